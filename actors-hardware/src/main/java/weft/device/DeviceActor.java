@@ -1,0 +1,34 @@
+package weft.device;
+
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.ExtensibleBehavior;
+import org.apache.pekko.actor.typed.Signal;
+import org.apache.pekko.actor.typed.TypedActorContext;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import weft.event.Batch;
+
+/** The actor that is a device: it plays each window's batch of events on the plain class. */
+public final class DeviceActor extends ExtensibleBehavior<Batch> {
+  private final Device device;
+
+  public DeviceActor(Device device) {
+    this.device = device;
+  }
+
+  @Override
+  public Behavior<Batch> receive(TypedActorContext<Batch> context, Batch batch) {
+    try {
+      while (batch.advance()) {
+        device.onEvent(batch.event());
+      }
+    } catch (RuntimeException | AssertionError | OutOfMemoryError e) {
+      batch.fail(e);
+    }
+    return Behaviors.same();
+  }
+
+  @Override
+  public Behavior<Batch> receiveSignal(TypedActorContext<Batch> context, Signal signal) {
+    return Behaviors.same();
+  }
+}

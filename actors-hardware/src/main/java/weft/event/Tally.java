@@ -1,0 +1,32 @@
+package weft.event;
+
+/** Totals over the devices of one shard. They are plain fields, read between windows. */
+public final class Tally {
+  /** Payload that GPUs put on their links. */
+  public long sentBytes;
+
+  public long deliveredBytes;
+  public long droppedBytes;
+
+  /** Chunks times the links they crossed. */
+  public long chunkHops;
+
+  public long pfcPauses;
+
+  /** The longest queue at one port of a fabric switch. */
+  public long maxQueueBytes;
+
+  /** The sum of a hash of every delivery, so that their order does not matter. */
+  public long digest;
+
+  /** Adds another shard's totals. */
+  public void add(Tally other) {
+    sentBytes += other.sentBytes;
+    deliveredBytes += other.deliveredBytes;
+    droppedBytes += other.droppedBytes;
+    chunkHops += other.chunkHops;
+    pfcPauses += other.pfcPauses;
+    maxQueueBytes = Math.max(maxQueueBytes, other.maxQueueBytes);
+    digest += other.digest;
+  }
+}

@@ -1,0 +1,29 @@
+package weft.port;
+
+/**
+ * Lets the upstream port send only while it has credit (InfiniBand, NVLink). A chunk stands for
+ * many packets, so it may start on any credit and overdraw it.
+ *
+ * @param overdraftBytes the largest chunk on the wire
+ */
+public record CreditFlowControl(long bufferBytes, long overdraftBytes) implements FlowControl {
+  /** Credit goes back in lumps of this share of the buffer, as hardware batches its updates too. */
+  private static final int LUMPS = 8;
+
+  @Override
+  public long capacityBytes() {
+    return bufferBytes + overdraftBytes;
+  }
+
+  @Override
+  public void onEnqueue(Port ingress) {
+    // The sender has already paid for the room.
+  }
+
+  @Override
+  public void onDeparture(Port ingress, int wireBytes) {
+    if (ingress.oweCredit(wireBytes) >= bufferBytes / LUMPS) {
+      ingress.returnCredit();
+    }
+  }
+}

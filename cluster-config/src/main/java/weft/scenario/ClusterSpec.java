@@ -1,0 +1,50 @@
+package weft.scenario;
+
+import java.util.Optional;
+import weft.topology.Topology;
+import weft.units.Bandwidth;
+import weft.units.Bytes;
+import weft.units.Time;
+
+/**
+ * The hardware.
+ *
+ * @param switchLatency through a fabric switch, head in to head out
+ * @param nicLatency from a NIC's port until the GPU's kernel sees the data
+ * @param launchLatency from the start of a collective until its first send
+ */
+public record ClusterSpec(
+    String preset,
+    Topology topology,
+    Bandwidth linkSpeed,
+    Time linkLatency,
+    Time switchLatency,
+    Time nicLatency,
+    Time launchLatency,
+    Optional<NvLink> nvlink,
+    Bill powerW,
+    Bill costUsd) {
+  /**
+   * The scale-up links of a node.
+   *
+   * @param linksPerGpu over all NVSwitches
+   * @param efficiency the share of the line rate that is payload
+   * @param latency of one hop, to or from an NVSwitch
+   * @param buffer of one NVSwitch input
+   */
+  public record NvLink(
+      int linksPerGpu, Bandwidth linkSpeed, double efficiency, Time latency, Bytes buffer) {
+    /** The payload rate of a bundle of links. */
+    public Bandwidth payloadRate(int links) {
+      return linkSpeed.times(links * efficiency);
+    }
+  }
+
+  /**
+   * What each part draws or costs.
+   *
+   * @param gpu with its share of the server and its NIC
+   * @param fabricLink both transceivers and the cable
+   */
+  public record Bill(double gpu, double nvSwitch, double fabricSwitch, double fabricLink) {}
+}

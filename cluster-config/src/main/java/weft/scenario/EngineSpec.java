@@ -1,0 +1,12 @@
+package weft.scenario;
+
+import java.util.Optional;
+import weft.units.Time;
+
+/**
+ * How the engine runs a scenario.
+ *
+ * @param pace wall seconds per emulated second, at least
+ * @param stopAt the emulated time at which an unfinished run is cancelled
+ */
+public record EngineSpec(boolean shortcuts, double pace, Optional<Time> stopAt) {}

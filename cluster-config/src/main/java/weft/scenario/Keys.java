@@ -1,0 +1,116 @@
+package weft.scenario;
+
+import static weft.settings.Values.bandwidth;
+import static weft.settings.Values.choice;
+import static weft.settings.Values.integer;
+import static weft.settings.Values.listOf;
+import static weft.settings.Values.number;
+import static weft.settings.Values.onOrOff;
+import static weft.settings.Values.oneOf;
+import static weft.settings.Values.orWord;
+import static weft.settings.Values.size;
+import static weft.settings.Values.time;
+import static weft.settings.Values.whole;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import weft.scenario.NetworkSpec.CongestionMode;
+import weft.scenario.NetworkSpec.FlowControlMode;
+import weft.scenario.NetworkSpec.RoutingMode;
+import weft.settings.Key;
+import weft.settings.Schema;
+import weft.topology.ClosShape;
+import weft.traffic.TrafficPattern;
+import weft.units.Bandwidth;
+import weft.units.Bytes;
+import weft.units.Time;
+
+/**
+ * Every scenario key, with its range. docs/scenarios.md explains them, and a test holds it to this
+ * list.
+ */
+final class Keys {
+  static final Schema SCHEMA = new Schema();
+  private static final String AUTO = "auto";
+  private static final int MOST_GPUS = 1 << 20;
+
+  static final Key<Long> SEED = SCHEMA.key("seed", whole(Long.MIN_VALUE, Long.MAX_VALUE));
+
+  static final Key<String> PRESET = SCHEMA.key("cluster.preset", oneOf(Presets.NAMES));
+  static final Key<Integer> GPUS = SCHEMA.key("cluster.gpus", integer(1, MOST_GPUS));
+  static final Key<Integer> MAX_GPUS = SCHEMA.key("cluster.max-gpus", integer(1, MOST_GPUS));
+  static final Key<Integer> GPUS_PER_NODE = SCHEMA.key("cluster.gpus-per-node", integer(1, 256));
+  static final Key<Optional<Integer>> TIERS =
+      SCHEMA.key("cluster.tiers", orWord(AUTO, integer(1, ClosShape.MAX_TIERS)));
+  static final Key<Optional<Integer>> RADIX =
+      SCHEMA.key("cluster.radix", orWord(AUTO, integer(2, ClosShape.MAX_RADIX)));
+  static final Key<Double> OVERSUBSCRIPTION =
+      SCHEMA.key(
+          "cluster.oversubscription",
+          number(1, 1024).compose(text -> text.replaceFirst(":1$", "")));
+  static final Key<Bandwidth> LINK_SPEED =
+      SCHEMA.key("cluster.link-speed", bandwidth("100Mbps", "100Tbps"));
+  static final Key<Time> LINK_LATENCY = SCHEMA.key("cluster.link-latency", time("1ns", "100ms"));
+  static final Key<Time> SWITCH_LATENCY = SCHEMA.key("cluster.switch-latency", time("0", "100ms"));
+  static final Key<Time> NIC_LATENCY = SCHEMA.key("cluster.nic-latency", time("0", "100ms"));
+  static final Key<Time> LAUNCH_LATENCY = SCHEMA.key("cluster.launch-latency", time("0", "1s"));
+  static final Key<List<Integer>> NVLINK_LINKS =
+      SCHEMA.key("cluster.nvlink.links", listOf(integer(1, 64), 32));
+  static final Key<Bandwidth> NVLINK_SPEED =
+      SCHEMA.key("cluster.nvlink.link-speed", bandwidth("100Mbps", "100Tbps"));
+  static final Key<Double> NVLINK_EFFICIENCY =
+      SCHEMA.key("cluster.nvlink.efficiency", number(0.01, 1));
+  static final Key<Time> NVLINK_LATENCY =
+      SCHEMA.key("cluster.nvlink.latency", time("1ns", "100ms"));
+  static final Key<Bytes> NVLINK_BUFFER = SCHEMA.key("cluster.nvlink.buffer", size("1KiB", "1GiB"));
+  static final List<Key<Double>> POWER_W = bill("cluster.power-w");
+  static final List<Key<Double>> COST_USD = bill("cluster.cost-usd");
+
+  static final Key<FlowControlMode> FLOW_CONTROL =
+      SCHEMA.key("network.flow-control", choice(FlowControlMode.class));
+  static final Key<RoutingMode> ROUTING = SCHEMA.key("network.routing", choice(RoutingMode.class));
+  static final Key<CongestionMode> CONGESTION_CONTROL =
+      SCHEMA.key("network.congestion-control", choice(CongestionMode.class));
+  static final Key<Optional<Bytes>> CHUNK =
+      SCHEMA.key("network.chunk", orWord(AUTO, size("64", "64MiB")));
+  static final Key<Optional<Bytes>> NVLINK_CHUNK =
+      SCHEMA.key("network.nvlink-chunk", orWord(AUTO, size("64", "64MiB")));
+  static final Key<Bytes> MTU = SCHEMA.key("network.mtu", size("256", "64KiB"));
+  static final Key<Bytes> HEADER = SCHEMA.key("network.header", size("0", "1KiB"));
+  static final Key<Bytes> BUFFER = SCHEMA.key("network.buffer", size("1KiB", "64GiB"));
+  static final Key<Optional<Bytes>> XOFF =
+      SCHEMA.key("network.pfc.xoff", orWord(AUTO, size("1KiB", "64GiB")));
+  static final Key<Optional<Bytes>> XON =
+      SCHEMA.key("network.pfc.xon", orWord(AUTO, size("1", "64GiB")));
+
+  static final Key<String> TYPE =
+      SCHEMA.key("workload.type", oneOf(List.of("collective", "flows")));
+  static final Key<Operation> OP = SCHEMA.key("workload.op", choice(Operation.class));
+  static final Key<TrafficPattern> PATTERN =
+      SCHEMA.key("workload.pattern", choice(TrafficPattern.class));
+  static final Key<Bytes> SIZE = SCHEMA.key("workload.size", size("1", "1TiB"));
+  static final Key<Optional<AlgorithmName>> ALGORITHM =
+      SCHEMA.key("workload.algorithm", orWord(AUTO, choice(AlgorithmName.class)));
+  static final Key<Optional<Integer>> CHANNELS =
+      SCHEMA.key("workload.channels", orWord(AUTO, integer(1, 64)));
+  static final Key<Optional<Long>> REPEAT =
+      SCHEMA.key("workload.repeat", orWord("forever", whole(1, 1_000_000_000)));
+  static final Key<String> FILE = SCHEMA.key("workload.file", Function.identity());
+  static final Key<String> FORMAT = SCHEMA.key("workload.format", oneOf(List.of("htsim")));
+
+  static final Key<Boolean> SHORTCUTS = SCHEMA.key("engine.shortcuts", onOrOff());
+  static final Key<Double> PACE = SCHEMA.key("engine.pace", number(0, 1e9));
+  static final Key<Optional<Time>> STOP_AT =
+      SCHEMA.key("engine.stop-at", orWord("never", time("1ns", "100d")));
+
+  private Keys() {}
+
+  /** The keys of a {@link ClusterSpec.Bill}, in the order of its fields. */
+  private static List<Key<Double>> bill(String block) {
+    return Stream.of("gpu", "nvswitch", "switch", "link")
+        .map(part -> SCHEMA.key(block + "." + part, number(0, 1e9)))
+        .toList();
+  }
+}

@@ -1,0 +1,95 @@
+package weft.scenario;
+
+import java.nio.file.InvalidPathException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Consumer;
+import weft.input.BadInputException;
+import weft.input.TextFile;
+import weft.input.Words;
+import weft.settings.Settings;
+import weft.traffic.HtsimReader;
+import weft.traffic.TrafficPattern;
+
+/** Reads the {@code workload} block, and the file it names. */
+final class WorkloadReader {
+  private static final int MAX_FLOW_FILE_MEBIBYTES = 128;
+  private static final String SAVED_FLOW_FILE = "traffic.cm";
+
+  private final Settings settings;
+  private final Folder folder;
+  private final Consumer<String> warnings;
+  private final List<TextFile> files = new ArrayList<>();
+
+  /** Where the files that a scenario names are found. */
+  interface Folder {
+    TextFile open(String name, int maxMebibytes);
+  }
+
+  WorkloadReader(Settings settings, Folder folder, Consumer<String> warnings) {
+    this.settings = settings;
+    this.folder = folder;
+    this.warnings = warnings;
+  }
+
+  WorkloadSpec read(int gpus, long seed) {
+    if (!settings.isGiven(Keys.TYPE)) {
+      throw settings.refuse(
+          Keys.TYPE,
+          "missing; add \"workload { type = collective, op = all-reduce, size = 1GiB }\", or type ="
+              + " flows");
+    }
+    if (settings.get(Keys.TYPE).equals("collective")) {
+      return new WorkloadSpec.Collective(
+          settings.get(Keys.OP),
+          settings.get(Keys.SIZE),
+          settings.get(Keys.ALGORITHM),
+          settings.get(Keys.CHANNELS),
+          settings.get(Keys.REPEAT),
+          settings.placeOf(Keys.ALGORITHM));
+    }
+    if (settings.isGiven(Keys.FILE) == settings.isGiven(Keys.PATTERN)) {
+      throw settings.refuse(
+          Keys.TYPE,
+          "flows need either workload.pattern with workload.size, or workload.file, and not both");
+    }
+    return settings.isGiven(Keys.FILE) ? fromFile(gpus) : fromPattern(gpus, seed);
+  }
+
+  /** The files that were read, under the names that the saved scenario gives them. */
+  List<TextFile> files() {
+    return List.copyOf(files);
+  }
+
+  private WorkloadSpec fromPattern(int gpus, long seed) {
+    TrafficPattern pattern = settings.get(Keys.PATTERN);
+    if (gpus < 2) {
+      throw settings.refuse(Keys.GPUS, "flows need at least 2 GPUs");
+    }
+    return new WorkloadSpec.Flows(
+        Words.of(pattern), pattern.among(gpus, settings.get(Keys.SIZE).count(), seed));
+  }
+
+  private WorkloadSpec fromFile(int gpus) {
+    String name = settings.get(Keys.FILE);
+    if (!settings.isGiven(Keys.FORMAT) && !name.toLowerCase(Locale.ROOT).endsWith(".cm")) {
+      throw settings.refuse(
+          Keys.FILE,
+          "the format of "
+              + Words.quote(name)
+              + " is not clear from its name; set workload.format = htsim");
+    }
+    settings.get(Keys.FORMAT);
+    TextFile file;
+    try {
+      file = folder.open(name, MAX_FLOW_FILE_MEBIBYTES);
+    } catch (BadInputException | InvalidPathException e) {
+      throw settings.refuse(
+          Keys.FILE, e.getMessage() + " (names are relative to the scenario's folder)");
+    }
+    settings.saveAs(Keys.FILE, SAVED_FLOW_FILE);
+    files.add(new TextFile(SAVED_FLOW_FILE, file.text()));
+    return new WorkloadSpec.Flows(Words.quote(name), HtsimReader.read(file, gpus, warnings));
+  }
+}

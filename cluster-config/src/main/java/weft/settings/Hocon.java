@@ -1,0 +1,178 @@
+package weft.settings;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigException;
+import com.typesafe.config.ConfigFactory;
+import com.typesafe.config.ConfigIncludeContext;
+import com.typesafe.config.ConfigIncluder;
+import com.typesafe.config.ConfigIncluderClasspath;
+import com.typesafe.config.ConfigIncluderFile;
+import com.typesafe.config.ConfigIncluderURL;
+import com.typesafe.config.ConfigObject;
+import com.typesafe.config.ConfigOrigin;
+import com.typesafe.config.ConfigParseOptions;
+import com.typesafe.config.ConfigUtil;
+import java.io.File;
+import java.net.URL;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import weft.input.BadInputException;
+import weft.input.TextFile;
+import weft.input.Words;
+
+/** Parses users' HOCON within limits, and words its errors as Weft's own. */
+public final class Hocon {
+  private static final int MAX_MEBIBYTES = 4;
+  private static final int MAX_INCLUDES = 32;
+  private static final int MAX_RESOLVE_SECONDS = 3;
+
+  private Hocon() {}
+
+  /** Reads a file, with what it includes and with its substitutions made. */
+  public static Config read(Path file) {
+    return guarded(
+        file.toString(), () -> resolve(parseFile(file, new AtomicInteger()), file.toString()));
+  }
+
+  /** Parses text that stands alone: it may include no file. */
+  public static Config parse(TextFile text) {
+    Includes none =
+        new Includes(
+            name -> {
+              throw new BadInputException(text.name(), "include works only in a scenario file");
+            },
+            text.name());
+    return guarded(text.name(), () -> resolve(parse(text, none), text.name()));
+  }
+
+  /** Reads one {@code --set key=value}. A value is plain text unless it opens as HOCON does. */
+  public static Config assignment(String assignment) {
+    String place = "--set " + Words.quote(assignment);
+    int equals = assignment.indexOf('=');
+    if (equals <= 0) {
+      throw new BadInputException(place, "write it as key=value, such as cluster.gpus=64");
+    }
+    String value = assignment.substring(equals + 1).strip();
+    String literal = value.matches("(?s)[\\[{\"].*") ? value : ConfigUtil.quoteString(value);
+    return parse(new TextFile(place, assignment.substring(0, equals) + "=" + literal));
+  }
+
+  /** Where a value was written, as {@code file:line}. */
+  static String place(ConfigOrigin origin) {
+    String source = origin.withLineNumber(-1).description().replaceFirst("^merge of ", "");
+    return origin.lineNumber() < 0 || source.startsWith("--set")
+        ? source
+        : source + ":" + origin.lineNumber();
+  }
+
+  private static Config parseFile(Path file, AtomicInteger included) {
+    TextFile text = TextFile.read(file, MAX_MEBIBYTES);
+    return parse(
+        text,
+        new Includes(
+            name -> {
+              if (included.incrementAndGet() > MAX_INCLUDES) {
+                throw new BadInputException(
+                    text.name(),
+                    "over the limit of " + MAX_INCLUDES + " includes; does a file include itself?");
+              }
+              return parseFile(file.resolveSibling(name), included);
+            },
+            text.name()));
+  }
+
+  private static Config parse(TextFile text, Includes includes) {
+    return ConfigFactory.parseString(
+        text.text().lines().collect(Collectors.joining("\n")),
+        ConfigParseOptions.defaults().setOriginDescription(text.name()).setIncluder(includes));
+  }
+
+  /** Substitutions that refer to one another can double at every line, hence the deadline. */
+  private static Config resolve(Config config, String name) {
+    if (config.isResolved()) {
+      return config;
+    }
+    try {
+      return CompletableFuture.supplyAsync(config::resolve)
+          .orTimeout(MAX_RESOLVE_SECONDS, TimeUnit.SECONDS)
+          .join();
+    } catch (CompletionException e) {
+      if (e.getCause() instanceof ConfigException cause) {
+        throw cause;
+      }
+      throw new BadInputException(
+          name, "its ${...} substitutions grow too large; write the values out");
+    }
+  }
+
+  private static Config guarded(String name, Supplier<Config> parser) {
+    try {
+      return parser.get();
+    } catch (ConfigException e) {
+      ConfigOrigin origin = e.origin();
+      String message = String.valueOf(e.getMessage());
+      String cause = origin == null ? message : message.replace(origin.description() + ": ", "");
+      throw new BadInputException(origin == null ? name : place(origin), reword(cause));
+    } catch (InvalidPathException e) {
+      throw new BadInputException(
+          name, "it includes " + Words.quote(e.getInput()) + ", which is no file name");
+    } catch (StackOverflowError e) {
+      throw new BadInputException(
+          name, "its blocks or lists are nested too deeply; a scenario needs five levels at most");
+    }
+  }
+
+  private static String reword(String cause) {
+    Matcher bareWords = Pattern.compile("Key '(.*)' may not be followed by token").matcher(cause);
+    if (bareWords.find()) {
+      return Words.quote(bareWords.group(1))
+          + " is not of the form key = value; begin a title or comment"
+          + " with #, and write numbers without commas";
+    }
+    String line =
+        cause
+            .replaceFirst(
+                "(?s) \\(if you intended.*",
+                "; put a value with special characters in double quotes")
+            .replaceAll("\\p{Cc}", " ");
+    return line.length() > 300 ? line.substring(0, 300) + "..." : line;
+  }
+
+  /** The library would skip a missing file in silence, and would fetch a URL. */
+  private record Includes(Function<String, Config> sibling, String place)
+      implements ConfigIncluder, ConfigIncluderFile, ConfigIncluderURL, ConfigIncluderClasspath {
+    @Override
+    public ConfigIncluder withFallback(ConfigIncluder fallback) {
+      return this;
+    }
+
+    @Override
+    public ConfigObject include(ConfigIncludeContext context, String name) {
+      return sibling.apply(name).root();
+    }
+
+    @Override
+    public ConfigObject includeFile(ConfigIncludeContext context, File file) {
+      return include(context, file.getPath());
+    }
+
+    @Override
+    public ConfigObject includeURL(ConfigIncludeContext context, URL url) {
+      throw new BadInputException(place, "only files can be included, not URLs");
+    }
+
+    @Override
+    public ConfigObject includeResources(ConfigIncludeContext context, String name) {
+      throw new BadInputException(place, "only files can be included, not the class path");
+    }
+  }
+}

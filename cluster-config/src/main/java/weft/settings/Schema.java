@@ -1,0 +1,47 @@
+package weft.settings;
+
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import weft.input.Words;
+
+/** The keys that one block of settings may hold. */
+public final class Schema {
+  private final Set<String> paths = new LinkedHashSet<>();
+
+  /** Declares a key with a single value. */
+  public <T> Key<T> key(String path, Function<String, T> parser) {
+    paths.add(path);
+    return new Key<>(path, parser);
+  }
+
+  /** Every path, in the order of declaration. */
+  public Set<String> paths() {
+    return Collections.unmodifiableSet(paths);
+  }
+
+  /** Why {@code path} is no key, with the likeliest fix. */
+  String explainUnknown(String path) {
+    Optional<String> inside =
+        paths.stream().filter(known -> known.startsWith(path + ".")).findFirst();
+    if (inside.isPresent()) {
+      return Words.quote(path)
+          + " is a block, not a value; set a key in it, such as "
+          + Words.quote(inside.get());
+    }
+    Optional<String> outside =
+        paths.stream().filter(known -> path.startsWith(known + ".")).findFirst();
+    if (outside.isPresent()) {
+      return Words.quote(outside.get()) + " takes a value, not a block";
+    }
+    String lastPart = "." + path.substring(path.lastIndexOf('.') + 1);
+    String advice =
+        Words.nearest(path, paths)
+            .or(() -> paths.stream().filter(known -> ("." + known).endsWith(lastPart)).findFirst())
+            .map(near -> "did you mean " + Words.quote(near) + "?")
+            .orElse("docs/scenarios.md lists the keys");
+    return "unknown key " + Words.quote(path) + "; " + advice;
+  }
+}

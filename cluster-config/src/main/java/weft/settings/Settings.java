@@ -1,0 +1,151 @@
+package weft.settings;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigList;
+import com.typesafe.config.ConfigObject;
+import com.typesafe.config.ConfigRenderOptions;
+import com.typesafe.config.ConfigUtil;
+import com.typesafe.config.ConfigValue;
+import com.typesafe.config.ConfigValueType;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import weft.input.BadInputException;
+import weft.input.BadValueException;
+import weft.input.Words;
+
+/** Layers of HOCON, flattened and checked against a schema. A later layer overrides an earlier. */
+public final class Settings {
+  private static final ConfigRenderOptions ONE_LINE = ConfigRenderOptions.concise();
+
+  private final Schema schema;
+  private final String place;
+  private final Map<String, ConfigValue> given = new HashMap<>();
+  private final Map<String, ConfigValue> defaults = new HashMap<>();
+  private final Map<String, String> used = new HashMap<>();
+
+  /** The user's own layers. {@code place} is blamed for a key that none of them has. */
+  public Settings(Schema schema, String place, List<Config> layers) {
+    this.schema = schema;
+    this.place = place;
+    layers.forEach(layer -> given.putAll(flatten(layer)));
+  }
+
+  /** Puts a layer beneath the user's, and over the defaults added before it. */
+  public void addDefaults(Config layer) {
+    defaults.putAll(flatten(layer));
+  }
+
+  /** Whether the user wrote this key. */
+  public boolean isGiven(Key<?> key) {
+    return given.containsKey(key.path());
+  }
+
+  /** The key's value, which must be given or have a default. */
+  public <T> T get(Key<T> key) {
+    ConfigValue value = valueOf(key.path());
+    if (value == null) {
+      throw new BadInputException(
+          place, Words.quote(key.path()) + " is missing; docs/scenarios.md says what it takes");
+    }
+    String text =
+        value instanceof ConfigList ? value.render(ONE_LINE) : value.atKey("v").getString("v");
+    try {
+      T parsed = key.parser().apply(text);
+      used.put(key.path(), value instanceof ConfigList ? text : literal(text));
+      return parsed;
+    } catch (BadValueException e) {
+      throw e.at(placeOf(key), key.path());
+    }
+  }
+
+  /** Saves another value for the key than the one that was written. */
+  public void saveAs(Key<?> key, String text) {
+    used.put(key.path(), literal(text));
+  }
+
+  /** Where the first of these keys that the user wrote stands. */
+  public String placeOf(Key<?>... keys) {
+    return Stream.of(keys)
+        .map(key -> given.get(key.path()))
+        .filter(Objects::nonNull)
+        .map(value -> Hocon.place(value.origin()))
+        .findFirst()
+        .orElse(place);
+  }
+
+  /** An error about the key's value. */
+  public BadInputException refuse(Key<?> key, String cause) {
+    return new BadInputException(placeOf(key), key.path() + ": " + cause);
+  }
+
+  /** A warning for each key that the user wrote and nothing has read. */
+  public List<String> unusedKeyWarnings() {
+    return schema.paths().stream()
+        .filter(path -> given.containsKey(path) && !used.containsKey(path))
+        .map(
+            path ->
+                placeOf(new Key<>(path, Function.identity()))
+                    + ": "
+                    + path
+                    + " has no effect in this scenario")
+        .toList();
+  }
+
+  /** Every value that was read, as lines of HOCON. */
+  public List<String> render() {
+    return schema.paths().stream()
+        .filter(used::containsKey)
+        .map(path -> path + " = " + used.get(path))
+        .toList();
+  }
+
+  private @Nullable ConfigValue valueOf(String path) {
+    return given.getOrDefault(path, defaults.get(path));
+  }
+
+  private static String literal(String text) {
+    return text.matches("[A-Za-z][\\w-]*|\\d{1,18}(\\.\\d+)?[A-Za-z]*") && !text.startsWith("null")
+        ? text
+        : ConfigUtil.quoteString(text);
+  }
+
+  private Map<String, ConfigValue> flatten(Config layer) {
+    Map<String, ConfigValue> flat = new HashMap<>();
+    collect("", layer.root(), flat);
+    return flat;
+  }
+
+  private void collect(String prefix, ConfigObject block, Map<String, ConfigValue> flat) {
+    List<Map.Entry<String, ConfigValue>> entries = new ArrayList<>(block.entrySet());
+    entries.sort(
+        Comparator.comparing(
+                (Map.Entry<String, ConfigValue> entry) -> entry.getValue().origin().lineNumber())
+            .thenComparing(Map.Entry::getKey));
+    for (Map.Entry<String, ConfigValue> entry : entries) {
+      String path = prefix + entry.getKey().toLowerCase(Locale.ROOT).replace('_', '-');
+      ConfigValue value = entry.getValue();
+      String where = Hocon.place(value.origin());
+      boolean isBlock = schema.paths().stream().anyMatch(known -> known.startsWith(path + "."));
+      if (value instanceof ConfigObject inner
+          && (isBlock || !inner.isEmpty())
+          && prefix.length() < 100) {
+        collect(path + ".", inner, flat);
+      } else if (!schema.paths().contains(path)) {
+        throw new BadInputException(where, schema.explainUnknown(path));
+      } else if (value.valueType() == ConfigValueType.NULL || value instanceof ConfigObject) {
+        throw new BadInputException(where, path + " has no value; give it one or remove it");
+      } else if (flat.put(path, value) != null) {
+        throw new BadInputException(
+            where, path + " is written twice, in different spellings; keep one");
+      }
+    }
+  }
+}

@@ -1,0 +1,19 @@
+package weft.topology;
+
+/** A switch's shortest ways to each GPU: a run of neighbouring ports, packed into one int. */
+public interface NextHops {
+  /** The equal-cost ports towards a GPU; read it with {@link #first} and {@link #count}. */
+  int towards(int gpu);
+
+  static int ports(int first, int count) {
+    return first << 16 | count;
+  }
+
+  static int first(int ports) {
+    return ports >>> 16;
+  }
+
+  static int count(int ports) {
+    return ports & 0xffff;
+  }
+}

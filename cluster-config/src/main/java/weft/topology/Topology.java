@@ -1,0 +1,68 @@
+package weft.topology;
+
+import org.jspecify.annotations.Nullable;
+import weft.input.Words;
+
+/**
+ * The devices of a cluster and their wiring. Devices are numbered from 0, kind after kind, so a
+ * GPU's number is its rank. Port 0 of a GPU is its NIC; its other ports lead to NVSwitches.
+ */
+public interface Topology {
+  int NIC_PORT = 0;
+
+  int count(DeviceKind kind);
+
+  /** The GPUs of a full node, which is one scale-up domain. */
+  int gpusPerNode();
+
+  int ports(int device);
+
+  /** What a port is wired to; null if it is unplugged. */
+  @Nullable Link link(int device, int port);
+
+  /** The routes of a switch or NVSwitch. */
+  NextHops nextHops(int device);
+
+  /** The links on a shortest path between two GPUs. */
+  int hops(int src, int dst);
+
+  /** A node near the device, by which devices are dealt to shards. */
+  int homeNode(int device);
+
+  /** How many GPU links' worth of traffic can cross between two halves of the fabric. */
+  double bisectionLinks();
+
+  /** The ratio of a leaf's downlinks to its uplinks. */
+  double oversubscription();
+
+  default int gpus() {
+    return count(DeviceKind.GPU);
+  }
+
+  default int nodes() {
+    return nodeOf(gpus() - 1) + 1;
+  }
+
+  default int nodeOf(int gpu) {
+    return gpu / gpusPerNode();
+  }
+
+  default Medium mediumBetween(int src, int dst) {
+    return nodeOf(src) == nodeOf(dst) ? Medium.NVLINK : Medium.FABRIC;
+  }
+
+  default int devices() {
+    return first(DeviceKind.CORE) + count(DeviceKind.CORE);
+  }
+
+  /** The number of the first device of a kind. */
+  int first(DeviceKind kind);
+
+  DeviceKind kind(int device);
+
+  /** The name that users know a device by, such as {@code leaf/3}. */
+  default String name(int device) {
+    DeviceKind kind = kind(device);
+    return Words.of(kind) + "/" + (device - first(kind));
+  }
+}

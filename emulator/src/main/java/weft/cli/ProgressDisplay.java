@@ -1,0 +1,73 @@
+package weft.cli;
+
+import java.util.Optional;
+import me.tongfei.progressbar.DelegatingProgressBarConsumer;
+import me.tongfei.progressbar.ProgressBar;
+import me.tongfei.progressbar.ProgressBarBuilder;
+import me.tongfei.progressbar.ProgressBarStyle;
+import org.jspecify.annotations.Nullable;
+import weft.cluster.RunRequest;
+import weft.units.Time;
+
+/**
+ * A bar with the time remaining, on standard error. It appears only once a run has lasted a moment.
+ */
+final class ProgressDisplay implements RunRequest.ProgressListener, AutoCloseable {
+  private static final int STEPS = 1000;
+  private static final int WIDTH = 79;
+
+  /** The launcher knows whether standard error is a terminal; Java 17 cannot tell. */
+  private final boolean terminal = Boolean.getBoolean("weft.terminal");
+
+  private final double payloadBytes;
+  private final long stopAtPs;
+  private @Nullable ProgressBar bar;
+  private volatile boolean closed;
+
+  ProgressDisplay(double payloadBytes, Optional<Time> stopAt) {
+    this.payloadBytes = payloadBytes;
+    this.stopAtPs = stopAt.map(Time::ps).orElse(Time.NEVER_PS);
+  }
+
+  @Override
+  public synchronized void onProgress(long nowPs, long deliveredBytes) {
+    if (closed) {
+      return;
+    }
+    if (bar == null) {
+      boolean endless = !Double.isFinite(payloadBytes) && stopAtPs == Time.NEVER_PS;
+      bar =
+          new ProgressBarBuilder()
+              .setInitialMax(endless ? -1 : STEPS)
+              .setStyle(ProgressBarStyle.ASCII)
+              .continuousUpdate()
+              .setUpdateIntervalMillis(terminal ? 250 : 10_000)
+              .setConsumer(new DelegatingProgressBarConsumer(this::show, WIDTH + 10))
+              .build();
+    }
+    double share = Math.max(deliveredBytes / payloadBytes, (double) nowPs / stopAtPs);
+    // The payload is an estimate, so the bar waits short of its end.
+    bar.stepTo(Math.min(STEPS - 1, (long) (share * STEPS)))
+        .setExtraMessage("at " + new Time(nowPs));
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    if (bar != null) {
+      bar.close();
+      System.err.print(terminal ? "\r" + " ".repeat(WIDTH) + "\r" : "");
+    }
+  }
+
+  /** Drops the bar's count of steps, and labels its two times. */
+  private void show(String line) {
+    String text =
+        line.replaceFirst("\\] +\\d+/[\\d?]+ \\((\\S+) / (\\S+)\\)", "] $2 left,")
+            .replace("? left, ", "")
+            .stripTrailing();
+    if (!closed && (terminal || !text.endsWith("]"))) {
+      System.err.print(terminal ? String.format("\r%-" + WIDTH + "s", text) : text + "\n");
+    }
+  }
+}

@@ -1,0 +1,31 @@
+package weft.cli;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import weft.scenario.ClusterSpec;
+import weft.scenario.Scenario;
+import weft.scenario.ScenarioReader;
+
+/** How a command is told its scenario. */
+final class ScenarioOptions {
+  @Parameters(paramLabel = "SCENARIO", description = "A scenario file, in HOCON or JSON.")
+  private Path file = Path.of("");
+
+  @Option(
+      names = "--set",
+      paramLabel = "KEY=VALUE",
+      description = "Overrides a key of the scenario. Repeatable.")
+  private List<String> overrides = new ArrayList<>();
+
+  Scenario read() {
+    return ScenarioReader.read(file, overrides);
+  }
+
+  /** The cluster alone, for commands that need no workload. */
+  ClusterSpec readCluster() {
+    return ScenarioReader.readCluster(file, overrides, Weft::warn);
+  }
+}

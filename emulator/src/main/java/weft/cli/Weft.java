@@ -1,0 +1,103 @@
+package weft.cli;
+
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+import weft.cluster.EngineException;
+import weft.input.BadInputException;
+import weft.input.Words;
+import weft.units.Bytes;
+
+/** The command line's entry, and how each kind of failure ends it. */
+@Command(
+    name = "weft",
+    description = "Emulates the networks of AI clusters.",
+    mixinStandardHelpOptions = true,
+    scope = ScopeType.INHERIT,
+    versionProvider = Weft.Version.class,
+    subcommands = {RunCommand.class, TopoCommand.class, PresetsCommand.class})
+public final class Weft {
+  static final int COMPLETED = 0;
+  static final int OWN_FAULT = 1;
+  static final int BAD_INPUT = 2;
+  static final int JOB_FAILED = 3;
+
+  private Weft() {}
+
+  /** Runs a command, and ends the JVM with its exit status. */
+  public static void main(String[] args) {
+    CommandLine commandLine =
+        new CommandLine(new Weft())
+            .setExpandAtFiles(false)
+            .setParameterExceptionHandler((e, given) -> explain(e))
+            .setExecutionExceptionHandler((e, command, parsed) -> explain(e));
+    int status = OWN_FAULT;
+    try {
+      status = commandLine.execute(args);
+    } catch (OutOfMemoryError e) {
+      status = outOfMemory();
+    } catch (Error e) {
+      e.printStackTrace();
+    } finally {
+      System.out.flush();
+      // Stopping 150,000 actors one by one would only delay the prompt.
+      Runtime.getRuntime().halt(status);
+    }
+  }
+
+  static void warn(String warning) {
+    System.err.println("warning: " + warning);
+  }
+
+  private static int explain(Exception e) {
+    if (e instanceof ParameterException usage) {
+      String command = usage.getCommandLine().getCommandSpec().qualifiedName();
+      List<String> near =
+          usage instanceof UnmatchedArgumentException unmatched
+              ? unmatched.getSuggestions()
+              : List.of();
+      System.err.println(
+          command
+              + ": "
+              + usage.getMessage()
+              + "; "
+              + (near.isEmpty()
+                  ? "see \"" + command + " --help\""
+                  : "did you mean " + Words.quote(near.get(0)) + "?"));
+      return BAD_INPUT;
+    }
+    if (e instanceof BadInputException) {
+      System.err.println(e.getMessage());
+      return BAD_INPUT;
+    }
+    if (e.getCause() instanceof EngineException engine) {
+      if (engine.outOfMemory()) {
+        return outOfMemory();
+      }
+      System.err.println("weft: " + engine.getMessage());
+    } else {
+      e.printStackTrace();
+    }
+    return OWN_FAULT;
+  }
+
+  private static int outOfMemory() {
+    System.err.println(
+        "weft: the run does not fit in memory, with a heap of "
+            + new Bytes(Runtime.getRuntime().maxMemory())
+            + "; raise it with JAVA_OPTS=-Xmx, or use fewer GPUs or flows, or a larger"
+            + " network.chunk");
+    return BAD_INPUT;
+  }
+
+  /** The version that Maven wrote into the jar. */
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"weft " + Weft.class.getPackage().getImplementationVersion()};
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package weft.cluster;
+
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** Further JVMs on this host, with this one's options. They end with this one, however it ends. */
+public final class LocalWorkers implements AutoCloseable {
+  private final List<Process> processes = new ArrayList<>();
+  private final CompletableFuture<Outcome> lost = new CompletableFuture<>();
+
+  /** Starts the JVMs, which boot while this one founds its cluster. */
+  public LocalWorkers(int count) throws IOException {
+    for (int i = 0; i < count; i++) {
+      Process process =
+          new ProcessBuilder(command())
+              .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+              .redirectError(ProcessBuilder.Redirect.INHERIT)
+              .start();
+      processes.add(process);
+      var unused =
+          process
+              .onExit()
+              .thenRun(
+                  () ->
+                      lost.completeExceptionally(
+                          new EngineException(
+                              "worker JVM "
+                                  + process.pid()
+                                  + " ended in mid-run, with status "
+                                  + process.exitValue(),
+                              false)));
+    }
+  }
+
+  /** Has the workers join a member's cluster. */
+  public void join(Member member) throws IOException {
+    for (Process process : processes) {
+      process.getOutputStream().write((member.address() + "\n").getBytes(StandardCharsets.UTF_8));
+      process.getOutputStream().flush();
+    }
+  }
+
+  /** The outcome of a run, or a failure as soon as one of the workers dies. */
+  public CompletableFuture<Outcome> guard(CompletableFuture<Outcome> run) {
+    return run.applyToEither(lost, Function.identity());
+  }
+
+  @Override
+  public void close() {
+    processes.forEach(Process::destroyForcibly);
+    processes.forEach(process -> process.onExit().join());
+  }
+
+  private static List<String> command() {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Worker.class.getName()));
+    return command;
+  }
+}

@@ -1,0 +1,70 @@
+package weft.cluster;
+
+import java.util.Map;
+import java.util.Set;
+import org.apache.pekko.actor.ActorRef;
+import org.apache.pekko.actor.Address;
+import org.apache.pekko.cluster.sharding.ShardCoordinator.AbstractShardAllocationStrategy;
+import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
+import org.apache.pekko.cluster.sharding.typed.ShardingMessageExtractor;
+import org.apache.pekko.dispatch.Futures;
+import scala.collection.immutable.IndexedSeq;
+import scala.concurrent.Future;
+
+/**
+ * Places each entity on the member that its id names, and never moves it: its devices would be
+ * lost.
+ */
+final class PinnedPlacement extends AbstractShardAllocationStrategy {
+  private static final char SEPARATOR = '#';
+
+  private final Address self;
+
+  PinnedPlacement(Address self) {
+    this.self = self;
+  }
+
+  static String entityId(Address member, String run, int shard) {
+    return member.hostPort() + SEPARATOR + run + "-" + shard;
+  }
+
+  @Override
+  public Future<ActorRef> allocateShard(
+      ActorRef requester, String member, Map<ActorRef, IndexedSeq<String>> regions) {
+    // A member whose region has not registered yet is asked for again.
+    return regions.keySet().stream()
+        .filter(region -> addressOf(region).hostPort().equals(member))
+        .findFirst()
+        .map(Futures::successful)
+        .orElseGet(() -> Futures.failed(new IllegalStateException(member + " has no region yet")));
+  }
+
+  @Override
+  public Future<Set<String>> rebalance(
+      Map<ActorRef, IndexedSeq<String>> regions, Set<String> inProgress) {
+    return Futures.successful(Set.of());
+  }
+
+  private Address addressOf(ActorRef region) {
+    return region.path().address().hasLocalScope() ? self : region.path().address();
+  }
+
+  /** Cluster Sharding's own unit of placement is here the member. */
+  static final class Extractor
+      extends ShardingMessageExtractor<ShardingEnvelope<Message>, Message> {
+    @Override
+    public String entityId(ShardingEnvelope<Message> envelope) {
+      return envelope.entityId();
+    }
+
+    @Override
+    public String shardId(String entityId) {
+      return entityId.substring(0, entityId.indexOf(SEPARATOR));
+    }
+
+    @Override
+    public Message unwrapMessage(ShardingEnvelope<Message> envelope) {
+      return envelope.message();
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package weft.cluster;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.ActorRefResolver;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.DispatcherSelector;
+import org.apache.pekko.actor.typed.Props;
+import org.apache.pekko.actor.typed.javadsl.ActorContext;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
+import org.apache.pekko.cluster.sharding.typed.javadsl.EntityTypeKey;
+import org.jspecify.annotations.Nullable;
+import weft.device.DeviceActor;
+import weft.engine.Partition;
+import weft.engine.Shard;
+import weft.plan.RunPlan;
+import weft.scenario.ScenarioReader;
+
+/**
+ * The entity that Cluster Sharding places on a member. The devices of one shard are its children.
+ */
+final class ShardEntity {
+  static final EntityTypeKey<Message> TYPE = EntityTypeKey.create(Message.class, "shard");
+
+  private static final Props DEVICE_PROPS = DispatcherSelector.fromConfig("weft.device-dispatcher");
+
+  private final ActorContext<Message> context;
+  private final TimerScheduler<Message> timers;
+  private final ActorRefResolver resolver;
+  private int self;
+  private @Nullable PostOffice post;
+  private @Nullable Rounds rounds;
+  private boolean released;
+
+  private ShardEntity(ActorContext<Message> context, TimerScheduler<Message> timers) {
+    this.context = context;
+    this.timers = timers;
+    this.resolver = ActorRefResolver.get(context.getSystem());
+  }
+
+  static Behavior<Message> create() {
+    return Behaviors.setup(
+        context ->
+            Behaviors.withTimers(
+                timers -> {
+                  timers.startTimerWithFixedDelay(Message.Timer.TICK, PostOffice.TICK);
+                  return Behaviors.receiveMessage(new ShardEntity(context, timers)::onMessage);
+                }));
+  }
+
+  private Behavior<Message> onMessage(Message message) {
+    if (message instanceof Message.Attach attach) {
+      attach(attach);
+    } else if (post != null) {
+      try {
+        post.handle(message);
+        if (rounds != null) {
+          rounds.advance().ifPresent(this::continueAfter);
+        }
+      } catch (RuntimeException | OutOfMemoryError e) {
+        rounds = null;
+        post.send(Message.COORDINATOR, EngineException.describe(e));
+      }
+    }
+    return released ? Behaviors.stopped() : Behaviors.same();
+  }
+
+  private void continueAfter(Duration delay) {
+    if (delay.isZero()) {
+      context.getSelf().tell(Message.Timer.CONTINUE);
+    } else {
+      timers.startSingleTimer(Message.Timer.CONTINUE, delay);
+    }
+  }
+
+  private void attach(Message.Attach attach) {
+    ActorRef<Message> coordinator = resolver.resolveActorRef(attach.coordinator());
+    if (post == null) {
+      self = attach.shard();
+      post = new PostOffice(self, context.getSystem().settings().config(), this::onParcel);
+      post.connect(Message.COORDINATOR, coordinator);
+    }
+    coordinator.tell(new Message.Attached(self, resolver.toSerializationFormat(context.getSelf())));
+  }
+
+  private void onParcel(int from, Parcel parcel) {
+    if (parcel instanceof Parcel.Setup setup) {
+      build(setup, Objects.requireNonNull(post));
+    } else if (parcel instanceof Parcel.Release) {
+      released = true;
+    } else if (rounds != null && parcel instanceof Parcel.Exchange exchange) {
+      rounds.onExchange(from, exchange);
+    } else if (rounds != null && parcel instanceof Parcel.Go) {
+      rounds.start();
+    } else if (rounds != null && parcel instanceof Parcel.Cancel) {
+      rounds.cancel();
+    }
+  }
+
+  private void build(Parcel.Setup setup, PostOffice office) {
+    int shards = setup.entities().size();
+    for (int peer = 0; peer < shards; peer++) {
+      office.connect(peer, resolver.resolveActorRef(setup.entities().get(peer)));
+    }
+    RunPlan plan = RunPlan.of(ScenarioReader.read(setup.source(), List.of()));
+    Shard shard =
+        new Shard(
+            plan,
+            new Partition(plan.topology(), shards),
+            self,
+            (name, device) ->
+                context.spawn(new DeviceActor(device), name.replace('/', '-'), DEVICE_PROPS));
+    rounds = new Rounds(shard, self, shards, office, plan.scenario().engine(), setup.withPorts());
+    office.send(Message.COORDINATOR, new Parcel.Ready());
+  }
+}

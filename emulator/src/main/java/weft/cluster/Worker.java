@@ -1,0 +1,31 @@
+package weft.cluster;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.charset.StandardCharsets;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The main class of a JVM that {@link LocalWorkers} starts. It lives as long as its standard input
+ * is open.
+ */
+public final class Worker {
+  private Worker() {}
+
+  /** Reads the address to join from standard input. */
+  public static void main(String[] args) throws IOException {
+    // Ctrl-C reaches every JVM. This one stays until the first has gathered the cancelled run.
+    Runtime.getRuntime().addShutdownHook(new Thread(new CompletableFuture<Void>()::join));
+    try (BufferedReader parent =
+        new BufferedReader(new java.io.InputStreamReader(System.in, StandardCharsets.UTF_8))) {
+      String address = parent.readLine();
+      if (address != null) {
+        Member.join(address);
+        parent.transferTo(Writer.nullWriter());
+      }
+    } finally {
+      Runtime.getRuntime().halt(0);
+    }
+  }
+}

@@ -1,0 +1,43 @@
+package weft.collective;
+
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import weft.scenario.AlgorithmName;
+import weft.scenario.Operation;
+
+/** The algorithms by name, and the choice among them. */
+public final class Algorithms {
+  private static final Map<AlgorithmName, Algorithm> ALL =
+      new EnumMap<>(
+          Map.of(
+              AlgorithmName.RING, new Ring(),
+              AlgorithmName.TREE, new DoubleBinaryTree(),
+              AlgorithmName.HALVING_DOUBLING, new HalvingDoubling(),
+              AlgorithmName.HIERARCHICAL, new Hierarchical()));
+
+  private Algorithms() {}
+
+  /** The algorithms that can carry out an operation. */
+  public static List<AlgorithmName> supporting(Operation op) {
+    return ALL.keySet().stream().filter(name -> named(name).supports(op)).toList();
+  }
+
+  /** The algorithm with the shortest rough time; the simpler one in a tie. */
+  public static AlgorithmName choose(Request request) {
+    return Collections.min(
+        supporting(request.op()),
+        Comparator.comparingDouble(name -> named(name).roughTimePs(request)));
+  }
+
+  public static Schedule schedule(AlgorithmName name, Request request) {
+    return named(name).schedule(request);
+  }
+
+  private static Algorithm named(AlgorithmName name) {
+    return Objects.requireNonNull(ALL.get(name));
+  }
+}

@@ -1,0 +1,164 @@
+package weft.collective;
+
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import weft.program.Rank;
+import weft.program.RankProgram;
+
+/**
+ * Runs a schedule on one GPU, a number of times. Repetitions follow each other without a barrier.
+ */
+public final class CollectiveProgram implements RankProgram {
+  private static final long LAUNCH = 1 << 16;
+
+  private final Schedule schedule;
+  private final long repetitions;
+  private final long launchLatencyPs;
+  private final Lane[] lanes;
+
+  /** Data that came before its step began. A fast peer does not wait for this rank. */
+  private final Long2ObjectOpenHashMap<Early> early = new Long2ObjectOpenHashMap<>(2);
+
+  private int busyLanes;
+  private long finished;
+  private long finishedPs;
+
+  /** What one source has sent for a step so far, and the same for the source before. */
+  private static final class Early {
+    final int src;
+    final @Nullable Early other;
+    long bytes;
+    long tailPs;
+
+    Early(int src, @Nullable Early other) {
+      this.src = src;
+      this.other = other;
+    }
+  }
+
+  public CollectiveProgram(Schedule schedule, long repetitions, long launchLatencyPs) {
+    this.schedule = schedule;
+    this.repetitions = repetitions;
+    this.launchLatencyPs = launchLatencyPs;
+    this.lanes = new Lane[schedule.lanes()];
+  }
+
+  /** The repetitions that this rank has finished. */
+  public long finished() {
+    return finished;
+  }
+
+  /** When it finished the last of them. */
+  public long finishedPs() {
+    return finishedPs;
+  }
+
+  @Override
+  public boolean done() {
+    return finished == repetitions;
+  }
+
+  @Override
+  public void onStart(Rank rank) {
+    Arrays.setAll(
+        lanes,
+        index -> schedule.relayDepth() > 0 ? new RelayLane(rank, index) : new Lane(rank, index));
+    rank.wakeAt(rank.nowPs() + launchLatencyPs, LAUNCH);
+  }
+
+  @Override
+  public void onWake(Rank rank, long token) {
+    if (token == LAUNCH) {
+      busyLanes = lanes.length;
+      for (Lane lane : lanes) {
+        lane.repetition = finished;
+        lane.step = 0;
+      }
+      for (Lane lane : lanes) {
+        advance(lane);
+      }
+    } else {
+      Lane lane = lanes[(int) token];
+      lane.running = false;
+      lane.step++;
+      // Progress in one lane may let the next go on, and that one the next.
+      for (int index = lane.index; index < lanes.length && mayMove(index, lane); index++) {
+        advance(lanes[index]);
+      }
+    }
+  }
+
+  @Override
+  public void onData(Rank rank, int src, long tag, long bytes, long tailPs) {
+    Lane lane = lanes[Tags.receivingLane(tag)];
+    if (lane.running && lane.tag() == Tags.atReceiver(tag)) {
+      lane.onData(src, bytes, tailPs);
+      endIfSettled(lane);
+      return;
+    }
+    Early head = early.get(Tags.atReceiver(tag));
+    Early entry = head;
+    // Only a relay tells its sources apart, and it has few.
+    while (entry != null && entry.src != src && lane instanceof RelayLane) {
+      entry = entry.other;
+    }
+    if (entry == null) {
+      entry = new Early(src, head);
+      early.put(Tags.atReceiver(tag), entry);
+    }
+    entry.bytes += bytes;
+    entry.tailPs = Math.max(entry.tailPs, tailPs);
+  }
+
+  @Override
+  public void onSent(Rank rank, long tag, long tailPs) {
+    Lane lane = lanes[Tags.sendingLane(tag)];
+    lane.onSent(tailPs);
+    endIfSettled(lane);
+  }
+
+  private boolean mayMove(int index, Lane woken) {
+    return index == woken.index || (!lanes[index].running && lanes[index].step < schedule.steps());
+  }
+
+  /** Begins the lane's steps, up to one that takes time or has to wait for the lane before. */
+  private void advance(Lane lane) {
+    for (; lane.step < schedule.steps(); lane.step++) {
+      int awaited = schedule.stepsAwaited(lane.step);
+      if (awaited > 0 && lane.index > 0 && lanes[lane.index - 1].step < awaited) {
+        return;
+      }
+      lane.begin(schedule);
+      for (Early entry = early.isEmpty() ? null : early.remove(lane.tag());
+          entry != null;
+          entry = entry.other) {
+        lane.onData(entry.src, entry.bytes, entry.tailPs);
+      }
+      if (!lane.settled() || lane.endPs() > lane.rank.nowPs()) {
+        endIfSettled(lane);
+        return;
+      }
+      lane.running = false;
+    }
+    if (--busyLanes == 0) {
+      finishRepetition(lane.rank);
+    }
+  }
+
+  private void finishRepetition(Rank rank) {
+    finished++;
+    finishedPs = rank.nowPs();
+    if (!done()) {
+      // A lone rank with no launch latency must still let the clock move.
+      long leastPs = finishedPs < finished ? 1 : 0;
+      rank.wakeAt(finishedPs + Math.max(launchLatencyPs, leastPs), LAUNCH);
+    }
+  }
+
+  private static void endIfSettled(Lane lane) {
+    if (lane.settled()) {
+      lane.rank.wakeAt(lane.endPs(), lane.index);
+    }
+  }
+}

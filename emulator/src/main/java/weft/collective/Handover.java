@@ -1,0 +1,46 @@
+package weft.collective;
+
+import java.util.List;
+import java.util.function.BiConsumer;
+
+/** Each block has summed its own ranks. In one step, all send their sums to the final owners. */
+record Handover(List<Block> blocks, Block owners) implements Phase {
+  @Override
+  public int steps() {
+    return blocks.size() > 1 ? 1 : 0;
+  }
+
+  @Override
+  public void describe(int rank, int step, Span span, Step into) {
+    Block own = Block.containing(rank, blocks);
+    meet(rank, own, owners, span, into::send);
+    if (owners.has(rank)) {
+      for (Block block : blocks) {
+        meet(
+            rank,
+            owners,
+            block,
+            span,
+            (peer, part) -> into.receive(peer, part, Step.Effect.REDUCE));
+      }
+    }
+  }
+
+  /**
+   * Visits the other ranks of {@code theirs} whose part overlaps the part that {@code rank} has in
+   * {@code mine}.
+   */
+  private static void meet(
+      int rank, Block mine, Block theirs, Span span, BiConsumer<Integer, Span> visit) {
+    long part = mine.partOf(rank);
+    int first = (int) (part * theirs.size() / mine.size());
+    int last = (int) (((part + 1) * theirs.size() - 1) / mine.size());
+    Span share = mine.share(rank, span);
+    for (int other = first; other <= last; other++) {
+      int peer = theirs.holderOf(other);
+      if (peer != rank) {
+        visit.accept(peer, share.overlap(span.part(other, theirs.size())));
+      }
+    }
+  }
+}

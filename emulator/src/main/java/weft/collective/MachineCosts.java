@@ -1,0 +1,44 @@
+package weft.collective;
+
+import weft.scenario.ClusterSpec;
+import weft.scenario.NetworkSpec;
+import weft.topology.Medium;
+import weft.topology.Topology;
+
+/** A scenario's latencies and speeds, as algorithms see them. */
+public record MachineCosts(ClusterSpec cluster, NetworkSpec network) implements Request.Costs {
+  /** When every uplink is wanted, hashing puts about this many flows on the busiest. */
+  private static final double HASH_COLLISIONS = 4;
+
+  @Override
+  public double latencyPs(int src, int dst) {
+    Topology topology = cluster.topology();
+    if (topology.mediumBetween(src, dst) == Medium.NVLINK) {
+      return 2.0 * cluster.nvlink().map(nvlink -> nvlink.latency().ps()).orElse(0L);
+    }
+    double links = topology.hops(src, dst);
+    return links * cluster.linkLatency().ps()
+        + (links - 1) * cluster.switchLatency().ps()
+        + cluster.nicLatency().ps();
+  }
+
+  @Override
+  public double nvlinkPsPerByte() {
+    return cluster
+        .nvlink()
+        .map(nvlink -> nvlink.payloadRate(nvlink.linksPerGpu()).psPerByte())
+        .orElse(0.0);
+  }
+
+  @Override
+  public double nicPsPerByte() {
+    return cluster.linkSpeed().psPerByte()
+        * (1 + (double) network.header().count() / network.mtu().count());
+  }
+
+  @Override
+  public double crowding(int distance) {
+    Topology topology = cluster.topology();
+    return topology.hops(0, distance) > 2 ? HASH_COLLISIONS + topology.oversubscription() - 1 : 1;
+  }
+}

@@ -1,0 +1,52 @@
+package weft.collective;
+
+import weft.scenario.Operation;
+
+/**
+ * A collective to be scheduled, and what an algorithm may know of the machine.
+ *
+ * @param width the ranks in a full node
+ * @param channels rings or trees side by side
+ */
+public record Request(Operation op, long bytes, int ranks, int width, int channels, Costs costs) {
+  /** Latencies and speeds, for rough times. */
+  public interface Costs {
+    /** From one rank's send until the other has the first byte. */
+    double latencyPs(int src, int dst);
+
+    double nvlinkPsPerByte();
+
+    double nicPsPerByte();
+
+    /** How much slower a step is when every rank sends to one this far away, all at once. */
+    double crowding(int distance);
+  }
+
+  /** Narrows the width to the ranks that there are. */
+  public Request {
+    width = Math.min(width, ranks);
+  }
+
+  Span buffer() {
+    return new Span(0, bytes);
+  }
+
+  int nodes() {
+    return (ranks + width - 1) / width;
+  }
+
+  int ranksIn(int node) {
+    return Math.min(width, ranks - node * width);
+  }
+
+  /**
+   * The time per byte of the buffer when each node passes it on once, over as many NICs as
+   * channels.
+   */
+  double streamPsPerByte() {
+    double nvlink = width > 1 ? costs.nvlinkPsPerByte() : 0;
+    return nodes() == 1
+        ? nvlink
+        : Math.max(nvlink, costs.nicPsPerByte() / Math.min(channels, ranksIn(nodes() - 1)));
+  }
+}

@@ -1,0 +1,43 @@
+package weft.collective;
+
+import weft.scenario.Operation;
+
+/**
+ * Direct sends to the rank some places further round the ring: one place for send-recv, and every
+ * distance in turn for all-to-all. Nothing is combined, so each rank's input has a span of its own.
+ */
+record Shifts(Request request) implements Schedule {
+  /** Enough peers at once to hide a step's latency, and to use NVLink and the NIC together. */
+  private static final int PEERS_AT_ONCE = 8;
+
+  @Override
+  public int lanes() {
+    return Math.max(1, Math.min(PEERS_AT_ONCE, distances()));
+  }
+
+  @Override
+  public int steps() {
+    return (distances() + lanes() - 1) / lanes();
+  }
+
+  @Override
+  public void describe(int rank, int lane, int step, Step into) {
+    int distance = step * lanes() + lane + 1;
+    if (distance <= distances()) {
+      int to = (rank + distance) % request.ranks();
+      int from = Math.floorMod(rank - distance, request.ranks());
+      into.send(to, block(rank, to));
+      into.receive(from, block(from, rank), Step.Effect.COPY);
+    }
+  }
+
+  private int distances() {
+    return Math.min(
+        request.ranks() - 1, request.op() == Operation.SEND_RECV ? 1 : Integer.MAX_VALUE);
+  }
+
+  private Span block(int src, int dst) {
+    Span input = new Span(src * request.bytes(), request.bytes());
+    return request.op() == Operation.SEND_RECV ? input : input.part(dst, request.ranks());
+  }
+}

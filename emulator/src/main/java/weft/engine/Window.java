@@ -1,0 +1,165 @@
+package weft.engine;
+
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import it.unimi.dsi.fastutil.longs.LongHeapPriorityQueue;
+import java.util.Arrays;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+import weft.event.Batch;
+import weft.event.Rows;
+
+/**
+ * The events of the window that is running, handed to one device at a time. A device gets them in
+ * the order of (time, sender, sender's own order), which no partition can change.
+ */
+final class Window implements Batch {
+  /** The longest window, so that a time within it fits its part of a key. */
+  static final long LONGEST_PS = 1 << 20;
+
+  private static final int SENDER_BITS = 22;
+  private static final int ARRIVAL_BITS = 21;
+  private static final int ARRIVAL_MASK = (1 << ARRIVAL_BITS) - 1;
+  static final int MOST_DEVICES = 1 << SENDER_BITS;
+
+  /** For each device, first how many events it has and then where they end. */
+  private final int[] ends;
+
+  private final BitSet busyDevices;
+  private long[] keys = new long[64];
+  private long[] events = new long[64];
+
+  /** What the running device schedules for itself within this window. */
+  private final LongHeapPriorityQueue ownKeys = new LongHeapPriorityQueue();
+
+  private final LongArrayList ownEvents = new LongArrayList();
+
+  private long startPs;
+  private long nowPs;
+  private int device;
+  private int first;
+  private int next;
+  private int end;
+  private long event;
+  private boolean played;
+  private @Nullable Throwable failure;
+
+  Window(int devices) {
+    ends = new int[devices];
+    busyDevices = new BitSet(devices);
+  }
+
+  static long key(long offsetPs, int sender) {
+    return (offsetPs << SENDER_BITS | sender) << ARRIVAL_BITS;
+  }
+
+  /** Groups a window's calendar entries by device. */
+  void open(long windowStartPs, LongArrayList entryList) {
+    startPs = windowStartPs;
+    long[] entries = entryList.elements();
+    int words = entryList.size();
+    while (keys.length < words / Calendar.ENTRY_WORDS) {
+      keys = Rows.grow(keys);
+      events = Rows.grow(events);
+    }
+    for (int at = 0; at < words; at += Calendar.ENTRY_WORDS) {
+      if (ends[(int) entries[at + 2]]++ == 0) {
+        busyDevices.set((int) entries[at + 2]);
+      }
+    }
+    int total = 0;
+    for (int busy = busyDevices.nextSetBit(0); busy >= 0; busy = busyDevices.nextSetBit(busy + 1)) {
+      int count = ends[busy];
+      ends[busy] = total;
+      total += count;
+    }
+    for (int at = 0; at < words; at += Calendar.ENTRY_WORDS) {
+      int slot = ends[(int) entries[at + 2]]++;
+      keys[slot] = entries[at];
+      events[slot] = entries[at + 1];
+    }
+    device = -1;
+    end = 0;
+  }
+
+  /**
+   * Makes this the batch of the next device that has events, and returns its index; -1 after the
+   * last.
+   */
+  int nextDevice() {
+    device = busyDevices.nextSetBit(device + 1);
+    if (device < 0) {
+      busyDevices.clear();
+      return device;
+    }
+    first = end;
+    next = first;
+    end = ends[device];
+    ends[device] = 0;
+    requireRoom(end - first);
+    for (int slot = first + 1; slot < end; slot++) {
+      keys[slot] |= slot - first;
+    }
+    if (end - first > 1) {
+      Arrays.sort(keys, first, end);
+    }
+    ownEvents.clear();
+    played = false;
+    return device;
+  }
+
+  /** Adds an event of the running device for itself. */
+  void addOwn(long key, long ownEvent) {
+    int arrival = end - first + ownEvents.size();
+    requireRoom(arrival);
+    ownKeys.enqueue(key | arrival);
+    ownEvents.add(ownEvent);
+  }
+
+  @Override
+  public boolean advance() {
+    long key;
+    if (!ownKeys.isEmpty() && (next == end || ownKeys.firstLong() < keys[next])) {
+      key = ownKeys.dequeueLong();
+      event = ownEvents.getLong(((int) key & ARRIVAL_MASK) - (end - first));
+    } else if (next < end) {
+      key = keys[next++];
+      event = events[first + ((int) key & ARRIVAL_MASK)];
+    } else {
+      played = true;
+      return false;
+    }
+    nowPs = startPs + (key >>> (SENDER_BITS + ARRIVAL_BITS));
+    return true;
+  }
+
+  @Override
+  public long event() {
+    return event;
+  }
+
+  @Override
+  public void fail(Throwable cause) {
+    failure = cause;
+  }
+
+  long nowPs() {
+    return nowPs;
+  }
+
+  /** Throws unless the device's actor has played its whole batch. */
+  void requirePlayed() {
+    if (failure instanceof OutOfMemoryError outOfMemory) {
+      throw outOfMemory;
+    }
+    if (!played) {
+      throw new IllegalStateException("a device did not finish its window", failure);
+    }
+  }
+
+  private static void requireRoom(int events) {
+    if (events > ARRIVAL_MASK) {
+      throw new IllegalStateException(
+          "one device has over " + ARRIVAL_MASK + " events in one window");
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package weft.plan;
+
+import java.util.Optional;
+import weft.device.ChunkSizes;
+import weft.scenario.NetworkSpec;
+import weft.scenario.Scenario;
+import weft.topology.Medium;
+import weft.workload.Demand;
+
+/** {@code chunk = auto}: the largest chunks whose results stay close to those of single packets. */
+final class ChunkChoice {
+  private static final int LARGEST_BYTES = 16 << 20;
+
+  /**
+   * Chunks in the backlog at which a sender is stopped, so that the threshold keeps its meaning.
+   */
+  private static final int CHUNKS_PER_BUFFER = 2;
+
+  /** Turns that a message gets, so that competing ones share a link and do not merely queue. */
+  private static final int CHUNKS_PER_MESSAGE = 8;
+
+  /**
+   * A slice may wait a turn at each GPU that relays it. All those waits may take this share of the
+   * run.
+   */
+  private static final double RELAY_WAIT_SHARE = 0.25;
+
+  private ChunkChoice() {}
+
+  static ChunkSizes choose(Scenario scenario, Demand demand) {
+    NetworkSpec network = scenario.network();
+    long packetBytes = network.mtu().count();
+    double fabricBytes = (double) network.backPressureThreshold().count() / CHUNKS_PER_BUFFER;
+    if (demand.bytes(Medium.FABRIC) > 0) {
+      fabricBytes =
+          Math.min(fabricBytes, demand.typicalMessageBytes(Medium.FABRIC) / CHUNKS_PER_MESSAGE);
+    }
+    double nvlinkBytes = demand.typicalMessageBytes(Medium.NVLINK) / CHUNKS_PER_MESSAGE;
+    if (demand.relayDepth() > 0) {
+      double streamBytes =
+          Math.max(
+              demand.typicalMessageBytes(Medium.FABRIC), demand.typicalMessageBytes(Medium.NVLINK));
+      fabricBytes = Math.min(fabricBytes, RELAY_WAIT_SHARE * streamBytes / demand.relayDepth());
+      nvlinkBytes = fabricBytes;
+    }
+    Optional<Integer> fabricGiven = network.chunk().map(size -> (int) size.count());
+    return new ChunkSizes(
+        fabricGiven.orElse(wholePackets(fabricBytes, packetBytes)),
+        network
+            .nvlinkChunk()
+            .map(size -> (int) size.count())
+            .or(() -> fabricGiven)
+            .orElse(wholePackets(nvlinkBytes, packetBytes)));
+  }
+
+  /** Rounds down to a power of two of packets, and at least one. */
+  private static int wholePackets(double bytes, long packetBytes) {
+    long packets = (long) (Math.min(bytes, LARGEST_BYTES) / packetBytes);
+    return (int) (Math.max(1, Long.highestOneBit(packets)) * packetBytes);
+  }
+}

@@ -1,0 +1,123 @@
+package weft.plan;
+
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import weft.device.ChunkSizes;
+import weft.input.BadInputException;
+import weft.scenario.ClusterSpec;
+import weft.topology.Medium;
+import weft.topology.Topology;
+import weft.units.Bytes;
+import weft.workload.Demand;
+
+/**
+ * What a run will take, estimated before it starts.
+ *
+ * @param payloadBytes that the GPUs will deliver; infinite for a run without end
+ * @param heapBytes over all JVMs
+ */
+public record Forecast(double payloadBytes, double chunkHops, double heapBytes) {
+  /** Measured on two cores at 100,000 GPUs, where a chunk-hop is dearest. */
+  private static final double CHUNK_HOPS_PER_THREAD_SECOND = 2e6;
+
+  private static final double IDLE_STEPS_PER_CHUNK_HOP = 10;
+  private static final double LONG_RUN_SECONDS = 1800;
+
+  /** Measured sizes on the heap, with room for the collector to work. */
+  private static final double BYTES_PER_JVM = 48 << 20;
+
+  private static final double BYTES_PER_DEVICE = 1800;
+  private static final double BYTES_PER_PORT = 170;
+  private static final double BYTES_PER_OPEN_MESSAGE = 260;
+  private static final double BYTES_PER_CHUNK = 180;
+
+  public static Forecast of(RunPlan plan) {
+    Topology topology = plan.topology();
+    Demand demand = plan.demand();
+    ChunkSizes chunks = plan.chunks();
+    int stripes = Math.max(1, topology.ports(0) - 1);
+    double turnBytes =
+        demand.relayDepth() > 0 ? chunks.fabricBytes() : (double) chunks.nvlinkBytes() * stripes;
+    double fabricChunks =
+        demand.sum(
+            Medium.FABRIC, message -> Math.ceil((double) message.bytes() / chunks.fabricBytes()));
+    double hops =
+        demand.sum(
+                Medium.FABRIC,
+                message ->
+                    message.hops() * Math.ceil((double) message.bytes() / chunks.fabricBytes()))
+            + demand.sum(
+                Medium.NVLINK, message -> 2 * stripes * Math.ceil(message.bytes() / turnBytes))
+            + demand.idleSteps() / IDLE_STEPS_PER_CHUNK_HOP;
+
+    double ports = IntStream.range(0, topology.devices()).mapToDouble(topology::ports).sum();
+    double heapBytes =
+        topology.devices() * BYTES_PER_DEVICE
+            + ports * BYTES_PER_PORT
+            + demand.openMessages() * BYTES_PER_OPEN_MESSAGE
+            + Math.min(fabricChunks, chunksInFlight(plan)) * BYTES_PER_CHUNK;
+    double payloadBytes = demand.bytes(Medium.FABRIC) + demand.bytes(Medium.NVLINK);
+    return new Forecast(
+        payloadBytes * demand.repetitions(), hops * demand.repetitions(), heapBytes);
+  }
+
+  /** Every GPU keeps its path full, with about one buffer's backlog on the way. */
+  private static double chunksInFlight(RunPlan plan) {
+    ClusterSpec cluster = plan.scenario().cluster();
+    long pathPs =
+        cluster.topology().hops(0, cluster.topology().gpus() - 1)
+            * (cluster.linkLatency().ps() + cluster.switchLatency().ps());
+    double bytes =
+        (double) cluster.linkSpeed().bytesIn(pathPs)
+            + plan.scenario().network().backPressureThreshold().count();
+    return cluster.topology().gpus() * Math.ceil(bytes / plan.chunks().fabricBytes());
+  }
+
+  /** Refuses a run that would overflow the heap of each of its JVMs, or the host's memory. */
+  public void requireFit(String place, int jvms, long heapBytesPerJvm, long hostBytes) {
+    double eachBytes = heapBytes / jvms + BYTES_PER_JVM;
+    String smaller = "use fewer GPUs or flows, or a larger network.chunk";
+    if (eachBytes * jvms > hostBytes) {
+      throw new BadInputException(
+          place,
+          "the run needs about "
+              + size(eachBytes * jvms)
+              + " of memory and this machine has "
+              + size(hostBytes)
+              + "; "
+              + smaller);
+    }
+    if (eachBytes > heapBytesPerJvm) {
+      throw new BadInputException(
+          place,
+          "the run needs about "
+              + size(eachBytes)
+              + " of memory in a JVM whose heap is "
+              + size(heapBytesPerJvm)
+              + "; set JAVA_OPTS=-Xmx"
+              + (long) Math.ceil(eachBytes * 1.25 / (1 << 30))
+              + "g, or "
+              + smaller);
+    }
+  }
+
+  /** A warning, with remedies, if the run has an end and it is far off. */
+  public Optional<String> longRunWarning(int threads) {
+    double seconds = chunkHops / CHUNK_HOPS_PER_THREAD_SECOND / threads;
+    if (seconds < LONG_RUN_SECONDS || Double.isInfinite(seconds) || Double.isNaN(seconds)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        String.format(
+            Locale.ROOT,
+            "this run has about %.1e chunk-hops and may take %.1f hours; a larger network.chunk,"
+                + " fewer GPUs or workload.algorithm = hierarchical would shorten it",
+            chunkHops,
+            seconds / 3600));
+  }
+
+  private static Bytes size(double bytes) {
+    return new Bytes((long) bytes);
+  }
+}

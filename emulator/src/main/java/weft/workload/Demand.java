@@ -1,0 +1,61 @@
+package weft.workload;
+
+import java.util.List;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.LongStream;
+import weft.topology.Medium;
+import weft.topology.Topology;
+
+/**
+ * An estimate of what a workload asks of the network, in one repetition.
+ *
+ * @param messages a sample; each stands for {@code weight} like it
+ * @param idleSteps steps that ranks pass through with nothing to send
+ * @param openMessages how many can be under way at once, in all
+ * @param sharers how many messages one GPU has under way at once
+ * @param relayDepth how many GPUs in a row pass data on as it arrives
+ * @param repetitions infinite for a run without end
+ */
+public record Demand(
+    List<Sample> messages,
+    double idleSteps,
+    double openMessages,
+    int sharers,
+    int relayDepth,
+    double repetitions) {
+  /** One message of the sample, over {@code hops} links. */
+  public record Sample(Medium medium, int hops, long bytes, double weight) {
+    static Sample of(Topology topology, int src, int dst, long bytes, double weight) {
+      return new Sample(topology.mediumBetween(src, dst), topology.hops(src, dst), bytes, weight);
+    }
+  }
+
+  public double bytes(Medium medium) {
+    return sum(medium, sample -> (double) sample.bytes());
+  }
+
+  /** The size of the message that a byte is in, on average; 0 if the medium is not used. */
+  public double typicalMessageBytes(Medium medium) {
+    return sum(medium, sample -> (double) sample.bytes() * sample.bytes())
+        / Math.max(1, bytes(medium));
+  }
+
+  /** A measure of each message, summed over all on a medium. */
+  public double sum(Medium medium, ToDoubleFunction<Sample> measure) {
+    return messages.stream()
+        .filter(sample -> sample.medium() == medium)
+        .mapToDouble(sample -> sample.weight() * measure.applyAsDouble(sample))
+        .sum();
+  }
+
+  /**
+   * Up to {@code most} numbers below {@code count}, spread so as not to fall in step with rails or
+   * leaves.
+   */
+  static long[] spread(long count, int most) {
+    double golden = (Math.sqrt(5) - 1) / 2;
+    return count <= most
+        ? LongStream.range(0, count).toArray()
+        : LongStream.rangeClosed(1, most).map(i -> (long) (i * golden % 1 * count)).toArray();
+  }
+}

@@ -1,0 +1,41 @@
+package weft.workload;
+
+import java.util.List;
+import java.util.stream.LongStream;
+import weft.program.RankProgram;
+import weft.scenario.WorkloadSpec;
+import weft.topology.Topology;
+import weft.traffic.Flow;
+import weft.traffic.Traffic;
+
+/** Point-to-point flows, from a pattern or a file. */
+public record FlowWorkload(WorkloadSpec.Flows spec, Topology topology) implements Workload {
+  private static final int SAMPLED_FLOWS = 4096;
+
+  @Override
+  public RankProgram programFor(int gpu, Journal journal) {
+    FlowProgram program = new FlowProgram(spec.traffic(), gpu, journal);
+    journal.follow(program::row);
+    return program;
+  }
+
+  @Override
+  public Demand demand() {
+    Traffic traffic = spec.traffic();
+    List<Flow> flows =
+        LongStream.of(Demand.spread(traffic.flowCount(), SAMPLED_FLOWS))
+            .mapToObj(traffic::flow)
+            .toList();
+    // Weighted so that the bytes add up even when a few flows dwarf the rest.
+    double weight = traffic.totalBytes() / flows.stream().mapToDouble(Flow::bytes).sum();
+    return new Demand(
+        flows.stream()
+            .map(flow -> Demand.Sample.of(topology, flow.src(), flow.dst(), flow.bytes(), weight))
+            .toList(),
+        0,
+        (double) traffic.flowCount(),
+        (int) Math.ceil((double) traffic.flowCount() / topology.gpus()),
+        0,
+        1);
+  }
+}

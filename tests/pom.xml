@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>weft</groupId>
+    <artifactId>weft</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>tests</artifactId>
+  <description>End-to-end, multi-JVM and validation tests, and benchmarks</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>weft</groupId>
+      <artifactId>emulator</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>
