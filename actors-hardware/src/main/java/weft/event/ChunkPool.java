@@ -26,6 +26,10 @@ public final class ChunkPool {
   private int end;
   private int firstFree = NONE;
 
+  /** Read by nothing: it keeps the loads of {@link #prefetch} from being optimised away. */
+  @SuppressWarnings("UnusedVariable")
+  private long prefetched;
+
   /** A new chunk of {@code bytes} of payload, which take {@code wireBytes} with their headers. */
   public int create(int src, int dst, long tag, int bytes, int wireBytes) {
     int chunk = allocate();
@@ -42,6 +46,11 @@ public final class ChunkPool {
   public void free(int chunk) {
     words[chunk + QUEUE] = pair(firstFree, 0);
     firstFree = chunk;
+  }
+
+  /** Starts to fetch a row that will be needed soon, so that cache misses overlap. */
+  public void prefetch(int chunk) {
+    prefetched ^= words[chunk] ^ words[chunk + QUEUE];
   }
 
   public int src(int chunk) {

@@ -125,6 +125,9 @@ public final class Port {
     int chunk = queueHead;
     int wireBytes = chunks.wireBytes(chunk);
     queueHead = chunks.next(chunk);
+    if (hasQueue()) {
+      chunks.prefetch(queueHead);
+    }
     queuedBytes -= wireBytes;
     Port ingress = ports[chunks.ingress(chunk)];
     ingress.heldBytes -= wireBytes;

@@ -190,6 +190,13 @@ public final class RailClos implements Topology {
   }
 
   @Override
+  public List<Integer> nodesPerGroup() {
+    return tiers.stream()
+        .map(tier -> Math.max(1, tier.leavesPerGroup() / rails) * shape.leaves().children())
+        .toList();
+  }
+
+  @Override
   public double bisectionLinks() {
     double links = gpus() / 2;
     // With a single set of leaves, halves of the nodes meet at the leaves.

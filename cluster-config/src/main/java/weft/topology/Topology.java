@@ -1,5 +1,6 @@
 package weft.topology;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weft.input.Words;
 
@@ -28,6 +29,9 @@ public interface Topology {
 
   /** A node near the device, by which devices are dealt to shards. */
   int homeNode(int device);
+
+  /** The nodes under one set of leaves, under one pod, and so on up. */
+  List<Integer> nodesPerGroup();
 
   /** How many GPU links' worth of traffic can cross between two halves of the fabric. */
   double bisectionLinks();

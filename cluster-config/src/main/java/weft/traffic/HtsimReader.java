@@ -89,7 +89,7 @@ public final class HtsimReader {
     } else if (COUNTS.contains(first) && words.size() == 2) {
       counts.put(
           first, new Count(value(first, words.get(1), Values.whole(0, Integer.MAX_VALUE)), line));
-    } else if (first.equals("trigger")) {
+    } else if (first.equals("trigger") && words.contains("id")) {
       readTrigger(pairs(words, TRIGGER_WORDS));
     } else if (first.equals("failure")) {
       throw refuse(line, "this version cannot fail links; remove the line and its count");

@@ -1,5 +1,6 @@
 package weft.cli;
 
+import java.time.Duration;
 import java.util.Optional;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
@@ -15,12 +16,14 @@ import weft.units.Time;
 final class ProgressDisplay implements RunRequest.ProgressListener, AutoCloseable {
   private static final int STEPS = 1000;
   private static final int WIDTH = 79;
+  private static final Duration LOG_INTERVAL = Duration.ofSeconds(10);
 
   /** The launcher knows whether standard error is a terminal; Java 17 cannot tell. */
   private final boolean terminal = Boolean.getBoolean("weft.terminal");
 
   private final double payloadBytes;
   private final long stopAtPs;
+  private final long createdNanos = System.nanoTime();
   private @Nullable ProgressBar bar;
   private volatile boolean closed;
 
@@ -31,7 +34,8 @@ final class ProgressDisplay implements RunRequest.ProgressListener, AutoCloseabl
 
   @Override
   public synchronized void onProgress(long nowPs, long deliveredBytes) {
-    if (closed) {
+    // A log gets no line from a run that is over in moments.
+    if (closed || (!terminal && System.nanoTime() - createdNanos < LOG_INTERVAL.toNanos())) {
       return;
     }
     if (bar == null) {
@@ -41,7 +45,7 @@ final class ProgressDisplay implements RunRequest.ProgressListener, AutoCloseabl
               .setInitialMax(endless ? -1 : STEPS)
               .setStyle(ProgressBarStyle.ASCII)
               .continuousUpdate()
-              .setUpdateIntervalMillis(terminal ? 250 : 10_000)
+              .setUpdateIntervalMillis(terminal ? 250 : (int) LOG_INTERVAL.toMillis())
               .setConsumer(new DelegatingProgressBarConsumer(this::show, WIDTH + 10))
               .build();
     }

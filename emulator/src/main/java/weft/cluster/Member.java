@@ -24,6 +24,8 @@ public final class Member implements AutoCloseable {
   private final AtomicInteger runs = new AtomicInteger();
 
   private Member(Optional<Address> seed) {
+    // SLF4J complains on standard error if several threads race to set it up.
+    org.slf4j.LoggerFactory.getILoggerFactory();
     system =
         ActorSystem.create(Behaviors.empty(), "weft", ConfigFactory.load("weft/pekko/local.conf"));
     Cluster.get(system).manager().tell(Join.create(seed.orElse(system.address())));
@@ -32,7 +34,8 @@ public final class Member implements AutoCloseable {
             .init(
                 Entity.of(ShardEntity.TYPE, entity -> ShardEntity.create())
                     .withEntityProps(DispatcherSelector.fromConfig("weft.shard-dispatcher"))
-                    .withAllocationStrategy(new PinnedPlacement(system.address()))
+                    .withAllocationStrategy(
+                        new PinnedPlacement(system.address(), system.classicSystem().deadLetters()))
                     .withMessageExtractor(new PinnedPlacement.Extractor()));
   }
 

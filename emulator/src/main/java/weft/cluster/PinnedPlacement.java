@@ -19,9 +19,11 @@ final class PinnedPlacement extends AbstractShardAllocationStrategy {
   private static final char SEPARATOR = '#';
 
   private final Address self;
+  private final ActorRef nobody;
 
-  PinnedPlacement(Address self) {
+  PinnedPlacement(Address self, ActorRef nobody) {
     this.self = self;
+    this.nobody = nobody;
   }
 
   static String entityId(Address member, String run, int shard) {
@@ -31,12 +33,13 @@ final class PinnedPlacement extends AbstractShardAllocationStrategy {
   @Override
   public Future<ActorRef> allocateShard(
       ActorRef requester, String member, Map<ActorRef, IndexedSeq<String>> regions) {
-    // A member whose region has not registered yet is asked for again.
-    return regions.keySet().stream()
-        .filter(region -> addressOf(region).hostPort().equals(member))
-        .findFirst()
-        .map(Futures::successful)
-        .orElseGet(() -> Futures.failed(new IllegalStateException(member + " has no region yet")));
+    // Failing would be logged as an error. An empty answer has the member's region, once it has
+    // registered, ask again.
+    return Futures.successful(
+        regions.keySet().stream()
+            .filter(region -> addressOf(region).hostPort().equals(member))
+            .findFirst()
+            .orElse(nobody));
   }
 
   @Override

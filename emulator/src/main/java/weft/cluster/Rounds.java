@@ -93,7 +93,7 @@ final class Rounds {
   }
 
   private void exchange() {
-    long nextPs = shard.nextEventPs();
+    long nextPs = shard.nextRoundPs();
     for (int peer = 0; peer < arrived.size(); peer++) {
       Parcel.Exchange exchange =
           new Parcel.Exchange(nextPs, cancelRequested, shard.takeBatchFor(peer));

@@ -7,6 +7,7 @@ import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorRefResolver;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.DispatcherSelector;
+import org.apache.pekko.actor.typed.MailboxSelector;
 import org.apache.pekko.actor.typed.Props;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -25,7 +26,9 @@ import weft.scenario.ScenarioReader;
 final class ShardEntity {
   static final EntityTypeKey<Message> TYPE = EntityTypeKey.create(Message.class, "shard");
 
-  private static final Props DEVICE_PROPS = DispatcherSelector.fromConfig("weft.device-dispatcher");
+  private static final Props DEVICE_PROPS =
+      DispatcherSelector.fromConfig("weft.device-dispatcher")
+          .withNext(MailboxSelector.fromConfig("weft.device-mailbox"));
 
   private final ActorContext<Message> context;
   private final TimerScheduler<Message> timers;

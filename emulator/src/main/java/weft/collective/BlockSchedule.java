@@ -52,28 +52,37 @@ final class BlockSchedule implements Schedule {
     return op != Operation.ALL_TO_ALL && op != Operation.SEND_RECV;
   }
 
-  /** The rough times of a reduce-scatter of {@code bytes}: inside the nodes, then between them. */
-  static double[] roughStagesPs(Request request, int width, double bytes) {
+  /** The rough time of a reduce-scatter of {@code bytes} inside the nodes. */
+  static double roughInsidePs(Request request, double bytes) {
+    int width = request.width();
+    return width > 1
+        ? request.costs().latencyPs(0, 1)
+            + bytes * (width - 1) / width * request.costs().nvlinkPsPerByte()
+        : 0;
+  }
+
+  /** The rough time of the rest of it: that of the block that is slowest to halve and hand over. */
+  static double roughBetweenPs(Request request, int width, double bytes) {
     Request.Costs costs = request.costs();
-    double insidePs =
-        width > 1
-            ? costs.latencyPs(0, 1) + bytes * (width - 1) / width * costs.nvlinkPsPerByte()
-            : 0;
-    double betweenPs = 0;
-    double heldBytes = bytes / width;
-    int reach = width;
-    for (; 2 * reach <= request.ranks(); reach *= 2) {
-      heldBytes /= 2;
-      betweenPs += costs.latencyPs(0, reach) + heldBytes * psPerByte(request, reach);
+    List<Block> blocks = Block.cover(request.ranks(), width);
+    int owners = blocks.get(0).size();
+    double slowestPs = 0;
+    for (Block block : blocks) {
+      double timePs = 0;
+      for (int reach = width; reach < block.size(); reach *= 2) {
+        timePs += costs.latencyPs(0, reach) + bytes / (2 * reach) * psPerByte(request, reach);
+      }
+      if (blocks.size() > 1) {
+        // A small block's many flows spread evenly; the few of a large one collide.
+        double psPerByte =
+            block.size() * 8 < owners && owners >= request.width()
+                ? costs.nicPsPerByte()
+                : psPerByte(request, owners);
+        timePs += costs.latencyPs(0, owners) + bytes / block.size() * psPerByte;
+      }
+      slowestPs = Math.max(slowestPs, timePs);
     }
-    if (reach < request.ranks()) {
-      // The smallest block has the most to hand over, but it finished its halving early.
-      List<Block> blocks = Block.cover(request.ranks(), width);
-      betweenPs +=
-          costs.latencyPs(0, reach)
-              + bytes / blocks.get(blocks.size() - 1).size() * psPerByte(request, reach);
-    }
-    return new double[] {insidePs, betweenPs};
+    return slowestPs;
   }
 
   /** How many times an operation scatters or gathers the buffer. */

@@ -17,6 +17,6 @@ final class HalvingDoubling implements Algorithm {
   @Override
   public double roughTimePs(Request request) {
     return BlockSchedule.passes(request.op())
-        * BlockSchedule.roughStagesPs(request, 1, request.bytes())[1];
+        * BlockSchedule.roughBetweenPs(request, 1, (double) request.bytes());
   }
 }

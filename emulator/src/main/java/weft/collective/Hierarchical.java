@@ -1,8 +1,6 @@
 package weft.collective;
 
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.stream.IntStream;
+import java.util.List;
 import weft.scenario.Operation;
 
 /**
@@ -10,7 +8,8 @@ import weft.scenario.Operation;
  * segments, so that NVLink works on one while the NICs work on another.
  */
 final class Hierarchical implements Algorithm {
-  private static final int MOST_SEGMENTS = 8;
+  private static final List<Integer> SEGMENTS = List.of(1, 2, 4, 8, 16);
+  private static final double CLOSE = 1.05;
 
   @Override
   public boolean supports(Operation op) {
@@ -27,17 +26,28 @@ final class Hierarchical implements Algorithm {
     return roughTimePs(request, bestSegments(request));
   }
 
+  /**
+   * The fewest segments that come close to the best time: each one more has its own messages to pay
+   * for.
+   */
   private static int bestSegments(Request request) {
-    return Collections.min(
-        IntStream.rangeClosed(1, MOST_SEGMENTS).boxed().toList(),
-        Comparator.comparingDouble(segments -> Math.rint(roughTimePs(request, segments))));
+    double bestPs =
+        SEGMENTS.stream()
+            .mapToDouble(segments -> roughTimePs(request, segments))
+            .min()
+            .orElseThrow();
+    return SEGMENTS.stream()
+        .filter(segments -> roughTimePs(request, segments) <= CLOSE * bestPs)
+        .findFirst()
+        .orElseThrow();
   }
 
   /** The first segment goes through both stages; the slower stage then paces the others. */
   private static double roughTimePs(Request request, int segments) {
-    double[] stagesPs =
-        BlockSchedule.roughStagesPs(request, request.width(), (double) request.bytes() / segments);
+    double segmentBytes = (double) request.bytes() / segments;
+    double insidePs = BlockSchedule.roughInsidePs(request, segmentBytes);
+    double betweenPs = BlockSchedule.roughBetweenPs(request, request.width(), segmentBytes);
     return BlockSchedule.passes(request.op())
-        * (stagesPs[0] + stagesPs[1] + (segments - 1) * Math.max(stagesPs[0], stagesPs[1]));
+        * (insidePs + betweenPs + (segments - 1) * Math.max(insidePs, betweenPs));
   }
 }

@@ -1,23 +1,42 @@
 package weft.engine;
 
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.stream.IntStream;
+import weft.topology.DeviceKind;
 import weft.topology.Topology;
 
-/** Which shard holds each device. Nodes are dealt out in runs, so no NVLink is ever cut. */
+/**
+ * Which shard holds each device. Whole nodes are dealt out, so no NVLink is ever cut. They go round
+ * in the largest units that give every shard several: few links are cut, and a phase that keeps one
+ * part of the cluster busy still loads all shards.
+ */
 public final class Partition {
+  private static final int UNITS_PER_SHARD = 8;
+
   private final int shards;
+  private final int firstSwitch;
   private final short[] shardOf;
-  private final int[] indexInShard;
+  private final int[] indexInGroup;
 
   public Partition(Topology topology, int shards) {
     this.shards = shards;
+    firstSwitch = topology.first(DeviceKind.LEAF);
     shardOf = new short[topology.devices()];
-    indexInShard = new int[topology.devices()];
+    indexInGroup = new int[topology.devices()];
+    int unitNodes =
+        topology.nodesPerGroup().stream()
+            .filter(nodes -> topology.nodes() / nodes >= UNITS_PER_SHARD * shards)
+            .max(Comparator.naturalOrder())
+            .orElse((topology.nodes() + shards - 1) / shards);
     int[] sizes = new int[shards];
     for (int device = 0; device < shardOf.length; device++) {
-      int shard = (int) ((long) topology.homeNode(device) * shards / topology.nodes());
+      if (device == firstSwitch) {
+        Arrays.fill(sizes, 0);
+      }
+      int shard = topology.homeNode(device) / unitNodes % shards;
       shardOf[device] = (short) shard;
-      indexInShard[device] = sizes[shard]++;
+      indexInGroup[device] = sizes[shard]++;
     }
   }
 
@@ -29,8 +48,13 @@ public final class Partition {
     return shardOf[device];
   }
 
-  int indexInShard(int device) {
-    return indexInShard[device];
+  boolean isFabricSwitch(int device) {
+    return device >= firstSwitch;
+  }
+
+  /** The device's place among its shard's fabric switches, or among its other devices. */
+  int indexInGroup(int device) {
+    return indexInGroup[device];
   }
 
   int[] devicesOf(int shard) {

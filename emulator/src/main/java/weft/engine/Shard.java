@@ -4,6 +4,7 @@ import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.apache.pekko.actor.typed.ActorRef;
 import weft.device.Device;
 import weft.device.Hardware;
@@ -25,30 +26,27 @@ import weft.workload.Journal;
 /**
  * The devices of one shard, and their clock.
  *
- * <p>Time is cut into windows no longer than the shortest link, so within one no device can affect
- * another. A round is as many windows as fit the shortest fabric link, the only kind that is cut;
- * shards exchange events between rounds.
+ * <p>Time is cut into windows so short that no device can affect another within one: an NVLink hop
+ * for GPUs and NVSwitches, a fabric hop for the switches. A round is as many of the latter as fit a
+ * fabric link, the only kind that is cut; shards exchange events between rounds.
  */
 public final class Shard implements Timeline {
-  private final RunPlan plan;
+  private final Topology topology;
   private final Partition partition;
   private final int index;
   private final int[] ids;
   private final List<Device> devices = new ArrayList<>();
-  private final List<ActorRef<Batch>> actors = new ArrayList<>();
   private final ChunkPool chunks = new ChunkPool();
   private final Tally tally = new Tally();
   private final Journal journal = new Journal();
-  private final Calendar calendar = new Calendar();
-  private final LongArrayList entries = new LongArrayList();
-  private final Window window;
   private final Outbox outbox;
-  private final long windowPs;
-  private final long windowsPerRound;
+  private final DeviceGroup nodes;
+  private final DeviceGroup switches;
+  private final long switchWindowPs;
+  private final long roundPs;
   private final long stopAtPs;
-  private long windowStartPs;
+  private DeviceGroup active;
   private long roundEndPs;
-  private int running;
 
   /** Makes a device an actor, which must play a batch before {@code tell} returns. */
   public interface Spawner {
@@ -56,20 +54,29 @@ public final class Shard implements Timeline {
   }
 
   public Shard(RunPlan plan, Partition partition, int index, Spawner spawner) {
-    this.plan = plan;
+    this.topology = plan.topology();
     this.partition = partition;
     this.index = index;
-    Scenario scenario = plan.scenario();
-    Topology topology = plan.topology();
     if (topology.devices() > Window.MOST_DEVICES) {
       throw new IllegalArgumentException("over " + Window.MOST_DEVICES + " devices");
     }
+    Scenario scenario = plan.scenario();
     LinkModels links = new LinkModels(scenario.cluster(), scenario.network(), plan.chunks());
-    windowPs = Math.min(links.shortestDelayPs(), Window.LONGEST_PS);
-    windowsPerRound = links.shortestFabricDelayPs() / windowPs;
+    long nodeWindowPs = Math.min(links.shortestDelayPs(), Window.LONGEST_PS);
+    switchWindowPs =
+        roundDown(Math.min(links.shortestFabricDelayPs(), Window.LONGEST_PS), nodeWindowPs);
+    roundPs = roundDown(links.shortestFabricDelayPs(), switchWindowPs);
     stopAtPs = scenario.engine().stopAt().map(Time::ps).orElse(Time.NEVER_PS);
     ids = partition.devicesOf(index);
-    window = new Window(ids.length);
+    nodes =
+        new DeviceGroup(
+            IntStream.of(ids).filter(id -> !partition.isFabricSwitch(id)).toArray(),
+            nodeWindowPs,
+            chunks);
+    switches =
+        new DeviceGroup(
+            IntStream.of(ids).filter(partition::isFabricSwitch).toArray(), switchWindowPs, chunks);
+    active = nodes;
     outbox = new Outbox(chunks, partition.shards());
 
     Hardware hardware = new Hardware(topology, links, scenario.seed(), this, tally);
@@ -80,7 +87,7 @@ public final class Shard implements Timeline {
               ? hardware.gpu(id, plan.workload().programFor(id, journal))
               : hardware.packetSwitch(id);
       devices.add(device);
-      actors.add(spawner.spawn(topology.name(id), device));
+      groupOf(id).add(spawner.spawn(topology.name(id), device));
       if (isGpu) {
         file(0, id, id, Event.of(Event.START, 0, 0));
       }
@@ -88,33 +95,29 @@ public final class Shard implements Timeline {
   }
 
   /**
-   * A time in the first window that has an event here or in the outbox; never, if there is none.
+   * Where the next round would begin for the events here and in the outbox; never, if there are
+   * none.
    */
-  public long nextEventPs() {
-    long first = calendar.firstWindow();
-    long outgoingPs = outbox.earliestPs();
-    return Math.min(
-        first == Calendar.NONE ? Time.NEVER_PS : first * windowPs,
-        outgoingPs == Time.NEVER_PS ? outgoingPs : outgoingPs / windowPs * windowPs);
+  public long nextRoundPs() {
+    long earliestPs =
+        Math.min(outbox.earliestPs(), Math.min(nodes.nextWindowPs(), switches.nextWindowPs()));
+    return earliestPs == Time.NEVER_PS ? earliestPs : roundDown(earliestPs, switchWindowPs);
   }
 
-  /** Runs the round that begins at {@code startPs}, the earliest event of any shard. */
+  /**
+   * Runs the round that begins at {@code startPs}, the least {@link #nextRoundPs} of all shards.
+   */
   public void runRound(long startPs) {
     outbox.beginRound();
-    long endWindow = startPs / windowPs + windowsPerRound;
-    roundEndPs = endWindow * windowPs;
-    for (long next = calendar.firstWindow();
-        next < endWindow && next * windowPs < stopAtPs;
-        next = calendar.firstWindow()) {
-      windowStartPs = next * windowPs;
-      calendar.take(next, entries);
-      window.open(windowStartPs, entries);
-      for (int device = window.nextDevice(); device >= 0; device = window.nextDevice()) {
-        running = ids[device];
-        actors.get(device).tell(window);
-        window.requirePlayed();
-      }
-    }
+    roundEndPs = startPs + roundPs;
+    long endPs =
+        roundEndPs <= stopAtPs
+            ? roundEndPs
+            : roundDown(stopAtPs + switchWindowPs - 1, switchWindowPs);
+    active = nodes;
+    nodes.runUntil(endPs);
+    active = switches;
+    switches.runUntil(endPs);
   }
 
   /** This round's events for another shard. */
@@ -129,7 +132,7 @@ public final class Shard implements Timeline {
 
   @Override
   public long nowPs() {
-    return window.nowPs();
+    return active.nowPs();
   }
 
   @Override
@@ -139,15 +142,16 @@ public final class Shard implements Timeline {
 
   @Override
   public void schedule(long atPs, int device, long event) {
-    if (atPs - windowStartPs < windowPs) {
-      if (device != running || atPs < nowPs()) {
+    int sender = active.running();
+    if (active.inRunningWindow(atPs)) {
+      if (device != sender || atPs < nowPs()) {
         throw tooSoon(atPs, device);
       }
-      window.addOwn(Window.key(atPs - windowStartPs, running), event);
-    } else if (device == running || partition.shardOf(device) == index) {
-      file(atPs, device, running, event);
+      active.addOwn(atPs, event);
+    } else if (partition.shardOf(device) == index) {
+      file(atPs, device, sender, event);
     } else if (atPs >= roundEndPs) {
-      outbox.add(partition.shardOf(device), atPs, device, running, event);
+      outbox.add(partition.shardOf(device), atPs, device, sender, event);
     } else {
       throw tooSoon(atPs, device);
     }
@@ -159,7 +163,6 @@ public final class Shard implements Timeline {
 
   /** The shard's part of the result, with a row for each port in use if {@code withPorts}. */
   public ShardReport report(boolean withPorts) {
-    Topology topology = plan.topology();
     LongArrayList portRows = new LongArrayList();
     for (int i = 0; i < ids.length; i++) {
       for (Port port : devices.get(i).ports()) {
@@ -175,25 +178,24 @@ public final class Shard implements Timeline {
     }
     return new ShardReport(
         tally,
-        actors.size(),
+        devices.size(),
         new ArrayList<>(journal.ranks()),
         journal.packedFlows(),
         portRows.toLongArray());
   }
 
+  private DeviceGroup groupOf(int device) {
+    return partition.isFabricSwitch(device) ? switches : nodes;
+  }
+
   private void file(long atPs, int device, int sender, long event) {
-    long number = atPs / windowPs;
-    calendar.add(
-        number,
-        Window.key(atPs - number * windowPs, sender),
-        event,
-        partition.indexInShard(device));
+    groupOf(device).file(atPs, partition.indexInGroup(device), sender, event);
   }
 
   private IllegalStateException tooSoon(long atPs, int device) {
     return new IllegalStateException(
         "device "
-            + running
+            + active.running()
             + " at "
             + nowPs()
             + " ps cannot reach device "
@@ -201,5 +203,9 @@ public final class Shard implements Timeline {
             + " by "
             + atPs
             + " ps");
+  }
+
+  private static long roundDown(long ps, long multiplePs) {
+    return ps / multiplePs * multiplePs;
   }
 }

@@ -6,6 +6,8 @@ import java.util.Arrays;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 import weft.event.Batch;
+import weft.event.ChunkPool;
+import weft.event.Event;
 import weft.event.Rows;
 
 /**
@@ -20,13 +22,18 @@ final class Window implements Batch {
   private static final int ARRIVAL_BITS = 21;
   private static final int ARRIVAL_MASK = (1 << ARRIVAL_BITS) - 1;
   static final int MOST_DEVICES = 1 << SENDER_BITS;
+  private static final int PREFETCHED_EVENTS = 32;
 
   /** For each device, first how many events it has and then where they end. */
   private final int[] ends;
 
   private final BitSet busyDevices;
+  private final ChunkPool chunks;
+  private int count;
+  private int prefetchedTo;
   private long[] keys = new long[64];
   private long[] events = new long[64];
+  private int[] owners = new int[64];
 
   /** What the running device schedules for itself within this window. */
   private final LongHeapPriorityQueue ownKeys = new LongHeapPriorityQueue();
@@ -35,7 +42,7 @@ final class Window implements Batch {
 
   private long startPs;
   private long nowPs;
-  private int device;
+
   private int first;
   private int next;
   private int end;
@@ -43,7 +50,8 @@ final class Window implements Batch {
   private boolean played;
   private @Nullable Throwable failure;
 
-  Window(int devices) {
+  Window(int devices, ChunkPool chunks) {
+    this.chunks = chunks;
     ends = new int[devices];
     busyDevices = new BitSet(devices);
   }
@@ -60,25 +68,28 @@ final class Window implements Batch {
     while (keys.length < words / Calendar.ENTRY_WORDS) {
       keys = Rows.grow(keys);
       events = Rows.grow(events);
+      owners = new int[events.length];
     }
     for (int at = 0; at < words; at += Calendar.ENTRY_WORDS) {
       if (ends[(int) entries[at + 2]]++ == 0) {
         busyDevices.set((int) entries[at + 2]);
       }
     }
-    int total = 0;
+    count = 0;
     for (int busy = busyDevices.nextSetBit(0); busy >= 0; busy = busyDevices.nextSetBit(busy + 1)) {
-      int count = ends[busy];
-      ends[busy] = total;
-      total += count;
+      int own = ends[busy];
+      ends[busy] = count;
+      count += own;
     }
     for (int at = 0; at < words; at += Calendar.ENTRY_WORDS) {
       int slot = ends[(int) entries[at + 2]]++;
       keys[slot] = entries[at];
       events[slot] = entries[at + 1];
+      owners[slot] = (int) entries[at + 2];
     }
-    device = -1;
+    busyDevices.clear();
     end = 0;
+    prefetchedTo = 0;
   }
 
   /**
@@ -86,14 +97,16 @@ final class Window implements Batch {
    * last.
    */
   int nextDevice() {
-    device = busyDevices.nextSetBit(device + 1);
-    if (device < 0) {
-      busyDevices.clear();
-      return device;
+    if (end == count) {
+      return -1;
     }
+    int device = owners[end];
     first = end;
     next = first;
     end = ends[device];
+    if (prefetchedTo < end) {
+      prefetch(Math.min(count, end + PREFETCHED_EVENTS));
+    }
     ends[device] = 0;
     requireRoom(end - first);
     for (int slot = first + 1; slot < end; slot++) {
@@ -153,6 +166,15 @@ final class Window implements Batch {
     }
     if (!played) {
       throw new IllegalStateException("a device did not finish its window", failure);
+    }
+  }
+
+  /** Fetches the chunks of the coming events together, so that their cache misses overlap. */
+  private void prefetch(int to) {
+    for (; prefetchedTo < to; prefetchedTo++) {
+      if (Event.carriesChunk(events[prefetchedTo])) {
+        chunks.prefetch(Event.chunk(events[prefetchedTo]));
+      }
     }
   }
 

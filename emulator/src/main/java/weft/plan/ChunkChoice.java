@@ -4,6 +4,7 @@ import java.util.Optional;
 import weft.device.ChunkSizes;
 import weft.scenario.NetworkSpec;
 import weft.scenario.Scenario;
+import weft.scenario.WorkloadSpec;
 import weft.topology.Medium;
 import weft.workload.Demand;
 
@@ -19,23 +20,35 @@ final class ChunkChoice {
   /** Turns that a message gets, so that competing ones share a link and do not merely queue. */
   private static final int CHUNKS_PER_MESSAGE = 8;
 
+  /** A flow's own time is a result, while of a collective's messages only the last counts. */
+  private static final int CHUNKS_PER_FLOW = 32;
+
+  /** Collectives do not collide on NVLink, where no hash picks the path. */
+  private static final int NVLINK_CHUNKS_PER_MESSAGE = 2;
+
   /**
    * A slice may wait a turn at each GPU that relays it. All those waits may take this share of the
    * run.
    */
-  private static final double RELAY_WAIT_SHARE = 0.25;
+  private static final double RELAY_WAIT_SHARE = 0.125;
 
   private ChunkChoice() {}
 
   static ChunkSizes choose(Scenario scenario, Demand demand) {
     NetworkSpec network = scenario.network();
     long packetBytes = network.mtu().count();
+    boolean flows = scenario.workload() instanceof WorkloadSpec.Flows;
     double fabricBytes = (double) network.backPressureThreshold().count() / CHUNKS_PER_BUFFER;
     if (demand.bytes(Medium.FABRIC) > 0) {
       fabricBytes =
-          Math.min(fabricBytes, demand.typicalMessageBytes(Medium.FABRIC) / CHUNKS_PER_MESSAGE);
+          Math.min(
+              fabricBytes,
+              demand.typicalMessageBytes(Medium.FABRIC)
+                  / (flows ? CHUNKS_PER_FLOW : CHUNKS_PER_MESSAGE));
     }
-    double nvlinkBytes = demand.typicalMessageBytes(Medium.NVLINK) / CHUNKS_PER_MESSAGE;
+    double nvlinkBytes =
+        demand.typicalMessageBytes(Medium.NVLINK)
+            / (flows ? CHUNKS_PER_FLOW : NVLINK_CHUNKS_PER_MESSAGE);
     if (demand.relayDepth() > 0) {
       double streamBytes =
           Math.max(

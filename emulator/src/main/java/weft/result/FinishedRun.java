@@ -82,7 +82,8 @@ public record FinishedRun(RunPlan plan, Outcome outcome, int jvms, int threads, 
         .toList();
   }
 
-  Stream<FlowRow> flows() {
+  /** The finished flows, in the order of their ids. */
+  public Stream<FlowRow> flows() {
     return unorderedFlows().sorted(Comparator.comparingLong(FlowRow::id));
   }
 

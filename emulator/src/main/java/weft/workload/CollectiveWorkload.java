@@ -109,7 +109,6 @@ public final class CollectiveWorkload implements Workload {
         messages,
         Math.max(0, lanes * schedule.steps() - weight * messages.size()),
         2 * lanes,
-        schedule.lanes(),
         schedule.relayDepth(),
         spec.repeat().map(Long::doubleValue).orElse(Double.POSITIVE_INFINITY));
   }

@@ -12,7 +12,6 @@ import weft.topology.Topology;
  * @param messages a sample; each stands for {@code weight} like it
  * @param idleSteps steps that ranks pass through with nothing to send
  * @param openMessages how many can be under way at once, in all
- * @param sharers how many messages one GPU has under way at once
  * @param relayDepth how many GPUs in a row pass data on as it arrives
  * @param repetitions infinite for a run without end
  */
@@ -20,7 +19,6 @@ public record Demand(
     List<Sample> messages,
     double idleSteps,
     double openMessages,
-    int sharers,
     int relayDepth,
     double repetitions) {
   /** One message of the sample, over {@code hops} links. */

@@ -34,7 +34,6 @@ public record FlowWorkload(WorkloadSpec.Flows spec, Topology topology) implement
             .toList(),
         0,
         (double) traffic.flowCount(),
-        (int) Math.ceil((double) traffic.flowCount() / topology.gpus()),
         0,
         1);
   }

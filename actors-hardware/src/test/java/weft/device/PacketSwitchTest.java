@@ -1,0 +1,148 @@
+package weft.device;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import org.junit.jupiter.api.Test;
+import weft.event.ChunkPool;
+import weft.event.Event;
+import weft.event.Tally;
+import weft.event.Timeline;
+import weft.scenario.Scenario;
+import weft.scenario.ScenarioReader;
+import weft.scenario.ScenarioSource;
+
+/**
+ * Drives one switch directly: four GPUs on 400 Gb/s links of 1 us, where a packet takes 83.2 ns.
+ */
+class PacketSwitchTest {
+  private static final int SWITCH = 4;
+  private static final long LINK_PS = 1_000_000;
+  private static final long PACKET_PS = 83_200;
+
+  private final ChunkPool chunks = new ChunkPool();
+  private final Tally tally = new Tally();
+  private final PriorityQueue<Sent> own = new PriorityQueue<>(Comparator.comparingLong(Sent::atPs));
+  private final List<Sent> sent = new ArrayList<>();
+  private long nowPs;
+  private Device device;
+
+  private record Sent(long atPs, int device, long event) {}
+
+  @Test
+  void aChunkCutsThroughAnIdlePort() {
+    build("pfc");
+    arrive(0, 1);
+    Sent only = sent.get(0);
+    assertThat(sent).hasSize(1);
+    assertThat(only.atPs()).isEqualTo(LINK_PS);
+    assertThat(chunks.tailPs(Event.chunk(only.event()))).isEqualTo(LINK_PS + PACKET_PS);
+  }
+
+  @Test
+  void pfcPausesAnInputAboveXoffAndResumesItBelowXon() {
+    build("pfc");
+    arrive(0, 15);
+    assertThat(sentOf(Event.PAUSE)).isEmpty();
+    arrive(0, 1);
+    assertThat(sentOf(Event.PAUSE))
+        .extracting(Sent::device, Sent::atPs)
+        .containsExactly(org.assertj.core.groups.Tuple.tuple(0, LINK_PS));
+    drain();
+    assertThat(sentOf(Event.RESUME))
+        .extracting(Sent::atPs)
+        .containsExactly(LINK_PS + 4 * PACKET_PS);
+    assertThat(sentOf(Event.CHUNK)).hasSize(16);
+  }
+
+  @Test
+  void aPausedPortHoldsItsQueueUntilResumed() {
+    build("pfc");
+    device.onEvent(Event.of(Event.PAUSE, 3, 0));
+    arrive(0, 2);
+    drain();
+    assertThat(sent).isEmpty();
+    device.onEvent(Event.of(Event.RESUME, 3, 0));
+    drain();
+    assertThat(sentOf(Event.CHUNK)).hasSize(2);
+  }
+
+  @Test
+  void aSenderThatIgnoresThePauseOverflowsTheHeadroom() {
+    build("pfc");
+    arrive(0, 100);
+    drain();
+    assertThat(tally.droppedBytes)
+        .isPositive()
+        .isEqualTo(4096L * (100 - sentOf(Event.CHUNK).size()));
+  }
+
+  @Test
+  void creditGoesBackOnlyForWhatHasLeft() {
+    build("credits");
+    arrive(0, 100);
+    assertThat(sentOf(Event.CREDIT)).isEmpty();
+    drain();
+    assertThat(sentOf(Event.CREDIT).stream().mapToLong(credit -> Event.value(credit.event())).sum())
+        .isEqualTo(100 * 4160);
+  }
+
+  private void build(String flowControl) {
+    Scenario scenario =
+        ScenarioReader.read(
+            new ScenarioSource(
+                "test",
+                "cluster { preset = fat-tree, gpus = 4, tiers = 1 }\n"
+                    + "workload { type = flows, pattern = incast, size = 1 }\n"
+                    + "network.flow-control = "
+                    + flowControl,
+                List.of()),
+            List.of());
+    Timeline timeline =
+        new Timeline() {
+          @Override
+          public long nowPs() {
+            return nowPs;
+          }
+
+          @Override
+          public void schedule(long atPs, int target, long event) {
+            (target == SWITCH ? own : sent).add(new Sent(atPs, target, event));
+          }
+
+          @Override
+          public ChunkPool chunks() {
+            return chunks;
+          }
+        };
+    device =
+        new Hardware(
+                scenario.cluster().topology(),
+                new LinkModels(scenario.cluster(), scenario.network(), new ChunkSizes(4096, 4096)),
+                1,
+                timeline,
+                tally)
+            .packetSwitch(SWITCH);
+  }
+
+  /** Packets for GPU 3, all at once. */
+  private void arrive(int port, int packets) {
+    for (int i = 0; i < packets; i++) {
+      device.onEvent(Event.of(Event.CHUNK, port, chunks.create(port, 3, 0, 4096, 4160)));
+    }
+  }
+
+  private void drain() {
+    while (!own.isEmpty()) {
+      nowPs = own.peek().atPs();
+      device.onEvent(own.remove().event());
+    }
+  }
+
+  private List<Sent> sentOf(int kind) {
+    return sent.stream().filter(one -> Event.kind(one.event()) == kind).toList();
+  }
+}

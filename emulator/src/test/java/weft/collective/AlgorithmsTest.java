@@ -1,0 +1,174 @@
+package weft.collective;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import weft.scenario.AlgorithmName;
+import weft.scenario.Operation;
+
+class AlgorithmsTest {
+  /** Links so slow that the hierarchical algorithm cuts even a few bytes into segments. */
+  private static final Request.Costs COSTS =
+      new Request.Costs() {
+        @Override
+        public double latencyPs(int src, int dst) {
+          return 1;
+        }
+
+        @Override
+        public double nvlinkPsPerByte() {
+          return 1;
+        }
+
+        @Override
+        public double nicPsPerByte() {
+          return 8;
+        }
+
+        @Override
+        public double crowding(int distance) {
+          return 1;
+        }
+      };
+
+  @Property(tries = 12, seed = "1")
+  void everyAlgorithmGivesEveryRankItsContributionsOnce(
+      @ForAll @IntRange(min = 1, max = 331) int bytes,
+      @ForAll @IntRange(min = 1, max = 8) int width,
+      @ForAll @IntRange(min = 1, max = 3) int channels,
+      @ForAll long seed) {
+    for (int ranks : List.of(1, 2, 3, 7, 24, 100)) {
+      checkAll(bytes, ranks, width, channels, seed);
+    }
+  }
+
+  @Property(tries = 60, seed = "2")
+  void soItDoesAtAnyCountOfRanks(
+      @ForAll @IntRange(min = 1, max = 70) int ranks,
+      @ForAll @IntRange(min = 1, max = 9) int width,
+      @ForAll long seed) {
+    checkAll(101, ranks, width, 2, seed);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3, 4, 13, 32})
+  void ringsCrossBetweenNodesOnOneRailAndUseEveryNicOnce(int nodes) {
+    Request request = new Request(Operation.ALL_REDUCE, 1, 8 * nodes, 8, 8, COSTS);
+    List<Integer> exits = new ArrayList<>();
+    for (int channel = 0; channel < 8; channel++) {
+      RingOrder ring = new RingOrder(request, channel);
+      for (int rank = 0; rank < request.ranks(); rank++) {
+        if (ring.after(rank, 1) / 8 != rank / 8) {
+          assertThat(ring.after(rank, 1) % 8).isEqualTo(rank % 8);
+          exits.add(rank);
+        }
+      }
+    }
+    assertThat(exits).hasSize(request.ranks()).doesNotHaveDuplicates();
+  }
+
+  @Property(tries = 100, seed = "3")
+  void noNodeHasChildrenInBothTrees(@ForAll @IntRange(min = 1, max = 500) int count) {
+    BinaryTrees trees = new BinaryTrees(count);
+    assertThat(IntStream.rangeClosed(1, count))
+        .allMatch(node -> trees.children(0, node).isEmpty() || trees.children(1, node).isEmpty());
+  }
+
+  private static void checkAll(int bytes, int ranks, int width, int channels, long seed) {
+    for (Operation op : Operation.values()) {
+      for (AlgorithmName algorithm : Algorithms.supporting(op)) {
+        Request request = new Request(op, bytes, ranks, width, channels, COSTS);
+        Schedule schedule = Algorithms.schedule(algorithm, request);
+        SymbolicRun run = new SymbolicRun(schedule, ranks);
+        for (int rank = 0; rank < ranks; rank++) {
+          for (Span span : inputs(request, schedule, rank)) {
+            run.fill(rank, span);
+          }
+        }
+        run.play(seed);
+        for (int rank = 0; rank < ranks; rank++) {
+          for (Map.Entry<Span, BitSet> output : outputs(request, schedule, rank)) {
+            assertThat(run.read(rank, output.getKey()).stream().allMatch(output.getValue()::equals))
+                .as("%s, %s, rank %d", algorithm, request, rank)
+                .isTrue();
+          }
+        }
+        if (op == Operation.REDUCE_SCATTER || op == Operation.ALL_GATHER) {
+          checkShares(request, schedule);
+        }
+      }
+    }
+  }
+
+  private static void checkShares(Request request, Schedule schedule) {
+    List<Long> owned = new ArrayList<>();
+    for (int rank = 0; rank < request.ranks(); rank++) {
+      int before = owned.size();
+      schedule
+          .share(rank)
+          .forEach(span -> LongStream.range(span.offset(), span.end()).forEach(owned::add));
+      assertThat((double) owned.size() - before)
+          .isCloseTo((double) request.bytes() / request.ranks(), within((double) schedule.lanes()));
+    }
+    assertThat(owned).hasSize((int) request.bytes()).doesNotHaveDuplicates();
+  }
+
+  private static List<Span> inputs(Request request, Schedule schedule, int rank) {
+    return switch (request.op()) {
+      case ALL_REDUCE, REDUCE_SCATTER, REDUCE -> List.of(request.buffer());
+      case ALL_GATHER -> schedule.share(rank);
+      case BROADCAST -> rank == 0 ? List.of(request.buffer()) : List.of();
+      case ALL_TO_ALL, SEND_RECV -> List.of(inputOf(request, rank));
+    };
+  }
+
+  private static List<Map.Entry<Span, BitSet>> outputs(
+      Request request, Schedule schedule, int rank) {
+    int ranks = request.ranks();
+    BitSet all = between(0, ranks);
+    int previous = (rank + ranks - 1) % ranks;
+    Stream<Integer> sources = IntStream.range(0, ranks).boxed();
+    return switch (request.op()) {
+      case ALL_REDUCE -> List.of(Map.entry(request.buffer(), all));
+      case REDUCE -> rank == 0 ? List.of(Map.entry(request.buffer(), all)) : List.of();
+      case BROADCAST -> List.of(Map.entry(request.buffer(), between(0, 1)));
+      case REDUCE_SCATTER ->
+          schedule.share(rank).stream().map(span -> Map.entry(span, all)).toList();
+      case ALL_GATHER ->
+          sources
+              .flatMap(
+                  src ->
+                      schedule.share(src).stream()
+                          .map(span -> Map.entry(span, between(src, src + 1))))
+              .toList();
+      case ALL_TO_ALL ->
+          sources
+              .map(src -> Map.entry(inputOf(request, src).part(rank, ranks), between(src, src + 1)))
+              .toList();
+      case SEND_RECV ->
+          List.of(Map.entry(inputOf(request, previous), between(previous, previous + 1)));
+    };
+  }
+
+  private static Span inputOf(Request request, int rank) {
+    return new Span(rank * request.bytes(), request.bytes());
+  }
+
+  private static BitSet between(int from, int to) {
+    BitSet ranks = new BitSet();
+    ranks.set(from, to);
+    return ranks;
+  }
+}

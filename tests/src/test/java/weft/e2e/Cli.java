@@ -1,0 +1,59 @@
+package weft.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** One call of the launcher, as a user would make it. */
+record Cli(int status, String out, String err) {
+  /** A call that is under way. */
+  record Started(Process process, Path out, Path err) {
+    Cli await() throws IOException, InterruptedException {
+      try {
+        assertThat(process.waitFor(4, TimeUnit.MINUTES)).as("the command ends").isTrue();
+      } finally {
+        process.destroyForcibly();
+      }
+      return new Cli(process.exitValue(), Files.readString(out), Files.readString(err));
+    }
+  }
+
+  static Cli weft(Path folder, String arguments) throws IOException, InterruptedException {
+    return start(folder, "", arguments).await();
+  }
+
+  /** Arguments are separated by spaces; {@code examples/} stands for the project's folder. */
+  static Started start(Path folder, String javaOptions, String arguments) throws IOException {
+    List<String> command = new ArrayList<>(List.of(Runs.ROOT.resolve("weft").toString()));
+    Stream.of(arguments.split(" "))
+        .map(word -> word.startsWith("examples/") ? Runs.ROOT.resolve(word).toString() : word)
+        .forEach(command::add);
+    Path out = Files.createTempFile(folder, "out", ".txt");
+    Path err = Files.createTempFile(folder, "err", ".txt");
+    ProcessBuilder builder =
+        new ProcessBuilder(command)
+            .directory(folder.toFile())
+            .redirectOutput(out.toFile())
+            .redirectError(err.toFile());
+    builder.environment().put("JAVA_OPTS", "-Xmx3g " + javaOptions);
+    return new Started(builder.start(), out, err);
+  }
+
+  JsonNode json() throws IOException {
+    return new ObjectMapper().readTree(out);
+  }
+
+  /** The result without the block that may differ between runs. */
+  JsonNode outsideEngine() throws IOException {
+    assertThat(status).as(err).isZero();
+    return ((com.fasterxml.jackson.databind.node.ObjectNode) json()).without("engine");
+  }
+}

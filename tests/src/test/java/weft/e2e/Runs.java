@@ -1,0 +1,89 @@
+package weft.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Assumptions;
+import weft.cluster.Member;
+import weft.cluster.RunRequest;
+import weft.input.TextFile;
+import weft.plan.RunPlan;
+import weft.result.FinishedRun;
+import weft.result.Result;
+import weft.scenario.Scenario;
+import weft.scenario.ScenarioReader;
+import weft.scenario.ScenarioSource;
+import weft.workload.Journal;
+
+/** Runs scenarios on one member that all tests in this JVM share. */
+final class Runs {
+  static final Path ROOT = Path.of(System.getProperty("weft.root"));
+
+  private static final Member MEMBER = Member.found();
+
+  private Runs() {}
+
+  static Result run(String scenario, String... overrides) {
+    return finish(read(scenario, List.of(), overrides), 1).result();
+  }
+
+  /** Runs the flows of an htsim file, packet by packet. */
+  static Result runFlows(String matrix, String... overrides) {
+    return finish(readFlows(matrix, overrides), 1).result();
+  }
+
+  static Scenario readFlows(String matrix, String... overrides) {
+    return read(
+        "cluster.preset = fat-tree, network.chunk = 4KiB, workload { type = flows, file = t.cm }",
+        List.of(new TextFile("t.cm", matrix)),
+        overrides);
+  }
+
+  static Scenario read(String scenario, List<TextFile> files, String... overrides) {
+    return ScenarioReader.read(new ScenarioSource("test", scenario, files), List.of(overrides));
+  }
+
+  static FinishedRun finish(Scenario scenario, int threads) {
+    RunRequest request =
+        new RunRequest(
+            scenario.source(), 1, threads, true, (nowPs, bytes) -> {}, new CompletableFuture<>());
+    return new FinishedRun(
+        RunPlan.of(scenario),
+        MEMBER.run(request).orTimeout(5, TimeUnit.MINUTES).join(),
+        1,
+        threads,
+        Duration.ZERO);
+  }
+
+  /** The rows of a run's flows, in the order of the file. */
+  static List<Journal.FlowRow> flows(FinishedRun run) {
+    return run.flows().toList();
+  }
+
+  /** Flows of one size, from each of a range of hosts to host 0. */
+  static String incast(int from, int to, long bytes) {
+    return IntStream.rangeClosed(from, to)
+        .mapToObj(src -> src + "->0 start 0 size " + bytes + "\n")
+        .collect(Collectors.joining());
+  }
+
+  /**
+   * A file of the public data beside the checkout. Without it the test is skipped, except under CI.
+   */
+  static Path sharedData(String name) {
+    Path file = ROOT.resolve("../shared/data").resolve(name);
+    if (!Files.exists(file) && System.getenv("CI") == null) {
+      System.err.println("SKIPPED: a test needs the public data file " + name);
+      Assumptions.abort(name + " is absent");
+    }
+    assertThat(file).exists();
+    return file;
+  }
+}
