@@ -59,6 +59,6 @@ public final class Event {
   }
 
   public static long withChunk(long event, int chunk) {
-    return event & ~VALUE_MASK | chunk;
+    return (event & ~VALUE_MASK) | chunk;
   }
 }

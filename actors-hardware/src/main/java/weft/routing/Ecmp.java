@@ -13,7 +13,7 @@ public record Ecmp(NextHops nextHops, long salt) {
   public int port(int dst, int flowLabel) {
     int ports = nextHops.towards(dst);
     int count = NextHops.count(ports);
-    int choice = count == 1 ? 0 : (int) ((Hash.of(salt, flowLabel) >>> 32) * count >>> 32);
+    int choice = count == 1 ? 0 : (int) (((Hash.of(salt, flowLabel) >>> 32) * count) >>> 32);
     return NextHops.first(ports) + choice;
   }
 }

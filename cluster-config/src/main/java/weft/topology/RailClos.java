@@ -198,7 +198,7 @@ public final class RailClos implements Topology {
 
   @Override
   public double bisectionLinks() {
-    double links = gpus() / 2;
+    double links = Math.floorDiv(gpus(), 2);
     // With a single set of leaves, halves of the nodes meet at the leaves.
     for (int t = 0; t < tiers.size() - 1 && gpus() > gpusPerSet; t++) {
       Tier tier = tiers.get(t);

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -106,6 +107,13 @@ final class RunCommand implements Callable<Integer> {
                           progress,
                           interrupted)))
               .join();
+    } catch (CompletionException e) {
+      if (!interrupted.isDone()) {
+        throw e;
+      }
+      // Ctrl-C also ends a worker that is still starting.
+      System.err.println("weft: cancelled before the run began");
+      return INTERRUPTED;
     }
     FinishedRun run =
         new FinishedRun(

@@ -40,7 +40,7 @@ public final class Weft {
     } catch (OutOfMemoryError e) {
       status = outOfMemory();
     } catch (Error e) {
-      e.printStackTrace();
+      status = explain(e);
     } finally {
       System.out.flush();
       // Stopping 150,000 actors one by one would only delay the prompt.
@@ -52,7 +52,7 @@ public final class Weft {
     System.err.println("warning: " + warning);
   }
 
-  private static int explain(Exception e) {
+  private static int explain(Throwable e) {
     if (e instanceof ParameterException usage) {
       String command = usage.getCommandLine().getCommandSpec().qualifiedName();
       List<String> near =

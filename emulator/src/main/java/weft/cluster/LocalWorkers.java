@@ -1,6 +1,7 @@
 package weft.cluster;
 
 import java.io.IOException;
+import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -39,10 +40,11 @@ public final class LocalWorkers implements AutoCloseable {
   }
 
   /** Has the workers join a member's cluster. */
-  public void join(Member member) throws IOException {
+  public void join(Member member) {
     for (Process process : processes) {
-      process.getOutputStream().write((member.address() + "\n").getBytes(StandardCharsets.UTF_8));
-      process.getOutputStream().flush();
+      // A PrintStream throws nothing: a worker that has died is reported by its exit.
+      new PrintStream(process.getOutputStream(), true, StandardCharsets.UTF_8)
+          .println(member.address());
     }
   }
 

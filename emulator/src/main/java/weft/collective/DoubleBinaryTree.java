@@ -61,11 +61,12 @@ final class DoubleBinaryTree implements Algorithm {
       Span span = request.buffer().part(treeIndex, 2 * request.channels());
       int parent = parent(rank, treeIndex);
       boolean up = request.op() != Operation.BROADCAST && lane % directions() == 0;
+      boolean turnsRound = directions() == 2 && rank == 0;
       for (int child : children(rank, treeIndex)) {
         if (up) {
           into.receive(child, span, Effect.REDUCE);
         }
-        if (directions() == 2 && rank == 0 ? up : !up) {
+        if (up == turnsRound) {
           into.send(child, up ? lane + 1 : lane, span);
         }
       }

@@ -14,8 +14,13 @@ record Handover(List<Block> blocks, Block owners) implements Phase {
   public void describe(int rank, int step, Span span, Step into) {
     Block own = Block.containing(rank, blocks);
     meet(rank, own, owners, span, into::send);
-    if (owners.has(rank)) {
-      for (Block block : blocks) {
+    if (!owners.has(rank)) {
+      return;
+    }
+    // The sum from the owner's own block already has the owner in it, so it replaces what is there.
+    meet(rank, owners, own, span, (peer, part) -> into.receive(peer, part, Step.Effect.COPY));
+    for (Block block : blocks) {
+      if (!block.equals(own)) {
         meet(
             rank,
             owners,

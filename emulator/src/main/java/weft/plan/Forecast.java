@@ -84,7 +84,7 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
           "the run needs about "
               + size(eachBytes * jvms)
               + " of memory and this machine has "
-              + size(hostBytes)
+              + new Bytes(hostBytes)
               + "; "
               + smaller);
     }
@@ -94,7 +94,7 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
           "the run needs about "
               + size(eachBytes)
               + " of memory in a JVM whose heap is "
-              + size(heapBytesPerJvm)
+              + new Bytes(heapBytesPerJvm)
               + "; set JAVA_OPTS=-Xmx"
               + (long) Math.ceil(eachBytes * 1.25 / (1 << 30))
               + "g, or "

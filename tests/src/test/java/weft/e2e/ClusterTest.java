@@ -2,6 +2,8 @@ package weft.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -53,7 +55,7 @@ class ClusterTest {
 
   @Test
   void anInterruptCancelsTheRunAndEndsTheWorkers() throws Exception {
-    Cli.Started started = Cli.start(folder, "", ENDLESS);
+    Cli.Started started = Cli.start(folder, "-Dweft.terminal=true", ENDLESS);
     List<ProcessHandle> workers = workersOf(started);
     // The JVM treats this signal as it does Ctrl-C, which a process in the background is born
     // ignoring.
@@ -68,7 +70,7 @@ class ClusterTest {
 
   @Test
   void workersDoNotOutliveAKilledRun() throws Exception {
-    Cli.Started started = Cli.start(folder, "", ENDLESS);
+    Cli.Started started = Cli.start(folder, "-Dweft.terminal=true", ENDLESS);
     List<ProcessHandle> workers = workersOf(started);
     started.process().destroyForcibly();
     for (ProcessHandle worker : workers) {
@@ -79,7 +81,7 @@ class ClusterTest {
 
   @Test
   void aDeadWorkerEndsTheRunWithAReason() throws Exception {
-    Cli.Started started = Cli.start(folder, "", ENDLESS);
+    Cli.Started started = Cli.start(folder, "-Dweft.terminal=true", ENDLESS);
     ProcessHandle victim = workersOf(started).get(0);
     victim.destroyForcibly();
     Cli cli = started.await();
@@ -87,17 +89,13 @@ class ClusterTest {
     assertThat(cli.err()).contains("worker JVM " + victim.pid() + " ended");
   }
 
-  private static List<ProcessHandle> workersOf(Cli.Started started) throws InterruptedException {
-    List<ProcessHandle> workers = List.of();
-    while (workers.size() < 2 && started.process().isAlive()) {
+  /** The workers, once the progress bar shows that the run is under way. */
+  private static List<ProcessHandle> workersOf(Cli.Started started)
+      throws IOException, InterruptedException {
+    while (!Files.readString(started.err()).contains(" at ") && started.process().isAlive()) {
       Thread.sleep(100);
-      workers =
-          started
-              .process()
-              .children()
-              .filter(child -> child.info().commandLine().orElse("").endsWith("Worker"))
-              .toList();
     }
+    List<ProcessHandle> workers = started.process().children().toList();
     assertThat(workers).hasSize(2);
     return workers;
   }

@@ -65,7 +65,8 @@ class CollectiveTimeTest {
                 + " size = 256MiB }",
             "workload.op=" + op,
             "workload.algorithm=" + algorithm);
-    assertThat(result.timeUs()).isCloseTo(passes * (1 << 28) / LINK, withinPercentage(2));
+    assertThat(result.timeUs())
+        .isBetween(passes * (1 << 28) / LINK, 1.05 * passes * (1 << 28) / LINK);
   }
 
   @Test

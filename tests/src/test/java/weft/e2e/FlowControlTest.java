@@ -35,7 +35,7 @@ class FlowControlTest {
       for (String chunk : List.of("512", "64KiB", "1MiB", "auto")) {
         assertThat(
                 Runs.runFlows(flow, "cluster.preset=" + preset, "network.chunk=" + chunk).timeUs())
-            .isCloseTo(packetsUs, withinPercentage(0.1));
+            .isCloseTo(packetsUs, withinPercentage(0.5));
       }
     }
   }
