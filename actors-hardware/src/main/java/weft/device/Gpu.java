@@ -1,62 +1,61 @@
 package weft.device;
 
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.Hash;
-import weft.event.Tally;
-import weft.event.Timeline;
+import weft.event.Site;
+import weft.fault.LinkState;
 import weft.port.Port;
+import weft.program.ProgramSource;
 import weft.program.Rank;
 import weft.program.RankProgram;
 import weft.program.Relay;
-import weft.transport.SendListener;
-import weft.transport.Sender;
-import weft.transport.Transfer;
+import weft.topology.Topology;
+import weft.transport.Transport;
+import weft.transport.TransportModel;
 
 /** A GPU with its NIC. It runs a program, and takes in data as fast as its links bring it. */
-public final class Gpu implements Device, Rank, SendListener {
-  private final Timeline timeline;
-  private final Tally tally;
+final class Gpu implements Device, Rank, Transport.Listener {
+  private final Site site;
+  private final LinkWatch watch;
   private final int id;
-  private final int firstOfNode;
-  private final int endOfNode;
-  private final long signalDelayPs;
   private final Port[] ports;
-  private final Sender nic;
-  private final @Nullable Sender nvlink;
-  private final RankProgram program;
+  private final Transport transport;
+  private final ProgramSource programs;
 
-  Gpu(Hardware hardware, int id, Port[] ports, RankProgram program) {
-    this.timeline = hardware.timeline();
-    this.tally = hardware.tally();
+  /** Whether a fault ever strikes one of its links. */
+  private final boolean struck;
+
+  /** Null while the GPU is dead or has no part in the job. */
+  private @Nullable RankProgram program;
+
+  private boolean finished;
+
+  Gpu(LinkWatch watch, TransportModel model, int id, Port[] ports, ProgramSource programs) {
+    this.site = watch.site();
+    this.watch = watch;
     this.id = id;
-    this.firstOfNode = hardware.topology().nodeOf(id) * hardware.topology().gpusPerNode();
-    this.endOfNode = firstOfNode + hardware.topology().gpusPerNode();
-    this.signalDelayPs = hardware.links().fabricDelayPs();
     this.ports = ports;
-    this.program = program;
-    this.nic = hardware.nic(id, this, ports);
-    this.nvlink = ports.length > 1 ? hardware.nvlinkSender(id, this, ports) : null;
+    this.programs = programs;
+    this.struck = !watch.health().struckPorts(id).isEmpty();
+    this.transport = new Transport(model, id, ports, this);
   }
 
   @Override
   public void onEvent(long event) {
+    boolean maySend = true;
     switch (Event.kind(event)) {
-      case Event.CHUNK -> receive(Event.chunk(event));
-      case Event.ACK -> {
-        int chunk = Event.chunk(event);
-        senderTo(timeline.chunks().dst(chunk)).onAck(chunk);
-        timeline.chunks().free(chunk);
-      }
-      case Event.START -> program.onStart(this);
-      case Event.WAKE -> program.onWake(this, Event.value(event));
+      case Event.CHUNK -> maySend = receive(event);
+      case Event.ACK, Event.LOST, Event.RESEND, Event.PACE, Event.TIMEOUT ->
+          maySend = transport.onEvent(event);
+      case Event.START -> start((int) Event.value(event));
+      case Event.WAKE -> wake(Event.value(event));
+      case Event.HEALTH -> onHealth(ports[Event.port(event)]);
       default -> ports[Event.port(event)].onControl(event);
     }
-    nic.pump();
-    if (nvlink != null) {
-      nvlink.pump();
+    if (maySend) {
+      transport.pump();
     }
   }
 
@@ -72,71 +71,103 @@ public final class Gpu implements Device, Rank, SendListener {
 
   @Override
   public long nowPs() {
-    return timeline.nowPs();
+    return site.nowPs();
   }
 
   @Override
   public void send(int peer, int queuePair, long tag, long bytes) {
-    open(peer, queuePair, tag, bytes, false).release(bytes, 0);
+    relay(peer, queuePair, tag, bytes).release(bytes, 0);
   }
 
   @Override
-  public void sendAcknowledged(int peer, int queuePair, long tag, long bytes) {
-    open(peer, queuePair, tag, bytes, true).release(bytes, 0);
+  public void sendAcknowledged(int peer, int queuePair, int trafficClass, long tag, long bytes) {
+    transport.open(peer, queuePair, trafficClass, tag, bytes, true).release(bytes, 0);
   }
 
   @Override
   public Relay relay(int peer, int queuePair, long tag, long bytes) {
-    return open(peer, queuePair, tag, bytes, false);
+    return transport.open(peer, queuePair, 0, tag, bytes, false);
   }
 
   @Override
   public void wakeAt(long atPs, long token) {
-    timeline.schedule(atPs, id, Event.of(Event.WAKE, 0, token));
+    schedule(atPs, id, token);
   }
 
   @Override
   public void signal(int peer, long token) {
-    timeline.schedule(nowPs() + signalDelayPs, peer, Event.of(Event.WAKE, 0, token));
+    schedule(nowPs() + site.noticePs(), peer, token);
+  }
+
+  @Override
+  public void onData(int src, long tag, long bytes, long tailPs) {
+    Objects.requireNonNull(program).onData(this, src, tag, bytes, tailPs);
   }
 
   @Override
   public void onSent(long tag, long tailPs) {
-    program.onSent(this, tag, tailPs);
+    Objects.requireNonNull(program).onSent(this, tag, tailPs);
   }
 
   @Override
   public void onAcknowledged(long tag) {
-    program.onAcknowledged(this, tag);
+    Objects.requireNonNull(program).onAcknowledged(this, tag);
+    countIfFinished();
   }
 
-  private Transfer open(int peer, int queuePair, long tag, long bytes, boolean acknowledged) {
-    if (peer == id || bytes <= 0) {
-      throw new IllegalArgumentException(
-          "gpu/" + id + " cannot send " + bytes + " bytes to gpu/" + peer);
+  /** A program that waits for its own timer is not stuck. */
+  private void schedule(long atPs, int gpu, long token) {
+    site.tally().progressPs = Math.max(site.tally().progressPs, atPs);
+    site.schedule(atPs, gpu, Event.of(Event.WAKE, 0, token));
+  }
+
+  private boolean receive(long event) {
+    int port = Event.port(event);
+    if (struck && port != Event.PCIE_PORT && ports[port].down()) {
+      site.lose(Event.chunk(event), ports[port].fault());
+      return false;
     }
-    int flowLabel = (int) Hash.of((long) id << 32 | peer, queuePair);
-    return senderTo(peer).open(peer, flowLabel, tag, bytes, acknowledged);
+    return transport.onEvent(event);
   }
 
-  private Sender senderTo(int peer) {
-    return nvlink != null && peer >= firstOfNode && peer < endOfNode ? nvlink : nic;
-  }
-
-  private void receive(int chunk) {
-    ChunkPool chunks = timeline.chunks();
-    int src = chunks.src(chunk);
-    long tag = chunks.tag(chunk);
-    int bytes = chunks.bytes(chunk);
-    long tailPs = chunks.tailPs(chunk);
-    tally.deliveredBytes += bytes;
-    tally.digest += Hash.of(Hash.of(Hash.of(tailPs, (long) id << 32 | src), tag), bytes);
-    if (chunks.ackedBytes(chunk) > 0) {
-      // Acknowledgements have a priority class of their own, so they take the path's idle latency.
-      timeline.schedule(tailPs + chunks.pathPs(chunk), src, Event.of(Event.ACK, 0, chunk));
+  private void start(int attempt) {
+    finished = false;
+    program = programs.programFor(id).orElse(null);
+    transport.begin(attempt);
+    if (program == null || watch.health().gpuDown(id, nowPs())) {
+      halt();
     } else {
-      chunks.free(chunk);
+      program.onStart(this);
+      countIfFinished();
     }
-    program.onData(this, src, tag, bytes, tailPs);
+  }
+
+  private void wake(long token) {
+    if (program != null) {
+      program.onWake(this, token);
+      countIfFinished();
+    }
+  }
+
+  private void onHealth(Port port) {
+    LinkState state = watch.refresh(id, port);
+    if (port.index() == Topology.NIC_PORT) {
+      port.lanes().forEach(lane -> lane.pausePeer(state.storm() && !state.down()));
+    }
+    if (watch.health().gpuDown(id, nowPs())) {
+      halt();
+    }
+  }
+
+  private void halt() {
+    program = null;
+    transport.halt();
+  }
+
+  private void countIfFinished() {
+    if (!finished && program != null && program.done()) {
+      finished = true;
+      site.tally().unfinishedRanks--;
+    }
   }
 }

@@ -1,52 +1,113 @@
 package weft.device;
 
-import java.util.Arrays;
-import java.util.Objects;
 import java.util.stream.IntStream;
+import weft.congestion.Marker;
+import weft.congestion.Scheme;
 import weft.event.Hash;
-import weft.event.Tally;
-import weft.event.Timeline;
+import weft.event.Site;
+import weft.fault.Health;
 import weft.port.Port;
-import weft.program.RankProgram;
+import weft.port.SwitchBuffer;
+import weft.program.ProgramSource;
+import weft.routing.Adaptive;
+import weft.routing.Balancer;
+import weft.routing.ControlPlane;
 import weft.routing.Ecmp;
+import weft.routing.Router;
+import weft.routing.Spray;
+import weft.scenario.NetworkSpec;
+import weft.scenario.RecoverySpec;
+import weft.scenario.RecoverySpec.LocalRepair;
+import weft.scenario.Scenario;
 import weft.topology.Link;
+import weft.topology.Medium;
 import weft.topology.Topology;
-import weft.transport.Nic;
-import weft.transport.NvLinkSender;
-import weft.transport.SendListener;
-import weft.transport.Sender;
+import weft.transport.Detours;
+import weft.transport.TransportModel;
 
 /** Assembles the devices of one shard. */
-public record Hardware(
-    Topology topology, LinkModels links, long seed, Timeline timeline, Tally tally) {
-  public Gpu gpu(int id, RankProgram program) {
-    return new Gpu(this, id, ports(id), program);
+public final class Hardware {
+  private final Scenario scenario;
+  private final Topology topology;
+  private final LinkModels links;
+  private final Site site;
+  private final ControlPlane controlPlane;
+  private final LinkWatch watch;
+  private final TransportModel transport;
+
+  public Hardware(Scenario scenario, LinkModels links, Health health, Site site) {
+    this.scenario = scenario;
+    this.topology = scenario.cluster().topology();
+    this.links = links;
+    this.site = site;
+    NetworkSpec network = scenario.network();
+    RecoverySpec recovery = scenario.recovery();
+    controlPlane = new ControlPlane(topology, health, recovery.convergedAfterPs());
+    watch =
+        new LinkWatch(
+            site,
+            health,
+            scenario.seed(),
+            recovery.localRepair() == LocalRepair.OFF
+                ? recovery.convergedAfterPs()
+                : recovery.detection().ps());
+    boolean orderly =
+        scenario.faults().isEmpty()
+            && network.routing() == NetworkSpec.RoutingMode.ECMP
+            && network.flowControl() != NetworkSpec.FlowControlMode.NONE
+            && network.buffers().watchdog().isEmpty();
+    transport =
+        new TransportModel(
+            site,
+            links.framing(),
+            links.chunks().nvlinkBytes(),
+            network.queuePairs(),
+            !orderly,
+            Scheme.of(scenario.cluster(), network),
+            recovery,
+            new Detours(scenario.cluster(), health, controlPlane, recovery));
+  }
+
+  public Device gpu(int id, ProgramSource programs) {
+    return new Gpu(watch, transport, id, ports(id), programs);
   }
 
   /** A fabric switch or an NVSwitch. */
-  public PacketSwitch packetSwitch(int id) {
+  public Device packetSwitch(int id) {
+    boolean inFabric = topology.kind(id).isFabricSwitch();
+    Port[] ports = ports(id);
+    long seed = Hash.of(scenario.seed(), id);
+    Balancer balancer =
+        switch (inFabric ? scenario.network().routing() : NetworkSpec.RoutingMode.ECMP) {
+          case ECMP -> new Ecmp(scenario.network().sharedSalt() ? scenario.seed() : seed);
+          case ADAPTIVE -> new Adaptive(ports.length, site.timeline(), seed);
+          case SPRAY -> new Spray(ports.length, seed);
+        };
+    Router router =
+        new Router(
+            site,
+            id,
+            ports,
+            topology.nextHops(id),
+            balancer,
+            controlPlane,
+            scenario.recovery().localRepair());
+    Marker[] markers =
+        transport.congestion().filter(scheme -> inFabric).stream()
+            .flatMap(
+                scheme ->
+                    IntStream.range(0, ports.length)
+                        .mapToObj(port -> scheme.newMarker(site, Hash.of(seed, port))))
+            .toArray(Marker[]::new);
+    SwitchBuffer buffer = new SwitchBuffer(scenario.network().buffers());
     return new PacketSwitch(
-        timeline.chunks(), tally, ports(id), new Ecmp(topology.nextHops(id), Hash.of(seed, id)));
-  }
-
-  Sender nic(int gpu, SendListener listener, Port[] ports) {
-    return new Nic(timeline, tally, gpu, listener, ports[Topology.NIC_PORT], links.framing());
-  }
-
-  Sender nvlinkSender(int gpu, SendListener listener, Port[] ports) {
-    int[] widths =
-        IntStream.range(1, ports.length)
-            .map(port -> Objects.requireNonNull(topology.link(gpu, port)).width())
-            .toArray();
-    return new NvLinkSender(
-        timeline,
-        tally,
-        gpu,
-        listener,
-        Arrays.copyOfRange(ports, 1, ports.length),
-        widths,
-        links.chunks().nvlinkBytes(),
-        links.chunks().fabricBytes());
+        watch,
+        id,
+        ports,
+        router,
+        buffer,
+        links.flowControl(inFabric ? Medium.FABRIC : Medium.NVLINK, buffer),
+        markers);
   }
 
   private Port[] ports(int device) {
@@ -54,7 +115,7 @@ public record Hardware(
     for (int index = 0; index < ports.length; index++) {
       Link link = topology.link(device, index);
       if (link != null) {
-        ports[index] = new Port(timeline, tally, links.of(link), device, index, link);
+        ports[index] = new Port(site, links.of(device, link), device, index, link);
       }
     }
     return ports;

@@ -3,40 +3,77 @@ package weft.device;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import weft.congestion.Marker;
 import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.Tally;
+import weft.event.Field;
+import weft.event.Site;
+import weft.fault.Fault;
+import weft.port.FlowControl;
 import weft.port.Port;
-import weft.routing.Ecmp;
+import weft.port.PortLane;
+import weft.port.SwitchBuffer;
+import weft.routing.Router;
 
 /**
  * A cut-through switch of the fabric, or an NVSwitch. Chunks wait at their output, and are charged
  * to the input they came by. When an input is held back, so is everything behind it, whatever its
  * destination: that is head-of-line blocking.
  */
-public final class PacketSwitch implements Device {
+final class PacketSwitch implements Device {
+  private final Site site;
   private final ChunkPool chunks;
-  private final Tally tally;
+  private final int id;
   private final Port[] ports;
-  private final Ecmp routing;
+  private final Router router;
+  private final SwitchBuffer buffer;
+  private final FlowControl flowControl;
+  private final Marker[] markers;
+  private final LinkWatch watch;
 
-  /** {@code ports} is indexed by port number; no route leads to an unplugged one. */
-  public PacketSwitch(ChunkPool chunks, Tally tally, Port[] ports, Ecmp routing) {
-    this.chunks = chunks;
-    this.tally = tally;
+  /**
+   * {@code ports} is indexed by port number, and no route leads to an unplugged one. {@code
+   * markers} is empty, or as long.
+   */
+  PacketSwitch(
+      LinkWatch watch,
+      int id,
+      Port[] ports,
+      Router router,
+      SwitchBuffer buffer,
+      FlowControl flowControl,
+      Marker[] markers) {
+    this.site = watch.site();
+    this.chunks = site.chunks();
+    this.watch = watch;
+    this.id = id;
     this.ports = ports;
-    this.routing = routing;
+    this.router = router;
+    this.buffer = buffer;
+    this.flowControl = flowControl;
+    this.markers = markers;
   }
 
   @Override
   public void onEvent(long event) {
     Port port = ports[Event.port(event)];
-    if (Event.kind(event) == Event.CHUNK) {
+    int kind = Event.kind(event);
+    if (kind == Event.CHUNK) {
       forward(Event.chunk(event), port);
+      return;
+    }
+    if (kind == Event.HEALTH) {
+      watch.refresh(id, port);
+      router.setKnownDown(port.index(), watch.knownDown(id, port));
     } else {
       port.onControl(event);
-      drain(port);
     }
+    if (kind == Event.HEALTH || kind == Event.PFC_WATCHDOG) {
+      port.lanes().stream()
+          .filter(lane -> port.down() || lane.discarding())
+          .forEach(lane -> flush(port, lane));
+    }
+    drain(port);
   }
 
   @Override
@@ -44,25 +81,59 @@ public final class PacketSwitch implements Device {
     return Stream.of(ports).filter(Objects::nonNull).toList();
   }
 
-  private void forward(int chunk, Port ingress) {
-    Port egress = ports[routing.port(chunks.dst(chunk), chunks.flowLabel(chunk))];
-    if (!egress.hasQueue() && egress.ready()) {
-      ingress.onDeparture(chunks.wireBytes(chunk));
-      egress.transmit(chunk);
-    } else if (egress.enqueue(chunk, ingress)) {
-      egress.wakeWhenFree();
+  private void forward(int chunk, Port inPort) {
+    int trafficClass = chunks.getInt(chunk, Field.CLASS);
+    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
+    Port outPort = ports[router.route(chunk, inPort)];
+    PortLane ingress = inPort.lane(trafficClass);
+    PortLane egress = outPort.lane(trafficClass);
+    if (inPort.down() || egress.discarding()) {
+      flowControl.onDeparture(ingress, wireBytes);
+      site.lose(chunk, inPort.down() ? inPort.fault() : outPort.fault());
+    } else if (outPort.idleFor(egress)) {
+      flowControl.onDeparture(ingress, wireBytes);
+      send(outPort, egress, chunk);
+      router.onChange(outPort);
+    } else if (flowControl.admits(ingress, egress, wireBytes)) {
+      egress.enqueue(chunks, chunk, ingress);
+      buffer.hold(wireBytes);
+      flowControl.onEnqueue(ingress);
+      drain(outPort);
     } else {
-      tally.droppedBytes += chunks.bytes(chunk);
-      chunks.free(chunk);
+      flowControl.onDeparture(ingress, wireBytes);
+      site.lose(chunk, outPort.down() ? outPort.fault() : Fault.NONE);
     }
   }
 
-  private void drain(Port egress) {
-    while (egress.hasQueue() && egress.ready()) {
-      egress.transmit(egress.dequeue(ports));
+  private void drain(Port port) {
+    for (PortLane lane = port.nextToSend();
+        lane != null && port.claimWire();
+        lane = port.nextToSend()) {
+      send(port, lane, dequeue(lane));
     }
-    if (egress.hasQueue()) {
-      egress.wakeWhenFree();
+    router.onChange(port);
+  }
+
+  private void flush(Port port, PortLane lane) {
+    while (lane.hasQueue()) {
+      site.lose(dequeue(lane), port.fault());
     }
+  }
+
+  private int dequeue(PortLane egress) {
+    int chunk = egress.queueHead();
+    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
+    PortLane ingress = ports[chunks.getInt(chunk, Field.INGRESS)].lane(egress.index());
+    egress.dequeue(chunks, ingress);
+    buffer.hold(-wireBytes);
+    flowControl.onDeparture(ingress, wireBytes);
+    return chunk;
+  }
+
+  private void send(Port port, PortLane lane, int chunk) {
+    if (markers.length > 0) {
+      markers[port.index()].mark(chunk, lane.queuedBytes());
+    }
+    port.transmit(lane, chunk);
   }
 }

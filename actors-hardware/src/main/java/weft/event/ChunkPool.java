@@ -9,20 +9,10 @@ import it.unimi.dsi.fastutil.longs.LongArrayList;
 public final class ChunkPool {
   public static final int NONE = -1;
 
-  /** The words of a row that travel with a chunk to another shard. */
-  public static final int WIRE_WORDS = 7;
+  /** The words of a row that travel with a chunk to another shard: all but the first. */
+  public static final int WIRE_WORDS = Field.WORDS - 1;
 
-  private static final int ENDS = 0;
-  private static final int TAG = 1;
-  private static final int SIZES = 2;
-  private static final int TAIL_PS = 3;
-  private static final int PATH_PS = 4;
-  private static final int FLOW = 5;
-  private static final int ACKED_BYTES = 6;
-  private static final int QUEUE = 7;
-  private static final int ROW_WORDS = 8;
-
-  private long[] words = new long[64 * ROW_WORDS];
+  private long[] words = new long[64 * Field.WORDS];
   private int end;
   private int firstFree = NONE;
 
@@ -30,115 +20,72 @@ public final class ChunkPool {
   @SuppressWarnings("UnusedVariable")
   private long prefetched;
 
-  /** A new chunk of {@code bytes} of payload, which take {@code wireBytes} with their headers. */
-  public int create(int src, int dst, long tag, int bytes, int wireBytes) {
+  /** A new chunk, with every field zero. */
+  public int create() {
     int chunk = allocate();
-    words[chunk + ENDS] = pair(src, dst);
-    words[chunk + TAG] = tag;
-    words[chunk + SIZES] = pair(bytes, wireBytes);
-    words[chunk + TAIL_PS] = 0;
-    words[chunk + PATH_PS] = 0;
-    words[chunk + FLOW] = 0;
-    words[chunk + ACKED_BYTES] = 0;
+    for (int word = 0; word < Field.WORDS; word++) {
+      words[chunk + word] = 0;
+    }
+    return chunk;
+  }
+
+  public int copy(int original) {
+    int chunk = allocate();
+    System.arraycopy(words, original, words, chunk, Field.WORDS);
     return chunk;
   }
 
   public void free(int chunk) {
-    words[chunk + QUEUE] = pair(firstFree, 0);
+    setNext(chunk, firstFree);
     firstFree = chunk;
+  }
+
+  public long get(int chunk, Field field) {
+    return (words[chunk + field.word()] >>> field.shift()) & field.mask();
+  }
+
+  public int getInt(int chunk, Field field) {
+    return (int) get(chunk, field);
+  }
+
+  public boolean has(int chunk, Field field) {
+    return get(chunk, field) != 0;
+  }
+
+  public void set(int chunk, Field field, long value) {
+    int at = chunk + field.word();
+    words[at] =
+        (words[at] & ~(field.mask() << field.shift())) | ((value & field.mask()) << field.shift());
+  }
+
+  public void add(int chunk, Field field, long value) {
+    set(chunk, field, get(chunk, field) + value);
+  }
+
+  /** The chunk behind this one in a queue. */
+  public int next(int chunk) {
+    return getInt(chunk, Field.NEXT) - 1;
+  }
+
+  public void setNext(int chunk, int next) {
+    set(chunk, Field.NEXT, next + 1L);
   }
 
   /** Starts to fetch a row that will be needed soon, so that cache misses overlap. */
   public void prefetch(int chunk) {
-    prefetched ^= words[chunk] ^ words[chunk + QUEUE];
-  }
-
-  public int src(int chunk) {
-    return high(chunk + ENDS);
-  }
-
-  public int dst(int chunk) {
-    return (int) words[chunk + ENDS];
-  }
-
-  /** The program's name for the message that the chunk is part of. */
-  public long tag(int chunk) {
-    return words[chunk + TAG];
-  }
-
-  public int bytes(int chunk) {
-    return high(chunk + SIZES);
-  }
-
-  public int wireBytes(int chunk) {
-    return (int) words[chunk + SIZES];
-  }
-
-  /** When the chunk's last byte reaches the device that its head is at. */
-  public long tailPs(int chunk) {
-    return words[chunk + TAIL_PS];
-  }
-
-  public void setTailPs(int chunk, long tailPs) {
-    words[chunk + TAIL_PS] = tailPs;
-  }
-
-  /** The latency of the links so far, without any queueing. */
-  public long pathPs(int chunk) {
-    return words[chunk + PATH_PS];
-  }
-
-  public void addPathPs(int chunk, long latencyPs) {
-    words[chunk + PATH_PS] += latencyPs;
-  }
-
-  /** What switches hash: it stands for the addresses and ports of the queue pair. */
-  public int flowLabel(int chunk) {
-    return high(chunk + FLOW);
-  }
-
-  /** The sender's number for the message. */
-  public int message(int chunk) {
-    return (int) words[chunk + FLOW];
-  }
-
-  public void setFlow(int chunk, int flowLabel, int message) {
-    words[chunk + FLOW] = pair(flowLabel, message);
-  }
-
-  /** The bytes that an acknowledgement of this chunk stands for; 0 if the sender wants none. */
-  public long ackedBytes(int chunk) {
-    return words[chunk + ACKED_BYTES];
-  }
-
-  public void requestAck(int chunk, long bytes) {
-    words[chunk + ACKED_BYTES] = bytes;
-  }
-
-  /** The chunk behind this one in a port's queue. */
-  public int next(int chunk) {
-    return high(chunk + QUEUE);
-  }
-
-  /** The port by which a queued chunk came in. */
-  public int ingress(int chunk) {
-    return (int) words[chunk + QUEUE];
-  }
-
-  public void setQueued(int chunk, int next, int ingress) {
-    words[chunk + QUEUE] = pair(next, ingress);
+    prefetched ^= words[chunk] ^ words[chunk + Field.SRC.word()];
   }
 
   /** Appends the chunk to a batch for another shard, and frees it here. */
   public void moveOut(int chunk, LongArrayList batch) {
-    batch.addElements(batch.size(), words, chunk, WIRE_WORDS);
+    batch.addElements(batch.size(), words, chunk + 1, WIRE_WORDS);
     free(chunk);
   }
 
   /** Takes in a chunk from another shard's batch. */
   public int moveIn(long[] batch, int offset) {
     int chunk = allocate();
-    System.arraycopy(batch, offset, words, chunk, WIRE_WORDS);
+    System.arraycopy(batch, offset, words, chunk + 1, WIRE_WORDS);
     return chunk;
   }
 
@@ -151,15 +98,7 @@ public final class ChunkPool {
     if (end == words.length) {
       words = Rows.grow(words);
     }
-    end += ROW_WORDS;
-    return end - ROW_WORDS;
-  }
-
-  private int high(int index) {
-    return (int) (words[index] >> 32);
-  }
-
-  private static long pair(int high, int low) {
-    return (long) high << 32 | Integer.toUnsignedLong(low);
+    end += Field.WORDS;
+    return end - Field.WORDS;
   }
 }

@@ -8,26 +8,48 @@ public final class Event {
   /** The acknowledgement of the chunk in the value is back at its sender. */
   public static final int ACK = 1;
 
-  /** The port's peer returns as many bytes of credit as the value says. */
-  public static final int CREDIT = 2;
+  /** The chunk in the value, which was meant for this GPU, will never arrive. */
+  public static final int LOST = 2;
 
-  /** The port's peer asks it to stop sending. */
-  public static final int PAUSE = 3;
+  /** The sender learns that it must resend from the offset of the chunk in the value. */
+  public static final int RESEND = 3;
 
-  /** The port's peer lets it send again. */
-  public static final int RESUME = 4;
+  /** The port's peer returns credit to a lane. */
+  public static final int CREDIT = 4;
+
+  /** The port's peer asks a lane to stop sending. */
+  public static final int PAUSE = 5;
+
+  /** The port's peer lets a lane send again. */
+  public static final int RESUME = 6;
 
   /** The port has finished putting a chunk on the wire. */
-  public static final int PORT_FREE = 5;
+  public static final int PORT_FREE = 7;
 
-  /** A GPU's program begins. */
-  public static final int START = 6;
+  /** A lane may have been paused for too long. */
+  public static final int PFC_WATCHDOG = 8;
+
+  /** The port's link fails or is repaired, or its device finds that out. */
+  public static final int HEALTH = 9;
+
+  /** A GPU begins the attempt at its job whose number is the value. */
+  public static final int START = 10;
 
   /** A GPU's program is woken with the value. */
-  public static final int WAKE = 7;
+  public static final int WAKE = 11;
+
+  /** The queue pair whose flow label is the value may send again. */
+  public static final int PACE = 12;
+
+  /** The retransmission timer in the value runs out. */
+  public static final int TIMEOUT = 13;
+
+  /** The port of a chunk that came over PCIe, which has none. */
+  public static final int PCIE_PORT = 0xffff;
 
   private static final int VALUE_BITS = 42;
   private static final int PORT_BITS = 16;
+  private static final int LANE_BITS = 3;
   private static final long VALUE_MASK = (1L << VALUE_BITS) - 1;
 
   private Event() {}
@@ -35,6 +57,11 @@ public final class Event {
   public static long of(int kind, int port, long value) {
     assert (value & ~VALUE_MASK) == 0 : value;
     return ((long) kind << PORT_BITS | port) << VALUE_BITS | value;
+  }
+
+  /** An event for one lane of a port, with a number of bytes. */
+  public static long ofLane(int kind, int port, int lane, long bytes) {
+    return of(kind, port, bytes << LANE_BITS | lane);
   }
 
   public static int kind(long event) {
@@ -49,9 +76,17 @@ public final class Event {
     return event & VALUE_MASK;
   }
 
+  public static int lane(long event) {
+    return (int) event & ((1 << LANE_BITS) - 1);
+  }
+
+  public static long laneBytes(long event) {
+    return value(event) >>> LANE_BITS;
+  }
+
   /** Whether the value is a chunk, which must move with the event to another shard. */
   public static boolean carriesChunk(long event) {
-    return kind(event) <= ACK;
+    return kind(event) <= RESEND;
   }
 
   public static int chunk(long event) {

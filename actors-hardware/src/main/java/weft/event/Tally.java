@@ -7,6 +7,16 @@ public final class Tally {
 
   public long deliveredBytes;
   public long droppedBytes;
+  public long retransmittedBytes;
+  public long timeouts;
+  public long ecnMarks;
+  public long pfcWatchdogTrips;
+
+  /** The ranks of the current attempt that have not finished. */
+  public long unfinishedRanks;
+
+  /** The latest delivery, or the latest time that a program waits for. */
+  public long progressPs;
 
   /** Chunks times the links they crossed. */
   public long chunkHops;
@@ -24,9 +34,17 @@ public final class Tally {
     sentBytes += other.sentBytes;
     deliveredBytes += other.deliveredBytes;
     droppedBytes += other.droppedBytes;
+    retransmittedBytes += other.retransmittedBytes;
+    timeouts += other.timeouts;
+    ecnMarks += other.ecnMarks;
+    pfcWatchdogTrips += other.pfcWatchdogTrips;
     chunkHops += other.chunkHops;
     pfcPauses += other.pfcPauses;
     maxQueueBytes = Math.max(maxQueueBytes, other.maxQueueBytes);
     digest += other.digest;
+  }
+
+  public long inFlightBytes() {
+    return sentBytes - deliveredBytes - droppedBytes;
   }
 }

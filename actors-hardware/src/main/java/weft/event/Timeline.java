@@ -9,7 +9,4 @@ public interface Timeline {
    * than the shortest link allows.
    */
   void schedule(long atPs, int device, long event);
-
-  /** The chunks of this shard. */
-  ChunkPool chunks();
 }

@@ -1,7 +1,7 @@
 package weft.port;
 
 /**
- * Lets the upstream port send only while it has credit (InfiniBand, NVLink). A chunk stands for
+ * Lets the upstream lane send only while it has credit (InfiniBand, NVLink). A chunk stands for
  * many packets, so it may start on any credit and overdraw it.
  *
  * @param overdraftBytes the largest chunk on the wire
@@ -11,17 +11,12 @@ public record CreditFlowControl(long bufferBytes, long overdraftBytes) implement
   private static final int LUMPS = 8;
 
   @Override
-  public long capacityBytes() {
-    return bufferBytes + overdraftBytes;
+  public boolean admits(PortLane ingress, PortLane egress, int wireBytes) {
+    return ingress.heldBytes() + wireBytes <= bufferBytes + overdraftBytes;
   }
 
   @Override
-  public void onEnqueue(Port ingress) {
-    // The sender has already paid for the room.
-  }
-
-  @Override
-  public void onDeparture(Port ingress, int wireBytes) {
+  public void onDeparture(PortLane ingress, int wireBytes) {
     if (ingress.oweCredit(wireBytes) >= bufferBytes / LUMPS) {
       ingress.returnCredit();
     }

@@ -1,147 +1,171 @@
 package weft.port;
 
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import weft.event.ChunkPool;
+import weft.event.Dice;
 import weft.event.Event;
-import weft.event.Tally;
-import weft.event.Timeline;
+import weft.event.Field;
+import weft.event.Hash;
+import weft.event.Site;
+import weft.fault.Fault;
+import weft.fault.LinkState;
 import weft.topology.Link;
+import weft.units.Time;
 
-/** One end of a link: the sender towards its peer, and the account of what waits from that peer. */
+/** One end of a link: the wire towards its peer, and the lanes that share it by strict priority. */
 public final class Port {
-  private final Timeline timeline;
-  private final Tally tally;
+  private final Site site;
   private final PortModel model;
   private final int device;
   private final int index;
   private final int peer;
   private final int peerPort;
+  private final PortLane highest;
+  private @Nullable Impairment impairment;
 
   private long busyUntilPs;
-  private long creditBytes;
-  private boolean paused;
   private boolean wakeScheduled;
-  private int queueHead = ChunkPool.NONE;
-  private int queueTail = ChunkPool.NONE;
   private long queuedBytes;
-
-  private long heldBytes;
-  private long owedCreditBytes;
-  private boolean pausingPeer;
 
   private long sentWireBytes;
   private long maxQueueBytes;
   private long pausesReceived;
 
-  public Port(Timeline timeline, Tally tally, PortModel model, int device, int index, Link link) {
-    this.timeline = timeline;
-    this.tally = tally;
+  public Port(Site site, PortModel model, int device, int index, Link link) {
+    this.site = site;
     this.model = model;
     this.device = device;
     this.index = index;
     this.peer = link.peer();
     this.peerPort = link.peerPort();
-    this.creditBytes = model.peerCreditBytes();
+    this.highest = new PortLane(this, 0, model);
   }
 
-  /** Whether a chunk can start now. */
-  public boolean ready() {
-    return permitted() && timeline.nowPs() >= busyUntilPs;
-  }
-
-  /**
-   * Asks for an event once the wire is free. A port that is paused or out of credit needs none: its
-   * peer's next word is one.
-   */
-  public void wakeWhenFree() {
-    if (!wakeScheduled && permitted() && busyUntilPs > timeline.nowPs()) {
-      wakeScheduled = true;
-      timeline.schedule(busyUntilPs, device, Event.of(Event.PORT_FREE, index, 0));
+  /** The lane of a traffic class; the lowest, on a link that has fewer. */
+  public PortLane lane(int trafficClass) {
+    PortLane lane = highest;
+    for (int i = 0; i < trafficClass && lane.lower() != null; i++) {
+      lane = Objects.requireNonNull(lane.lower());
     }
+    return lane;
+  }
+
+  public List<PortLane> lanes() {
+    return IntStream.range(0, model.lanes()).mapToObj(this::lane).toList();
+  }
+
+  /** Whether the wire is free. If not, an event will come when it is. */
+  public boolean claimWire() {
+    if (site.nowPs() >= busyUntilPs) {
+      return true;
+    }
+    if (!wakeScheduled) {
+      wakeScheduled = true;
+      site.schedule(busyUntilPs, device, Event.of(Event.PORT_FREE, index, 0));
+    }
+    return false;
+  }
+
+  /** Whether a chunk of this lane could start now, ahead of nobody. */
+  public boolean idleFor(PortLane lane) {
+    return site.nowPs() >= busyUntilPs
+        && !lane.hasQueue()
+        && lane.permitted()
+        && (queuedBytes == 0 || nextToSend() == null);
+  }
+
+  /** The lane of the highest priority that has a chunk and may send it. */
+  public @Nullable PortLane nextToSend() {
+    PortLane lane = highest;
+    while (lane != null && !(lane.hasQueue() && lane.permitted())) {
+      lane = lane.lower();
+    }
+    return lane;
   }
 
   /**
    * Puts a chunk's head on the wire, and returns when its tail will have left. The tail cannot
    * leave before it has arrived; the wire is free for others in the gaps.
    */
-  public long transmit(int chunk) {
-    ChunkPool chunks = timeline.chunks();
-    long nowPs = timeline.nowPs();
-    int wireBytes = chunks.wireBytes(chunk);
-    busyUntilPs = nowPs + (long) (wireBytes * model.psPerByte() + 0.5);
-    creditBytes -= wireBytes;
+  public long transmit(PortLane lane, int chunk) {
+    ChunkPool chunks = site.chunks();
+    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
+    long tailLeavesPs = Math.max(occupy(wireBytes), chunks.get(chunk, Field.TAIL_PS));
     sentWireBytes += wireBytes;
-    tally.chunkHops++;
-    long tailLeavesPs = Math.max(busyUntilPs, chunks.tailPs(chunk));
-    chunks.setTailPs(chunk, tailLeavesPs + model.dataDelayPs());
-    chunks.addPathPs(chunk, model.controlDelayPs());
-    timeline.schedule(nowPs + model.dataDelayPs(), peer, Event.of(Event.CHUNK, peerPort, chunk));
+    site.tally().chunkHops++;
+    chunks.set(chunk, Field.TAIL_PS, tailLeavesPs + model.dataDelayPs());
+    chunks.add(chunk, Field.PATH_PS, model.controlDelayPs());
+    if (impairment == null) {
+      launch(lane, chunk);
+    } else {
+      impairment.carry(lane, chunk);
+    }
     return tailLeavesPs;
   }
 
-  /** Acts on a credit, pause, resume or port-free event. */
+  /** Keeps the wire busy for as long as these bytes take, and returns until when. */
+  public long occupy(int wireBytes) {
+    busyUntilPs = site.nowPs() + (long) (wireBytes * psPerByte() + 0.5);
+    return busyUntilPs;
+  }
+
+  public void occupyUntil(long ps) {
+    busyUntilPs = ps;
+  }
+
+  /**
+   * When all that waits here will have left, as adaptive routing judges it. A stopped port is never
+   * free.
+   */
+  public long drainedAtPs() {
+    long atPs = busyUntilPs + (long) (queuedBytes * psPerByte());
+    return highest.permitted() ? atPs : atPs + Time.NEVER_PS / 64;
+  }
+
+  /** Acts on a credit, pause, resume, watchdog or port-free event. */
   public void onControl(long event) {
-    switch (Event.kind(event)) {
+    int kind = Event.kind(event);
+    switch (kind) {
       case Event.PORT_FREE -> wakeScheduled = false;
-      case Event.CREDIT -> creditBytes += Event.value(event);
-      case Event.RESUME -> paused = false;
-      case Event.PAUSE -> {
-        paused = true;
-        pausesReceived++;
+      case Event.CREDIT -> lane(Event.lane(event)).addCredit(Event.laneBytes(event));
+      case Event.PAUSE, Event.RESUME -> {
+        pausesReceived += kind == Event.PAUSE ? 1 : 0;
+        lane(Event.lane(event)).onPause(kind == Event.PAUSE);
       }
-      default ->
-          throw new IllegalArgumentException("not an event for a port: " + Event.kind(event));
+      case Event.PFC_WATCHDOG -> lane(Event.lane(event)).onWatchdog();
+      default -> throw new IllegalArgumentException("not an event for a port: " + kind);
     }
   }
 
-  public boolean hasQueue() {
-    return queueHead != ChunkPool.NONE;
+  /** Gives the link a new state. Its errors are drawn from {@code seed}. */
+  public void setState(LinkState state, long seed) {
+    impairment =
+        state.equals(LinkState.HEALTHY)
+            ? null
+            : new Impairment(
+                this,
+                state,
+                new Dice(Hash.of(Hash.of(seed, site.nowPs()), (long) device << 16 | index)));
   }
 
-  /** Queues a chunk for this port, at the expense of its input. False if that input is full. */
-  public boolean enqueue(int chunk, Port ingress) {
-    ChunkPool chunks = timeline.chunks();
-    int wireBytes = chunks.wireBytes(chunk);
-    FlowControl flowControl = ingress.model.flowControl();
-    if (ingress.heldBytes + wireBytes > flowControl.capacityBytes()) {
-      return false;
-    }
-    chunks.setQueued(chunk, ChunkPool.NONE, ingress.index);
-    if (hasQueue()) {
-      chunks.setQueued(queueTail, chunk, chunks.ingress(queueTail));
-    } else {
-      queueHead = chunk;
-    }
-    queueTail = chunk;
-    queuedBytes += wireBytes;
-    maxQueueBytes = Math.max(maxQueueBytes, queuedBytes);
-    ingress.heldBytes += wireBytes;
-    flowControl.onEnqueue(ingress);
-    return true;
+  public boolean down() {
+    return impairment != null && impairment.state().down();
   }
 
-  /** Takes the oldest chunk off the queue, and gives its room back to its input. */
-  public int dequeue(Port[] ports) {
-    ChunkPool chunks = timeline.chunks();
-    int chunk = queueHead;
-    int wireBytes = chunks.wireBytes(chunk);
-    queueHead = chunks.next(chunk);
-    if (hasQueue()) {
-      chunks.prefetch(queueHead);
-    }
-    queuedBytes -= wireBytes;
-    Port ingress = ports[chunks.ingress(chunk)];
-    ingress.heldBytes -= wireBytes;
-    ingress.onDeparture(wireBytes);
-    return chunk;
-  }
-
-  /** A chunk that came in by this port is leaving the switch. */
-  public void onDeparture(int wireBytes) {
-    model.flowControl().onDeparture(this, wireBytes);
+  /** The fault that affects the link now. */
+  public int fault() {
+    return impairment == null ? Fault.NONE : impairment.state().fault();
   }
 
   public int index() {
     return index;
+  }
+
+  public int peer() {
+    return peer;
   }
 
   public long sentWireBytes() {
@@ -156,42 +180,38 @@ public final class Port {
     return pausesReceived;
   }
 
-  long heldBytes() {
-    return heldBytes;
+  Site site() {
+    return site;
   }
 
-  boolean pausingPeer() {
-    return pausingPeer;
+  PortModel model() {
+    return model;
   }
 
-  void pausePeer() {
-    pausingPeer = true;
-    tally.pfcPauses++;
-    tellPeer(Event.PAUSE, 0);
+  int device() {
+    return device;
   }
 
-  void resumePeer() {
-    pausingPeer = false;
-    tellPeer(Event.RESUME, 0);
+  void countQueued(int bytes) {
+    queuedBytes += bytes;
+    maxQueueBytes = Math.max(maxQueueBytes, queuedBytes);
   }
 
-  /** Adds to the credit that the peer has not yet been given back, and returns the sum. */
-  long oweCredit(int bytes) {
-    owedCreditBytes += bytes;
-    return owedCreditBytes;
+  /** Sends on what has survived the link. Only that takes credit, so none leaks. */
+  void launch(PortLane lane, int chunk) {
+    lane.addCredit(-site.chunks().get(chunk, Field.WIRE_BYTES));
+    site.schedule(site.nowPs() + model.dataDelayPs(), peer, Event.of(Event.CHUNK, peerPort, chunk));
   }
 
-  void returnCredit() {
-    tellPeer(Event.CREDIT, owedCreditBytes);
-    owedCreditBytes = 0;
+  /** Flow control crosses even a dead link, which stands for its ends starting afresh on repair. */
+  void tellPeer(int kind, int lane, long bytes) {
+    site.schedule(
+        site.nowPs() + model.controlDelayPs(), peer, Event.ofLane(kind, peerPort, lane, bytes));
   }
 
-  private boolean permitted() {
-    return !paused && creditBytes > 0;
-  }
-
-  private void tellPeer(int kind, long value) {
-    timeline.schedule(
-        timeline.nowPs() + model.controlDelayPs(), peer, Event.of(kind, peerPort, value));
+  private double psPerByte() {
+    return impairment == null || down()
+        ? model.psPerByte()
+        : model.psPerByte() / impairment.state().speed();
   }
 }

@@ -5,15 +5,17 @@ package weft.port;
  *
  * @param dataDelayPs from a chunk's head leaving until the peer acts on it
  * @param controlDelayPs the same for a pause, a credit or an acknowledgement
- * @param peerCreditBytes what the port may send before it hears from its peer
- * @param flowControl how this port holds back its peer
+ * @param peerCreditBytes what each lane may send before it hears from its peer
+ * @param watchdogPs how long a lane stays paused before it discards; never, if it waits for good
  */
 public record PortModel(
     double psPerByte,
     long dataDelayPs,
     long controlDelayPs,
     long peerCreditBytes,
-    FlowControl flowControl) {
+    int lanes,
+    int mtuBytes,
+    long watchdogPs) {
   /** The credit towards a peer that grants none, and so never runs out. */
   public static final long UNLIMITED_CREDIT = Long.MAX_VALUE;
 }

@@ -12,8 +12,10 @@ public interface Rank {
   /** Sends a message. The queue pair's number enters the ECMP hash. */
   void send(int peer, int queuePair, long tag, long bytes);
 
-  /** Sends a message, and hears when all of it has arrived. */
-  void sendAcknowledged(int peer, int queuePair, long tag, long bytes);
+  /**
+   * Sends a message in a traffic class, 0 being the highest, and hears when all of it has arrived.
+   */
+  void sendAcknowledged(int peer, int queuePair, int trafficClass, long tag, long bytes);
 
   /** Opens a message whose bytes are still on their way to this GPU. */
   Relay relay(int peer, int queuePair, long tag, long bytes);

@@ -1,19 +1,29 @@
 package weft.routing;
 
+import java.util.function.IntPredicate;
 import weft.event.Hash;
-import weft.topology.NextHops;
 
 /**
  * Equal-cost multipath: a hash of the flow picks the port, so a flow keeps its order and two flows
- * can collide on one link while another is idle.
+ * can collide on one link while another is idle. Only the flows of an unusable port move.
  *
- * @param salt the switch's own, so that successive tiers choose independently
+ * @param salt if switches share it, each tier repeats the choice of the one below: polarisation
  */
-public record Ecmp(NextHops nextHops, long salt) {
-  public int port(int dst, int flowLabel) {
-    int ports = nextHops.towards(dst);
-    int count = NextHops.count(ports);
-    int choice = count == 1 ? 0 : (int) (((Hash.of(salt, flowLabel) >>> 32) * count) >>> 32);
-    return NextHops.first(ports) + choice;
+public record Ecmp(long salt) implements Balancer {
+  @Override
+  public int pick(int first, int count, int flowLabel, IntPredicate usable) {
+    long hash = Hash.of(salt, flowLabel);
+    int port = first + Balancer.below(count, hash);
+    if (usable.test(port)) {
+      return port;
+    }
+    int start = Balancer.below(count, Hash.of(hash, 1));
+    for (int i = 0; i < count; i++) {
+      port = first + (start + i) % count;
+      if (usable.test(port)) {
+        return port;
+      }
+    }
+    return NONE;
   }
 }

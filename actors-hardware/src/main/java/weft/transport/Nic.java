@@ -1,38 +1,151 @@
 package weft.transport;
 
-import weft.event.Tally;
-import weft.event.Timeline;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import java.util.ArrayList;
+import java.util.List;
+import weft.congestion.RateControl;
+import weft.event.ChunkPool;
+import weft.event.Event;
+import weft.event.Field;
 import weft.port.Port;
+import weft.units.Time;
 
-/** A GPU's port to the scale-out fabric. */
-public final class Nic extends Sender {
+/** A GPU's port to the scale-out fabric, shared by queue pairs under their congestion control. */
+final class Nic extends Sender {
   private final Port port;
-  private final Framing framing;
+  private final Int2ObjectMap<QueuePair> queuePairs = new Int2ObjectOpenHashMap<>(2);
 
-  public Nic(
-      Timeline timeline, Tally tally, int gpu, SendListener listener, Port port, Framing framing) {
-    super(timeline, tally, gpu, listener, framing.chunkBytes());
+  /** A queue pair's congestion control, and the transfers that it is holding back. */
+  private static final class QueuePair {
+    final RateControl control;
+    final List<Transfer> parked = new ArrayList<>(1);
+    long wakePs = Time.NEVER_PS;
+
+    QueuePair(RateControl control) {
+      this.control = control;
+    }
+  }
+
+  Nic(TransportModel model, Transport owner, Port port) {
+    super(model, owner, port.lanes().size());
     this.port = port;
-    this.framing = framing;
   }
 
   @Override
-  boolean claimTurn() {
-    port.wakeWhenFree();
-    return port.ready();
+  boolean claimTurn(int trafficClass) {
+    return port.lane(trafficClass).permitted() && port.claimWire();
+  }
+
+  @Override
+  boolean admit(Transfer transfer) {
+    if (model.congestion().isEmpty()) {
+      return true;
+    }
+    QueuePair pair =
+        queuePairs.computeIfAbsent(
+            transfer.flowLabel,
+            label -> new QueuePair(model.congestion().orElseThrow().newQueuePair()));
+    long duePs = pair.control.nextSendPs(site.nowPs());
+    if (duePs <= site.nowPs()) {
+      return true;
+    }
+    pair.parked.add(transfer);
+    if (duePs < pair.wakePs) {
+      pair.wakePs = duePs;
+      site.schedule(
+          duePs, owner.gpu(), Event.of(Event.PACE, 0, Integer.toUnsignedLong(transfer.flowLabel)));
+    }
+    return false;
   }
 
   @Override
   long sendTurn(Transfer transfer) {
-    int bytes = (int) Math.min(transfer.waitingBytes(), framing.chunkBytes());
-    int chunk = cut(transfer, bytes, framing.wireBytes(transfer.sentBytes, bytes));
-    if (transfer.waitingBytes() == 0) {
-      timeline.chunks().setTailPs(chunk, transfer.releasedTailPs);
+    ChunkPool chunks = site.chunks();
+    long nowPs = site.nowPs();
+    int bytes = (int) Math.min(transfer.readyBytes(), model.framing().chunkBytes());
+    int wireBytes = model.framing().wireBytes(transfer.offset, bytes);
+    int chunk = cut(transfer, bytes, wireBytes);
+    if (transfer.offset == transfer.releasedBytes) {
+      chunks.set(chunk, Field.TAIL_PS, transfer.releasedTailPs);
     }
-    // A flow keeps its order, so its last chunk speaks for all.
-    if (transfer.sentBytes == transfer.bytes) {
-      timeline.chunks().requestAck(chunk, transfer.unacknowledgedBytes);
+    if (transfer.acknowledged && !model.acksEveryChunk()) {
+      chunks.set(chunk, Field.ACK, transfer.offset == transfer.bytes ? Receiver.ACK_MESSAGE : 0);
     }
-    return port.transmit(chunk);
+    if (model.congestion().isPresent()) {
+      RateControl control = queuePairs.get(transfer.flowLabel).control;
+      chunks.set(chunk, Field.SIGNAL, control.onSend(nowPs, wireBytes));
+      chunks.set(chunk, Field.ECHO, control.wantsEveryEcho() ? 1 : 0);
+    }
+    int exit = model.detours().exitFor(owner.gpu(), transfer.flowLabel, nowPs);
+    if (exit == owner.gpu()) {
+      return transmit(chunk);
+    }
+    // The dead port still sets the pace, so that the neighbour is not flooded.
+    chunks.set(chunk, Field.VIA, exit);
+    owner.nvlink().pass(chunk);
+    return port.occupy(wireBytes);
+  }
+
+  @Override
+  void sendOn(int chunk) {
+    // What is passed on waits in the highest class's line, and so travels in that class.
+    site.chunks().set(chunk, Field.CLASS, 0);
+    transmit(chunk);
+  }
+
+  @Override
+  void abandon() {
+    super.abandon();
+    queuePairs.clear();
+  }
+
+  /** Hands an echo to its queue pair. Returns whether that may let something go. */
+  boolean onEcho(int chunk) {
+    ChunkPool chunks = site.chunks();
+    QueuePair pair = queuePairs.get(chunks.getInt(chunk, Field.FLOW_LABEL));
+    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
+    if (chunks.has(chunk, Field.BYTES)) {
+      pair.control.onEcho(
+          site.nowPs(),
+          wireBytes,
+          chunks.getInt(chunk, Field.SIGNAL),
+          chunks.get(chunk, Field.PATH_PS));
+    } else {
+      pair.control.onLoss(site.nowPs(), wireBytes);
+    }
+    return unpark(pair);
+  }
+
+  void onPace(int flowLabel) {
+    QueuePair pair = queuePairs.get(flowLabel);
+    if (pair != null && pair.wakePs == site.nowPs()) {
+      pair.wakePs = Time.NEVER_PS;
+      unpark(pair);
+    }
+  }
+
+  private boolean unpark(QueuePair pair) {
+    boolean any = !pair.parked.isEmpty();
+    for (int i = 0; i < pair.parked.size(); i++) {
+      pair.parked.get(i).waiting = false;
+      offer(pair.parked.get(i));
+    }
+    pair.parked.clear();
+    return any;
+  }
+
+  private long transmit(int chunk) {
+    ChunkPool chunks = site.chunks();
+    chunks.set(
+        chunk,
+        Field.VIA,
+        model
+            .detours()
+            .entryFor(
+                chunks.getInt(chunk, Field.DST),
+                chunks.getInt(chunk, Field.FLOW_LABEL),
+                site.nowPs()));
+    return port.transmit(port.lane(chunks.getInt(chunk, Field.CLASS)), chunk);
   }
 }

@@ -1,46 +1,31 @@
 package weft.transport;
 
-import java.util.stream.IntStream;
+import java.util.Arrays;
 import weft.event.ChunkPool;
-import weft.event.Tally;
-import weft.event.Timeline;
+import weft.event.Event;
+import weft.event.Field;
 import weft.port.Port;
 
 /**
  * A GPU's NVLinks. Hardware stripes every write over all of them, so a turn is one chunk to each
- * NVSwitch, sized by the links that lead there.
+ * NVSwitch, sized by the links that lead there. When too few are left, it falls back to PCIe.
  */
-public final class NvLinkSender extends Sender {
+final class NvLinkSender extends Sender {
   /** One NVLink packet; it is not split. */
   private static final int PACKET_BYTES = 256;
 
   private final Port[] ports;
-  private final int[] widths;
-  private final int allLinks;
-  private final long turnBytes;
+  private int lastPlane;
 
-  /** {@code widths} holds the links behind each of {@code ports}. */
-  public NvLinkSender(
-      Timeline timeline,
-      Tally tally,
-      int gpu,
-      SendListener listener,
-      Port[] ports,
-      int[] widths,
-      int chunkBytes,
-      int sliceBytes) {
-    super(timeline, tally, gpu, listener, sliceBytes);
+  NvLinkSender(TransportModel model, Transport owner, Port[] ports) {
+    super(model, owner, 1);
     this.ports = ports;
-    this.widths = widths;
-    this.allLinks = IntStream.of(widths).sum();
-    this.turnBytes = (long) chunkBytes * allLinks / IntStream.of(widths).max().orElseThrow();
   }
 
   @Override
-  boolean claimTurn() {
+  boolean claimTurn(int trafficClass) {
     for (Port port : ports) {
-      if (!port.ready()) {
-        port.wakeWhenFree();
+      if (!port.lane(0).permitted() || !port.claimWire()) {
         return false;
       }
     }
@@ -48,24 +33,87 @@ public final class NvLinkSender extends Sender {
   }
 
   @Override
+  boolean admit(Transfer transfer) {
+    return true;
+  }
+
+  @Override
   long sendTurn(Transfer transfer) {
-    ChunkPool chunks = timeline.chunks();
-    long leftBytes = Math.min(transfer.waitingBytes(), turnBytes);
-    long readyPs = leftBytes == transfer.waitingBytes() ? transfer.releasedTailPs : 0;
-    int leftLinks = allLinks;
+    double[] links = model.detours().linksBetween(owner.gpu(), transfer.dst, site.nowPs());
+    double leftLinks = 0;
+    double widest = 0;
+    for (double width : links) {
+      leftLinks += width;
+      widest = Math.max(widest, width);
+    }
+    int chunkBytes = model.nvlinkChunkBytes();
+    if (model.detours().prefersPcie(owner.gpu(), transfer.dst, leftLinks, site.nowPs())) {
+      return overPcie(
+          stripe(
+              transfer,
+              (int) Math.min(transfer.readyBytes(), chunkBytes),
+              transfer.releasedTailPs));
+    }
+    long leftBytes = Math.min(transfer.readyBytes(), (long) (chunkBytes * leftLinks / widest));
+    long readyPs =
+        transfer.offset + leftBytes == transfer.releasedBytes ? transfer.releasedTailPs : 0;
+    long leastBytes = Math.min(PACKET_BYTES, chunkBytes / 8);
     long tailPs = 0;
-    for (int plane = 0; leftBytes > 0; plane++) {
-      long share = leftBytes * widths[plane] / leftLinks;
-      int bytes =
-          (int) Math.max(share, Math.min(leftBytes, Math.min(PACKET_BYTES, turnBytes / allLinks)));
-      int chunk = cut(transfer, bytes, bytes);
-      chunks.setTailPs(chunk, readyPs);
-      // Stripes overtake one another, so each speaks for itself.
-      chunks.requestAck(chunk, transfer.unacknowledgedBytes > 0 ? bytes : 0);
-      tailPs = Math.max(tailPs, ports[plane].transmit(chunk));
-      leftBytes -= bytes;
-      leftLinks -= widths[plane];
+    for (int plane = 0; plane < links.length && leftBytes > 0; plane++) {
+      if (links[plane] > 0) {
+        long share =
+            leftLinks - links[plane] < 1e-9
+                ? leftBytes
+                : (long) (leftBytes * links[plane] / leftLinks);
+        int bytes = (int) Math.max(share, Math.min(leftBytes, leastBytes));
+        tailPs =
+            Math.max(
+                tailPs,
+                ports[plane].transmit(ports[plane].lane(0), stripe(transfer, bytes, readyPs)));
+        leftBytes -= bytes;
+        leftLinks -= links[plane];
+      }
     }
     return tailPs;
+  }
+
+  /** A chunk of the fabric stays whole, and the NVSwitches take turns. */
+  @Override
+  void sendOn(int chunk) {
+    int via = site.chunks().getInt(chunk, Field.VIA);
+    double[] links = model.detours().linksBetween(owner.gpu(), via, site.nowPs());
+    if (model.detours().prefersPcie(owner.gpu(), via, Arrays.stream(links).sum(), site.nowPs())) {
+      overPcie(chunk);
+      return;
+    }
+    do {
+      lastPlane = (lastPlane + 1) % links.length;
+    } while (links[lastPlane] == 0);
+    ports[lastPlane].transmit(ports[lastPlane].lane(0), chunk);
+  }
+
+  private int stripe(Transfer transfer, int bytes, long readyPs) {
+    int chunk = cut(transfer, bytes, bytes);
+    site.chunks().set(chunk, Field.TAIL_PS, readyPs);
+    return chunk;
+  }
+
+  /** Straight to the other GPU. The next turn waits for it, as it would for a stripe. */
+  private long overPcie(int chunk) {
+    ChunkPool chunks = site.chunks();
+    int via = chunks.getInt(chunk, Field.VIA);
+    long delayPs = model.detours().pcieDelayPs();
+    long freePs =
+        site.nowPs()
+            + (long)
+                (chunks.get(chunk, Field.WIRE_BYTES)
+                    * model.detours().pciePsPerByte(owner.gpu(), via, site.nowPs()));
+    ports[0].occupyUntil(freePs);
+    long tailLeavesPs = Math.max(freePs, chunks.get(chunk, Field.TAIL_PS));
+    chunks.set(chunk, Field.TAIL_PS, tailLeavesPs + delayPs);
+    chunks.add(chunk, Field.PATH_PS, delayPs);
+    site.tally().chunkHops++;
+    site.schedule(site.nowPs() + delayPs, via, Event.of(Event.CHUNK, Event.PCIE_PORT, chunk));
+    return tailLeavesPs;
   }
 }

@@ -2,115 +2,190 @@ package weft.transport;
 
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import weft.event.ChunkPool;
-import weft.event.Tally;
-import weft.event.Timeline;
+import weft.event.Field;
+import weft.event.Site;
 
-/** One way out of a GPU. Its messages take turns, a chunk at a time. */
-public abstract class Sender {
-  final Timeline timeline;
-  private final Tally tally;
-  private final int gpu;
-  private final SendListener listener;
-  private final int sliceBytes;
-  private @Nullable Int2ObjectMap<Transfer> awaitingAck;
-  private @Nullable Transfer first;
-  private @Nullable Transfer last;
-  private @Nullable Transfer justServed;
-  private int messages;
+/**
+ * One way out of a GPU. Its messages take turns, a chunk at a time, and so does what it passes on
+ * for others.
+ */
+abstract class Sender {
+  final TransportModel model;
+  final Site site;
+  final Transport owner;
+  private final Line[] lines;
+  private final Int2ObjectMap<Transfer> open = new Int2ObjectOpenHashMap<>(2);
+  private final Passing passing = new Passing();
 
-  /** A relay waits for {@code sliceBytes}, so that chunks do not crumble along a chain of GPUs. */
-  Sender(Timeline timeline, Tally tally, int gpu, SendListener listener, int sliceBytes) {
-    this.timeline = timeline;
-    this.tally = tally;
-    this.gpu = gpu;
-    this.listener = listener;
-    this.sliceBytes = sliceBytes;
+  /** Chunks on their way round a dead NIC. They wait in the GPU's memory. */
+  private static final class Passing extends Waiter {
+    final Deque<Integer> chunks = new ArrayDeque<>(0);
+
+    @Override
+    boolean wantsTurn() {
+      return !chunks.isEmpty();
+    }
   }
 
-  /** Whether a turn can start now. If not, an event will come when that may have changed. */
-  abstract boolean claimTurn();
+  Sender(TransportModel model, Transport owner, int classes) {
+    this.model = model;
+    this.site = model.site();
+    this.owner = owner;
+    this.lines = new Line[classes];
+    Arrays.setAll(lines, index -> new Line());
+  }
+
+  /**
+   * Whether a turn of this class can start now. If not, an event will come when that may have
+   * changed.
+   */
+  abstract boolean claimTurn(int trafficClass);
+
+  /** Whether the transfer may use its turn. If not, it is kept, and offered again later. */
+  abstract boolean admit(Transfer transfer);
 
   /** Sends one turn's worth of the transfer, and returns when its last byte will have left. */
   abstract long sendTurn(Transfer transfer);
 
-  /** A new message, of which nothing is released yet. */
-  public Transfer open(int dst, int flowLabel, long tag, long bytes, boolean acknowledged) {
-    Transfer transfer = new Transfer(this, dst, flowLabel, tag, bytes);
-    transfer.number = messages++;
-    if (acknowledged) {
-      transfer.unacknowledgedBytes = bytes;
-      if (awaitingAck == null) {
-        awaitingAck = new Int2ObjectOpenHashMap<>(2);
-      }
-      awaitingAck.put(transfer.number, transfer);
-    }
-    return transfer;
+  /** Sends a chunk that was made elsewhere. */
+  abstract void sendOn(int chunk);
+
+  /** Adds a part to a message. Nothing of it is released yet. */
+  final void open(Message message, Transfer part) {
+    part.message = message;
+    part.acknowledged = message.unacknowledgedBytes > 0;
+    message.parts.add(part);
+    message.unsentParts++;
+    open.put(part.number, part);
   }
 
-  /** Sends what can be sent now. */
-  public void pump() {
-    while ((first != null || justServed != null) && claimTurn()) {
-      // The last one served rejoins only now, behind those that came during its turn.
-      if (justServed != null) {
-        append(justServed);
-        justServed = null;
-      }
-      Transfer transfer = Objects.requireNonNull(first);
-      first = transfer.behind;
-      transfer.behind = null;
-      long tailPs = sendTurn(transfer);
-      transfer.inLine = hasTurn(transfer);
-      if (transfer.inLine) {
-        justServed = transfer;
-      } else if (transfer.sentBytes == transfer.bytes) {
-        listener.onSent(transfer.tag, tailPs);
-      }
-    }
+  final void offer(Transfer transfer) {
+    lines[Math.min(transfer.trafficClass, lines.length - 1)].offer(transfer);
   }
 
-  /** Takes the acknowledgement of a chunk that this sender sent. */
-  public void onAck(int chunk) {
-    ChunkPool chunks = timeline.chunks();
-    Int2ObjectMap<Transfer> waiting = Objects.requireNonNull(awaitingAck);
-    Transfer transfer = waiting.get(chunks.message(chunk));
-    transfer.unacknowledgedBytes -= chunks.ackedBytes(chunk);
-    if (transfer.unacknowledgedBytes == 0) {
-      waiting.remove(transfer.number);
-      listener.onAcknowledged(transfer.tag);
+  final void pass(int chunk) {
+    passing.chunks.add(chunk);
+    lines[0].offer(passing);
+  }
+
+  /** Sends what can be sent now, highest class first. */
+  final void pump() {
+    for (int trafficClass = 0; trafficClass < lines.length; trafficClass++) {
+      Line line = lines[trafficClass];
+      while (!line.isEmpty() && claimTurn(trafficClass)) {
+        Waiter waiter = line.take();
+        if (!(waiter instanceof Transfer transfer)) {
+          sendOn(passing.chunks.remove());
+          line.served(waiter);
+        } else if (admit(transfer)) {
+          serve(line, transfer);
+        }
+      }
     }
   }
 
-  void offer(Transfer transfer) {
-    if (!transfer.inLine && hasTurn(transfer)) {
-      transfer.inLine = true;
-      append(transfer);
+  /** Counts acknowledged bytes. Returns whether they complete a message. */
+  final boolean onAck(int number, long bytes) {
+    Transfer transfer = open.get(number);
+    Message message = Objects.requireNonNull(transfer.message);
+    message.unacknowledgedBytes -= bytes;
+    if (message.unacknowledgedBytes > 0) {
+      return false;
     }
+    message.parts.forEach(part -> open.remove(part.number));
+    owner.listener().onAcknowledged(message.tag);
+    return true;
+  }
+
+  /**
+   * Acts on a request to resend one stretch or, with {@code rewind}, everything from its start on.
+   */
+  final void onResend(int request, boolean rewind) {
+    ChunkPool chunks = site.chunks();
+    int number = chunks.getInt(request, Field.MESSAGE);
+    Transfer transfer = rewind ? open.get(number) : null;
+    if (transfer == null) {
+      long end = chunks.get(request, Field.MESSAGE_BYTES);
+      transfer =
+          new Transfer(
+              number,
+              chunks.getInt(request, Field.DST),
+              chunks.getInt(request, Field.FLOW_LABEL),
+              chunks.getInt(request, Field.CLASS),
+              chunks.get(request, Field.TAG),
+              end,
+              1);
+      transfer.acknowledged = chunks.has(request, Field.ACK);
+      transfer.releasedBytes = end;
+      transfer.furthest = end;
+      transfer.offset = end;
+      if (rewind) {
+        open.put(number, transfer);
+      }
+    }
+    transfer.offset = Math.min(transfer.offset, chunks.get(request, Field.OFFSET));
+    transfer.rewinds = chunks.getInt(request, Field.REWINDS);
+    offer(transfer);
+  }
+
+  /** Forgets the GPU's own messages. What it holds for others still goes out. */
+  void abandon() {
+    open.clear();
+    Arrays.setAll(lines, index -> new Line());
+    passing.waiting = false;
+    passing.behind = null;
+    lines[0].offer(passing);
   }
 
   /** Cuts the transfer's next bytes into a chunk. */
-  int cut(Transfer transfer, int bytes, int wireBytes) {
-    ChunkPool chunks = timeline.chunks();
-    int chunk = chunks.create(gpu, transfer.dst, transfer.tag, bytes, wireBytes);
-    chunks.setFlow(chunk, transfer.flowLabel, transfer.number);
-    transfer.sentBytes += bytes;
-    tally.sentBytes += bytes;
+  final int cut(Transfer transfer, int bytes, int wireBytes) {
+    ChunkPool chunks = site.chunks();
+    int chunk = chunks.create();
+    chunks.set(chunk, Field.VIA, transfer.dst);
+    chunks.set(chunk, Field.CLASS, transfer.trafficClass);
+    chunks.set(chunk, Field.FLOW_LABEL, transfer.flowLabel);
+    chunks.set(chunk, Field.ACK, transfer.acknowledged ? Receiver.ACK_BYTES : 0);
+    chunks.set(chunk, Field.BYTES, bytes);
+    chunks.set(chunk, Field.WIRE_BYTES, wireBytes);
+    chunks.set(chunk, Field.REWINDS, transfer.rewinds);
+    chunks.set(chunk, Field.SRC, owner.gpu());
+    chunks.set(chunk, Field.DST, transfer.dst);
+    chunks.set(chunk, Field.ATTEMPT, owner.attempt());
+    chunks.set(chunk, Field.TAG, transfer.tag);
+    chunks.set(chunk, Field.OFFSET, transfer.offset);
+    chunks.set(chunk, Field.MESSAGE_BYTES, transfer.bytes);
+    chunks.set(chunk, Field.MESSAGE, transfer.number);
+    if (transfer.offset < transfer.furthest) {
+      chunks.set(chunk, Field.RETRANSMITTED, 1);
+      site.tally().retransmittedBytes += bytes;
+    }
+    transfer.offset += bytes;
+    transfer.furthest = Math.max(transfer.furthest, transfer.offset);
+    site.tally().sentBytes += bytes;
     return chunk;
   }
 
-  private boolean hasTurn(Transfer transfer) {
-    long waiting = transfer.waitingBytes();
-    return waiting >= sliceBytes || (waiting > 0 && transfer.releasedBytes == transfer.bytes);
-  }
-
-  private void append(Transfer transfer) {
-    if (first == null) {
-      first = transfer;
-    } else {
-      Objects.requireNonNull(last).behind = transfer;
+  private void serve(Line line, Transfer transfer) {
+    boolean sentBefore = transfer.furthest == transfer.bytes;
+    long tailPs = sendTurn(transfer);
+    line.served(transfer);
+    if (transfer.offset < transfer.bytes) {
+      return;
     }
-    last = transfer;
+    Message message = transfer.message;
+    if (message == null || !transfer.acknowledged) {
+      open.remove(transfer.number, transfer);
+    }
+    if (message != null && !sentBefore) {
+      message.leftPs = Math.max(message.leftPs, tailPs);
+      if (--message.unsentParts == 0) {
+        owner.listener().onSent(message.tag, message.leftPs);
+      }
+    }
   }
 }

@@ -9,8 +9,12 @@ import java.util.PriorityQueue;
 import org.junit.jupiter.api.Test;
 import weft.event.ChunkPool;
 import weft.event.Event;
+import weft.event.Field;
+import weft.event.Incidents;
+import weft.event.Site;
 import weft.event.Tally;
 import weft.event.Timeline;
+import weft.fault.Health;
 import weft.scenario.Scenario;
 import weft.scenario.ScenarioReader;
 import weft.scenario.ScenarioSource;
@@ -39,7 +43,7 @@ class PacketSwitchTest {
     Sent only = sent.get(0);
     assertThat(sent).hasSize(1);
     assertThat(only.atPs()).isEqualTo(LINK_PS);
-    assertThat(chunks.tailPs(Event.chunk(only.event()))).isEqualTo(LINK_PS + PACKET_PS);
+    assertThat(chunks.get(Event.chunk(only.event()), Field.TAIL_PS)).isEqualTo(LINK_PS + PACKET_PS);
   }
 
   @Test
@@ -86,7 +90,10 @@ class PacketSwitchTest {
     arrive(0, 100);
     assertThat(sentOf(Event.CREDIT)).isEmpty();
     drain();
-    assertThat(sentOf(Event.CREDIT).stream().mapToLong(credit -> Event.value(credit.event())).sum())
+    assertThat(
+            sentOf(Event.CREDIT).stream()
+                .mapToLong(credit -> Event.laneBytes(credit.event()))
+                .sum())
         .isEqualTo(100 * 4160);
   }
 
@@ -112,26 +119,23 @@ class PacketSwitchTest {
           public void schedule(long atPs, int target, long event) {
             (target == SWITCH ? own : sent).add(new Sent(atPs, target, event));
           }
-
-          @Override
-          public ChunkPool chunks() {
-            return chunks;
-          }
         };
+    Site site = new Site(timeline, chunks, tally, new Incidents(), 4, LINK_PS);
+    LinkModels links =
+        new LinkModels(scenario.cluster(), scenario.network(), new ChunkSizes(4096, 4096));
     device =
-        new Hardware(
-                scenario.cluster().topology(),
-                new LinkModels(scenario.cluster(), scenario.network(), new ChunkSizes(4096, 4096)),
-                1,
-                timeline,
-                tally)
+        new Hardware(scenario, links, new Health(scenario.cluster().topology(), List.of()), site)
             .packetSwitch(SWITCH);
   }
 
   /** Packets for GPU 3, all at once. */
   private void arrive(int port, int packets) {
     for (int i = 0; i < packets; i++) {
-      device.onEvent(Event.of(Event.CHUNK, port, chunks.create(port, 3, 0, 4096, 4160)));
+      int chunk = chunks.create();
+      chunks.set(chunk, Field.VIA, 3);
+      chunks.set(chunk, Field.BYTES, 4096);
+      chunks.set(chunk, Field.WIRE_BYTES, 4160);
+      device.onEvent(Event.of(Event.CHUNK, port, chunk));
     }
   }
 

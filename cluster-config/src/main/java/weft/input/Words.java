@@ -2,13 +2,16 @@ package weft.input;
 
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** The wording that messages share. */
 public final class Words {
   private static final int LONGEST_QUOTE = 80;
+  private static final int NAMES_SHOWN = 4;
 
   private Words() {}
 
@@ -45,5 +48,13 @@ public final class Words {
   /** How users write an enum constant: {@code ALL_REDUCE} is {@code all-reduce}. */
   public static String of(Enum<?> constant) {
     return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  /** The first few names, and how many more there are. */
+  public static String some(List<String> names) {
+    String named = names.stream().limit(NAMES_SHOWN).collect(Collectors.joining(", "));
+    return names.size() <= NAMES_SHOWN
+        ? named
+        : named + " and " + count(names.size() - NAMES_SHOWN) + " more";
   }
 }

@@ -47,6 +47,7 @@ final class ClusterReader {
     return new ClusterSpec(
         preset,
         topology,
+        settings.get(Keys.NODES_PER_RACK).orElse(topology.nodesPerGroup().get(0)),
         settings.get(Keys.LINK_SPEED),
         settings.get(Keys.LINK_LATENCY),
         settings.get(Keys.SWITCH_LATENCY),
@@ -80,7 +81,8 @@ final class ClusterReader {
         settings.get(Keys.NVLINK_SPEED),
         settings.get(Keys.NVLINK_EFFICIENCY),
         settings.get(Keys.NVLINK_LATENCY),
-        settings.get(Keys.NVLINK_BUFFER));
+        settings.get(Keys.NVLINK_BUFFER),
+        settings.get(Keys.PCIE_SPEED));
   }
 
   private static ClusterSpec.Bill bill(Settings settings, List<Key<Double>> keys) {

@@ -16,6 +16,7 @@ import weft.units.Time;
 public record ClusterSpec(
     String preset,
     Topology topology,
+    int nodesPerRack,
     Bandwidth linkSpeed,
     Time linkLatency,
     Time switchLatency,
@@ -31,9 +32,15 @@ public record ClusterSpec(
    * @param efficiency the share of the line rate that is payload
    * @param latency of one hop, to or from an NVSwitch
    * @param buffer of one NVSwitch input
+   * @param pcieSpeed what two GPUs fall back to
    */
   public record NvLink(
-      int linksPerGpu, Bandwidth linkSpeed, double efficiency, Time latency, Bytes buffer) {
+      int linksPerGpu,
+      Bandwidth linkSpeed,
+      double efficiency,
+      Time latency,
+      Bytes buffer,
+      Bandwidth pcieSpeed) {
     /** The payload rate of a bundle of links. */
     public Bandwidth payloadRate(int links) {
       return linkSpeed.times(links * efficiency);
@@ -47,4 +54,13 @@ public record ClusterSpec(
    * @param fabricLink both transceivers and the cable
    */
   public record Bill(double gpu, double nvSwitch, double fabricSwitch, double fabricLink) {}
+
+  /** The latency of the longest way through the fabric, and of its acknowledgement. */
+  public long longestRoundTripPs() {
+    int hops =
+        Math.max(
+            topology.hops(0, topology.gpus() - 1),
+            topology.hops(Math.min(1, topology.gpus() - 1), topology.gpus() - 1));
+    return 2L * Math.max(2, hops) * (linkLatency.ps() + switchLatency.ps()) + nicLatency.ps();
+  }
 }

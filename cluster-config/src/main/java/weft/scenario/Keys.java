@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import weft.scenario.NetworkSpec.CongestionMode;
 import weft.scenario.NetworkSpec.FlowControlMode;
 import weft.scenario.NetworkSpec.RoutingMode;
 import weft.settings.Key;
@@ -42,6 +41,8 @@ final class Keys {
   static final Key<Integer> GPUS = SCHEMA.key("cluster.gpus", integer(1, MOST_GPUS));
   static final Key<Integer> MAX_GPUS = SCHEMA.key("cluster.max-gpus", integer(1, MOST_GPUS));
   static final Key<Integer> GPUS_PER_NODE = SCHEMA.key("cluster.gpus-per-node", integer(1, 256));
+  static final Key<Optional<Integer>> NODES_PER_RACK =
+      SCHEMA.key("cluster.nodes-per-rack", orWord(AUTO, integer(1, 4096)));
   static final Key<Optional<Integer>> TIERS =
       SCHEMA.key("cluster.tiers", orWord(AUTO, integer(1, ClosShape.MAX_TIERS)));
   static final Key<Optional<Integer>> RADIX =
@@ -65,14 +66,20 @@ final class Keys {
   static final Key<Time> NVLINK_LATENCY =
       SCHEMA.key("cluster.nvlink.latency", time("1ns", "100ms"));
   static final Key<Bytes> NVLINK_BUFFER = SCHEMA.key("cluster.nvlink.buffer", size("1KiB", "1GiB"));
+  static final Key<Bandwidth> PCIE_SPEED =
+      SCHEMA.key("cluster.pcie-speed", bandwidth("100Mbps", "100Tbps"));
   static final List<Key<Double>> POWER_W = bill("cluster.power-w");
   static final List<Key<Double>> COST_USD = bill("cluster.cost-usd");
 
   static final Key<FlowControlMode> FLOW_CONTROL =
       SCHEMA.key("network.flow-control", choice(FlowControlMode.class));
   static final Key<RoutingMode> ROUTING = SCHEMA.key("network.routing", choice(RoutingMode.class));
-  static final Key<CongestionMode> CONGESTION_CONTROL =
-      SCHEMA.key("network.congestion-control", choice(CongestionMode.class));
+  static final Key<String> HASH_SALT =
+      SCHEMA.key("network.hash-salt", oneOf(List.of("per-switch", "shared")));
+  static final Key<Integer> QUEUE_PAIRS = SCHEMA.key("network.queue-pairs", integer(1, 128));
+  static final Key<Integer> CLASSES = SCHEMA.key("network.classes", integer(1, 8));
+  static final Key<CongestionSpec.Scheme> CONGESTION_CONTROL =
+      SCHEMA.key("network.congestion-control", choice(CongestionSpec.Scheme.class));
   static final Key<Optional<Bytes>> CHUNK =
       SCHEMA.key("network.chunk", orWord(AUTO, size("64", "64MiB")));
   static final Key<Optional<Bytes>> NVLINK_CHUNK =
@@ -84,6 +91,34 @@ final class Keys {
       SCHEMA.key("network.pfc.xoff", orWord(AUTO, size("1KiB", "64GiB")));
   static final Key<Optional<Bytes>> XON =
       SCHEMA.key("network.pfc.xon", orWord(AUTO, size("1", "64GiB")));
+
+  static final Key<Optional<Time>> PFC_WATCHDOG =
+      SCHEMA.key(
+          "network.pfc.watchdog",
+          orWord(
+              "off",
+              time("1us", "1h").compose(text -> text.matches("(?i)on|true") ? "100ms" : text)));
+  static final Key<Optional<Bytes>> SHARED_BUFFER =
+      SCHEMA.key("network.shared-buffer", orWord("off", size("16KiB", "1TiB")));
+  static final Key<Double> ALPHA = SCHEMA.key("network.shared-buffer-alpha", number(0.001, 64));
+  static final Key<Optional<Bytes>> ECN_MIN =
+      SCHEMA.key("network.ecn.min", orWord(AUTO, size("0", "64GiB")));
+  static final Key<Optional<Bytes>> ECN_MAX =
+      SCHEMA.key("network.ecn.max", orWord(AUTO, size("1KiB", "64GiB")));
+  static final Key<Double> ECN_PROBABILITY = SCHEMA.key("network.ecn.probability", number(1e-6, 1));
+  static final Key<Double> DCQCN_GAIN = SCHEMA.key("network.dcqcn.gain", number(1e-6, 1));
+  static final Key<Time> DCQCN_DECREASE =
+      SCHEMA.key("network.dcqcn.decrease-interval", time("100ns", "1s"));
+  static final Key<Time> DCQCN_INCREASE =
+      SCHEMA.key("network.dcqcn.increase-interval", time("1us", "1s"));
+  static final Key<Bandwidth> DCQCN_STEP =
+      SCHEMA.key("network.dcqcn.additive-step", bandwidth("1Mbps", "100Tbps"));
+  static final Key<Bandwidth> DCQCN_HYPER_STEP =
+      SCHEMA.key("network.dcqcn.hyper-step", bandwidth("1Mbps", "100Tbps"));
+  static final Key<Double> HPCC_UTILISATION =
+      SCHEMA.key("network.hpcc.utilisation", number(0.1, 0.999));
+  static final Key<Time> SWIFT_DELAY =
+      SCHEMA.key("network.swift.target-delay", time("100ns", "1s"));
 
   static final Key<String> TYPE =
       SCHEMA.key("workload.type", oneOf(List.of("collective", "flows")));
@@ -99,6 +134,24 @@ final class Keys {
       SCHEMA.key("workload.repeat", orWord("forever", whole(1, 1_000_000_000)));
   static final Key<String> FILE = SCHEMA.key("workload.file", Function.identity());
   static final Key<String> FORMAT = SCHEMA.key("workload.format", oneOf(List.of("htsim")));
+
+  static final Key<String> FAULTS = SCHEMA.key("faults", Function.identity());
+  static final Key<Time> DETECTION = SCHEMA.key("recovery.detection", time("0", "1min"));
+  static final Key<Time> CONVERGENCE = SCHEMA.key("recovery.convergence", time("0", "1h"));
+  static final Key<RecoverySpec.LocalRepair> LOCAL_REPAIR =
+      SCHEMA.key("recovery.local-repair", choice(RecoverySpec.LocalRepair.class));
+  static final Key<Optional<RecoverySpec.Retransmission>> RETRANSMISSION =
+      SCHEMA.key(
+          "recovery.retransmission", orWord(AUTO, choice(RecoverySpec.Retransmission.class)));
+  static final Key<Time> TIMEOUT = SCHEMA.key("recovery.timeout", time("1us", "1h"));
+  static final Key<Integer> RETRIES = SCHEMA.key("recovery.retries", integer(0, 1000));
+  static final Key<Boolean> NIC_BYPASS = SCHEMA.key("recovery.nic-bypass", onOrOff());
+  static final Key<RecoverySpec.Policy> POLICY =
+      SCHEMA.key("recovery.policy", choice(RecoverySpec.Policy.class));
+  static final Key<Optional<Integer>> SPARES =
+      SCHEMA.key("recovery.spares", orWord(AUTO, integer(0, MOST_GPUS)));
+  static final Key<Time> WATCHDOG = SCHEMA.key("recovery.watchdog", time("1ms", "6h"));
+  static final Key<Time> RESTART = SCHEMA.key("recovery.restart", time("0", "6h"));
 
   static final Key<Boolean> SHORTCUTS = SCHEMA.key("engine.shortcuts", onOrOff());
   static final Key<Double> PACE = SCHEMA.key("engine.pace", number(0, 1e9));

@@ -1,6 +1,7 @@
 package weft.scenario;
 
 import java.util.List;
+import weft.fault.Fault;
 
 /**
  * Everything that fixes a run's result.
@@ -13,6 +14,18 @@ public record Scenario(
     ClusterSpec cluster,
     NetworkSpec network,
     WorkloadSpec workload,
+    List<Fault> faults,
+    RecoverySpec recovery,
     EngineSpec engine,
     ScenarioSource source,
-    List<String> warnings) {}
+    List<String> warnings) {
+  /** The GPUs that the job starts on: all but the spares. */
+  public int ranks() {
+    return cluster.topology().gpus() - recovery.spares();
+  }
+
+  /** The same scenario with an empty list of faults. */
+  public Scenario withoutFaults() {
+    return ScenarioReader.read(source, List.of("faults=[]"));
+  }
+}

@@ -5,6 +5,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import weft.fault.Fault;
+import weft.fault.Targets;
 import weft.input.BadInputException;
 import weft.input.TextFile;
 import weft.settings.Hocon;
@@ -64,9 +66,17 @@ public final class ScenarioReader {
     List<String> warnings = new ArrayList<>();
     long seed = settings.get(Keys.SEED);
     ClusterSpec cluster = ClusterReader.read(settings, warnings::add);
-    NetworkSpec network = NetworkReader.read(settings);
-    WorkloadReader workloads = new WorkloadReader(settings, folder, warnings::add);
-    WorkloadSpec workload = workloads.read(cluster.topology().gpus(), seed);
+    NetworkSpec network = NetworkReader.read(settings, cluster.linkSpeed(), warnings::add);
+    RecoverySpec recovery = RecoveryReader.read(settings, cluster.topology(), network);
+    Targets targets = new Targets(cluster.topology(), cluster.nodesPerRack());
+    List<Fault> faults = FaultReader.read(settings, targets, network, seed);
+    WorkloadReader workloads =
+        new WorkloadReader(
+            settings,
+            folder,
+            warnings::add,
+            (spine, uplink) -> faults.add(Fault.fromTheStart(targets.uplink(spine, uplink))));
+    WorkloadSpec workload = workloads.read(cluster.topology().gpus() - recovery.spares(), seed);
     EngineSpec engine =
         new EngineSpec(
             settings.get(Keys.SHORTCUTS), settings.get(Keys.PACE), settings.get(Keys.STOP_AT));
@@ -74,6 +84,15 @@ public final class ScenarioReader {
 
     ScenarioSource source =
         new ScenarioSource(name, String.join("\n", settings.render()) + "\n", workloads.files());
-    return new Scenario(seed, cluster, network, workload, engine, source, List.copyOf(warnings));
+    return new Scenario(
+        seed,
+        cluster,
+        network,
+        workload,
+        List.copyOf(faults),
+        recovery,
+        engine,
+        source,
+        List.copyOf(warnings));
   }
 }

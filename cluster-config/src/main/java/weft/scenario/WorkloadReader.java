@@ -10,6 +10,7 @@ import weft.input.TextFile;
 import weft.input.Words;
 import weft.settings.Settings;
 import weft.traffic.HtsimReader;
+import weft.traffic.Traffic;
 import weft.traffic.TrafficPattern;
 
 /** Reads the {@code workload} block, and the file it names. */
@@ -20,6 +21,7 @@ final class WorkloadReader {
   private final Settings settings;
   private final Folder folder;
   private final Consumer<String> warnings;
+  private final HtsimReader.FailedLinks failedLinks;
   private final List<TextFile> files = new ArrayList<>();
 
   /** Where the files that a scenario names are found. */
@@ -27,7 +29,12 @@ final class WorkloadReader {
     TextFile open(String name, int maxMebibytes);
   }
 
-  WorkloadReader(Settings settings, Folder folder, Consumer<String> warnings) {
+  WorkloadReader(
+      Settings settings,
+      Folder folder,
+      Consumer<String> warnings,
+      HtsimReader.FailedLinks failedLinks) {
+    this.failedLinks = failedLinks;
     this.settings = settings;
     this.folder = folder;
     this.warnings = warnings;
@@ -67,8 +74,8 @@ final class WorkloadReader {
     if (gpus < 2) {
       throw settings.refuse(Keys.GPUS, "flows need at least 2 GPUs");
     }
-    return new WorkloadSpec.Flows(
-        Words.of(pattern), pattern.among(gpus, settings.get(Keys.SIZE).count(), seed));
+    long bytes = settings.get(Keys.SIZE).count();
+    return new WorkloadSpec.Flows(Words.of(pattern), ranks -> pattern.among(ranks, bytes, seed));
   }
 
   private WorkloadSpec fromFile(int gpus) {
@@ -81,6 +88,10 @@ final class WorkloadReader {
               + " is not clear from its name; set workload.format = htsim");
     }
     settings.get(Keys.FORMAT);
+    if (settings.get(Keys.POLICY) == RecoverySpec.Policy.SHRINK) {
+      throw settings.refuse(
+          Keys.POLICY, "the flows of a file need all of their GPUs; use spare or abort");
+    }
     TextFile file;
     try {
       file = folder.open(name, MAX_FLOW_FILE_MEBIBYTES);
@@ -90,6 +101,7 @@ final class WorkloadReader {
     }
     settings.saveAs(Keys.FILE, SAVED_FLOW_FILE);
     files.add(new TextFile(SAVED_FLOW_FILE, file.text()));
-    return new WorkloadSpec.Flows(Words.quote(name), HtsimReader.read(file, gpus, warnings));
+    Traffic traffic = HtsimReader.read(file, gpus, warnings, failedLinks);
+    return new WorkloadSpec.Flows(Words.quote(name), ranks -> traffic);
   }
 }

@@ -1,6 +1,7 @@
 package weft.scenario;
 
 import java.util.Optional;
+import java.util.function.IntFunction;
 import weft.traffic.Traffic;
 import weft.units.Bytes;
 
@@ -26,6 +27,7 @@ public sealed interface WorkloadSpec {
    * Point-to-point flows.
    *
    * @param label the pattern's or the file's name
+   * @param among the flows, for a number of ranks
    */
-  record Flows(String label, Traffic traffic) implements WorkloadSpec {}
+  record Flows(String label, IntFunction<Traffic> among) implements WorkloadSpec {}
 }

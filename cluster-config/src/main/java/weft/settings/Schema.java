@@ -33,8 +33,9 @@ public final class Schema {
     }
     Optional<String> outside =
         paths.stream().filter(known -> path.startsWith(known + ".")).findFirst();
-    if (outside.isPresent()) {
-      return Words.quote(outside.get()) + " takes a value, not a block";
+    if (outside.isPresent()
+        && paths.stream().noneMatch(known -> known.startsWith(outside.get() + "."))) {
+      return Words.quote(outside.get()) + " takes a value or a list, not a block";
     }
     String lastPart = "." + path.substring(path.lastIndexOf('.') + 1);
     String advice =

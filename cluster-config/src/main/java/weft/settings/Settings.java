@@ -6,10 +6,12 @@ import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigRenderOptions;
 import com.typesafe.config.ConfigUtil;
 import com.typesafe.config.ConfigValue;
+import com.typesafe.config.ConfigValueFactory;
 import com.typesafe.config.ConfigValueType;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -30,6 +32,7 @@ public final class Settings {
   private final Map<String, ConfigValue> given = new HashMap<>();
   private final Map<String, ConfigValue> defaults = new HashMap<>();
   private final Map<String, String> used = new HashMap<>();
+  private final Map<String, List<Settings>> lists = new LinkedHashMap<>();
 
   /** The user's own layers. {@code place} is blamed for a key that none of them has. */
   public Settings(Schema schema, String place, List<Config> layers) {
@@ -41,6 +44,34 @@ public final class Settings {
   /** Puts a layer beneath the user's, and over the defaults added before it. */
   public void addDefaults(Config layer) {
     defaults.putAll(flatten(layer));
+  }
+
+  /** Gives one key a default. */
+  public void addDefault(Key<?> key, String text) {
+    defaults.put(key.path(), ConfigValueFactory.fromAnyRef(text));
+  }
+
+  /** The blocks of a list, each checked against {@code inner}; none if the key is absent. */
+  public List<Settings> blocks(Key<?> key, Schema inner, int most) {
+    ConfigValue value = given.getOrDefault(key.path(), ConfigValueFactory.fromIterable(List.of()));
+    if (!(value instanceof ConfigList list)
+        || !list.stream().allMatch(ConfigObject.class::isInstance)) {
+      throw refuse(key, "write it as a list of blocks: [ { ... }, { ... } ]");
+    }
+    if (list.size() > most) {
+      throw refuse(key, "the list is over the limit of " + Words.count(most) + " entries");
+    }
+    List<Settings> blocks =
+        list.stream()
+            .map(
+                block ->
+                    new Settings(
+                        inner,
+                        Hocon.place(block.origin()),
+                        List.of(((ConfigObject) block).toConfig())))
+            .toList();
+    lists.put(key.path(), blocks);
+    return blocks;
   }
 
   /** Whether the user wrote this key. */
@@ -88,23 +119,38 @@ public final class Settings {
 
   /** A warning for each key that the user wrote and nothing has read. */
   public List<String> unusedKeyWarnings() {
-    return schema.paths().stream()
-        .filter(path -> given.containsKey(path) && !used.containsKey(path))
-        .map(
-            path ->
-                placeOf(new Key<>(path, Function.identity()))
-                    + ": "
-                    + path
-                    + " has no effect in this scenario")
+    Stream<String> own =
+        schema.paths().stream()
+            .filter(
+                path ->
+                    given.containsKey(path) && !used.containsKey(path) && !lists.containsKey(path))
+            .map(
+                path ->
+                    placeOf(new Key<>(path, Function.identity()))
+                        + ": "
+                        + path
+                        + " has no effect here");
+    return Stream.concat(
+            own,
+            lists.values().stream()
+                .flatMap(List::stream)
+                .flatMap(block -> block.unusedKeyWarnings().stream()))
         .toList();
   }
 
   /** Every value that was read, as lines of HOCON. */
   public List<String> render() {
-    return schema.paths().stream()
+    List<String> lines = new ArrayList<>();
+    schema.paths().stream()
         .filter(used::containsKey)
-        .map(path -> path + " = " + used.get(path))
-        .toList();
+        .forEach(path -> lines.add(path + " = " + used.get(path)));
+    lists.forEach(
+        (path, blocks) -> {
+          lines.add(path + " = [");
+          blocks.forEach(block -> lines.add("  { " + String.join(", ", block.render()) + " }"));
+          lines.add("]");
+        });
+    return lines;
   }
 
   private @Nullable ConfigValue valueOf(String path) {

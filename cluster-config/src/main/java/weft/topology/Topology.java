@@ -1,6 +1,7 @@
 package weft.topology;
 
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import weft.input.Words;
 
@@ -20,6 +21,11 @@ public interface Topology {
 
   /** What a port is wired to; null if it is unplugged. */
   @Nullable Link link(int device, int port);
+
+  /** What a port that is known to be plugged in is wired to. */
+  default Link plugged(int device, int port) {
+    return Objects.requireNonNull(link(device, port));
+  }
 
   /** The routes of a switch or NVSwitch. */
   NextHops nextHops(int device);

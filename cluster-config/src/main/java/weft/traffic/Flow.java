@@ -4,6 +4,7 @@ package weft.traffic;
  * One transfer between two GPUs. Triggers are positions in {@link Traffic#triggers()}.
  *
  * @param id unique in its traffic, from 0
+ * @param priority its traffic class, 0 being the highest; the lowest, if the fabric has fewer
  * @param startPs when it starts, unless it has a {@code startTrigger}
  * @param sendDoneTrigger activated when the last acknowledgement is back at the sender
  * @param receiveDoneTrigger activated when the last byte has arrived
@@ -13,6 +14,7 @@ public record Flow(
     int src,
     int dst,
     long bytes,
+    int priority,
     long startPs,
     int startTrigger,
     int sendDoneTrigger,
@@ -21,6 +23,6 @@ public record Flow(
 
   /** A flow that starts at time zero and triggers nothing. */
   public Flow(long id, int src, int dst, long bytes) {
-    this(id, src, dst, bytes, 0, NO_TRIGGER, NO_TRIGGER, NO_TRIGGER);
+    this(id, src, dst, bytes, 0, 0, NO_TRIGGER, NO_TRIGGER, NO_TRIGGER);
   }
 }

@@ -42,6 +42,8 @@ public final class HtsimReader {
   private final List<Integer> flowLines = new ArrayList<>();
   private final Map<Long, Draft> triggers = new LinkedHashMap<>();
   private int line;
+  private final FailedLinks failedLinks;
+  private int failures;
 
   private record Count(long stated, int line) {}
 
@@ -59,15 +61,23 @@ public final class HtsimReader {
     }
   }
 
-  private HtsimReader(TextFile file, int gpus, Consumer<String> warnings) {
+  /** Takes the links that a file says have failed. */
+  public interface FailedLinks {
+    /** Throws {@link BadValueException} if there is no such link. */
+    void add(int spine, int uplink);
+  }
+
+  private HtsimReader(TextFile file, int gpus, Consumer<String> warnings, FailedLinks failedLinks) {
+    this.failedLinks = failedLinks;
     this.file = file;
     this.gpus = gpus;
     this.warnings = warnings;
   }
 
   /** Reads the flows of a file for a cluster of {@code gpus}. */
-  public static Traffic read(TextFile file, int gpus, Consumer<String> warnings) {
-    HtsimReader reader = new HtsimReader(file, gpus, warnings);
+  public static Traffic read(
+      TextFile file, int gpus, Consumer<String> warnings, FailedLinks failedLinks) {
+    HtsimReader reader = new HtsimReader(file, gpus, warnings, failedLinks);
     file.text().lines().forEachOrdered(reader::readLine);
     return reader.finish();
   }
@@ -91,8 +101,8 @@ public final class HtsimReader {
           first, new Count(value(first, words.get(1), Values.whole(0, Integer.MAX_VALUE)), line));
     } else if (first.equals("trigger") && words.contains("id")) {
       readTrigger(pairs(words, TRIGGER_WORDS));
-    } else if (first.equals("failure")) {
-      throw refuse(line, "this version cannot fail links; remove the line and its count");
+    } else if (first.equals("failure") && words.contains("switch_id")) {
+      readFailure(pairs(words, List.of("switch_type", "switch_id", "link_id")));
     } else if (counts.isEmpty() && flows.isEmpty() && !first.contains("->")) {
       warnings.accept(place(line) + ": skipped " + Words.quote(content) + " as a title");
     } else {
@@ -159,6 +169,10 @@ public final class HtsimReader {
             src,
             dst,
             bytes,
+            value(
+                "prio",
+                pairs.getOrDefault("prio", "2000000"),
+                Values.integer(0, Integer.MAX_VALUE)),
             startPs,
             position(pairs, "trigger"),
             position(pairs, "send_done_trigger"),
@@ -184,6 +198,24 @@ public final class HtsimReader {
     if (draft.kind == Trigger.Kind.BARRIER) {
       draft.count = value("count", pairs.get("count"), ID).intValue();
     }
+  }
+
+  private void readFailure(Map<String, String> pairs) {
+    if (!"agg".equals(pairs.get("switch_type"))) {
+      throw refuse(
+          line,
+          "as in htsim, only switch_type AGG can fail here; use the scenario's faults for other"
+              + " links");
+    }
+    Function<String, Integer> index = Values.integer(0, 1_000_000);
+    try {
+      failedLinks.add(
+          value("switch_id", pairs.get("switch_id"), index),
+          value("link_id", pairs.get("link_id"), index));
+    } catch (BadValueException e) {
+      throw e.at(place(line), "failure");
+    }
+    failures++;
   }
 
   private int position(Map<String, String> pairs, String name) {
@@ -227,7 +259,7 @@ public final class HtsimReader {
         });
     checkCount("connections", flows.size());
     checkCount("triggers", defined.size());
-    checkCount("failures", 0);
+    checkCount("failures", failures);
     ListedTraffic traffic = new ListedTraffic(flows, defined);
     traffic
         .firstFlowThatNeverStarts()

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -118,7 +119,7 @@ class ScenarioReaderTest {
   @Test
   void theManualListsEveryKey() throws IOException {
     String manual = Files.readString(Path.of(System.getProperty("weft.root"), "docs/scenarios.md"));
-    assertThat(Keys.SCHEMA.paths())
+    assertThat(Stream.concat(Keys.SCHEMA.paths().stream(), FaultReader.SCHEMA.paths().stream()))
         .allSatisfy(
             path ->
                 assertThat(manual)

@@ -35,9 +35,9 @@ class HtsimReaderTest {
     Traffic traffic = read(CLEAN);
     assertThat(flows(traffic))
         .containsExactly(
-            new Flow(0, 0, 1, 1000, 0, -1, 0, -1),
-            new Flow(1, 2, 3, 2000, 1_500_000, -1, -1, 0),
-            new Flow(2, 1, 0, 3000, 0, 0, -1, -1));
+            new Flow(0, 0, 1, 1000, 2_000_000, 0, -1, 0, -1),
+            new Flow(1, 2, 3, 2000, 5, 1_500_000, -1, -1, 0),
+            new Flow(2, 1, 0, 3000, 2_000_000, 0, 0, -1, -1));
     assertThat(traffic.triggers())
         .containsExactly(new Trigger(Trigger.Kind.BARRIER, 2, List.of(traffic.flow(2))));
   }
@@ -95,7 +95,7 @@ class HtsimReaderTest {
   }
 
   private Traffic read(String text) {
-    return HtsimReader.read(new TextFile("t.cm", text), 8, warnings::add);
+    return HtsimReader.read(new TextFile("t.cm", text), 8, warnings::add, (spine, uplink) -> {});
   }
 
   private static List<Flow> flows(Traffic traffic) {

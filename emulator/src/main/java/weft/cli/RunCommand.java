@@ -64,6 +64,11 @@ final class RunCommand implements Callable<Integer> {
       description = "JVMs on this host, this one among them, as one cluster (default: 1).")
   private int workers = 1;
 
+  @Option(
+      names = "--baseline",
+      description = "Runs the scenario without its faults too, and gives the slowdown.")
+  private boolean baseline;
+
   private final CompletableFuture<Boolean> interrupted = new CompletableFuture<>();
 
   @Override
@@ -89,24 +94,19 @@ final class RunCommand implements Callable<Integer> {
     }
 
     Runtime.getRuntime().addShutdownHook(new Thread(this::cancelAndWait));
-    Outcome outcome;
-    try (LocalWorkers others = new LocalWorkers(workers - 1);
-        ProgressDisplay progress =
-            new ProgressDisplay(forecast.payloadBytes(), scenario.engine().stopAt())) {
+    FinishedRun run;
+    Result result;
+    try (LocalWorkers others = new LocalWorkers(workers - 1)) {
       Member member = Member.found();
       others.join(member);
-      outcome =
-          others
-              .guard(
-                  member.run(
-                      new RunRequest(
-                          scenario.source(),
-                          workers,
-                          threads,
-                          folder.isPresent(),
-                          progress,
-                          interrupted)))
-              .join();
+      run = run(member, others, plan, threads, startedNanos);
+      result = run.result();
+      if (baseline && !interrupted.isDone()) {
+        result =
+            result.against(
+                run(member, others, RunPlan.of(scenario.withoutFaults()), threads, startedNanos)
+                    .result());
+      }
     } catch (CompletionException e) {
       if (!interrupted.isDone()) {
         throw e;
@@ -115,17 +115,32 @@ final class RunCommand implements Callable<Integer> {
       System.err.println("weft: cancelled before the run began");
       return INTERRUPTED;
     }
-    FinishedRun run =
-        new FinishedRun(
-            plan, outcome, workers, threads, Duration.ofNanos(System.nanoTime() - startedNanos));
-    Result result = run.result();
     System.out.print(json ? Json.of(result) : Summary.of(scenario, result));
-    folder.ifPresent(target -> target.write(run, result));
+    if (folder.isPresent()) {
+      folder.get().write(run, result);
+    }
     return switch (result.status()) {
       case Result.COMPLETED -> Weft.COMPLETED;
       case Result.CANCELLED -> interrupted.isDone() ? INTERRUPTED : Weft.COMPLETED;
       default -> Weft.JOB_FAILED;
     };
+  }
+
+  private FinishedRun run(
+      Member member, LocalWorkers others, RunPlan plan, int threads, long startedNanos) {
+    Scenario scenario = plan.scenario();
+    try (ProgressDisplay progress =
+        new ProgressDisplay(Forecast.of(plan).payloadBytes(), scenario.engine().stopAt())) {
+      Outcome outcome =
+          others
+              .guard(
+                  member.run(
+                      new RunRequest(
+                          scenario.source(), workers, threads, out != null, progress, interrupted)))
+              .join();
+      return new FinishedRun(
+          plan, outcome, workers, threads, Duration.ofNanos(System.nanoTime() - startedNanos));
+    }
   }
 
   private int usefulThreads(RunPlan plan) {

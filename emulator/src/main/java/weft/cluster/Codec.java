@@ -5,9 +5,14 @@ import com.esotericsoftware.kryo.io.Input;
 import com.esotericsoftware.kryo.io.Output;
 import java.util.ArrayList;
 import java.util.List;
+import weft.engine.Ending;
+import weft.engine.Pulse;
 import weft.engine.ShardReport;
+import weft.engine.Wait;
+import weft.event.Incidents;
 import weft.event.Tally;
 import weft.input.TextFile;
+import weft.job.Stall;
 import weft.scenario.ScenarioSource;
 import weft.workload.Journal;
 
@@ -36,7 +41,14 @@ final class Codec {
           TextFile.class,
           ShardReport.class,
           Tally.class,
-          Journal.RankRow.class);
+          Journal.RankRow.class,
+          Pulse.class,
+          Ending.class,
+          Ending.Kind.class,
+          Stall.class,
+          Wait.class,
+          Incidents.Toll.class,
+          Incidents.Break.class);
 
   /** A Kryo instance is not thread-safe. */
   private static final ThreadLocal<Kryo> KRYO = ThreadLocal.withInitial(Codec::newKryo);

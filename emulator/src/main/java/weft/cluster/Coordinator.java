@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -21,7 +20,6 @@ import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
 import org.apache.pekko.cluster.typed.Cluster;
 import weft.engine.ShardReport;
 import weft.scenario.ScenarioSource;
-import weft.units.Time;
 
 /** Starts one run on the members, and gathers its outcome. It takes no part in the rounds. */
 final class Coordinator {
@@ -180,11 +178,7 @@ final class Coordinator {
   private void onFinished(int shard, Parcel.Finished finished) {
     reports.put(shard, finished.report());
     if (reports.size() == shards) {
-      long atPs = finished.cancelledAtPs();
-      outcome.complete(
-          new Outcome(
-              List.copyOf(reports.values()),
-              atPs == Time.NEVER_PS ? OptionalLong.empty() : OptionalLong.of(atPs)));
+      outcome.complete(new Outcome(List.copyOf(reports.values()), finished.ending()));
     }
   }
 

@@ -1,6 +1,8 @@
 package weft.cluster;
 
 import java.util.List;
+import weft.engine.Ending;
+import weft.engine.Pulse;
 import weft.engine.ShardReport;
 import weft.scenario.ScenarioSource;
 
@@ -20,10 +22,19 @@ public sealed interface Parcel {
   /**
    * A shard's events for another after a round. Having everyone's is the barrier.
    *
-   * @param nextEventPs the earliest event that the sender holds or has sent
+   * @param finished the repetitions that all of its ranks have finished; counted only after a stall
    * @param cancel ends the run for all after this round
    */
-  record Exchange(long nextEventPs, boolean cancel, long[] events) implements Parcel {}
+  record Exchange(Pulse pulse, boolean cancel, long finished, long[] events) implements Parcel {
+    /** What two exchanges say together. Their events are not joined. */
+    Exchange and(Exchange other) {
+      return new Exchange(
+          pulse.and(other.pulse),
+          cancel || other.cancel,
+          Math.min(finished, other.finished),
+          events);
+    }
+  }
 
   /** How far a shard has come. */
   record Progress(long nowPs, long deliveredBytes) implements Parcel {}
@@ -31,8 +42,8 @@ public sealed interface Parcel {
   /** Asks for the run to end early. */
   record Cancel() implements Parcel {}
 
-  /** A shard's last word. {@code cancelledAtPs} is never if the run fell quiet by itself. */
-  record Finished(ShardReport report, long cancelledAtPs) implements Parcel {}
+  /** A shard's last word. */
+  record Finished(ShardReport report, Ending ending) implements Parcel {}
 
   /** Something went wrong in Weft itself. */
   record Crash(String cause, boolean outOfMemory) implements Parcel {}

@@ -116,7 +116,7 @@ final class ShardEntity {
             self,
             (name, device) ->
                 context.spawn(new DeviceActor(device), name.replace('/', '-'), DEVICE_PROPS));
-    rounds = new Rounds(shard, self, shards, office, plan.scenario().engine(), setup.withPorts());
+    rounds = new Rounds(shard, self, shards, office, plan.scenario(), setup.withPorts());
     office.send(Message.COORDINATOR, new Parcel.Ready());
   }
 }

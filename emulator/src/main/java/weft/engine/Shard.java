@@ -3,7 +3,7 @@ package weft.engine;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.pekko.actor.typed.ActorRef;
 import weft.device.Device;
@@ -12,15 +12,22 @@ import weft.device.LinkModels;
 import weft.event.Batch;
 import weft.event.ChunkPool;
 import weft.event.Event;
+import weft.event.Incidents;
+import weft.event.Site;
 import weft.event.Tally;
 import weft.event.Timeline;
+import weft.fault.Health;
+import weft.job.Attempt;
+import weft.job.Job;
+import weft.job.Stall;
 import weft.plan.RunPlan;
 import weft.port.Port;
+import weft.program.ProgramSource;
 import weft.scenario.Scenario;
-import weft.topology.DeviceKind;
 import weft.topology.Medium;
 import weft.topology.Topology;
 import weft.units.Time;
+import weft.workload.CollectiveWorkload;
 import weft.workload.Journal;
 
 /**
@@ -38,7 +45,8 @@ public final class Shard implements Timeline {
   private final List<Device> devices = new ArrayList<>();
   private final ChunkPool chunks = new ChunkPool();
   private final Tally tally = new Tally();
-  private final Journal journal = new Journal();
+  private final Incidents incidents = new Incidents();
+  private final Job job;
   private final Outbox outbox;
   private final DeviceGroup nodes;
   private final DeviceGroup switches;
@@ -46,6 +54,8 @@ public final class Shard implements Timeline {
   private final long roundPs;
   private final long stopAtPs;
   private DeviceGroup active;
+  private Journal journal = new Journal();
+  private ProgramSource programs = gpu -> Optional.empty();
   private long roundEndPs;
 
   /** Makes a device an actor, which must play a batch before {@code tell} returns. */
@@ -79,34 +89,55 @@ public final class Shard implements Timeline {
     active = nodes;
     outbox = new Outbox(chunks, partition.shards());
 
-    Hardware hardware = new Hardware(topology, links, scenario.seed(), this, tally);
+    Health health = new Health(topology, scenario.faults());
+    Site site = new Site(this, chunks, tally, incidents, topology.gpus(), links.fabricDelayPs());
+    Hardware hardware = new Hardware(scenario, links, health, site);
     for (int id : ids) {
-      boolean isGpu = topology.kind(id) == DeviceKind.GPU;
       Device device =
-          isGpu
-              ? hardware.gpu(id, plan.workload().programFor(id, journal))
+          id < topology.gpus()
+              ? hardware.gpu(id, gpu -> programs.programFor(gpu))
               : hardware.packetSwitch(id);
       devices.add(device);
       groupOf(id).add(spawner.spawn(topology.name(id), device));
-      if (isGpu) {
-        file(0, id, id, Event.of(Event.START, 0, 0));
-      }
+      health.struckPorts(id).forEach(port -> file(0, id, id, Event.of(Event.HEALTH, port, 0)));
     }
+    job = new Job(scenario, health, plan.workload());
+    begin(job.current());
   }
 
-  /**
-   * Where the next round would begin for the events here and in the outbox; never, if there are
-   * none.
-   */
-  public long nextRoundPs() {
+  /** Where this shard stands. Events in its outbox count as its own. */
+  public Pulse pulse() {
     long earliestPs =
         Math.min(outbox.earliestPs(), Math.min(nodes.nextWindowPs(), switches.nextWindowPs()));
-    return earliestPs == Time.NEVER_PS ? earliestPs : roundDown(earliestPs, switchWindowPs);
+    return new Pulse(
+        earliestPs == Time.NEVER_PS ? earliestPs : roundDown(earliestPs, switchWindowPs),
+        tally.progressPs,
+        tally.unfinishedRanks,
+        tally.inFlightBytes());
   }
 
-  /**
-   * Runs the round that begins at {@code startPs}, the least {@link #nextRoundPs} of all shards.
-   */
+  /** The repetitions that every rank in this shard has finished in the current attempt. */
+  public long finishedByAll() {
+    boolean repeats = job.current().workload() instanceof CollectiveWorkload;
+    return repeats
+        ? journal.ranks().stream().mapToLong(Journal.RankRow::finished).min().orElse(Long.MAX_VALUE)
+        : 0;
+  }
+
+  /** Applies the job's policy to a stall. Returns whether the run goes on. */
+  public boolean recover(Stall stall) {
+    boolean restarts = job.recover(stall);
+    if (restarts) {
+      begin(job.current());
+    }
+    return restarts;
+  }
+
+  public List<Stall> stalls() {
+    return job.stalls();
+  }
+
+  /** Runs the round that begins at {@code startPs}, the earliest that any shard asks for. */
   public void runRound(long startPs) {
     outbox.beginRound();
     roundEndPs = startPs + roundPs;
@@ -136,11 +167,6 @@ public final class Shard implements Timeline {
   }
 
   @Override
-  public ChunkPool chunks() {
-    return chunks;
-  }
-
-  @Override
   public void schedule(long atPs, int device, long event) {
     int sender = active.running();
     if (active.inRunningWindow(atPs)) {
@@ -162,13 +188,16 @@ public final class Shard implements Timeline {
   }
 
   /** The shard's part of the result, with a row for each port in use if {@code withPorts}. */
-  public ShardReport report(boolean withPorts) {
+  public ShardReport report(boolean withPorts, boolean stalled) {
+    List<Wait> waits = new ArrayList<>();
     LongArrayList portRows = new LongArrayList();
     for (int i = 0; i < ids.length; i++) {
+      if (stalled) {
+        waits.addAll(Wait.at(topology, chunks, ids[i], devices.get(i).ports()));
+      }
       for (Port port : devices.get(i).ports()) {
         if (port.sentWireBytes() > 0
-            && Objects.requireNonNull(topology.link(ids[i], port.index())).medium()
-                == Medium.FABRIC) {
+            && topology.plugged(ids[i], port.index()).medium() == Medium.FABRIC) {
           tally.maxQueueBytes = Math.max(tally.maxQueueBytes, port.maxQueueBytes());
           if (withPorts) {
             PortRow.pack(ids[i], port, portRows);
@@ -181,7 +210,24 @@ public final class Shard implements Timeline {
         devices.size(),
         new ArrayList<>(journal.ranks()),
         journal.packedFlows(),
-        portRows.toLongArray());
+        portRows.toLongArray(),
+        incidents.tolls(),
+        incidents.breaks(),
+        waits);
+  }
+
+  private void begin(Attempt attempt) {
+    journal = new Journal();
+    programs = attempt.programs(topology.gpus(), journal);
+    incidents.forgetBreaks();
+    // A stall can fall inside the round that has just been run.
+    long startPs = Math.max(attempt.startPs(), roundEndPs);
+    tally.progressPs = startPs;
+    tally.unfinishedRanks =
+        attempt.gpus().stream().filter(gpu -> partition.shardOf(gpu) == index).count();
+    IntStream.of(ids)
+        .filter(id -> id < topology.gpus())
+        .forEach(gpu -> file(startPs, gpu, gpu, Event.of(Event.START, 0, attempt.number())));
   }
 
   private DeviceGroup groupOf(int device) {

@@ -2,6 +2,8 @@ package weft.plan;
 
 import java.util.Optional;
 import weft.device.ChunkSizes;
+import weft.scenario.ClusterSpec;
+import weft.scenario.CongestionSpec;
 import weft.scenario.NetworkSpec;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
@@ -16,6 +18,10 @@ final class ChunkChoice {
    * Chunks in the backlog at which a sender is stopped, so that the threshold keeps its meaning.
    */
   private static final int CHUNKS_PER_BUFFER = 2;
+
+  private static final int CHUNKS_PER_DELICATE_BUFFER = 8;
+  private static final int CHUNKS_PER_MARKING_RANGE = 12;
+  private static final int CHUNKS_PER_WINDOW = 16;
 
   /** Turns that a message gets, so that competing ones share a link and do not merely queue. */
   private static final int CHUNKS_PER_MESSAGE = 8;
@@ -38,7 +44,7 @@ final class ChunkChoice {
     NetworkSpec network = scenario.network();
     long packetBytes = network.mtu().count();
     boolean flows = scenario.workload() instanceof WorkloadSpec.Flows;
-    double fabricBytes = (double) network.backPressureThreshold().count() / CHUNKS_PER_BUFFER;
+    double fabricBytes = fabricBoundBytes(scenario, flows);
     if (demand.bytes(Medium.FABRIC) > 0) {
       fabricBytes =
           Math.min(
@@ -64,6 +70,39 @@ final class ChunkChoice {
             .map(size -> (int) size.count())
             .or(() -> fabricGiven)
             .orElse(wholePackets(nvlinkBytes, packetBytes)));
+  }
+
+  /**
+   * What the fabric's own thresholds and control loops allow. Faults have no say, so a baseline has
+   * the same chunks.
+   */
+  private static double fabricBoundBytes(Scenario scenario, boolean flows) {
+    NetworkSpec network = scenario.network();
+    ClusterSpec cluster = scenario.cluster();
+    long limitBytes = network.buffers().typicalLimitBytes();
+    // Routing by the chunk makes short queues everywhere, which a limit under a link's round trip
+    // turns into idle links.
+    boolean tight =
+        limitBytes
+            < cluster
+                .linkSpeed()
+                .bytesIn(2 * (cluster.linkLatency().ps() + cluster.switchLatency().ps()));
+    boolean delicate =
+        network.flowControl() == NetworkSpec.FlowControlMode.NONE
+            || (network.routing() != NetworkSpec.RoutingMode.ECMP && (flows || tight));
+    double bytes =
+        (double) limitBytes / (delicate ? CHUNKS_PER_DELICATE_BUFFER : CHUNKS_PER_BUFFER);
+    if (network.congestion() instanceof CongestionSpec.Dcqcn dcqcn) {
+      return Math.min(
+          bytes,
+          (double) dcqcn.markAllFrom().count()
+              / CHUNKS_PER_MARKING_RANGE
+              / (flows ? CHUNKS_PER_FLOW / CHUNKS_PER_MESSAGE : 1));
+    }
+    double pipeBytes = (double) cluster.linkSpeed().bytesIn(cluster.longestRoundTripPs());
+    return network.congestion() instanceof CongestionSpec.Off
+        ? bytes
+        : Math.min(bytes, pipeBytes / CHUNKS_PER_WINDOW);
   }
 
   /** Rounds down to a power of two of packets, and at least one. */

@@ -27,10 +27,10 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
   /** Measured sizes on the heap, with room for the collector to work. */
   private static final double BYTES_PER_JVM = 48 << 20;
 
-  private static final double BYTES_PER_DEVICE = 1800;
-  private static final double BYTES_PER_PORT = 170;
-  private static final double BYTES_PER_OPEN_MESSAGE = 260;
-  private static final double BYTES_PER_CHUNK = 180;
+  private static final double BYTES_PER_DEVICE = 2600;
+  private static final double BYTES_PER_PORT = 240;
+  private static final double BYTES_PER_OPEN_MESSAGE = 380;
+  private static final double BYTES_PER_CHUNK = 220;
 
   public static Forecast of(RunPlan plan) {
     Topology topology = plan.topology();
@@ -65,12 +65,10 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
   /** Every GPU keeps its path full, with about one buffer's backlog on the way. */
   private static double chunksInFlight(RunPlan plan) {
     ClusterSpec cluster = plan.scenario().cluster();
-    long pathPs =
-        cluster.topology().hops(0, cluster.topology().gpus() - 1)
-            * (cluster.linkLatency().ps() + cluster.switchLatency().ps());
+    long pathPs = cluster.longestRoundTripPs() / 2;
     double bytes =
         (double) cluster.linkSpeed().bytesIn(pathPs)
-            + plan.scenario().network().backPressureThreshold().count();
+            + plan.scenario().network().buffers().typicalLimitBytes();
     return cluster.topology().gpus() * Math.ceil(bytes / plan.chunks().fabricBytes());
   }
 

@@ -4,69 +4,75 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import weft.cluster.Outcome;
 import weft.device.ChunkSizes;
 import weft.engine.PortRow;
 import weft.engine.ShardReport;
+import weft.event.Incidents;
 import weft.event.Tally;
+import weft.fault.Health;
 import weft.input.Words;
+import weft.job.Attempt;
+import weft.job.Job;
 import weft.plan.RunPlan;
 import weft.scenario.Operation;
+import weft.traffic.Traffic;
 import weft.units.Time;
 import weft.workload.CollectiveWorkload;
 import weft.workload.FlowWorkload;
 import weft.workload.Journal.FlowRow;
 import weft.workload.Journal.RankRow;
+import weft.workload.Workload;
 
 /**
  * A run that has ended, with its shards' reports put together in an order that no partition
  * changes.
  */
 public record FinishedRun(RunPlan plan, Outcome outcome, int jvms, int threads, Duration wallTime) {
-  private static final int NAMED_GPUS = 4;
 
   public Result result() {
     Tally tally = new Tally();
     outcome.reports().forEach(report -> tally.add(report.tally()));
     List<RankRow> ranks = ranks();
-    List<RankRow> unfinished = ranks.stream().filter(rank -> !rank.done()).toList();
-    long timePs = ranks.stream().mapToLong(RankRow::finishedPs).max().orElse(0);
-    String status = Result.COMPLETED;
-    String reason = null;
-    if (!unfinished.isEmpty() && outcome.cancelledAtPs().isPresent()) {
-      timePs = outcome.cancelledAtPs().getAsLong();
-      status = Result.CANCELLED;
-      reason =
-          "The run was stopped at "
-              + new Time(timePs)
-              + ", before "
-              + names(unfinished)
-              + " had finished.";
-    } else if (!unfinished.isEmpty()) {
-      status = tally.droppedBytes > 0 ? Result.FAILED : Result.DEADLOCK;
-      reason = "Nothing moves any more, and " + names(unfinished) + " had not finished.";
-    }
+    Job job = job();
+    Workload workload = job.current().workload();
+    Verdict verdict = Verdict.of(this, job, ranks);
+    List<Incidents.Toll> tolls =
+        outcome.reports().stream().flatMap(report -> report.tolls().stream()).toList();
     ChunkSizes chunks = plan.chunks();
     return new Result(
         Result.FORMAT,
-        status,
-        reason,
+        verdict.status(),
+        verdict.reason(),
         plan.topology().gpus(),
-        new Time(timePs).micros(),
+        new Time(verdict.timePs()).micros(),
         String.format("%016x", tally.digest),
-        new Result.Payload(tally.sentBytes, tally.deliveredBytes, tally.droppedBytes, 0),
+        new Result.Payload(
+            tally.sentBytes,
+            tally.deliveredBytes,
+            tally.droppedBytes,
+            tally.retransmittedBytes,
+            tally.inFlightBytes()),
         new Result.Network(
             chunks.fabricBytes(),
             plan.scenario().cluster().nvlink().isPresent() ? chunks.nvlinkBytes() : null,
             tally.pfcPauses,
-            0,
-            tally.maxQueueBytes),
-        plan.workload() instanceof CollectiveWorkload collective
-            ? collective(collective, ranks)
+            tally.ecnMarks,
+            tally.maxQueueBytes,
+            tally.timeouts,
+            tally.pfcWatchdogTrips),
+        workload instanceof CollectiveWorkload collective
+            ? collective(collective, job.current(), ranks)
             : null,
-        plan.workload() instanceof FlowWorkload ? flowTimes() : null,
+        workload instanceof FlowWorkload flows ? flowTimes(flows.traffic()) : null,
+        new FaultTimeline(plan.scenario(), job, tolls, verdict.timePs()).reports(),
+        job.attempts().stream()
+            .skip(1)
+            .map(attempt -> new Result.Restart(attempt.startPs() / 1e6, attempt.gpus().size()))
+            .toList(),
+        verdict.cycle(),
+        null,
         new Result.Engine(
             tally.chunkHops,
             wallTime.toMillis() / 1e3,
@@ -75,10 +81,21 @@ public record FinishedRun(RunPlan plan, Outcome outcome, int jvms, int threads, 
             outcome.reports().stream().mapToInt(ShardReport::actors).sum()));
   }
 
+  /** The job, brought to where the shards' copies ended. */
+  Job job() {
+    Job job =
+        new Job(
+            plan.scenario(),
+            new Health(plan.topology(), plan.scenario().faults()),
+            plan.workload());
+    outcome.ending().stalls().forEach(job::recover);
+    return job;
+  }
+
   List<RankRow> ranks() {
     return outcome.reports().stream()
         .flatMap(report -> report.ranks().stream())
-        .sorted(Comparator.comparingInt(RankRow::gpu))
+        .sorted(Comparator.comparingInt(RankRow::rank))
         .toList();
   }
 
@@ -97,17 +114,21 @@ public record FinishedRun(RunPlan plan, Outcome outcome, int jvms, int threads, 
     return outcome.reports().stream().flatMap(report -> FlowRow.unpack(report.flows()));
   }
 
-  private Result.Collective collective(CollectiveWorkload workload, List<RankRow> ranks) {
+  private static Result.Collective collective(
+      CollectiveWorkload workload, Attempt attempt, List<RankRow> ranks) {
     Operation op = workload.spec().op();
     long bytes = workload.spec().size().count();
-    long count = ranks.stream().mapToLong(RankRow::finished).min().orElse(0);
+    long finished = ranks.stream().mapToLong(RankRow::finished).min().orElse(0);
+    long count = attempt.finishedBefore() + finished;
     String algorithm = Words.of(workload.algorithm());
-    if (count == 0) {
-      return new Result.Collective(Words.of(op), bytes, algorithm, 0, null, null, null);
+    int size = attempt.gpus().size();
+    if (finished == 0) {
+      return new Result.Collective(Words.of(op), bytes, algorithm, size, count, null, null, null);
     }
     double meanUs =
         ranks.stream()
-            .mapToDouble(rank -> rank.finishedPs() / 1e6 / rank.finished())
+            .mapToDouble(
+                rank -> rank.finishedPs() / 1e6 / (attempt.finishedBefore() + rank.finished()))
             .max()
             .orElse(0);
     double algbwGbs = meanUs > 0 ? bytes / meanUs / 1e3 : 0;
@@ -115,25 +136,36 @@ public record FinishedRun(RunPlan plan, Outcome outcome, int jvms, int threads, 
         Words.of(op),
         bytes,
         algorithm,
+        size,
         count,
         rounded(meanUs),
         rounded(algbwGbs),
-        rounded(algbwGbs * op.busFactor(ranks.size())));
+        rounded(algbwGbs * op.busFactor(size)));
   }
 
-  private Result.Flows flowTimes() {
+  private Result.Flows flowTimes(Traffic traffic) {
     double[] us =
         unorderedFlows()
             .mapToDouble(flow -> (flow.endPs() - flow.startPs()) / 1e6)
             .sorted()
             .toArray();
     if (us.length == 0) {
-      return new Result.Flows(0, null);
+      return new Result.Flows(0, null, null);
     }
+    double[] rates =
+        unorderedFlows()
+            .mapToDouble(
+                flow -> (double) traffic.flow(flow.id()).bytes() / (flow.endPs() - flow.startPs()))
+            .sorted()
+            .toArray();
+    double sum = Arrays.stream(rates).sum();
+    double fairness =
+        sum * sum / (rates.length * Arrays.stream(rates).map(rate -> rate * rate).sum());
     double mean = rounded(Arrays.stream(us).average().orElseThrow());
     return new Result.Flows(
         us.length,
-        new Result.Spread(us[0], mean, percentile(us, 50), percentile(us, 99), us[us.length - 1]));
+        new Result.Spread(us[0], mean, percentile(us, 50), percentile(us, 99), us[us.length - 1]),
+        rounded(fairness));
   }
 
   private static double percentile(double[] sorted, int percent) {
@@ -143,16 +175,5 @@ public record FinishedRun(RunPlan plan, Outcome outcome, int jvms, int threads, 
   /** Six decimals of a microsecond are the clock's own resolution. */
   private static double rounded(double figure) {
     return Math.rint(figure * 1e6) / 1e6;
-  }
-
-  private String names(List<RankRow> ranks) {
-    String named =
-        ranks.stream()
-            .limit(NAMED_GPUS)
-            .map(rank -> plan.topology().name(rank.gpu()))
-            .collect(Collectors.joining(", "));
-    return ranks.size() <= NAMED_GPUS
-        ? named
-        : named + " and " + Words.count(ranks.size() - NAMED_GPUS) + " more";
   }
 }

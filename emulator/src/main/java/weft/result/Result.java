@@ -1,5 +1,6 @@
 package weft.result;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,10 @@ public record Result(
     Network network,
     @Nullable Collective collective,
     @Nullable Flows flows,
+    List<FaultReport> faults,
+    List<Restart> restarts,
+    @Nullable List<String> deadlockCycle,
+    @Nullable Baseline baseline,
     Engine engine) {
   public static final int FORMAT = 1;
   public static final String COMPLETED = "completed";
@@ -25,7 +30,8 @@ public record Result(
   public static final String CANCELLED = "cancelled";
 
   /** Bytes of payload, end to end. */
-  public record Payload(long sent, long delivered, long dropped, long retransmitted) {}
+  public record Payload(
+      long sent, long delivered, long dropped, long retransmitted, long inFlight) {}
 
   /** Congestion, and the chunk sizes that were used. */
   public record Network(
@@ -33,23 +39,66 @@ public record Result(
       @Nullable Integer nvlinkChunkBytes,
       long pfcPauses,
       long ecnMarks,
-      long maxQueueBytes) {}
+      long maxQueueBytes,
+      long timeouts,
+      long pfcWatchdogTrips) {}
 
   /** Times and bandwidths are of one operation, and absent if none was finished. */
   public record Collective(
       String op,
       long sizeBytes,
       String algorithm,
+      int ranks,
       long count,
       @Nullable Double timeUs,
       @Nullable Double algbwGbs,
       @Nullable Double busbwGbs) {}
 
-  /** The flows that finished. */
-  public record Flows(long count, @Nullable Spread fctUs) {}
+  /** The flows that finished, and Jain's index of their throughputs. */
+  public record Flows(long count, @Nullable Spread fctUs, @Nullable Double fairness) {}
 
   /** A distribution; percentiles are by nearest rank. */
   public record Spread(double min, double mean, double p50, double p99, double max) {}
+
+  /** One fault's timeline. A time is absent if the run ended first. */
+  public record FaultReport(
+      String type,
+      String target,
+      @Nullable Double happenedUs,
+      @Nullable Double detectedUs,
+      @Nullable Double reroutedUs,
+      @Nullable Double repairedUs,
+      @Nullable Double recoveredUs,
+      long bytesLost,
+      int ranksAffected) {}
+
+  /** A new attempt at the job. */
+  public record Restart(double atUs, int ranks) {}
+
+  /** The same scenario without its faults. There is a slowdown only if both runs completed. */
+  public record Baseline(String status, double timeUs, @Nullable Double slowdown) {}
+
+  /** This result, set against that of the run without faults. */
+  public Result against(Result healthy) {
+    boolean comparable =
+        status.equals(COMPLETED) && healthy.status.equals(COMPLETED) && healthy.timeUs > 0;
+    return new Result(
+        format,
+        status,
+        reason,
+        gpus,
+        timeUs,
+        digest,
+        bytes,
+        network,
+        collective,
+        flows,
+        faults,
+        restarts,
+        deadlockCycle,
+        new Baseline(healthy.status, healthy.timeUs, comparable ? timeUs / healthy.timeUs : null),
+        engine);
+  }
 
   /** How the run was computed. Only this may differ between two runs of one scenario. */
   public record Engine(long chunkHops, double wallS, int jvms, int threads, int actors) {}

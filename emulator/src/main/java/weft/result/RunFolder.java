@@ -6,7 +6,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.commons.csv.CSVFormat;
@@ -14,10 +13,11 @@ import org.apache.commons.csv.CSVPrinter;
 import org.apache.commons.io.file.PathUtils;
 import weft.input.BadInputException;
 import weft.input.TextFile;
+import weft.job.Attempt;
 import weft.scenario.Scenario;
-import weft.scenario.WorkloadSpec;
 import weft.topology.Topology;
 import weft.traffic.Flow;
+import weft.workload.FlowWorkload;
 
 /** The folder that {@code --out} names. It appears whole or not at all, and never over another. */
 public final class RunFolder {
@@ -77,11 +77,19 @@ public final class RunFolder {
       Files.writeString(draft.resolve(file.name()), file.text());
     }
     Topology topology = run.plan().topology();
+    Attempt attempt = run.job().current();
+    List<Integer> gpus = attempt.gpus();
     table(
         draft.resolve("ranks.csv"),
-        "gpu,finished,last_finish_us",
+        "rank,gpu,finished,last_finish_us",
         run.ranks().stream()
-            .map(rank -> List.of(rank.gpu(), rank.finished(), micros(rank.finishedPs()))));
+            .map(
+                rank ->
+                    List.of(
+                        rank.rank(),
+                        gpus.get(rank.rank()),
+                        rank.finished(),
+                        micros(rank.finishedPs()))));
     table(
         draft.resolve("ports.csv"),
         "device,port,peer,wire_bytes,max_queue_bytes,pauses_received",
@@ -91,13 +99,11 @@ public final class RunFolder {
                     List.of(
                         topology.name(port.device()),
                         port.port(),
-                        topology.name(
-                            Objects.requireNonNull(topology.link(port.device(), port.port()))
-                                .peer()),
+                        topology.name(topology.plugged(port.device(), port.port()).peer()),
                         port.wireBytes(),
                         port.maxQueueBytes(),
                         port.pausesReceived())));
-    if (scenario.workload() instanceof WorkloadSpec.Flows flows) {
+    if (attempt.workload() instanceof FlowWorkload flows) {
       table(
           draft.resolve("flows.csv"),
           "src,dst,bytes,start_us,fct_us",
@@ -106,8 +112,8 @@ public final class RunFolder {
                   row -> {
                     Flow flow = flows.traffic().flow(row.id());
                     return List.of(
-                        flow.src(),
-                        flow.dst(),
+                        gpus.get(flow.src()),
+                        gpus.get(flow.dst()),
                         flow.bytes(),
                         micros(row.startPs()),
                         micros(row.endPs() - row.startPs()));

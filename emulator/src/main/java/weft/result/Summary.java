@@ -1,6 +1,8 @@
 package weft.result;
 
+import java.util.Locale;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import weft.input.Words;
 import weft.scenario.NetworkSpec;
 import weft.scenario.Scenario;
@@ -10,6 +12,8 @@ import weft.units.Time;
 
 /** A result, for a person to read. */
 public final class Summary {
+  private static final int FAULTS_SHOWN = 8;
+
   private Summary() {}
 
   public static String of(Scenario scenario, Result result) {
@@ -18,7 +22,7 @@ public final class Summary {
         new Lines()
             .add(
                 "Cluster",
-                "%s, %,d GPU%s; %s, %s",
+                "%s, %,d GPU%s; flow control %s, routing %s",
                 scenario.cluster().preset(),
                 result.gpus(),
                 result.gpus() == 1 ? "" : "s",
@@ -33,7 +37,7 @@ public final class Summary {
           new Bytes(collective.sizeBytes()),
           collective.algorithm());
     } else if (scenario.workload() instanceof WorkloadSpec.Flows flows) {
-      long count = flows.traffic().flowCount();
+      long count = flows.among().apply(scenario.ranks()).flowCount();
       lines.add("Workload", "%s, %,d flow%s", flows.label(), count, count == 1 ? "" : "s");
     }
     lines.add("Status", "%s after %s", result.status(), Time.ofMicros(result.timeUs()));
@@ -41,21 +45,25 @@ public final class Summary {
       lines.add("Reason", "%s", result.reason());
     }
     addFigures(lines, result);
+    addFaults(lines, result);
     Result.Engine engine = result.engine();
     return lines
         .add(
             "Payload",
-            "%s delivered, %s dropped",
+            "%s delivered, %s dropped, %s retransmitted",
             new Bytes(result.bytes().delivered()),
-            new Bytes(result.bytes().dropped()))
+            new Bytes(result.bytes().dropped()),
+            new Bytes(result.bytes().retransmitted()))
         .add(
             "Congestion",
-            "%,d PFC pauses, longest queue %s",
+            "%,d PFC pauses, %,d ECN marks, %,d timeouts, longest queue %s",
             result.network().pfcPauses(),
+            result.network().ecnMarks(),
+            result.network().timeouts(),
             new Bytes(result.network().maxQueueBytes()))
         .add(
             "Engine",
-            "%,d actors, %,d chunk-hops (%s chunks), %.1f s on %d x %d JVMs x threads",
+            "%,d actors, %,d chunk-hops (%s chunks), %.1f s; JVMs %d, threads each %d",
             engine.actors(),
             engine.chunkHops(),
             new Bytes(result.network().chunkBytes()),
@@ -91,5 +99,58 @@ public final class Summary {
           Time.ofMicros(fct.p99()),
           Time.ofMicros(fct.max()));
     }
+  }
+
+  private static void addFaults(Lines lines, Result result) {
+    for (Result.FaultReport fault :
+        result.faults().subList(0, Math.min(FAULTS_SHOWN, result.faults().size()))) {
+      if (fault.happenedUs() == null) {
+        lines.add("Fault", "%s on %s: the run ended first", fault.type(), fault.target());
+        continue;
+      }
+      lines.add(
+          "Fault",
+          "%s on %s: %s lost, ranks affected %,d",
+          fault.type(),
+          fault.target(),
+          new Bytes(fault.bytesLost()),
+          fault.ranksAffected());
+      lines.add(
+          "",
+          "%s",
+          step("at", fault.happenedUs())
+              + step(", detected", fault.detectedUs())
+              + step(", rerouted", fault.reroutedUs())
+              + step(", repaired", fault.repairedUs())
+              + step(", recovered", fault.recoveredUs()));
+    }
+    if (result.faults().size() > FAULTS_SHOWN) {
+      lines.add(
+          "", "and %,d more faults; --json lists them all", result.faults().size() - FAULTS_SHOWN);
+    }
+    result
+        .restarts()
+        .forEach(
+            restart ->
+                lines.add(
+                    "Restart",
+                    "at %s on %,d ranks",
+                    Time.ofMicros(restart.atUs()),
+                    restart.ranks()));
+    Result.Baseline baseline = result.baseline();
+    if (baseline != null) {
+      lines.add(
+          "Baseline",
+          "%s after %s without the faults%s",
+          baseline.status(),
+          Time.ofMicros(baseline.timeUs()),
+          baseline.slowdown() == null
+              ? ""
+              : String.format(Locale.ROOT, "; slowdown %,.2fx", baseline.slowdown()));
+    }
+  }
+
+  private static String step(String label, @Nullable Double micros) {
+    return micros == null ? "" : label + " " + Time.ofMicros(micros);
   }
 }

@@ -25,22 +25,29 @@ public final class CollectiveWorkload implements Workload {
 
   private final WorkloadSpec.Collective spec;
   private final Topology topology;
+  private final int ranks;
+  private final long repetitions;
   private final long launchLatencyPs;
   private final AlgorithmName algorithm;
   private final Schedule schedule;
 
-  CollectiveWorkload(WorkloadSpec.Collective spec, Scenario scenario) {
+  CollectiveWorkload(
+      WorkloadSpec.Collective spec, Scenario scenario, int ranks, long finishedBefore) {
+    this.ranks = ranks;
+    this.repetitions =
+        spec.repeat().map(count -> Math.max(1, count - finishedBefore)).orElse(Long.MAX_VALUE);
     this.spec = spec;
     this.topology = scenario.cluster().topology();
     this.launchLatencyPs = scenario.cluster().launchLatency().ps();
     // One channel for each NIC of a node. Inside a lone node, one already uses every NVLink.
     int channels =
-        spec.channels().orElse(topology.nodes() > 1 ? Math.min(64, topology.gpusPerNode()) : 1);
+        spec.channels()
+            .orElse(ranks > topology.gpusPerNode() ? Math.min(64, topology.gpusPerNode()) : 1);
     Request request =
         new Request(
             spec.op(),
             spec.size().count(),
-            topology.gpus(),
+            ranks,
             topology.gpusPerNode(),
             channels,
             new MachineCosts(scenario.cluster(), scenario.network()));
@@ -68,22 +75,20 @@ public final class CollectiveWorkload implements Workload {
   }
 
   @Override
-  public RankProgram programFor(int gpu, Journal journal) {
-    CollectiveProgram program =
-        new CollectiveProgram(schedule, spec.repeat().orElse(Long.MAX_VALUE), launchLatencyPs);
+  public RankProgram programFor(int rank, Journal journal) {
+    CollectiveProgram program = new CollectiveProgram(schedule, repetitions, launchLatencyPs);
     journal.follow(
-        () -> new Journal.RankRow(gpu, program.done(), program.finished(), program.finishedPs()));
+        () -> new Journal.RankRow(rank, program.done(), program.finished(), program.finishedPs()));
     return program;
   }
 
   @Override
   public Demand demand() {
-    long[] ranks = Demand.spread(topology.gpus(), SAMPLED_RANKS);
+    long[] sampled = Demand.spread(ranks, SAMPLED_RANKS);
     long[] steps = Demand.spread(schedule.steps(), SAMPLED_STEPS);
-    double weight =
-        (double) topology.gpus() / ranks.length * schedule.steps() / Math.max(1, steps.length);
+    double weight = (double) ranks / sampled.length * schedule.steps() / Math.max(1, steps.length);
     List<Demand.Sample> messages = new ArrayList<>();
-    for (long rank : ranks) {
+    for (long rank : sampled) {
       Step sampler =
           new Step() {
             @Override
@@ -104,7 +109,7 @@ public final class CollectiveWorkload implements Workload {
         }
       }
     }
-    double lanes = (double) topology.gpus() * schedule.lanes();
+    double lanes = (double) ranks * schedule.lanes();
     return new Demand(
         messages,
         Math.max(0, lanes * schedule.steps() - weight * messages.size()),

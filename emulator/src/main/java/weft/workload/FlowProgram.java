@@ -29,6 +29,7 @@ final class FlowProgram implements RankProgram {
 
   private final Traffic traffic;
   private final int gpu;
+  private final int classes;
   private final Journal journal;
   private final Long2LongOpenHashMap startedPs = new Long2LongOpenHashMap(2);
   private final Long2LongOpenHashMap receivedBytes = new Long2LongOpenHashMap(2);
@@ -38,7 +39,8 @@ final class FlowProgram implements RankProgram {
   private long finished;
   private long finishedPs;
 
-  FlowProgram(Traffic traffic, int gpu, Journal journal) {
+  FlowProgram(Traffic traffic, int gpu, int classes, Journal journal) {
+    this.classes = classes;
     this.traffic = traffic;
     this.gpu = gpu;
     this.journal = journal;
@@ -101,7 +103,12 @@ final class FlowProgram implements RankProgram {
 
   private void start(Rank rank, Flow flow) {
     startedPs.put(flow.id(), rank.nowPs());
-    rank.sendAcknowledged(flow.dst(), (int) flow.id(), flow.id(), flow.bytes());
+    rank.sendAcknowledged(
+        flow.dst(),
+        (int) flow.id(),
+        Math.min(flow.priority(), classes - 1),
+        flow.id(),
+        flow.bytes());
   }
 
   private void activate(Rank rank, int position) {

@@ -3,25 +3,24 @@ package weft.workload;
 import java.util.List;
 import java.util.stream.LongStream;
 import weft.program.RankProgram;
-import weft.scenario.WorkloadSpec;
 import weft.topology.Topology;
 import weft.traffic.Flow;
 import weft.traffic.Traffic;
 
 /** Point-to-point flows, from a pattern or a file. */
-public record FlowWorkload(WorkloadSpec.Flows spec, Topology topology) implements Workload {
+public record FlowWorkload(Traffic traffic, Topology topology, int classes) implements Workload {
   private static final int SAMPLED_FLOWS = 4096;
 
   @Override
-  public RankProgram programFor(int gpu, Journal journal) {
-    FlowProgram program = new FlowProgram(spec.traffic(), gpu, journal);
+  public RankProgram programFor(int rank, Journal journal) {
+    FlowProgram program = new FlowProgram(traffic, rank, classes, journal);
     journal.follow(program::row);
     return program;
   }
 
   @Override
   public Demand demand() {
-    Traffic traffic = spec.traffic();
+
     List<Flow> flows =
         LongStream.of(Demand.spread(traffic.flowCount(), SAMPLED_FLOWS))
             .mapToObj(traffic::flow)

@@ -13,12 +13,12 @@ public final class Journal {
   private final List<Supplier<RankRow>> ranks = new ArrayList<>();
 
   /**
-   * Where one GPU's program stands.
+   * Where one rank's program stands.
    *
    * @param finished its repetitions of the collective, or the flows it sent
    * @param finishedPs when it finished the last of them
    */
-  public record RankRow(int gpu, boolean done, long finished, long finishedPs) {}
+  public record RankRow(int rank, boolean done, long finished, long finishedPs) {}
 
   /** A finished flow. It ends when its last acknowledgement is back at the sender. */
   public record FlowRow(long id, long startPs, long endPs) {

@@ -13,6 +13,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
+import weft.engine.Pulse;
 
 class ReliableLinkTest {
   @Property(tries = 60, seed = "1")
@@ -42,7 +43,9 @@ class ReliableLinkTest {
   void kryoCarriesABatchAndRefusesAStranger() {
     long[] events = new Random(1).longs(100_000).toArray();
     assertThat(
-            ((Parcel.Exchange) Codec.decode(Codec.encode(new Parcel.Exchange(5, true, events))))
+            ((Parcel.Exchange)
+                    Codec.decode(
+                        Codec.encode(new Parcel.Exchange(new Pulse(1, 2, 3, 4), true, 5, events))))
                 .events())
         .isEqualTo(events);
     assertThatThrownBy(() -> Codec.encode(new HashMap<String, String>()))

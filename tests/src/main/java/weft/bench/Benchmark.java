@@ -41,6 +41,7 @@ public final class Benchmark {
     switch (args[2]) {
       case "colossus" -> benchmark.weft("colossus", benchmark.example("colossus"), rest);
       case "colossus-jvms" -> benchmark.compareJvms();
+      case "colossus-faults" -> benchmark.compareFaults();
       case "permutation" -> benchmark.permutation(rest);
       default -> throw new IllegalArgumentException("no benchmark " + args[2]);
     }
@@ -53,6 +54,22 @@ public final class Benchmark {
     System.out.println(
         one.equals(three) ? "The results are equal outside \"engine\"." : "The results DIFFER.");
     System.exit(one.equals(three) ? 0 : 1);
+  }
+
+  private void compareFaults() throws IOException, InterruptedException {
+    Measured healthy = weft("colossus", example("colossus"), List.of());
+    Measured faulty =
+        weft(
+            "colossus, 1% of links down",
+            example("colossus"),
+            List.of(
+                "--set",
+                "faults=[{at = 4ms, type = link-down, target {tier = leaf-spine, fraction ="
+                    + " 0.01}}]"));
+    System.out.printf(
+        Locale.ROOT,
+        "The faults make it take %.2f times as long.%n",
+        faulty.seconds() / healthy.seconds());
   }
 
   /** Both programs get the same file of flows. The argument, if any, is the path of htsim_roce. */

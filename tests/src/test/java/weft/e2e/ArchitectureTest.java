@@ -15,14 +15,27 @@ class ArchitectureTest {
           .withImportOption(location -> !location.contains("/e2e/"))
           .importPackages("weft");
   private static final String[] CONFIG = {
-    "weft.input", "weft.units", "weft.settings", "weft.scenario", "weft.topology", "weft.traffic"
+    "weft.input",
+    "weft.units",
+    "weft.settings",
+    "weft.scenario",
+    "weft.topology",
+    "weft.traffic",
+    "weft.fault"
   };
   private static final String[] HARDWARE = {
-    "weft.event", "weft.port", "weft.routing", "weft.program", "weft.transport", "weft.device"
+    "weft.event",
+    "weft.port",
+    "weft.routing",
+    "weft.congestion",
+    "weft.program",
+    "weft.transport",
+    "weft.device"
   };
   private static final String[] EMULATOR = {
     "weft.collective",
     "weft.workload",
+    "weft.job",
     "weft.plan",
     "weft.engine",
     "weft.cluster",

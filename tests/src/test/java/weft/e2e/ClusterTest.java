@@ -2,6 +2,7 @@ package weft.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -98,5 +99,18 @@ class ClusterTest {
     List<ProcessHandle> workers = started.process().children().toList();
     assertThat(workers).hasSize(2);
     return workers;
+  }
+
+  @Test
+  void aCutLinkAndARestartAreTheSameOnTwoJvms() throws Exception {
+    for (String run :
+        List.of(
+            "run examples/permutation.conf --json --set cluster.gpus=128 --set"
+                + " faults=[{at=20us,type=link-down,target=\"leaf/0:spine/0\"}]",
+            "run examples/node-failure.conf --json --set recovery.policy=shrink --baseline")) {
+      JsonNode single = Cli.weft(folder, run).outsideEngine();
+      assertThat(single.at("/bytes/dropped").asLong()).isPositive();
+      assertThat(Cli.weft(folder, run + " --workers 2").outsideEngine()).isEqualTo(single);
+    }
   }
 }

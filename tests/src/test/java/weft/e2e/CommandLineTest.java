@@ -3,6 +3,7 @@ package weft.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -85,5 +86,24 @@ class CommandLineTest {
     assertThat(cli.status()).isEqualTo(2);
     assertThat(cli.out()).isEmpty();
     assertThat(cli.err()).contains(message).hasLineCount(1);
+  }
+
+  @Test
+  void aFailedJobEndsWithStatusThreeAndStillHasItsResult() throws Exception {
+    Cli cli = Cli.weft(folder, "run examples/node-failure.conf --out run");
+    assertThat(cli.status()).isEqualTo(3);
+    assertThat(cli.out()).contains("failed after 10 min", "node/2 went down at 5 ms");
+    assertThat(Cli.weft(folder, "run run/scenario.conf --json").out())
+        .contains(
+            new ObjectMapper()
+                .readTree(folder.resolve("run/result.json").toFile())
+                .get("digest")
+                .asText());
+  }
+
+  @Test
+  void aBaselineGivesTheSlowdown() throws Exception {
+    assertThat(Cli.weft(folder, "run examples/straggler.conf --baseline").out())
+        .containsPattern("without the faults; slowdown [12]\\.\\d\\dx");
   }
 }

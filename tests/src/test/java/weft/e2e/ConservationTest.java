@@ -70,7 +70,7 @@ class ConservationTest {
     Result result = Runs.finish(scenario, 1).result();
     assertThat(result.status()).isEqualTo("completed");
     assertThat(result.bytes())
-        .isEqualTo(new Result.Payload(result.bytes().sent(), result.bytes().sent(), 0, 0));
+        .isEqualTo(new Result.Payload(result.bytes().sent(), result.bytes().sent(), 0, 0, 0));
     assertThat(Runs.finish(scenario, 2 + random.nextInt(3)).result())
         .usingRecursiveComparison()
         .ignoringFields("engine")

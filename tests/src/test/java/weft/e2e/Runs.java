@@ -34,6 +34,13 @@ final class Runs {
     return finish(read(scenario, List.of(), overrides), 1).result();
   }
 
+  /** Runs one of the project's examples. */
+  static Result example(String name, String... overrides) {
+    return finish(
+            ScenarioReader.read(ROOT.resolve("examples/" + name + ".conf"), List.of(overrides)), 1)
+        .result();
+  }
+
   /** Runs the flows of an htsim file, packet by packet. */
   static Result runFlows(String matrix, String... overrides) {
     return finish(readFlows(matrix, overrides), 1).result();

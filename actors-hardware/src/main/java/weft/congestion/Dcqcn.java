@@ -1,0 +1,119 @@
+package weft.congestion;
+
+import weft.event.ChunkPool;
+import weft.event.Dice;
+import weft.event.Field;
+import weft.event.Site;
+import weft.scenario.CongestionSpec;
+
+/** DCQCN (Zhu et al., 2015): ECN marks cut a flow's rate, and a timer raises it again. */
+record Dcqcn(CongestionSpec.Dcqcn spec, Scheme.Line line) implements Scheme {
+  /** Timer periods in which the rate only climbs back towards where it was. */
+  private static final int FAST_RECOVERY_STEPS = 1;
+
+  private static final double LEAST_RATE_SHARE = 1 / 4000.0;
+
+  @Override
+  public RateControl newQueuePair() {
+    return new QueuePair();
+  }
+
+  @Override
+  public Marker newMarker(Site site, long seed) {
+    Dice dice = new Dice(seed);
+    long from = spec.markFrom().count();
+    long all = spec.markAllFrom().count();
+    return (chunk, queuedBytes) -> {
+      if (queuedBytes <= from) {
+        return;
+      }
+      double probability =
+          queuedBytes > all ? 1 : spec.markProbability() * (queuedBytes - from) / (all - from);
+      ChunkPool chunks = site.chunks();
+      long unmarked =
+          (chunks.get(chunk, Field.BYTES) + line.mtuBytes() - 1) / line.mtuBytes()
+              - chunks.get(chunk, Field.SIGNAL);
+      for (long packet = dice.failuresBeforeSuccess(probability);
+          packet < unmarked;
+          packet += 1 + dice.failuresBeforeSuccess(probability)) {
+        chunks.add(chunk, Field.SIGNAL, 1);
+        chunks.set(chunk, Field.ECHO, 1);
+        site.tally().ecnMarks++;
+      }
+    };
+  }
+
+  /** Its timers are caught up with when it is next asked, so an idle one costs nothing. */
+  private final class QueuePair implements RateControl {
+    private double bytesPerPs = line.bytesPerPs();
+    private double targetBytesPerPs = bytesPerPs;
+    private double alpha = 1;
+    private long decreasedAtPs = -1;
+    private long steps;
+    private long sentAtPs;
+    private int sentBytes;
+
+    @Override
+    public long nextSendPs(long nowPs) {
+      increase(nowPs);
+      if (bytesPerPs >= line.bytesPerPs()) {
+        return nowPs;
+      }
+      long duePs = sentAtPs + (long) (sentBytes / bytesPerPs);
+      return Math.max(nowPs, Math.min(duePs, nextIncreasePs()));
+    }
+
+    @Override
+    public int onSend(long nowPs, int wireBytes) {
+      sentAtPs = nowPs;
+      sentBytes = wireBytes;
+      return 0;
+    }
+
+    @Override
+    public void onEcho(long nowPs, int wireBytes, int marks, long pathPs) {
+      long intervalPs = spec.decreaseInterval().ps();
+      if (marks == 0 || (decreasedAtPs >= 0 && nowPs - decreasedAtPs < intervalPs)) {
+        return;
+      }
+      increase(nowPs);
+      if (decreasedAtPs >= 0) {
+        // One sample for each interval since the last cut, of which only this one saw a mark.
+        alpha =
+            alpha
+                    * StrictMath.pow(
+                        1 - spec.gain(), (double) Math.floorDiv(nowPs - decreasedAtPs, intervalPs))
+                + spec.gain();
+      }
+      // Cuts in a row answer one queue, so the rate to return to is that before the first.
+      targetBytesPerPs = steps > 0 ? bytesPerPs : targetBytesPerPs;
+      // A chunk stands for packets spread over time, which may span several intervals.
+      for (int cut = 0; cut < marks && cut * (double) intervalPs * bytesPerPs < wireBytes; cut++) {
+        bytesPerPs = Math.max(bytesPerPs * (1 - alpha / 2), LEAST_RATE_SHARE * line.bytesPerPs());
+      }
+      decreasedAtPs = nowPs;
+      steps = 0;
+    }
+
+    @Override
+    public boolean wantsEveryEcho() {
+      return false;
+    }
+
+    private long nextIncreasePs() {
+      return decreasedAtPs + (steps + 1) * spec.increaseInterval().ps();
+    }
+
+    private void increase(long nowPs) {
+      while (bytesPerPs < line.bytesPerPs() && nextIncreasePs() <= nowPs) {
+        if (++steps > FAST_RECOVERY_STEPS) {
+          targetBytesPerPs +=
+              1
+                  / (steps > 2 * FAST_RECOVERY_STEPS ? spec.hyperStep() : spec.additiveStep())
+                      .psPerByte();
+        }
+        bytesPerPs = Math.min(line.bytesPerPs(), (bytesPerPs + targetBytesPerPs) / 2);
+      }
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package weft.congestion;
+
+import weft.event.Site;
+import weft.scenario.CongestionSpec;
+
+/**
+ * Swift (Kumar et al., 2020): a window that grows by a packet each round trip, and shrinks by how
+ * far the delay is over its target. Switches take no part: a chunk carries the time that it was
+ * sent.
+ */
+record Swift(CongestionSpec.Swift spec, Scheme.Line line) implements Scheme {
+  private static final double DECREASE_GAIN = 0.8;
+  private static final double LARGEST_DECREASE = 0.5;
+
+  @Override
+  public RateControl newQueuePair() {
+    return new QueuePair();
+  }
+
+  @Override
+  public Marker newMarker(Site site, long seed) {
+    return (chunk, queuedBytes) -> {};
+  }
+
+  /** A clock that fits a chunk's signal. It wraps every two seconds. */
+  private static int clockNs(long nowPs) {
+    return (int) (nowPs / 1000) & Integer.MAX_VALUE;
+  }
+
+  private final class QueuePair extends WindowControl {
+    private long decreasedAtPs;
+
+    QueuePair() {
+      super(
+          Swift.this.line,
+          Swift.this.line.pipeBytes() + Swift.this.line.bytesPerPs() * spec.targetDelay().ps());
+    }
+
+    @Override
+    public int onSend(long nowPs, int wireBytes) {
+      super.onSend(nowPs, wireBytes);
+      return clockNs(nowPs);
+    }
+
+    @Override
+    void adjust(long nowPs, int wireBytes, int sentNs, long pathPs) {
+      double rttPs =
+          ((clockNs(nowPs) - sentNs) & Integer.MAX_VALUE) * 1e3 - wireBytes / line.bytesPerPs();
+      // A small window suggests many flows, whose queue is longer by chance; it is allowed more.
+      double packets = Math.max(1, windowBytes() / line.mtuBytes());
+      double targetPs =
+          2.0 * pathPs
+              + line.nicLatencyPs()
+              + spec.targetDelay().ps() * (1 + 1 / Math.sqrt(packets));
+      if (rttPs < targetPs) {
+        setWindowBytes(windowBytes() + Math.min(wireBytes / packets, line.mtuBytes()));
+      } else {
+        decrease(
+            nowPs, rttPs, Math.min(LARGEST_DECREASE, DECREASE_GAIN * (rttPs - targetPs) / rttPs));
+      }
+    }
+
+    @Override
+    public void onLoss(long nowPs, int wireBytes) {
+      super.onLoss(nowPs, wireBytes);
+      decrease(nowPs, (double) line.baseRttPs(), LARGEST_DECREASE);
+    }
+
+    private void decrease(long nowPs, double rttPs, double share) {
+      if (nowPs - decreasedAtPs >= rttPs) {
+        decreasedAtPs = nowPs;
+        setWindowBytes(windowBytes() * (1 - share));
+      }
+    }
+  }
+}

@@ -1,0 +1,68 @@
+package weft.congestion;
+
+import weft.units.Time;
+
+/** A queue pair that keeps a window of bytes in flight, paced over a round trip. */
+abstract class WindowControl implements RateControl {
+  /** The window may fall far below a packet; pacing then leaves round trips empty. */
+  private static final double LEAST_PACKETS = 0.01;
+
+  final Scheme.Line line;
+  private final double largestBytes;
+  private double windowBytes;
+  private long inFlightBytes;
+  private long sentAtPs;
+  private int sentBytes;
+
+  WindowControl(Scheme.Line line, double largestBytes) {
+    this.line = line;
+    this.largestBytes = largestBytes;
+    this.windowBytes = line.pipeBytes();
+  }
+
+  /** Sets the window from an echo. */
+  abstract void adjust(long nowPs, int wireBytes, int signal, long pathPs);
+
+  @Override
+  public final long nextSendPs(long nowPs) {
+    // An echo comes only after a chunk's last packet, so the latest chunk does not count yet.
+    if (inFlightBytes - sentBytes >= windowBytes) {
+      return Time.NEVER_PS;
+    }
+    return windowBytes >= line.pipeBytes()
+        ? nowPs
+        : Math.max(nowPs, sentAtPs + (long) (sentBytes / windowBytes * line.baseRttPs()));
+  }
+
+  @Override
+  public int onSend(long nowPs, int wireBytes) {
+    inFlightBytes += wireBytes;
+    sentAtPs = nowPs;
+    sentBytes = wireBytes;
+    return 0;
+  }
+
+  @Override
+  public final void onEcho(long nowPs, int wireBytes, int signal, long pathPs) {
+    inFlightBytes -= wireBytes;
+    adjust(nowPs, wireBytes, signal, pathPs);
+  }
+
+  @Override
+  public void onLoss(long nowPs, int wireBytes) {
+    inFlightBytes -= wireBytes;
+  }
+
+  @Override
+  public final boolean wantsEveryEcho() {
+    return true;
+  }
+
+  final double windowBytes() {
+    return windowBytes;
+  }
+
+  final void setWindowBytes(double bytes) {
+    windowBytes = Math.max(LEAST_PACKETS * line.mtuBytes(), Math.min(bytes, largestBytes));
+  }
+}

@@ -1,0 +1,79 @@
+package weft.event;
+
+/**
+ * The fields of a chunk, and where each lies in its row. Those that every switch reads come first.
+ */
+public record Field(int word, int shift, long mask) {
+  /**
+   * The chunk behind this one in a queue, plus one, and the port that it came in by. They stay in
+   * their shard.
+   */
+  static final Field NEXT = of(0, 0, 32);
+
+  public static final Field INGRESS = of(0, 32, 16);
+
+  /** The GPU that switches route to: the destination, or a neighbour that passes the chunk on. */
+  public static final Field VIA = of(1, 0, 21);
+
+  public static final Field CLASS = of(1, 21, 3);
+
+  /** What switches hash. It stands for the addresses and ports of the queue pair. */
+  public static final Field FLOW_LABEL = of(1, 32, 32);
+
+  /** How often switches have sent it the wrong way, round a dead link. */
+  public static final Field BOUNCES = of(1, 24, 4);
+
+  /** Whether the sender's congestion control wants to hear of this chunk. */
+  public static final Field ECHO = of(1, 28, 1);
+
+  public static final Field RETRANSMITTED = of(1, 29, 1);
+
+  /** 1 if its bytes are to be acknowledged, 2 if its whole message is. */
+  public static final Field ACK = of(1, 30, 2);
+
+  public static final Field BYTES = of(2, 0, 32);
+
+  /** The payload with its packets' headers. */
+  public static final Field WIRE_BYTES = of(2, 32, 32);
+
+  /** When its last byte reaches the device that its head is at. */
+  public static final Field TAIL_PS = of(3, 0, 63);
+
+  /** The latency of the links so far, without any queueing. */
+  public static final Field PATH_PS = of(4, 0, 48);
+
+  /** How often its sender had gone back in the message. It wraps. */
+  public static final Field REWINDS = of(4, 48, 16);
+
+  public static final Field SRC = of(5, 0, 21);
+  public static final Field DST = of(5, 21, 21);
+
+  /** The attempt at the job that it belongs to. */
+  public static final Field ATTEMPT = of(5, 42, 8);
+
+  /** The program's name for its message. */
+  public static final Field TAG = of(6, 0, 64);
+
+  public static final Field OFFSET = of(7, 0, 42);
+
+  /** The position of the fault that lost it, plus one. */
+  public static final Field FAULT = of(7, 42, 22);
+
+  /**
+   * The size of its message. In an acknowledgement, the bytes confirmed; in a request, where to
+   * stop.
+   */
+  public static final Field MESSAGE_BYTES = of(8, 0, 42);
+
+  /** The sender's number for the message. */
+  public static final Field MESSAGE = of(9, 0, 32);
+
+  /** For congestion control: packets marked, the highest load met, or the time it was sent. */
+  public static final Field SIGNAL = of(9, 32, 31);
+
+  static final int WORDS = 10;
+
+  private static Field of(int word, int shift, int bits) {
+    return new Field(word, shift, -1L >>> (64 - bits));
+  }
+}

@@ -1,0 +1,161 @@
+package weft.port;
+
+import org.jspecify.annotations.Nullable;
+import weft.event.ChunkPool;
+import weft.event.Event;
+import weft.event.Field;
+import weft.units.Time;
+
+/**
+ * One traffic class of a port: its queue and permission to send, and the account of what waits from
+ * its peer.
+ */
+public final class PortLane {
+  private final Port port;
+  private final int index;
+  private final @Nullable PortLane lower;
+
+  private long creditBytes;
+  private boolean paused;
+  private boolean discarding;
+  private boolean watchdogSet;
+  private long pausedAtPs;
+  private int queueHead = ChunkPool.NONE;
+  private int queueTail = ChunkPool.NONE;
+  private long queuedBytes;
+
+  private long heldBytes;
+  private long heldAtPauseBytes;
+  private long owedCreditBytes;
+  private boolean pausingPeer;
+
+  PortLane(Port port, int index, PortModel model) {
+    this.port = port;
+    this.index = index;
+    this.creditBytes = model.peerCreditBytes();
+    this.lower = index + 1 < model.lanes() ? new PortLane(port, index + 1, model) : null;
+  }
+
+  public int index() {
+    return index;
+  }
+
+  /** The lane of the next lower priority. */
+  public @Nullable PortLane lower() {
+    return lower;
+  }
+
+  /** Whether the peer lets this lane send. A dead link holds nothing back. */
+  public boolean permitted() {
+    return (!paused && creditBytes > 0) || port.down();
+  }
+
+  /** Whether the PFC watchdog has given up on the peer, until it resumes. */
+  public boolean discarding() {
+    return discarding;
+  }
+
+  public boolean hasQueue() {
+    return queueHead != ChunkPool.NONE;
+  }
+
+  /** The oldest chunk that waits; {@link ChunkPool#next} leads to the others. */
+  public int queueHead() {
+    return queueHead;
+  }
+
+  public long queuedBytes() {
+    return queuedBytes;
+  }
+
+  /** Queues a chunk, at the expense of the lane that it came in by. */
+  public void enqueue(ChunkPool chunks, int chunk, PortLane ingress) {
+    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
+    chunks.setNext(chunk, ChunkPool.NONE);
+    chunks.set(chunk, Field.INGRESS, ingress.port.index());
+    if (hasQueue()) {
+      chunks.setNext(queueTail, chunk);
+    } else {
+      queueHead = chunk;
+    }
+    queueTail = chunk;
+    queuedBytes += wireBytes;
+    ingress.heldBytes += wireBytes;
+    port.countQueued(wireBytes);
+  }
+
+  /** Takes the oldest chunk off the queue, and gives its room back to {@code ingress}. */
+  public void dequeue(ChunkPool chunks, PortLane ingress) {
+    int wireBytes = chunks.getInt(queueHead, Field.WIRE_BYTES);
+    queueHead = chunks.next(queueHead);
+    if (hasQueue()) {
+      chunks.prefetch(queueHead);
+    }
+    queuedBytes -= wireBytes;
+    ingress.heldBytes -= wireBytes;
+    port.countQueued(-wireBytes);
+  }
+
+  /** Tells the peer to stop or to go on, unless that is what it was last told. */
+  public void pausePeer(boolean pause) {
+    if (pause != pausingPeer) {
+      pausingPeer = pause;
+      heldAtPauseBytes = heldBytes;
+      port.site().tally().pfcPauses += pause ? 1 : 0;
+      port.tellPeer(pause ? Event.PAUSE : Event.RESUME, index, 0);
+    }
+  }
+
+  boolean pausingPeer() {
+    return pausingPeer;
+  }
+
+  long heldBytes() {
+    return heldBytes;
+  }
+
+  long bytesSincePause() {
+    return heldBytes - heldAtPauseBytes;
+  }
+
+  /** Adds to the credit that the peer has not yet been given back, and returns the sum. */
+  long oweCredit(int bytes) {
+    owedCreditBytes += bytes;
+    return owedCreditBytes;
+  }
+
+  void returnCredit() {
+    port.tellPeer(Event.CREDIT, index, owedCreditBytes);
+    owedCreditBytes = 0;
+  }
+
+  void addCredit(long bytes) {
+    creditBytes += bytes;
+  }
+
+  void onPause(boolean pause) {
+    paused = pause;
+    discarding = false;
+    pausedAtPs = port.site().nowPs();
+    if (!watchdogSet) {
+      onWatchdog();
+    }
+  }
+
+  /** Starts to discard if the pause has lasted too long, or else looks again when it would have. */
+  void onWatchdog() {
+    long watchdogPs = port.model().watchdogPs();
+    watchdogSet =
+        paused && port.site().nowPs() - pausedAtPs < watchdogPs && watchdogPs != Time.NEVER_PS;
+    if (watchdogSet) {
+      port.site()
+          .schedule(
+              pausedAtPs + watchdogPs,
+              port.device(),
+              Event.ofLane(Event.PFC_WATCHDOG, port.index(), index, 0));
+    } else if (paused && watchdogPs != Time.NEVER_PS) {
+      discarding = true;
+      port.site().tally().pfcWatchdogTrips++;
+    }
+  }
+}

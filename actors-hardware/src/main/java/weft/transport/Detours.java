@@ -1,0 +1,124 @@
+package weft.transport;
+
+import java.util.Arrays;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import weft.fault.Health;
+import weft.routing.ControlPlane;
+import weft.routing.Reachability;
+import weft.scenario.ClusterSpec;
+import weft.scenario.RecoverySpec;
+import weft.topology.Topology;
+
+/** The ways round dead NICs and NVLinks, as GPUs know them at a time. */
+public final class Detours {
+  private final Topology topology;
+  private final Health health;
+  private final ControlPlane controlPlane;
+  private final RecoverySpec recovery;
+  private final double pciePsPerByte;
+  private final double pcieLinks;
+  private final long pcieDelayPs;
+  private final double[] allLinks;
+
+  public Detours(
+      ClusterSpec cluster, Health health, ControlPlane controlPlane, RecoverySpec recovery) {
+    this.topology = cluster.topology();
+    this.health = health;
+    this.controlPlane = controlPlane;
+    this.recovery = recovery;
+    pciePsPerByte = cluster.nvlink().map(nvlink -> nvlink.pcieSpeed().psPerByte()).orElse(1.0);
+    pcieLinks =
+        cluster.nvlink().map(nvlink -> nvlink.payloadRate(1).psPerByte()).orElse(0.0)
+            / pciePsPerByte;
+    // Two links and a host bridge; taken as twice the way through an NVSwitch.
+    pcieDelayPs = cluster.nvlink().map(nvlink -> 4 * nvlink.latency().ps()).orElse(0L);
+    allLinks =
+        IntStream.range(1, topology.ports(0))
+            .mapToDouble(port -> topology.plugged(0, port).width())
+            .toArray();
+  }
+
+  /** For each NVSwitch, the links' worth that two GPUs both have to it. */
+  double[] linksBetween(int gpu, int peer, long nowPs) {
+    if (health.faults().isEmpty()
+        || (health.struckPorts(gpu).isEmpty() && health.struckPorts(peer).isEmpty())) {
+      return allLinks;
+    }
+    long knownPs = nowPs - recovery.detection().ps();
+    double[] links = new double[allLinks.length];
+    Arrays.setAll(
+        links,
+        plane ->
+            allLinks[plane]
+                * Math.min(
+                    health.state(gpu, plane + 1, knownPs).speed(),
+                    health.state(peer, plane + 1, knownPs).speed()));
+    return links;
+  }
+
+  /**
+   * Whether so little NVLink is left that PCIe is faster. A throttled or dead GPU is no better off
+   * there.
+   */
+  boolean prefersPcie(int gpu, int peer, double links, long nowPs) {
+    return links < pcieLinks
+        && !health.faults().isEmpty()
+        && (links == 0
+            || links
+                < pcieLinks * Math.min(health.gpuSpeed(gpu, nowPs), health.gpuSpeed(peer, nowPs)));
+  }
+
+  double pciePsPerByte(int gpu, int peer, long nowPs) {
+    return pciePsPerByte / Math.min(health.gpuSpeed(gpu, nowPs), health.gpuSpeed(peer, nowPs));
+  }
+
+  long pcieDelayPs() {
+    return pcieDelayPs;
+  }
+
+  /**
+   * The GPU whose NIC a sender uses: its own, or a neighbour's as soon as it detects that its own
+   * is dead.
+   */
+  int exitFor(int gpu, int flowLabel, long nowPs) {
+    if (!bypasses()) {
+      return gpu;
+    }
+    Reachability view = controlPlane.viewAt(nowPs);
+    IntPredicate works =
+        other ->
+            !health.down(other, Topology.NIC_PORT, nowPs - recovery.detection().ps())
+                && (view == null || view.nicWorks(other));
+    return standIn(gpu, flowLabel, works);
+  }
+
+  /**
+   * The GPU through whose NIC a receiver is reached. Other nodes learn of a dead one with
+   * convergence.
+   */
+  int entryFor(int gpu, int flowLabel, long nowPs) {
+    Reachability view = bypasses() ? controlPlane.viewAt(nowPs) : null;
+    return view == null ? gpu : standIn(gpu, flowLabel, view::nicWorks);
+  }
+
+  boolean sameNode(int gpu, int other) {
+    return topology.nodeOf(gpu) == topology.nodeOf(other);
+  }
+
+  private boolean bypasses() {
+    return recovery.nicBypass() && allLinks.length > 0 && !health.faults().isEmpty();
+  }
+
+  private int standIn(int gpu, int flowLabel, IntPredicate works) {
+    if (works.test(gpu)) {
+      return gpu;
+    }
+    int first = topology.nodeOf(gpu) * topology.gpusPerNode();
+    int[] neighbours =
+        IntStream.range(first, Math.min(topology.gpus(), first + topology.gpusPerNode()))
+            .filter(works)
+            .toArray();
+    return neighbours.length == 0 ? gpu : neighbours[Math.floorMod(flowLabel, neighbours.length)];
+  }
+}

@@ -1,0 +1,50 @@
+package weft.transport;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The waiters of one traffic class, served in turn. */
+final class Line {
+  private @Nullable Waiter first;
+  private @Nullable Waiter last;
+  private @Nullable Waiter justServed;
+
+  boolean isEmpty() {
+    return first == null && justServed == null;
+  }
+
+  /** Adds a waiter that has something to send and is not waiting already. */
+  void offer(Waiter waiter) {
+    if (!waiter.waiting && waiter.wantsTurn()) {
+      waiter.waiting = true;
+      append(waiter);
+    }
+  }
+
+  Waiter take() {
+    // The last one served rejoins only now, behind those that came during its turn.
+    if (justServed != null) {
+      append(justServed);
+      justServed = null;
+    }
+    Waiter waiter = Objects.requireNonNull(first);
+    first = waiter.behind;
+    waiter.behind = null;
+    return waiter;
+  }
+
+  /** Ends the turn of the waiter that was taken last. */
+  void served(Waiter waiter) {
+    waiter.waiting = waiter.wantsTurn();
+    justServed = waiter.waiting ? waiter : null;
+  }
+
+  private void append(Waiter waiter) {
+    if (first == null) {
+      first = waiter;
+    } else {
+      Objects.requireNonNull(last).behind = waiter;
+    }
+    last = waiter;
+  }
+}

@@ -1,0 +1,185 @@
+package weft.transport;
+
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import weft.event.ChunkPool;
+import weft.event.Event;
+import weft.event.Field;
+import weft.event.Hash;
+import weft.port.Port;
+import weft.program.Relay;
+import weft.scenario.RecoverySpec;
+import weft.topology.Topology;
+
+/** One GPU's messages, out and in: over NVLink within its node, and through its NIC otherwise. */
+public final class Transport {
+  private static final int NO_ATTEMPT = -1;
+
+  private final TransportModel model;
+  private final ChunkPool chunks;
+  private final int gpu;
+  private final Listener listener;
+  private final Nic nic;
+  private final @Nullable Sender nvlink;
+  private final Receiver receiver;
+  private int attempt = NO_ATTEMPT;
+  private int messages;
+
+  /** Hears what becomes of the messages. */
+  public interface Listener {
+    void onData(int src, long tag, long bytes, long tailPs);
+
+    void onSent(long tag, long tailPs);
+
+    void onAcknowledged(long tag);
+  }
+
+  /** {@code ports} are the GPU's: its NIC's, then one for each NVSwitch. */
+  public Transport(TransportModel model, int gpu, Port[] ports, Listener listener) {
+    this.model = model;
+    this.chunks = model.site().chunks();
+    this.gpu = gpu;
+    this.listener = listener;
+    this.nic = new Nic(model, this, ports[Topology.NIC_PORT]);
+    this.nvlink =
+        ports.length > 1
+            ? new NvLinkSender(model, this, Arrays.copyOfRange(ports, 1, ports.length))
+            : null;
+    this.receiver = new Receiver(model, this);
+  }
+
+  /**
+   * Starts afresh for an attempt at the job. What is left of earlier ones is dropped on arrival.
+   */
+  public void begin(int number) {
+    halt();
+    attempt = number;
+  }
+
+  /** Forgets every message, and takes no more. */
+  public void halt() {
+    attempt = NO_ATTEMPT;
+    nic.abandon();
+    if (nvlink != null) {
+      nvlink.abandon();
+    }
+    receiver.abandon();
+  }
+
+  /** A new message, of which nothing is released yet. */
+  public Relay open(
+      int peer, int queuePair, int trafficClass, long tag, long bytes, boolean acknowledged) {
+    if (peer == gpu || bytes <= 0) {
+      throw new IllegalArgumentException(
+          "gpu/" + gpu + " cannot send " + bytes + " bytes to gpu/" + peer);
+    }
+    Sender sender = senderTo(peer);
+    Message message = new Message(sender, tag, bytes);
+    message.unacknowledgedBytes = acknowledged ? bytes : 0;
+    long packets = Math.max(1, bytes / model.framing().mtuBytes());
+    int parts = sender instanceof Nic ? (int) Math.min(model.queuePairs(), packets) : 1;
+    for (int part = 0; part < parts; part++) {
+      int flowLabel = (int) Hash.of((long) gpu << 32 | peer, (long) part << 32 | queuePair);
+      long partBytes = bytes * (part + 1) / parts - bytes * part / parts;
+      sender.open(
+          message,
+          new Transfer(
+              messages++,
+              peer,
+              flowLabel,
+              trafficClass,
+              tag,
+              partBytes,
+              model.framing().chunkBytes()));
+    }
+    return message;
+  }
+
+  /**
+   * Acts on an event that carries a chunk, or on one of the transport's timers. Returns whether to
+   * {@link #pump}.
+   */
+  public boolean onEvent(long event) {
+    int kind = Event.kind(event);
+    if (kind == Event.PACE) {
+      nic.onPace((int) Event.value(event));
+      return true;
+    }
+    if (kind == Event.TIMEOUT) {
+      receiver.onTimeout(Event.value(event));
+      return false;
+    }
+    int chunk = Event.chunk(event);
+    int dst = chunks.getInt(chunk, Field.DST);
+    if (kind == Event.CHUNK && dst != gpu) {
+      chunks.set(chunk, Field.VIA, dst);
+      senderTo(dst).pass(chunk);
+      return true;
+    }
+    if (chunks.get(chunk, Field.ATTEMPT) != attempt) {
+      model.site().tally().droppedBytes += kind == Event.CHUNK ? chunks.get(chunk, Field.BYTES) : 0;
+      chunks.free(chunk);
+      return false;
+    }
+    switch (kind) {
+      case Event.CHUNK -> receiver.onChunk(chunk);
+      case Event.LOST -> receiver.onLost(chunk);
+      case Event.RESEND -> {
+        senderTo(dst).onResend(chunk, goesBackTo(dst));
+        chunks.free(chunk);
+      }
+      default -> {
+        return onAck(chunk, dst);
+      }
+    }
+    return true;
+  }
+
+  /** Sends what can be sent now. */
+  public void pump() {
+    nic.pump();
+    if (nvlink != null) {
+      nvlink.pump();
+    }
+  }
+
+  int gpu() {
+    return gpu;
+  }
+
+  int attempt() {
+    return attempt;
+  }
+
+  Listener listener() {
+    return listener;
+  }
+
+  Sender nvlink() {
+    return Objects.requireNonNull(nvlink);
+  }
+
+  /** Whether the connection with a peer recovers by go-back-N. */
+  boolean goesBackTo(int peer) {
+    return model.recovery().retransmission() == RecoverySpec.Retransmission.GO_BACK_N
+        && senderTo(peer) instanceof Nic;
+  }
+
+  /**
+   * One that changes nothing must not pump, or asking for more of them could reorder sends at one
+   * instant.
+   */
+  private boolean onAck(int chunk, int dst) {
+    long bytes = chunks.get(chunk, Field.MESSAGE_BYTES);
+    boolean unparked = chunks.has(chunk, Field.ECHO) && nic.onEcho(chunk);
+    int number = chunks.getInt(chunk, Field.MESSAGE);
+    chunks.free(chunk);
+    boolean completed = bytes > 0 && senderTo(dst).onAck(number, bytes);
+    return unparked || completed;
+  }
+
+  private Sender senderTo(int peer) {
+    return nvlink != null && model.detours().sameNode(gpu, peer) ? nvlink : nic;
+  }
+}

@@ -1,0 +1,41 @@
+package weft.fault;
+
+import weft.units.Time;
+
+/**
+ * One fault. A flapping link is down for the first half of each period.
+ *
+ * @param atPs negative if the fabric had adapted to it before the run began
+ * @param endPs never, if it is not repaired
+ * @param periodPs 0 unless it flaps
+ * @param level the share of the speed that is left, or the error rate per packet
+ */
+public record Fault(
+    FaultType type, Target target, long atPs, long endPs, long periodPs, double level) {
+  /** Stands where no fault is to blame. */
+  public static final int NONE = -1;
+
+  /** A link that has been down for so long that all routes avoid it. */
+  public static Fault fromTheStart(Target link) {
+    return new Fault(FaultType.LINK_DOWN, link, Long.MIN_VALUE / 2, Time.NEVER_PS, 0, 0);
+  }
+
+  public boolean activeAt(long ps) {
+    return ps >= atPs && ps < endPs && (periodPs == 0 || (ps - atPs) % periodPs < periodPs / 2);
+  }
+
+  /** The first time after {@code ps} at which it begins or ceases; never, if it does not. */
+  public long nextChangePs(long ps) {
+    if (ps < atPs) {
+      return atPs;
+    }
+    if (ps >= endPs) {
+      return Time.NEVER_PS;
+    }
+    if (periodPs == 0) {
+      return endPs;
+    }
+    long periodStartPs = ps - (ps - atPs) % periodPs;
+    return Math.min(endPs, periodStartPs + (activeAt(ps) ? periodPs / 2 : periodPs));
+  }
+}

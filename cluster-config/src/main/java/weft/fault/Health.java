@@ -1,0 +1,144 @@
+package weft.fault;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import weft.topology.Link;
+import weft.topology.Topology;
+import weft.units.Time;
+
+/**
+ * The state of every link and GPU at any time. It follows from the faults alone, so all shards
+ * agree on it without a word. What a device believes is the state some delay ago.
+ */
+public final class Health {
+  private final Topology topology;
+  private final List<Fault> faults;
+  private final Map<Integer, Map<Integer, List<Strike>>> byDeviceAndPort = new HashMap<>();
+
+  /** A fault on a port, and on which link of its bundle. */
+  private record Strike(int fault, int member) {}
+
+  public Health(Topology topology, List<Fault> faults) {
+    this.topology = topology;
+    this.faults = faults;
+    for (int fault = 0; fault < faults.size(); fault++) {
+      for (Cable cable : faults.get(fault).target().cables()) {
+        Link link = topology.plugged(cable.device(), cable.port());
+        add(cable.device(), cable.port(), new Strike(fault, cable.member()));
+        add(link.peer(), link.peerPort(), new Strike(fault, cable.member()));
+      }
+    }
+  }
+
+  public List<Fault> faults() {
+    return faults;
+  }
+
+  /** The ports of a device that a fault ever strikes, in order. */
+  public Set<Integer> struckPorts(int device) {
+    return byDeviceAndPort.getOrDefault(device, Map.of()).keySet();
+  }
+
+  public LinkState state(int device, int port, long ps) {
+    List<Strike> strikes = strikes(device, port);
+    if (strikes.isEmpty()) {
+      return LinkState.HEALTHY;
+    }
+    double[] speeds = new double[topology.plugged(device, port).width()];
+    Arrays.fill(speeds, 1);
+    double errorRate = 0;
+    boolean storm = false;
+    int blamed = Fault.NONE;
+    for (Strike strike : strikes) {
+      Fault fault = faults.get(strike.fault());
+      if (fault.activeAt(ps)) {
+        double factor =
+            fault.type().cutsLinks() ? 0 : fault.type().slowsLinks() ? fault.level() : 1;
+        IntStream members =
+            strike.member() == Cable.WHOLE
+                ? IntStream.range(0, speeds.length)
+                : IntStream.of(strike.member());
+        members.forEach(member -> speeds[member] *= factor);
+        if (fault.type() == FaultType.LINK_ERRORS) {
+          errorRate +=
+              (1 - errorRate)
+                  * fault.level()
+                  / (strike.member() == Cable.WHOLE ? 1 : speeds.length);
+        }
+        storm |= fault.type() == FaultType.PAUSE_STORM;
+        blamed =
+            blamed == Fault.NONE || harm(fault) > harm(faults.get(blamed))
+                ? strike.fault()
+                : blamed;
+      }
+    }
+    return new LinkState(Arrays.stream(speeds).sum() / speeds.length, errorRate, storm, blamed);
+  }
+
+  public boolean down(int device, int port, long ps) {
+    return state(device, port, ps).down();
+  }
+
+  /** The first time after {@code ps} at which the port's state may change. */
+  public long nextChangePs(int device, int port, long ps) {
+    return strikes(device, port).stream()
+        .mapToLong(strike -> faults.get(strike.fault()).nextChangePs(ps))
+        .min()
+        .orElse(Time.NEVER_PS);
+  }
+
+  /** Whether a GPU is dead. Whatever kills it also strikes its NIC's link. */
+  public boolean gpuDown(int gpu, long ps) {
+    return strikes(gpu, Topology.NIC_PORT).stream()
+        .map(strike -> faults.get(strike.fault()))
+        .anyMatch(fault -> fault.type().killsGpus() && fault.activeAt(ps));
+  }
+
+  /** The share of its speed that a GPU has left. */
+  public double gpuSpeed(int gpu, long ps) {
+    return strikes(gpu, Topology.NIC_PORT).stream()
+        .map(strike -> faults.get(strike.fault()))
+        .filter(
+            fault -> fault.type().slowsLinks() && !fault.type().isOfLinks() && fault.activeAt(ps))
+        .mapToDouble(Fault::level)
+        .reduce(1, (a, b) -> a * b);
+  }
+
+  /** The times at which links go down or come up, in order. */
+  public long[] outageChangesPs() {
+    return faults.stream()
+        .filter(fault -> fault.type().cutsLinks())
+        .flatMapToLong(
+            fault ->
+                LongStream.iterate(fault.atPs(), ps -> ps != Time.NEVER_PS, fault::nextChangePs))
+        .sorted()
+        .distinct()
+        .toArray();
+  }
+
+  private static int harm(Fault fault) {
+    return fault.type().cutsLinks() ? 2 : fault.type().slowsLinks() ? 0 : 1;
+  }
+
+  private List<Strike> strikes(int device, int port) {
+    return byDeviceAndPort.getOrDefault(device, Map.of()).getOrDefault(port, List.of());
+  }
+
+  private void add(int device, int port, Strike strike) {
+    List<Strike> strikes =
+        byDeviceAndPort
+            .computeIfAbsent(device, key -> new TreeMap<>())
+            .computeIfAbsent(port, key -> new ArrayList<>(1));
+    // A fault that strikes both ends of a link counts once.
+    if (strikes.isEmpty() || !strikes.get(strikes.size() - 1).equals(strike)) {
+      strikes.add(strike);
+    }
+  }
+}

@@ -1,0 +1,17 @@
+package weft.fault;
+
+/**
+ * What a link can do at one time.
+ *
+ * @param speed the share of its rate that is left; 0 when it is down
+ * @param errorRate per packet
+ * @param storm whether the NIC on it sends pauses without end
+ * @param fault the position of the fault that is most to blame
+ */
+public record LinkState(double speed, double errorRate, boolean storm, int fault) {
+  public static final LinkState HEALTHY = new LinkState(1, 0, false, Fault.NONE);
+
+  public boolean down() {
+    return speed == 0;
+  }
+}

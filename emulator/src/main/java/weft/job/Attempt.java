@@ -1,0 +1,34 @@
+package weft.job;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import weft.program.ProgramSource;
+import weft.program.RankProgram;
+import weft.workload.Journal;
+import weft.workload.Workload;
+
+/**
+ * One start of the job.
+ *
+ * @param gpus the GPU of each rank
+ * @param finishedBefore the repetitions that earlier attempts finished
+ */
+public record Attempt(
+    int number, long startPs, List<Integer> gpus, long finishedBefore, Workload workload) {
+  /** The programs of this attempt, which write into the journal. */
+  public ProgramSource programs(int clusterGpus, Journal journal) {
+    int[] rankOf = new int[clusterGpus];
+    Arrays.fill(rankOf, -1);
+    IntStream.range(0, gpus.size()).forEach(rank -> rankOf[gpus.get(rank)] = rank);
+    return gpu -> {
+      if (rankOf[gpu] < 0) {
+        return Optional.empty();
+      }
+      RankProgram program = workload.programFor(rankOf[gpu], journal);
+      // In the first attempt a rank is its GPU.
+      return Optional.of(number == 0 ? program : new Relocated(program, gpus, rankOf));
+    };
+  }
+}
