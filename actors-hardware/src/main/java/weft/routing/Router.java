@@ -18,8 +18,6 @@ public final class Router {
   /** A chunk that has been bounced this often is left to fall, which ends any loop. */
   private static final int MOST_BOUNCES = 3;
 
-  private static final IntPredicate ANY = port -> true;
-
   private final Site site;
   private final int device;
   private final Port[] ports;
@@ -28,7 +26,7 @@ public final class Router {
   private final ControlPlane controlPlane;
   private final LocalRepair repair;
   private final BitSet knownDown = new BitSet(0);
-  private final IntPredicate locallyUp = port -> !knownDown.get(port);
+
   private final IntPredicate leadsOn = this::leadsOn;
 
   /** The chunk that is being routed. */
@@ -78,13 +76,16 @@ public final class Router {
     int port = Balancer.NONE;
     if ((view != null || bounced || !knownDown.isEmpty()) && ports[first].peer() != via) {
       port = balancer.pick(first, count, flowLabel, leadsOn);
-      port = port == Balancer.NONE ? balancer.pick(first, count, flowLabel, locallyUp) : port;
+      port =
+          port == Balancer.NONE
+              ? balancer.pick(first, count, flowLabel, other -> !knownDown.get(other))
+              : port;
       port =
           port == Balancer.NONE && repair == LocalRepair.BOUNCE
               ? bounce(chunk, flowLabel, ingress)
               : port;
     }
-    return port == Balancer.NONE ? balancer.pick(first, count, flowLabel, ANY) : port;
+    return port == Balancer.NONE ? balancer.pick(first, count, flowLabel, any -> true) : port;
   }
 
   private boolean leadsOn(int port) {

@@ -1,6 +1,7 @@
 package weft.fault;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -43,6 +44,7 @@ public final class Targets {
 
   private final Topology topology;
   private final int nodesPerRack;
+  private final Map<String, List<Cable>> linksByTier = new HashMap<>();
 
   public Targets(Topology topology, int nodesPerRack) {
     this.topology = topology;
@@ -91,15 +93,8 @@ public final class Targets {
     List<Cable> links =
         ends.length == 1
             ? List.of()
-            : IntStream.range(0, count(ends[0]))
-                .map(i -> topology.first(kindOf(ends[0])) + i)
-                .boxed()
-                .flatMap(
-                    device ->
-                        singleLinks(
-                            device,
-                            peer -> peer > device && topology.kind(peer) == kindOf(ends[1])))
-                .toList();
+            : linksByTier.computeIfAbsent(
+                tier, key -> linksBetween(kindOf(ends[0]), kindOf(ends[1])));
     int size = ends.length == 2 ? links.size() : count(tier);
     int wanted = howMany.applyAsInt(size);
     if (wanted > size) {
@@ -140,6 +135,14 @@ public final class Targets {
           "spine/" + spine + " has " + uplinks.size() + " uplinks, counted from 0");
     }
     return new Target(nameOf(uplinks.get(index)), List.of(uplinks.get(index)), List.of());
+  }
+
+  private List<Cable> linksBetween(DeviceKind lower, DeviceKind upper) {
+    return IntStream.range(topology.first(lower), topology.first(lower) + topology.count(lower))
+        .boxed()
+        .flatMap(
+            device -> singleLinks(device, peer -> peer > device && topology.kind(peer) == upper))
+        .toList();
   }
 
   private Target devices(FaultType type, String name, String kind, IntStream indices) {

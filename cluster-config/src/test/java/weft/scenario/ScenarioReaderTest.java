@@ -118,7 +118,9 @@ class ScenarioReaderTest {
 
   @Test
   void theManualListsEveryKey() throws IOException {
-    String manual = Files.readString(Path.of(System.getProperty("weft.root"), "docs/scenarios.md"));
+    String manual =
+        Files.readString(Path.of(System.getProperty("weft.root"), "docs/scenarios.md"))
+            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/faults.md"));
     assertThat(Stream.concat(Keys.SCHEMA.paths().stream(), FaultReader.SCHEMA.paths().stream()))
         .allSatisfy(
             path ->

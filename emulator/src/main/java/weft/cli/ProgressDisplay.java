@@ -34,8 +34,7 @@ final class ProgressDisplay implements RunRequest.ProgressListener, AutoCloseabl
 
   @Override
   public synchronized void onProgress(long nowPs, long deliveredBytes) {
-    // A log gets no line from a run that is over in moments.
-    if (closed || (!terminal && System.nanoTime() - createdNanos < LOG_INTERVAL.toNanos())) {
+    if (closed) {
       return;
     }
     if (bar == null) {
@@ -70,7 +69,8 @@ final class ProgressDisplay implements RunRequest.ProgressListener, AutoCloseabl
         line.replaceFirst("\\] +\\d+/[\\d?]+ \\((\\S+) / (\\S+)\\)", "] $2 left,")
             .replace("? left, ", "")
             .stripTrailing();
-    if (!closed && (terminal || !text.endsWith("]"))) {
+    // A log gets no line from a run that is over in moments.
+    if (!closed && (terminal || System.nanoTime() - createdNanos >= LOG_INTERVAL.toNanos())) {
       System.err.print(terminal ? String.format("\r%-" + WIDTH + "s", text) : text + "\n");
     }
   }

@@ -105,7 +105,7 @@ public final class Job {
   /** Each lost rank moves to a free GPU; one that finds none is left out. */
   private List<Integer> withSpares(BitSet usable) {
     BitSet free = (BitSet) usable.clone();
-    current().gpus().forEach(free::clear);
+    free.andNot(current().members());
     Iterator<Integer> spares = free.stream().iterator();
     List<Integer> gpus = new ArrayList<>();
     for (int gpu : current().gpus()) {

@@ -1,10 +1,8 @@
 package weft.result;
 
 import java.util.BitSet;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -67,9 +65,7 @@ record FaultTimeline(Scenario scenario, Job job, List<Incidents.Toll> tolls, lon
             .filter(attempt -> attempt.startPs() <= Math.max(0, fault.atPs()))
             .reduce((a, b) -> b)
             .orElseThrow();
-    boolean killedRank =
-        fault.type().killsGpus()
-            && !Collections.disjoint(Set.copyOf(struck.gpus()), fault.target().gpus());
+    boolean killedRank = fault.type().killsGpus() && struck.isStruckBy(fault);
     if (killedRank || own.stream().mapToLong(Incidents.Toll::openGaps).sum() > 0) {
       return struck.number() + 1 < job.attempts().size()
           ? job.attempts().get(struck.number() + 1).startPs()

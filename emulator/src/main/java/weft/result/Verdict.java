@@ -3,7 +3,6 @@ package weft.result;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weft.engine.Ending;
@@ -85,7 +84,7 @@ record Verdict(String status, @Nullable String reason, long timePs, @Nullable Li
   private static String cause(FinishedRun run, Job job, String waiting) {
     Topology topology = run.plan().topology();
     long endPs = run.outcome().ending().atPs();
-    Set<Integer> members = Set.copyOf(job.current().gpus());
+
     List<Fault> struck =
         run.plan().scenario().faults().stream()
             .filter(fault -> fault.atPs() <= endPs && fault.endPs() > job.current().startPs())
@@ -93,7 +92,7 @@ record Verdict(String status, @Nullable String reason, long timePs, @Nullable Li
             .toList();
     Optional<String> fatal =
         struck.stream()
-            .filter(fault -> fault.target().gpus().stream().anyMatch(members::contains))
+            .filter(job.current()::isStruckBy)
             .filter(
                 fault ->
                     fault.type().killsGpus()
