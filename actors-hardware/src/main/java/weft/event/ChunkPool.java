@@ -1,18 +1,23 @@
 package weft.event;
 
+import static weft.event.Field.BODY_WORDS;
+import static weft.event.Field.HEADER_WORDS;
+
 import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.Arrays;
 
 /**
- * The chunks on the move in one shard, as rows of one array. A chunk is its row's position, so
+ * The chunks on the move in one shard, as rows of two arrays. A chunk is its row's position, so
  * forwarding one allocates and copies nothing.
  */
 public final class ChunkPool {
   public static final int NONE = -1;
 
-  /** The words of a row that travel with a chunk to another shard: all but the first. */
-  public static final int WIRE_WORDS = Field.WORDS - 1;
+  /** The words that a chunk takes in a batch for another shard. */
+  public static final int WIRE_WORDS = HEADER_WORDS + BODY_WORDS;
 
-  private long[] words = new long[64 * Field.WORDS];
+  private long[] headers = new long[64 * HEADER_WORDS];
+  private long[] bodies = new long[64 * BODY_WORDS];
   private int end;
   private int firstFree = NONE;
 
@@ -23,15 +28,15 @@ public final class ChunkPool {
   /** A new chunk, with every field zero. */
   public int create() {
     int chunk = allocate();
-    for (int word = 0; word < Field.WORDS; word++) {
-      words[chunk + word] = 0;
-    }
+    Arrays.fill(headers, chunk * HEADER_WORDS, (chunk + 1) * HEADER_WORDS, 0);
+    Arrays.fill(bodies, chunk * BODY_WORDS, (chunk + 1) * BODY_WORDS, 0);
     return chunk;
   }
 
   public int copy(int original) {
     int chunk = allocate();
-    System.arraycopy(words, original, words, chunk, Field.WORDS);
+    System.arraycopy(headers, original * HEADER_WORDS, headers, chunk * HEADER_WORDS, HEADER_WORDS);
+    System.arraycopy(bodies, original * BODY_WORDS, bodies, chunk * BODY_WORDS, BODY_WORDS);
     return chunk;
   }
 
@@ -41,7 +46,7 @@ public final class ChunkPool {
   }
 
   public long get(int chunk, Field field) {
-    return (words[chunk + field.word()] >>> field.shift()) & field.mask();
+    return (arrayOf(field)[indexOf(chunk, field)] >>> field.shift()) & field.mask();
   }
 
   public int getInt(int chunk, Field field) {
@@ -53,7 +58,8 @@ public final class ChunkPool {
   }
 
   public void set(int chunk, Field field, long value) {
-    int at = chunk + field.word();
+    long[] words = arrayOf(field);
+    int at = indexOf(chunk, field);
     words[at] =
         (words[at] & ~(field.mask() << field.shift())) | ((value & field.mask()) << field.shift());
   }
@@ -71,21 +77,28 @@ public final class ChunkPool {
     set(chunk, Field.NEXT, next + 1L);
   }
 
-  /** Starts to fetch a row that will be needed soon, so that cache misses overlap. */
+  /** Starts to fetch a header that will be needed soon, so that cache misses overlap. */
   public void prefetch(int chunk) {
-    prefetched ^= words[chunk] ^ words[chunk + Field.SRC.word()];
+    prefetched ^= headers[chunk * HEADER_WORDS] ^ headers[(chunk + 1) * HEADER_WORDS - 1];
+  }
+
+  /** The same for the rest of the chunk. */
+  public void prefetchBody(int chunk) {
+    prefetched ^= bodies[chunk * BODY_WORDS] ^ bodies[(chunk + 1) * BODY_WORDS - 1];
   }
 
   /** Appends the chunk to a batch for another shard, and frees it here. */
   public void moveOut(int chunk, LongArrayList batch) {
-    batch.addElements(batch.size(), words, chunk + 1, WIRE_WORDS);
+    batch.addElements(batch.size(), headers, chunk * HEADER_WORDS, HEADER_WORDS);
+    batch.addElements(batch.size(), bodies, chunk * BODY_WORDS, BODY_WORDS);
     free(chunk);
   }
 
   /** Takes in a chunk from another shard's batch. */
   public int moveIn(long[] batch, int offset) {
     int chunk = allocate();
-    System.arraycopy(batch, offset, words, chunk + 1, WIRE_WORDS);
+    System.arraycopy(batch, offset, headers, chunk * HEADER_WORDS, HEADER_WORDS);
+    System.arraycopy(batch, offset + HEADER_WORDS, bodies, chunk * BODY_WORDS, BODY_WORDS);
     return chunk;
   }
 
@@ -95,10 +108,20 @@ public final class ChunkPool {
       firstFree = next(chunk);
       return chunk;
     }
-    if (end == words.length) {
-      words = Rows.grow(words);
+    if (end * HEADER_WORDS == headers.length) {
+      bodies = Rows.grow(bodies);
+      headers = Rows.grow(headers);
     }
-    end += Field.WORDS;
-    return end - Field.WORDS;
+    return end++;
+  }
+
+  private long[] arrayOf(Field field) {
+    return field.word() < HEADER_WORDS ? headers : bodies;
+  }
+
+  private static int indexOf(int chunk, Field field) {
+    return field.word() < HEADER_WORDS
+        ? chunk * HEADER_WORDS + field.word()
+        : chunk * BODY_WORDS + field.word() - HEADER_WORDS;
   }
 }

@@ -1,16 +1,15 @@
 package weft.event;
 
 /**
- * The fields of a chunk, and where each lies in its row. Those that every switch reads come first.
+ * The fields of a chunk, and where each lies in its row. Those that every switch reads are in the
+ * first words, the header, which is stored apart so that more chunks fit in the cache.
  */
 public record Field(int word, int shift, long mask) {
-  /**
-   * The chunk behind this one in a queue, plus one, and the port that it came in by. They stay in
-   * their shard.
-   */
+  /** The chunk behind this one in a queue, plus one. */
   static final Field NEXT = of(0, 0, 32);
 
-  public static final Field INGRESS = of(0, 32, 16);
+  /** The port by which a queued chunk came in. */
+  public static final Field INGRESS = of(3, 48, 16);
 
   /** The GPU that switches route to: the destination, or a neighbour that passes the chunk on. */
   public static final Field VIA = of(1, 0, 21);
@@ -31,16 +30,16 @@ public record Field(int word, int shift, long mask) {
   /** 1 if its bytes are to be acknowledged, 2 if its whole message is. */
   public static final Field ACK = of(1, 30, 2);
 
-  public static final Field BYTES = of(2, 0, 32);
+  public static final Field BYTES = of(4, 0, 32);
 
   /** The payload with its packets' headers. */
-  public static final Field WIRE_BYTES = of(2, 32, 32);
+  public static final Field WIRE_BYTES = of(0, 32, 32);
 
   /** When its last byte reaches the device that its head is at. */
-  public static final Field TAIL_PS = of(3, 0, 63);
+  public static final Field TAIL_PS = of(2, 0, 63);
 
   /** The latency of the links so far, without any queueing. */
-  public static final Field PATH_PS = of(4, 0, 48);
+  public static final Field PATH_PS = of(3, 0, 48);
 
   /** How often its sender had gone back in the message. It wraps. */
   public static final Field REWINDS = of(4, 48, 16);
@@ -71,7 +70,8 @@ public record Field(int word, int shift, long mask) {
   /** For congestion control: packets marked, the highest load met, or the time it was sent. */
   public static final Field SIGNAL = of(9, 32, 31);
 
-  static final int WORDS = 10;
+  static final int HEADER_WORDS = 4;
+  static final int BODY_WORDS = 6;
 
   private static Field of(int word, int shift, int bits) {
     return new Field(word, shift, -1L >>> (64 - bits));

@@ -78,6 +78,8 @@ final class RunCommand implements Callable<Integer> {
     if (threadsGiven != null) {
       requireRange("--threads", threadsGiven, Math.min(MOST_THREADS, MOST_SHARDS / workers));
     }
+    // The cluster takes a second to form, which is time enough to read the scenario.
+    CompletableFuture<Member> founding = CompletableFuture.supplyAsync(Member::found);
     Scenario scenario = scenarioOptions.read();
     Optional<RunFolder> folder = Optional.ofNullable(out).map(RunFolder::new);
     RunPlan plan = RunPlan.of(scenario);
@@ -97,7 +99,7 @@ final class RunCommand implements Callable<Integer> {
     FinishedRun run;
     Result result;
     try (LocalWorkers others = new LocalWorkers(workers - 1)) {
-      Member member = Member.found();
+      Member member = founding.join();
       others.join(member);
       run = run(member, others, plan, threads, startedNanos);
       result = run.result();
@@ -115,6 +117,7 @@ final class RunCommand implements Callable<Integer> {
       System.err.println("weft: cancelled before the run began");
       return INTERRUPTED;
     }
+    founding.join().abandon();
     System.out.print(json ? Json.of(result) : Summary.of(scenario, result));
     if (folder.isPresent()) {
       folder.get().write(run, result);

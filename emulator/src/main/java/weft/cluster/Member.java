@@ -16,6 +16,7 @@ import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
 import org.apache.pekko.cluster.sharding.typed.javadsl.Entity;
 import org.apache.pekko.cluster.typed.Cluster;
 import org.apache.pekko.cluster.typed.Join;
+import org.apache.pekko.io.Tcp;
 
 /** This JVM as a member of a Weft cluster. A run on a laptop is a cluster of one. */
 public final class Member implements AutoCloseable {
@@ -64,6 +65,15 @@ public final class Member implements AutoCloseable {
         "run-" + runs.incrementAndGet(),
         Props.empty());
     return outcome;
+  }
+
+  /**
+   * Prepares for this JVM to halt, which is far quicker than to stop every actor. A halt waits a
+   * third of a second for any thread in a system call, so this closes the network's.
+   */
+  public void abandon() {
+    system.classicSystem().eventStream().setLogLevel(Integer.MIN_VALUE);
+    system.classicSystem().stop(Tcp.get(system.classicSystem()).getManager());
   }
 
   @Override

@@ -20,10 +20,10 @@ final class DeviceGroup {
   private long windowStartPs;
   private int running;
 
-  DeviceGroup(int[] ids, long windowPs, ChunkPool chunks) {
+  DeviceGroup(int[] ids, long windowPs, ChunkPool chunks, boolean hasGpus) {
     this.ids = ids;
     this.windowPs = windowPs;
-    this.window = new Window(ids.length, chunks);
+    this.window = new Window(ids.length, chunks, hasGpus);
   }
 
   /** Adds the next of the group's devices. */

@@ -82,10 +82,14 @@ public final class Shard implements Timeline {
         new DeviceGroup(
             IntStream.of(ids).filter(id -> !partition.isFabricSwitch(id)).toArray(),
             nodeWindowPs,
-            chunks);
+            chunks,
+            true);
     switches =
         new DeviceGroup(
-            IntStream.of(ids).filter(partition::isFabricSwitch).toArray(), switchWindowPs, chunks);
+            IntStream.of(ids).filter(partition::isFabricSwitch).toArray(),
+            switchWindowPs,
+            chunks,
+            false);
     active = nodes;
     outbox = new Outbox(chunks, partition.shards());
 

@@ -29,6 +29,7 @@ final class Window implements Batch {
 
   private final BitSet busyDevices;
   private final ChunkPool chunks;
+  private final boolean readsBodies;
   private int count;
   private int prefetchedTo;
   private long[] keys = new long[64];
@@ -50,7 +51,9 @@ final class Window implements Batch {
   private boolean played;
   private @Nullable Throwable failure;
 
-  Window(int devices, ChunkPool chunks) {
+  /** {@code readsBodies} says whether the devices read more of a chunk than its header. */
+  Window(int devices, ChunkPool chunks, boolean readsBodies) {
+    this.readsBodies = readsBodies;
     this.chunks = chunks;
     ends = new int[devices];
     busyDevices = new BitSet(devices);
@@ -174,6 +177,9 @@ final class Window implements Batch {
     for (; prefetchedTo < to; prefetchedTo++) {
       if (Event.carriesChunk(events[prefetchedTo])) {
         chunks.prefetch(Event.chunk(events[prefetchedTo]));
+        if (readsBodies) {
+          chunks.prefetchBody(Event.chunk(events[prefetchedTo]));
+        }
       }
     }
   }
