@@ -36,6 +36,13 @@ final class ClusterReader {
           "the GPUs of a node need NVSwitches; set cluster.nvlink.links, such as [4, 4, 5, 5]");
     }
     Topology topology = new RailClos(shape(settings, gpus, gpusPerNode), widths);
+    if (topology.devices() > Topology.MOST_DEVICES) {
+      throw settings.refuse(
+          Keys.GPUS,
+          "with their switches these are over the limit of "
+              + Words.count(Topology.MOST_DEVICES)
+              + " devices; use fewer GPUs or NVSwitches");
+    }
     if (Math.abs(topology.oversubscription() - settings.get(Keys.OVERSUBSCRIPTION)) > 1e-6) {
       warnings.accept(
           String.format(

@@ -2,11 +2,13 @@ package weft.scenario;
 
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import weft.input.BadInputException;
 import weft.scenario.NetworkSpec.FlowControlMode;
 import weft.settings.Settings;
 import weft.units.Bandwidth;
 import weft.units.Bytes;
+import weft.units.Time;
 
 /** Reads the {@code network} block. */
 final class NetworkReader {
@@ -18,32 +20,14 @@ final class NetworkReader {
   /** Its switch buffer, 32 MB, holds ten such queues. */
   private static final int QUEUES_PER_BUFFER = 10;
 
+  /** As in htsim: 12 packets of 15. */
+  private static final double XON_SHARE = 0.8;
+
   private NetworkReader() {}
 
   static NetworkSpec read(Settings settings, Bandwidth linkSpeed, Consumer<String> warnings) {
     FlowControlMode flowControl = settings.get(Keys.FLOW_CONTROL);
     CongestionSpec congestion = congestion(settings, linkSpeed);
-    Bytes buffer = settings.get(Keys.BUFFER);
-    Bytes limit =
-        flowControl == FlowControlMode.PFC ? settings.get(Keys.XOFF).orElse(buffer) : buffer;
-    boolean fixedByUser = settings.isGiven(Keys.BUFFER) || settings.isGiven(Keys.XOFF);
-    if (fixedByUser) {
-      settings.addDefault(Keys.SHARED_BUFFER, "off");
-    } else if (congestion instanceof CongestionSpec.Dcqcn dcqcn
-        && flowControl != FlowControlMode.CREDITS
-        && !settings.isGiven(Keys.SHARED_BUFFER)
-        && settings.get(Keys.SHARED_BUFFER).isEmpty()
-        && limit.count() < dcqcn.markAllFrom().count()) {
-      long sharedBytes = QUEUES_PER_BUFFER * dcqcn.markAllFrom().count();
-      settings.addDefault(Keys.SHARED_BUFFER, Long.toString(sharedBytes));
-      warnings.accept(
-          settings.placeOf(Keys.CONGESTION_CONTROL)
-              + ": the preset's limit of "
-              + limit
-              + " would act before ECN marks, so switches get a shared buffer of "
-              + new Bytes(sharedBytes)
-              + "; set network.shared-buffer to choose");
-    }
     return new NetworkSpec(
         flowControl,
         settings.get(Keys.ROUTING),
@@ -55,12 +39,45 @@ final class NetworkReader {
         settings.get(Keys.NVLINK_CHUNK),
         settings.get(Keys.MTU),
         settings.get(Keys.HEADER),
-        buffers(settings, flowControl, limit));
+        buffers(settings, flowControl, congestion, warnings));
   }
 
+  /** Reads only the keys that take effect, so that the others get their warning. */
   private static NetworkSpec.Buffers buffers(
-      Settings settings, FlowControlMode flowControl, Bytes limit) {
+      Settings settings,
+      FlowControlMode flowControl,
+      CongestionSpec congestion,
+      Consumer<String> warnings) {
+    if (flowControl == FlowControlMode.CREDITS) {
+      return new NetworkSpec.Buffers(
+          settings.get(Keys.BUFFER), XON_SHARE, Optional.empty(), 0, Optional.empty());
+    }
     boolean pfc = flowControl == FlowControlMode.PFC;
+    Optional<Time> watchdog = pfc ? settings.get(Keys.PFC_WATCHDOG) : Optional.empty();
+    boolean fixedByUser = Stream.of(Keys.BUFFER, Keys.XOFF, Keys.XON).anyMatch(settings::isGiven);
+    if (fixedByUser) {
+      settings.addDefault(Keys.SHARED_BUFFER, "off");
+    } else if (congestion instanceof CongestionSpec.Dcqcn dcqcn
+        && !settings.isGiven(Keys.SHARED_BUFFER)
+        && settings.get(Keys.SHARED_BUFFER).isEmpty()) {
+      long sharedBytes =
+          Math.min(QUEUES_PER_BUFFER * Math.max(dcqcn.markAllFrom().count(), 1 << 12), 1L << 40);
+      settings.addDefault(Keys.SHARED_BUFFER, Long.toString(sharedBytes));
+      warnings.accept(
+          settings.placeOf(Keys.CONGESTION_CONTROL)
+              + ": the preset's small buffers would act before ECN marks, so switches get a shared"
+              + " buffer of "
+              + new Bytes(sharedBytes)
+              + "; set network.shared-buffer to choose");
+    }
+    Optional<Bytes> shared = settings.get(Keys.SHARED_BUFFER);
+    if (shared.isPresent()) {
+      return new NetworkSpec.Buffers(
+          shared.get(), XON_SHARE, shared, settings.get(Keys.ALPHA), watchdog);
+    }
+    Bytes limit =
+        (pfc ? settings.get(Keys.XOFF) : Optional.<Bytes>empty())
+            .orElseGet(() -> settings.get(Keys.BUFFER));
     Optional<Bytes> xon = pfc ? settings.get(Keys.XON) : Optional.empty();
     if (xon.isPresent() && xon.get().count() > limit.count()) {
       throw settings.refuse(
@@ -70,16 +87,12 @@ final class NetworkReader {
               + limit
               + "; lower it, or raise network.pfc.xoff");
     }
-    Optional<Bytes> shared =
-        flowControl == FlowControlMode.CREDITS
-            ? Optional.empty()
-            : settings.get(Keys.SHARED_BUFFER);
     return new NetworkSpec.Buffers(
         limit,
-        xon.map(size -> (double) size.count() / limit.count()).orElse(0.8),
+        xon.map(size -> (double) size.count() / limit.count()).orElse(XON_SHARE),
         shared,
-        shared.isPresent() ? settings.get(Keys.ALPHA) : 0,
-        pfc ? settings.get(Keys.PFC_WATCHDOG) : Optional.empty());
+        0,
+        watchdog);
   }
 
   private static CongestionSpec congestion(Settings settings, Bandwidth linkSpeed) {

@@ -138,6 +138,9 @@ public final class Hocon {
           + " is not of the form key = value; begin a title or comment"
           + " with #, and write numbers without commas";
     }
+    if (cause.startsWith("Cannot concatenate")) {
+      return "a value runs into a block or list; is the value before it missing, or a comma?";
+    }
     String line =
         cause
             .replaceFirst(

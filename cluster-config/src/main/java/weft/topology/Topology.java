@@ -10,6 +10,9 @@ import weft.input.Words;
  * GPU's number is its rank. Port 0 of a GPU is its NIC; its other ports lead to NVSwitches.
  */
 public interface Topology {
+  /** The engine numbers devices in 22 bits. */
+  int MOST_DEVICES = 1 << 22;
+
   int NIC_PORT = 0;
 
   int count(DeviceKind kind);

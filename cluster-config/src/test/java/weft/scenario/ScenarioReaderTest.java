@@ -13,6 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import weft.input.BadInputException;
+import weft.units.Bytes;
 
 class ScenarioReaderTest {
   private static final String CLEAN =
@@ -131,5 +132,22 @@ class ScenarioReaderTest {
   private Scenario read(String text, String... overrides) throws IOException {
     return ScenarioReader.read(
         Files.writeString(folder.resolve("s.conf"), text), List.of(overrides));
+  }
+
+  @Test
+  void dcqcnGetsABufferAboveItsMarksUnlessOneIsSet() throws IOException {
+    String dcqcn =
+        "cluster.preset = fat-tree, network.congestion-control = dcqcn, workload { type = flows,"
+            + " pattern = incast, size = 1 }";
+    Scenario scenario = read(dcqcn);
+    assertThat(scenario.network().buffers().shared()).contains(new Bytes(32_000_000));
+    assertThat(scenario.warnings()).singleElement().asString().contains("shared buffer");
+    assertThat(ScenarioReader.read(scenario.source(), List.of()).network())
+        .isEqualTo(scenario.network());
+    assertThat(read(dcqcn, "network.pfc.xoff=1MB").network().buffers().shared()).isEmpty();
+    assertThat(read(dcqcn, "network.pfc.xoff=1MB", "network.shared-buffer=9MB").warnings())
+        .singleElement()
+        .asString()
+        .contains("xoff has no effect");
   }
 }

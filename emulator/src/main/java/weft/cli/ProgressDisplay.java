@@ -16,6 +16,7 @@ import weft.units.Time;
 final class ProgressDisplay implements RunRequest.ProgressListener, AutoCloseable {
   private static final int STEPS = 1000;
   private static final int WIDTH = 79;
+  private static final String ERASE_LINE = "\r\033[K";
   private static final Duration LOG_INTERVAL = Duration.ofSeconds(10);
 
   /** The launcher knows whether standard error is a terminal; Java 17 cannot tell. */
@@ -59,7 +60,7 @@ final class ProgressDisplay implements RunRequest.ProgressListener, AutoCloseabl
     closed = true;
     if (bar != null) {
       bar.close();
-      System.err.print(terminal ? "\r" + " ".repeat(WIDTH) + "\r" : "");
+      System.err.print(terminal ? ERASE_LINE : "");
     }
   }
 
@@ -71,7 +72,7 @@ final class ProgressDisplay implements RunRequest.ProgressListener, AutoCloseabl
             .stripTrailing();
     // A log gets no line from a run that is over in moments.
     if (!closed && (terminal || System.nanoTime() - createdNanos >= LOG_INTERVAL.toNanos())) {
-      System.err.print(terminal ? String.format("\r%-" + WIDTH + "s", text) : text + "\n");
+      System.err.print(terminal ? ERASE_LINE + text : text + "\n");
     }
   }
 }

@@ -67,9 +67,7 @@ public final class Shard implements Timeline {
     this.topology = plan.topology();
     this.partition = partition;
     this.index = index;
-    if (topology.devices() > Window.MOST_DEVICES) {
-      throw new IllegalArgumentException("over " + Window.MOST_DEVICES + " devices");
-    }
+
     Scenario scenario = plan.scenario();
     LinkModels links = new LinkModels(scenario.cluster(), scenario.network(), plan.chunks());
     long nodeWindowPs = Math.min(links.shortestDelayPs(), Window.LONGEST_PS);

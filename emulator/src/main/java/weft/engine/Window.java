@@ -9,6 +9,7 @@ import weft.event.Batch;
 import weft.event.ChunkPool;
 import weft.event.Event;
 import weft.event.Rows;
+import weft.topology.Topology;
 
 /**
  * The events of the window that is running, handed to one device at a time. A device gets them in
@@ -18,10 +19,10 @@ final class Window implements Batch {
   /** The longest window, so that a time within it fits its part of a key. */
   static final long LONGEST_PS = 1 << 20;
 
-  private static final int SENDER_BITS = 22;
+  private static final int SENDER_BITS = Integer.numberOfTrailingZeros(Topology.MOST_DEVICES);
   private static final int ARRIVAL_BITS = 21;
   private static final int ARRIVAL_MASK = (1 << ARRIVAL_BITS) - 1;
-  static final int MOST_DEVICES = 1 << SENDER_BITS;
+
   private static final int PREFETCHED_EVENTS = 32;
 
   /** For each device, first how many events it has and then where they end. */
