@@ -19,7 +19,7 @@ import weft.workload.Demand;
  */
 public record Forecast(double payloadBytes, double chunkHops, double heapBytes) {
   /** Measured on two cores at 100,000 GPUs, where a chunk-hop is dearest. */
-  private static final double CHUNK_HOPS_PER_THREAD_SECOND = 1e6;
+  private static final double CHUNK_HOPS_PER_THREAD_SECOND = 6e5;
 
   private static final double IDLE_STEPS_PER_CHUNK_HOP = 10;
   private static final double LONG_RUN_SECONDS = 1800;
