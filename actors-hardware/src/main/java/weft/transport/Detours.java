@@ -114,11 +114,7 @@ public final class Detours {
     if (works.test(gpu)) {
       return gpu;
     }
-    int first = topology.nodeOf(gpu) * topology.gpusPerNode();
-    int[] neighbours =
-        IntStream.range(first, Math.min(topology.gpus(), first + topology.gpusPerNode()))
-            .filter(works)
-            .toArray();
+    int[] neighbours = topology.nodeMates(gpu).filter(works).toArray();
     return neighbours.length == 0 ? gpu : neighbours[Math.floorMod(flowLabel, neighbours.length)];
   }
 }

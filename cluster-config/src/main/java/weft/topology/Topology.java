@@ -2,6 +2,7 @@ package weft.topology;
 
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import weft.input.Words;
 
@@ -58,6 +59,12 @@ public interface Topology {
 
   default int nodeOf(int gpu) {
     return gpu / gpusPerNode();
+  }
+
+  /** The GPUs in the same node as this one, itself among them. */
+  default IntStream nodeMates(int gpu) {
+    int first = nodeOf(gpu) * gpusPerNode();
+    return IntStream.range(first, Math.min(gpus(), first + gpusPerNode()));
   }
 
   default Medium mediumBetween(int src, int dst) {

@@ -101,12 +101,18 @@ final class RunCommand implements Callable<Integer> {
     try (LocalWorkers others = new LocalWorkers(workers - 1)) {
       Member member = founding.join();
       others.join(member);
-      run = run(member, others, plan, threads, startedNanos);
+      run = run(member, others, plan, forecast, threads, startedNanos);
       result = run.result();
       if (baseline && !interrupted.isDone()) {
         result =
             result.against(
-                run(member, others, RunPlan.of(scenario.withoutFaults()), threads, startedNanos)
+                run(
+                        member,
+                        others,
+                        RunPlan.of(scenario.withoutFaults()),
+                        forecast,
+                        threads,
+                        startedNanos)
                     .result());
       }
     } catch (CompletionException e) {
@@ -130,10 +136,15 @@ final class RunCommand implements Callable<Integer> {
   }
 
   private FinishedRun run(
-      Member member, LocalWorkers others, RunPlan plan, int threads, long startedNanos) {
+      Member member,
+      LocalWorkers others,
+      RunPlan plan,
+      Forecast forecast,
+      int threads,
+      long startedNanos) {
     Scenario scenario = plan.scenario();
     try (ProgressDisplay progress =
-        new ProgressDisplay(Forecast.of(plan).payloadBytes(), scenario.engine().stopAt())) {
+        new ProgressDisplay(forecast.payloadBytes(), scenario.engine().stopAt())) {
       Outcome outcome =
           others
               .guard(

@@ -4,7 +4,6 @@ import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Deque;
 import java.util.function.IntConsumer;
-import java.util.stream.IntStream;
 import weft.fault.Health;
 import weft.scenario.Scenario;
 import weft.topology.Link;
@@ -46,11 +45,9 @@ final class Survivors {
       int device = queue.remove();
       if (device < topology.gpus()) {
         gpus.set(device);
-        int first = topology.nodeOf(device) * topology.gpusPerNode();
-        IntStream.range(
-                first,
-                neighboursHelp ? Math.min(topology.gpus(), first + topology.gpusPerNode()) : first)
-            .forEach(visit);
+        if (neighboursHelp) {
+          topology.nodeMates(device).forEach(visit);
+        }
       }
       for (int port = topology.ports(device) - 1; port >= 0; port--) {
         Link link = topology.link(device, port);
