@@ -24,8 +24,8 @@ final class Gpu implements Device, Rank, Transport.Listener {
   private final Transport transport;
   private final ProgramSource programs;
 
-  /** Whether a fault ever strikes one of its links. */
-  private final boolean struck;
+  /** Whether a fault has struck one of its links yet. */
+private boolean struck;
 
   /** Null while the GPU is dead or has no part in the job. */
   private @Nullable RankProgram program;
@@ -38,7 +38,7 @@ final class Gpu implements Device, Rank, Transport.Listener {
     this.id = id;
     this.ports = ports;
     this.programs = programs;
-    this.struck = !watch.health().struckPorts(id).isEmpty();
+    
     this.transport = new Transport(model, id, ports, this);
   }
 
@@ -124,7 +124,7 @@ final class Gpu implements Device, Rank, Transport.Listener {
   private boolean receive(long event) {
     int port = Event.port(event);
     if (struck && port != Event.PCIE_PORT && ports[port].down()) {
-      site.lose(Event.chunk(event), ports[port].fault());
+      ports[port].lose(Event.chunk(event), ports[port].fault());
       return false;
     }
     return transport.onEvent(event);
@@ -149,7 +149,7 @@ final class Gpu implements Device, Rank, Transport.Listener {
     }
   }
 
-  private void onHealth(Port port) {
+  private void onHealth(Port port) {struck = true;
     LinkState state = watch.refresh(id, port);
     if (port.index() == Topology.NIC_PORT) {
       port.lanes().forEach(lane -> lane.pausePeer(state.storm() && !state.down()));

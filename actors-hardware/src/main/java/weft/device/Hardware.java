@@ -1,5 +1,7 @@
 package weft.device;
 
+import weft.fault.Fault;
+import java.util.List;
 import java.util.stream.IntStream;
 import weft.congestion.Marker;
 import weft.congestion.Scheme;
@@ -35,7 +37,8 @@ public final class Hardware {
   private final LinkWatch watch;
   private final TransportModel transport;
 
-  public Hardware(Scenario scenario, LinkModels links, Health health, Site site) {
+  /** {@code live} hardware may be given faults while it runs. */
+public Hardware(Scenario scenario, LinkModels links, Health health, Site site, boolean live) {
     this.scenario = scenario;
     this.topology = scenario.cluster().topology();
     this.links = links;
@@ -48,11 +51,9 @@ public final class Hardware {
             site,
             health,
             scenario.seed(),
-            recovery.localRepair() == LocalRepair.OFF
-                ? recovery.convergedAfterPs()
-                : recovery.detection().ps());
+            recovery.repairedLocallyAfterPs());
     boolean orderly =
-        scenario.faults().isEmpty()
+        !live && scenario.faults().isEmpty()
             && network.routing() == NetworkSpec.RoutingMode.ECMP
             && network.flowControl() != NetworkSpec.FlowControlMode.NONE
             && network.buffers().watchdog().isEmpty();
@@ -68,7 +69,13 @@ public final class Hardware {
             new Detours(scenario.cluster(), health, controlPlane, recovery));
   }
 
-  public Device gpu(int id, ProgramSource programs) {
+  /** Takes a list of faults that differs from the last in the future alone. */
+public void setFaults(List<Fault> faults) {
+ watch.health().setFaults(faults);
+ controlPlane.reread();
+}
+
+public Device gpu(int id, ProgramSource programs) {
     return new Gpu(watch, transport, id, ports(id), programs);
   }
 

@@ -89,7 +89,8 @@ final class PacketSwitch implements Device {
     PortLane egress = outPort.lane(trafficClass);
     if (inPort.down() || egress.discarding()) {
       flowControl.onDeparture(ingress, wireBytes);
-      site.lose(chunk, inPort.down() ? inPort.fault() : outPort.fault());
+      Port culprit = inPort.down() ? inPort : outPort;
+culprit.lose(chunk, culprit.fault());
     } else if (outPort.idleFor(egress)) {
       flowControl.onDeparture(ingress, wireBytes);
       send(outPort, egress, chunk);
@@ -101,7 +102,7 @@ final class PacketSwitch implements Device {
       drain(outPort);
     } else {
       flowControl.onDeparture(ingress, wireBytes);
-      site.lose(chunk, outPort.down() ? outPort.fault() : Fault.NONE);
+      outPort.lose(chunk, outPort.down() ? outPort.fault() : Fault.NONE);
     }
   }
 
@@ -116,7 +117,7 @@ final class PacketSwitch implements Device {
 
   private void flush(Port port, PortLane lane) {
     while (lane.hasQueue()) {
-      site.lose(dequeue(lane), port.fault());
+      port.lose(dequeue(lane), port.fault());
     }
   }
 
@@ -132,7 +133,9 @@ final class PacketSwitch implements Device {
 
   private void send(Port port, PortLane lane, int chunk) {
     if (markers.length > 0) {
-      markers[port.index()].mark(chunk, lane.queuedBytes());
+      long before = site.tally().ecnMarks;
+markers[port.index()].mark(chunk, lane.queuedBytes());
+port.countMarks(site.tally().ecnMarks - before);
     }
     port.transmit(lane, chunk);
   }

@@ -12,7 +12,7 @@ record Impairment(Port port, LinkState state, Dice dice) {
     Site site = port.site();
     ChunkPool chunks = site.chunks();
     if (state.down()) {
-      site.lose(chunk, state.fault());
+      port.lose(chunk, state.fault());
       return;
     }
     if (state.speed() < 1) {
@@ -35,7 +35,7 @@ record Impairment(Port port, LinkState state, Dice dice) {
         port.launch(lane, piece(chunk, from, badFrom));
       }
       if (badTo > badFrom) {
-        site.lose(piece(chunk, badFrom, badTo), state.fault());
+        port.lose(piece(chunk, badFrom, badTo), state.fault());
       }
       from = badTo;
     }

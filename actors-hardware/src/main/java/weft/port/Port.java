@@ -31,8 +31,11 @@ public final class Port {
   private long queuedBytes;
 
   private long sentWireBytes;
-  private long maxQueueBytes;
-  private long pausesReceived;
+  private long recentQueueBytes;
+private long earlierQueueBytes;
+private long pausesReceived;
+private long marks;
+private long droppedBytes;
 
   public Port(Site site, PortModel model, int device, int index, Link link) {
     this.site = site;
@@ -106,7 +109,15 @@ public final class Port {
     return tailLeavesPs;
   }
 
-  /** Keeps the wire busy for as long as these bytes take, and returns until when. */
+  /** Drops a chunk at this port. */
+public void lose(int chunk, int fault) {
+ droppedBytes += site.chunks().get(chunk, Field.BYTES);
+ site.lose(chunk, fault);
+}
+
+public void countMarks(long packets) { marks += packets; }
+
+/** Keeps the wire busy for as long as these bytes take, and returns until when. */
   public long occupy(int wireBytes) {
     busyUntilPs = site.nowPs() + (long) (wireBytes * psPerByte() + 0.5);
     return busyUntilPs;
@@ -173,8 +184,28 @@ public final class Port {
   }
 
   public long maxQueueBytes() {
-    return maxQueueBytes;
-  }
+    return Math.max(earlierQueueBytes, recentQueueBytes); }
+
+/** The longest queue since this was last called. */
+public long takeRecentQueueBytes() {
+ long bytes = recentQueueBytes;
+ earlierQueueBytes = maxQueueBytes();
+ recentQueueBytes = queuedBytes;
+ return bytes;
+}
+
+/** What has left by a time that is not before the last chunk began. */
+public long leftWireBytes(long ps) {
+ return ps >= busyUntilPs ? sentWireBytes : Math.max(0, sentWireBytes - (long) ((busyUntilPs - ps) / psPerByte()));
+}
+
+/** What the link carries in this long when it is healthy. */
+public double capacityBytes(long ps) { return ps / model.psPerByte(); }
+
+public long marks() { return marks; }
+
+public long droppedBytes() { return droppedBytes; }
+
 
   public long pausesReceived() {
     return pausesReceived;
@@ -194,7 +225,7 @@ public final class Port {
 
   void countQueued(int bytes) {
     queuedBytes += bytes;
-    maxQueueBytes = Math.max(maxQueueBytes, queuedBytes);
+    recentQueueBytes = Math.max(recentQueueBytes, queuedBytes);
   }
 
   /** Sends on what has survived the link. Only that takes credit, so none leaks. */

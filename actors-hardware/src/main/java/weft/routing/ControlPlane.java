@@ -12,7 +12,7 @@ public final class ControlPlane {
   private final Topology topology;
   private final Health health;
   private final long delayPs;
-  private final long[] changesPs;
+  private long[] changesPs = {};
 
   /** Devices run through a window one after another, so they ask for neighbouring views in turn. */
   private final int[] epochs = new int[KEPT_VIEWS];
@@ -23,7 +23,12 @@ public final class ControlPlane {
     this.topology = topology;
     this.health = health;
     this.delayPs = delayPs;
-    this.changesPs = health.outageChangesPs();
+    reread();
+}
+
+/** Follows a change to the list of faults. */
+public void reread() {
+changesPs = health.outageChangesPs();
     Arrays.fill(epochs, -1);
   }
 

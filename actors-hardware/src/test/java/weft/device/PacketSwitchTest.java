@@ -1,4 +1,5 @@
 package weft.device;
+import org.assertj.core.groups.Tuple;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -54,7 +55,7 @@ class PacketSwitchTest {
     arrive(0, 1);
     assertThat(sentOf(Event.PAUSE))
         .extracting(Sent::device, Sent::atPs)
-        .containsExactly(org.assertj.core.groups.Tuple.tuple(0, LINK_PS));
+        .containsExactly(Tuple.tuple(0, LINK_PS));
     drain();
     assertThat(sentOf(Event.RESUME))
         .extracting(Sent::atPs)

@@ -19,7 +19,7 @@ import weft.units.Time;
  */
 public final class Health {
   private final Topology topology;
-  private final List<Fault> faults;
+  private List<Fault> faults = List.of();
   private final Map<Integer, Map<Integer, List<Strike>>> byDeviceAndPort = new HashMap<>();
 
   /** A fault on a port, and on which link of its bundle. */
@@ -27,7 +27,12 @@ public final class Health {
 
   public Health(Topology topology, List<Fault> faults) {
     this.topology = topology;
-    this.faults = faults;
+    setFaults(faults);
+}
+
+/** Takes a new list, which must say the same as the old about all that has happened. */
+public void setFaults(List<Fault> list) {
+faults = list; byDeviceAndPort.clear();
     for (int fault = 0; fault < faults.size(); fault++) {
       for (Cable cable : faults.get(fault).target().cables()) {
         Link link = topology.plugged(cable.device(), cable.port());
@@ -46,7 +51,10 @@ public final class Health {
     return byDeviceAndPort.getOrDefault(device, Map.of()).keySet();
   }
 
-  public LinkState state(int device, int port, long ps) {
+  /** The positions of the faults that ever strike a port. */
+public IntStream faultsOn(int device, int port) { return strikes(device, port).stream().mapToInt(Strike::fault); }
+
+public LinkState state(int device, int port, long ps) {
     List<Strike> strikes = strikes(device, port);
     if (strikes.isEmpty()) {
       return LinkState.HEALTHY;
@@ -86,13 +94,7 @@ public final class Health {
     return state(device, port, ps).down();
   }
 
-  /** The first time after {@code ps} at which the port's state may change. */
-  public long nextChangePs(int device, int port, long ps) {
-    return strikes(device, port).stream()
-        .mapToLong(strike -> faults.get(strike.fault()).nextChangePs(ps))
-        .min()
-        .orElse(Time.NEVER_PS);
-  }
+  
 
   /** Whether a GPU is dead. Whatever kills it also strikes its NIC's link. */
   public boolean gpuDown(int gpu, long ps) {

@@ -1,5 +1,6 @@
 package weft.scenario;
 
+import weft.settings.Values;
 import static weft.settings.Values.choice;
 import static weft.settings.Values.integer;
 import static weft.settings.Values.number;
@@ -26,32 +27,38 @@ import weft.units.Time;
 final class FaultReader {
   static final Schema SCHEMA = new Schema();
 
-  private static final Key<Time> AT = SCHEMA.key("at", time("0", "60d"));
+  static final Key<Time> AT = SCHEMA.key("at", time("0", "60d"));
   private static final Key<FaultType> TYPE = SCHEMA.key("type", choice(FaultType.class));
   private static final Key<String> TARGET = SCHEMA.key("target", Function.identity());
   private static final Key<String> TIER = SCHEMA.key("target.tier", oneOf(Targets.TIERS));
   private static final Key<Double> FRACTION = SCHEMA.key("target.fraction", number(1e-9, 1));
   private static final Key<Integer> COUNT =
       SCHEMA.key("target.count", integer(1, Integer.MAX_VALUE));
-  private static final Key<Time> FOR = SCHEMA.key("for", time("1ns", "30d"));
+  static final Key<Time> FOR = SCHEMA.key("for", time("1ns", "30d"));
   private static final Key<Time> PERIOD = SCHEMA.key("period", time("10ns", "1d"));
   private static final Key<Double> TO = SCHEMA.key("to", number(0.001, 1));
   private static final Key<Double> RATE = SCHEMA.key("rate", number(0, 1));
+static final Key<Boolean> LIVE = SCHEMA.key("live", Values.onOrOff());
 
-  private static final int MOST_FAULTS = 10_000;
+  static final int MOST_FAULTS = 10_000;
   private static final int MOST_FLAPS = 100_000;
   private static final int MOST_CABLES = 4_000_000;
   private static final int FLAPS_BY_DEFAULT = 10;
 
   private FaultReader() {}
 
-  static List<Fault> read(Settings settings, Targets targets, NetworkSpec network, long seed) {
-    List<Fault> faults = new ArrayList<>();
+  /** The faults in the order of the list, with those injected into a live run apart. */
+record Listed(List<Fault> planned, List<Fault> live) {}
+
+
+static Listed read(Settings settings, Targets targets, NetworkSpec network, long seed) {
+Listed listed = new Listed(new ArrayList<>(), new ArrayList<>());
+long position = 0;
     long cables = 0;
     for (Settings entry : settings.blocks(Keys.FAULTS, SCHEMA, MOST_FAULTS)) {
       Fault fault =
           readOne(
-              entry, targets, new SplittableRandom(seed ^ (faults.size() + 1L) << 32).nextLong());
+              entry, targets, new SplittableRandom(seed ^ ++position << 32).nextLong());
       if (fault.type() == FaultType.PAUSE_STORM
           && network.flowControl() == NetworkSpec.FlowControlMode.NONE) {
         throw entry.refuse(TYPE, "a lossy fabric ignores pauses; set network.flow-control = pfc");
@@ -62,9 +69,9 @@ final class FaultReader {
             TARGET,
             "the faults strike over the limit of " + Words.count(MOST_CABLES) + " links in all");
       }
-      faults.add(fault);
-    }
-    return faults;
+      (isLive(entry) ? listed.live() : listed.planned()).add(fault); } return listed; }
+
+static boolean isLive(Settings entry) { return entry.isGiven(LIVE) && entry.get(LIVE);
   }
 
   private static Fault readOne(Settings entry, Targets targets, long seed) {

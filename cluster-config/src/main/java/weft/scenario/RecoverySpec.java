@@ -51,4 +51,7 @@ public record RecoverySpec(
   public long convergedAfterPs() {
     return detection.ps() + convergence.ps();
   }
+
+/** From a link's failure until its switches take it out of their routes. */
+public long repairedLocallyAfterPs() { return localRepair == LocalRepair.OFF ? convergedAfterPs() : detection.ps(); }
 }

@@ -27,8 +27,10 @@ public final class ScenarioReader {
 
   /** Reads a scenario that carries its files with it. */
   public static Scenario read(ScenarioSource source, List<String> overrides) {
-    Config text = Hocon.parse(new TextFile(source.name(), source.text()));
-    return read(
+    return read(source, Hocon.parse(new TextFile(source.name(), source.text())), overrides); }
+
+/** Reads other text in place of a source's own. */
+static Scenario read(ScenarioSource source, Config text, List<String> overrides) { return read(
         source.name(),
         text,
         overrides,
@@ -69,7 +71,8 @@ public final class ScenarioReader {
     NetworkSpec network = NetworkReader.read(settings, cluster.linkSpeed(), warnings::add);
     RecoverySpec recovery = RecoveryReader.read(settings, cluster.topology(), network);
     Targets targets = new Targets(cluster.topology(), cluster.nodesPerRack());
-    List<Fault> faults = FaultReader.read(settings, targets, network, seed);
+    FaultReader.Listed listed = FaultReader.read(settings, targets, network, seed);
+List<Fault> faults = new ArrayList<>(listed.planned());
     WorkloadReader workloads =
         new WorkloadReader(
             settings,
@@ -77,7 +80,9 @@ public final class ScenarioReader {
             warnings::add,
             (spine, uplink) -> faults.add(Fault.fromTheStart(targets.uplink(spine, uplink))));
     WorkloadSpec workload = workloads.read(cluster.topology().gpus() - recovery.spares(), seed);
-    EngineSpec engine =
+    // A run knows a fault by its position, so those that join it on the way come last.
+faults.addAll(listed.live());
+EngineSpec engine =
         new EngineSpec(
             settings.get(Keys.SHORTCUTS), settings.get(Keys.PACE), settings.get(Keys.STOP_AT));
     warnings.addAll(settings.unusedKeyWarnings());

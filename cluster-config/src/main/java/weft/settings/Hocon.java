@@ -1,5 +1,6 @@
 package weft.settings;
 
+import com.typesafe.config.ConfigResolveOptions;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigException;
 import com.typesafe.config.ConfigFactory;
@@ -33,6 +34,7 @@ import weft.input.Words;
 public final class Hocon {
   private static final int MAX_MEBIBYTES = 4;
   private static final int MAX_INCLUDES = 32;
+private static final int MAX_SUBSTITUTIONS = 8;
   private static final int MAX_RESOLVE_SECONDS = 3;
 
   private Hocon() {}
@@ -40,19 +42,25 @@ public final class Hocon {
   /** Reads a file, with what it includes and with its substitutions made. */
   public static Config read(Path file) {
     return guarded(
-        file.toString(), () -> resolve(parseFile(file, new AtomicInteger()), file.toString()));
+        file.toString(), () -> resolve(parseFile(file, new AtomicInteger()), file.toString(), ConfigResolveOptions.defaults()));
   }
 
-  /** Parses text that stands alone: it may include no file. */
-  public static Config parse(TextFile text) {
-    Includes none =
-        new Includes(
-            name -> {
-              throw new BadInputException(text.name(), "include works only in a scenario file");
-            },
-            text.name());
-    return guarded(text.name(), () -> resolve(parse(text, none), text.name()));
-  }
+  /** Parses text that may come from anyone: it reaches no file, URL or environment variable. */
+public static Config parse(TextFile text) {
+ if (text.text().length() > MAX_MEBIBYTES << 20) {
+  throw new BadInputException(text.name(), "the text is over the limit of " + MAX_MEBIBYTES + " MiB");
+ }
+ // A substitution that is given up on goes on growing, which a server cannot afford.
+ if (Pattern.compile("\\$\\{|\\+=").matcher(text.text()).results().count() > MAX_SUBSTITUTIONS) {
+  throw new BadInputException(text.name(), "over the limit of " + MAX_SUBSTITUTIONS + " substitutions; write the values out, or use weft submit");
+ }
+ return parseAlone(text, ConfigResolveOptions.noSystem());
+}
+
+private static Config parseAlone(TextFile text, ConfigResolveOptions options) {
+ Includes none = new Includes(name -> { throw new BadInputException(text.name(), "include works only in a scenario file; weft submit sends what a file includes"); }, text.name());
+ return guarded(text.name(), () -> resolve(parse(text, none), text.name(), options));
+}
 
   /** Reads one {@code --set key=value}. A value is plain text unless it opens as HOCON does. */
   public static Config assignment(String assignment) {
@@ -63,7 +71,7 @@ public final class Hocon {
     }
     String value = assignment.substring(equals + 1).strip();
     String literal = value.matches("(?s)[\\[{\"].*") ? value : ConfigUtil.quoteString(value);
-    return parse(new TextFile(place, assignment.substring(0, equals) + "=" + literal));
+    return parseAlone(new TextFile(place, assignment.substring(0, equals) + "=" + literal), ConfigResolveOptions.defaults());
   }
 
   /** Where a value was written, as {@code file:line}. */
@@ -97,12 +105,12 @@ public final class Hocon {
   }
 
   /** Substitutions that refer to one another can double at every line, hence the deadline. */
-  private static Config resolve(Config config, String name) {
+  private static Config resolve(Config config, String name, ConfigResolveOptions options) {
     if (config.isResolved()) {
       return config;
     }
     try {
-      return CompletableFuture.supplyAsync(config::resolve)
+      return CompletableFuture.supplyAsync(() -> config.resolve(options))
           .orTimeout(MAX_RESOLVE_SECONDS, TimeUnit.SECONDS)
           .join();
     } catch (CompletionException e) {

@@ -11,8 +11,8 @@ import weft.input.Words;
  * GPU's number is its rank. Port 0 of a GPU is its NIC; its other ports lead to NVSwitches.
  */
 public interface Topology {
-  /** The engine numbers devices in 22 bits. */
-  int MOST_DEVICES = 1 << 22;
+  /** The engine numbers the senders of events in 22 bits, and is one of them itself. */
+ int MOST_DEVICES = (1 << 22) - 1;
 
   int NIC_PORT = 0;
 

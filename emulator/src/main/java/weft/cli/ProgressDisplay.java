@@ -1,5 +1,7 @@
 package weft.cli;
 
+import weft.scenario.EngineSpec;
+import weft.plan.Forecast;
 import java.time.Duration;
 import java.util.Optional;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
@@ -13,7 +15,7 @@ import weft.units.Time;
 /**
  * A bar with the time remaining, on standard error. It appears only once a run has lasted a moment.
  */
-final class ProgressDisplay implements RunRequest.ProgressListener, AutoCloseable {
+final class ProgressDisplay implements RunRequest.Listener, AutoCloseable {
   private static final int STEPS = 1000;
   private static final int WIDTH = 79;
   private static final String ERASE_LINE = "\r\033[K";
@@ -22,16 +24,19 @@ final class ProgressDisplay implements RunRequest.ProgressListener, AutoCloseabl
   /** The launcher knows whether standard error is a terminal; Java 17 cannot tell. */
   private final boolean terminal = Boolean.getBoolean("weft.terminal");
 
-  private final double payloadBytes;
-  private final long stopAtPs;
+  private final Forecast forecast;
+private final EngineSpec engine;
   private final long createdNanos = System.nanoTime();
   private @Nullable ProgressBar bar;
   private volatile boolean closed;
 
-  ProgressDisplay(double payloadBytes, Optional<Time> stopAt) {
-    this.payloadBytes = payloadBytes;
-    this.stopAtPs = stopAt.map(Time::ps).orElse(Time.NEVER_PS);
-  }
+  ProgressDisplay(Forecast forecast, EngineSpec engine) { this.forecast = forecast; this.engine = engine; }
+
+@Override
+public void onLoss(String member) {
+ System.err.print(terminal ? ERASE_LINE : "");
+ Weft.warn("the worker at " + member + " was lost; the run starts again on the other JVMs");
+}
 
   @Override
   public synchronized void onProgress(long nowPs, long deliveredBytes) {
@@ -39,7 +44,7 @@ final class ProgressDisplay implements RunRequest.ProgressListener, AutoCloseabl
       return;
     }
     if (bar == null) {
-      boolean endless = !Double.isFinite(payloadBytes) && stopAtPs == Time.NEVER_PS;
+      boolean endless = !Double.isFinite(forecast.payloadBytes()) && engine.stopAt().isEmpty();
       bar =
           new ProgressBarBuilder()
               .setInitialMax(endless ? -1 : STEPS)
@@ -49,9 +54,7 @@ final class ProgressDisplay implements RunRequest.ProgressListener, AutoCloseabl
               .setConsumer(new DelegatingProgressBarConsumer(this::show, WIDTH + 10))
               .build();
     }
-    double share = Math.max(deliveredBytes / payloadBytes, (double) nowPs / stopAtPs);
-    // The payload is an estimate, so the bar waits short of its end.
-    bar.stepTo(Math.min(STEPS - 1, (long) (share * STEPS)))
+    bar.stepTo((long) (forecast.progress(engine, nowPs, deliveredBytes) * STEPS))
         .setExtraMessage("at " + new Time(nowPs));
   }
 

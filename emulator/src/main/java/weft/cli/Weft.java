@@ -1,5 +1,7 @@
 package weft.cli;
 
+import java.util.concurrent.CompletionException;
+import weft.result.Result;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -18,7 +20,7 @@ import weft.units.Bytes;
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
     versionProvider = Weft.Version.class,
-    subcommands = {RunCommand.class, TopoCommand.class, PresetsCommand.class})
+    subcommands = {RunCommand.class, TopoCommand.class, PresetsCommand.class, ServeCommand.class, WorkerCommand.class, SubmitCommand.class, InjectCommand.class, RunsCommand.class})
 public final class Weft {
   static final int COMPLETED = 0;
   static final int OWN_FAULT = 1;
@@ -52,7 +54,16 @@ public final class Weft {
     System.err.println("warning: " + warning);
   }
 
-  private static int explain(Throwable e) {
+  static void log(String line) { System.err.println("weft: " + line); }
+
+static void requireRange(String option, int value, int least, int most) {
+ if (value < least || value > most) { throw new BadInputException(option + " " + value, "it must be from " + least + " to " + most); }
+}
+
+/** The exit status for a run that ended with this status of its own. */
+static int exitStatus(String status) { return status.equals(Result.COMPLETED) || status.equals(Result.CANCELLED) ? COMPLETED : JOB_FAILED; }
+
+private static int explain(Throwable e) {
     if (e instanceof ParameterException usage) {
       String command = usage.getCommandLine().getCommandSpec().qualifiedName();
       List<String> near =
@@ -69,11 +80,9 @@ public final class Weft {
                   : "did you mean " + Words.quote(near.get(0)) + "?"));
       return BAD_INPUT;
     }
-    if (e instanceof BadInputException) {
-      System.err.println(e.getMessage());
-      return BAD_INPUT;
-    }
-    if (e.getCause() instanceof EngineException engine) {
+    if (e instanceof CompletionException && e.getCause() != null) { return explain(e.getCause()); }
+if (e instanceof BadInputException) { System.err.println(e.getMessage()); return BAD_INPUT; }
+    if (e instanceof EngineException engine) {
       if (engine.outOfMemory()) {
         return outOfMemory();
       }

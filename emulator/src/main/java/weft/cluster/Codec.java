@@ -1,5 +1,7 @@
 package weft.cluster;
 
+import weft.engine.Sample;
+import weft.engine.TierLoad;
 import com.esotericsoftware.kryo.Kryo;
 import com.esotericsoftware.kryo.io.Input;
 import com.esotericsoftware.kryo.io.Output;
@@ -33,7 +35,7 @@ final class Codec {
           Parcel.Go.class,
           Parcel.Exchange.class,
           Parcel.Progress.class,
-          Parcel.Cancel.class,
+          Parcel.Orders.class,
           Parcel.Finished.class,
           Parcel.Crash.class,
           Parcel.Release.class,
@@ -48,7 +50,7 @@ final class Codec {
           Stall.class,
           Wait.class,
           Incidents.Toll.class,
-          Incidents.Break.class);
+          Incidents.Break.class, int[].class, Cue.class, Parcel.Amend.class, Parcel.Held.class, Parcel.Sampled.class, Sample.class, TierLoad.class);
 
   /** A Kryo instance is not thread-safe. */
   private static final ThreadLocal<Kryo> KRYO = ThreadLocal.withInitial(Codec::newKryo);

@@ -13,7 +13,7 @@ import java.util.function.Function;
 /** Further JVMs on this host, with this one's options. They end with this one, however it ends. */
 public final class LocalWorkers implements AutoCloseable {
   private final List<Process> processes = new ArrayList<>();
-  private final CompletableFuture<Outcome> lost = new CompletableFuture<>();
+  
 
   /** Starts the JVMs, which boot while this one founds its cluster. */
   public LocalWorkers(int count) throws IOException {
@@ -24,34 +24,21 @@ public final class LocalWorkers implements AutoCloseable {
               .redirectError(ProcessBuilder.Redirect.INHERIT)
               .start();
       processes.add(process);
-      var unused =
-          process
-              .onExit()
-              .thenRun(
-                  () ->
-                      lost.completeExceptionally(
-                          new EngineException(
-                              "worker JVM "
-                                  + process.pid()
-                                  + " ended in mid-run, with status "
-                                  + process.exitValue(),
-                              false)));
+      
     }
   }
 
   /** Has the workers join a member's cluster. */
   public void join(Member member) {
     for (Process process : processes) {
-      // A PrintStream throws nothing: a worker that has died is reported by its exit.
+      // A PrintStream throws nothing: the run goes on without a worker that has died.
       new PrintStream(process.getOutputStream(), true, StandardCharsets.UTF_8)
           .println(member.address());
     }
   }
 
-  /** The outcome of a run, or a failure as soon as one of the workers dies. */
-  public CompletableFuture<Outcome> guard(CompletableFuture<Outcome> run) {
-    return run.applyToEither(lost, Function.identity());
-  }
+  /** How many have not died. */
+public int alive() { return (int) processes.stream().filter(Process::isAlive).count(); }
 
   @Override
   public void close() {

@@ -1,70 +1,85 @@
 package weft.cluster;
-
-import com.typesafe.config.ConfigFactory;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.pekko.actor.Address;
-import org.apache.pekko.actor.AddressFromURIString;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
-import org.apache.pekko.actor.typed.DispatcherSelector;
-import org.apache.pekko.actor.typed.Props;
+import org.apache.pekko.actor.Address;
+import org.apache.pekko.actor.AddressFromURIString;
+import java.util.concurrent.atomic.AtomicInteger;
+import weft.input.BadInputException;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
-import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
-import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
-import org.apache.pekko.cluster.sharding.typed.javadsl.Entity;
 import org.apache.pekko.cluster.typed.Cluster;
+import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
+import java.net.ConnectException;
+import org.apache.pekko.actor.typed.DispatcherSelector;
+import org.apache.pekko.cluster.typed.Down;
+import java.time.Duration;
+import org.apache.pekko.cluster.sharding.typed.javadsl.Entity;
+import java.io.IOException;
+import java.net.InetSocketAddress;
 import org.apache.pekko.cluster.typed.Join;
+import java.util.List;
+import org.apache.pekko.cluster.MemberStatus;
+import java.util.Optional;
+import org.apache.pekko.actor.typed.Props;
+import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
+import java.net.Socket;
+import com.google.common.collect.Streams;
 import org.apache.pekko.io.Tcp;
+import org.apache.pekko.remote.RemoteTransportException;
 
 /** This JVM as a member of a Weft cluster. A run on a laptop is a cluster of one. */
 public final class Member implements AutoCloseable {
+  private static final Duration KNOCK_INTERVAL = Duration.ofMillis(500);
+
   private final ActorSystem<Void> system;
   private final ActorRef<ShardingEnvelope<Message>> region;
-  private final AtomicInteger runs = new AtomicInteger();
+  private final AtomicInteger coordinators = new AtomicInteger();
 
-  private Member(Optional<Address> seed) {
+  private Member(Membership membership, Workmeter meter, Optional<Address> seed) {
     // SLF4J complains on standard error if several threads race to set it up.
     org.slf4j.LoggerFactory.getILoggerFactory();
-    system =
-        ActorSystem.create(Behaviors.empty(), "weft", ConfigFactory.load("weft/pekko/local.conf"));
+    system = start(membership);
     Cluster.get(system).manager().tell(Join.create(seed.orElse(system.address())));
-    region =
-        ClusterSharding.get(system)
-            .init(
-                Entity.of(ShardEntity.TYPE, entity -> ShardEntity.create())
-                    .withEntityProps(DispatcherSelector.fromConfig("weft.shard-dispatcher"))
-                    .withAllocationStrategy(
-                        new PinnedPlacement(system.address(), system.classicSystem().deadLetters()))
-                    .withMessageExtractor(new PinnedPlacement.Extractor()));
+    region = ClusterSharding.get(system).init(
+        Entity.of(ShardEntity.TYPE, entity -> ShardEntity.create(meter))
+            .withEntityProps(DispatcherSelector.fromConfig("weft.shard-dispatcher"))
+            .withAllocationStrategy(new PinnedPlacement(system.address(), system.classicSystem().deadLetters()))
+            .withMessageExtractor(new PinnedPlacement.Extractor()));
+    if (seed.isEmpty()) {
+      system.scheduler().scheduleWithFixedDelay(KNOCK_INTERVAL, KNOCK_INTERVAL, this::knock, system.dispatchers().lookup(DispatcherSelector.blocking()));
+    }
   }
 
-  /** Founds a cluster on the loopback address. */
-  public static Member found() {
-    return new Member(Optional.empty());
+  /** Founds a cluster. The founder coordinates every run. */
+  public static Member found(Membership membership, Workmeter meter) {
+    return new Member(membership, meter, Optional.empty());
   }
 
   /** Joins the cluster of the member with this {@link #address}. */
-  static Member join(String address) {
-    return new Member(Optional.of(AddressFromURIString.parse(address)));
+  public static Member join(Membership membership, Workmeter meter, String address) {
+    return new Member(membership, meter, Optional.of(AddressFromURIString.parse(address)));
   }
 
   public String address() {
     return system.address().toString();
   }
 
-  /**
-   * Starts a run once the cluster has the JVMs it asks for. It fails with an {@link
-   * EngineException}.
-   */
-  public CompletableFuture<Outcome> run(RunRequest request) {
-    CompletableFuture<Outcome> outcome = new CompletableFuture<>();
-    system.systemActorOf(
-        Coordinator.create(region, request, outcome),
-        "run-" + runs.incrementAndGet(),
-        Props.empty());
-    return outcome;
+  /** The members that are up, in the order of their addresses. */
+  public List<Seat> seats() {
+    return Streams.stream(Cluster.get(system).state().getMembers())
+        .filter(member -> member.status().equals(MemberStatus.up()))
+        .map(member -> Seat.of(member.address(), member.getRoles())).toList();
+  }
+
+  /** Starts a run, once the request finds its crew. */
+  public Run run(RunRequest request) {
+    Run run = new Run(this, request);
+    run.begin();
+    return run;
+  }
+
+  /** Whether the cluster has shut this member out. */
+  public boolean ended() {
+    return system.getWhenTerminated().toCompletableFuture().isDone();
   }
 
   /**
@@ -78,7 +93,41 @@ public final class Member implements AutoCloseable {
 
   @Override
   public void close() {
+    system.classicSystem().eventStream().setLogLevel(Integer.MIN_VALUE);
     system.terminate();
     system.getWhenTerminated().toCompletableFuture().join();
+  }
+
+  ActorRef<Message> coordinate(Run run) {
+    return system.systemActorOf(Coordinator.create(region, run), "run-" + coordinators.incrementAndGet(), Props.empty());
+  }
+
+  private static ActorSystem<Void> start(Membership membership) {
+ try {
+  return ActorSystem.create(Behaviors.empty(), "weft", membership.setup());
+ } catch (RemoteTransportException e) {
+  throw new BadInputException(membership.host() + ":" + membership.port(), "the cluster cannot listen here; is the port taken, or the address another host's?");
+ }
+}
+
+/**
+   * Heartbeats must allow for a long collection. A port that refuses connections leaves no such
+   * doubt: its process is gone.
+   */
+  private void knock() {
+    for (Seat seat : seats()) {
+      if (!seat.address().equals(system.address()) && refuses(seat)) {
+        Cluster.get(system).manager().tell(new Down(seat.address()));
+      }
+    }
+  }
+
+  private static boolean refuses(Seat seat) {
+    try (Socket socket = new Socket()) {
+      socket.connect(new InetSocketAddress(seat.host(), seat.port()), (int) KNOCK_INTERVAL.toMillis());
+      return false;
+    } catch (IOException e) {
+      return e instanceof ConnectException;
+    }
   }
 }

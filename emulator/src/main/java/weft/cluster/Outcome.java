@@ -1,8 +1,7 @@
 package weft.cluster;
 
-import java.util.List;
 import weft.engine.Ending;
+import java.util.List;
 import weft.engine.ShardReport;
-
-/** How a run ended, as its shards tell it. */
-public record Outcome(List<ShardReport> reports, Ending ending) {}
+/** How a run ended, as its shards tell it, and on how many JVMs. */
+public record Outcome(List<ShardReport> reports, Ending ending, int jvms) {}

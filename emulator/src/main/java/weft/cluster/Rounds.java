@@ -1,26 +1,30 @@
 package weft.cluster;
 
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.List;
-import java.util.Optional;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
+import java.time.Duration;
 import weft.engine.Ending;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import weft.engine.Probe;
 import weft.engine.Pulse;
+import weft.scenario.Scenario;
+import weft.scenario.ScenarioReader;
+import weft.scenario.ScenarioSource;
 import weft.engine.Shard;
 import weft.engine.ShardReport;
 import weft.job.Stall;
-import weft.scenario.Scenario;
+import java.util.stream.Stream;
+import weft.event.Tally;
 import weft.units.Time;
-
 /**
  * Takes one shard through a run: a round, an exchange with every other shard, and again. All shards
- * see the same exchanges, so they agree on when the job has finished or stalled.
+ * see the same exchanges, so they agree on when to wait, to take a sample or a fault, and to end.
  */
 final class Rounds {
-  /** How long the shard keeps its thread before it looks at its mailbox. */
+  /** How long the shard keeps its thread before it looks at its mailbox, and how long it rests. */
   private static final long TURN_NANOS = 20_000_000;
 
   private static final long PROGRESS_NANOS = 250_000_000;
@@ -29,68 +33,79 @@ final class Rounds {
   private final Shard shard;
   private final int self;
   private final PostOffice post;
-  private final boolean withPorts;
-  private final double pace;
+  private final Parcel.Setup setup;
+  private final Workmeter meter;
+  private final @Nullable Probe probe;
   private final long stopAtPs;
   private final long watchdogPs;
 
   /** A peer can be one round ahead, so its exchanges queue. This shard's own stand among them. */
   private final List<Deque<Parcel.Exchange>> arrived;
 
-  private long startedNanos;
-  private long reportedNanos;
-  private boolean cancelRequested;
+  /** Only the first shard has one. */
+  private @Nullable Pacemaker pacemaker;
 
-  Rounds(Shard shard, int self, int shards, PostOffice post, Scenario scenario, boolean withPorts) {
+  /** Everything before this time has been run. */
+  private long nowPs;
+
+  private long samples;
+  private long sampledPs;
+  private long reportedNanos = System.nanoTime();
+  private long meteredHops;
+  private long waitingSinceNanos;
+  private boolean waiting;
+  private boolean resting;
+  private long restEndsNanos;
+
+  Rounds(Shard shard, int self, PostOffice post, Scenario scenario, Parcel.Setup setup, Workmeter meter) {
     this.shard = shard;
     this.self = self;
     this.post = post;
-    this.withPorts = withPorts;
-    this.pace = scenario.engine().pace();
+    this.setup = setup;
+    this.meter = meter;
+    this.probe = setup.live() ? shard.probe() : null;
     this.stopAtPs = scenario.engine().stopAt().map(Time::ps).orElse(Time.NEVER_PS);
     this.watchdogPs = scenario.recovery().watchdog().ps();
-    this.arrived = Stream.<Deque<Parcel.Exchange>>generate(ArrayDeque::new).limit(shards).toList();
+    this.arrived = Stream.<Deque<Parcel.Exchange>>generate(ArrayDeque::new).limit(setup.entities().size()).toList();
   }
 
-  void start() {
-    startedNanos = System.nanoTime();
-    reportedNanos = startedNanos;
-    exchange(NOT_COUNTED);
+  void onParcel(int from, Parcel parcel) {
+    if (parcel instanceof Parcel.Exchange exchange) {
+      arrived.get(from).add(exchange);
+    } else if (parcel instanceof Parcel.Go) {
+      exchange(NOT_COUNTED);
+    } else if (parcel instanceof Parcel.Orders orders) {
+      pacemaker = pacemaker == null ? new Pacemaker(orders, setup.live()) : pacemaker;
+      pacemaker.order(orders);
+    } else if (parcel instanceof Parcel.Amend amend) {
+      Objects.requireNonNull(pacemaker).amend(amend.text());
+    }
   }
 
-  void cancel() {
-    cancelRequested = true;
-  }
-
-  void onExchange(int from, Parcel.Exchange exchange) {
-    arrived.get(from).add(exchange);
-  }
-
-  /**
-   * Runs rounds while it can. Returns when to be called again, unless it waits for a peer or is
-   * done.
-   */
+  /** Runs rounds while it can. Returns when to be called again, unless it waits for a peer or is done. */
   Optional<Duration> advance() {
     long turnStartedNanos = System.nanoTime();
+    if (resting && (turnStartedNanos >= restEndsNanos || Objects.requireNonNull(pacemaker).hasNews())) {
+      resting = false;
+      exchange(NOT_COUNTED);
+    }
     for (Parcel.Exchange all = sum(); all != null; all = sum()) {
       long nowNanos = System.nanoTime();
-      Pulse pulse = all.pulse();
-      long nextPs =
-          Math.min(Math.min(pulse.nextRoundPs(), stopAtPs), pulse.progressPs() + watchdogPs);
-      boolean waits = pulse.unfinishedRanks() > 0 && !all.cancel() && !cancelRequested;
-      boolean early =
-          waits && (long) (nextPs / 1e3 * pace) - (nowNanos - startedNanos) > TURN_NANOS;
-      if (early || nowNanos - turnStartedNanos > TURN_NANOS) {
-        return Optional.of(Duration.ofNanos(early ? TURN_NANOS : 0));
+      if (waiting) {
+        waiting = false;
+        meter.countWait(nowNanos - waitingSinceNanos);
+      }
+      if (nowNanos - turnStartedNanos > TURN_NANOS) {
+        return Optional.of(Duration.ZERO);
       }
       arrived.forEach(from -> shard.accept(from.removeFirst().events()));
-      step(all, nextPs);
+      step(all, Objects.requireNonNull(all.cue()));
       if (nowNanos - reportedNanos > PROGRESS_NANOS) {
         reportedNanos = nowNanos;
-        post.send(Message.COORDINATOR, new Parcel.Progress(nextPs, shard.tally().deliveredBytes));
+        report();
       }
     }
-    return Optional.empty();
+    return resting ? Optional.of(Duration.ofNanos(Math.max(1, restEndsNanos - System.nanoTime()))) : Optional.empty();
   }
 
   /** Everyone's oldest exchange as one; null until all are here. */
@@ -105,41 +120,101 @@ final class Rounds {
     return all;
   }
 
-  private void step(Parcel.Exchange all, long nextPs) {
+  private void step(Parcel.Exchange all, Cue cue) {
     Pulse pulse = all.pulse();
     long deadlinePs = pulse.progressPs() + watchdogPs;
-    boolean overdue = nextPs == deadlinePs;
-    if (pulse.unfinishedRanks() == 0 && (pulse.inFlightBytes() == 0 || overdue)) {
+    long nextPs = Math.min(Math.min(pulse.nextRoundPs(), stopAtPs), deadlinePs);
+    if (pulse.unfinishedRanks() == 0 && (pulse.inFlightBytes() == 0 || nextPs == deadlinePs)) {
       finish(Ending.Kind.FINISHED, nextPs, pulse);
-    } else if (all.cancel() || nextPs == stopAtPs) {
+    } else if (cue.cancel()) {
+      finish(Ending.Kind.CANCELLED, Math.min(nowPs, stopAtPs), pulse);
+    } else if (nextPs > cue.limitPs()) {
+      nowPs = Math.max(nowPs, cue.limitPs());
+      standBy(cue);
+    } else if (nextPs == stopAtPs) {
       finish(Ending.Kind.CANCELLED, nextPs, pulse);
-    } else if (!overdue) {
+    } else if (nextPs == deadlinePs) {
+      onStall(all, deadlinePs);
+    } else {
       shard.runRound(nextPs);
+      nowPs = shard.roundEndPs();
+      sampleOn(cue);
       exchange(NOT_COUNTED);
-    } else if (all.finished() == NOT_COUNTED) {
+      waiting = arrived.size() > 1;
+      waitingSinceNanos = waiting ? System.nanoTime() : 0;
+    }
+  }
+
+  /** The clock may not move, so the exchanges go on empty, with the first shard resting between. */
+  private void standBy(Cue cue) {
+    sampleOn(cue);
+    if (cue.amendment() != null) {
+      ScenarioSource source = new ScenarioSource(setup.source().name(), cue.amendment(), setup.source().files());
+      shard.setFaults(ScenarioReader.read(source, List.of()).faults());
+    }
+    if (pacemaker == null) {
+      exchange(NOT_COUNTED);
+    } else {
+      pacemaker.answer(nowPs).ifPresent(held -> post.send(Message.COORDINATOR, held));
+      resting = true;
+      restEndsNanos = System.nanoTime() + TURN_NANOS;
+    }
+  }
+
+  private void onStall(Parcel.Exchange all, long deadlinePs) {
+    nowPs = Math.max(nowPs, deadlinePs);
+    if (all.finished() == NOT_COUNTED) {
       // Counting takes a walk over all ranks, so it gets an exchange of its own.
       exchange(shard.finishedByAll());
     } else if (shard.recover(new Stall(deadlinePs, all.finished()))) {
       exchange(NOT_COUNTED);
     } else {
-      finish(Ending.Kind.STALLED, deadlinePs, pulse);
+      finish(Ending.Kind.STALLED, deadlinePs, all.pulse());
     }
   }
 
+  private void sampleOn(Cue cue) {
+    if (cue.sample()) {
+      long startedNanos = System.nanoTime();
+      sample();
+      if (pacemaker != null) {
+        pacemaker.onSampled(System.nanoTime() - startedNanos);
+      }
+    }
+  }
+
+  private void sample() {
+    if (probe != null && nowPs > sampledPs) {
+      sampledPs = nowPs;
+      post.send(Message.COORDINATOR, new Parcel.Sampled(samples++, false, probe.recent(nowPs)));
+    }
+  }
+
+  private void report() {
+    Tally tally = shard.tally();
+    meter.countWork(tally.chunkHops - meteredHops, nowPs);
+    meteredHops = tally.chunkHops;
+    post.send(Message.COORDINATOR, new Parcel.Progress(nowPs, tally.deliveredBytes));
+  }
+
   private void finish(Ending.Kind kind, long atPs, Pulse pulse) {
-    ShardReport report = shard.report(withPorts, kind == Ending.Kind.STALLED);
-    post.send(
-        Message.COORDINATOR,
-        new Parcel.Finished(report, new Ending(kind, atPs, pulse.progressPs(), shard.stalls())));
+    nowPs = Math.max(nowPs, kind == Ending.Kind.FINISHED ? pulse.progressPs() : atPs);
+    report();
+    sample();
+    if (probe != null) {
+      post.send(Message.COORDINATOR, new Parcel.Sampled(samples++, true, probe.overall(nowPs)));
+    }
+    ShardReport report = shard.report(setup.withPorts(), kind == Ending.Kind.STALLED);
+    post.send(Message.COORDINATOR, new Parcel.Finished(report, new Ending(kind, atPs, pulse.progressPs(), shard.stalls())));
   }
 
   private void exchange(long finished) {
     Pulse pulse = shard.pulse();
+    Cue cue = pacemaker == null ? null : pacemaker.cue(nowPs);
     for (int peer = 0; peer < arrived.size(); peer++) {
-      Parcel.Exchange exchange =
-          new Parcel.Exchange(pulse, cancelRequested, finished, shard.takeBatchFor(peer));
+      Parcel.Exchange exchange = new Parcel.Exchange(pulse, finished, cue, shard.takeBatchFor(peer));
       if (peer == self) {
-        onExchange(self, exchange);
+        arrived.get(self).add(exchange);
       } else {
         post.send(peer, exchange);
       }

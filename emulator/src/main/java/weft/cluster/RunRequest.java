@@ -1,24 +1,27 @@
 package weft.cluster;
 
-import java.util.concurrent.CompletionStage;
-import weft.scenario.ScenarioSource;
-
+import java.util.List;
+import weft.engine.Sample;
+import weft.scenario.Scenario;
 /**
  * A run to be started.
  *
- * @param threads shards in each JVM
  * @param withPorts whether the outcome lists every port in use
- * @param cancel completes when the run is to end early
+ * @param live whether it is sampled, and may be given faults on the way
  */
-public record RunRequest(
-    ScenarioSource source,
-    int jvms,
-    int threads,
-    boolean withPorts,
-    ProgressListener progress,
-    CompletionStage<?> cancel) {
-  /** Hears, a few times a second, how far a run has come. */
-  public interface ProgressListener {
-    void onProgress(long nowPs, long deliveredBytes);
+public record RunRequest(Scenario scenario, Crew.Picker crew, boolean withPorts, boolean live, Listener listener) {
+  /** Hears of a run on one of the cluster's threads, which it must not keep for long. */
+  public interface Listener {
+    /** Called a few times a second. */
+    default void onProgress(long nowPs, long deliveredBytes) {}
+
+    /** Every shard's part of one sample of a live run. The last is {@code overall}. */
+    default void onSample(List<Sample> parts, boolean overall) {}
+
+    /** The run begins on these members. After a loss it begins again, and catches up. */
+    default void onStart(Crew crew) {}
+
+    /** A member of the run's crew has died. */
+    default void onLoss(String member) {}
   }
 }

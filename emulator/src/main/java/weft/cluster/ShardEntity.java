@@ -1,5 +1,6 @@
 package weft.cluster;
 
+import org.apache.pekko.actor.typed.Terminated;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -32,25 +33,26 @@ final class ShardEntity {
 
   private final ActorContext<Message> context;
   private final TimerScheduler<Message> timers;
-  private final ActorRefResolver resolver;
-  private int self;
+  private final ActorRefResolver resolver;private final Workmeter meter;
+  private int self;private int devices;
   private @Nullable PostOffice post;
   private @Nullable Rounds rounds;
   private boolean released;
 
-  private ShardEntity(ActorContext<Message> context, TimerScheduler<Message> timers) {
+  private ShardEntity(ActorContext<Message> context, TimerScheduler<Message> timers, Workmeter meter) { this.meter = meter;
     this.context = context;
     this.timers = timers;
     this.resolver = ActorRefResolver.get(context.getSystem());
   }
 
-  static Behavior<Message> create() {
+  static Behavior<Message> create(Workmeter meter) {
     return Behaviors.setup(
         context ->
             Behaviors.withTimers(
                 timers -> {
                   timers.startTimerWithFixedDelay(Message.Timer.TICK, PostOffice.TICK);
-                  return Behaviors.receiveMessage(new ShardEntity(context, timers)::onMessage);
+                  ShardEntity entity = new ShardEntity(context, timers, meter);
+return Behaviors.receive(Message.class).onAnyMessage(entity::onMessage).onSignal(Terminated.class, coordinator -> entity.stop()).build();
                 }));
   }
 
@@ -68,8 +70,12 @@ final class ShardEntity {
         post.send(Message.COORDINATOR, EngineException.describe(e));
       }
     }
-    return released ? Behaviors.stopped() : Behaviors.same();
-  }
+    return released ? stop() : Behaviors.same(); }
+
+private Behavior<Message> stop() {
+ meter.countDevices(-devices);
+ return Behaviors.stopped();
+}
 
   private void continueAfter(Duration delay) {
     if (delay.isZero()) {
@@ -84,7 +90,7 @@ final class ShardEntity {
     if (post == null) {
       self = attach.shard();
       post = new PostOffice(self, context.getSystem().settings().config(), this::onParcel);
-      post.connect(Message.COORDINATOR, coordinator);
+      post.connect(Message.COORDINATOR, coordinator);context.watch(coordinator);
     }
     coordinator.tell(new Message.Attached(self, resolver.toSerializationFormat(context.getSelf())));
   }
@@ -94,13 +100,7 @@ final class ShardEntity {
       build(setup, Objects.requireNonNull(post));
     } else if (parcel instanceof Parcel.Release) {
       released = true;
-    } else if (rounds != null && parcel instanceof Parcel.Exchange exchange) {
-      rounds.onExchange(from, exchange);
-    } else if (rounds != null && parcel instanceof Parcel.Go) {
-      rounds.start();
-    } else if (rounds != null && parcel instanceof Parcel.Cancel) {
-      rounds.cancel();
-    }
+    } else if (rounds != null) { rounds.onParcel(from, parcel); }
   }
 
   private void build(Parcel.Setup setup, PostOffice office) {
@@ -112,11 +112,10 @@ final class ShardEntity {
     Shard shard =
         new Shard(
             plan,
-            new Partition(plan.topology(), shards),
-            self,
-            (name, device) ->
+            new Partition(plan.topology(), shards), self, setup.live(), (name, device) ->
                 context.spawn(new DeviceActor(device), name.replace('/', '-'), DEVICE_PROPS));
-    rounds = new Rounds(shard, self, shards, office, plan.scenario(), setup.withPorts());
+    devices = shard.devices(); meter.countDevices(devices);
+rounds = new Rounds(shard, self, office, plan.scenario(), setup, meter);
     office.send(Message.COORDINATOR, new Parcel.Ready());
   }
 }

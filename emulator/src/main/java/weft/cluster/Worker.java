@@ -1,4 +1,5 @@
 package weft.cluster;
+import java.io.InputStreamReader;
 
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -18,10 +19,10 @@ public final class Worker {
     // Ctrl-C reaches every JVM. This one stays until the first has gathered the cancelled run.
     Runtime.getRuntime().addShutdownHook(new Thread(new CompletableFuture<Void>()::join));
     try (BufferedReader parent =
-        new BufferedReader(new java.io.InputStreamReader(System.in, StandardCharsets.UTF_8))) {
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))) {
       String address = parent.readLine();
       if (address != null) {
-        Member.join(address);
+        Member.join(Membership.LOCAL, new Workmeter(), address);
         parent.transferTo(Writer.nullWriter());
       }
     } finally {

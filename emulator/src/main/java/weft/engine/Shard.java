@@ -1,5 +1,6 @@
 package weft.engine;
 
+import weft.fault.Fault;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,7 +48,9 @@ public final class Shard implements Timeline {
   private final Tally tally = new Tally();
   private final Incidents incidents = new Incidents();
   private final Job job;
-  private final Outbox outbox;
+  private final Hardware hardware;
+private final FaultClock faultClock;
+private final Outbox outbox;
   private final DeviceGroup nodes;
   private final DeviceGroup switches;
   private final long switchWindowPs;
@@ -63,7 +66,8 @@ public final class Shard implements Timeline {
     ActorRef<Batch> spawn(String name, Device device);
   }
 
-  public Shard(RunPlan plan, Partition partition, int index, Spawner spawner) {
+  /** A {@code live} shard may be given faults while it runs. */
+public Shard(RunPlan plan, Partition partition, int index, boolean live, Spawner spawner) {
     this.topology = plan.topology();
     this.partition = partition;
     this.index = index;
@@ -93,7 +97,9 @@ public final class Shard implements Timeline {
 
     Health health = new Health(topology, scenario.faults());
     Site site = new Site(this, chunks, tally, incidents, topology.gpus(), links.fabricDelayPs());
-    Hardware hardware = new Hardware(scenario, links, health, site);
+    hardware = new Hardware(scenario, links, health, site, live);
+faultClock = new FaultClock(topology, scenario.recovery().repairedLocallyAfterPs(), device -> partition.shardOf(device) == index);
+faultClock.set(scenario.faults(), 0);
     for (int id : ids) {
       Device device =
           id < topology.gpus()
@@ -101,7 +107,7 @@ public final class Shard implements Timeline {
               : hardware.packetSwitch(id);
       devices.add(device);
       groupOf(id).add(spawner.spawn(topology.name(id), device));
-      health.struckPorts(id).forEach(port -> file(0, id, id, Event.of(Event.HEALTH, port, 0)));
+      
     }
     job = new Job(scenario, health, plan.workload());
     begin(job.current());
@@ -110,7 +116,7 @@ public final class Shard implements Timeline {
   /** Where this shard stands. Events in its outbox count as its own. */
   public Pulse pulse() {
     long earliestPs =
-        Math.min(outbox.earliestPs(), Math.min(nodes.nextWindowPs(), switches.nextWindowPs()));
+        Math.min(Math.min(outbox.earliestPs(), faultClock.nextPs()), Math.min(nodes.nextWindowPs(), switches.nextWindowPs()));
     return new Pulse(
         earliestPs == Time.NEVER_PS ? earliestPs : roundDown(earliestPs, switchWindowPs),
         tally.progressPs,
@@ -147,13 +153,27 @@ public final class Shard implements Timeline {
         roundEndPs <= stopAtPs
             ? roundEndPs
             : roundDown(stopAtPs + switchWindowPs - 1, switchWindowPs);
-    active = nodes;
-    nodes.runUntil(endPs);
+    faultClock.ringUntil(roundEndPs, this::file);
+active = nodes; nodes.runUntil(endPs);
     active = switches;
     switches.runUntil(endPs);
   }
 
-  /** This round's events for another shard. */
+  /** Nothing before this time can be changed any more. */
+public long roundEndPs() { return roundEndPs; }
+
+/** Takes a list of faults that differs from the last only from {@link #roundEndPs} on. */
+public void setFaults(List<Fault> faults) {
+ hardware.setFaults(faults);
+ faultClock.set(faults, roundEndPs);
+}
+
+/** A new probe on this shard's devices. */
+public Probe probe() { return new Probe(topology, ids, devices, tally, () -> journal); }
+
+public int devices() { return ids.length; }
+
+/** This round's events for another shard. */
   public long[] takeBatchFor(int shard) {
     return outbox.take(shard);
   }

@@ -19,7 +19,10 @@ final class Window implements Batch {
   /** The longest window, so that a time within it fits its part of a key. */
   static final long LONGEST_PS = 1 << 20;
 
-  private static final int SENDER_BITS = Integer.numberOfTrailingZeros(Topology.MOST_DEVICES);
+/** As a sender, it comes before every device. */
+static final int ENGINE = -1;
+
+  private static final int SENDER_BITS = Integer.bitCount(Topology.MOST_DEVICES);
   private static final int ARRIVAL_BITS = 21;
   private static final int ARRIVAL_MASK = (1 << ARRIVAL_BITS) - 1;
 
@@ -61,7 +64,7 @@ final class Window implements Batch {
   }
 
   static long key(long offsetPs, int sender) {
-    return (offsetPs << SENDER_BITS | sender) << ARRIVAL_BITS;
+    return (offsetPs << SENDER_BITS | (sender - ENGINE)) << ARRIVAL_BITS;
   }
 
   /** Groups a window's calendar entries by device. */

@@ -1,5 +1,6 @@
 package weft.plan;
 
+import weft.scenario.EngineSpec;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -118,4 +119,10 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
   private static Bytes size(double bytes) {
     return new Bytes((long) bytes);
   }
+
+/** How much of a run is done, from 0 to just short of 1: the payload is an estimate. */
+public double progress(EngineSpec engine, long nowPs, long deliveredBytes) {
+ double byClock = engine.stopAt().map(end -> (double) nowPs / end.ps()).orElse(0.0);
+ return Math.min(0.999, Math.max(payloadBytes > 0 ? deliveredBytes / payloadBytes : 0, byClock));
+}
 }

@@ -29,7 +29,7 @@ import weft.workload.Workload;
  * A run that has ended, with its shards' reports put together in an order that no partition
  * changes.
  */
-public record FinishedRun(RunPlan plan, Outcome outcome, int jvms, int threads, Duration wallTime) {
+public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
 
   public Result result() {
     Tally tally = new Tally();
@@ -76,8 +76,7 @@ public record FinishedRun(RunPlan plan, Outcome outcome, int jvms, int threads, 
         new Result.Engine(
             tally.chunkHops,
             wallTime.toMillis() / 1e3,
-            jvms,
-            threads,
+            outcome.jvms(), outcome.reports().size() / outcome.jvms(),
             outcome.reports().stream().mapToInt(ShardReport::actors).sum()));
   }
 

@@ -1,4 +1,7 @@
 package weft.result;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -10,18 +13,25 @@ import java.io.UncheckedIOException;
 /** Records as JSON: names in snake case, absent values left out. */
 public final class Json {
   private static final ObjectMapper MAPPER =
-      new ObjectMapper()
+      new ObjectMapper(JsonFactory.builder().streamReadConstraints(StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build()).build())
           .setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
           .setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL)
-          .enable(SerializationFeature.INDENT_OUTPUT);
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
 
   private Json() {}
 
   public static String of(Record value) {
     try {
-      return MAPPER.writeValueAsString(value) + "\n";
+      return MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(value) + "\n";
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }
   }
+
+/** Without indentation, for programs. */
+public static String compact(Object value) {
+ try { return MAPPER.writeValueAsString(value); } catch (JsonProcessingException e) { throw new UncheckedIOException(e); }
+}
+
+public static <T> T read(String json, Class<T> type) throws JsonProcessingException { return MAPPER.readValue(json, type); }
 }

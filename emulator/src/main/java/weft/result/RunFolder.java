@@ -1,4 +1,5 @@
 package weft.result;
+import java.nio.file.LinkOption;
 
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -27,7 +28,7 @@ public final class RunFolder {
   public RunFolder(Path folder) {
     this.folder = folder.toAbsolutePath().normalize();
     try {
-      if (Files.exists(folder, java.nio.file.LinkOption.NOFOLLOW_LINKS)
+      if (Files.exists(folder, LinkOption.NOFOLLOW_LINKS)
           && !PathUtils.isEmptyDirectory(folder)) {
         throw taken();
       }

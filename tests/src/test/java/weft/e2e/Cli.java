@@ -1,4 +1,5 @@
 package weft.e2e;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -54,6 +55,6 @@ record Cli(int status, String out, String err) {
   /** The result without the block that may differ between runs. */
   JsonNode outsideEngine() throws IOException {
     assertThat(status).as(err).isZero();
-    return ((com.fasterxml.jackson.databind.node.ObjectNode) json()).without("engine");
+    return ((ObjectNode) json()).without("engine");
   }
 }

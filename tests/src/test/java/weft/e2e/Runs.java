@@ -1,5 +1,10 @@
 package weft.e2e;
 
+import weft.cluster.Crew;
+import weft.cluster.Membership;
+import java.util.Optional;
+import weft.cluster.Run;
+import weft.cluster.Workmeter;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
@@ -26,7 +31,7 @@ import weft.workload.Journal;
 final class Runs {
   static final Path ROOT = Path.of(System.getProperty("weft.root"));
 
-  private static final Member MEMBER = Member.found();
+  static final Member MEMBER = Member.found(Membership.LOCAL, new Workmeter());
 
   private Runs() {}
 
@@ -58,16 +63,11 @@ final class Runs {
   }
 
   static FinishedRun finish(Scenario scenario, int threads) {
-    RunRequest request =
-        new RunRequest(
-            scenario.source(), 1, threads, true, (nowPs, bytes) -> {}, new CompletableFuture<>());
-    return new FinishedRun(
-        RunPlan.of(scenario),
-        MEMBER.run(request).orTimeout(5, TimeUnit.MINUTES).join(),
-        1,
-        threads,
-        Duration.ZERO);
-  }
+    return new FinishedRun(RunPlan.of(scenario), start(scenario, threads, false, new RunRequest.Listener() {}).outcome().orTimeout(5, TimeUnit.MINUTES).join(), Duration.ZERO); }
+
+static Run start(Scenario scenario, int threads, boolean live, RunRequest.Listener listener) {
+ return MEMBER.run(new RunRequest(scenario, up -> Optional.of(new Crew(up, threads)), true, live, listener));
+}
 
   /** The rows of a run's flows, in the order of the file. */
   static List<Journal.FlowRow> flows(FinishedRun run) {

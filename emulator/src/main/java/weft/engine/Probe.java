@@ -1,0 +1,131 @@
+package weft.engine;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import weft.device.Device;
+import weft.topology.DeviceKind;
+import java.util.HashMap;
+import java.util.stream.IntStream;
+import weft.workload.Journal;
+import java.util.List;
+import java.util.Map;
+import weft.port.Port;
+import java.util.stream.Stream;
+import java.util.function.Supplier;
+import weft.event.Tally;
+import java.util.function.ToLongFunction;
+import weft.topology.Topology;
+import weft.input.Words;
+/** Reads the counters of a shard's ports between rounds. It changes nothing that the run depends on. */
+public final class Probe {
+  private final Topology topology;
+  private final int[] ids;
+  private final Tally tally;
+  private final Supplier<Journal> journal;
+  private final List<String> tierNames = new ArrayList<>();
+
+  /** Every port of every device in turn, so that their cache misses overlap. */
+  private final Port[] ports;
+
+  private final byte[] tierOf;
+  private final long[] wireBytes;
+  private final long[] pauses;
+  private final long[] droppedBytes;
+  private long lastPs;
+
+  Probe(Topology topology, int[] ids, List<Device> devices, Tally tally, Supplier<Journal> journal) {
+    this.topology = topology;
+    this.ids = ids;
+    this.tally = tally;
+    this.journal = journal;
+    ports = new Port[IntStream.of(ids).map(topology::ports).sum()];
+    tierOf = new byte[ports.length];
+    wireBytes = new long[ports.length];
+    pauses = new long[ports.length];
+    droppedBytes = new long[ports.length];
+    Map<List<DeviceKind>, Integer> tiers = new HashMap<>();
+    int first = 0;
+    for (int i = 0; i < ids.length; i++) {
+      for (Port port : devices.get(i).ports()) {
+        List<DeviceKind> ends = List.of(topology.kind(Math.min(ids[i], port.peer())), topology.kind(Math.max(ids[i], port.peer())));
+        ports[first + port.index()] = port;
+        tierOf[first + port.index()] = tiers.computeIfAbsent(ends, this::addTier).byteValue();
+      }
+      first += topology.ports(ids[i]);
+    }
+  }
+
+  /** What has happened since the last sample. */
+  public Sample recent(long nowPs) {
+    return sample(nowPs, Port::takeRecentQueueBytes);
+  }
+
+  /** What has happened since the run began. */
+  public Sample overall(long nowPs) {
+    lastPs = 0;
+    Stream.of(wireBytes, pauses, droppedBytes).forEach(counts -> Arrays.fill(counts, 0));
+    return sample(nowPs, Port::maxQueueBytes);
+  }
+
+  private int addTier(List<DeviceKind> ends) {
+    tierNames.add(Words.of(ends.get(0)) + "-" + Words.of(ends.get(1)));
+    return tierNames.size() - 1;
+  }
+
+  private Sample sample(long nowPs, ToLongFunction<Port> queueBytes) {
+    List<TierLoad> tiers = new ArrayList<>();
+    for (String name : tierNames) {
+      TierLoad tier = new TierLoad();
+      tier.name = name;
+      tiers.add(tier);
+    }
+    long[] cells = new long[ports.length];
+    for (int i = 0; i < ports.length; i++) {
+      cells[i] = ports[i] == null ? PortCell.UNPLUGGED : read(i, nowPs, queueBytes.applyAsLong(ports[i]), tiers.get(tierOf[i]));
+    }
+    lastPs = nowPs;
+    Tally copy = new Tally();
+    copy.add(tally);
+    List<Journal.RankRow> ranks = journal.get().ranks();
+    return new Sample(nowPs, copy, ranks.stream().mapToLong(Journal.RankRow::finished).sum(),
+        ranks.stream().mapToDouble(rank -> rank.finishedPs() / 1e12).sum(), busyGpus(cells), tiers, ids, cells);
+  }
+
+  private long read(int i, long nowPs, long queueBytes, TierLoad tier) {
+    Port port = ports[i];
+    long leftBytes = Math.max(wireBytes[i], port.leftWireBytes(nowPs));
+    double utilisation = Math.min(1, (leftBytes - wireBytes[i]) / port.capacityBytes(Math.max(1, nowPs - lastPs)));
+    tier.ports++;
+    tier.wireBytes += leftBytes;
+    tier.pauses += port.pausesReceived();
+    tier.marks += port.marks();
+    tier.droppedBytes += port.droppedBytes();
+    tier.busyPorts += utilisation;
+    tier.peakUtilisation = Math.max(tier.peakUtilisation, utilisation);
+    tier.queueBytes += queueBytes;
+    tier.peakQueueBytes = Math.max(tier.peakQueueBytes, queueBytes);
+    if (utilisation == 0 && port.pausesReceived() + queueBytes > 0 && !port.lane(0).permitted()) {
+      tier.stoppedPorts++;
+    }
+    long cell = PortCell.UTILISATION.pack(utilisation) | PortCell.QUEUE.pack((double) queueBytes)
+        | PortCell.PAUSES.pack((double) (port.pausesReceived() - pauses[i]))
+        | PortCell.DROPS.pack((double) (port.droppedBytes() - droppedBytes[i]));
+    wireBytes[i] = leftBytes;
+    pauses[i] = port.pausesReceived();
+    droppedBytes[i] = port.droppedBytes();
+    return cell;
+  }
+
+  private double busyGpus(long[] cells) {
+    double sum = 0;
+    int at = 0;
+    for (int i = 0; i < ids.length && ids[i] < topology.gpus(); i++) {
+      long busiest = 0;
+      for (int end = at + topology.ports(ids[i]); at < end; at++) {
+        busiest = Math.max(busiest, cells[at]);
+      }
+      sum += PortCell.UTILISATION.of(busiest);
+    }
+    return sum;
+  }
+}

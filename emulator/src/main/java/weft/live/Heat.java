@@ -1,0 +1,83 @@
+package weft.live;
+
+import java.util.Arrays;
+import java.util.Comparator;
+import weft.topology.DeviceKind;
+import java.util.List;
+import weft.engine.PortCell;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import weft.engine.Sample;
+import weft.topology.Topology;
+/** A {@link PortCell} for every port of a cluster. It never changes. */
+public final class Heat {
+  private final Topology topology;
+  private final int[] firstPort;
+  private final long[] cells;
+
+  /** One direction of a link. */
+  public record HotPort(String device, int port, String peer, double utilisation, double queueBytes) {}
+
+  private Heat(Topology topology, int[] firstPort, long[] cells) {
+    this.topology = topology;
+    this.firstPort = firstPort;
+    this.cells = cells;
+  }
+
+  /** From {@link #cells}; none stand for an idle cluster. */
+  static Heat of(Topology topology, long[] cells) {
+    int[] firstPort = new int[topology.devices() + 1];
+    for (int device = 0; device < topology.devices(); device++) {
+      firstPort[device + 1] = firstPort[device] + topology.ports(device);
+    }
+    return new Heat(topology, firstPort, Arrays.copyOf(cells, firstPort[topology.devices()]));
+  }
+
+  /** The same cluster, as these samples show it. */
+  Heat with(List<Sample> parts) {
+    long[] merged = new long[cells.length];
+    for (Sample part : parts) {
+      int at = 0;
+      for (int device : part.devices()) {
+        int ports = firstPort[device + 1] - firstPort[device];
+        System.arraycopy(part.cells(), at, merged, firstPort[device], ports);
+        at += ports;
+      }
+    }
+    return new Heat(topology, firstPort, merged);
+  }
+
+  long[] cells() {
+    return cells;
+  }
+
+  long cell(int device, int port) {
+    return cells[firstPort[device] + port];
+  }
+
+  /** The busiest ports of the scale-out fabric, busiest first. A longer queue breaks a tie. */
+  List<HotPort> hottest(int count) {
+    Comparator<int[]> cooler = Comparator.comparingLong(end -> cell(end[0], end[1]));
+    Queue<int[]> top = new PriorityQueue<>(cooler);
+    long least = -1;
+    int firstSwitch = topology.first(DeviceKind.LEAF);
+    for (int device = 0; device < topology.devices(); device++) {
+      int ports = device >= firstSwitch ? firstPort[device + 1] - firstPort[device] : device < topology.gpus() ? 1 : 0;
+      for (int port = 0; port < ports; port++) {
+        if (cell(device, port) > Math.max(0, least)) {
+          top.add(new int[] {device, port});
+          if (top.size() > count) {
+            top.remove();
+            least = cell(top.element()[0], top.element()[1]);
+          }
+        }
+      }
+    }
+    return top.stream().sorted(cooler.reversed()).map(end -> describe(end[0], end[1])).toList();
+  }
+
+  private HotPort describe(int device, int port) {
+    long cell = cell(device, port);
+    return new HotPort(topology.name(device), port, topology.name(topology.plugged(device, port).peer()), PortCell.UTILISATION.of(cell), PortCell.QUEUE.of(cell));
+  }
+}

@@ -1,0 +1,291 @@
+package weft.live;
+import weft.scenario.Amendments;
+import java.util.function.Consumer;
+import weft.cluster.Crew;
+import java.time.Duration;
+import weft.engine.Ending;
+import weft.result.FinishedRun;
+import weft.plan.Forecast;
+import weft.fault.Health;
+import java.time.Instant;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.function.LongFunction;
+import weft.cluster.Member;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import weft.cluster.Outcome;
+import weft.result.Result;
+import weft.cluster.Run;
+import weft.plan.RunPlan;
+import weft.cluster.RunRequest;
+import weft.engine.Sample;
+import weft.scenario.Scenario;
+import weft.scenario.ScenarioSource;
+import weft.units.Time;
+import java.time.temporal.ChronoUnit;
+
+/** One run, from the queue to its result, as those who watch and steer it see it. */
+public final class LiveRun {
+  private static final int FAULTS_SHOWN = 200;
+
+  /** An injection happens within this long of the time that the run stands at. */
+  private static final long AT_ONCE_PS = 1000;
+
+  private final RunStatus initial;
+  private final Telemetry telemetry;
+  private final Consumer<ScenarioSource> keeper;
+
+  /** Held by whoever steers, which can take as long as the shards take to build. */
+  private final Object helm = new Object();
+
+  private volatile Scenario scenario;
+  private volatile String status;
+  private volatile @Nullable String reason;
+  private volatile @Nullable Result result;
+  private volatile long nowPs;
+  private volatile double progress;
+  private volatile double pace;
+  private volatile int jvms;
+  private volatile int losses;
+  private @Nullable Run run;
+  private @Nullable Health health;
+
+  /** What the page polls for. */
+  public record Update(RunStatus run, @Nullable Frame latest, List<Frame> frames, List<Recording.Happening> events, List<FaultView> faults, List<Heat.HotPort> hotPorts) {}
+
+  /** A run as it was left. {@code keeper} stores each change of its scenario before it takes effect. */
+  public LiveRun(RunStatus initial, Scenario scenario, Recording recording, @Nullable Result result, Consumer<ScenarioSource> keeper) {
+    this.initial = initial;
+    this.scenario = scenario;
+    this.telemetry = new Telemetry(scenario, recording);
+    this.keeper = keeper;
+    this.result = result;
+    status = initial.status();
+    reason = initial.reason();
+    nowPs = Time.ofMicros(initial.timeUs()).ps();
+    progress = initial.progress();
+    pace = initial.pace();
+    jvms = initial.jvms();
+  }
+
+  /** A run that waits for its turn. */
+  public static LiveRun queued(String id, Instant submitted, Scenario scenario, Consumer<ScenarioSource> keeper) {
+    RunStatus status = new RunStatus(id, scenario.source().name(), RunStatus.QUEUED, null, scenario.cluster().topology().gpus(), 0, 0, scenario.engine().pace(), 0, submitted.truncatedTo(ChronoUnit.SECONDS).toString(), null);
+    return new LiveRun(status, scenario, Recording.EMPTY, null, keeper);
+  }
+
+  public String id() {
+    return initial.id();
+  }
+
+  public RunStatus status() {
+    return statusWith(result);
+  }
+
+  /** The status that it has, or would have, with a result. */
+  public RunStatus statusWith(@Nullable Result end) {
+    return end == null
+        ? new RunStatus(id(), initial.name(), status, reason, initial.gpus(), nowPs / 1e6, progress, pace, jvms, initial.submitted(), null)
+        : new RunStatus(id(), initial.name(), end.status(), end.reason(), initial.gpus(), end.timeUs(), end.status().equals(Result.COMPLETED) ? 1 : progress, pace, jvms, initial.submitted(), end.digest());
+  }
+
+  public Scenario scenario() {
+    return scenario;
+  }
+
+  public Telemetry telemetry() {
+    return telemetry;
+  }
+
+  /** How often it has lost a member. */
+  public int losses() {
+    return losses;
+  }
+
+  public Result result() {
+    Result end = result;
+    if (end == null) {
+      throw new Refusal(Refusal.Kind.WRONG_STATE, "run " + id() + " has no result: it is " + status + (reason == null ? "" : ". " + reason));
+    }
+    return end;
+  }
+
+  public List<FaultView> faults() {
+    Scenario current = scenario;
+    return IntStream.range(0, current.faults().size()).mapToObj(number -> FaultView.of(current, number, nowPs + AT_ONCE_PS)).toList();
+  }
+
+  /** The frames after one, and everything else as it is now. */
+  public Update update(long afterFrame) {
+    List<FaultView> faults = faults();
+    return new Update(status(), telemetry.latest(),  telemetry.framesAfter(afterFrame), telemetry.events(), faults.subList(Math.max(0, faults.size() - FAULTS_SHOWN), faults.size()), telemetry.hotPorts());
+  }
+
+  public synchronized FabricMap map() {
+    Scenario current = scenario;
+    if (health == null || !health.faults().equals(current.faults())) {
+      health = new Health(current.cluster().topology(), current.faults());
+    }
+    return new FabricMap(current, health, telemetry.heat(), nowPs + AT_ONCE_PS);
+  }
+
+  /** Adds a fault, written as in a scenario. */
+  public FaultView inject(String fault) {
+    Scenario amended = amend(atPs -> Amendments.inject(scenario, fault, atPs));
+    return FaultView.of(amended, amended.faults().size() - 1, nowPs + AT_ONCE_PS);
+  }
+
+  public FaultView repair(int number) {
+    if (number >= scenario.faults().size()) {
+      throw new Refusal(Refusal.Kind.UNKNOWN, "run " + id() + " has no fault " + number);
+    }
+    return FaultView.of(amend(atPs -> Amendments.repair(scenario, number, atPs)), number, nowPs + AT_ONCE_PS);
+  }
+
+  public void pause() {
+    synchronized (helm) {
+      hold(started());
+      change(RunStatus.PAUSED, "Paused");
+    }
+  }
+
+  public void resume() {
+    synchronized (helm) {
+      started().release();
+      change(RunStatus.RUNNING, "Resumed");
+    }
+  }
+
+  /** Sets the wall seconds per emulated second. It changes no result, and is not saved. */
+  public void setPace(double wallPerEmulated) {
+    synchronized (helm) {
+      started().setPace(wallPerEmulated);
+      pace = wallPerEmulated;
+    }
+  }
+
+  /** Asks for the run to end. One that is still queued ends at once, with no result. */
+  public void cancel() {
+    synchronized (helm) {
+      if (status.equals(RunStatus.QUEUED)) {
+        abort(Result.CANCELLED, "It was cancelled before it began.");
+      } else {
+        started().cancel();
+      }
+    }
+  }
+
+  /**
+   * Runs it to its end, unless it has been cancelled. It goes on looking unfinished until {@link
+   * #conclude}, so that its result can be stored first.
+   */
+  public Optional<FinishedRun> execute(Member member, Crew.Picker crew, RunRequest.Listener also) {
+    long startedNanos = System.nanoTime();
+    Run started;
+    synchronized (helm) {
+      if (!status.equals(RunStatus.QUEUED)) {
+        return Optional.empty();
+      }
+      started = member.run(new RunRequest(scenario, crew, true, true, new Watcher(Forecast.of(RunPlan.of(scenario)), also)));
+      run = started;
+      status = RunStatus.RUNNING;
+    }
+    Outcome outcome = started.outcome().join();
+    synchronized (helm) {
+      if (outcome.ending().kind() == Ending.Kind.CANCELLED) {
+        scenario = Amendments.stopAt(scenario, outcome.ending().atPs());
+      }
+      return Optional.of(new FinishedRun(RunPlan.of(scenario), outcome, Duration.ofNanos(System.nanoTime() - startedNanos)));
+    }
+  }
+
+  public void conclude(Result end) {
+    result = end;
+  }
+
+  /** Ends it without a result. */
+  public void abort(String endStatus, String why) {
+    reason = why;
+    status = endStatus;
+  }
+
+  private Scenario amend(LongFunction<Scenario> change) {
+    synchronized (helm) {
+      Run held = status.equals(RunStatus.QUEUED) ? null : started();
+      try {
+        Scenario amended = change.apply(held == null ? 0 : hold(held));
+        keeper.accept(amended.source());
+        scenario = amended;
+        if (held != null) {
+          held.amend(amended.source());
+        }
+        return amended;
+      } finally {
+        if (held != null && status.equals(RunStatus.RUNNING)) {
+          held.release();
+        }
+      }
+    }
+  }
+
+  private long hold(Run started) {
+    nowPs = started.hold().orElseThrow(this::wrongState);
+    return nowPs;
+  }
+
+  private Run started() {
+    if (run == null || run.outcome().isDone()) {
+      throw wrongState();
+    }
+    return run;
+  }
+
+  private Refusal wrongState() {
+    return new Refusal(Refusal.Kind.WRONG_STATE, "run " + id() + (status.equals(RunStatus.QUEUED) ? " is still queued" : " has ended"));
+  }
+
+  private void change(String to, String event) {
+    if (!status.equals(to)) {
+      status = to;
+      telemetry.note(nowPs, to, event);
+    }
+  }
+
+  /** Hears the engine. */
+  private final class Watcher implements RunRequest.Listener {
+    private final Forecast forecast;
+    private final RunRequest.Listener also;
+
+    Watcher(Forecast forecast, RunRequest.Listener also) {
+      this.forecast = forecast;
+      this.also = also;
+    }
+
+    @Override
+    public void onProgress(long atPs, long deliveredBytes) {
+      nowPs = Math.max(nowPs, atPs);
+      progress = Math.max(progress, forecast.progress(scenario.engine(), atPs, deliveredBytes));
+      also.onProgress(atPs, deliveredBytes);
+    }
+
+    @Override
+    public void onSample(List<Sample> parts, boolean overall) {
+      nowPs = Math.max(nowPs, parts.get(0).nowPs());
+      telemetry.add(parts, overall);
+    }
+
+    @Override
+    public void onStart(Crew crew) {
+      jvms = crew.seats().size();
+      telemetry.note(nowPs, "started", (losses == 0 ? "Started on " : "Catching up on ") + jvms + (jvms == 1 ? " JVM" : " JVMs"));
+    }
+
+    @Override
+    public void onLoss(String member) {
+      telemetry.note(nowPs, "lost", "Lost the worker at " + member);
+      losses = losses + 1;
+      also.onLoss(member);
+    }
+  }
+}

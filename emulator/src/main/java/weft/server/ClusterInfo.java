@@ -1,0 +1,19 @@
+package weft.server;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+/**
+ * What a worker needs in order to join, and who has.
+ *
+ * @param seed the server's address in its Pekko cluster
+ * @param incarnation differs each time that the server starts
+ * @param tls whether members talk over TLS, as they do when there is a token
+ * @param takesRuns false under {@code weft run --serve}, which has no seed either
+ */
+record ClusterInfo(String version, @Nullable String seed, String incarnation, boolean tls, boolean takesRuns, List<WorkerInfo> workers) {
+  /** The release that this JVM is. */
+  static final String VERSION = String.valueOf(ClusterInfo.class.getPackage().getImplementationVersion());
+
+  /** A worker that is up. */
+  record WorkerInfo(String address, int threads, long heapBytes) {}
+}

@@ -1,0 +1,184 @@
+package weft.server;
+
+import weft.input.BadInputException;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.concurrent.CopyOnWriteArrayList;
+import weft.cluster.EngineException;
+import weft.plan.Forecast;
+import java.time.Instant;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.List;
+import weft.live.LiveRun;
+import java.util.Map;
+import weft.cluster.Member;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import weft.live.Refusal;
+import weft.result.Result;
+import weft.plan.RunPlan;
+import weft.cluster.RunRequest;
+import weft.live.RunStatus;
+import weft.scenario.Scenario;
+import weft.scenario.ScenarioReader;
+import weft.scenario.ScenarioSource;
+import java.util.stream.Stream;
+import com.google.common.base.Throwables;
+import java.util.concurrent.TimeUnit;
+import java.util.TreeMap;
+import java.io.UncheckedIOException;
+import weft.input.Words;
+/** A server's runs. They are run one at a time, in the order in which they came. */
+final class RunQueue implements RunBook {
+  private static final int MOST_WAITING = 100;
+  private static final long MOST_WAITING_CHARACTERS = 512 << 20;
+  private static final int EXPORTED = 5;
+  private static final long POLL_MILLIS = 200;
+
+  private final RunStore store;
+  private final Member member;
+  private final Roster roster;
+  private final Server.Limits limits;
+  private final Consumer<String> log;
+  private final Map<String, RunStatus> past = new ConcurrentHashMap<>();
+
+  /** Queued and running, oldest first. */
+  private final List<LiveRun> open = new CopyOnWriteArrayList<>();
+
+  /** The last few that were started. */
+  private final List<LiveRun> latest = new CopyOnWriteArrayList<>();
+
+  private final BlockingQueue<LiveRun> waiting = new LinkedBlockingQueue<>();
+  private volatile @Nullable LiveRun lastOpened;
+  private long lastId;
+
+  RunQueue(RunStore store, Member member, Roster roster, Server.Limits limits, Consumer<String> log) {
+    this.store = store;
+    this.member = member;
+    this.roster = roster;
+    this.limits = limits;
+    this.log = log;
+    for (long id : store.ids()) {
+      lastId = id;
+      try {
+        store.status(Long.toString(id)).ifPresent(this::recover);
+      } catch (BadInputException e) {
+        log.accept("run " + id + " is left out: " + e.getMessage());
+      }
+    }
+  }
+
+  @Override
+  public List<RunStatus> list() {
+    Map<Long, RunStatus> byId = new TreeMap<>();
+    Stream.concat(open.stream().map(LiveRun::status).toList().stream(), past.values().stream()).forEach(status -> byId.put(Long.valueOf(status.id()), status));
+    return List.copyOf(byId.values());
+  }
+
+  @Override
+  public Optional<LiveRun> find(String id) {
+    return Stream.of(open, latest).flatMap(List::stream).filter(run -> run.id().equals(id)).findFirst()
+        .or(() -> Optional.ofNullable(lastOpened).filter(run -> run.id().equals(id)))
+        .or(() -> Optional.ofNullable(past.get(id)).map(this::reopen));
+  }
+
+  @Override
+  public List<LiveRun> latest() {
+    return List.copyOf(latest);
+  }
+
+  @Override
+  public synchronized LiveRun submit(ScenarioSource source) {
+    long characters = Stream.concat(waiting.stream().map(run -> run.scenario().source()), Stream.of(source))
+        .mapToLong(each -> each.text().length() + each.files().stream().mapToLong(file -> file.text().length()).sum()).sum();
+    if (waiting.size() >= MOST_WAITING || characters > MOST_WAITING_CHARACTERS) {
+      throw new Refusal(Refusal.Kind.TOO_MANY, "the queue is at its limit of " + MOST_WAITING + " runs or 512 MiB; try again later, or cancel a run");
+    }
+    Scenario scenario = ScenarioReader.read(source, List.of());
+    if (scenario.cluster().topology().gpus() > limits.mostGpus()) {
+      throw new BadInputException(source.name(), "this server takes runs of at most " + Words.count(limits.mostGpus()) + " GPUs (--max-gpus)");
+    }
+    RunPlan plan = RunPlan.of(scenario);
+    if (roster.workers().size() >= limits.fewestWorkers()) {
+      roster.requireFit(plan, Forecast.of(plan));
+    }
+    String id = Long.toString(++lastId);
+    store.save(id, scenario.source());
+    return enqueue(id, Instant.now(), scenario);
+  }
+
+  @Override
+  public void cancel(LiveRun run) {
+    run.cancel();
+    if (waiting.remove(run)) {
+      retire(run);
+    }
+  }
+
+  /** Runs whatever comes, for good. */
+  void work() throws InterruptedException {
+    while (true) {
+      if (roster.workers().size() < limits.fewestWorkers()) { Thread.sleep(POLL_MILLIS); } else {
+ Optional.ofNullable(waiting.poll(POLL_MILLIS, TimeUnit.MILLISECONDS)).ifPresent(this::execute); }
+    }
+  }
+
+  private void recover(RunStatus status) {
+    String id = status.id();
+    boolean abandoned = status.over() && status.digest() == null;
+    if (store.hasFolder(id) || (abandoned && store.hasSource(id))) {
+      past.put(id, status);
+    } else if (store.hasSource(id)) {
+      log.accept("run " + id + " had not ended, and is queued again");
+      enqueue(id, Instant.parse(status.submitted()), store.scenario(id));
+    }
+  }
+
+  private LiveRun enqueue(String id, Instant submitted, Scenario scenario) {
+    LiveRun run = LiveRun.queued(id, submitted, scenario, source -> store.save(id, source));
+    store.save(run.status());
+    open.add(run);
+    waiting.add(run);
+    return run;
+  }
+
+  private void execute(LiveRun run) {
+    latest.add(run);
+    if (latest.size() > EXPORTED) {
+      latest.remove(0);
+    }
+    try {
+      RunPlan plan = RunPlan.of(run.scenario());
+      Forecast forecast = Forecast.of(plan);
+      run.execute(member, up -> Optional.of(Roster.crew(plan, forecast, up)), new RunRequest.Listener() {}).ifPresent(finished -> {
+        Result result = finished.result();
+        store.save(run, finished, result);
+        run.conclude(result);
+      });
+    } catch (RuntimeException | OutOfMemoryError e) {
+      Throwable cause = Throwables.getRootCause(e);
+      log.accept("run " + run.id() + ": " + (cause instanceof BadInputException || cause instanceof EngineException ? cause.getMessage() : Throwables.getStackTraceAsString(e)));
+      run.abort(Result.FAILED, "Weft could not finish the run: " + String.valueOf(cause.getMessage()).lines().findFirst().orElse(""));
+    }
+    retire(run);
+  }
+
+  private void retire(LiveRun run) {
+    RunStatus status = run.status();
+    past.put(run.id(), status);
+    open.remove(run);
+    log.accept("run " + run.id() + " (" + status.name() + "): " + status.status());
+    try {
+      store.save(status);
+    } catch (UncheckedIOException e) {
+      log.accept("the status of run " + run.id() + " could not be stored: " + e.getMessage());
+    }
+  }
+
+  private LiveRun reopen(RunStatus status) {
+    LiveRun run = store.open(status);
+    lastOpened = run;
+    return run;
+  }
+}

@@ -1,0 +1,104 @@
+package weft.server;
+
+import weft.input.BadInputException;
+import java.util.function.Consumer;
+import java.time.Duration;
+import weft.http.Endpoint;
+import weft.metrics.Exporter;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.List;
+import weft.cluster.Member;
+import weft.metrics.MemberSeries;
+import weft.cluster.Membership;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.OptionalInt;
+import com.google.common.base.Throwables;
+import weft.http.Web;
+import weft.cluster.Workmeter;
+/** {@code weft worker}: keeps this JVM in a server's cluster, over restarts of either. */
+public final class WorkerLoop {
+  private static final long POLL_MILLIS = 1000;
+
+  private final Finder finder;
+  private final Options options;
+  private final Consumer<String> log;
+  private final Workmeter meter = new Workmeter();
+  private @Nullable Membership membership;
+  private @Nullable Member member;
+  private String incarnation = "";
+
+  /** Says where the server is now. */
+  public interface Finder {
+    Client find() throws IOException;
+  }
+
+  /**
+   * How the worker shows itself.
+   *
+   * @param host empty for its address on the way to the server
+   * @param patience how long it waits for a server that has never answered
+   */
+  public record Options(Optional<InetAddress> host, Optional<String> advertised, int metricsPort, int clusterPort, Optional<String> token, int threads, Duration patience) {}
+
+  public WorkerLoop(Finder finder, Options options, Consumer<String> log) {
+    this.finder = finder;
+    this.options = options;
+    this.log = log;
+  }
+
+  /** Works until the JVM ends. {@code place} names the server in messages. */
+  public void work(String place) throws InterruptedException {
+    long startedNanos = System.nanoTime();
+    boolean silent = false;
+    Client server = null;
+    while (true) {
+      try {
+        server = server == null ? finder.find() : server;
+        follow(server, server.cluster());
+        silent = false;
+      } catch (IOException e) {
+        server = null;
+        if (incarnation.isEmpty() && System.nanoTime() - startedNanos > options.patience().toNanos()) {
+          throw new BadInputException(place, "no server answered (" + Throwables.getRootCause(e) + "); give the host and --port of weft serve");
+        }
+        if (!silent) {
+          log.accept("waiting for the server");
+        }
+        silent = true;
+      }
+      Thread.sleep(POLL_MILLIS);
+    }
+  }
+
+  private void follow(Client server, ClusterInfo cluster) throws IOException {
+    String seed = cluster.seed();
+    if (seed == null) {
+      throw new BadInputException(server.url(), "this is weft run --serve, which takes no workers; use weft serve");
+    }
+    if (!cluster.version().equals(ClusterInfo.VERSION)) {
+      throw new BadInputException(server.url(), "the server is Weft " + cluster.version() + " and this is " + ClusterInfo.VERSION + "; run the same release on both");
+    }
+    if (member != null && !member.ended() && cluster.incarnation().equals(incarnation)) {
+      return;
+    }
+    if (member != null) {
+      member.close();
+    }
+    membership = membership == null ? listen(server, cluster) : membership;
+    member = Member.join(membership, meter, seed);
+    incarnation = cluster.incarnation();
+    log.accept("joining " + server.url() + " from " + membership.advertised());
+  }
+
+  private Membership listen(Client server, ClusterInfo cluster) throws IOException {
+    if (cluster.tls() != options.token().isPresent()) {
+      throw new BadInputException(server.url(), "this server has no token, so its workers must have none; unset WEFT_TOKEN");
+    }
+    Endpoint endpoint = new Endpoint(options.host().isPresent() ? options.host().get() : server.ownAddress(), options.metricsPort(), options.token());
+    Web web = new Web(endpoint, SiteRoutes.ofMember(new Exporter(List.of(new MemberSeries(meter)))));
+    log.accept("metrics at " + web.url() + "/metrics");
+    return Server.membership(endpoint, options.advertised(), options.clusterPort(), options.threads(), OptionalInt.of(web.port()));
+  }
+}

@@ -1,0 +1,24 @@
+// The server's routes, with the token if it needs one.
+import { byId } from "./dom.js";
+
+byId("token").addEventListener("change", ({ target }) => {
+  sessionStorage.setItem("token", target.value.trim());
+  location.reload();
+});
+
+async function call(path, options = {}) {
+  const token = sessionStorage.getItem("token");
+  const headers = { ...options.headers, ...(token && { Authorization: `Bearer ${encodeURI(token)}` }) };
+  const response = await fetch(`api/${path}`, { ...options, headers }).catch(() => {
+    throw new Error("The server does not answer.");
+  });
+  if (response.status === 401 && !byId("login").open) byId("login").showModal();
+  if (!response.ok) throw Object.assign(new Error((await response.json()).error), { status: response.status });
+  return response;
+}
+
+export const get = async (path) => (await call(path)).json();
+
+export const getText = async (path) => (await call(path)).text();
+
+export const post = async (path, body, headers) => (await call(path, { method: "POST", body, headers })).json();

@@ -1,0 +1,48 @@
+// Elements are built from nodes and never from markup, so users' names stay text.
+
+export const byId = (id) => document.getElementById(id);
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else node.setAttribute(name, value);
+  }
+  node.append(...children.flat().filter((child) => child != null));
+  return node;
+}
+
+export const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+const shown = new WeakMap();
+
+/** Rebuilds a node only when its data has changed: a button that is replaced loses its click. */
+export function refill(node, data, build) {
+  const key = JSON.stringify(data);
+  if (shown.get(node) !== key) {
+    shown.set(node, key);
+    node.replaceChildren(...build());
+  }
+}
+
+let toastTimer;
+
+export function toast(text) {
+  byId("toast").textContent = text;
+  byId("toast").hidden = false;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (byId("toast").hidden = true), 5000);
+}
+
+/** Shows text beside the pointer on the map; no text hides it. */
+export function tip(event, text) {
+  const node = byId("tip");
+  node.hidden = !text;
+  if (!text) return;
+  node.textContent = text;
+  const stage = byId("stage").getBoundingClientRect();
+  node.style.left = `${Math.min(event.clientX - stage.left + 14, stage.width - node.offsetWidth)}px`;
+  node.style.top = `${Math.min(event.clientY - stage.top + 16, stage.height - node.offsetHeight)}px`;
+}
