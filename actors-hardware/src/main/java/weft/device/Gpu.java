@@ -25,7 +25,7 @@ final class Gpu implements Device, Rank, Transport.Listener {
   private final ProgramSource programs;
 
   /** Whether a fault has struck one of its links yet. */
-private boolean struck;
+  private boolean struck;
 
   /** Null while the GPU is dead or has no part in the job. */
   private @Nullable RankProgram program;
@@ -38,7 +38,7 @@ private boolean struck;
     this.id = id;
     this.ports = ports;
     this.programs = programs;
-    
+
     this.transport = new Transport(model, id, ports, this);
   }
 
@@ -149,7 +149,8 @@ private boolean struck;
     }
   }
 
-  private void onHealth(Port port) {struck = true;
+  private void onHealth(Port port) {
+    struck = true;
     LinkState state = watch.refresh(id, port);
     if (port.index() == Topology.NIC_PORT) {
       port.lanes().forEach(lane -> lane.pausePeer(state.storm() && !state.down()));

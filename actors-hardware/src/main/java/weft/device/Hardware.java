@@ -1,12 +1,12 @@
 package weft.device;
 
-import weft.fault.Fault;
 import java.util.List;
 import java.util.stream.IntStream;
 import weft.congestion.Marker;
 import weft.congestion.Scheme;
 import weft.event.Hash;
 import weft.event.Site;
+import weft.fault.Fault;
 import weft.fault.Health;
 import weft.port.Port;
 import weft.port.SwitchBuffer;
@@ -19,7 +19,6 @@ import weft.routing.Router;
 import weft.routing.Spray;
 import weft.scenario.NetworkSpec;
 import weft.scenario.RecoverySpec;
-import weft.scenario.RecoverySpec.LocalRepair;
 import weft.scenario.Scenario;
 import weft.topology.Link;
 import weft.topology.Medium;
@@ -38,7 +37,7 @@ public final class Hardware {
   private final TransportModel transport;
 
   /** {@code live} hardware may be given faults while it runs. */
-public Hardware(Scenario scenario, LinkModels links, Health health, Site site, boolean live) {
+  public Hardware(Scenario scenario, LinkModels links, Health health, Site site, boolean live) {
     this.scenario = scenario;
     this.topology = scenario.cluster().topology();
     this.links = links;
@@ -46,14 +45,10 @@ public Hardware(Scenario scenario, LinkModels links, Health health, Site site, b
     NetworkSpec network = scenario.network();
     RecoverySpec recovery = scenario.recovery();
     controlPlane = new ControlPlane(topology, health, recovery.convergedAfterPs());
-    watch =
-        new LinkWatch(
-            site,
-            health,
-            scenario.seed(),
-            recovery.repairedLocallyAfterPs());
+    watch = new LinkWatch(site, health, scenario.seed(), recovery.repairedLocallyAfterPs());
     boolean orderly =
-        !live && scenario.faults().isEmpty()
+        !live
+            && scenario.faults().isEmpty()
             && network.routing() == NetworkSpec.RoutingMode.ECMP
             && network.flowControl() != NetworkSpec.FlowControlMode.NONE
             && network.buffers().watchdog().isEmpty();
@@ -70,12 +65,12 @@ public Hardware(Scenario scenario, LinkModels links, Health health, Site site, b
   }
 
   /** Takes a list of faults that differs from the last in the future alone. */
-public void setFaults(List<Fault> faults) {
- watch.health().setFaults(faults);
- controlPlane.reread();
-}
+  public void setFaults(List<Fault> faults) {
+    watch.health().setFaults(faults);
+    controlPlane.reread();
+  }
 
-public Device gpu(int id, ProgramSource programs) {
+  public Device gpu(int id, ProgramSource programs) {
     return new Gpu(watch, transport, id, ports(id), programs);
   }
 

@@ -1,11 +1,9 @@
 package weft.device;
 
-import weft.event.Event;
 import weft.event.Site;
 import weft.fault.Health;
 import weft.fault.LinkState;
 import weft.port.Port;
-import weft.units.Time;
 
 /**
  * Brings the faults of a device's links to its ports: at once physically, and later as something
@@ -15,11 +13,11 @@ import weft.units.Time;
  */
 record LinkWatch(Site site, Health health, long seed, long repairPs) {
   /** Gives a port the state that its link has now. */
-LinkState refresh(int device, Port port) {
- LinkState state = health.state(device, port.index(), site.nowPs());
- port.setState(state, seed);
- return state;
-}
+  LinkState refresh(int device, Port port) {
+    LinkState state = health.state(device, port.index(), site.nowPs());
+    port.setState(state, seed);
+    return state;
+  }
 
   /** Whether a switch has taken the port out of its routes. */
   boolean knownDown(int device, Port port) {

@@ -90,7 +90,7 @@ final class PacketSwitch implements Device {
     if (inPort.down() || egress.discarding()) {
       flowControl.onDeparture(ingress, wireBytes);
       Port culprit = inPort.down() ? inPort : outPort;
-culprit.lose(chunk, culprit.fault());
+      culprit.lose(chunk, culprit.fault());
     } else if (outPort.idleFor(egress)) {
       flowControl.onDeparture(ingress, wireBytes);
       send(outPort, egress, chunk);
@@ -134,8 +134,8 @@ culprit.lose(chunk, culprit.fault());
   private void send(Port port, PortLane lane, int chunk) {
     if (markers.length > 0) {
       long before = site.tally().ecnMarks;
-markers[port.index()].mark(chunk, lane.queuedBytes());
-port.countMarks(site.tally().ecnMarks - before);
+      markers[port.index()].mark(chunk, lane.queuedBytes());
+      port.countMarks(site.tally().ecnMarks - before);
     }
     port.transmit(lane, chunk);
   }

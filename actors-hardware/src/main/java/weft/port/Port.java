@@ -32,10 +32,10 @@ public final class Port {
 
   private long sentWireBytes;
   private long recentQueueBytes;
-private long earlierQueueBytes;
-private long pausesReceived;
-private long marks;
-private long droppedBytes;
+  private long earlierQueueBytes;
+  private long pausesReceived;
+  private long marks;
+  private long droppedBytes;
 
   public Port(Site site, PortModel model, int device, int index, Link link) {
     this.site = site;
@@ -110,14 +110,16 @@ private long droppedBytes;
   }
 
   /** Drops a chunk at this port. */
-public void lose(int chunk, int fault) {
- droppedBytes += site.chunks().get(chunk, Field.BYTES);
- site.lose(chunk, fault);
-}
+  public void lose(int chunk, int fault) {
+    droppedBytes += site.chunks().get(chunk, Field.BYTES);
+    site.lose(chunk, fault);
+  }
 
-public void countMarks(long packets) { marks += packets; }
+  public void countMarks(long packets) {
+    marks += packets;
+  }
 
-/** Keeps the wire busy for as long as these bytes take, and returns until when. */
+  /** Keeps the wire busy for as long as these bytes take, and returns until when. */
   public long occupy(int wireBytes) {
     busyUntilPs = site.nowPs() + (long) (wireBytes * psPerByte() + 0.5);
     return busyUntilPs;
@@ -184,28 +186,36 @@ public void countMarks(long packets) { marks += packets; }
   }
 
   public long maxQueueBytes() {
-    return Math.max(earlierQueueBytes, recentQueueBytes); }
+    return Math.max(earlierQueueBytes, recentQueueBytes);
+  }
 
-/** The longest queue since this was last called. */
-public long takeRecentQueueBytes() {
- long bytes = recentQueueBytes;
- earlierQueueBytes = maxQueueBytes();
- recentQueueBytes = queuedBytes;
- return bytes;
-}
+  /** The longest queue since this was last called. */
+  public long takeRecentQueueBytes() {
+    long bytes = recentQueueBytes;
+    earlierQueueBytes = maxQueueBytes();
+    recentQueueBytes = queuedBytes;
+    return bytes;
+  }
 
-/** What has left by a time that is not before the last chunk began. */
-public long leftWireBytes(long ps) {
- return ps >= busyUntilPs ? sentWireBytes : Math.max(0, sentWireBytes - (long) ((busyUntilPs - ps) / psPerByte()));
-}
+  /** What has left by a time that is not before the last chunk began. */
+  public long leftWireBytes(long ps) {
+    return ps >= busyUntilPs
+        ? sentWireBytes
+        : Math.max(0, sentWireBytes - (long) ((busyUntilPs - ps) / psPerByte()));
+  }
 
-/** What the link carries in this long when it is healthy. */
-public double capacityBytes(long ps) { return ps / model.psPerByte(); }
+  /** What the link carries in this long when it is healthy. */
+  public double capacityBytes(long ps) {
+    return ps / model.psPerByte();
+  }
 
-public long marks() { return marks; }
+  public long marks() {
+    return marks;
+  }
 
-public long droppedBytes() { return droppedBytes; }
-
+  public long droppedBytes() {
+    return droppedBytes;
+  }
 
   public long pausesReceived() {
     return pausesReceived;

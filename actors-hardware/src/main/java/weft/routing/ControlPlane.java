@@ -24,11 +24,11 @@ public final class ControlPlane {
     this.health = health;
     this.delayPs = delayPs;
     reread();
-}
+  }
 
-/** Follows a change to the list of faults. */
-public void reread() {
-changesPs = health.outageChangesPs();
+  /** Follows a change to the list of faults. */
+  public void reread() {
+    changesPs = health.outageChangesPs();
     Arrays.fill(epochs, -1);
   }
 

@@ -20,7 +20,7 @@ public final class Detours {
   private final double pcieLinks;
   private final long pcieDelayPs;
   private final double[] allLinks;
-private final double allLinksInSum;
+  private final double allLinksInSum;
 
   public Detours(
       ClusterSpec cluster, Health health, ControlPlane controlPlane, RecoverySpec recovery) {
@@ -36,8 +36,9 @@ private final double allLinksInSum;
     pcieDelayPs = cluster.nvlink().map(nvlink -> 4 * nvlink.latency().ps()).orElse(0L);
     allLinks =
         IntStream.range(1, topology.ports(0))
-            .mapToDouble(port -> topology.plugged(0, port).width()).toArray();
-allLinksInSum = Arrays.stream(allLinks).sum();
+            .mapToDouble(port -> topology.plugged(0, port).width())
+            .toArray();
+    allLinksInSum = Arrays.stream(allLinks).sum();
   }
 
   /** For each NVSwitch, the links' worth that two GPUs both have to it. */
@@ -64,7 +65,8 @@ allLinksInSum = Arrays.stream(allLinks).sum();
    */
   boolean prefersPcie(int gpu, int peer, double links, long nowPs) {
     return links < pcieLinks
-        && links < allLinksInSum && (links == 0
+        && links < allLinksInSum
+        && (links == 0
             || links
                 < pcieLinks * Math.min(health.gpuSpeed(gpu, nowPs), health.gpuSpeed(peer, nowPs)));
   }

@@ -1,5 +1,4 @@
 package weft.device;
-import org.assertj.core.groups.Tuple;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
+import org.assertj.core.groups.Tuple;
 import org.junit.jupiter.api.Test;
 import weft.event.ChunkPool;
 import weft.event.Event;
@@ -125,7 +125,8 @@ class PacketSwitchTest {
     LinkModels links =
         new LinkModels(scenario.cluster(), scenario.network(), new ChunkSizes(4096, 4096));
     device =
-        new Hardware(scenario, links, new Health(scenario.cluster().topology(), List.of()), site)
+        new Hardware(
+                scenario, links, new Health(scenario.cluster().topology(), List.of()), site, false)
             .packetSwitch(SWITCH);
   }
 

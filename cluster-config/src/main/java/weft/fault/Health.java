@@ -28,11 +28,12 @@ public final class Health {
   public Health(Topology topology, List<Fault> faults) {
     this.topology = topology;
     setFaults(faults);
-}
+  }
 
-/** Takes a new list, which must say the same as the old about all that has happened. */
-public void setFaults(List<Fault> list) {
-faults = list; byDeviceAndPort.clear();
+  /** Takes a new list, which must say the same as the old about all that has happened. */
+  public void setFaults(List<Fault> list) {
+    faults = list;
+    byDeviceAndPort.clear();
     for (int fault = 0; fault < faults.size(); fault++) {
       for (Cable cable : faults.get(fault).target().cables()) {
         Link link = topology.plugged(cable.device(), cable.port());
@@ -52,9 +53,11 @@ faults = list; byDeviceAndPort.clear();
   }
 
   /** The positions of the faults that ever strike a port. */
-public IntStream faultsOn(int device, int port) { return strikes(device, port).stream().mapToInt(Strike::fault); }
+  public IntStream faultsOn(int device, int port) {
+    return strikes(device, port).stream().mapToInt(Strike::fault);
+  }
 
-public LinkState state(int device, int port, long ps) {
+  public LinkState state(int device, int port, long ps) {
     List<Strike> strikes = strikes(device, port);
     if (strikes.isEmpty()) {
       return LinkState.HEALTHY;
@@ -93,8 +96,6 @@ public LinkState state(int device, int port, long ps) {
   public boolean down(int device, int port, long ps) {
     return state(device, port, ps).down();
   }
-
-  
 
   /** Whether a GPU is dead. Whatever kills it also strikes its NIC's link. */
   public boolean gpuDown(int gpu, long ps) {

@@ -87,18 +87,22 @@ public final class Targets {
   }
 
   /** The devices that a name stands for: one, or the GPUs of a node or rack. */
-public List<Integer> devices(String name) {
- Matcher device = parse(name);
- return devicesOf(device.group(1), IntStream.of(Integer.parseInt(device.group(2))));
-}
+  public List<Integer> devices(String name) {
+    Matcher device = parse(name);
+    return devicesOf(device.group(1), IntStream.of(Integer.parseInt(device.group(2))));
+  }
 
-/** The name of the link or NVLink bundle at a port. */
-public String linkName(int device, int port) {
- Link link = topology.plugged(device, port);
- return link.peer() < device ? linkName(link.peer(), link.peerPort()) : link.width() > 1 ? topology.name(device) + ":" + topology.name(link.peer()) : nameOf(new Cable(device, port, 0));
-}
+  /** The name of the link or NVLink bundle at a port. */
+  public String linkName(int device, int port) {
+    Link link = topology.plugged(device, port);
+    return link.peer() < device
+        ? linkName(link.peer(), link.peerPort())
+        : link.width() > 1
+            ? topology.name(device) + ":" + topology.name(link.peer())
+            : nameOf(new Cable(device, port, 0));
+  }
 
-/** Draws some of a tier's links or devices; {@code howMany} is given the size of the tier. */
+  /** Draws some of a tier's links or devices; {@code howMany} is given the size of the tier. */
   public Target drawn(FaultType type, String tier, IntUnaryOperator howMany, long seed) {
     String[] ends = tier.split("-", -1);
     requireSuits(type, ends.length == 2 ? "link" : tier);
@@ -160,19 +164,19 @@ public String linkName(int device, int port) {
   private List<Integer> devicesOf(String kind, IntStream indices) {
     int gpusEach = topology.gpusPerNode() * (kind.equals("rack") ? nodesPerRack : 1);
     return switch (kind) {
-          case "node", "rack" ->
-              indices
-                  .flatMap(
-                      i ->
-                          IntStream.range(
-                              i * gpusEach, Math.min(topology.gpus(), (i + 1) * gpusEach)))
-                  .boxed()
-                  .toList();
-          default -> indices.map(i -> topology.first(kindOf(kind)) + i).boxed().toList(); }; }
+      case "node", "rack" ->
+          indices
+              .flatMap(
+                  i -> IntStream.range(i * gpusEach, Math.min(topology.gpus(), (i + 1) * gpusEach)))
+              .boxed()
+              .toList();
+      default -> indices.map(i -> topology.first(kindOf(kind)) + i).boxed().toList();
+    };
+  }
 
-private Target devices(FaultType type, String name, String kind, IntStream indices) {
-List<Integer> devices = devicesOf(kind, indices);
-List<Cable> cables = new ArrayList<>();
+  private Target devices(FaultType type, String name, String kind, IntStream indices) {
+    List<Integer> devices = devicesOf(kind, indices);
+    List<Cable> cables = new ArrayList<>();
     for (int device : devices) {
       // A GPU's link, said without a peer, is its NIC's.
       boolean nicOnly =

@@ -15,13 +15,15 @@ import java.nio.file.Path;
  */
 public record TextFile(String name, String text) {
   /** Decodes UTF-8, without its byte-order mark. */
-public static TextFile of(String name, byte[] bytes) {
- String text = new String(bytes, StandardCharsets.UTF_8);
- if (text.indexOf('\0') >= 0) { throw new BadInputException(name, "this is not UTF-8 text; save the file as UTF-8"); }
- return new TextFile(name, text.replace("\uFEFF", ""));
-}
+  public static TextFile of(String name, byte[] bytes) {
+    String text = new String(bytes, StandardCharsets.UTF_8);
+    if (text.indexOf('\0') >= 0) {
+      throw new BadInputException(name, "this is not UTF-8 text; save the file as UTF-8");
+    }
+    return new TextFile(name, text.replace("\uFEFF", ""));
+  }
 
-/** Reads a UTF-8 file of at most {@code maxMebibytes}, without its byte-order mark. */
+  /** Reads a UTF-8 file of at most {@code maxMebibytes}, without its byte-order mark. */
   public static TextFile read(Path path, int maxMebibytes) {
     String name = path.toString();
     int maxBytes = maxMebibytes << 20;
@@ -30,7 +32,8 @@ public static TextFile of(String name, byte[] bytes) {
       if (bytes.length > maxBytes) {
         throw new BadInputException(name, "the file is over the limit of " + maxMebibytes + " MiB");
       }
-      return of(name, bytes); } catch (NoSuchFileException e) {
+      return of(name, bytes);
+    } catch (NoSuchFileException e) {
       throw new BadInputException(name, "no such file");
     } catch (AccessDeniedException e) {
       throw new BadInputException(name, "permission to read the file was denied");

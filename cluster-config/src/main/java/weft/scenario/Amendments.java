@@ -1,22 +1,23 @@
 package weft.scenario;
 
-import java.util.ArrayList;
-import weft.input.BadInputException;
-import java.math.BigDecimal;
-import java.util.stream.Collectors;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigValueFactory;
-import weft.fault.Fault;
-import weft.settings.Hocon;
-import java.util.stream.IntStream;
-import weft.settings.Key;
+import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import weft.settings.Settings;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import weft.fault.Fault;
+import weft.input.BadInputException;
 import weft.input.TextFile;
-import weft.units.Time;
 import weft.input.Words;
+import weft.settings.Hocon;
+import weft.settings.Key;
+import weft.settings.Settings;
+import weft.units.Time;
+
 /** Changes to the scenario of a run that is under way. None alters what has happened. */
 public final class Amendments {
   private static final String PLACE = "fault";
@@ -31,10 +32,15 @@ public final class Amendments {
     if (!given.isGiven(FaultReader.AT)) {
       entry = with(entry.root(), FaultReader.AT, soonAfter(nowPs));
     } else if (nowPs > 0 && given.get(FaultReader.AT).ps() <= nowPs) {
-      throw given.refuse(FaultReader.AT, "the run has already reached " + new Time(nowPs) + "; give a later time, or none for now");
+      throw given.refuse(
+          FaultReader.AT,
+          "the run has already reached "
+              + new Time(nowPs)
+              + "; give a later time, or none for now");
     }
     List<ConfigObject> entries = entries(scenario);
-    entries.add(entry.withValue(FaultReader.LIVE.path(), ConfigValueFactory.fromAnyRef("on")).root());
+    entries.add(
+        entry.withValue(FaultReader.LIVE.path(), ConfigValueFactory.fromAnyRef("on")).root());
     return withEntries(scenario, entries);
   }
 
@@ -43,17 +49,26 @@ public final class Amendments {
     Fault fault = scenario.faults().get(position);
     String name = Words.of(fault.type()) + " on " + fault.target().name();
     if (fault.atPs() < 0) {
-      throw new BadInputException(PLACE, name + " comes from the traffic file, and cannot be repaired");
+      throw new BadInputException(
+          PLACE, name + " comes from the traffic file, and cannot be repaired");
     }
     if (fault.endPs() <= soonAfter(nowPs) || fault.atPs() > soonAfter(nowPs)) {
-      throw new BadInputException(PLACE, name + (fault.atPs() > nowPs ? " has not begun" : " is over"));
+      throw new BadInputException(
+          PLACE, name + (fault.atPs() > nowPs ? " has not begun" : " is over"));
     }
     List<ConfigObject> entries = entries(scenario);
-    Map<Boolean, List<Integer>> byLive = IntStream.range(0, entries.size()).boxed()
-        .collect(Collectors.partitioningBy(index -> FaultReader.isLive(settingsOf(entries.get(index)))));
+    Map<Boolean, List<Integer>> byLive =
+        IntStream.range(0, entries.size())
+            .boxed()
+            .collect(
+                Collectors.partitioningBy(
+                    index -> FaultReader.isLive(settingsOf(entries.get(index)))));
     List<Integer> live = byLive.getOrDefault(true, List.of());
     int firstLive = scenario.faults().size() - live.size();
-    int index = position >= firstLive ? live.get(position - firstLive) : byLive.getOrDefault(false, List.of()).get(position);
+    int index =
+        position >= firstLive
+            ? live.get(position - firstLive)
+            : byLive.getOrDefault(false, List.of()).get(position);
     long lastedPs = Math.max(NANOSECOND_PS, soonAfter(nowPs) - fault.atPs());
     entries.set(index, with(entries.get(index), FaultReader.FOR, lastedPs).root());
     return withEntries(scenario, entries);
@@ -61,7 +76,9 @@ public final class Amendments {
 
   /** The scenario that ends by itself where a run of this one was cancelled. */
   public static Scenario stopAt(Scenario scenario, long ps) {
-    return ScenarioReader.read(scenario.source(), List.of(Keys.STOP_AT.path() + "=" + exactly(Math.max(ps, NANOSECOND_PS))));
+    return ScenarioReader.read(
+        scenario.source(),
+        List.of(Keys.STOP_AT.path() + "=" + exactly(Math.max(ps, NANOSECOND_PS))));
   }
 
   private static long soonAfter(long ps) {
@@ -85,7 +102,10 @@ public final class Amendments {
   }
 
   private static Scenario withEntries(Scenario scenario, List<ConfigObject> entries) {
-    return ScenarioReader.read(scenario.source(), textOf(scenario).withValue(Keys.FAULTS.path(), ConfigValueFactory.fromIterable(entries)), List.of());
+    return ScenarioReader.read(
+        scenario.source(),
+        textOf(scenario).withValue(Keys.FAULTS.path(), ConfigValueFactory.fromIterable(entries)),
+        List.of());
   }
 
   private static Config textOf(Scenario scenario) {

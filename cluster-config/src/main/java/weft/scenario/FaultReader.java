@@ -1,6 +1,5 @@
 package weft.scenario;
 
-import weft.settings.Values;
 import static weft.settings.Values.choice;
 import static weft.settings.Values.integer;
 import static weft.settings.Values.number;
@@ -21,6 +20,7 @@ import weft.input.Words;
 import weft.settings.Key;
 import weft.settings.Schema;
 import weft.settings.Settings;
+import weft.settings.Values;
 import weft.units.Time;
 
 /** Reads the {@code faults} list, and checks that every target exists. */
@@ -38,7 +38,7 @@ final class FaultReader {
   private static final Key<Time> PERIOD = SCHEMA.key("period", time("10ns", "1d"));
   private static final Key<Double> TO = SCHEMA.key("to", number(0.001, 1));
   private static final Key<Double> RATE = SCHEMA.key("rate", number(0, 1));
-static final Key<Boolean> LIVE = SCHEMA.key("live", Values.onOrOff());
+  static final Key<Boolean> LIVE = SCHEMA.key("live", Values.onOrOff());
 
   static final int MOST_FAULTS = 10_000;
   private static final int MOST_FLAPS = 100_000;
@@ -48,17 +48,15 @@ static final Key<Boolean> LIVE = SCHEMA.key("live", Values.onOrOff());
   private FaultReader() {}
 
   /** The faults in the order of the list, with those injected into a live run apart. */
-record Listed(List<Fault> planned, List<Fault> live) {}
+  record Listed(List<Fault> planned, List<Fault> live) {}
 
-
-static Listed read(Settings settings, Targets targets, NetworkSpec network, long seed) {
-Listed listed = new Listed(new ArrayList<>(), new ArrayList<>());
-long position = 0;
+  static Listed read(Settings settings, Targets targets, NetworkSpec network, long seed) {
+    Listed listed = new Listed(new ArrayList<>(), new ArrayList<>());
+    long position = 0;
     long cables = 0;
     for (Settings entry : settings.blocks(Keys.FAULTS, SCHEMA, MOST_FAULTS)) {
       Fault fault =
-          readOne(
-              entry, targets, new SplittableRandom(seed ^ ++position << 32).nextLong());
+          readOne(entry, targets, new SplittableRandom(seed ^ ++position << 32).nextLong());
       if (fault.type() == FaultType.PAUSE_STORM
           && network.flowControl() == NetworkSpec.FlowControlMode.NONE) {
         throw entry.refuse(TYPE, "a lossy fabric ignores pauses; set network.flow-control = pfc");
@@ -69,9 +67,13 @@ long position = 0;
             TARGET,
             "the faults strike over the limit of " + Words.count(MOST_CABLES) + " links in all");
       }
-      (isLive(entry) ? listed.live() : listed.planned()).add(fault); } return listed; }
+      (isLive(entry) ? listed.live() : listed.planned()).add(fault);
+    }
+    return listed;
+  }
 
-static boolean isLive(Settings entry) { return entry.isGiven(LIVE) && entry.get(LIVE);
+  static boolean isLive(Settings entry) {
+    return entry.isGiven(LIVE) && entry.get(LIVE);
   }
 
   private static Fault readOne(Settings entry, Targets targets, long seed) {

@@ -52,6 +52,8 @@ public record RecoverySpec(
     return detection.ps() + convergence.ps();
   }
 
-/** From a link's failure until its switches take it out of their routes. */
-public long repairedLocallyAfterPs() { return localRepair == LocalRepair.OFF ? convergedAfterPs() : detection.ps(); }
+  /** From a link's failure until its switches take it out of their routes. */
+  public long repairedLocallyAfterPs() {
+    return localRepair == LocalRepair.OFF ? convergedAfterPs() : detection.ps();
+  }
 }

@@ -27,10 +27,12 @@ public final class ScenarioReader {
 
   /** Reads a scenario that carries its files with it. */
   public static Scenario read(ScenarioSource source, List<String> overrides) {
-    return read(source, Hocon.parse(new TextFile(source.name(), source.text())), overrides); }
+    return read(source, Hocon.parse(new TextFile(source.name(), source.text())), overrides);
+  }
 
-/** Reads other text in place of a source's own. */
-static Scenario read(ScenarioSource source, Config text, List<String> overrides) { return read(
+  /** Reads other text in place of a source's own. */
+  static Scenario read(ScenarioSource source, Config text, List<String> overrides) {
+    return read(
         source.name(),
         text,
         overrides,
@@ -72,7 +74,7 @@ static Scenario read(ScenarioSource source, Config text, List<String> overrides)
     RecoverySpec recovery = RecoveryReader.read(settings, cluster.topology(), network);
     Targets targets = new Targets(cluster.topology(), cluster.nodesPerRack());
     FaultReader.Listed listed = FaultReader.read(settings, targets, network, seed);
-List<Fault> faults = new ArrayList<>(listed.planned());
+    List<Fault> faults = new ArrayList<>(listed.planned());
     WorkloadReader workloads =
         new WorkloadReader(
             settings,
@@ -81,8 +83,8 @@ List<Fault> faults = new ArrayList<>(listed.planned());
             (spine, uplink) -> faults.add(Fault.fromTheStart(targets.uplink(spine, uplink))));
     WorkloadSpec workload = workloads.read(cluster.topology().gpus() - recovery.spares(), seed);
     // A run knows a fault by its position, so those that join it on the way come last.
-faults.addAll(listed.live());
-EngineSpec engine =
+    faults.addAll(listed.live());
+    EngineSpec engine =
         new EngineSpec(
             settings.get(Keys.SHORTCUTS), settings.get(Keys.PACE), settings.get(Keys.STOP_AT));
     warnings.addAll(settings.unusedKeyWarnings());

@@ -1,6 +1,5 @@
 package weft.settings;
 
-import com.typesafe.config.ConfigResolveOptions;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigException;
 import com.typesafe.config.ConfigFactory;
@@ -12,6 +11,7 @@ import com.typesafe.config.ConfigIncluderURL;
 import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigOrigin;
 import com.typesafe.config.ConfigParseOptions;
+import com.typesafe.config.ConfigResolveOptions;
 import com.typesafe.config.ConfigUtil;
 import java.io.File;
 import java.net.URL;
@@ -34,7 +34,7 @@ import weft.input.Words;
 public final class Hocon {
   private static final int MAX_MEBIBYTES = 4;
   private static final int MAX_INCLUDES = 32;
-private static final int MAX_SUBSTITUTIONS = 8;
+  private static final int MAX_SUBSTITUTIONS = 8;
   private static final int MAX_RESOLVE_SECONDS = 3;
 
   private Hocon() {}
@@ -42,25 +42,42 @@ private static final int MAX_SUBSTITUTIONS = 8;
   /** Reads a file, with what it includes and with its substitutions made. */
   public static Config read(Path file) {
     return guarded(
-        file.toString(), () -> resolve(parseFile(file, new AtomicInteger()), file.toString(), ConfigResolveOptions.defaults()));
+        file.toString(),
+        () ->
+            resolve(
+                parseFile(file, new AtomicInteger()),
+                file.toString(),
+                ConfigResolveOptions.defaults()));
   }
 
   /** Parses text that may come from anyone: it reaches no file, URL or environment variable. */
-public static Config parse(TextFile text) {
- if (text.text().length() > MAX_MEBIBYTES << 20) {
-  throw new BadInputException(text.name(), "the text is over the limit of " + MAX_MEBIBYTES + " MiB");
- }
- // A substitution that is given up on goes on growing, which a server cannot afford.
- if (Pattern.compile("\\$\\{|\\+=").matcher(text.text()).results().count() > MAX_SUBSTITUTIONS) {
-  throw new BadInputException(text.name(), "over the limit of " + MAX_SUBSTITUTIONS + " substitutions; write the values out, or use weft submit");
- }
- return parseAlone(text, ConfigResolveOptions.noSystem());
-}
+  public static Config parse(TextFile text) {
+    if (text.text().length() > MAX_MEBIBYTES << 20) {
+      throw new BadInputException(
+          text.name(), "the text is over the limit of " + MAX_MEBIBYTES + " MiB");
+    }
+    // A substitution that is given up on goes on growing, which a server cannot afford.
+    if (Pattern.compile("\\$\\{|\\+=").matcher(text.text()).results().count() > MAX_SUBSTITUTIONS) {
+      throw new BadInputException(
+          text.name(),
+          "over the limit of "
+              + MAX_SUBSTITUTIONS
+              + " substitutions; write the values out, or use weft submit");
+    }
+    return parseAlone(text, ConfigResolveOptions.noSystem());
+  }
 
-private static Config parseAlone(TextFile text, ConfigResolveOptions options) {
- Includes none = new Includes(name -> { throw new BadInputException(text.name(), "include works only in a scenario file; weft submit sends what a file includes"); }, text.name());
- return guarded(text.name(), () -> resolve(parse(text, none), text.name(), options));
-}
+  private static Config parseAlone(TextFile text, ConfigResolveOptions options) {
+    Includes none =
+        new Includes(
+            name -> {
+              throw new BadInputException(
+                  text.name(),
+                  "include works only in a scenario file; weft submit sends what a file includes");
+            },
+            text.name());
+    return guarded(text.name(), () -> resolve(parse(text, none), text.name(), options));
+  }
 
   /** Reads one {@code --set key=value}. A value is plain text unless it opens as HOCON does. */
   public static Config assignment(String assignment) {
@@ -71,7 +88,9 @@ private static Config parseAlone(TextFile text, ConfigResolveOptions options) {
     }
     String value = assignment.substring(equals + 1).strip();
     String literal = value.matches("(?s)[\\[{\"].*") ? value : ConfigUtil.quoteString(value);
-    return parseAlone(new TextFile(place, assignment.substring(0, equals) + "=" + literal), ConfigResolveOptions.defaults());
+    return parseAlone(
+        new TextFile(place, assignment.substring(0, equals) + "=" + literal),
+        ConfigResolveOptions.defaults());
   }
 
   /** Where a value was written, as {@code file:line}. */

@@ -12,7 +12,7 @@ import weft.input.Words;
  */
 public interface Topology {
   /** The engine numbers the senders of events in 22 bits, and is one of them itself. */
- int MOST_DEVICES = (1 << 22) - 1;
+  int MOST_DEVICES = (1 << 22) - 1;
 
   int NIC_PORT = 0;
 

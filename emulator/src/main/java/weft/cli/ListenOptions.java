@@ -1,29 +1,38 @@
 package weft.cli;
 
-import weft.input.BadInputException;
-import weft.http.Endpoint;
 import java.net.InetAddress;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.util.Optional;
 import java.net.UnknownHostException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import weft.http.Endpoint;
+import weft.input.BadInputException;
 import weft.input.Words;
+
 /** Where a command listens for HTTP. */
 final class ListenOptions {
   static final int DEFAULT_PORT = 8080;
   static final int HIGHEST_PORT = 0xffff;
 
-  @Option(names = "--port", paramLabel = "N", description = "The HTTP port (default: 8080, or any free one for a worker); 0 takes any free one.")
+  @Option(
+      names = "--port",
+      paramLabel = "N",
+      description =
+          "The HTTP port (default: 8080, or any free one for a worker); 0 takes any free one.")
   private @Nullable Integer port;
 
-  @Option(names = {"--host", "--bind"}, paramLabel = "ADDRESS", description = "The address to listen on. Any but loopback needs a token.")
+  @Option(
+      names = {"--host", "--bind"},
+      paramLabel = "ADDRESS",
+      description = "The address to listen on. Any but loopback needs a token.")
   private @Nullable String host;
 
   @Mixin private TokenOption token = new TokenOption();
 
   Endpoint endpoint() {
-    return new Endpoint(host().orElse(InetAddress.getLoopbackAddress()), port(DEFAULT_PORT), token());
+    return new Endpoint(
+        host().orElse(InetAddress.getLoopbackAddress()), port(DEFAULT_PORT), token());
   }
 
   int port(int otherwise) {
@@ -36,7 +45,9 @@ final class ListenOptions {
     try {
       return host == null ? Optional.empty() : Optional.of(InetAddress.getAllByName(host)[0]);
     } catch (UnknownHostException e) {
-      throw new BadInputException("--host " + Words.quote(String.valueOf(host)), "no such host; give one of this machine's addresses");
+      throw new BadInputException(
+          "--host " + Words.quote(String.valueOf(host)),
+          "no such host; give one of this machine's addresses");
     }
   }
 

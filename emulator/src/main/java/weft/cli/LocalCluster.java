@@ -1,22 +1,24 @@
 package weft.cli;
 
-import java.util.concurrent.CompletableFuture;
-import weft.cluster.Crew;
 import java.io.IOException;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import weft.cluster.Crew;
 import weft.cluster.LocalWorkers;
 import weft.cluster.Member;
 import weft.cluster.Membership;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.OptionalInt;
-import weft.plan.RunPlan;
 import weft.cluster.Workmeter;
+import weft.plan.RunPlan;
+
 /** The JVMs of one command: its own, and workers on this host that end with it. */
 final class LocalCluster implements AutoCloseable {
   private final Workmeter meter = new Workmeter();
 
   /** The cluster takes a second to form, which is time enough to read a scenario. */
-  private final CompletableFuture<Member> founding = CompletableFuture.supplyAsync(() -> Member.found(Membership.LOCAL, meter));
+  private final CompletableFuture<Member> founding =
+      CompletableFuture.supplyAsync(() -> Member.found(Membership.LOCAL, meter));
 
   private @Nullable LocalWorkers others;
 
@@ -34,14 +36,19 @@ final class LocalCluster implements AutoCloseable {
     others.join(member());
   }
 
-  /** Every JVM that lives, once all are up; with these threads on each, or as many as are useful. */
+  /**
+   * Every JVM that lives, once all are up; with these threads on each, or as many as are useful.
+   */
   Crew.Picker crew(RunPlan plan, OptionalInt threads) {
     return up -> {
       if (up.size() != 1 + (others == null ? 0 : others.alive())) {
         return Optional.empty();
       }
       int coresEach = Runtime.getRuntime().availableProcessors() / up.size();
-      return Optional.of(threads.isPresent() ? new Crew(up, threads.getAsInt()) : Crew.fitting(up, coresEach, plan.topology().devices()));
+      return Optional.of(
+          threads.isPresent()
+              ? new Crew(up, threads.getAsInt())
+              : Crew.fitting(up, coresEach, plan.topology().devices()));
     };
   }
 

@@ -1,18 +1,28 @@
 package weft.cli;
 
-import weft.cluster.Crew;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import java.util.Optional;
+import weft.cluster.Crew;
+
 /** How a server or a worker takes part in its cluster. */
 final class MemberOptions {
-  @Option(names = "--cluster-port", paramLabel = "N", description = "The port on which members talk to each other (default: any free one).")
+  @Option(
+      names = "--cluster-port",
+      paramLabel = "N",
+      description = "The port on which members talk to each other (default: any free one).")
   private int clusterPort;
 
-  @Option(names = "--advertise", paramLabel = "HOST", description = "The name or address by which other members reach this one (default: --host).")
+  @Option(
+      names = "--advertise",
+      paramLabel = "HOST",
+      description = "The name or address by which other members reach this one (default: --host).")
   private @Nullable String advertised;
 
-  @Option(names = "--threads", paramLabel = "N", description = "The most threads that a run gets in this JVM (default: the cores).")
+  @Option(
+      names = "--threads",
+      paramLabel = "N",
+      description = "The most threads that a run gets in this JVM (default: the cores).")
   private int threads = Math.min(Crew.MOST_SHARDS, Runtime.getRuntime().availableProcessors());
 
   int clusterPort() {

@@ -1,15 +1,14 @@
 package weft.cli;
 
-import weft.scenario.EngineSpec;
-import weft.plan.Forecast;
 import java.time.Duration;
-import java.util.Optional;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
 import org.jspecify.annotations.Nullable;
 import weft.cluster.RunRequest;
+import weft.plan.Forecast;
+import weft.scenario.EngineSpec;
 import weft.units.Time;
 
 /**
@@ -25,18 +24,21 @@ final class ProgressDisplay implements RunRequest.Listener, AutoCloseable {
   private final boolean terminal = Boolean.getBoolean("weft.terminal");
 
   private final Forecast forecast;
-private final EngineSpec engine;
+  private final EngineSpec engine;
   private final long createdNanos = System.nanoTime();
   private @Nullable ProgressBar bar;
   private volatile boolean closed;
 
-  ProgressDisplay(Forecast forecast, EngineSpec engine) { this.forecast = forecast; this.engine = engine; }
+  ProgressDisplay(Forecast forecast, EngineSpec engine) {
+    this.forecast = forecast;
+    this.engine = engine;
+  }
 
-@Override
-public void onLoss(String member) {
- System.err.print(terminal ? ERASE_LINE : "");
- Weft.warn("the worker at " + member + " was lost; the run starts again on the other JVMs");
-}
+  @Override
+  public void onLoss(String member) {
+    System.err.print(terminal ? ERASE_LINE : "");
+    Weft.warn("the worker at " + member + " was lost; the run starts again on the other JVMs");
+  }
 
   @Override
   public synchronized void onProgress(long nowPs, long deliveredBytes) {

@@ -1,34 +1,35 @@
 package weft.cli;
-import weft.input.BadInputException;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import java.util.concurrent.CompletableFuture;
-import weft.cluster.Crew;
-import java.time.Duration;
-import weft.result.FinishedRun;
-import weft.plan.Forecast;
+
+import com.sun.management.OperatingSystemMXBean;
 import java.io.IOException;
-import java.time.Instant;
-import weft.result.Json;
-import weft.live.LiveRun;
 import java.lang.management.ManagementFactory;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import weft.cluster.Crew;
 import weft.cluster.Outcome;
-import java.nio.file.Path;
-import weft.result.Result;
 import weft.cluster.Run;
-import weft.result.RunFolder;
-import weft.plan.RunPlan;
 import weft.cluster.RunRequest;
+import weft.input.BadInputException;
+import weft.live.LiveRun;
+import weft.plan.Forecast;
+import weft.plan.RunPlan;
+import weft.result.FinishedRun;
+import weft.result.Json;
+import weft.result.Result;
+import weft.result.RunFolder;
+import weft.result.Summary;
 import weft.scenario.Scenario;
 import weft.server.SingleRun;
-import weft.result.Summary;
-import java.util.concurrent.TimeUnit;
-import com.sun.management.OperatingSystemMXBean;
 
 /** {@code weft run}. */
 @Command(name = "run", description = "Runs a scenario.", sortOptions = false)
@@ -42,22 +43,35 @@ final class RunCommand implements Callable<Integer> {
 
   @Mixin private ScenarioOptions scenarioOptions = new ScenarioOptions();
 
-  @Option(names = "--out", paramLabel = "DIR", description = "Writes the result, the resolved scenario and detail tables to a new folder.")
+  @Option(
+      names = "--out",
+      paramLabel = "DIR",
+      description = "Writes the result, the resolved scenario and detail tables to a new folder.")
   private @Nullable Path out;
 
   @Option(names = "--json", description = "Prints the result as JSON.")
   private boolean json;
 
-  @Option(names = "--threads", paramLabel = "N", description = "Threads in each JVM (default: the cores that the run can use).")
+  @Option(
+      names = "--threads",
+      paramLabel = "N",
+      description = "Threads in each JVM (default: the cores that the run can use).")
   private @Nullable Integer threads;
 
-  @Option(names = "--workers", paramLabel = "N", description = "JVMs on this host, this one among them, as one cluster (default: 1).")
+  @Option(
+      names = "--workers",
+      paramLabel = "N",
+      description = "JVMs on this host, this one among them, as one cluster (default: 1).")
   private int workers = 1;
 
-  @Option(names = "--baseline", description = "Runs the scenario without its faults too, and gives the slowdown.")
+  @Option(
+      names = "--baseline",
+      description = "Runs the scenario without its faults too, and gives the slowdown.")
   private boolean baseline;
 
-  @Option(names = "--serve", description = "Shows the run on the live page, with the API and metrics.")
+  @Option(
+      names = "--serve",
+      description = "Shows the run on the live page, with the API and metrics.")
   private boolean serve;
 
   @Mixin private ListenOptions listen = new ListenOptions();
@@ -82,7 +96,8 @@ final class RunCommand implements Callable<Integer> {
       FinishedRun run = serve ? runLive(cluster, plan, forecast) : run(cluster, plan, forecast);
       result = run.result();
       if (baseline && !interrupted.isDone()) {
-        result = result.against(run(cluster, RunPlan.of(scenario.withoutFaults()), forecast).result());
+        result =
+            result.against(run(cluster, RunPlan.of(scenario.withoutFaults()), forecast).result());
       }
       System.out.print(json ? Json.of(result) : Summary.of(run.plan().scenario(), result));
       if (folder.isPresent()) {
@@ -99,18 +114,29 @@ final class RunCommand implements Callable<Integer> {
   private Forecast check(RunPlan plan) {
     Scenario scenario = plan.scenario();
     Forecast forecast = Forecast.of(plan);
-    forecast.requireFit(scenario.source().name(), workers, Runtime.getRuntime().maxMemory(),
+    forecast.requireFit(
+        scenario.source().name(),
+        workers,
+        Runtime.getRuntime().maxMemory(),
         ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize());
     scenario.warnings().forEach(Weft::warn);
     if (scenario.engine().stopAt().isEmpty()) {
-      forecast.longRunWarning(threads == null ? Runtime.getRuntime().availableProcessors() : threads * workers).ifPresent(Weft::warn);
+      forecast
+          .longRunWarning(
+              threads == null ? Runtime.getRuntime().availableProcessors() : threads * workers)
+          .ifPresent(Weft::warn);
     }
     return forecast;
   }
 
   private FinishedRun run(LocalCluster cluster, RunPlan plan, Forecast forecast) {
     try (ProgressDisplay progress = new ProgressDisplay(forecast, plan.scenario().engine())) {
-      Run run = cluster.member().run(new RunRequest(plan.scenario(), crew(cluster, plan), out != null, false, progress));
+      Run run =
+          cluster
+              .member()
+              .run(
+                  new RunRequest(
+                      plan.scenario(), crew(cluster, plan), out != null, false, progress));
       var unused = interrupted.thenRun(run::cancel);
       Outcome outcome = run.outcome().join();
       return new FinishedRun(plan, outcome, Duration.ofNanos(System.nanoTime() - startedNanos));
@@ -122,7 +148,9 @@ final class RunCommand implements Callable<Integer> {
     Weft.log("the run is at " + SingleRun.serve(listen.endpoint(), live, cluster.meter()).url());
     var unused = interrupted.thenRun(live::cancel);
     try (ProgressDisplay progress = new ProgressDisplay(forecast, plan.scenario().engine())) {
-      FinishedRun run = live.execute(cluster.member(), crew(cluster, plan), progress).orElseThrow(() -> new BadInputException("weft", "cancelled before the run began"));
+      FinishedRun run =
+          live.execute(cluster.member(), crew(cluster, plan), progress)
+              .orElseThrow(() -> new BadInputException("weft", "cancelled before the run began"));
       live.conclude(run.result());
       return run;
     }
@@ -142,9 +170,13 @@ final class RunCommand implements Callable<Integer> {
     interrupted.join();
   }
 
-  /** On Ctrl-C, holds the JVM open while the main thread hands in the cancelled run and halts it. */
+  /**
+   * On Ctrl-C, holds the JVM open while the main thread hands in the cancelled run and halts it.
+   */
   private void cancelAndWait() {
     interrupted.complete(true);
-    new CompletableFuture<Boolean>().completeOnTimeout(true, SECONDS_TO_CANCEL, TimeUnit.SECONDS).join();
+    new CompletableFuture<Boolean>()
+        .completeOnTimeout(true, SECONDS_TO_CANCEL, TimeUnit.SECONDS)
+        .join();
   }
 }

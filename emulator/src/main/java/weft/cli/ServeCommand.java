@@ -1,31 +1,44 @@
 package weft.cli;
 
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.OptionalInt;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import weft.cluster.Crew;
-import weft.http.Endpoint;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import java.util.OptionalInt;
-import java.nio.file.Path;
+import weft.cluster.Crew;
+import weft.http.Endpoint;
 import weft.server.Server;
-import java.net.URI;
+
 /** {@code weft serve}. */
-@Command(name = "serve", description = "Queues and runs scenarios, with an API, a live page and metrics.", sortOptions = false)
+@Command(
+    name = "serve",
+    description = "Queues and runs scenarios, with an API, a live page and metrics.",
+    sortOptions = false)
 final class ServeCommand implements Callable<Integer> {
   private static final int MOST_GPUS = 1 << 20;
 
   @Mixin private ListenOptions listen = new ListenOptions();
 
-  @Option(names = "--data", paramLabel = "DIR", description = "Where runs are kept (default: weft-data).")
+  @Option(
+      names = "--data",
+      paramLabel = "DIR",
+      description = "Where runs are kept (default: weft-data).")
   private Path data = Path.of("weft-data");
 
   @Mixin private MemberOptions member = new MemberOptions();
 
-  @Option(names = "--min-workers", paramLabel = "N", description = "Starts no run until this many workers are up (default: 0).")
+  @Option(
+      names = "--min-workers",
+      paramLabel = "N",
+      description = "Starts no run until this many workers are up (default: 0).")
   private int fewestWorkers;
 
-  @Option(names = "--max-gpus", paramLabel = "N", description = "Refuses larger runs (default: 1048576).")
+  @Option(
+      names = "--max-gpus",
+      paramLabel = "N",
+      description = "Refuses larger runs (default: 1048576).")
   private int mostGpus = MOST_GPUS;
 
   @Override
@@ -33,7 +46,18 @@ final class ServeCommand implements Callable<Integer> {
     Weft.requireRange("--min-workers", fewestWorkers, 0, Crew.MOST_SHARDS);
     Weft.requireRange("--max-gpus", mostGpus, 1, MOST_GPUS);
     Endpoint endpoint = listen.endpoint();
-    Server server = new Server(endpoint, Server.membership(endpoint, member.advertised(), member.clusterPort(), member.threads(), OptionalInt.empty()), data, new Server.Limits(mostGpus, fewestWorkers), Weft::log);
+    Server server =
+        new Server(
+            endpoint,
+            Server.membership(
+                endpoint,
+                member.advertised(),
+                member.clusterPort(),
+                member.threads(),
+                OptionalInt.empty()),
+            data,
+            new Server.Limits(mostGpus, fewestWorkers),
+            Weft::log);
     Weft.log("serving on " + server.url());
     Weft.log("add a JVM with: weft worker --join " + URI.create(server.url()).getAuthority());
     server.work();

@@ -1,12 +1,17 @@
 package weft.cli;
 
-import weft.server.Client;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import weft.server.Client;
+
 /** The server that a client command talks to. */
 final class ServerOptions {
-  @Option(names = "--server", paramLabel = "URL", description = "The server (default: WEFT_SERVER, or http://127.0.0.1:8080).")
-  private String server = System.getenv().getOrDefault("WEFT_SERVER", "127.0.0.1:" + ListenOptions.DEFAULT_PORT);
+  @Option(
+      names = "--server",
+      paramLabel = "URL",
+      description = "The server (default: WEFT_SERVER, or http://127.0.0.1:8080).")
+  private String server =
+      System.getenv().getOrDefault("WEFT_SERVER", "127.0.0.1:" + ListenOptions.DEFAULT_PORT);
 
   @Mixin private TokenOption token = new TokenOption();
 

@@ -1,27 +1,35 @@
 package weft.cli;
 
+import java.nio.file.Path;
 import java.util.concurrent.Callable;
-import weft.server.Client;
 import picocli.CommandLine.Command;
-import weft.result.Json;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import java.nio.file.Path;
 import weft.live.RunStatus;
+import weft.result.Json;
 import weft.scenario.Scenario;
 import weft.scenario.ScenarioSource;
+import weft.server.Client;
+
 /** {@code weft submit}. */
-@Command(name = "submit", description = "Queues a scenario on a server, and prints the run's id.", sortOptions = false)
+@Command(
+    name = "submit",
+    description = "Queues a scenario on a server, and prints the run's id.",
+    sortOptions = false)
 final class SubmitCommand implements Callable<Integer> {
   private static final long POLL_MILLIS = 200;
 
   @Mixin private ScenarioOptions scenarioOptions = new ScenarioOptions();
   @Mixin private ServerOptions server = new ServerOptions();
 
-  @Option(names = "--wait", description = "Waits for the run to end, and prints its result in place of the id.")
+  @Option(
+      names = "--wait",
+      description = "Waits for the run to end, and prints its result in place of the id.")
   private boolean wait;
 
-  @Option(names = "--json", description = "Prints the run's status, or with --wait its result, as JSON.")
+  @Option(
+      names = "--json",
+      description = "Prints the run's status, or with --wait its result, as JSON.")
   private boolean json;
 
   @Override
@@ -30,7 +38,10 @@ final class SubmitCommand implements Callable<Integer> {
     scenario.warnings().forEach(Weft::warn);
     ScenarioSource source = scenario.source();
     Client client = server.client();
-    String id = client.submit(new ScenarioSource(Path.of(source.name()).getFileName().toString(), source.text(), source.files()));
+    String id =
+        client.submit(
+            new ScenarioSource(
+                Path.of(source.name()).getFileName().toString(), source.text(), source.files()));
     Weft.log("run " + id + " is queued; watch it at " + client.url() + "/#run=" + id);
     if (!wait) {
       System.out.print(json ? Json.of(client.status(id)) : id + "\n");

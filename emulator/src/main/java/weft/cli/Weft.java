@@ -1,8 +1,7 @@
 package weft.cli;
 
-import java.util.concurrent.CompletionException;
-import weft.result.Result;
 import java.util.List;
+import java.util.concurrent.CompletionException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -11,6 +10,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 import weft.cluster.EngineException;
 import weft.input.BadInputException;
 import weft.input.Words;
+import weft.result.Result;
 import weft.units.Bytes;
 
 /** The command line's entry, and how each kind of failure ends it. */
@@ -20,7 +20,16 @@ import weft.units.Bytes;
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
     versionProvider = Weft.Version.class,
-    subcommands = {RunCommand.class, TopoCommand.class, PresetsCommand.class, ServeCommand.class, WorkerCommand.class, SubmitCommand.class, InjectCommand.class, RunsCommand.class})
+    subcommands = {
+      RunCommand.class,
+      TopoCommand.class,
+      PresetsCommand.class,
+      ServeCommand.class,
+      WorkerCommand.class,
+      SubmitCommand.class,
+      InjectCommand.class,
+      RunsCommand.class
+    })
 public final class Weft {
   static final int COMPLETED = 0;
   static final int OWN_FAULT = 1;
@@ -54,16 +63,24 @@ public final class Weft {
     System.err.println("warning: " + warning);
   }
 
-  static void log(String line) { System.err.println("weft: " + line); }
+  static void log(String line) {
+    System.err.println("weft: " + line);
+  }
 
-static void requireRange(String option, int value, int least, int most) {
- if (value < least || value > most) { throw new BadInputException(option + " " + value, "it must be from " + least + " to " + most); }
-}
+  static void requireRange(String option, int value, int least, int most) {
+    if (value < least || value > most) {
+      throw new BadInputException(option + " " + value, "it must be from " + least + " to " + most);
+    }
+  }
 
-/** The exit status for a run that ended with this status of its own. */
-static int exitStatus(String status) { return status.equals(Result.COMPLETED) || status.equals(Result.CANCELLED) ? COMPLETED : JOB_FAILED; }
+  /** The exit status for a run that ended with this status of its own. */
+  static int exitStatus(String status) {
+    return status.equals(Result.COMPLETED) || status.equals(Result.CANCELLED)
+        ? COMPLETED
+        : JOB_FAILED;
+  }
 
-private static int explain(Throwable e) {
+  private static int explain(Throwable e) {
     if (e instanceof ParameterException usage) {
       String command = usage.getCommandLine().getCommandSpec().qualifiedName();
       List<String> near =
@@ -80,8 +97,13 @@ private static int explain(Throwable e) {
                   : "did you mean " + Words.quote(near.get(0)) + "?"));
       return BAD_INPUT;
     }
-    if (e instanceof CompletionException && e.getCause() != null) { return explain(e.getCause()); }
-if (e instanceof BadInputException) { System.err.println(e.getMessage()); return BAD_INPUT; }
+    if (e instanceof CompletionException && e.getCause() != null) {
+      return explain(e.getCause());
+    }
+    if (e instanceof BadInputException) {
+      System.err.println(e.getMessage());
+      return BAD_INPUT;
+    }
     if (e instanceof EngineException engine) {
       if (engine.outOfMemory()) {
         return outOfMemory();

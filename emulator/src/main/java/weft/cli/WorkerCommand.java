@@ -1,31 +1,47 @@
 package weft.cli;
 
-import java.util.concurrent.Callable;
-import weft.server.Client;
-import picocli.CommandLine.Command;
 import java.time.Duration;
-import weft.server.Kubernetes;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weft.input.Words;
+import weft.server.Client;
+import weft.server.Kubernetes;
 import weft.server.WorkerLoop;
+
 /** {@code weft worker}. */
 @Command(name = "worker", description = "Adds this JVM to a server's cluster.", sortOptions = false)
 final class WorkerCommand implements Callable<Integer> {
   private static final String KUBERNETES = "kubernetes:";
 
-  @Option(names = "--join", required = true, paramLabel = "HOST:PORT", description = "The server's host and --port, or kubernetes:RELEASE to look its pod up.")
+  @Option(
+      names = "--join",
+      required = true,
+      paramLabel = "HOST:PORT",
+      description = "The server's host and --port, or kubernetes:RELEASE to look its pod up.")
   private String join = "";
 
   @Mixin private ListenOptions listen = new ListenOptions();
   @Mixin private MemberOptions member = new MemberOptions();
 
-  @Option(names = "--patience", paramLabel = "SECONDS", description = "How long to wait for the server's first answer (default: 120).")
+  @Option(
+      names = "--patience",
+      paramLabel = "SECONDS",
+      description = "How long to wait for the server's first answer (default: 120).")
   private int patienceSeconds = 120;
 
   @Override
   public Integer call() throws InterruptedException {
-    WorkerLoop.Options options = new WorkerLoop.Options(listen.host(), member.advertised(), listen.port(0), member.clusterPort(), listen.token(), member.threads(), Duration.ofSeconds(patienceSeconds));
+    WorkerLoop.Options options =
+        new WorkerLoop.Options(
+            listen.host(),
+            member.advertised(),
+            listen.port(0),
+            member.clusterPort(),
+            listen.token(),
+            member.threads(),
+            Duration.ofSeconds(patienceSeconds));
     new WorkerLoop(finder(), options, Weft::log).work("--join " + Words.quote(join));
     return Weft.COMPLETED;
   }
@@ -33,7 +49,8 @@ final class WorkerCommand implements Callable<Integer> {
   private WorkerLoop.Finder finder() {
     if (join.startsWith(KUBERNETES)) {
       Kubernetes kubernetes = new Kubernetes();
-      return () -> new Client(kubernetes.serverOf(join.substring(KUBERNETES.length())), listen.token());
+      return () ->
+          new Client(kubernetes.serverOf(join.substring(KUBERNETES.length())), listen.token());
     }
     Client server = new Client(join, listen.token());
     return () -> server;

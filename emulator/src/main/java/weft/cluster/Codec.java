@@ -1,7 +1,5 @@
 package weft.cluster;
 
-import weft.engine.Sample;
-import weft.engine.TierLoad;
 import com.esotericsoftware.kryo.Kryo;
 import com.esotericsoftware.kryo.io.Input;
 import com.esotericsoftware.kryo.io.Output;
@@ -9,7 +7,9 @@ import java.util.ArrayList;
 import java.util.List;
 import weft.engine.Ending;
 import weft.engine.Pulse;
+import weft.engine.Sample;
 import weft.engine.ShardReport;
+import weft.engine.TierLoad;
 import weft.engine.Wait;
 import weft.event.Incidents;
 import weft.event.Tally;
@@ -50,7 +50,14 @@ final class Codec {
           Stall.class,
           Wait.class,
           Incidents.Toll.class,
-          Incidents.Break.class, int[].class, Cue.class, Parcel.Amend.class, Parcel.Held.class, Parcel.Sampled.class, Sample.class, TierLoad.class);
+          Incidents.Break.class,
+          int[].class,
+          Cue.class,
+          Parcel.Amend.class,
+          Parcel.Held.class,
+          Parcel.Sampled.class,
+          Sample.class,
+          TierLoad.class);
 
   /** A Kryo instance is not thread-safe. */
   private static final ThreadLocal<Kryo> KRYO = ThreadLocal.withInitial(Codec::newKryo);

@@ -1,25 +1,26 @@
 package weft.cluster;
 
-import org.apache.pekko.actor.typed.javadsl.ActorContext;
-import org.apache.pekko.actor.typed.ActorRef;
-import org.apache.pekko.actor.typed.ActorRefResolver;
-import java.util.ArrayList;
-import weft.input.BadInputException;
-import org.apache.pekko.actor.typed.Behavior;
-import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import weft.engine.Sample;
-import weft.scenario.ScenarioSource;
-import weft.engine.ShardReport;
-import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
-import org.apache.pekko.actor.typed.Terminated;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.ActorRefResolver;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.Terminated;
+import org.apache.pekko.actor.typed.javadsl.ActorContext;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
+import org.jspecify.annotations.Nullable;
+import weft.engine.Sample;
+import weft.engine.ShardReport;
+import weft.input.BadInputException;
+import weft.scenario.ScenarioSource;
+
 /** Starts a run on one crew, and gathers its outcome. It takes no part in the rounds. */
 final class Coordinator {
   private static final Duration LONGEST_START = Duration.ofMinutes(2);
@@ -43,20 +44,30 @@ final class Coordinator {
   private int ready;
   private @Nullable String lost;
 
-  private Coordinator(ActorContext<Message> context, ActorRef<ShardingEnvelope<Message>> region, Run run) {
+  private Coordinator(
+      ActorContext<Message> context, ActorRef<ShardingEnvelope<Message>> region, Run run) {
     this.context = context;
     this.region = region;
     this.run = run;
     this.resolver = ActorRefResolver.get(context.getSystem());
-    this.post = new PostOffice(Message.COORDINATOR, context.getSystem().settings().config(), this::onParcel);
+    this.post =
+        new PostOffice(
+            Message.COORDINATOR, context.getSystem().settings().config(), this::onParcel);
   }
 
   static Behavior<Message> create(ActorRef<ShardingEnvelope<Message>> region, Run run) {
-    return Behaviors.setup(context -> Behaviors.withTimers(timers -> {
-      Coordinator coordinator = new Coordinator(context, region, run);
-      timers.startTimerWithFixedDelay(Message.Timer.TICK, Duration.ZERO, PostOffice.TICK);
-      return Behaviors.receive(Message.class).onAnyMessage(coordinator::onMessage).onSignal(Terminated.class, coordinator::onTerminated).build();
-    }));
+    return Behaviors.setup(
+        context ->
+            Behaviors.withTimers(
+                timers -> {
+                  Coordinator coordinator = new Coordinator(context, region, run);
+                  timers.startTimerWithFixedDelay(
+                      Message.Timer.TICK, Duration.ZERO, PostOffice.TICK);
+                  return Behaviors.receive(Message.class)
+                      .onAnyMessage(coordinator::onMessage)
+                      .onSignal(Terminated.class, coordinator::onTerminated)
+                      .build();
+                }));
   }
 
   private Behavior<Message> onMessage(Message message) {
@@ -98,11 +109,17 @@ final class Coordinator {
     }
     if (crew != null) {
       shards = crew.shards();
-      crew.seats().stream().filter(seat -> !up.contains(seat)).findFirst().ifPresent(seat -> lost = seat.name());
+      crew.seats().stream()
+          .filter(seat -> !up.contains(seat))
+          .findFirst()
+          .ifPresent(seat -> lost = seat.name());
       attach(crew);
     }
     if (entities.size() != shards && System.nanoTime() - startedNanos > LONGEST_START.toNanos()) {
-      run.outcome().completeExceptionally(new EngineException("the cluster did not form; " + up.size() + " of its JVMs are up", false));
+      run.outcome()
+          .completeExceptionally(
+              new EngineException(
+                  "the cluster did not form; " + up.size() + " of its JVMs are up", false));
     }
   }
 
@@ -110,8 +127,14 @@ final class Coordinator {
   private void attach(Crew members) {
     for (int shard = 0; shard < shards; shard++) {
       if (!entities.containsKey(shard)) {
-        String id = PinnedPlacement.entityId(members.seats().get(shard / members.threads()).address(), context.getSelf().path().name(), shard);
-        region.tell(new ShardingEnvelope<>(id, new Message.Attach(shard, resolver.toSerializationFormat(context.getSelf()))));
+        String id =
+            PinnedPlacement.entityId(
+                members.seats().get(shard / members.threads()).address(),
+                context.getSelf().path().name(),
+                shard);
+        region.tell(
+            new ShardingEnvelope<>(
+                id, new Message.Attach(shard, resolver.toSerializationFormat(context.getSelf()))));
       }
     }
   }
@@ -126,20 +149,29 @@ final class Coordinator {
     if (entities.size() == shards) {
       ScenarioSource source = run.source();
       // Kryo knows one kind of list.
-      ScenarioSource portable = new ScenarioSource(source.name(), source.text(), new ArrayList<>(source.files()));
-      tellAll(new Parcel.Setup(portable, new ArrayList<>(entities.values()), run.request().withPorts(), run.request().live()));
+      ScenarioSource portable =
+          new ScenarioSource(source.name(), source.text(), new ArrayList<>(source.files()));
+      tellAll(
+          new Parcel.Setup(
+              portable,
+              new ArrayList<>(entities.values()),
+              run.request().withPorts(),
+              run.request().live()));
       run.request().listener().onStart(Objects.requireNonNull(crew));
     }
   }
 
   private void onParcel(int from, Parcel parcel) {
-    if (parcel instanceof Parcel.Ready || parcel instanceof Parcel.Orders || parcel instanceof Parcel.Amend) {
+    if (parcel instanceof Parcel.Ready
+        || parcel instanceof Parcel.Orders
+        || parcel instanceof Parcel.Amend) {
       steer(parcel);
     } else if (parcel instanceof Parcel.Held held) {
       run.onHeld(held);
     } else if (parcel instanceof Parcel.Progress progress) {
       deliveredBytes.put(from, progress.deliveredBytes());
-      run.onProgress(progress.nowPs(), deliveredBytes.values().stream().mapToLong(Long::longValue).sum());
+      run.onProgress(
+          progress.nowPs(), deliveredBytes.values().stream().mapToLong(Long::longValue).sum());
     } else if (parcel instanceof Parcel.Sampled sampled) {
       onSampled(sampled);
     } else if (parcel instanceof Parcel.Finished finished) {
@@ -177,7 +209,12 @@ final class Coordinator {
   private void onFinished(int shard, Parcel.Finished finished) {
     reports.put(shard, finished.report());
     if (reports.size() == shards) {
-      run.outcome().complete(new Outcome(List.copyOf(reports.values()), finished.ending(), Objects.requireNonNull(crew).seats().size()));
+      run.outcome()
+          .complete(
+              new Outcome(
+                  List.copyOf(reports.values()),
+                  finished.ending(),
+                  Objects.requireNonNull(crew).seats().size()));
     }
   }
 

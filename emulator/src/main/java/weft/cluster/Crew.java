@@ -2,6 +2,7 @@ package weft.cluster;
 
 import java.util.List;
 import java.util.Optional;
+
 /** The members that a run is spread over, and the shards on each. */
 public record Crew(List<Seat> seats, int threads) {
   public static final int MOST_SHARDS = 256;

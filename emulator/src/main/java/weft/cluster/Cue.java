@@ -1,6 +1,7 @@
 package weft.cluster;
 
 import org.jspecify.annotations.Nullable;
+
 /**
  * What the first shard tells all the others with an exchange, so that they act on it at the same
  * emulated time.

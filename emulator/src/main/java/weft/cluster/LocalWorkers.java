@@ -7,13 +7,10 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 
 /** Further JVMs on this host, with this one's options. They end with this one, however it ends. */
 public final class LocalWorkers implements AutoCloseable {
   private final List<Process> processes = new ArrayList<>();
-  
 
   /** Starts the JVMs, which boot while this one founds its cluster. */
   public LocalWorkers(int count) throws IOException {
@@ -24,7 +21,6 @@ public final class LocalWorkers implements AutoCloseable {
               .redirectError(ProcessBuilder.Redirect.INHERIT)
               .start();
       processes.add(process);
-      
     }
   }
 
@@ -38,7 +34,9 @@ public final class LocalWorkers implements AutoCloseable {
   }
 
   /** How many have not died. */
-public int alive() { return (int) processes.stream().filter(Process::isAlive).count(); }
+  public int alive() {
+    return (int) processes.stream().filter(Process::isAlive).count();
+  }
 
   @Override
   public void close() {

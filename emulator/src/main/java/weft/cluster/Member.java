@@ -1,30 +1,31 @@
 package weft.cluster;
-import org.apache.pekko.actor.typed.ActorRef;
-import org.apache.pekko.actor.typed.ActorSystem;
+
+import com.google.common.collect.Streams;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.pekko.actor.Address;
 import org.apache.pekko.actor.AddressFromURIString;
-import java.util.concurrent.atomic.AtomicInteger;
-import weft.input.BadInputException;
-import org.apache.pekko.actor.typed.javadsl.Behaviors;
-import org.apache.pekko.cluster.typed.Cluster;
-import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
-import java.net.ConnectException;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.DispatcherSelector;
-import org.apache.pekko.cluster.typed.Down;
-import java.time.Duration;
-import org.apache.pekko.cluster.sharding.typed.javadsl.Entity;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import org.apache.pekko.cluster.typed.Join;
-import java.util.List;
-import org.apache.pekko.cluster.MemberStatus;
-import java.util.Optional;
 import org.apache.pekko.actor.typed.Props;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.cluster.MemberStatus;
 import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
-import java.net.Socket;
-import com.google.common.collect.Streams;
+import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
+import org.apache.pekko.cluster.sharding.typed.javadsl.Entity;
+import org.apache.pekko.cluster.typed.Cluster;
+import org.apache.pekko.cluster.typed.Down;
+import org.apache.pekko.cluster.typed.Join;
 import org.apache.pekko.io.Tcp;
 import org.apache.pekko.remote.RemoteTransportException;
+import weft.input.BadInputException;
 
 /** This JVM as a member of a Weft cluster. A run on a laptop is a cluster of one. */
 public final class Member implements AutoCloseable {
@@ -39,13 +40,22 @@ public final class Member implements AutoCloseable {
     org.slf4j.LoggerFactory.getILoggerFactory();
     system = start(membership);
     Cluster.get(system).manager().tell(Join.create(seed.orElse(system.address())));
-    region = ClusterSharding.get(system).init(
-        Entity.of(ShardEntity.TYPE, entity -> ShardEntity.create(meter))
-            .withEntityProps(DispatcherSelector.fromConfig("weft.shard-dispatcher"))
-            .withAllocationStrategy(new PinnedPlacement(system.address(), system.classicSystem().deadLetters()))
-            .withMessageExtractor(new PinnedPlacement.Extractor()));
+    region =
+        ClusterSharding.get(system)
+            .init(
+                Entity.of(ShardEntity.TYPE, entity -> ShardEntity.create(meter))
+                    .withEntityProps(DispatcherSelector.fromConfig("weft.shard-dispatcher"))
+                    .withAllocationStrategy(
+                        new PinnedPlacement(system.address(), system.classicSystem().deadLetters()))
+                    .withMessageExtractor(new PinnedPlacement.Extractor()));
     if (seed.isEmpty()) {
-      system.scheduler().scheduleWithFixedDelay(KNOCK_INTERVAL, KNOCK_INTERVAL, this::knock, system.dispatchers().lookup(DispatcherSelector.blocking()));
+      system
+          .scheduler()
+          .scheduleWithFixedDelay(
+              KNOCK_INTERVAL,
+              KNOCK_INTERVAL,
+              this::knock,
+              system.dispatchers().lookup(DispatcherSelector.blocking()));
     }
   }
 
@@ -67,7 +77,8 @@ public final class Member implements AutoCloseable {
   public List<Seat> seats() {
     return Streams.stream(Cluster.get(system).state().getMembers())
         .filter(member -> member.status().equals(MemberStatus.up()))
-        .map(member -> Seat.of(member.address(), member.getRoles())).toList();
+        .map(member -> Seat.of(member.address(), member.getRoles()))
+        .toList();
   }
 
   /** Starts a run, once the request finds its crew. */
@@ -99,18 +110,21 @@ public final class Member implements AutoCloseable {
   }
 
   ActorRef<Message> coordinate(Run run) {
-    return system.systemActorOf(Coordinator.create(region, run), "run-" + coordinators.incrementAndGet(), Props.empty());
+    return system.systemActorOf(
+        Coordinator.create(region, run), "run-" + coordinators.incrementAndGet(), Props.empty());
   }
 
   private static ActorSystem<Void> start(Membership membership) {
- try {
-  return ActorSystem.create(Behaviors.empty(), "weft", membership.setup());
- } catch (RemoteTransportException e) {
-  throw new BadInputException(membership.host() + ":" + membership.port(), "the cluster cannot listen here; is the port taken, or the address another host's?");
- }
-}
+    try {
+      return ActorSystem.create(Behaviors.empty(), "weft", membership.setup());
+    } catch (RemoteTransportException e) {
+      throw new BadInputException(
+          membership.host() + ":" + membership.port(),
+          "the cluster cannot listen here; is the port taken, or the address another host's?");
+    }
+  }
 
-/**
+  /**
    * Heartbeats must allow for a long collection. A port that refuses connections leaves no such
    * doubt: its process is gone.
    */
@@ -124,7 +138,8 @@ public final class Member implements AutoCloseable {
 
   private static boolean refuses(Seat seat) {
     try (Socket socket = new Socket()) {
-      socket.connect(new InetSocketAddress(seat.host(), seat.port()), (int) KNOCK_INTERVAL.toMillis());
+      socket.connect(
+          new InetSocketAddress(seat.host(), seat.port()), (int) KNOCK_INTERVAL.toMillis());
       return false;
     } catch (IOException e) {
       return e instanceof ConnectException;

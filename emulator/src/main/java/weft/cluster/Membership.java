@@ -1,12 +1,13 @@
 package weft.cluster;
 
-import org.apache.pekko.actor.setup.ActorSystemSetup;
-import org.apache.pekko.actor.BootstrapSetup;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.pekko.actor.BootstrapSetup;
+import org.apache.pekko.actor.setup.ActorSystemSetup;
 import org.apache.pekko.remote.artery.tcp.SSLEngineProviderSetup;
+
 /**
  * How this JVM takes part in a cluster.
  *
@@ -16,22 +17,44 @@ import org.apache.pekko.remote.artery.tcp.SSLEngineProviderSetup;
  * @param port 0 for any free one
  * @param token if present, only those who know it can speak to this member
  */
-public record Membership(String profile, String host, String advertised, int port, Optional<String> token, boolean worker, int threads, int metricsPort) {
+public record Membership(
+    String profile,
+    String host,
+    String advertised,
+    int port,
+    Optional<String> token,
+    boolean worker,
+    int threads,
+    int metricsPort) {
   /** One of the JVMs of a single command. */
-  public static final Membership LOCAL = new Membership("local", "127.0.0.1", "127.0.0.1", 0, Optional.empty(), false, Runtime.getRuntime().availableProcessors(), 0);
+  public static final Membership LOCAL =
+      new Membership(
+          "local",
+          "127.0.0.1",
+          "127.0.0.1",
+          0,
+          Optional.empty(),
+          false,
+          Runtime.getRuntime().availableProcessors(),
+          0);
 
   ActorSystemSetup setup() {
-    Config config = ConfigFactory.parseMap(Map.of(
-        "pekko.remote.artery.bind.hostname", host,
-        "pekko.remote.artery.canonical.hostname", advertised,
-        "pekko.remote.artery.canonical.port", port,
-        "pekko.remote.artery.transport", token.isPresent() ? "tls-tcp" : "tcp",
-        "pekko.cluster.roles", Seat.roles(this)))
-        .withFallback(ConfigFactory.load("weft/pekko/" + profile + ".conf"));
+    Config config =
+        ConfigFactory.parseMap(
+                Map.of(
+                    "pekko.remote.artery.bind.hostname", host,
+                    "pekko.remote.artery.canonical.hostname", advertised,
+                    "pekko.remote.artery.canonical.port", port,
+                    "pekko.remote.artery.transport", token.isPresent() ? "tls-tcp" : "tcp",
+                    "pekko.cluster.roles", Seat.roles(this)))
+            .withFallback(ConfigFactory.load("weft/pekko/" + profile + ".conf"));
     ActorSystemSetup setup = ActorSystemSetup.create(BootstrapSetup.create(config));
-    return token.map(secret -> {
-      TokenTls tls = new TokenTls(secret);
-      return setup.and(SSLEngineProviderSetup.create(system -> tls));
-    }).orElse(setup);
+    return token
+        .map(
+            secret -> {
+              TokenTls tls = new TokenTls(secret);
+              return setup.and(SSLEngineProviderSetup.create(system -> tls));
+            })
+        .orElse(setup);
   }
 }

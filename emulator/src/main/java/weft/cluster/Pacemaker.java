@@ -1,8 +1,9 @@
 package weft.cluster;
 
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import weft.units.Time;
+
 /** The first shard's extra job: it turns the coordinator's orders and the wall clock into cues. */
 final class Pacemaker {
   private static final long SHORTEST_SAMPLE_NANOS = 20_000_000;
@@ -12,7 +13,7 @@ final class Pacemaker {
   private static final int SAMPLES_SO_FAR = 25;
 
   /** Samples of a large run come more rarely, so that they take only this part of its time. */
-  private static final int TIME_PER_SAMPLE_COST = 60;
+  private static final int TIME_PER_SAMPLE_COST = 50;
 
   /** A run that has fallen behind its pace makes up for only this much. */
   private static final double MOST_CREDIT_NANOS = 250e6;
@@ -24,6 +25,10 @@ final class Pacemaker {
   private boolean news;
   private int unanswered = -1;
   private double allowedPs;
+
+  /** One dear sample, on cold code or across a collection, says little about the next. */
+  private long lastCostNanos;
+
   private long lastCueNanos = startedNanos;
   private long nextSampleNanos = startedNanos + SHORTEST_SAMPLE_NANOS;
 
@@ -55,12 +60,21 @@ final class Pacemaker {
       allowedPs = (double) nowPs;
     } else if (!orders.held()) {
       double psPerNano = 1e3 / orders.pace();
-      allowedPs = Math.min(allowedPs + (nowNanos - lastCueNanos) * psPerNano, nowPs + MOST_CREDIT_NANOS * psPerNano);
+      allowedPs =
+          Math.min(
+              allowedPs + (nowNanos - lastCueNanos) * psPerNano,
+              nowPs + MOST_CREDIT_NANOS * psPerNano);
     }
     lastCueNanos = nowNanos;
     unanswered = orders.held() && news ? orders.number() : -1;
-    long limitPs = paced ? (long) allowedPs : orders.pace() > 0 ? orders.unpacedUntilPs() : Time.NEVER_PS;
-    Cue cue = new Cue(orders.held() || amendment != null ? Cue.HELD_PS : limitPs, orders.cancel(), live && nowNanos >= nextSampleNanos, amendment);
+    long limitPs =
+        paced ? (long) allowedPs : orders.pace() > 0 ? orders.unpacedUntilPs() : Time.NEVER_PS;
+    Cue cue =
+        new Cue(
+            orders.held() || amendment != null ? Cue.HELD_PS : limitPs,
+            orders.cancel(),
+            live && nowNanos >= nextSampleNanos,
+            amendment);
     amendment = null;
     news = false;
     return cue;
@@ -73,7 +87,12 @@ final class Pacemaker {
 
   void onSampled(long costNanos) {
     long nowNanos = System.nanoTime();
-    long wantedNanos = Math.min(LONGEST_SAMPLE_NANOS, SHORTEST_SAMPLE_NANOS + (nowNanos - startedNanos) / SAMPLES_SO_FAR);
-    nextSampleNanos = nowNanos + Math.max(wantedNanos, TIME_PER_SAMPLE_COST * costNanos);
+    long wantedNanos =
+        Math.min(
+            LONGEST_SAMPLE_NANOS,
+            SHORTEST_SAMPLE_NANOS + (nowNanos - startedNanos) / SAMPLES_SO_FAR);
+    nextSampleNanos =
+        nowNanos + Math.max(wantedNanos, TIME_PER_SAMPLE_COST * Math.min(costNanos, lastCostNanos));
+    lastCostNanos = costNanos;
   }
 }

@@ -1,10 +1,10 @@
 package weft.cluster;
 
-import org.jspecify.annotations.Nullable;
-import weft.engine.Sample;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import weft.engine.Ending;
 import weft.engine.Pulse;
+import weft.engine.Sample;
 import weft.engine.ShardReport;
 import weft.scenario.ScenarioSource;
 
@@ -13,7 +13,8 @@ import weft.scenario.ScenarioSource;
  */
 public sealed interface Parcel {
   /** Tells a shard to build its devices. {@code entities} names every shard, by number. */
-  record Setup(ScenarioSource source, List<String> entities, boolean withPorts, boolean live) implements Parcel {}
+  record Setup(ScenarioSource source, List<String> entities, boolean withPorts, boolean live)
+      implements Parcel {}
 
   /** A shard has built its devices. */
   record Ready() implements Parcel {}
@@ -44,7 +45,8 @@ public sealed interface Parcel {
    * @param pace wall seconds per emulated second, at least
    * @param unpacedUntilPs how far the run had come before it lost a member
    */
-  record Orders(int number, boolean held, boolean cancel, double pace, long unpacedUntilPs) implements Parcel {}
+  record Orders(int number, boolean held, boolean cancel, double pace, long unpacedUntilPs)
+      implements Parcel {}
 
   /** The clock stands still, as the orders of this number asked. */
   record Held(int number, long nowPs) implements Parcel {}

@@ -1,24 +1,25 @@
 package weft.cluster;
 
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.time.Duration;
-import weft.engine.Ending;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import weft.engine.Ending;
 import weft.engine.Probe;
 import weft.engine.Pulse;
+import weft.engine.Shard;
+import weft.engine.ShardReport;
+import weft.event.Tally;
+import weft.job.Stall;
 import weft.scenario.Scenario;
 import weft.scenario.ScenarioReader;
 import weft.scenario.ScenarioSource;
-import weft.engine.Shard;
-import weft.engine.ShardReport;
-import weft.job.Stall;
-import java.util.stream.Stream;
-import weft.event.Tally;
 import weft.units.Time;
+
 /**
  * Takes one shard through a run: a round, an exchange with every other shard, and again. All shards
  * see the same exchanges, so they agree on when to wait, to take a sample or a fault, and to end.
@@ -57,7 +58,13 @@ final class Rounds {
   private boolean resting;
   private long restEndsNanos;
 
-  Rounds(Shard shard, int self, PostOffice post, Scenario scenario, Parcel.Setup setup, Workmeter meter) {
+  Rounds(
+      Shard shard,
+      int self,
+      PostOffice post,
+      Scenario scenario,
+      Parcel.Setup setup,
+      Workmeter meter) {
     this.shard = shard;
     this.self = self;
     this.post = post;
@@ -66,7 +73,10 @@ final class Rounds {
     this.probe = setup.live() ? shard.probe() : null;
     this.stopAtPs = scenario.engine().stopAt().map(Time::ps).orElse(Time.NEVER_PS);
     this.watchdogPs = scenario.recovery().watchdog().ps();
-    this.arrived = Stream.<Deque<Parcel.Exchange>>generate(ArrayDeque::new).limit(setup.entities().size()).toList();
+    this.arrived =
+        Stream.<Deque<Parcel.Exchange>>generate(ArrayDeque::new)
+            .limit(setup.entities().size())
+            .toList();
   }
 
   void onParcel(int from, Parcel parcel) {
@@ -82,10 +92,14 @@ final class Rounds {
     }
   }
 
-  /** Runs rounds while it can. Returns when to be called again, unless it waits for a peer or is done. */
+  /**
+   * Runs rounds while it can. Returns when to be called again, unless it waits for a peer or is
+   * done.
+   */
   Optional<Duration> advance() {
     long turnStartedNanos = System.nanoTime();
-    if (resting && (turnStartedNanos >= restEndsNanos || Objects.requireNonNull(pacemaker).hasNews())) {
+    if (resting
+        && (turnStartedNanos >= restEndsNanos || Objects.requireNonNull(pacemaker).hasNews())) {
       resting = false;
       exchange(NOT_COUNTED);
     }
@@ -105,7 +119,9 @@ final class Rounds {
         report();
       }
     }
-    return resting ? Optional.of(Duration.ofNanos(Math.max(1, restEndsNanos - System.nanoTime()))) : Optional.empty();
+    return resting
+        ? Optional.of(Duration.ofNanos(Math.max(1, restEndsNanos - System.nanoTime())))
+        : Optional.empty();
   }
 
   /** Everyone's oldest exchange as one; null until all are here. */
@@ -149,7 +165,8 @@ final class Rounds {
   private void standBy(Cue cue) {
     sampleOn(cue);
     if (cue.amendment() != null) {
-      ScenarioSource source = new ScenarioSource(setup.source().name(), cue.amendment(), setup.source().files());
+      ScenarioSource source =
+          new ScenarioSource(setup.source().name(), cue.amendment(), setup.source().files());
       shard.setFaults(ScenarioReader.read(source, List.of()).faults());
     }
     if (pacemaker == null) {
@@ -205,14 +222,17 @@ final class Rounds {
       post.send(Message.COORDINATOR, new Parcel.Sampled(samples++, true, probe.overall(nowPs)));
     }
     ShardReport report = shard.report(setup.withPorts(), kind == Ending.Kind.STALLED);
-    post.send(Message.COORDINATOR, new Parcel.Finished(report, new Ending(kind, atPs, pulse.progressPs(), shard.stalls())));
+    post.send(
+        Message.COORDINATOR,
+        new Parcel.Finished(report, new Ending(kind, atPs, pulse.progressPs(), shard.stalls())));
   }
 
   private void exchange(long finished) {
     Pulse pulse = shard.pulse();
     Cue cue = pacemaker == null ? null : pacemaker.cue(nowPs);
     for (int peer = 0; peer < arrived.size(); peer++) {
-      Parcel.Exchange exchange = new Parcel.Exchange(pulse, finished, cue, shard.takeBatchFor(peer));
+      Parcel.Exchange exchange =
+          new Parcel.Exchange(pulse, finished, cue, shard.takeBatchFor(peer));
       if (peer == self) {
         arrived.get(self).add(exchange);
       } else {

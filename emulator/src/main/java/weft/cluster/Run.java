@@ -1,13 +1,14 @@
 package weft.cluster;
 
-import org.apache.pekko.actor.typed.ActorRef;
-import java.util.concurrent.CompletableFuture;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.jspecify.annotations.Nullable;
 import weft.engine.Sample;
 import weft.scenario.ScenarioSource;
+
 /**
  * A run that is under way, and the means to steer it. When it loses a member it starts again on the
  * others; being deterministic, it comes to the same end.
@@ -121,7 +122,8 @@ public final class Run {
   void onLoss(String name) {
     request.listener().onLoss(name);
     if (++losses > MOST_LOSSES) {
-      outcome.completeExceptionally(new EngineException("the run lost a member over " + MOST_LOSSES + " times", false));
+      outcome.completeExceptionally(
+          new EngineException("the run lost a member over " + MOST_LOSSES + " times", false));
     } else {
       begin();
     }

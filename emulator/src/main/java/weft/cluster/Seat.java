@@ -1,8 +1,9 @@
 package weft.cluster;
 
-import org.apache.pekko.actor.Address;
 import java.util.List;
 import java.util.Set;
+import org.apache.pekko.actor.Address;
+
 /**
  * A member that is up, and what it offers.
  *
@@ -30,14 +31,26 @@ public record Seat(Address address, boolean worker, int threads, long heapBytes,
 
   /** Roles are all that Pekko's gossip says about a member, so they carry the figures. */
   static List<String> roles(Membership own) {
-    return List.of(own.worker() ? WORKER : "founder", THREADS + own.threads(), HEAP + Runtime.getRuntime().maxMemory(), METRICS + own.metricsPort());
+    return List.of(
+        own.worker() ? WORKER : "founder",
+        THREADS + own.threads(),
+        HEAP + Runtime.getRuntime().maxMemory(),
+        METRICS + own.metricsPort());
   }
 
   static Seat of(Address address, Set<String> roles) {
-    return new Seat(address, roles.contains(WORKER), (int) figure(roles, THREADS), figure(roles, HEAP), (int) figure(roles, METRICS));
+    return new Seat(
+        address,
+        roles.contains(WORKER),
+        (int) figure(roles, THREADS),
+        figure(roles, HEAP),
+        (int) figure(roles, METRICS));
   }
 
   private static long figure(Set<String> roles, String prefix) {
-    return roles.stream().filter(role -> role.startsWith(prefix)).mapToLong(role -> Long.parseLong(role.substring(prefix.length()))).sum();
+    return roles.stream()
+        .filter(role -> role.startsWith(prefix))
+        .mapToLong(role -> Long.parseLong(role.substring(prefix.length())))
+        .sum();
   }
 }

@@ -1,6 +1,5 @@
 package weft.cluster;
 
-import org.apache.pekko.actor.typed.Terminated;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -10,6 +9,7 @@ import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.DispatcherSelector;
 import org.apache.pekko.actor.typed.MailboxSelector;
 import org.apache.pekko.actor.typed.Props;
+import org.apache.pekko.actor.typed.Terminated;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
@@ -33,13 +33,17 @@ final class ShardEntity {
 
   private final ActorContext<Message> context;
   private final TimerScheduler<Message> timers;
-  private final ActorRefResolver resolver;private final Workmeter meter;
-  private int self;private int devices;
+  private final ActorRefResolver resolver;
+  private final Workmeter meter;
+  private int self;
+  private int devices;
   private @Nullable PostOffice post;
   private @Nullable Rounds rounds;
   private boolean released;
 
-  private ShardEntity(ActorContext<Message> context, TimerScheduler<Message> timers, Workmeter meter) { this.meter = meter;
+  private ShardEntity(
+      ActorContext<Message> context, TimerScheduler<Message> timers, Workmeter meter) {
+    this.meter = meter;
     this.context = context;
     this.timers = timers;
     this.resolver = ActorRefResolver.get(context.getSystem());
@@ -52,7 +56,10 @@ final class ShardEntity {
                 timers -> {
                   timers.startTimerWithFixedDelay(Message.Timer.TICK, PostOffice.TICK);
                   ShardEntity entity = new ShardEntity(context, timers, meter);
-return Behaviors.receive(Message.class).onAnyMessage(entity::onMessage).onSignal(Terminated.class, coordinator -> entity.stop()).build();
+                  return Behaviors.receive(Message.class)
+                      .onAnyMessage(entity::onMessage)
+                      .onSignal(Terminated.class, coordinator -> entity.stop())
+                      .build();
                 }));
   }
 
@@ -70,12 +77,13 @@ return Behaviors.receive(Message.class).onAnyMessage(entity::onMessage).onSignal
         post.send(Message.COORDINATOR, EngineException.describe(e));
       }
     }
-    return released ? stop() : Behaviors.same(); }
+    return released ? stop() : Behaviors.same();
+  }
 
-private Behavior<Message> stop() {
- meter.countDevices(-devices);
- return Behaviors.stopped();
-}
+  private Behavior<Message> stop() {
+    meter.countDevices(-devices);
+    return Behaviors.stopped();
+  }
 
   private void continueAfter(Duration delay) {
     if (delay.isZero()) {
@@ -90,7 +98,8 @@ private Behavior<Message> stop() {
     if (post == null) {
       self = attach.shard();
       post = new PostOffice(self, context.getSystem().settings().config(), this::onParcel);
-      post.connect(Message.COORDINATOR, coordinator);context.watch(coordinator);
+      post.connect(Message.COORDINATOR, coordinator);
+      context.watch(coordinator);
     }
     coordinator.tell(new Message.Attached(self, resolver.toSerializationFormat(context.getSelf())));
   }
@@ -100,7 +109,9 @@ private Behavior<Message> stop() {
       build(setup, Objects.requireNonNull(post));
     } else if (parcel instanceof Parcel.Release) {
       released = true;
-    } else if (rounds != null) { rounds.onParcel(from, parcel); }
+    } else if (rounds != null) {
+      rounds.onParcel(from, parcel);
+    }
   }
 
   private void build(Parcel.Setup setup, PostOffice office) {
@@ -112,10 +123,14 @@ private Behavior<Message> stop() {
     Shard shard =
         new Shard(
             plan,
-            new Partition(plan.topology(), shards), self, setup.live(), (name, device) ->
+            new Partition(plan.topology(), shards),
+            self,
+            setup.live(),
+            (name, device) ->
                 context.spawn(new DeviceActor(device), name.replace('/', '-'), DEVICE_PROPS));
-    devices = shard.devices(); meter.countDevices(devices);
-rounds = new Rounds(shard, self, office, plan.scenario(), setup, meter);
+    devices = shard.devices();
+    meter.countDevices(devices);
+    rounds = new Rounds(shard, self, office, plan.scenario(), setup, meter);
     office.send(Message.COORDINATOR, new Parcel.Ready());
   }
 }

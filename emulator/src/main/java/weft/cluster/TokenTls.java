@@ -1,32 +1,33 @@
 package weft.cluster;
 
-import scala.Option;
-import java.math.BigInteger;
-import java.security.cert.Certificate;
-import java.util.Date;
-import org.bouncycastle.crypto.params.Ed25519PrivateKeyParameters;
-import java.security.spec.EdECPrivateKeySpec;
-import java.security.GeneralSecurityException;
 import java.io.IOException;
-import java.time.Instant;
-import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
-import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
+import java.math.BigInteger;
+import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
-import javax.net.ssl.KeyManagerFactory;
 import java.security.KeyStore;
-import java.security.spec.NamedParameterSpec;
-import org.bouncycastle.operator.OperatorCreationException;
-import javax.crypto.spec.PBEKeySpec;
 import java.security.PrivateKey;
+import java.security.cert.Certificate;
+import java.security.spec.EdECPrivateKeySpec;
+import java.security.spec.NamedParameterSpec;
+import java.time.Instant;
+import java.util.Date;
+import javax.crypto.SecretKeyFactory;
+import javax.crypto.spec.PBEKeySpec;
+import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
-import org.apache.pekko.remote.artery.tcp.SSLEngineProvider;
 import javax.net.ssl.SSLSession;
-import javax.crypto.SecretKeyFactory;
-import org.bouncycastle.crypto.util.SubjectPublicKeyInfoFactory;
 import javax.net.ssl.TrustManagerFactory;
+import org.apache.pekko.remote.artery.tcp.SSLEngineProvider;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.cert.X509v3CertificateBuilder;
+import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
+import org.bouncycastle.crypto.params.Ed25519PrivateKeyParameters;
+import org.bouncycastle.crypto.util.SubjectPublicKeyInfoFactory;
+import org.bouncycastle.operator.OperatorCreationException;
+import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
+import scala.Option;
+
 /**
  * Mutual TLS between members with no certificate to hand round: each derives the same key from the
  * token, and trusts that key alone.
@@ -41,15 +42,23 @@ final class TokenTls implements SSLEngineProvider {
 
   TokenTls(String token) {
     try {
-      byte[] seed = SecretKeyFactory.getInstance("PBKDF2WithHmacSHA256")
-          .generateSecret(new PBEKeySpec(token.toCharArray(), NAME.getEncoded(), STRETCHING_ROUNDS, KEY_BITS)).getEncoded();
-      PrivateKey key = KeyFactory.getInstance(ALGORITHM).generatePrivate(new EdECPrivateKeySpec(NamedParameterSpec.ED25519, seed));
+      byte[] seed =
+          SecretKeyFactory.getInstance("PBKDF2WithHmacSHA256")
+              .generateSecret(
+                  new PBEKeySpec(
+                      token.toCharArray(), NAME.getEncoded(), STRETCHING_ROUNDS, KEY_BITS))
+              .getEncoded();
+      PrivateKey key =
+          KeyFactory.getInstance(ALGORITHM)
+              .generatePrivate(new EdECPrivateKeySpec(NamedParameterSpec.ED25519, seed));
       KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
       store.load(null, null);
       store.setKeyEntry("member", key, new char[0], new Certificate[] {certificate(seed, key)});
-      KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+      KeyManagerFactory keys =
+          KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
       keys.init(store, new char[0]);
-      TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+      TrustManagerFactory trust =
+          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
       trust.init(store);
       context = SSLContext.getInstance("TLSv1.3");
       context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
@@ -83,9 +92,18 @@ final class TokenTls implements SSLEngineProvider {
     return Option.empty();
   }
 
-  private static Certificate certificate(byte[] seed, PrivateKey key) throws GeneralSecurityException, IOException, OperatorCreationException {
-    X509v3CertificateBuilder builder = new X509v3CertificateBuilder(NAME, BigInteger.ONE, Date.from(Instant.EPOCH), Date.from(Instant.parse("9999-01-01T00:00:00Z")), NAME,
-        SubjectPublicKeyInfoFactory.createSubjectPublicKeyInfo(new Ed25519PrivateKeyParameters(seed).generatePublicKey()));
-    return new JcaX509CertificateConverter().getCertificate(builder.build(new JcaContentSignerBuilder(ALGORITHM).build(key)));
+  private static Certificate certificate(byte[] seed, PrivateKey key)
+      throws GeneralSecurityException, IOException, OperatorCreationException {
+    X509v3CertificateBuilder builder =
+        new X509v3CertificateBuilder(
+            NAME,
+            BigInteger.ONE,
+            Date.from(Instant.EPOCH),
+            Date.from(Instant.parse("9999-01-01T00:00:00Z")),
+            NAME,
+            SubjectPublicKeyInfoFactory.createSubjectPublicKeyInfo(
+                new Ed25519PrivateKeyParameters(seed).generatePublicKey()));
+    return new JcaX509CertificateConverter()
+        .getCertificate(builder.build(new JcaContentSignerBuilder(ALGORITHM).build(key)));
   }
 }

@@ -1,6 +1,7 @@
 package weft.cluster;
 
 import java.util.concurrent.atomic.LongAdder;
+
 /** What the shards of this JVM have done, over all runs. Any thread may read it. */
 public final class Workmeter {
   private final LongAdder chunkHops = new LongAdder();

@@ -1,17 +1,18 @@
 package weft.engine;
 
-import weft.fault.Cable;
 import java.util.Comparator;
-import weft.event.Event;
-import weft.fault.Fault;
-import java.util.function.IntPredicate;
-import weft.topology.Link;
 import java.util.List;
-import java.util.stream.LongStream;
 import java.util.PriorityQueue;
 import java.util.Queue;
-import weft.units.Time;
+import java.util.function.IntPredicate;
+import java.util.stream.LongStream;
+import weft.event.Event;
+import weft.fault.Cable;
+import weft.fault.Fault;
+import weft.topology.Link;
 import weft.topology.Topology;
+import weft.units.Time;
+
 /**
  * Wakes a shard's ports when their links change, and again when their switches find out. It looks
  * only one round ahead, so a fault that joins a run acts exactly as one that was always listed.
@@ -59,8 +60,15 @@ final class FaultClock {
         }
         follow(fault, atPs);
       }
-      for (long port : ports.build().filter(end -> local.test((int) (end >>> 32))).sorted().distinct().toArray()) {
-        sink.accept(atPs, (int) (port >>> 32), Window.ENGINE, Event.of(Event.HEALTH, (int) port, 0));
+      for (long port :
+          ports
+              .build()
+              .filter(end -> local.test((int) (end >>> 32)))
+              .sorted()
+              .distinct()
+              .toArray()) {
+        sink.accept(
+            atPs, (int) (port >>> 32), Window.ENGINE, Event.of(Event.HEALTH, (int) port, 0));
       }
     }
   }

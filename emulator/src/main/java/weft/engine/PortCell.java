@@ -11,11 +11,11 @@ public enum PortCell {
   UTILISATION(53, 10, 1);
 
   /** The cell of a port with no link. It is less than any other. */
-public static final long UNPLUGGED = -1;
+  public static final long UNPLUGGED = -1;
 
-private static final double PER_MILLE = 1000;
+  private static final double PER_MILLE = 1000;
 
-private final int shift;
+  private final int shift;
   private final long mask;
   private final long unit;
 
@@ -32,6 +32,8 @@ private final int shift;
 
   /** A cell with this figure alone. The least trace of it shows. */
   long pack(double value) {
-    return value <= 0 ? 0 : Math.min(mask, Math.max(1, (long) (value * PER_MILLE / unit + 0.5))) << shift;
+    return value <= 0
+        ? 0
+        : Math.min(mask, Math.max(1, (long) (value * PER_MILLE / unit + 0.5))) << shift;
   }
 }

@@ -2,21 +2,24 @@ package weft.engine;
 
 import java.util.ArrayList;
 import java.util.Arrays;
-import weft.device.Device;
-import weft.topology.DeviceKind;
 import java.util.HashMap;
-import java.util.stream.IntStream;
-import weft.workload.Journal;
 import java.util.List;
 import java.util.Map;
-import weft.port.Port;
-import java.util.stream.Stream;
 import java.util.function.Supplier;
-import weft.event.Tally;
 import java.util.function.ToLongFunction;
-import weft.topology.Topology;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import weft.device.Device;
+import weft.event.Tally;
 import weft.input.Words;
-/** Reads the counters of a shard's ports between rounds. It changes nothing that the run depends on. */
+import weft.port.Port;
+import weft.topology.DeviceKind;
+import weft.topology.Topology;
+import weft.workload.Journal;
+
+/**
+ * Reads the counters of a shard's ports between rounds. It changes nothing that the run depends on.
+ */
 public final class Probe {
   private final Topology topology;
   private final int[] ids;
@@ -33,7 +36,8 @@ public final class Probe {
   private final long[] droppedBytes;
   private long lastPs;
 
-  Probe(Topology topology, int[] ids, List<Device> devices, Tally tally, Supplier<Journal> journal) {
+  Probe(
+      Topology topology, int[] ids, List<Device> devices, Tally tally, Supplier<Journal> journal) {
     this.topology = topology;
     this.ids = ids;
     this.tally = tally;
@@ -47,7 +51,10 @@ public final class Probe {
     int first = 0;
     for (int i = 0; i < ids.length; i++) {
       for (Port port : devices.get(i).ports()) {
-        List<DeviceKind> ends = List.of(topology.kind(Math.min(ids[i], port.peer())), topology.kind(Math.max(ids[i], port.peer())));
+        List<DeviceKind> ends =
+            List.of(
+                topology.kind(Math.min(ids[i], port.peer())),
+                topology.kind(Math.max(ids[i], port.peer())));
         ports[first + port.index()] = port;
         tierOf[first + port.index()] = tiers.computeIfAbsent(ends, this::addTier).byteValue();
       }
@@ -81,20 +88,31 @@ public final class Probe {
     }
     long[] cells = new long[ports.length];
     for (int i = 0; i < ports.length; i++) {
-      cells[i] = ports[i] == null ? PortCell.UNPLUGGED : read(i, nowPs, queueBytes.applyAsLong(ports[i]), tiers.get(tierOf[i]));
+      cells[i] =
+          ports[i] == null
+              ? PortCell.UNPLUGGED
+              : read(i, nowPs, queueBytes.applyAsLong(ports[i]), tiers.get(tierOf[i]));
     }
     lastPs = nowPs;
     Tally copy = new Tally();
     copy.add(tally);
     List<Journal.RankRow> ranks = journal.get().ranks();
-    return new Sample(nowPs, copy, ranks.stream().mapToLong(Journal.RankRow::finished).sum(),
-        ranks.stream().mapToDouble(rank -> rank.finishedPs() / 1e12).sum(), busyGpus(cells), tiers, ids, cells);
+    return new Sample(
+        nowPs,
+        copy,
+        ranks.stream().mapToLong(Journal.RankRow::finished).sum(),
+        ranks.stream().mapToDouble(rank -> rank.finishedPs() / 1e12).sum(),
+        busyGpus(cells),
+        tiers,
+        ids,
+        cells);
   }
 
   private long read(int i, long nowPs, long queueBytes, TierLoad tier) {
     Port port = ports[i];
     long leftBytes = Math.max(wireBytes[i], port.leftWireBytes(nowPs));
-    double utilisation = Math.min(1, (leftBytes - wireBytes[i]) / port.capacityBytes(Math.max(1, nowPs - lastPs)));
+    double utilisation =
+        Math.min(1, (leftBytes - wireBytes[i]) / port.capacityBytes(Math.max(1, nowPs - lastPs)));
     tier.ports++;
     tier.wireBytes += leftBytes;
     tier.pauses += port.pausesReceived();
@@ -107,9 +125,11 @@ public final class Probe {
     if (utilisation == 0 && port.pausesReceived() + queueBytes > 0 && !port.lane(0).permitted()) {
       tier.stoppedPorts++;
     }
-    long cell = PortCell.UTILISATION.pack(utilisation) | PortCell.QUEUE.pack((double) queueBytes)
-        | PortCell.PAUSES.pack((double) (port.pausesReceived() - pauses[i]))
-        | PortCell.DROPS.pack((double) (port.droppedBytes() - droppedBytes[i]));
+    long cell =
+        PortCell.UTILISATION.pack(utilisation)
+            | PortCell.QUEUE.pack((double) queueBytes)
+            | PortCell.PAUSES.pack((double) (port.pausesReceived() - pauses[i]))
+            | PortCell.DROPS.pack((double) (port.droppedBytes() - droppedBytes[i]));
     wireBytes[i] = leftBytes;
     pauses[i] = port.pausesReceived();
     droppedBytes[i] = port.droppedBytes();

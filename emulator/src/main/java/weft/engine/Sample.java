@@ -2,6 +2,7 @@ package weft.engine;
 
 import java.util.List;
 import weft.event.Tally;
+
 /**
  * One shard at one emulated time.
  *
@@ -10,4 +11,12 @@ import weft.event.Tally;
  * @param busyGpus the sum over its GPUs of the recent utilisation of their busiest link
  * @param cells a {@link PortCell} for each port of each of the {@code devices}, plugged in or not
  */
-public record Sample(long nowPs, Tally tally, long finished, double finishedSeconds, double busyGpus, List<TierLoad> tiers, int[] devices, long[] cells) {}
+public record Sample(
+    long nowPs,
+    Tally tally,
+    long finished,
+    double finishedSeconds,
+    double busyGpus,
+    List<TierLoad> tiers,
+    int[] devices,
+    long[] cells) {}

@@ -1,6 +1,5 @@
 package weft.engine;
 
-import weft.fault.Fault;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,6 +16,7 @@ import weft.event.Incidents;
 import weft.event.Site;
 import weft.event.Tally;
 import weft.event.Timeline;
+import weft.fault.Fault;
 import weft.fault.Health;
 import weft.job.Attempt;
 import weft.job.Job;
@@ -49,8 +49,8 @@ public final class Shard implements Timeline {
   private final Incidents incidents = new Incidents();
   private final Job job;
   private final Hardware hardware;
-private final FaultClock faultClock;
-private final Outbox outbox;
+  private final FaultClock faultClock;
+  private final Outbox outbox;
   private final DeviceGroup nodes;
   private final DeviceGroup switches;
   private final long switchWindowPs;
@@ -67,7 +67,7 @@ private final Outbox outbox;
   }
 
   /** A {@code live} shard may be given faults while it runs. */
-public Shard(RunPlan plan, Partition partition, int index, boolean live, Spawner spawner) {
+  public Shard(RunPlan plan, Partition partition, int index, boolean live, Spawner spawner) {
     this.topology = plan.topology();
     this.partition = partition;
     this.index = index;
@@ -98,8 +98,12 @@ public Shard(RunPlan plan, Partition partition, int index, boolean live, Spawner
     Health health = new Health(topology, scenario.faults());
     Site site = new Site(this, chunks, tally, incidents, topology.gpus(), links.fabricDelayPs());
     hardware = new Hardware(scenario, links, health, site, live);
-faultClock = new FaultClock(topology, scenario.recovery().repairedLocallyAfterPs(), device -> partition.shardOf(device) == index);
-faultClock.set(scenario.faults(), 0);
+    faultClock =
+        new FaultClock(
+            topology,
+            scenario.recovery().repairedLocallyAfterPs(),
+            device -> partition.shardOf(device) == index);
+    faultClock.set(scenario.faults(), 0);
     for (int id : ids) {
       Device device =
           id < topology.gpus()
@@ -107,7 +111,6 @@ faultClock.set(scenario.faults(), 0);
               : hardware.packetSwitch(id);
       devices.add(device);
       groupOf(id).add(spawner.spawn(topology.name(id), device));
-      
     }
     job = new Job(scenario, health, plan.workload());
     begin(job.current());
@@ -116,7 +119,9 @@ faultClock.set(scenario.faults(), 0);
   /** Where this shard stands. Events in its outbox count as its own. */
   public Pulse pulse() {
     long earliestPs =
-        Math.min(Math.min(outbox.earliestPs(), faultClock.nextPs()), Math.min(nodes.nextWindowPs(), switches.nextWindowPs()));
+        Math.min(
+            Math.min(outbox.earliestPs(), faultClock.nextPs()),
+            Math.min(nodes.nextWindowPs(), switches.nextWindowPs()));
     return new Pulse(
         earliestPs == Time.NEVER_PS ? earliestPs : roundDown(earliestPs, switchWindowPs),
         tally.progressPs,
@@ -154,26 +159,33 @@ faultClock.set(scenario.faults(), 0);
             ? roundEndPs
             : roundDown(stopAtPs + switchWindowPs - 1, switchWindowPs);
     faultClock.ringUntil(roundEndPs, this::file);
-active = nodes; nodes.runUntil(endPs);
+    active = nodes;
+    nodes.runUntil(endPs);
     active = switches;
     switches.runUntil(endPs);
   }
 
   /** Nothing before this time can be changed any more. */
-public long roundEndPs() { return roundEndPs; }
+  public long roundEndPs() {
+    return roundEndPs;
+  }
 
-/** Takes a list of faults that differs from the last only from {@link #roundEndPs} on. */
-public void setFaults(List<Fault> faults) {
- hardware.setFaults(faults);
- faultClock.set(faults, roundEndPs);
-}
+  /** Takes a list of faults that differs from the last only from {@link #roundEndPs} on. */
+  public void setFaults(List<Fault> faults) {
+    hardware.setFaults(faults);
+    faultClock.set(faults, roundEndPs);
+  }
 
-/** A new probe on this shard's devices. */
-public Probe probe() { return new Probe(topology, ids, devices, tally, () -> journal); }
+  /** A new probe on this shard's devices. */
+  public Probe probe() {
+    return new Probe(topology, ids, devices, tally, () -> journal);
+  }
 
-public int devices() { return ids.length; }
+  public int devices() {
+    return ids.length;
+  }
 
-/** This round's events for another shard. */
+  /** This round's events for another shard. */
   public long[] takeBatchFor(int shard) {
     return outbox.take(shard);
   }

@@ -19,8 +19,8 @@ final class Window implements Batch {
   /** The longest window, so that a time within it fits its part of a key. */
   static final long LONGEST_PS = 1 << 20;
 
-/** As a sender, it comes before every device. */
-static final int ENGINE = -1;
+  /** As a sender, it comes before every device. */
+  static final int ENGINE = -1;
 
   private static final int SENDER_BITS = Integer.bitCount(Topology.MOST_DEVICES);
   private static final int ARRIVAL_BITS = 21;

@@ -1,14 +1,15 @@
 package weft.http;
+
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import org.apache.pekko.actor.ActorSystem;
+import org.apache.pekko.http.javadsl.model.HttpRequest;
 import weft.input.BadInputException;
 import weft.input.BadValueException;
-import java.util.concurrent.CompletionException;
-import java.util.function.Function;
-import org.apache.pekko.http.javadsl.model.HttpRequest;
-import java.util.regex.Matcher;
-import weft.live.Refusal;
 import weft.input.TextFile;
-import java.util.concurrent.TimeoutException;
-import org.apache.pekko.actor.ActorSystem;
+import weft.live.Refusal;
 
 /** A request that has found its route. */
 public final class Call {
@@ -46,12 +47,23 @@ public final class Call {
   public TextFile body(String name, int maxMebibytes) {
     long maxBytes = (long) maxMebibytes << 20;
     try {
-      return TextFile.of(name, request.entity().withSizeLimit(maxBytes).toStrict(BODY_MILLIS, maxBytes, system).toCompletableFuture().join().getData().toArray());
+      return TextFile.of(
+          name,
+          request
+              .entity()
+              .withSizeLimit(maxBytes)
+              .toStrict(BODY_MILLIS, maxBytes, system)
+              .toCompletableFuture()
+              .join()
+              .getData()
+              .toArray());
     } catch (CompletionException e) {
       if (e.getCause() instanceof TimeoutException) {
         throw new BadInputException(name, "the body took over a minute to arrive");
       }
-      throw new Refusal(Refusal.Kind.TOO_LARGE, name + ": the body is over the limit of " + maxMebibytes + " MiB, or was cut off");
+      throw new Refusal(
+          Refusal.Kind.TOO_LARGE,
+          name + ": the body is over the limit of " + maxMebibytes + " MiB, or was cut off");
     }
   }
 }

@@ -1,11 +1,12 @@
 package weft.http;
-import weft.input.BadInputException;
-import java.net.InetAddress;
-import java.util.Optional;
+
 import java.io.UncheckedIOException;
-import java.net.NetworkInterface;
 import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
 import java.net.SocketException;
+import java.util.Optional;
+import weft.input.BadInputException;
 
 /**
  * Where a JVM listens, and who may call it.
@@ -15,7 +16,10 @@ import java.net.SocketException;
 public record Endpoint(InetAddress host, int port, Optional<String> token) {
   public Endpoint {
     if (!host.isLoopbackAddress() && token.isEmpty()) {
-      throw new BadInputException("--host " + host.getHostAddress(), "other hosts can reach this address, so it needs a token; set WEFT_TOKEN to a secret of your choice");
+      throw new BadInputException(
+          "--host " + host.getHostAddress(),
+          "other hosts can reach this address, so it needs a token; set WEFT_TOKEN to a secret of"
+              + " your choice");
     }
   }
 
@@ -25,8 +29,11 @@ public record Endpoint(InetAddress host, int port, Optional<String> token) {
       return host;
     }
     try {
-      return NetworkInterface.networkInterfaces().flatMap(NetworkInterface::inetAddresses)
-          .filter(address -> address instanceof Inet4Address && !address.isLoopbackAddress()).findFirst().orElse(InetAddress.getLoopbackAddress());
+      return NetworkInterface.networkInterfaces()
+          .flatMap(NetworkInterface::inetAddresses)
+          .filter(address -> address instanceof Inet4Address && !address.isLoopbackAddress())
+          .findFirst()
+          .orElse(InetAddress.getLoopbackAddress());
     } catch (SocketException e) {
       throw new UncheckedIOException(e);
     }

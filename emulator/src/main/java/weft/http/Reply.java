@@ -1,14 +1,16 @@
 package weft.http;
 
-import weft.result.Json;
 import java.nio.charset.StandardCharsets;
+import weft.result.Json;
+
 /** An answer to a request. */
 public record Reply(int status, String contentType, byte[] body) {
   /** The body of every answer that is not a success. */
   public record Failure(String error) {}
 
   public static Reply json(int status, Object value) {
-    return new Reply(status, "application/json", (Json.compact(value) + "\n").getBytes(StandardCharsets.UTF_8));
+    return new Reply(
+        status, "application/json", (Json.compact(value) + "\n").getBytes(StandardCharsets.UTF_8));
   }
 
   public static Reply json(Object value) {

@@ -2,6 +2,7 @@ package weft.http;
 
 import java.util.function.Function;
 import java.util.regex.Pattern;
+
 /**
  * A method and a path, and what answers them. A handler may block.
  *

@@ -1,33 +1,37 @@
 package weft.http;
-import weft.input.BadInputException;
+
+import com.google.common.net.InetAddresses;
+import com.typesafe.config.ConfigFactory;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import com.typesafe.config.ConfigFactory;
-import org.apache.pekko.http.javadsl.model.ContentTypes;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.regex.Matcher;
+import org.apache.pekko.actor.ActorSystem;
 import org.apache.pekko.http.javadsl.Http;
+import org.apache.pekko.http.javadsl.model.ContentTypes;
 import org.apache.pekko.http.javadsl.model.HttpHeader;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
-import com.google.common.net.InetAddresses;
-import java.util.List;
-import java.util.regex.Matcher;
-import java.util.Optional;
 import org.apache.pekko.http.javadsl.model.headers.RawHeader;
-import weft.live.Refusal;
+import weft.input.BadInputException;
 import weft.input.Words;
-import org.apache.pekko.actor.ActorSystem;
+import weft.live.Refusal;
 
 /** Answers HTTP on one port. */
 public final class Web implements AutoCloseable {
   private static final int THREADS = 16;
 
   /** Nothing but this server's own files can run in, style or frame the page. */
-  private static final List<HttpHeader> HEADERS = List.of(
-      RawHeader.create("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"),
-      RawHeader.create("X-Content-Type-Options", "nosniff"),
-      RawHeader.create("Cache-Control", "no-store"));
+  private static final List<HttpHeader> HEADERS =
+      List.of(
+          RawHeader.create(
+              "Content-Security-Policy",
+              "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"),
+          RawHeader.create("X-Content-Type-Options", "nosniff"),
+          RawHeader.create("Cache-Control", "no-store"));
 
   private final ActorSystem system;
   private final ExecutorService handlers = Executors.newFixedThreadPool(THREADS);
@@ -44,12 +48,22 @@ public final class Web implements AutoCloseable {
     // The library would log a failure that the message below explains.
     system.eventStream().setLogLevel(Integer.MIN_VALUE);
     try {
-      port = Http.get(system).newServerAt(endpoint.host().getHostAddress(), endpoint.port())
-          .bind((HttpRequest request) -> CompletableFuture.supplyAsync(() -> respond(answer(request)), handlers))
-          .toCompletableFuture().join().localAddress().getPort();
+      port =
+          Http.get(system)
+              .newServerAt(endpoint.host().getHostAddress(), endpoint.port())
+              .bind(
+                  (HttpRequest request) ->
+                      CompletableFuture.supplyAsync(() -> respond(answer(request)), handlers))
+              .toCompletableFuture()
+              .join()
+              .localAddress()
+              .getPort();
     } catch (CompletionException e) {
       close();
-      throw new BadInputException(endpoint.host().getHostAddress() + ":" + endpoint.port(), "cannot listen here: the port is taken, or the address is not this host's; choose another --port");
+      throw new BadInputException(
+          endpoint.host().getHostAddress() + ":" + endpoint.port(),
+          "cannot listen here: the port is taken, or the address is not this host's; choose another"
+              + " --port");
     }
   }
 
@@ -69,7 +83,8 @@ public final class Web implements AutoCloseable {
 
   private Reply answer(HttpRequest request) {
     String path = request.getUri().path();
-    List<Route> found = routes.stream().filter(route -> route.path().matcher(path).matches()).toList();
+    List<Route> found =
+        routes.stream().filter(route -> route.path().matcher(path).matches()).toList();
     Optional<Reply> refusal = guard.refusal(request, found.stream().anyMatch(Route::open));
     if (refusal.isPresent()) {
       return refusal.get();
@@ -80,7 +95,9 @@ public final class Web implements AutoCloseable {
         return handle(route, new Call(request, parts, system));
       }
     }
-    return found.isEmpty() ? Reply.error(404, "there is no route " + Words.quote(path)) : Reply.error(405, Words.quote(path) + " takes " + found.get(0).method());
+    return found.isEmpty()
+        ? Reply.error(404, "there is no route " + Words.quote(path))
+        : Reply.error(405, Words.quote(path) + " takes " + found.get(0).method());
   }
 
   private static Reply handle(Route route, Call call) {
@@ -89,12 +106,13 @@ public final class Web implements AutoCloseable {
     } catch (BadInputException e) {
       return Reply.error(400, String.valueOf(e.getMessage()));
     } catch (Refusal e) {
-      int status = switch (e.kind()) {
-        case UNKNOWN -> 404;
-        case WRONG_STATE -> 409;
-        case TOO_LARGE -> 413;
-        case TOO_MANY -> 429;
-      };
+      int status =
+          switch (e.kind()) {
+            case UNKNOWN -> 404;
+            case WRONG_STATE -> 409;
+            case TOO_LARGE -> 413;
+            case TOO_MANY -> 429;
+          };
       return Reply.error(status, String.valueOf(e.getMessage()));
     } catch (RuntimeException | OutOfMemoryError e) {
       e.printStackTrace();
@@ -103,7 +121,13 @@ public final class Web implements AutoCloseable {
   }
 
   private static HttpResponse respond(Reply reply) {
-    HttpResponse response = HttpResponse.create().withStatus(reply.status()).withHeaders(HEADERS).withEntity(ContentTypes.parse(reply.contentType()), reply.body());
-    return reply.status() == 401 ? response.addHeader(RawHeader.create("WWW-Authenticate", "Bearer")) : response;
+    HttpResponse response =
+        HttpResponse.create()
+            .withStatus(reply.status())
+            .withHeaders(HEADERS)
+            .withEntity(ContentTypes.parse(reply.contentType()), reply.body());
+    return reply.status() == 401
+        ? response.addHeader(RawHeader.create("WWW-Authenticate", "Bearer"))
+        : response;
   }
 }

@@ -1,4 +1,6 @@
-/** HTTP for Weft's own routes: who may call, routing, limits and errors. It knows no route itself. */
+/**
+ * HTTP for Weft's own routes: who may call, routing, limits and errors. It knows no route itself.
+ */
 @NullMarked
 package weft.http;
 

@@ -1,27 +1,28 @@
 package weft.live;
 
 import java.util.ArrayList;
-import weft.input.BadValueException;
-import java.util.stream.Collectors;
 import java.util.Comparator;
-import weft.topology.DeviceKind;
 import java.util.DoubleSummaryStatistics;
-import weft.fault.Health;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
-import weft.topology.Link;
-import weft.fault.LinkState;
 import java.util.List;
-import java.util.stream.LongStream;
 import java.util.Map;
-import weft.engine.PortCell;
-import weft.scenario.Scenario;
 import java.util.Set;
-import java.util.stream.Stream;
-import weft.fault.Targets;
-import weft.topology.Topology;
 import java.util.TreeMap;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import weft.engine.PortCell;
+import weft.fault.Health;
+import weft.fault.LinkState;
+import weft.fault.Targets;
+import weft.input.BadValueException;
 import weft.input.Words;
+import weft.scenario.Scenario;
+import weft.topology.DeviceKind;
+import weft.topology.Link;
+import weft.topology.Topology;
+
 /**
  * A cluster's heat at one time, at three scales: all of it by device, a pod or device by port, and
  * one link. A state is 0 for healthy, 1 for impaired and 2 for down.
@@ -49,13 +50,28 @@ public final class FabricMap {
   public record Strip(String kind, int[] indices, double[] values, int[] states) {}
 
   /** A device's ports that are plugged in, of which the first {@code downlinks} lead down. */
-  public record Row(String name, int state, int downlinks, int[] ports, List<String> peers, double[] out, double[] in, int[] states) {}
+  public record Row(
+      String name,
+      int state,
+      int downlinks,
+      int[] ports,
+      List<String> peers,
+      double[] out,
+      double[] in,
+      int[] states) {}
 
   /** Some devices, their pod, and the positions of the faults that ever strike them. */
   public record Detail(String pod, List<Row> rows, int[] faults) {}
 
   /** A link, with every figure of both its directions. */
-  public record LinkDetail(String name, String from, String to, int state, Map<String, Double> out, Map<String, Double> in, int[] faults) {}
+  public record LinkDetail(
+      String name,
+      String from,
+      String to,
+      int state,
+      Map<String, Double> out,
+      Map<String, Double> in,
+      int[] faults) {}
 
   FabricMap(Scenario scenario, Health health, Heat heat, long nowPs) {
     this.topology = scenario.cluster().topology();
@@ -70,32 +86,63 @@ public final class FabricMap {
 
   /** Every switch and node. */
   public List<Zone> overview(PortCell figure) {
-    Map<Integer, Map<DeviceKind, List<Integer>>> switches = switches().boxed().collect(Collectors.groupingBy(this::podOf, TreeMap::new,
-        Collectors.groupingBy(topology::kind, () -> new TreeMap<>(Comparator.<DeviceKind>reverseOrder()), Collectors.toList())));
+    Map<Integer, Map<DeviceKind, List<Integer>>> switches =
+        switches()
+            .boxed()
+            .collect(
+                Collectors.groupingBy(
+                    this::podOf,
+                    TreeMap::new,
+                    Collectors.groupingBy(
+                        topology::kind,
+                        () -> new TreeMap<>(Comparator.<DeviceKind>reverseOrder()),
+                        Collectors.toList())));
     List<Zone> zones = new ArrayList<>();
-    switches.forEach((pod, byKind) -> {
-      List<Strip> strips = new ArrayList<>();
-      byKind.forEach((kind, devices) -> strips.add(new Strip(Words.of(kind),
-          devices.stream().mapToInt(device -> device - topology.first(kind)).toArray(),
-          devices.stream().mapToDouble(device -> sum(figure, cellsOf(device))).toArray(),
-          devices.stream().mapToInt(this::stateOf).toArray())));
-      if (pod >= 0) {
-        strips.add(nodes(pod, figure));
-      }
-      zones.add(new Zone(pod < 0 ? "" : POD + pod, strips));
-    });
+    switches.forEach(
+        (pod, byKind) -> {
+          List<Strip> strips = new ArrayList<>();
+          byKind.forEach(
+              (kind, devices) ->
+                  strips.add(
+                      new Strip(
+                          Words.of(kind),
+                          devices.stream()
+                              .mapToInt(device -> device - topology.first(kind))
+                              .toArray(),
+                          devices.stream()
+                              .mapToDouble(device -> sum(figure, cellsOf(device)))
+                              .toArray(),
+                          devices.stream().mapToInt(this::stateOf).toArray())));
+          if (pod >= 0) {
+            strips.add(nodes(pod, figure));
+          }
+          zones.add(new Zone(pod < 0 ? "" : POD + pod, strips));
+        });
     return zones;
   }
 
   /** The ports of a pod's switches, of a node's GPUs, or of one device. */
   public Detail detail(String name, PortCell figure) {
-    List<Integer> devices = name.startsWith(POD) ? switches().filter(device -> name.equals(POD + podOf(device))).boxed().toList() : devices(name);
+    List<Integer> devices =
+        name.startsWith(POD)
+            ? switches().filter(device -> name.equals(POD + podOf(device))).boxed().toList()
+            : devices(name);
     if (devices.isEmpty()) {
       throw new Refusal(Refusal.Kind.UNKNOWN, "there is no " + Words.quote(name));
     }
     int pod = podOf(devices.get(0));
-    int[] faults = devices.stream().flatMapToInt(device -> health.struckPorts(device).stream().flatMapToInt(port -> health.faultsOn(device, port))).distinct().toArray();
-    return new Detail(pod < 0 ? "" : POD + pod, devices.stream().map(device -> row(device, figure)).toList(), faults);
+    int[] faults =
+        devices.stream()
+            .flatMapToInt(
+                device ->
+                    health.struckPorts(device).stream()
+                        .flatMapToInt(port -> health.faultsOn(device, port)))
+            .distinct()
+            .toArray();
+    return new Detail(
+        pod < 0 ? "" : POD + pod,
+        devices.stream().map(device -> row(device, figure)).toList(),
+        faults);
   }
 
   /** The link at one of a device's ports. */
@@ -105,8 +152,14 @@ public final class FabricMap {
     if (link == null) {
       throw new Refusal(Refusal.Kind.UNKNOWN, name + " has no link at port " + port);
     }
-    return new LinkDetail(targets.linkName(device, port), topology.name(device), topology.name(link.peer()), stateOf(device, port),
-        figures(heat.cell(device, port)), figures(heat.cell(link.peer(), link.peerPort())), health.faultsOn(device, port).distinct().toArray());
+    return new LinkDetail(
+        targets.linkName(device, port),
+        topology.name(device),
+        topology.name(link.peer()),
+        stateOf(device, port),
+        figures(heat.cell(device, port)),
+        figures(heat.cell(link.peer(), link.peerPort())),
+        health.faultsOn(device, port).distinct().toArray());
   }
 
   private List<Integer> devices(String name) {
@@ -122,30 +175,51 @@ public final class FabricMap {
   }
 
   private int podOf(int device) {
-    return topology.kind(device).ordinal() - DeviceKind.LEAF.ordinal() >= podTiers ? -1 : topology.homeNode(device) / nodesPerPod;
+    return topology.kind(device).ordinal() - DeviceKind.LEAF.ordinal() >= podTiers
+        ? -1
+        : topology.homeNode(device) / nodesPerPod;
   }
 
   /** A node shows its NICs, or its NVLinks where it is alone. */
   private Strip nodes(int pod, PortCell figure) {
-    int[] nodes = IntStream.range(pod * nodesPerPod, Math.min(topology.nodes(), (pod + 1) * nodesPerPod)).toArray();
+    int[] nodes =
+        IntStream.range(pod * nodesPerPod, Math.min(topology.nodes(), (pod + 1) * nodesPerPod))
+            .toArray();
     IntFunction<IntStream> gpus = node -> topology.nodeMates(node * topology.gpusPerNode());
-    IntFunction<LongStream> cells = node -> topology.nodes() == 1 ? gpus.apply(node).boxed().flatMapToLong(this::cellsOf) : gpus.apply(node).mapToLong(gpu -> heat.cell(gpu, Topology.NIC_PORT));
-    return new Strip(NODE, nodes, IntStream.of(nodes).mapToDouble(node -> sum(figure, cells.apply(node))).toArray(),
-        IntStream.of(nodes).map(node -> gpus.apply(node).map(this::stateOf).max().orElse(0)).toArray());
+    IntFunction<LongStream> cells =
+        node ->
+            topology.nodes() == 1
+                ? gpus.apply(node).boxed().flatMapToLong(this::cellsOf)
+                : gpus.apply(node).mapToLong(gpu -> heat.cell(gpu, Topology.NIC_PORT));
+    return new Strip(
+        NODE,
+        nodes,
+        IntStream.of(nodes).mapToDouble(node -> sum(figure, cells.apply(node))).toArray(),
+        IntStream.of(nodes)
+            .map(node -> gpus.apply(node).map(this::stateOf).max().orElse(0))
+            .toArray());
   }
 
   private Row row(int device, PortCell figure) {
     int[] ports = plugged(device).toArray();
-    List<Link> links = IntStream.of(ports).mapToObj(port -> topology.plugged(device, port)).toList();
-    return new Row(topology.name(device), stateOf(device), (int) links.stream().filter(link -> link.peer() < device).count(), ports,
+    List<Link> links =
+        IntStream.of(ports).mapToObj(port -> topology.plugged(device, port)).toList();
+    return new Row(
+        topology.name(device),
+        stateOf(device),
+        (int) links.stream().filter(link -> link.peer() < device).count(),
+        ports,
         links.stream().map(link -> topology.name(link.peer())).toList(),
         IntStream.of(ports).mapToDouble(port -> figure.of(heat.cell(device, port))).toArray(),
-        links.stream().mapToDouble(link -> figure.of(heat.cell(link.peer(), link.peerPort()))).toArray(),
+        links.stream()
+            .mapToDouble(link -> figure.of(heat.cell(link.peer(), link.peerPort())))
+            .toArray(),
         IntStream.of(ports).map(port -> stateOf(device, port)).toArray());
   }
 
   private IntStream plugged(int device) {
-    return IntStream.range(0, topology.ports(device)).filter(port -> topology.link(device, port) != null);
+    return IntStream.range(0, topology.ports(device))
+        .filter(port -> topology.link(device, port) != null);
   }
 
   private LongStream cellsOf(int device) {
@@ -167,7 +241,11 @@ public final class FabricMap {
 
   /** A device's figure: the mean utilisation of its ports, their longest queue, or their sum. */
   private static double sum(PortCell figure, LongStream cells) {
-    DoubleSummaryStatistics ports = cells.filter(cell -> cell != PortCell.UNPLUGGED).mapToDouble(figure::of).summaryStatistics();
+    DoubleSummaryStatistics ports =
+        cells
+            .filter(cell -> cell != PortCell.UNPLUGGED)
+            .mapToDouble(figure::of)
+            .summaryStatistics();
     return switch (figure) {
       case UTILISATION -> Math.rint(ports.getAverage() * 1000) / 1000;
       case QUEUE -> Math.max(0, ports.getMax());
@@ -176,6 +254,7 @@ public final class FabricMap {
   }
 
   private static Map<String, Double> figures(long cell) {
-    return Stream.of(PortCell.values()).collect(Collectors.toMap(Words::of, figure -> figure.of(cell)));
+    return Stream.of(PortCell.values())
+        .collect(Collectors.toMap(Words::of, figure -> figure.of(cell)));
   }
 }

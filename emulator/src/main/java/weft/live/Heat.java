@@ -2,13 +2,14 @@ package weft.live;
 
 import java.util.Arrays;
 import java.util.Comparator;
-import weft.topology.DeviceKind;
 import java.util.List;
-import weft.engine.PortCell;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import weft.engine.PortCell;
 import weft.engine.Sample;
+import weft.topology.DeviceKind;
 import weft.topology.Topology;
+
 /** A {@link PortCell} for every port of a cluster. It never changes. */
 public final class Heat {
   private final Topology topology;
@@ -16,7 +17,8 @@ public final class Heat {
   private final long[] cells;
 
   /** One direction of a link. */
-  public record HotPort(String device, int port, String peer, double utilisation, double queueBytes) {}
+  public record HotPort(
+      String device, int port, String peer, double utilisation, double queueBytes) {}
 
   private Heat(Topology topology, int[] firstPort, long[] cells) {
     this.topology = topology;
@@ -62,7 +64,10 @@ public final class Heat {
     long least = -1;
     int firstSwitch = topology.first(DeviceKind.LEAF);
     for (int device = 0; device < topology.devices(); device++) {
-      int ports = device >= firstSwitch ? firstPort[device + 1] - firstPort[device] : device < topology.gpus() ? 1 : 0;
+      int ports =
+          device >= firstSwitch
+              ? firstPort[device + 1] - firstPort[device]
+              : device < topology.gpus() ? 1 : 0;
       for (int port = 0; port < ports; port++) {
         if (cell(device, port) > Math.max(0, least)) {
           top.add(new int[] {device, port});
@@ -78,6 +83,11 @@ public final class Heat {
 
   private HotPort describe(int device, int port) {
     long cell = cell(device, port);
-    return new HotPort(topology.name(device), port, topology.name(topology.plugged(device, port).peer()), PortCell.UTILISATION.of(cell), PortCell.QUEUE.of(cell));
+    return new HotPort(
+        topology.name(device),
+        port,
+        topology.name(topology.plugged(device, port).peer()),
+        PortCell.UTILISATION.of(cell),
+        PortCell.QUEUE.of(cell));
   }
 }

@@ -1,29 +1,30 @@
 package weft.live;
-import weft.scenario.Amendments;
-import java.util.function.Consumer;
-import weft.cluster.Crew;
+
 import java.time.Duration;
-import weft.engine.Ending;
-import weft.result.FinishedRun;
-import weft.plan.Forecast;
-import weft.fault.Health;
 import java.time.Instant;
-import java.util.stream.IntStream;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.function.LongFunction;
-import weft.cluster.Member;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.LongFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import weft.cluster.Crew;
+import weft.cluster.Member;
 import weft.cluster.Outcome;
-import weft.result.Result;
 import weft.cluster.Run;
-import weft.plan.RunPlan;
 import weft.cluster.RunRequest;
+import weft.engine.Ending;
 import weft.engine.Sample;
+import weft.fault.Health;
+import weft.plan.Forecast;
+import weft.plan.RunPlan;
+import weft.result.FinishedRun;
+import weft.result.Result;
+import weft.scenario.Amendments;
 import weft.scenario.Scenario;
 import weft.scenario.ScenarioSource;
 import weft.units.Time;
-import java.time.temporal.ChronoUnit;
 
 /** One run, from the queue to its result, as those who watch and steer it see it. */
 public final class LiveRun {
@@ -52,10 +53,23 @@ public final class LiveRun {
   private @Nullable Health health;
 
   /** What the page polls for. */
-  public record Update(RunStatus run, @Nullable Frame latest, List<Frame> frames, List<Recording.Happening> events, List<FaultView> faults, List<Heat.HotPort> hotPorts) {}
+  public record Update(
+      RunStatus run,
+      @Nullable Frame latest,
+      List<Frame> frames,
+      List<Recording.Happening> events,
+      List<FaultView> faults,
+      List<Heat.HotPort> hotPorts) {}
 
-  /** A run as it was left. {@code keeper} stores each change of its scenario before it takes effect. */
-  public LiveRun(RunStatus initial, Scenario scenario, Recording recording, @Nullable Result result, Consumer<ScenarioSource> keeper) {
+  /**
+   * A run as it was left. {@code keeper} stores each change of its scenario before it takes effect.
+   */
+  public LiveRun(
+      RunStatus initial,
+      Scenario scenario,
+      Recording recording,
+      @Nullable Result result,
+      Consumer<ScenarioSource> keeper) {
     this.initial = initial;
     this.scenario = scenario;
     this.telemetry = new Telemetry(scenario, recording);
@@ -70,8 +84,21 @@ public final class LiveRun {
   }
 
   /** A run that waits for its turn. */
-  public static LiveRun queued(String id, Instant submitted, Scenario scenario, Consumer<ScenarioSource> keeper) {
-    RunStatus status = new RunStatus(id, scenario.source().name(), RunStatus.QUEUED, null, scenario.cluster().topology().gpus(), 0, 0, scenario.engine().pace(), 0, submitted.truncatedTo(ChronoUnit.SECONDS).toString(), null);
+  public static LiveRun queued(
+      String id, Instant submitted, Scenario scenario, Consumer<ScenarioSource> keeper) {
+    RunStatus status =
+        new RunStatus(
+            id,
+            scenario.source().name(),
+            RunStatus.QUEUED,
+            null,
+            scenario.cluster().topology().gpus(),
+            0,
+            0,
+            scenario.engine().pace(),
+            0,
+            submitted.truncatedTo(ChronoUnit.SECONDS).toString(),
+            null);
     return new LiveRun(status, scenario, Recording.EMPTY, null, keeper);
   }
 
@@ -86,8 +113,30 @@ public final class LiveRun {
   /** The status that it has, or would have, with a result. */
   public RunStatus statusWith(@Nullable Result end) {
     return end == null
-        ? new RunStatus(id(), initial.name(), status, reason, initial.gpus(), nowPs / 1e6, progress, pace, jvms, initial.submitted(), null)
-        : new RunStatus(id(), initial.name(), end.status(), end.reason(), initial.gpus(), end.timeUs(), end.status().equals(Result.COMPLETED) ? 1 : progress, pace, jvms, initial.submitted(), end.digest());
+        ? new RunStatus(
+            id(),
+            initial.name(),
+            status,
+            reason,
+            initial.gpus(),
+            nowPs / 1e6,
+            progress,
+            pace,
+            jvms,
+            initial.submitted(),
+            null)
+        : new RunStatus(
+            id(),
+            initial.name(),
+            end.status(),
+            end.reason(),
+            initial.gpus(),
+            end.timeUs(),
+            end.status().equals(Result.COMPLETED) ? 1 : progress,
+            pace,
+            jvms,
+            initial.submitted(),
+            end.digest());
   }
 
   public Scenario scenario() {
@@ -106,20 +155,34 @@ public final class LiveRun {
   public Result result() {
     Result end = result;
     if (end == null) {
-      throw new Refusal(Refusal.Kind.WRONG_STATE, "run " + id() + " has no result: it is " + status + (reason == null ? "" : ". " + reason));
+      throw new Refusal(
+          Refusal.Kind.WRONG_STATE,
+          "run "
+              + id()
+              + " has no result: it is "
+              + status
+              + (reason == null ? "" : ". " + reason));
     }
     return end;
   }
 
   public List<FaultView> faults() {
     Scenario current = scenario;
-    return IntStream.range(0, current.faults().size()).mapToObj(number -> FaultView.of(current, number, nowPs + AT_ONCE_PS)).toList();
+    return IntStream.range(0, current.faults().size())
+        .mapToObj(number -> FaultView.of(current, number, nowPs + AT_ONCE_PS))
+        .toList();
   }
 
   /** The frames after one, and everything else as it is now. */
   public Update update(long afterFrame) {
     List<FaultView> faults = faults();
-    return new Update(status(), telemetry.latest(),  telemetry.framesAfter(afterFrame), telemetry.events(), faults.subList(Math.max(0, faults.size() - FAULTS_SHOWN), faults.size()), telemetry.hotPorts());
+    return new Update(
+        status(),
+        telemetry.latest(),
+        telemetry.framesAfter(afterFrame),
+        telemetry.events(),
+        faults.subList(Math.max(0, faults.size() - FAULTS_SHOWN), faults.size()),
+        telemetry.hotPorts());
   }
 
   public synchronized FabricMap map() {
@@ -140,7 +203,8 @@ public final class LiveRun {
     if (number >= scenario.faults().size()) {
       throw new Refusal(Refusal.Kind.UNKNOWN, "run " + id() + " has no fault " + number);
     }
-    return FaultView.of(amend(atPs -> Amendments.repair(scenario, number, atPs)), number, nowPs + AT_ONCE_PS);
+    return FaultView.of(
+        amend(atPs -> Amendments.repair(scenario, number, atPs)), number, nowPs + AT_ONCE_PS);
   }
 
   public void pause() {
@@ -187,7 +251,14 @@ public final class LiveRun {
       if (!status.equals(RunStatus.QUEUED)) {
         return Optional.empty();
       }
-      started = member.run(new RunRequest(scenario, crew, true, true, new Watcher(Forecast.of(RunPlan.of(scenario)), also)));
+      started =
+          member.run(
+              new RunRequest(
+                  scenario,
+                  crew,
+                  true,
+                  true,
+                  new Watcher(Forecast.of(RunPlan.of(scenario)), also)));
       run = started;
       status = RunStatus.RUNNING;
     }
@@ -196,7 +267,9 @@ public final class LiveRun {
       if (outcome.ending().kind() == Ending.Kind.CANCELLED) {
         scenario = Amendments.stopAt(scenario, outcome.ending().atPs());
       }
-      return Optional.of(new FinishedRun(RunPlan.of(scenario), outcome, Duration.ofNanos(System.nanoTime() - startedNanos)));
+      return Optional.of(
+          new FinishedRun(
+              RunPlan.of(scenario), outcome, Duration.ofNanos(System.nanoTime() - startedNanos)));
     }
   }
 
@@ -242,7 +315,9 @@ public final class LiveRun {
   }
 
   private Refusal wrongState() {
-    return new Refusal(Refusal.Kind.WRONG_STATE, "run " + id() + (status.equals(RunStatus.QUEUED) ? " is still queued" : " has ended"));
+    return new Refusal(
+        Refusal.Kind.WRONG_STATE,
+        "run " + id() + (status.equals(RunStatus.QUEUED) ? " is still queued" : " has ended"));
   }
 
   private void change(String to, String event) {
@@ -278,7 +353,12 @@ public final class LiveRun {
     @Override
     public void onStart(Crew crew) {
       jvms = crew.seats().size();
-      telemetry.note(nowPs, "started", (losses == 0 ? "Started on " : "Catching up on ") + jvms + (jvms == 1 ? " JVM" : " JVMs"));
+      telemetry.note(
+          nowPs,
+          "started",
+          (losses == 0 ? "Started on " : "Catching up on ")
+              + jvms
+              + (jvms == 1 ? " JVM" : " JVMs"));
     }
 
     @Override

@@ -1,9 +1,14 @@
 package weft.live;
 
-import org.jspecify.annotations.Nullable;
 import java.util.List;
-/** What the page shows of a past run: its charts, its events, and the figures and heat of the whole run. */
-public record Recording(List<Frame> frames, List<Happening> events, @Nullable Frame latest, long[] cells) {
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the page shows of a past run: its charts, its events, and the figures and heat of the whole
+ * run.
+ */
+public record Recording(
+    List<Frame> frames, List<Happening> events, @Nullable Frame latest, long[] cells) {
   public static final Recording EMPTY = new Recording(List.of(), List.of(), null, new long[0]);
 
   /** Something that was done to a run, or that befell it. */

@@ -2,13 +2,16 @@ package weft.live;
 
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import weft.engine.Sample;
 import weft.scenario.Scenario;
-import weft.topology.Topology;
 import weft.scenario.WorkloadSpec;
-/** Turns one run's samples into charts and a heat map, and keeps its events. Any thread may call. */
+import weft.topology.Topology;
+
+/**
+ * Turns one run's samples into charts and a heat map, and keeps its events. Any thread may call.
+ */
 public final class Telemetry {
   private static final int MOST_FRAMES = 1200;
   private static final int MOST_EVENTS = 500;
@@ -22,10 +25,10 @@ public final class Telemetry {
   private @Nullable Heat heat;
   private Snapshot snapshot = Snapshot.start();
   private @Nullable Frame latest;
-private @Nullable Reading reading;
+  private @Nullable Reading reading;
 
   /** The latest figures. Once the run is over, they are of all of it. */
-public record Reading(Snapshot totals, Frame frame, List<Heat.HotPort> hotPorts) {}
+  public record Reading(Snapshot totals, Frame frame, List<Heat.HotPort> hotPorts) {}
 
   Telemetry(Scenario scenario, Recording recording) {
     this.topology = scenario.cluster().topology();
@@ -33,7 +36,7 @@ public record Reading(Snapshot totals, Frame frame, List<Heat.HotPort> hotPorts)
     this.frames = new ArrayList<>(recording.frames());
     this.events = new ArrayList<>(recording.events());
     this.latest = recording.latest();
-this.recordedCells = recording.cells();
+    this.recordedCells = recording.cells();
   }
 
   public synchronized Optional<Reading> reading() {
@@ -41,7 +44,11 @@ this.recordedCells = recording.cells();
   }
 
   public synchronized Recording recording() {
-    return new Recording(List.copyOf(frames), List.copyOf(events), latest, heat == null ? recordedCells : heat.cells());
+    return new Recording(
+        List.copyOf(frames),
+        List.copyOf(events),
+        latest,
+        heat == null ? recordedCells : heat.cells());
   }
 
   synchronized List<Frame> framesAfter(long number) {
@@ -52,9 +59,11 @@ this.recordedCells = recording.cells();
     return List.copyOf(events);
   }
 
-  synchronized @Nullable Frame latest() { return latest; }
+  synchronized @Nullable Frame latest() {
+    return latest;
+  }
 
-synchronized Heat heat() {
+  synchronized Heat heat() {
     heat = heat == null ? Heat.of(topology, recordedCells) : heat;
     return heat;
   }
@@ -77,7 +86,7 @@ synchronized Heat heat() {
     snapshot = now;
     heat = heat().with(parts);
     latest = latest == null ? frame : frame.after(latest);
-reading = new Reading(now, latest, heat.hottest(HOT_PORTS));
+    reading = new Reading(now, latest, heat.hottest(HOT_PORTS));
     if (!overall) {
       frames.add(frame);
     }

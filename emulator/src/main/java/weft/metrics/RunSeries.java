@@ -1,24 +1,25 @@
 package weft.metrics;
 
 import java.util.Comparator;
-import java.util.function.Consumer;
-import weft.fault.FaultType;
-import weft.live.FaultView;
 import java.util.HashMap;
 import java.util.HashSet;
-import weft.live.Heat;
 import java.util.List;
-import weft.live.LiveRun;
 import java.util.Map;
-import weft.live.RunStatus;
 import java.util.Set;
-import weft.live.Snapshot;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
-import weft.event.Tally;
-import weft.live.Telemetry;
 import weft.engine.TierLoad;
+import weft.event.Tally;
+import weft.fault.FaultType;
 import weft.input.Words;
+import weft.live.FaultView;
+import weft.live.Heat;
+import weft.live.LiveRun;
+import weft.live.RunStatus;
+import weft.live.Snapshot;
+import weft.live.Telemetry;
 import weft.scenario.WorkloadSpec;
+
 /** The series of the latest runs, each summed over all members at one emulated time. */
 public final class RunSeries implements Consumer<Exporter.Rows> {
   private static final String RUN = "run";
@@ -41,22 +42,43 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
     for (LiveRun run : latest) {
       describe(rows, run);
       faults(rows, run);
-      run.telemetry().reading().ifPresent(reading -> {
-        traffic(rows, run, reading);
-        reading.totals().tiers().forEach(tier -> tier(rows, run.id(), tier));
-        hotPorts(rows, run.id(), reading.hotPorts());
-      });
+      run.telemetry()
+          .reading()
+          .ifPresent(
+              reading -> {
+                traffic(rows, run, reading);
+                reading.totals().tiers().forEach(tier -> tier(rows, run.id(), tier));
+                hotPorts(rows, run.id(), reading.hotPorts());
+              });
     }
   }
 
   private static void describe(Exporter.Rows rows, LiveRun run) {
     RunStatus now = run.status();
-    rows.gauge("run.gpus", "GPUs, with the run's name and preset", now.gpus(), RUN, now.id(), "name", now.name(), "preset", run.scenario().cluster().preset());
+    rows.gauge(
+        "run.gpus",
+        "GPUs, with the run's name and preset",
+        now.gpus(),
+        RUN,
+        now.id(),
+        "name",
+        now.name(),
+        "preset",
+        run.scenario().cluster().preset());
     for (String status : RunStatus.ALL) {
-      rows.gauge("run.status", "1 for the run's status", status.equals(now.status()) ? 1 : 0, RUN, now.id(), "status", status);
+      rows.gauge(
+          "run.status",
+          "1 for the run's status",
+          status.equals(now.status()) ? 1 : 0,
+          RUN,
+          now.id(),
+          "status",
+          status);
     }
-    rows.gauge("run.progress.ratio", "The share of the run that is done", now.progress(), RUN, now.id());
-    rows.counter("run.replays", "Times that the run has lost a member", run.losses(), RUN, now.id());
+    rows.gauge(
+        "run.progress.ratio", "The share of the run that is done", now.progress(), RUN, now.id());
+    rows.counter(
+        "run.replays", "Times that the run has lost a member", run.losses(), RUN, now.id());
   }
 
   private static void traffic(Exporter.Rows rows, LiveRun run, Telemetry.Reading reading) {
@@ -64,17 +86,59 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
     Snapshot totals = reading.totals();
     Tally tally = totals.tally();
     rows.counter("emulated.seconds", "Emulated time", totals.nowPs() / 1e12, RUN, id);
-    rows.counter("chunk.hops", "Chunks times the links they crossed", (double) tally.chunkHops, RUN, id);
-    Map.of("sent", tally.sentBytes, "delivered", tally.deliveredBytes, "dropped", tally.droppedBytes, "retransmitted", tally.retransmittedBytes)
-        .forEach((fate, bytes) -> rows.counter("payload.bytes", "Payload, end to end", bytes.doubleValue(), RUN, id, "fate", fate));
+    rows.counter(
+        "chunk.hops", "Chunks times the links they crossed", (double) tally.chunkHops, RUN, id);
+    Map.of(
+            "sent",
+            tally.sentBytes,
+            "delivered",
+            tally.deliveredBytes,
+            "dropped",
+            tally.droppedBytes,
+            "retransmitted",
+            tally.retransmittedBytes)
+        .forEach(
+            (fate, bytes) ->
+                rows.counter(
+                    "payload.bytes",
+                    "Payload, end to end",
+                    bytes.doubleValue(),
+                    RUN,
+                    id,
+                    "fate",
+                    fate));
     rows.counter("timeouts", "Retransmission timeouts", (double) tally.timeouts, RUN, id);
-    rows.gauge("throughput.bytes.per.second", "Payload delivered per emulated second", reading.frame().throughputGbs() * 1e9, RUN, id);
-    rows.gauge("gpu.busy.ratio", "The mean utilisation of each GPU's busiest link", totals.gpuBusy(), RUN, id);
+    rows.gauge(
+        "throughput.bytes.per.second",
+        "Payload delivered per emulated second",
+        reading.frame().throughputGbs() * 1e9,
+        RUN,
+        id);
+    rows.gauge(
+        "gpu.busy.ratio",
+        "The mean utilisation of each GPU's busiest link",
+        totals.gpuBusy(),
+        RUN,
+        id);
     Double collectiveUs = reading.frame().collectiveUs();
     if (collectiveUs != null && run.scenario().workload() instanceof WorkloadSpec.Collective spec) {
       String op = Words.of(spec.op());
-      rows.gauge("collective.seconds", "Emulated time of the latest operations", collectiveUs / 1e6, RUN, id, "op", op);
-      rows.gauge("collective.size.bytes", "The size of an operation", (double) spec.size().count(), RUN, id, "op", op);
+      rows.gauge(
+          "collective.seconds",
+          "Emulated time of the latest operations",
+          collectiveUs / 1e6,
+          RUN,
+          id,
+          "op",
+          op);
+      rows.gauge(
+          "collective.size.bytes",
+          "The size of an operation",
+          (double) spec.size().count(),
+          RUN,
+          id,
+          "op",
+          op);
     }
   }
 
@@ -84,11 +148,27 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
     rows.counter("pfc.pauses", "Pause frames received", (double) tier.pauses, labels);
     rows.counter("ecn.marks", "Packets marked", (double) tier.marks, labels);
     rows.counter("dropped.bytes", "Payload lost at ports", (double) tier.droppedBytes, labels);
-    rows.gauge("link.utilisation.ratio", "Mean utilisation of the ports", tier.busyPorts / tier.ports, labels);
-    rows.gauge("link.utilisation.peak.ratio", "Utilisation of the busiest port", tier.peakUtilisation, labels);
-    rows.gauge("queue.mean.bytes", "Mean of the ports' longest queues", (double) tier.queueBytes / tier.ports, labels);
+    rows.gauge(
+        "link.utilisation.ratio",
+        "Mean utilisation of the ports",
+        tier.busyPorts / tier.ports,
+        labels);
+    rows.gauge(
+        "link.utilisation.peak.ratio",
+        "Utilisation of the busiest port",
+        tier.peakUtilisation,
+        labels);
+    rows.gauge(
+        "queue.mean.bytes",
+        "Mean of the ports' longest queues",
+        (double) tier.queueBytes / tier.ports,
+        labels);
     rows.gauge("queue.peak.bytes", "The longest queue", (double) tier.peakQueueBytes, labels);
-    rows.gauge("stopped.ports", "Ports held back by their peers for a whole sample", (double) tier.stoppedPorts, labels);
+    rows.gauge(
+        "stopped.ports",
+        "Ports held back by their peers for a whole sample",
+        (double) tier.stoppedPorts,
+        labels);
   }
 
   private void hotPorts(Exporter.Rows rows, String id, List<Heat.HotPort> ports) {
@@ -98,22 +178,57 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
       if (named.size() < MOST_PORT_NAMES) {
         named.add(name);
       }
-      String[] labels = {RUN, id, "port", named.contains(name) ? name : "other " + ports.indexOf(port)};
-      rows.gauge("hot.port.utilisation.ratio", "Utilisation of the ten busiest ports", port.utilisation(), labels);
-      rows.gauge("hot.port.queue.bytes", "Longest queue of the ten busiest ports", port.queueBytes(), labels);
+      String[] labels = {
+        RUN, id, "port", named.contains(name) ? name : "other " + ports.indexOf(port)
+      };
+      rows.gauge(
+          "hot.port.utilisation.ratio",
+          "Utilisation of the ten busiest ports",
+          port.utilisation(),
+          labels);
+      rows.gauge(
+          "hot.port.queue.bytes",
+          "Longest queue of the ten busiest ports",
+          port.queueBytes(),
+          labels);
     }
   }
 
   private static void faults(Exporter.Rows rows, LiveRun run) {
     double nowUs = run.status().timeUs();
-    List<FaultView> begun = run.faults().stream().filter(fault -> fault.active() || fault.atUs() <= nowUs).sorted(Comparator.comparingDouble(FaultView::atUs).reversed()).toList();
+    List<FaultView> begun =
+        run.faults().stream()
+            .filter(fault -> fault.active() || fault.atUs() <= nowUs)
+            .sorted(Comparator.comparingDouble(FaultView::atUs).reversed())
+            .toList();
     for (FaultType type : FaultType.values()) {
       String name = Words.of(type);
       List<FaultView> own = begun.stream().filter(fault -> fault.type().equals(name)).toList();
       rows.counter("faults", "Faults that have begun", own.size(), RUN, run.id(), "type", name);
-      rows.gauge("faults.active", "Faults that last", (double) own.stream().filter(FaultView::active).count(), RUN, run.id(), "type", name);
+      rows.gauge(
+          "faults.active",
+          "Faults that last",
+          (double) own.stream().filter(FaultView::active).count(),
+          RUN,
+          run.id(),
+          "type",
+          name);
     }
-    begun.stream().limit(MOST_FAULTS).forEach(fault -> rows.gauge("fault.lasting", "1 while one of the latest faults lasts", fault.active() ? 1 : 0,
-        RUN, run.id(), "number", String.valueOf(fault.number()), "type", fault.type(), "target", fault.target()));
+    begun.stream()
+        .limit(MOST_FAULTS)
+        .forEach(
+            fault ->
+                rows.gauge(
+                    "fault.lasting",
+                    "1 while one of the latest faults lasts",
+                    fault.active() ? 1 : 0,
+                    RUN,
+                    run.id(),
+                    "number",
+                    String.valueOf(fault.number()),
+                    "type",
+                    fault.type(),
+                    "target",
+                    fault.target()));
   }
 }

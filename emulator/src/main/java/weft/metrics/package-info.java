@@ -1,4 +1,7 @@
-/** The Prometheus series of a JVM and of its runs, through Micrometer. Uses {@code live} and {@code cluster}. */
+/**
+ * The Prometheus series of a JVM and of its runs, through Micrometer. Uses {@code live} and {@code
+ * cluster}.
+ */
 @NullMarked
 package weft.metrics;
 

@@ -1,12 +1,12 @@
 package weft.plan;
 
-import weft.scenario.EngineSpec;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import weft.device.ChunkSizes;
 import weft.input.BadInputException;
 import weft.scenario.ClusterSpec;
+import weft.scenario.EngineSpec;
 import weft.topology.Medium;
 import weft.topology.Topology;
 import weft.units.Bytes;
@@ -120,9 +120,9 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
     return new Bytes((long) bytes);
   }
 
-/** How much of a run is done, from 0 to just short of 1: the payload is an estimate. */
-public double progress(EngineSpec engine, long nowPs, long deliveredBytes) {
- double byClock = engine.stopAt().map(end -> (double) nowPs / end.ps()).orElse(0.0);
- return Math.min(0.999, Math.max(payloadBytes > 0 ? deliveredBytes / payloadBytes : 0, byClock));
-}
+  /** How much of a run is done, from 0 to just short of 1: the payload is an estimate. */
+  public double progress(EngineSpec engine, long nowPs, long deliveredBytes) {
+    double byClock = engine.stopAt().map(end -> (double) nowPs / end.ps()).orElse(0.0);
+    return Math.min(0.999, Math.max(payloadBytes > 0 ? deliveredBytes / payloadBytes : 0, byClock));
+  }
 }

@@ -76,7 +76,8 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
         new Result.Engine(
             tally.chunkHops,
             wallTime.toMillis() / 1e3,
-            outcome.jvms(), outcome.reports().size() / outcome.jvms(),
+            outcome.jvms(),
+            outcome.reports().size() / outcome.jvms(),
             outcome.reports().stream().mapToInt(ShardReport::actors).sum()));
   }
 

@@ -1,9 +1,9 @@
 package weft.result;
-import java.nio.file.LinkOption;
 
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
@@ -28,8 +28,7 @@ public final class RunFolder {
   public RunFolder(Path folder) {
     this.folder = folder.toAbsolutePath().normalize();
     try {
-      if (Files.exists(folder, LinkOption.NOFOLLOW_LINKS)
-          && !PathUtils.isEmptyDirectory(folder)) {
+      if (Files.exists(folder, LinkOption.NOFOLLOW_LINKS) && !PathUtils.isEmptyDirectory(folder)) {
         throw taken();
       }
     } catch (IOException e) {

@@ -1,32 +1,34 @@
 package weft.server;
-import weft.input.BadInputException;
-import java.net.DatagramSocket;
-import java.time.Duration;
-import weft.live.FaultView;
-import java.net.http.HttpClient;
+
 import java.io.IOException;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import weft.result.Json;
-import java.util.List;
-import java.util.Optional;
-import weft.http.Reply;
-import weft.live.RunStatus;
-import weft.scenario.ScenarioSource;
-import java.nio.charset.StandardCharsets;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URLEncoder;
-import weft.input.Words;
-import java.net.http.HttpResponse;
+import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import weft.http.Reply;
+import weft.input.BadInputException;
+import weft.input.Words;
+import weft.live.FaultView;
+import weft.live.RunStatus;
+import weft.result.Json;
+import weft.scenario.ScenarioSource;
 
 /** Calls a server's routes. Whatever the server refuses is bad input. */
 public final class Client {
   private static final Duration CONNECT = Duration.ofSeconds(5);
   private static final Duration ANSWER = Duration.ofMinutes(6);
 
-  private final HttpClient http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT).build();
+  private final HttpClient http =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT).build();
   private final URI server;
   private final Optional<String> token;
 
@@ -37,11 +39,15 @@ public final class Client {
   public Client(String address, Optional<String> token) {
     this.token = token;
     try {
-      server = new URI((address.contains("://") ? address : "http://" + address).replaceFirst("/+$", "")).parseServerAuthority();
+      server =
+          new URI((address.contains("://") ? address : "http://" + address).replaceFirst("/+$", ""))
+              .parseServerAuthority();
     } catch (URISyntaxException e) {
       throw notAnAddress(address);
     }
-    if (server.getHost() == null || !server.getScheme().matches("https?") || server.getPort() > 0xffff) {
+    if (server.getHost() == null
+        || !server.getScheme().matches("https?")
+        || server.getPort() > 0xffff) {
       throw notAnAddress(address);
     }
   }
@@ -53,9 +59,16 @@ public final class Client {
   public String submit(ScenarioSource source) {
     String body = Json.compact(source);
     if (body.length() > RunRoutes.SUBMISSION_MEBIBYTES << 20) {
-      throw new BadInputException(source.name(), "with its files it is over a server's limit of " + RunRoutes.SUBMISSION_MEBIBYTES + " MiB");
+      throw new BadInputException(
+          source.name(),
+          "with its files it is over a server's limit of "
+              + RunRoutes.SUBMISSION_MEBIBYTES
+              + " MiB");
     }
-    return parse(call(post("/api/runs", body).header("Content-Type", RunRoutes.SUBMISSION_TYPE)), Submitted.class).id();
+    return parse(
+            call(post("/api/runs", body).header("Content-Type", RunRoutes.SUBMISSION_TYPE)),
+            Submitted.class)
+        .id();
   }
 
   public List<RunStatus> list() {
@@ -115,7 +128,8 @@ public final class Client {
     try {
       return send(request);
     } catch (IOException e) {
-      throw new BadInputException(url(), "no server answers here; start one with weft serve, or name it with --server");
+      throw new BadInputException(
+          url(), "no server answers here; start one with weft serve, or name it with --server");
     }
   }
 
@@ -128,7 +142,10 @@ public final class Client {
       throw new IOException(e);
     }
     if (response.statusCode() / 100 != 2) {
-      throw new BadInputException(url(), String.valueOf(parse(response.body(), Reply.Failure.class).error()).replaceAll("\\p{Cc}", " "));
+      throw new BadInputException(
+          url(),
+          String.valueOf(parse(response.body(), Reply.Failure.class).error())
+              .replaceAll("\\p{Cc}", " "));
     }
     return response.body();
   }
@@ -142,6 +159,8 @@ public final class Client {
   }
 
   private static BadInputException notAnAddress(String address) {
-    return new BadInputException(Words.quote(address), "this is not a server's address, such as 127.0.0.1:8080 or http://head-node:8080");
+    return new BadInputException(
+        Words.quote(address),
+        "this is not a server's address, such as 127.0.0.1:8080 or http://head-node:8080");
   }
 }

@@ -2,6 +2,7 @@ package weft.server;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * What a worker needs in order to join, and who has.
  *
@@ -10,9 +11,16 @@ import org.jspecify.annotations.Nullable;
  * @param tls whether members talk over TLS, as they do when there is a token
  * @param takesRuns false under {@code weft run --serve}, which has no seed either
  */
-record ClusterInfo(String version, @Nullable String seed, String incarnation, boolean tls, boolean takesRuns, List<WorkerInfo> workers) {
+record ClusterInfo(
+    String version,
+    @Nullable String seed,
+    String incarnation,
+    boolean tls,
+    boolean takesRuns,
+    List<WorkerInfo> workers) {
   /** The release that this JVM is. */
-  static final String VERSION = String.valueOf(ClusterInfo.class.getPackage().getImplementationVersion());
+  static final String VERSION =
+      String.valueOf(ClusterInfo.class.getPackage().getImplementationVersion());
 
   /** A worker that is up. */
   record WorkerInfo(String address, int threads, long heapBytes) {}

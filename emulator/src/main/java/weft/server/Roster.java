@@ -1,12 +1,13 @@
 package weft.server;
 
+import java.util.List;
 import java.util.function.Consumer;
 import weft.cluster.Crew;
-import weft.plan.Forecast;
-import java.util.List;
 import weft.cluster.Member;
-import weft.plan.RunPlan;
 import weft.cluster.Seat;
+import weft.plan.Forecast;
+import weft.plan.RunPlan;
+
 /** The server's workers as they come and go, and the crew that a run gets. */
 final class Roster {
   private final Member member;
@@ -21,7 +22,9 @@ final class Roster {
 
   synchronized List<Seat> workers() {
     List<Seat> now = member.seats().stream().filter(Seat::worker).toList();
-    now.stream().filter(seat -> !workers.contains(seat)).forEach(seat -> log.accept("the worker at " + seat.name() + " has joined"));
+    now.stream()
+        .filter(seat -> !workers.contains(seat))
+        .forEach(seat -> log.accept("the worker at " + seat.name() + " has joined"));
     for (Seat seat : workers) {
       if (!now.contains(seat)) {
         lost++;
@@ -48,7 +51,14 @@ final class Roster {
   static Crew crew(RunPlan plan, Forecast forecast, List<Seat> up) {
     List<Seat> joined = up.stream().filter(Seat::worker).limit(Crew.MOST_SHARDS).toList();
     List<Seat> seats = joined.isEmpty() ? up : joined;
-    forecast.requireFit(plan.scenario().source().name(), seats.size(), seats.stream().mapToLong(Seat::heapBytes).min().orElseThrow(), Long.MAX_VALUE);
-    return Crew.fitting(seats, seats.stream().mapToInt(Seat::threads).min().orElseThrow(), plan.topology().devices());
+    forecast.requireFit(
+        plan.scenario().source().name(),
+        seats.size(),
+        seats.stream().mapToLong(Seat::heapBytes).min().orElseThrow(),
+        Long.MAX_VALUE);
+    return Crew.fitting(
+        seats,
+        seats.stream().mapToInt(Seat::threads).min().orElseThrow(),
+        plan.topology().devices());
   }
 }

@@ -1,10 +1,11 @@
 package weft.server;
 
 import java.util.List;
-import weft.live.LiveRun;
 import java.util.Optional;
+import weft.live.LiveRun;
 import weft.live.RunStatus;
 import weft.scenario.ScenarioSource;
+
 /** The runs that a server shows. */
 interface RunBook {
   /** Oldest first. */

@@ -1,34 +1,35 @@
 package weft.server;
 
-import weft.input.BadInputException;
+import com.google.common.base.Throwables;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import java.util.concurrent.CopyOnWriteArrayList;
-import weft.cluster.EngineException;
-import weft.plan.Forecast;
-import java.time.Instant;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.List;
-import weft.live.LiveRun;
-import java.util.Map;
-import weft.cluster.Member;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import weft.live.Refusal;
-import weft.result.Result;
-import weft.plan.RunPlan;
+import weft.cluster.EngineException;
+import weft.cluster.Member;
 import weft.cluster.RunRequest;
+import weft.input.BadInputException;
+import weft.input.Words;
+import weft.live.LiveRun;
+import weft.live.Refusal;
 import weft.live.RunStatus;
+import weft.plan.Forecast;
+import weft.plan.RunPlan;
+import weft.result.Result;
 import weft.scenario.Scenario;
 import weft.scenario.ScenarioReader;
 import weft.scenario.ScenarioSource;
-import java.util.stream.Stream;
-import com.google.common.base.Throwables;
-import java.util.concurrent.TimeUnit;
-import java.util.TreeMap;
-import java.io.UncheckedIOException;
-import weft.input.Words;
+
 /** A server's runs. They are run one at a time, in the order in which they came. */
 final class RunQueue implements RunBook {
   private static final int MOST_WAITING = 100;
@@ -53,7 +54,8 @@ final class RunQueue implements RunBook {
   private volatile @Nullable LiveRun lastOpened;
   private long lastId;
 
-  RunQueue(RunStore store, Member member, Roster roster, Server.Limits limits, Consumer<String> log) {
+  RunQueue(
+      RunStore store, Member member, Roster roster, Server.Limits limits, Consumer<String> log) {
     this.store = store;
     this.member = member;
     this.roster = roster;
@@ -72,13 +74,17 @@ final class RunQueue implements RunBook {
   @Override
   public List<RunStatus> list() {
     Map<Long, RunStatus> byId = new TreeMap<>();
-    Stream.concat(open.stream().map(LiveRun::status).toList().stream(), past.values().stream()).forEach(status -> byId.put(Long.valueOf(status.id()), status));
+    Stream.concat(open.stream().map(LiveRun::status).toList().stream(), past.values().stream())
+        .forEach(status -> byId.put(Long.valueOf(status.id()), status));
     return List.copyOf(byId.values());
   }
 
   @Override
   public Optional<LiveRun> find(String id) {
-    return Stream.of(open, latest).flatMap(List::stream).filter(run -> run.id().equals(id)).findFirst()
+    return Stream.of(open, latest)
+        .flatMap(List::stream)
+        .filter(run -> run.id().equals(id))
+        .findFirst()
         .or(() -> Optional.ofNullable(lastOpened).filter(run -> run.id().equals(id)))
         .or(() -> Optional.ofNullable(past.get(id)).map(this::reopen));
   }
@@ -90,14 +96,27 @@ final class RunQueue implements RunBook {
 
   @Override
   public synchronized LiveRun submit(ScenarioSource source) {
-    long characters = Stream.concat(waiting.stream().map(run -> run.scenario().source()), Stream.of(source))
-        .mapToLong(each -> each.text().length() + each.files().stream().mapToLong(file -> file.text().length()).sum()).sum();
+    long characters =
+        Stream.concat(waiting.stream().map(run -> run.scenario().source()), Stream.of(source))
+            .mapToLong(
+                each ->
+                    each.text().length()
+                        + each.files().stream().mapToLong(file -> file.text().length()).sum())
+            .sum();
     if (waiting.size() >= MOST_WAITING || characters > MOST_WAITING_CHARACTERS) {
-      throw new Refusal(Refusal.Kind.TOO_MANY, "the queue is at its limit of " + MOST_WAITING + " runs or 512 MiB; try again later, or cancel a run");
+      throw new Refusal(
+          Refusal.Kind.TOO_MANY,
+          "the queue is at its limit of "
+              + MOST_WAITING
+              + " runs or 512 MiB; try again later, or cancel a run");
     }
     Scenario scenario = ScenarioReader.read(source, List.of());
     if (scenario.cluster().topology().gpus() > limits.mostGpus()) {
-      throw new BadInputException(source.name(), "this server takes runs of at most " + Words.count(limits.mostGpus()) + " GPUs (--max-gpus)");
+      throw new BadInputException(
+          source.name(),
+          "this server takes runs of at most "
+              + Words.count(limits.mostGpus())
+              + " GPUs (--max-gpus)");
     }
     RunPlan plan = RunPlan.of(scenario);
     if (roster.workers().size() >= limits.fewestWorkers()) {
@@ -119,8 +138,12 @@ final class RunQueue implements RunBook {
   /** Runs whatever comes, for good. */
   void work() throws InterruptedException {
     while (true) {
-      if (roster.workers().size() < limits.fewestWorkers()) { Thread.sleep(POLL_MILLIS); } else {
- Optional.ofNullable(waiting.poll(POLL_MILLIS, TimeUnit.MILLISECONDS)).ifPresent(this::execute); }
+      if (roster.workers().size() < limits.fewestWorkers()) {
+        Thread.sleep(POLL_MILLIS);
+      } else {
+        Optional.ofNullable(waiting.poll(POLL_MILLIS, TimeUnit.MILLISECONDS))
+            .ifPresent(this::execute);
+      }
     }
   }
 
@@ -151,15 +174,29 @@ final class RunQueue implements RunBook {
     try {
       RunPlan plan = RunPlan.of(run.scenario());
       Forecast forecast = Forecast.of(plan);
-      run.execute(member, up -> Optional.of(Roster.crew(plan, forecast, up)), new RunRequest.Listener() {}).ifPresent(finished -> {
-        Result result = finished.result();
-        store.save(run, finished, result);
-        run.conclude(result);
-      });
+      run.execute(
+              member,
+              up -> Optional.of(Roster.crew(plan, forecast, up)),
+              new RunRequest.Listener() {})
+          .ifPresent(
+              finished -> {
+                Result result = finished.result();
+                store.save(run, finished, result);
+                run.conclude(result);
+              });
     } catch (RuntimeException | OutOfMemoryError e) {
       Throwable cause = Throwables.getRootCause(e);
-      log.accept("run " + run.id() + ": " + (cause instanceof BadInputException || cause instanceof EngineException ? cause.getMessage() : Throwables.getStackTraceAsString(e)));
-      run.abort(Result.FAILED, "Weft could not finish the run: " + String.valueOf(cause.getMessage()).lines().findFirst().orElse(""));
+      log.accept(
+          "run "
+              + run.id()
+              + ": "
+              + (cause instanceof BadInputException || cause instanceof EngineException
+                  ? cause.getMessage()
+                  : Throwables.getStackTraceAsString(e)));
+      run.abort(
+          Result.FAILED,
+          "Weft could not finish the run: "
+              + String.valueOf(cause.getMessage()).lines().findFirst().orElse(""));
     }
     retire(run);
   }

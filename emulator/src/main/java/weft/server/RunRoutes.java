@@ -1,22 +1,23 @@
 package weft.server;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.google.common.base.Ascii;
-import weft.input.BadInputException;
-import java.util.function.BiConsumer;
-import weft.http.Call;
-import java.util.function.Function;
-import weft.result.Json;
 import java.util.List;
-import weft.live.LiveRun;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 import weft.engine.PortCell;
-import weft.live.Refusal;
+import weft.http.Call;
 import weft.http.Reply;
 import weft.http.Route;
-import weft.scenario.ScenarioSource;
-import weft.result.Summary;
+import weft.input.BadInputException;
 import weft.input.TextFile;
-import weft.settings.Values;
 import weft.input.Words;
-import com.fasterxml.jackson.core.JsonProcessingException;
+import weft.live.LiveRun;
+import weft.live.Refusal;
+import weft.result.Json;
+import weft.result.Summary;
+import weft.scenario.ScenarioSource;
+import weft.settings.Values;
 
 /** The routes under {@code /api/runs}. docs/server.md explains them. */
 final class RunRoutes {
@@ -46,44 +47,77 @@ final class RunRoutes {
         Route.post("/api/runs", this::submit),
         Route.get("/api/runs", call -> Reply.json(runs.list())),
         Route.get(RUN, call -> Reply.json(run(call).status())),
-        Route.get(RUN + "/result", call -> Reply.text("application/json", Json.of(run(call).result()))),
-        Route.get(RUN + "/summary", call -> Reply.text("text/plain", Summary.of(run(call).scenario(), run(call).result()))),
-        Route.get(RUN + "/scenario", call -> Reply.text("text/plain", run(call).scenario().source().text())),
+        Route.get(
+            RUN + "/result", call -> Reply.text("application/json", Json.of(run(call).result()))),
+        Route.get(
+            RUN + "/summary",
+            call -> Reply.text("text/plain", Summary.of(run(call).scenario(), run(call).result()))),
+        Route.get(
+            RUN + "/scenario",
+            call -> Reply.text("text/plain", run(call).scenario().source().text())),
         Route.get(RUN + "/faults", call -> Reply.json(run(call).faults())),
-        Route.post(RUN + "/faults", call -> Reply.json(201, run(call).inject(call.body("fault", 1).text()))),
-        Route.post(RUN + "/faults/(\\d{1,9})/repair", call -> Reply.json(run(call).repair(Integer.parseInt(call.part(2))))),
+        Route.post(
+            RUN + "/faults",
+            call -> Reply.json(201, run(call).inject(call.body("fault", 1).text()))),
+        Route.post(
+            RUN + "/faults/(\\d{1,9})/repair",
+            call -> Reply.json(run(call).repair(Integer.parseInt(call.part(2))))),
         steer("pause", (run, call) -> run.pause()),
         steer("resume", (run, call) -> run.resume()),
         steer("cancel", (run, call) -> runs.cancel(run)),
         steer("pace", (run, call) -> run.setPace(call.query("to", Values.number(0, 1e9), ""))),
-        Route.get(RUN + "/live", call -> Reply.json(run(call).update(call.query("after", Values.whole(0, Long.MAX_VALUE), "0")))),
+        Route.get(
+            RUN + "/live",
+            call ->
+                Reply.json(
+                    run(call).update(call.query("after", Values.whole(0, Long.MAX_VALUE), "0")))),
         Route.get(RUN + "/map", call -> Reply.json(run(call).map().overview(figure(call)))),
-        Route.get(RUN + DEVICE, call -> Reply.json(run(call).map().detail(call.part(2), figure(call)))),
-        Route.get(RUN + DEVICE + "/(\\d{1,9})", call -> Reply.json(run(call).map().link(call.part(2), Integer.parseInt(call.part(3))))));
+        Route.get(
+            RUN + DEVICE, call -> Reply.json(run(call).map().detail(call.part(2), figure(call)))),
+        Route.get(
+            RUN + DEVICE + "/(\\d{1,9})",
+            call ->
+                Reply.json(run(call).map().link(call.part(2), Integer.parseInt(call.part(3))))));
   }
 
   private Route steer(String verb, BiConsumer<LiveRun, Call> action) {
-    return Route.post(RUN + "/" + verb, call -> {
-      LiveRun run = run(call);
-      action.accept(run, call);
-      return Reply.json(run.status());
-    });
+    return Route.post(
+        RUN + "/" + verb,
+        call -> {
+          LiveRun run = run(call);
+          action.accept(run, call);
+          return Reply.json(run.status());
+        });
   }
 
   private Reply submit(Call call) {
     synchronized (door) {
       String name = plain(call.query("name", Function.identity(), "scenario"));
-      LiveRun run = runs.submit(call.hasType(SUBMISSION_TYPE) ? unpack(call.body(name, SUBMISSION_MEBIBYTES)) : new ScenarioSource(name, call.body(name, SCENARIO_MEBIBYTES).text(), List.of()));
-      return Reply.json(201, new Accepted(run.id(), run.status().status(), run.scenario().warnings()));
+      LiveRun run =
+          runs.submit(
+              call.hasType(SUBMISSION_TYPE)
+                  ? unpack(call.body(name, SUBMISSION_MEBIBYTES))
+                  : new ScenarioSource(
+                      name, call.body(name, SCENARIO_MEBIBYTES).text(), List.of()));
+      return Reply.json(
+          201, new Accepted(run.id(), run.status().status(), run.scenario().warnings()));
     }
   }
 
   private static ScenarioSource unpack(TextFile body) {
-    BadInputException malformed = new BadInputException(body.name(), "a submission is JSON of the form {\"name\", \"text\", \"files\": [{\"name\", \"text\"}]}");
+    BadInputException malformed =
+        new BadInputException(
+            body.name(),
+            "a submission is JSON of the form {\"name\", \"text\", \"files\": [{\"name\","
+                + " \"text\"}]}");
     try {
       ScenarioSource source = Json.read(body.text(), ScenarioSource.class);
-      if (source == null || source.name() == null || source.text() == null || source.files() == null
-          || source.files().stream().anyMatch(file -> file == null || file.name() == null || file.text() == null)) {
+      if (source == null
+          || source.name() == null
+          || source.text() == null
+          || source.files() == null
+          || source.files().stream()
+              .anyMatch(file -> file == null || file.name() == null || file.text() == null)) {
         throw malformed;
       }
       return new ScenarioSource(plain(source.name()), source.text(), source.files());
@@ -102,6 +136,9 @@ final class RunRoutes {
   }
 
   private LiveRun run(Call call) {
-    return runs.find(call.part(1)).orElseThrow(() -> new Refusal(Refusal.Kind.UNKNOWN, "there is no run " + Words.quote(call.part(1))));
+    return runs.find(call.part(1))
+        .orElseThrow(
+            () ->
+                new Refusal(Refusal.Kind.UNKNOWN, "there is no run " + Words.quote(call.part(1))));
   }
 }

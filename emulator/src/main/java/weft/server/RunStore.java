@@ -1,33 +1,34 @@
 package weft.server;
 
-import weft.input.BadInputException;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import weft.result.FinishedRun;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.GZIPOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import weft.result.Json;
-import java.util.List;
-import weft.live.LiveRun;
-import java.util.regex.Matcher;
-import java.util.Optional;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import weft.input.BadInputException;
+import weft.live.LiveRun;
 import weft.live.Recording;
+import weft.live.RunStatus;
+import weft.result.FinishedRun;
+import weft.result.Json;
 import weft.result.Result;
 import weft.result.RunFolder;
-import weft.live.RunStatus;
 import weft.scenario.Scenario;
 import weft.scenario.ScenarioReader;
 import weft.scenario.ScenarioSource;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
-import java.util.stream.Stream;
-import java.io.UncheckedIOException;
+
 /**
  * A server's data folder. A run with a result is a run folder under its id; what else the server
  * knows of it is in {@code .weft}. Every file appears whole, so a kill loses nothing that was told
@@ -50,9 +51,12 @@ final class RunStore {
     this.state = data.resolve(".weft");
     try {
       Files.createDirectories(state);
-      lock = FileChannel.open(state.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+      lock =
+          FileChannel.open(
+              state.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
       if (lock.tryLock() == null) {
-        throw new BadInputException("--data " + data, "another server is using this folder; stop it, or name another");
+        throw new BadInputException(
+            "--data " + data, "another server is using this folder; stop it, or name another");
       }
     } catch (IOException e) {
       throw new BadInputException("--data " + data, "this is not a folder that can be written to");
@@ -61,9 +65,15 @@ final class RunStore {
 
   /** Every id in use, in order, with any folder that only looks like one. */
   List<Long> ids() {
-    try (Stream<Path> folders = Files.list(data); Stream<Path> files = Files.list(state)) {
-      return Stream.concat(folders, files).map(path -> ID.matcher(path.getFileName().toString())).filter(Matcher::matches)
-          .map(name -> Long.valueOf(name.group(1))).distinct().sorted().toList();
+    try (Stream<Path> folders = Files.list(data);
+        Stream<Path> files = Files.list(state)) {
+      return Stream.concat(folders, files)
+          .map(path -> ID.matcher(path.getFileName().toString()))
+          .filter(Matcher::matches)
+          .map(name -> Long.valueOf(name.group(1)))
+          .distinct()
+          .sorted()
+          .toList();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -83,7 +93,8 @@ final class RunStore {
   }
 
   Scenario scenario(String id) {
-    return hasFolder(id) ? ScenarioReader.read(data.resolve(id).resolve("scenario.conf"), List.of())
+    return hasFolder(id)
+        ? ScenarioReader.read(data.resolve(id).resolve("scenario.conf"), List.of())
         : ScenarioReader.read(read(state.resolve(id + SOURCE), ScenarioSource.class), List.of());
   }
 
@@ -91,8 +102,12 @@ final class RunStore {
   LiveRun open(RunStatus status) {
     String id = status.id();
     Path recording = state.resolve(id + RECORDING);
-    return new LiveRun(status, scenario(id), Files.exists(recording) ? read(recording, Recording.class) : Recording.EMPTY,
-        hasFolder(id) ? read(data.resolve(id).resolve("result.json"), Result.class) : null, source -> {});
+    return new LiveRun(
+        status,
+        scenario(id),
+        Files.exists(recording) ? read(recording, Recording.class) : Recording.EMPTY,
+        hasFolder(id) ? read(data.resolve(id).resolve("result.json"), Result.class) : null,
+        source -> {});
   }
 
   void save(RunStatus status) {
@@ -118,7 +133,8 @@ final class RunStore {
   private void write(String name, Object value) {
     Path draft = state.resolve("." + name);
     try {
-      try (OutputStream file = Files.newOutputStream(draft); OutputStream out = name.endsWith(".gz") ? new GZIPOutputStream(file) : file) {
+      try (OutputStream file = Files.newOutputStream(draft);
+          OutputStream out = name.endsWith(".gz") ? new GZIPOutputStream(file) : file) {
         out.write(Json.compact(value).getBytes(StandardCharsets.UTF_8));
       }
       Files.move(draft, state.resolve(name), StandardCopyOption.ATOMIC_MOVE);
@@ -128,7 +144,8 @@ final class RunStore {
   }
 
   private static <T> T read(Path path, Class<T> type) {
-    try (InputStream file = Files.newInputStream(path); InputStream in = path.toString().endsWith(".gz") ? new GZIPInputStream(file) : file) {
+    try (InputStream file = Files.newInputStream(path);
+        InputStream in = path.toString().endsWith(".gz") ? new GZIPInputStream(file) : file) {
       return Json.read(new String(in.readAllBytes(), StandardCharsets.UTF_8), type);
     } catch (IOException e) {
       throw new BadInputException(path.toString(), "the file is damaged or unreadable");

@@ -1,19 +1,20 @@
 package weft.server;
 
-import weft.http.Endpoint;
-import weft.metrics.Exporter;
 import java.util.List;
-import weft.live.LiveRun;
-import weft.metrics.MemberSeries;
 import java.util.Optional;
-import weft.live.Refusal;
+import weft.cluster.Workmeter;
+import weft.http.Endpoint;
 import weft.http.Reply;
 import weft.http.Route;
-import weft.metrics.RunSeries;
-import weft.live.RunStatus;
-import weft.scenario.ScenarioSource;
 import weft.http.Web;
-import weft.cluster.Workmeter;
+import weft.live.LiveRun;
+import weft.live.Refusal;
+import weft.live.RunStatus;
+import weft.metrics.Exporter;
+import weft.metrics.MemberSeries;
+import weft.metrics.RunSeries;
+import weft.scenario.ScenarioSource;
+
 /** {@code weft run --serve}: the routes and the page, for one run that is stored nowhere. */
 public final class SingleRun implements RunBook {
   private final LiveRun run;
@@ -26,7 +27,14 @@ public final class SingleRun implements RunBook {
     RunBook runs = new SingleRun(run);
     ClusterInfo closed = new ClusterInfo(ClusterInfo.VERSION, null, "", false, false, List.of());
     Exporter exporter = new Exporter(List.of(new MemberSeries(meter), new RunSeries(runs::latest)));
-    return new Web(endpoint, Server.routes(runs, exporter, List.of(Route.get("/api/cluster", call -> Reply.json(closed)), Route.get("/api/targets", call -> Reply.json(List.of())))));
+    return new Web(
+        endpoint,
+        Server.routes(
+            runs,
+            exporter,
+            List.of(
+                Route.get("/api/cluster", call -> Reply.json(closed)),
+                Route.get("/api/targets", call -> Reply.json(List.of())))));
   }
 
   @Override
@@ -46,7 +54,9 @@ public final class SingleRun implements RunBook {
 
   @Override
   public LiveRun submit(ScenarioSource source) {
-    throw new Refusal(Refusal.Kind.WRONG_STATE, "this is weft run --serve, which shows one run; weft serve takes more");
+    throw new Refusal(
+        Refusal.Kind.WRONG_STATE,
+        "this is weft run --serve, which shows one run; weft serve takes more");
   }
 
   @Override

@@ -1,22 +1,25 @@
 package weft.server;
 
-import weft.metrics.Exporter;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import weft.live.Refusal;
+import java.util.stream.Stream;
 import weft.http.Reply;
 import weft.http.Route;
-import java.util.stream.Stream;
 import weft.input.TextFile;
-import java.io.UncheckedIOException;
+import weft.live.Refusal;
+import weft.metrics.Exporter;
+
 /** The live page with the examples that it offers, and the routes that every member has. */
 final class SiteRoutes {
   private static final String CHARTS = "META-INF/resources/webjars/uplot/1.6.30/dist/";
-  private static final Map<String, String> TYPES = Map.of("html", "text/html", "css", "text/css", "js", "text/javascript", "svg", "image/svg+xml");
+  private static final Map<String, String> TYPES =
+      Map.of(
+          "html", "text/html", "css", "text/css", "js", "text/javascript", "svg", "image/svg+xml");
 
   /** A scenario to start from. */
   record Example(String name, String text) {}
@@ -32,8 +35,14 @@ final class SiteRoutes {
   static List<Route> ofPage() {
     return List.of(
         Route.get("/", call -> resource("weft/page/index", "html")).opened(),
-        Route.get("/page/([a-z-]+)\\.(css|js|svg)", call -> resource("weft/page/" + call.part(1), call.part(2))).opened(),
-        Route.get("/page/(uPlot\\.esm|uPlot\\.min)\\.(css|js)", call -> resource(CHARTS + call.part(1), call.part(2))).opened(),
+        Route.get(
+                "/page/([a-z-]+)\\.(css|js|svg)",
+                call -> resource("weft/page/" + call.part(1), call.part(2)))
+            .opened(),
+        Route.get(
+                "/page/(uPlot\\.esm|uPlot\\.min)\\.(css|js)",
+                call -> resource(CHARTS + call.part(1), call.part(2)))
+            .opened(),
         Route.get("/api/examples", call -> Reply.json(examples())));
   }
 
@@ -54,7 +63,11 @@ final class SiteRoutes {
       return List.of();
     }
     try (Stream<Path> files = Files.list(Path.of(home, "examples"))) {
-      return files.filter(file -> file.toString().endsWith(".conf")).sorted().map(file -> new Example(file.getFileName().toString(), TextFile.read(file, 1).text())).toList();
+      return files
+          .filter(file -> file.toString().endsWith(".conf"))
+          .sorted()
+          .map(file -> new Example(file.getFileName().toString(), TextFile.read(file, 1).text()))
+          .toList();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -1,22 +1,23 @@
 package weft.server;
 
-import weft.input.BadInputException;
-import java.util.function.Consumer;
-import java.time.Duration;
-import weft.http.Endpoint;
-import weft.metrics.Exporter;
+import com.google.common.base.Throwables;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.time.Duration;
 import java.util.List;
-import weft.cluster.Member;
-import weft.metrics.MemberSeries;
-import weft.cluster.Membership;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.OptionalInt;
-import com.google.common.base.Throwables;
-import weft.http.Web;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import weft.cluster.Member;
+import weft.cluster.Membership;
 import weft.cluster.Workmeter;
+import weft.http.Endpoint;
+import weft.http.Web;
+import weft.input.BadInputException;
+import weft.metrics.Exporter;
+import weft.metrics.MemberSeries;
+
 /** {@code weft worker}: keeps this JVM in a server's cluster, over restarts of either. */
 public final class WorkerLoop {
   private static final long POLL_MILLIS = 1000;
@@ -40,7 +41,14 @@ public final class WorkerLoop {
    * @param host empty for its address on the way to the server
    * @param patience how long it waits for a server that has never answered
    */
-  public record Options(Optional<InetAddress> host, Optional<String> advertised, int metricsPort, int clusterPort, Optional<String> token, int threads, Duration patience) {}
+  public record Options(
+      Optional<InetAddress> host,
+      Optional<String> advertised,
+      int metricsPort,
+      int clusterPort,
+      Optional<String> token,
+      int threads,
+      Duration patience) {}
 
   public WorkerLoop(Finder finder, Options options, Consumer<String> log) {
     this.finder = finder;
@@ -60,8 +68,13 @@ public final class WorkerLoop {
         silent = false;
       } catch (IOException e) {
         server = null;
-        if (incarnation.isEmpty() && System.nanoTime() - startedNanos > options.patience().toNanos()) {
-          throw new BadInputException(place, "no server answered (" + Throwables.getRootCause(e) + "); give the host and --port of weft serve");
+        if (incarnation.isEmpty()
+            && System.nanoTime() - startedNanos > options.patience().toNanos()) {
+          throw new BadInputException(
+              place,
+              "no server answered ("
+                  + Throwables.getRootCause(e)
+                  + "); give the host and --port of weft serve");
         }
         if (!silent) {
           log.accept("waiting for the server");
@@ -75,10 +88,17 @@ public final class WorkerLoop {
   private void follow(Client server, ClusterInfo cluster) throws IOException {
     String seed = cluster.seed();
     if (seed == null) {
-      throw new BadInputException(server.url(), "this is weft run --serve, which takes no workers; use weft serve");
+      throw new BadInputException(
+          server.url(), "this is weft run --serve, which takes no workers; use weft serve");
     }
     if (!cluster.version().equals(ClusterInfo.VERSION)) {
-      throw new BadInputException(server.url(), "the server is Weft " + cluster.version() + " and this is " + ClusterInfo.VERSION + "; run the same release on both");
+      throw new BadInputException(
+          server.url(),
+          "the server is Weft "
+              + cluster.version()
+              + " and this is "
+              + ClusterInfo.VERSION
+              + "; run the same release on both");
     }
     if (member != null && !member.ended() && cluster.incarnation().equals(incarnation)) {
       return;
@@ -94,11 +114,23 @@ public final class WorkerLoop {
 
   private Membership listen(Client server, ClusterInfo cluster) throws IOException {
     if (cluster.tls() != options.token().isPresent()) {
-      throw new BadInputException(server.url(), "this server has no token, so its workers must have none; unset WEFT_TOKEN");
+      throw new BadInputException(
+          server.url(),
+          "this server has no token, so its workers must have none; unset WEFT_TOKEN");
     }
-    Endpoint endpoint = new Endpoint(options.host().isPresent() ? options.host().get() : server.ownAddress(), options.metricsPort(), options.token());
-    Web web = new Web(endpoint, SiteRoutes.ofMember(new Exporter(List.of(new MemberSeries(meter)))));
+    Endpoint endpoint =
+        new Endpoint(
+            options.host().isPresent() ? options.host().get() : server.ownAddress(),
+            options.metricsPort(),
+            options.token());
+    Web web =
+        new Web(endpoint, SiteRoutes.ofMember(new Exporter(List.of(new MemberSeries(meter)))));
     log.accept("metrics at " + web.url() + "/metrics");
-    return Server.membership(endpoint, options.advertised(), options.clusterPort(), options.threads(), OptionalInt.of(web.port()));
+    return Server.membership(
+        endpoint,
+        options.advertised(),
+        options.clusterPort(),
+        options.threads(),
+        OptionalInt.of(web.port()));
   }
 }

@@ -40,7 +40,7 @@ async function drawRuns() {
     html("li", {}, html("button", { class: "plain", "data-status": status, "aria-current": id === wantedId(), onclick: () => (location.hash = `run=${id}`) },
       html("span", { class: "cut" }, `${id} · ${name}`), html("small", {}, `${status} · ${gpus.toLocaleString("en")} GPUs`)))));
   byId("new-run").hidden = !cluster.takes_runs;
-  byId("workers").textContent = cluster.takes_runs ? `Workers: ${cluster.workers.length || "none; runs use the server"}` : "";
+  byId("workers").textContent = cluster.takes_runs ? `Workers: ${cluster.workers.length || "none"}` : "";
 }
 
 function drawHeading(run) {

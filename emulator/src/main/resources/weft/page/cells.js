@@ -38,7 +38,7 @@ function zoneScene(zone, box, largest, go) {
     const [cw, ch] = [w / columns, h / Math.ceil(sizes[i] / columns)];
     const name = (at) => `${strip.kind}/${strip.indices[at]}`;
     const click = (at) => go(Math.min(cw, ch) < SMALLEST_CLICKED && zone.name ? zone.name : name(at));
-    const label = cw > 64 ? name : cw > 24 && ((at) => strip.indices[at]);
+    const label = cw > 60 ? name : cw > 24 && ((at) => strip.indices[at]);
     scene.grids.push({ x: box.x + pad, y, cw, ch, columns, values: strip.values, states: strip.states, name, click, label: ch > 15 && label });
     y += h + pad;
   });

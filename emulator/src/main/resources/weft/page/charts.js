@@ -10,12 +10,12 @@ const byTier = (field) => (frame) =>
   Object.fromEntries(Object.entries(frame.tiers).map(([name, tier]) => [name, tier[field]]));
 
 const CHARTS = [
-  { id: "throughput", title: "Throughput", show: rate, read: (frame) => ({ delivered: frame.throughput_gbs }) },
-  { id: "operation", title: "Collective time", show: time, read: (frame) => ({ operation: frame.collective_us ?? null }) },
-  { id: "utilisation", title: "Link utilisation", show: percent, read: byTier("utilisation") },
-  { id: "queue", title: "Longest queue", show: bytes, read: byTier("peak_queue_bytes") },
+  { id: "throughput", title: "Throughput", idleTop: 100, show: rate, read: (frame) => ({ delivered: frame.throughput_gbs }) },
+  { id: "operation", title: "Collective time", idleTop: 100, show: time, read: (frame) => ({ operation: frame.collective_us ?? null }) },
+  { id: "utilisation", title: "Link utilisation", idleTop: 1, show: percent, read: byTier("utilisation") },
+  { id: "queue", title: "Longest queue", idleTop: 1e6, show: bytes, read: byTier("peak_queue_bytes") },
   {
-    id: "trouble", title: "Pauses, marks, drops", show: count,
+    id: "trouble", title: "Pauses, marks, drops", idleTop: 100, show: count,
     read: (frame) => ({ pauses: frame.pfc_pauses, marks: frame.ecn_marks, "kB dropped": frame.dropped_bytes / 1000 }),
   },
 ];
@@ -59,7 +59,7 @@ function create(chart, names) {
     padding: [10, 14, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, sync: { key: "charts" } },
-    scales: { x: { time: false }, y: { range: (_, least, most) => [0, most * 1.1 || 1] } },
+    scales: { x: { time: false }, y: { range: (_, least, most) => [0, most * 1.1 || chart.idleTop] } },
     axes: [
       { ...axis, size: 18, space: 64, values: (_, ticks) => ticks.map(time) },
       { ...axis, size: 54, space: 26, values: (_, ticks) => ticks.map(chart.show) },

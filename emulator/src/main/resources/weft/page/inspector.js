@@ -17,7 +17,7 @@ const ACTIONS = {
 const SPARK_POINTS = 60;
 
 const [title, figures, buttons] = ["div", "div", "div"].map((tag) => html(tag, {}));
-const duration = html("input", { size: 9, placeholder: "good", "aria-label": "How long the fault lasts" });
+const duration = html("input", { size: 9, placeholder: "ever", "aria-label": "How long the fault lasts" });
 byId("inspector").append(title, figures, buttons);
 
 let history = {};
@@ -25,10 +25,11 @@ let history = {};
 function showActions(kind, target, faultNumbers, run) {
   const lasting = run.faults.filter((fault) => fault.active && faultNumbers.includes(fault.number)).slice(-4);
   const inject = (fault) => run.inject({ ...fault, target, ...(duration.value.trim() && { for: duration.value }) });
+  const has = ({ type }) => lasting.some((fault) => fault.type === type && fault.target === target);
   refill(buttons, [run.id, target, lasting, run.over], () => run.over ? [] : [
     html("div", { class: "actions" },
       (ACTIONS[kind] ?? SWITCH).map(([label, fault], i) =>
-        html("button", { class: i ? "" : "danger", onclick: () => inject(fault) }, label)),
+        html("button", { class: i ? "" : "danger", ...(has(fault) && { disabled: "" }), onclick: () => inject(fault) }, label)),
       html("label", { class: "dim" }, "for ", duration),
       lasting.map((fault) =>
         html("button", { class: "repair", title: fault.target, onclick: () => run.repair(fault) }, `Repair ${fault.type}`))),

@@ -4,11 +4,17 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -20,6 +26,7 @@ import weft.traffic.TrafficPattern;
 public final class Benchmark {
   private static final int HOSTS = 1024;
   private static final long FLOW_BYTES = 10_000_000;
+  private static final int SCRAPE_TURNS = 16;
 
   private final Path root;
   private final Path scratch;
@@ -42,6 +49,7 @@ public final class Benchmark {
       case "colossus" -> benchmark.weft("colossus", benchmark.example("colossus"), rest);
       case "colossus-jvms" -> benchmark.compareJvms();
       case "colossus-faults" -> benchmark.compareFaults();
+      case "scrape" -> benchmark.compareScraping();
       case "permutation" -> benchmark.permutation(rest);
       default -> throw new IllegalArgumentException("no benchmark " + args[2]);
     }
@@ -70,6 +78,56 @@ public final class Benchmark {
         Locale.ROOT,
         "The faults make it take %.2f times as long.%n",
         faulty.seconds() / healthy.seconds());
+  }
+
+  /** One server runs the same scenario by turns, so that a drift of the machine hits both alike. */
+  private void compareScraping() throws IOException, InterruptedException {
+    Process server =
+        new ProcessBuilder(root.resolve("weft").toString(), "serve", "--port", "0")
+            .directory(scratch.toFile())
+            .start();
+    try {
+      String url = server.errorReader().readLine().replaceFirst(".* ", "");
+      HttpClient http = HttpClient.newHttpClient();
+      HttpRequest scrape = HttpRequest.newBuilder(URI.create(url + "/metrics")).build();
+      List<String> submit =
+          List.of(
+              root.resolve("weft").toString(),
+              "submit",
+              example("colossus").toString(),
+              "--set",
+              "cluster.gpus=8192",
+              "--wait",
+              "--json",
+              "--server",
+              url);
+      double[] seconds = new double[2];
+      measure(submit);
+      for (int turn = 0; turn < SCRAPE_TURNS; turn++) {
+        int scraped = (turn + 1) / 2 % 2;
+        ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();
+        if (scraped == 1) {
+          var unused =
+              clock.scheduleAtFixedRate(
+                  () -> http.sendAsync(scrape, HttpResponse.BodyHandlers.discarding()).join(),
+                  0,
+                  1,
+                  TimeUnit.SECONDS);
+        }
+        seconds[scraped] +=
+            new ObjectMapper().readTree(measure(submit).out()).at("/engine/wall_s").asDouble();
+        clock.shutdownNow();
+      }
+      System.out.printf(
+          Locale.ROOT,
+          "%d runs each: %.1f s unscraped, %.1f s scraped once a second; %+.1f%%.%n",
+          SCRAPE_TURNS / 2,
+          seconds[0],
+          seconds[1],
+          100 * (seconds[1] / seconds[0] - 1));
+    } finally {
+      server.destroy();
+    }
   }
 
   /** Both programs get the same file of flows. The argument, if any, is the path of htsim_roce. */

@@ -40,6 +40,10 @@ class ArchitectureTest {
     "weft.engine",
     "weft.cluster",
     "weft.result",
+    "weft.live",
+    "weft.metrics",
+    "weft.http",
+    "weft.server",
     "weft.cli"
   };
 
@@ -70,7 +74,8 @@ class ArchitectureTest {
   void configurationTextIsReadInOnePlace() {
     noClasses()
         .that()
-        .resideOutsideOfPackages("weft.settings", "weft.scenario", "weft.cluster")
+        .resideOutsideOfPackages(
+            "weft.settings", "weft.scenario", "weft.cluster", "weft.http", "weft.server")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("com.typesafe.config..")
@@ -81,7 +86,8 @@ class ArchitectureTest {
   void theModelNeverReadsTheWallClock() {
     noClasses()
         .that()
-        .resideOutsideOfPackages("weft.cluster", "weft.cli", "weft.bench")
+        .resideOutsideOfPackages(
+            "weft.cluster", "weft.live", "weft.server", "weft.cli", "weft.bench")
         .should()
         .callMethod(System.class, "nanoTime")
         .orShould()

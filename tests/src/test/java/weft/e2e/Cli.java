@@ -1,22 +1,46 @@
 package weft.e2e;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** One call of the launcher, as a user would make it. */
 record Cli(int status, String out, String err) {
   /** A call that is under way. */
-  record Started(Process process, Path out, Path err) {
+  record Started(Process process, Path out, Path err) implements AutoCloseable {
+    /** Waits for a line on standard error, and returns what the pattern's group matches in it. */
+    String awaitLog(String pattern) throws IOException {
+      Needs.soon()
+          .failFast(() -> assertThat(process.isAlive()).as(Files.readString(err)).isTrue())
+          .until(() -> Pattern.compile(pattern).matcher(Files.readString(err)).find());
+      return Pattern.compile(pattern)
+          .matcher(Files.readString(err))
+          .results()
+          .findFirst()
+          .orElseThrow()
+          .group(1);
+    }
+
+    /** As {@code kill -9} does, to it and to all that it started. */
+    @Override
+    public void close() {
+      List<ProcessHandle> all =
+          Stream.concat(process.descendants(), Stream.of(process.toHandle())).toList();
+      all.forEach(ProcessHandle::destroyForcibly);
+      process.onExit().join();
+    }
+
     Cli await() throws IOException, InterruptedException {
       try {
         assertThat(process.waitFor(4, TimeUnit.MINUTES)).as("the command ends").isTrue();
@@ -37,6 +61,12 @@ record Cli(int status, String out, String err) {
     Stream.of(arguments.split(" "))
         .map(word -> word.startsWith("examples/") ? Runs.ROOT.resolve(word).toString() : word)
         .forEach(command::add);
+    return launch(folder, Map.of("JAVA_OPTS", "-Xmx3g " + javaOptions), command);
+  }
+
+  /** Starts any program. */
+  static Started launch(Path folder, Map<String, String> environment, List<String> command)
+      throws IOException {
     Path out = Files.createTempFile(folder, "out", ".txt");
     Path err = Files.createTempFile(folder, "err", ".txt");
     ProcessBuilder builder =
@@ -44,7 +74,8 @@ record Cli(int status, String out, String err) {
             .directory(folder.toFile())
             .redirectOutput(out.toFile())
             .redirectError(err.toFile());
-    builder.environment().put("JAVA_OPTS", "-Xmx3g " + javaOptions);
+    builder.environment().keySet().removeIf(name -> name.startsWith("WEFT_"));
+    builder.environment().putAll(environment);
     return new Started(builder.start(), out, err);
   }
 

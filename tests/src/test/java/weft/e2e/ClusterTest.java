@@ -81,13 +81,15 @@ class ClusterTest {
   }
 
   @Test
-  void aDeadWorkerEndsTheRunWithAReason() throws Exception {
-    Cli.Started started = Cli.start(folder, "-Dweft.terminal=true", ENDLESS);
-    ProcessHandle victim = workersOf(started).get(0);
-    victim.destroyForcibly();
+  void aRunSurvivesTheDeathOfAWorker() throws Exception {
+    String run = "run examples/all-reduce.conf --json --set workload.repeat=2";
+    Cli.Started started =
+        Cli.start(folder, "-Dweft.terminal=true", run + " --workers 3 --set engine.pace=2000");
+    workersOf(started).get(0).destroyForcibly();
     Cli cli = started.await();
-    assertThat(cli.status()).isEqualTo(1);
-    assertThat(cli.err()).contains("worker JVM " + victim.pid() + " ended");
+    assertThat(cli.err()).contains("was lost");
+    assertThat(cli.json().at("/engine/jvms").asInt()).isEqualTo(2);
+    assertThat(cli.outsideEngine()).isEqualTo(Cli.weft(folder, run).outsideEngine());
   }
 
   /** The workers, once the progress bar shows that the run is under way. */

@@ -1,23 +1,19 @@
 package weft.e2e;
 
-import weft.cluster.Crew;
-import weft.cluster.Membership;
-import java.util.Optional;
-import weft.cluster.Run;
-import weft.cluster.Workmeter;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Assumptions;
+import weft.cluster.Crew;
 import weft.cluster.Member;
+import weft.cluster.Membership;
+import weft.cluster.Run;
 import weft.cluster.RunRequest;
+import weft.cluster.Workmeter;
 import weft.input.TextFile;
 import weft.plan.RunPlan;
 import weft.result.FinishedRun;
@@ -63,11 +59,19 @@ final class Runs {
   }
 
   static FinishedRun finish(Scenario scenario, int threads) {
-    return new FinishedRun(RunPlan.of(scenario), start(scenario, threads, false, new RunRequest.Listener() {}).outcome().orTimeout(5, TimeUnit.MINUTES).join(), Duration.ZERO); }
+    return new FinishedRun(
+        RunPlan.of(scenario),
+        start(scenario, threads, false, new RunRequest.Listener() {})
+            .outcome()
+            .orTimeout(5, TimeUnit.MINUTES)
+            .join(),
+        Duration.ZERO);
+  }
 
-static Run start(Scenario scenario, int threads, boolean live, RunRequest.Listener listener) {
- return MEMBER.run(new RunRequest(scenario, up -> Optional.of(new Crew(up, threads)), true, live, listener));
-}
+  static Run start(Scenario scenario, int threads, boolean live, RunRequest.Listener listener) {
+    return MEMBER.run(
+        new RunRequest(scenario, up -> Optional.of(new Crew(up, threads)), true, live, listener));
+  }
 
   /** The rows of a run's flows, in the order of the file. */
   static List<Journal.FlowRow> flows(FinishedRun run) {
@@ -86,11 +90,7 @@ static Run start(Scenario scenario, int threads, boolean live, RunRequest.Listen
    */
   static Path sharedData(String name) {
     Path file = ROOT.resolve("../shared/data").resolve(name);
-    if (!Files.exists(file) && System.getenv("CI") == null) {
-      System.err.println("SKIPPED: a test needs the public data file " + name);
-      Assumptions.abort(name + " is absent");
-    }
-    assertThat(file).exists();
+    Needs.require(Files.exists(file), "the public data file " + name);
     return file;
   }
 }
