@@ -40,8 +40,8 @@ public final class FabricMap {
   private final long nowPs;
   private final int nodesPerPod;
 
-  /** The tiers of switches, from the leaves up, that lie within pods. */
-  private final int podTiers;
+  /** A pod is the leaves and spines under the cores, or with no cores a set of leaves. */
+  private final int firstAbovePods;
 
   /** A pod, or with no name the switches above all pods. */
   public record Zone(String name, List<Strip> strips) {}
@@ -80,8 +80,9 @@ public final class FabricMap {
     this.heat = heat;
     this.nowPs = nowPs;
     List<Integer> groups = topology.nodesPerGroup();
-    podTiers = Math.max(1, Math.min(2, groups.size() - 1));
-    nodesPerPod = groups.get(podTiers - 1);
+    boolean hasCores = topology.count(DeviceKind.CORE) > 0;
+    firstAbovePods = topology.first(hasCores ? DeviceKind.CORE : DeviceKind.SPINE);
+    nodesPerPod = groups.get(hasCores ? 1 : 0);
   }
 
   /** Every switch and node. */
@@ -175,9 +176,7 @@ public final class FabricMap {
   }
 
   private int podOf(int device) {
-    return topology.kind(device).ordinal() - DeviceKind.LEAF.ordinal() >= podTiers
-        ? -1
-        : topology.homeNode(device) / nodesPerPod;
+    return device >= firstAbovePods ? -1 : topology.homeNode(device) / nodesPerPod;
   }
 
   /** A node shows its NICs, or its NVLinks where it is alone. */

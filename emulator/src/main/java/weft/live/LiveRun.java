@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import java.util.stream.IntStream;
@@ -48,7 +49,7 @@ public final class LiveRun {
   private volatile double progress;
   private volatile double pace;
   private volatile int jvms;
-  private volatile int losses;
+  private final AtomicInteger losses = new AtomicInteger();
   private @Nullable Run run;
   private @Nullable Health health;
 
@@ -149,7 +150,7 @@ public final class LiveRun {
 
   /** How often it has lost a member. */
   public int losses() {
-    return losses;
+    return losses.get();
   }
 
   public Result result() {
@@ -356,7 +357,7 @@ public final class LiveRun {
       telemetry.note(
           nowPs,
           "started",
-          (losses == 0 ? "Started on " : "Catching up on ")
+          (losses.get() == 0 ? "Started on " : "Catching up on ")
               + jvms
               + (jvms == 1 ? " JVM" : " JVMs"));
     }
@@ -364,7 +365,7 @@ public final class LiveRun {
     @Override
     public void onLoss(String member) {
       telemetry.note(nowPs, "lost", "Lost the worker at " + member);
-      losses = losses + 1;
+      losses.incrementAndGet();
       also.onLoss(member);
     }
   }

@@ -61,7 +61,7 @@ function create(chart, names) {
     cursor: { y: false, drag: { x: false }, sync: { key: "charts" } },
     scales: { x: { time: false }, y: { range: (_, least, most) => [0, most * 1.1 || chart.idleTop] } },
     axes: [
-      { ...axis, size: 18, space: 64, values: (_, ticks) => ticks.map(time) },
+      { ...axis, size: 18, space: 46, values: (_, ticks) => ticks.map(time) },
       { ...axis, size: 54, space: 26, values: (_, ticks) => ticks.map(chart.show) },
     ],
     series: [{}, ...names.map((_, i) => ({
