@@ -4,10 +4,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
+import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -88,15 +87,14 @@ public final class Benchmark {
             .start();
     try {
       String url = server.errorReader().readLine().replaceFirst(".* ", "");
-      HttpClient http = HttpClient.newHttpClient();
-      HttpRequest scrape = HttpRequest.newBuilder(URI.create(url + "/metrics")).build();
+      URL metrics = URI.create(url + "/metrics").toURL();
       List<String> submit =
           List.of(
               root.resolve("weft").toString(),
               "submit",
               example("colossus").toString(),
               "--set",
-              "cluster.gpus=8192",
+              "cluster.gpus=16384",
               "--wait",
               "--json",
               "--server",
@@ -107,15 +105,13 @@ public final class Benchmark {
         int scraped = (turn + 1) / 2 % 2;
         ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();
         if (scraped == 1) {
-          var unused =
-              clock.scheduleAtFixedRate(
-                  () -> http.sendAsync(scrape, HttpResponse.BodyHandlers.discarding()).join(),
-                  0,
-                  1,
-                  TimeUnit.SECONDS);
+          var unused = clock.scheduleAtFixedRate(() -> scrape(metrics), 0, 1, TimeUnit.SECONDS);
         }
-        seconds[scraped] +=
+        double wallS =
             new ObjectMapper().readTree(measure(submit).out()).at("/engine/wall_s").asDouble();
+        System.out.printf(
+            Locale.ROOT, "%-28s %8.1f%n", scraped == 1 ? "scraped" : "not scraped", wallS);
+        seconds[scraped] += wallS;
         clock.shutdownNow();
       }
       System.out.printf(
@@ -127,6 +123,14 @@ public final class Benchmark {
           100 * (seconds[1] / seconds[0] - 1));
     } finally {
       server.destroy();
+    }
+  }
+
+  private static void scrape(URL metrics) {
+    try (InputStream in = metrics.openStream()) {
+      in.readAllBytes();
+    } catch (IOException e) {
+      e.printStackTrace();
     }
   }
 
