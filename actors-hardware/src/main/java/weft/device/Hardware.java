@@ -75,7 +75,7 @@ public final class Hardware {
   }
 
   /** A fabric switch or an NVSwitch. */
-  public Device packetSwitch(int id) {
+  public Device packetSwitch(int id, ProgramSource programs) {
     boolean inFabric = topology.kind(id).isFabricSwitch();
     Port[] ports = ports(id);
     long seed = Hash.of(scenario.seed(), id);
@@ -109,7 +109,12 @@ public final class Hardware {
         router,
         buffer,
         links.flowControl(inFabric ? Medium.FABRIC : Medium.NVLINK, buffer),
-        markers);
+        markers,
+        attempt -> {
+          Station aggregator = new Station(transport, id, ports);
+          aggregator.start(attempt, programs.programFor(id).orElse(null));
+          return aggregator;
+        });
   }
 
   private Port[] ports(int device) {

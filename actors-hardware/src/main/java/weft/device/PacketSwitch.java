@@ -2,7 +2,9 @@ package weft.device;
 
 import java.util.List;
 import java.util.Objects;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import weft.congestion.Marker;
 import weft.event.ChunkPool;
 import weft.event.Event;
@@ -30,10 +32,14 @@ final class PacketSwitch implements Device {
   private final FlowControl flowControl;
   private final Marker[] markers;
   private final LinkWatch watch;
+  private final IntFunction<Station> aggregators;
+
+  /** Made when the first chunk comes that is addressed to the switch itself. */
+  private @Nullable Station aggregator;
 
   /**
    * {@code ports} is indexed by port number, and no route leads to an unplugged one. {@code
-   * markers} is empty, or as long.
+   * markers} is empty, or as long. {@code aggregators} starts one for an attempt at the job.
    */
   PacketSwitch(
       LinkWatch watch,
@@ -42,7 +48,9 @@ final class PacketSwitch implements Device {
       Router router,
       SwitchBuffer buffer,
       FlowControl flowControl,
-      Marker[] markers) {
+      Marker[] markers,
+      IntFunction<Station> aggregators) {
+    this.aggregators = aggregators;
     this.site = watch.site();
     this.chunks = site.chunks();
     this.watch = watch;
@@ -56,12 +64,39 @@ final class PacketSwitch implements Device {
 
   @Override
   public void onEvent(long event) {
-    Port port = ports[Event.port(event)];
     int kind = Event.kind(event);
-    if (kind == Event.CHUNK) {
-      forward(Event.chunk(event), port);
+    if (kind == Event.CHUNK && chunks.get(Event.chunk(event), Field.VIA) != id) {
+      forward(Event.chunk(event), ports[Event.port(event)]);
       return;
     }
+    if (Event.carriesChunk(event) || kind == Event.WAKE || kind == Event.TIMEOUT) {
+      aggregate(event);
+    } else {
+      onPortEvent(event, ports[Event.port(event)]);
+    }
+    if (aggregator != null) {
+      aggregator.pump();
+    }
+  }
+
+  private void aggregate(long event) {
+    if (Event.kind(event) == Event.CHUNK && Event.port(event) != Event.PCIE_PORT) {
+      Port inPort = ports[Event.port(event)];
+      int chunk = Event.chunk(event);
+
+      if (inPort.down()) {
+        inPort.lose(chunk, inPort.fault());
+        return;
+      }
+    }
+    if (aggregator == null) {
+      aggregator = aggregators.apply(chunks.getInt(Event.chunk(event), Field.ATTEMPT));
+    }
+    aggregator.onOwnEvent(event);
+  }
+
+  private void onPortEvent(long event, Port port) {
+    int kind = Event.kind(event);
     if (kind == Event.HEALTH) {
       watch.refresh(id, port);
       router.setKnownDown(port.index(), watch.knownDown(id, port));

@@ -96,7 +96,8 @@ public final class Port {
   public long transmit(PortLane lane, int chunk) {
     ChunkPool chunks = site.chunks();
     int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
-    long tailLeavesPs = Math.max(occupy(wireBytes), chunks.get(chunk, Field.TAIL_PS));
+    busyUntilPs = site.nowPs() + timePs(wireBytes);
+    long tailLeavesPs = Math.max(busyUntilPs, chunks.get(chunk, Field.TAIL_PS));
     sentWireBytes += wireBytes;
     site.tally().chunkHops++;
     chunks.set(chunk, Field.TAIL_PS, tailLeavesPs + model.dataDelayPs());
@@ -119,10 +120,9 @@ public final class Port {
     marks += packets;
   }
 
-  /** Keeps the wire busy for as long as these bytes take, and returns until when. */
-  public long occupy(int wireBytes) {
-    busyUntilPs = site.nowPs() + (long) (wireBytes * psPerByte() + 0.5);
-    return busyUntilPs;
+  /** How long these bytes keep the wire busy. */
+  public long timePs(double wireBytes) {
+    return (long) (wireBytes * psPerByte() + 0.5);
   }
 
   public void occupyUntil(long ps) {
@@ -240,7 +240,10 @@ public final class Port {
 
   /** Sends on what has survived the link. Only that takes credit, so none leaks. */
   void launch(PortLane lane, int chunk) {
-    lane.addCredit(-site.chunks().get(chunk, Field.WIRE_BYTES));
+    // A device takes in what is meant for itself at line rate, and so needs no buffer for it.
+    if (site.chunks().get(chunk, Field.VIA) != peer) {
+      lane.addCredit(-site.chunks().get(chunk, Field.WIRE_BYTES));
+    }
     site.schedule(site.nowPs() + model.dataDelayPs(), peer, Event.of(Event.CHUNK, peerPort, chunk));
   }
 

@@ -1,24 +1,30 @@
 package weft.program;
 
 /**
- * A GPU, as its program sees it. Messages go over NVLink within a node and through the NIC
- * otherwise. Those that are under way together share the link in turns.
+ * A GPU, or a switch that sums, as its program sees it. Messages go over NVLink within a node and
+ * through the NIC otherwise. Those that are under way together share the link in turns.
  */
 public interface Rank {
   int id();
 
   long nowPs();
 
-  /** Sends a message. The queue pair's number enters the ECMP hash. */
-  void send(int peer, int queuePair, long tag, long bytes);
+  /** Whether NVLink leads to a peer. */
+  boolean isNear(int peer);
+
+  /** The payload of a chunk on the scale-out fabric. */
+  int chunkBytes();
 
   /**
    * Sends a message in a traffic class, 0 being the highest, and hears when all of it has arrived.
    */
   void sendAcknowledged(int peer, int queuePair, int trafficClass, long tag, long bytes);
 
-  /** Opens a message whose bytes are still on their way to this GPU. */
-  Relay relay(int peer, int queuePair, long tag, long bytes);
+  /**
+   * Opens a message, of which nothing leaves until it is released. The queue pair's number enters
+   * the ECMP hash. The peer may be a switch that the rank is wired to.
+   */
+  Relay open(int peer, int queuePair, long tag, long bytes, Encoding encoding);
 
   /** Wakes this program at a time that is not in the past. A token has at most 42 bits. */
   void wakeAt(long atPs, long token);

@@ -4,10 +4,12 @@ import java.util.Arrays;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import weft.fault.Health;
+import weft.port.Port;
 import weft.routing.ControlPlane;
 import weft.routing.Reachability;
 import weft.scenario.ClusterSpec;
 import weft.scenario.RecoverySpec;
+import weft.topology.Medium;
 import weft.topology.Topology;
 
 /** The ways round dead NICs and NVLinks, as GPUs know them at a time. */
@@ -59,6 +61,10 @@ public final class Detours {
     return links;
   }
 
+  boolean hasAllLinks(int gpu, int peer, long nowPs) {
+    return Arrays.equals(linksBetween(gpu, peer, nowPs), allLinks);
+  }
+
   /**
    * Whether so little NVLink is left that PCIe is faster. A throttled or dead GPU is no better off
    * there.
@@ -100,12 +106,25 @@ public final class Detours {
    * convergence.
    */
   int entryFor(int gpu, int flowLabel, long nowPs) {
-    Reachability view = bypasses() ? controlPlane.viewAt(nowPs) : null;
+    Reachability view = bypasses() && gpu < topology.gpus() ? controlPlane.viewAt(nowPs) : null;
     return view == null ? gpu : standIn(gpu, flowLabel, view::nicWorks);
   }
 
-  boolean sameNode(int gpu, int other) {
-    return topology.nodeOf(gpu) == topology.nodeOf(other);
+  boolean overNvLink(int device, int other) {
+    return topology.mediumBetween(device, other) == Medium.NVLINK;
+  }
+
+  /** How many of a GPU's bundles are known to be dead, if the one at this port is; or else 0. */
+  int deadBundles(int device, Port port, long nowPs) {
+    long knownPs = nowPs - recovery.detection().ps();
+    if (health.faults().isEmpty() || !health.down(device, port.index(), knownPs)) {
+      return 0;
+    }
+    int gpu = Math.min(device, port.peer());
+    return (int)
+        IntStream.rangeClosed(1, allLinks.length)
+            .filter(plane -> health.down(gpu, plane, knownPs))
+            .count();
   }
 
   private boolean bypasses() {

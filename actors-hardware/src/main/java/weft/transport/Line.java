@@ -5,9 +5,16 @@ import org.jspecify.annotations.Nullable;
 
 /** The waiters of one traffic class, served in turn. */
 final class Line {
+  /** That of the next lower class. */
+  final @Nullable Line lower;
+
   private @Nullable Waiter first;
   private @Nullable Waiter last;
   private @Nullable Waiter justServed;
+
+  Line(int classes) {
+    lower = classes > 1 ? new Line(classes - 1) : null;
+  }
 
   boolean isEmpty() {
     return first == null && justServed == null;

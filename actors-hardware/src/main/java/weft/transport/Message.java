@@ -1,14 +1,17 @@
 package weft.transport;
 
-import java.util.ArrayList;
-import java.util.List;
+import org.jspecify.annotations.Nullable;
 import weft.program.Relay;
 
 /** A program's message, at its sender. Each queue pair of the connection carries an equal part. */
 final class Message implements Relay {
   final long tag;
   final long bytes;
-  final List<Transfer> parts = new ArrayList<>(1);
+
+  /** The others hang from it. */
+  @Nullable Transfer firstPart;
+
+  int parts;
   int unsentParts;
   long leftPs;
   long unacknowledgedBytes;
@@ -22,10 +25,8 @@ final class Message implements Relay {
 
   @Override
   public void release(long released, long tailPs) {
-    for (int i = 0; i < parts.size(); i++) {
-      Transfer part = parts.get(i);
-      part.releasedBytes =
-          released == bytes ? part.bytes : Math.min(part.bytes, released / parts.size());
+    for (Transfer part = firstPart; part != null; part = part.nextPart) {
+      part.releasedBytes = released == bytes ? part.bytes : Math.min(part.bytes, released / parts);
       part.releasedTailPs = tailPs;
       sender.offer(part);
     }

@@ -63,12 +63,8 @@ final class Nic extends Sender {
   long sendTurn(Transfer transfer) {
     ChunkPool chunks = site.chunks();
     long nowPs = site.nowPs();
-    int bytes = (int) Math.min(transfer.readyBytes(), model.framing().chunkBytes());
-    int wireBytes = model.framing().wireBytes(transfer.offset, bytes);
-    int chunk = cut(transfer, bytes, wireBytes);
-    if (transfer.offset == transfer.releasedBytes) {
-      chunks.set(chunk, Field.TAIL_PS, transfer.releasedTailPs);
-    }
+    int chunk = cutPackets(transfer);
+    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
     if (transfer.acknowledged && !model.acksEveryChunk()) {
       chunks.set(chunk, Field.ACK, transfer.offset == transfer.bytes ? Receiver.ACK_MESSAGE : 0);
     }
@@ -77,14 +73,22 @@ final class Nic extends Sender {
       chunks.set(chunk, Field.SIGNAL, control.onSend(nowPs, wireBytes));
       chunks.set(chunk, Field.ECHO, control.wantsEveryEcho() ? 1 : 0);
     }
-    int exit = model.detours().exitFor(owner.gpu(), transfer.flowLabel, nowPs);
+    long fetchedPs = nowPs + port.timePs(wireBytes / transfer.encoding.nicDuty());
+    int exit =
+        transfer.dst < site.gpus()
+            ? model.detours().exitFor(owner.gpu(), transfer.flowLabel, nowPs)
+            : owner.gpu();
     if (exit == owner.gpu()) {
-      return transmit(chunk);
+      chunks.set(chunk, Field.TAIL_PS, Math.max(fetchedPs, chunks.get(chunk, Field.TAIL_PS)));
+      long tailPs = transmit(chunk);
+      port.occupyUntil(fetchedPs);
+      return tailPs;
     }
     // The dead port still sets the pace, so that the neighbour is not flooded.
     chunks.set(chunk, Field.VIA, exit);
     owner.nvlink().pass(chunk);
-    return port.occupy(wireBytes);
+    port.occupyUntil(fetchedPs);
+    return fetchedPs;
   }
 
   @Override

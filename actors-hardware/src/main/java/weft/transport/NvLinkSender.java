@@ -1,8 +1,6 @@
 package weft.transport;
 
 import java.util.Arrays;
-import weft.event.ChunkPool;
-import weft.event.Event;
 import weft.event.Field;
 import weft.port.Port;
 
@@ -33,11 +31,6 @@ final class NvLinkSender extends Sender {
   }
 
   @Override
-  boolean admit(Transfer transfer) {
-    return true;
-  }
-
-  @Override
   long sendTurn(Transfer transfer) {
     double[] links = model.detours().linksBetween(owner.gpu(), transfer.dst, site.nowPs());
     double leftLinks = 0;
@@ -46,17 +39,16 @@ final class NvLinkSender extends Sender {
       leftLinks += width;
       widest = Math.max(widest, width);
     }
-    int chunkBytes = model.nvlinkChunkBytes();
+    int chunkBytes = transfer.encoding.payloadIn(model.nvlinkChunkBytes());
     if (model.detours().prefersPcie(owner.gpu(), transfer.dst, leftLinks, site.nowPs())) {
       return overPcie(
-          stripe(
+          cutStripe(
               transfer,
               (int) Math.min(transfer.readyBytes(), chunkBytes),
               transfer.releasedTailPs));
     }
     long leftBytes = Math.min(transfer.readyBytes(), (long) (chunkBytes * leftLinks / widest));
-    long readyPs =
-        transfer.offset + leftBytes == transfer.releasedBytes ? transfer.releasedTailPs : 0;
+    long readyPs = transfer.tailPsOf(leftBytes);
     long leastBytes = Math.min(PACKET_BYTES, chunkBytes / 8);
     long tailPs = 0;
     for (int plane = 0; plane < links.length && leftBytes > 0; plane++) {
@@ -69,7 +61,7 @@ final class NvLinkSender extends Sender {
         tailPs =
             Math.max(
                 tailPs,
-                ports[plane].transmit(ports[plane].lane(0), stripe(transfer, bytes, readyPs)));
+                ports[plane].transmit(ports[plane].lane(0), cutStripe(transfer, bytes, readyPs)));
         leftBytes -= bytes;
         leftLinks -= links[plane];
       }
@@ -92,28 +84,13 @@ final class NvLinkSender extends Sender {
     ports[lastPlane].transmit(ports[lastPlane].lane(0), chunk);
   }
 
-  private int stripe(Transfer transfer, int bytes, long readyPs) {
-    int chunk = cut(transfer, bytes, bytes);
-    site.chunks().set(chunk, Field.TAIL_PS, readyPs);
-    return chunk;
-  }
-
-  /** Straight to the other GPU. The next turn waits for it, as it would for a stripe. */
+  /** The next turn waits for it, as it would for a stripe. */
   private long overPcie(int chunk) {
-    ChunkPool chunks = site.chunks();
-    int via = chunks.getInt(chunk, Field.VIA);
-    long delayPs = model.detours().pcieDelayPs();
-    long freePs =
-        site.nowPs()
-            + (long)
-                (chunks.get(chunk, Field.WIRE_BYTES)
-                    * model.detours().pciePsPerByte(owner.gpu(), via, site.nowPs()));
-    ports[0].occupyUntil(freePs);
-    long tailLeavesPs = Math.max(freePs, chunks.get(chunk, Field.TAIL_PS));
-    chunks.set(chunk, Field.TAIL_PS, tailLeavesPs + delayPs);
-    chunks.add(chunk, Field.PATH_PS, delayPs);
-    site.tally().chunkHops++;
-    site.schedule(site.nowPs() + delayPs, via, Event.of(Event.CHUNK, Event.PCIE_PORT, chunk));
-    return tailLeavesPs;
+    return overPcie(
+        chunk,
+        model
+            .detours()
+            .pciePsPerByte(owner.gpu(), site.chunks().getInt(chunk, Field.VIA), site.nowPs()),
+        ports[0]);
   }
 }

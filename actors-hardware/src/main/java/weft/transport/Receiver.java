@@ -202,7 +202,7 @@ final class Receiver {
   }
 
   private boolean onNvLink(Gap gap) {
-    return model.detours().sameNode(owner.gpu(), chunks.getInt(gap.template, Field.SRC));
+    return model.detours().overNvLink(owner.gpu(), chunks.getInt(gap.template, Field.SRC));
   }
 
   /**

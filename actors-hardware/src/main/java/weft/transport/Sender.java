@@ -3,12 +3,15 @@ package weft.transport;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.Deque;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import weft.event.ChunkPool;
+import weft.event.Event;
 import weft.event.Field;
 import weft.event.Site;
+import weft.port.Port;
+import weft.program.Encoding;
 
 /**
  * One way out of a GPU. Its messages take turns, a chunk at a time, and so does what it passes on
@@ -18,9 +21,20 @@ abstract class Sender {
   final TransportModel model;
   final Site site;
   final Transport owner;
-  private final Line[] lines;
+  private final int classes;
+
+  /** That of the highest class. The others hang from it. */
+  private Line highest;
+
   private final Int2ObjectMap<Transfer> open = new Int2ObjectOpenHashMap<>(2);
   private final Passing passing = new Passing();
+
+  /**
+   * Whether it is in its owner's list of senders that have something to send, and the next there.
+   */
+  boolean listed;
+
+  @Nullable Sender nextListed;
 
   /** Chunks on their way round a dead NIC. They wait in the GPU's memory. */
   private static final class Passing extends Waiter {
@@ -36,8 +50,8 @@ abstract class Sender {
     this.model = model;
     this.site = model.site();
     this.owner = owner;
-    this.lines = new Line[classes];
-    Arrays.setAll(lines, index -> new Line());
+    this.classes = classes;
+    this.highest = new Line(classes);
   }
 
   /**
@@ -47,36 +61,49 @@ abstract class Sender {
   abstract boolean claimTurn(int trafficClass);
 
   /** Whether the transfer may use its turn. If not, it is kept, and offered again later. */
-  abstract boolean admit(Transfer transfer);
+  boolean admit(Transfer transfer) {
+    return true;
+  }
 
   /** Sends one turn's worth of the transfer, and returns when its last byte will have left. */
   abstract long sendTurn(Transfer transfer);
 
   /** Sends a chunk that was made elsewhere. */
-  abstract void sendOn(int chunk);
+  void sendOn(int chunk) {
+    throw new IllegalStateException("nothing is passed on this way");
+  }
 
   /** Adds a part to a message. Nothing of it is released yet. */
   final void open(Message message, Transfer part) {
     part.message = message;
     part.acknowledged = message.unacknowledgedBytes > 0;
-    message.parts.add(part);
+    part.nextPart = message.firstPart;
+    message.firstPart = part;
+    message.parts++;
     message.unsentParts++;
     open.put(part.number, part);
   }
 
   final void offer(Transfer transfer) {
-    lines[Math.min(transfer.trafficClass, lines.length - 1)].offer(transfer);
+    Line line = highest;
+    for (int i = 0; i < transfer.trafficClass && line.lower != null; i++) {
+      line = line.lower;
+    }
+    line.offer(transfer);
+    owner.list(this);
   }
 
   final void pass(int chunk) {
     passing.chunks.add(chunk);
-    lines[0].offer(passing);
+    highest.offer(passing);
+    owner.list(this);
   }
 
-  /** Sends what can be sent now, highest class first. */
-  final void pump() {
-    for (int trafficClass = 0; trafficClass < lines.length; trafficClass++) {
-      Line line = lines[trafficClass];
+  /** Sends what can be sent now, highest class first. Returns whether anything is left. */
+  final boolean pump() {
+    boolean left = false;
+    int trafficClass = 0;
+    for (Line line = highest; line != null; line = line.lower, trafficClass++) {
       while (!line.isEmpty() && claimTurn(trafficClass)) {
         Waiter waiter = line.take();
         if (!(waiter instanceof Transfer transfer)) {
@@ -86,7 +113,9 @@ abstract class Sender {
           serve(line, transfer);
         }
       }
+      left |= !line.isEmpty();
     }
+    return left;
   }
 
   /** Counts acknowledged bytes. Returns whether they complete a message. */
@@ -97,7 +126,9 @@ abstract class Sender {
     if (message.unacknowledgedBytes > 0) {
       return false;
     }
-    message.parts.forEach(part -> open.remove(part.number));
+    for (Transfer part = message.firstPart; part != null; part = part.nextPart) {
+      open.remove(part.number);
+    }
     owner.listener().onAcknowledged(message.tag);
     return true;
   }
@@ -119,7 +150,7 @@ abstract class Sender {
               chunks.getInt(request, Field.CLASS),
               chunks.get(request, Field.TAG),
               end,
-              1);
+              Encoding.PLAIN);
       transfer.acknowledged = chunks.has(request, Field.ACK);
       transfer.releasedBytes = end;
       transfer.furthest = end;
@@ -136,14 +167,13 @@ abstract class Sender {
   /** Forgets the GPU's own messages. What it holds for others still goes out. */
   void abandon() {
     open.clear();
-    Arrays.setAll(lines, index -> new Line());
+    highest = new Line(classes);
     passing.waiting = false;
     passing.behind = null;
-    lines[0].offer(passing);
+    highest.offer(passing);
   }
 
-  /** Cuts the transfer's next bytes into a chunk. */
-  final int cut(Transfer transfer, int bytes, int wireBytes) {
+  private int cut(Transfer transfer, int bytes, int wireBytes) {
     ChunkPool chunks = site.chunks();
     int chunk = chunks.create();
     chunks.set(chunk, Field.VIA, transfer.dst);
@@ -168,6 +198,55 @@ abstract class Sender {
     transfer.furthest = Math.max(transfer.furthest, transfer.offset);
     site.tally().sentBytes += bytes;
     return chunk;
+  }
+
+  /** Cuts the transfer's next chunk for the fabric, with its packets' headers. */
+  final int cutPackets(Transfer transfer) {
+    Encoding encoding = transfer.encoding;
+    int bytes =
+        (int) Math.min(transfer.readyBytes(), encoding.payloadIn(model.framing().chunkBytes()));
+    long tailPs = transfer.tailPsOf(bytes);
+    int chunk =
+        cut(
+            transfer,
+            bytes,
+            model
+                .framing()
+                .wireBytes(encoding.encoded(transfer.offset), (int) encoding.encoded(bytes)));
+    site.chunks().set(chunk, Field.TAIL_PS, tailPs);
+    return chunk;
+  }
+
+  /** Cuts some of the transfer into a chunk for NVLink, whose speed allows for its headers. */
+  final int cutStripe(Transfer transfer, int bytes, long tailPs) {
+    int chunk = cut(transfer, bytes, (int) transfer.encoding.encoded(bytes));
+    site.chunks().set(chunk, Field.TAIL_PS, tailPs);
+    return chunk;
+  }
+
+  /** Cuts as much as one chunk on NVLink holds. */
+  final int cutNext(Transfer transfer) {
+    int bytes =
+        (int)
+            Math.min(transfer.readyBytes(), transfer.encoding.payloadIn(model.nvlinkChunkBytes()));
+    return cutStripe(transfer, bytes, transfer.tailPsOf(bytes));
+  }
+
+  /** Sends a chunk straight to the device that it is routed to, and keeps a port busy meanwhile. */
+  final long overPcie(int chunk, double psPerByte, Port blocked) {
+    ChunkPool chunks = site.chunks();
+    long delayPs = model.detours().pcieDelayPs();
+    long freePs = site.nowPs() + (long) (chunks.get(chunk, Field.WIRE_BYTES) * psPerByte);
+    blocked.occupyUntil(freePs);
+    long tailLeavesPs = Math.max(freePs, chunks.get(chunk, Field.TAIL_PS));
+    chunks.set(chunk, Field.TAIL_PS, tailLeavesPs + delayPs);
+    chunks.add(chunk, Field.PATH_PS, delayPs);
+    site.tally().chunkHops++;
+    site.schedule(
+        site.nowPs() + delayPs,
+        chunks.getInt(chunk, Field.VIA),
+        Event.of(Event.CHUNK, Event.PCIE_PORT, chunk));
+    return tailLeavesPs;
   }
 
   private void serve(Line line, Transfer transfer) {

@@ -1,6 +1,7 @@
 package weft.transport;
 
 import org.jspecify.annotations.Nullable;
+import weft.program.Encoding;
 
 /** What one queue pair has to send of a message: all of its part, or a stretch of it again. */
 final class Transfer extends Waiter {
@@ -11,11 +12,12 @@ final class Transfer extends Waiter {
   final long tag;
   final long bytes;
 
-  /** A relay waits for this much, so that chunks do not crumble along a chain of GPUs. */
-  private final int sliceBytes;
+  final Encoding encoding;
 
   /** Null if this only resends what a finished transfer lost. */
   @Nullable Message message;
+
+  @Nullable Transfer nextPart;
 
   boolean acknowledged;
   long releasedBytes;
@@ -28,24 +30,34 @@ final class Transfer extends Waiter {
   int rewinds;
 
   Transfer(
-      int number, int dst, int flowLabel, int trafficClass, long tag, long bytes, int sliceBytes) {
+      int number,
+      int dst,
+      int flowLabel,
+      int trafficClass,
+      long tag,
+      long bytes,
+      Encoding encoding) {
     this.number = number;
     this.dst = dst;
     this.flowLabel = flowLabel;
     this.trafficClass = trafficClass;
     this.tag = tag;
     this.bytes = bytes;
-    this.sliceBytes = sliceBytes;
+    this.encoding = encoding;
   }
 
   @Override
   boolean wantsTurn() {
-    long ready = releasedBytes - offset;
-    return ready >= sliceBytes || (ready > 0 && (releasedBytes == bytes || offset < furthest));
+    return releasedBytes > offset;
   }
 
   /** The bytes that can go in one chunk, which is either all new or all sent before. */
   long readyBytes() {
     return (offset < furthest ? Math.min(furthest, releasedBytes) : releasedBytes) - offset;
+  }
+
+  /** When the next {@code bytes} will all be on hand; 0 if they are. */
+  long tailPsOf(long nextBytes) {
+    return offset + nextBytes == releasedBytes ? releasedTailPs : 0;
   }
 }

@@ -2,17 +2,22 @@ package weft.transport;
 
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.event.ChunkPool;
 import weft.event.Event;
 import weft.event.Field;
 import weft.event.Hash;
 import weft.port.Port;
+import weft.program.Encoding;
 import weft.program.Relay;
 import weft.scenario.RecoverySpec;
 import weft.topology.Topology;
 
-/** One GPU's messages, out and in: over NVLink within its node, and through its NIC otherwise. */
+/**
+ * One device's messages, out and in. A GPU's go over NVLink within its node, and through its NIC
+ * otherwise. A switch that sums talks to its neighbours alone.
+ */
 public final class Transport {
   private static final int NO_ATTEMPT = -1;
 
@@ -20,9 +25,20 @@ public final class Transport {
   private final ChunkPool chunks;
   private final int gpu;
   private final Listener listener;
-  private final Nic nic;
+  private final Port[] ports;
+  private final @Nullable Nic nic;
   private final @Nullable Sender nvlink;
   private final Receiver receiver;
+
+  /** By port, made when first needed. */
+  private PortSender @Nullable [] direct;
+
+  private @Nullable Sender whole;
+
+  /** Most events concern one sender at most, and a look at an idle one is a cache miss. */
+  private @Nullable Sender firstListed;
+
+  private @Nullable Sender lastListed;
   private int attempt = NO_ATTEMPT;
   private int messages;
 
@@ -35,15 +51,17 @@ public final class Transport {
     void onAcknowledged(long tag);
   }
 
-  /** {@code ports} are the GPU's: its NIC's, then one for each NVSwitch. */
+  /** A GPU's {@code ports} are its NIC's, then one for each NVSwitch. */
   public Transport(TransportModel model, int gpu, Port[] ports, Listener listener) {
     this.model = model;
     this.chunks = model.site().chunks();
     this.gpu = gpu;
     this.listener = listener;
-    this.nic = new Nic(model, this, ports[Topology.NIC_PORT]);
+    this.ports = ports;
+    boolean isGpu = gpu < model.site().gpus();
+    this.nic = isGpu ? new Nic(model, this, ports[Topology.NIC_PORT]) : null;
     this.nvlink =
-        ports.length > 1
+        isGpu && ports.length > 1
             ? new NvLinkSender(model, this, Arrays.copyOfRange(ports, 1, ports.length))
             : null;
     this.receiver = new Receiver(model, this);
@@ -60,21 +78,35 @@ public final class Transport {
   /** Forgets every message, and takes no more. */
   public void halt() {
     attempt = NO_ATTEMPT;
-    nic.abandon();
-    if (nvlink != null) {
-      nvlink.abandon();
-    }
+    Stream.concat(Stream.of(nic, nvlink, whole), Stream.ofNullable(direct).flatMap(Stream::of))
+        .filter(Objects::nonNull)
+        .forEach(Sender::abandon);
     receiver.abandon();
   }
 
   /** A new message, of which nothing is released yet. */
   public Relay open(
-      int peer, int queuePair, int trafficClass, long tag, long bytes, boolean acknowledged) {
+      int peer,
+      int queuePair,
+      int trafficClass,
+      long tag,
+      long bytes,
+      Encoding encoding,
+      boolean acknowledged) {
     if (peer == gpu || bytes <= 0) {
       throw new IllegalArgumentException(
           "gpu/" + gpu + " cannot send " + bytes + " bytes to gpu/" + peer);
     }
     Sender sender = senderTo(peer);
+    if (sender == nvlink
+        && !encoding.striped()
+        && model.detours().hasAllLinks(gpu, peer, model.site().nowPs())) {
+      whole =
+          whole == null
+              ? new WholeChunkSender(model, this, Arrays.copyOfRange(ports, 1, ports.length))
+              : whole;
+      sender = whole;
+    }
     Message message = new Message(sender, tag, bytes);
     message.unacknowledgedBytes = acknowledged ? bytes : 0;
     long packets = Math.max(1, bytes / model.framing().mtuBytes());
@@ -84,14 +116,7 @@ public final class Transport {
       long partBytes = bytes * (part + 1) / parts - bytes * part / parts;
       sender.open(
           message,
-          new Transfer(
-              messages++,
-              peer,
-              flowLabel,
-              trafficClass,
-              tag,
-              partBytes,
-              model.framing().chunkBytes()));
+          new Transfer(messages++, peer, flowLabel, trafficClass, tag, partBytes, encoding));
     }
     return message;
   }
@@ -103,7 +128,7 @@ public final class Transport {
   public boolean onEvent(long event) {
     int kind = Event.kind(event);
     if (kind == Event.PACE) {
-      nic.onPace((int) Event.value(event));
+      Objects.requireNonNull(nic).onPace((int) Event.value(event));
       return true;
     }
     if (kind == Event.TIMEOUT) {
@@ -138,10 +163,39 @@ public final class Transport {
 
   /** Sends what can be sent now. */
   public void pump() {
-    nic.pump();
-    if (nvlink != null) {
-      nvlink.pump();
+    Sender previous = null;
+    for (Sender sender = firstListed; sender != null; sender = sender.nextListed) {
+      if (sender.pump()) {
+        previous = sender;
+        continue;
+      }
+      sender.listed = false;
+      lastListed = sender == lastListed ? previous : lastListed;
+      if (previous == null) {
+        firstListed = sender.nextListed;
+      } else {
+        previous.nextListed = sender.nextListed;
+      }
     }
+  }
+
+  /** Whether NVLink leads to a peer. */
+  public boolean isNear(int peer) {
+    return model.detours().overNvLink(gpu, peer);
+  }
+
+  void list(Sender sender) {
+    if (sender.listed) {
+      return;
+    }
+    sender.listed = true;
+    sender.nextListed = null;
+    if (lastListed == null) {
+      firstListed = sender;
+    } else {
+      lastListed.nextListed = sender;
+    }
+    lastListed = sender;
   }
 
   int gpu() {
@@ -163,7 +217,7 @@ public final class Transport {
   /** Whether the connection with a peer recovers by go-back-N. */
   boolean goesBackTo(int peer) {
     return model.recovery().retransmission() == RecoverySpec.Retransmission.GO_BACK_N
-        && senderTo(peer) instanceof Nic;
+        && !isNear(peer);
   }
 
   /**
@@ -172,7 +226,7 @@ public final class Transport {
    */
   private boolean onAck(int chunk, int dst) {
     long bytes = chunks.get(chunk, Field.MESSAGE_BYTES);
-    boolean unparked = chunks.has(chunk, Field.ECHO) && nic.onEcho(chunk);
+    boolean unparked = chunks.has(chunk, Field.ECHO) && Objects.requireNonNull(nic).onEcho(chunk);
     int number = chunks.getInt(chunk, Field.MESSAGE);
     chunks.free(chunk);
     boolean completed = bytes > 0 && senderTo(dst).onAck(number, bytes);
@@ -180,6 +234,19 @@ public final class Transport {
   }
 
   private Sender senderTo(int peer) {
-    return nvlink != null && model.detours().sameNode(gpu, peer) ? nvlink : nic;
+    boolean near = isNear(peer);
+    if (nic != null && !near) {
+      return nic;
+    }
+    if (nvlink != null && peer < model.site().gpus()) {
+      return nvlink;
+    }
+    int port = 0;
+    while (ports[port] == null || ports[port].peer() != peer) {
+      port++;
+    }
+    direct = direct == null ? new PortSender[ports.length] : direct;
+    direct[port] = direct[port] == null ? new PortSender(model, this, ports[port]) : direct[port];
+    return direct[port];
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.PriorityQueue;
 import org.assertj.core.groups.Tuple;
 import org.junit.jupiter.api.Test;
@@ -127,7 +128,7 @@ class PacketSwitchTest {
     device =
         new Hardware(
                 scenario, links, new Health(scenario.cluster().topology(), List.of()), site, false)
-            .packetSwitch(SWITCH);
+            .packetSwitch(SWITCH, device -> Optional.empty());
   }
 
   /** Packets for GPU 3, all at once. */

@@ -54,6 +54,7 @@ final class ClusterReader {
     return new ClusterSpec(
         preset,
         topology,
+        settings.get(Keys.GPU_MODELS),
         settings.get(Keys.NODES_PER_RACK).orElse(topology.nodesPerGroup().get(0)),
         settings.get(Keys.LINK_SPEED),
         settings.get(Keys.LINK_LATENCY),
@@ -73,8 +74,18 @@ final class ClusterReader {
     }
     Optional<Integer> tiers = settings.get(Keys.TIERS);
     double oversubscription = settings.get(Keys.OVERSUBSCRIPTION);
+    // A preset's rails need not suit nodes that the user has resized.
+    int rails =
+        settings
+            .get(Keys.RAILS)
+            .filter(count -> settings.isGiven(Keys.RAILS) || gpusPerNode % count == 0)
+            .orElse(gpusPerNode);
+    if (gpusPerNode % rails != 0) {
+      throw settings.refuse(
+          Keys.RAILS, "the rails must divide the " + gpusPerNode + " GPUs of a node");
+    }
     try {
-      return ClosShape.fit(gpus, gpusPerNode, tiers, radix, oversubscription);
+      return ClosShape.fit(gpus, gpusPerNode, rails, tiers, radix, oversubscription);
     } catch (BadValueException e) {
       throw e.at(
           settings.placeOf(Keys.RADIX, Keys.TIERS, Keys.OVERSUBSCRIPTION, Keys.GPUS),

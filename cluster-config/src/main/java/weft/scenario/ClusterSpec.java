@@ -1,5 +1,6 @@
 package weft.scenario;
 
+import java.util.List;
 import java.util.Optional;
 import weft.topology.Topology;
 import weft.units.Bandwidth;
@@ -9,6 +10,7 @@ import weft.units.Time;
 /**
  * The hardware.
  *
+ * @param gpuModels each has an equal run of the nodes; none on a machine that is only a network
  * @param switchLatency through a fabric switch, head in to head out
  * @param nicLatency from a NIC's port until the GPU's kernel sees the data
  * @param launchLatency from the start of a collective until its first send
@@ -16,6 +18,7 @@ import weft.units.Time;
 public record ClusterSpec(
     String preset,
     Topology topology,
+    List<GpuModel> gpuModels,
     int nodesPerRack,
     Bandwidth linkSpeed,
     Time linkLatency,
@@ -54,6 +57,14 @@ public record ClusterSpec(
    * @param fabricLink both transceivers and the cable
    */
   public record Bill(double gpu, double nvSwitch, double fabricSwitch, double fabricLink) {}
+
+  public Optional<GpuModel> modelOf(int gpu) {
+    return gpuModels.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            gpuModels.get(
+                (int) ((long) topology.nodeOf(gpu) * gpuModels.size() / topology.nodes())));
+  }
 
   /** The latency of the longest way through the fabric, and of its acknowledgement. */
   public long longestRoundTripPs() {

@@ -12,10 +12,13 @@ import static weft.settings.Values.size;
 import static weft.settings.Values.time;
 import static weft.settings.Values.whole;
 
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import weft.input.Words;
 import weft.scenario.NetworkSpec.FlowControlMode;
 import weft.scenario.NetworkSpec.RoutingMode;
 import weft.settings.Key;
@@ -41,6 +44,10 @@ final class Keys {
   static final Key<Integer> GPUS = SCHEMA.key("cluster.gpus", integer(1, MOST_GPUS));
   static final Key<Integer> MAX_GPUS = SCHEMA.key("cluster.max-gpus", integer(1, MOST_GPUS));
   static final Key<Integer> GPUS_PER_NODE = SCHEMA.key("cluster.gpus-per-node", integer(1, 256));
+  static final Key<Optional<Integer>> RAILS =
+      SCHEMA.key("cluster.rails", orWord(AUTO, integer(1, 256)));
+  static final Key<List<GpuModel>> GPU_MODELS =
+      SCHEMA.key("cluster.gpu-models", listOf(choice(GpuModel.class), 8));
   static final Key<Optional<Integer>> NODES_PER_RACK =
       SCHEMA.key("cluster.nodes-per-rack", orWord(AUTO, integer(1, 4096)));
   static final Key<Optional<Integer>> TIERS =
@@ -120,6 +127,39 @@ final class Keys {
   static final Key<Time> SWIFT_DELAY =
       SCHEMA.key("network.swift.target-delay", time("100ns", "1s"));
 
+  static final Key<Integer> SLOTS = SCHEMA.key("network.aggregation.slots", integer(1, 1 << 20));
+  static final Key<Bytes> SLOT_SIZE =
+      SCHEMA.key("network.aggregation.slot-size", size("64", "16MiB"));
+  static final Key<Time> AGGREGATION_LATENCY =
+      SCHEMA.key("network.aggregation.latency", time("0", "1ms"));
+
+  static final Key<Optional<NcclSpec.Generation>> GENERATION =
+      SCHEMA.key("nccl.generation", orWord("none", choice(NcclSpec.Generation.class)));
+  static final Key<Integer> NCCL_CHANNELS = SCHEMA.key("nccl.channels", integer(1, 64));
+  static final Map<Protocol, Key<Time>> STEP_LATENCY = byProtocol("latency", time("0", "1ms"));
+  static final Map<Protocol, Key<Bandwidth>> CHANNEL_SPEED =
+      byProtocol("channel-speed", bandwidth("100Mbps", "100Tbps"));
+  static final Key<Time> SIMPLE_SETUP = SCHEMA.key("nccl.simple.setup", time("0", "1ms"));
+  static final Key<Optional<Bandwidth>> NVLS_SPEED =
+      SCHEMA.key("nccl.nvls.speed", orWord("off", bandwidth("100Mbps", "100Tbps")));
+  static final Key<Integer> NVLS_CHANNELS = SCHEMA.key("nccl.nvls.channels", integer(1, 64));
+  static final Key<Time> P2P_LATENCY = SCHEMA.key("nccl.p2p.latency", time("0", "1ms"));
+  static final Key<Time> P2P_PEER_SETUP = SCHEMA.key("nccl.p2p.peer-setup", time("0", "1ms"));
+  static final Key<Double> P2P_EFFICIENCY = SCHEMA.key("nccl.p2p.efficiency", number(0.05, 1));
+  static final Key<Time> PROXY_LATENCY = SCHEMA.key("nccl.proxy-latency", time("0", "1ms"));
+  static final Key<Bandwidth> PROXY_LL_SPEED =
+      SCHEMA.key("nccl.proxy-ll-speed", bandwidth("100Mbps", "100Tbps"));
+  static final Key<Double> NIC_EFFICIENCY = SCHEMA.key("nccl.nic-efficiency", number(0.05, 1));
+
+  // NCCL's own variables. Keys ignore case and take _ for -, so NCCL_ALGO is this first one.
+  static final Key<NcclList<AlgorithmName>> NCCL_ALGO =
+      SCHEMA.key("nccl-algo", NcclList::ofAlgorithms);
+  static final Key<NcclList<Protocol>> NCCL_PROTO = SCHEMA.key("nccl-proto", NcclList::ofProtocols);
+  static final Key<Integer> NCCL_NVLS_ENABLE = SCHEMA.key("nccl-nvls-enable", integer(0, 2));
+  static final Key<Integer> NCCL_COLLNET_ENABLE = SCHEMA.key("nccl-collnet-enable", integer(0, 1));
+  static final Key<Integer> NCCL_PXN_DISABLE = SCHEMA.key("nccl-pxn-disable", integer(0, 1));
+  static final Key<Integer> NCCL_QPS = SCHEMA.key("nccl-ib-qps-per-connection", integer(1, 128));
+
   static final Key<String> TYPE =
       SCHEMA.key("workload.type", oneOf(List.of("collective", "flows")));
   static final Key<Operation> OP = SCHEMA.key("workload.op", choice(Operation.class));
@@ -128,6 +168,10 @@ final class Keys {
   static final Key<Bytes> SIZE = SCHEMA.key("workload.size", size("1", "1TiB"));
   static final Key<Optional<AlgorithmName>> ALGORITHM =
       SCHEMA.key("workload.algorithm", orWord(AUTO, choice(AlgorithmName.class)));
+  static final Key<Optional<Protocol>> PROTOCOL =
+      SCHEMA.key("workload.protocol", orWord(AUTO, choice(Protocol.class)));
+  static final Key<Double> DENSITY = SCHEMA.key("workload.density", number(1e-6, 1));
+  static final Key<Double> OVERLAP = SCHEMA.key("workload.overlap", number(0, 1));
   static final Key<Optional<Integer>> CHANNELS =
       SCHEMA.key("workload.channels", orWord(AUTO, integer(1, 64)));
   static final Key<Optional<Long>> REPEAT =
@@ -165,5 +209,13 @@ final class Keys {
     return Stream.of("gpu", "nvswitch", "switch", "link")
         .map(part -> SCHEMA.key(block + "." + part, number(0, 1e9)))
         .toList();
+  }
+
+  private static <T> Map<Protocol, Key<T>> byProtocol(String name, Function<String, T> parser) {
+    Map<Protocol, Key<T>> keys = new EnumMap<>(Protocol.class);
+    for (Protocol protocol : Protocol.values()) {
+      keys.put(protocol, SCHEMA.key("nccl." + Words.of(protocol) + "." + name, parser));
+    }
+    return keys;
   }
 }

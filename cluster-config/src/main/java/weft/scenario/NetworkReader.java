@@ -32,7 +32,7 @@ final class NetworkReader {
         flowControl,
         settings.get(Keys.ROUTING),
         settings.get(Keys.HASH_SALT).equals("shared"),
-        settings.get(Keys.QUEUE_PAIRS),
+        settings.get(settings.isGiven(Keys.NCCL_QPS) ? Keys.NCCL_QPS : Keys.QUEUE_PAIRS),
         settings.get(Keys.CLASSES),
         congestion,
         settings.get(Keys.CHUNK),

@@ -4,12 +4,23 @@ import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigParseOptions;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The built-in machines. Each is a HOCON file under {@code weft/presets}, and a name here. */
 public final class Presets {
-  public static final List<String> NAMES = List.of("fat-tree", "superpod-h100", "colossus");
+  public static final List<String> NAMES =
+      List.of(
+          "fat-tree",
+          "superpod-a100",
+          "superpod-h100",
+          "superpod-h200",
+          "superpod-b200",
+          "gb200-nvl72",
+          "colossus");
 
   private static final String DESCRIPTION = "description";
+  private static final Map<String, Config> LOADED = new ConcurrentHashMap<>();
 
   private Presets() {}
 
@@ -20,7 +31,9 @@ public final class Presets {
 
   /** The preset's settings over the defaults that all presets share. */
   static Config settings(String name) {
-    return load("presets/" + name).withoutPath(DESCRIPTION).withFallback(load("defaults"));
+    return LOADED.computeIfAbsent(
+        name,
+        key -> load("presets/" + name).withoutPath(DESCRIPTION).withFallback(load("defaults")));
   }
 
   private static Config load(String name) {

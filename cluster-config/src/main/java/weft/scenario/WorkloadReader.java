@@ -48,13 +48,7 @@ final class WorkloadReader {
               + " flows");
     }
     if (settings.get(Keys.TYPE).equals("collective")) {
-      return new WorkloadSpec.Collective(
-          settings.get(Keys.OP),
-          settings.get(Keys.SIZE),
-          settings.get(Keys.ALGORITHM),
-          settings.get(Keys.CHANNELS),
-          settings.get(Keys.REPEAT),
-          settings.placeOf(Keys.ALGORITHM));
+      return CollectiveReader.read(settings);
     }
     if (settings.isGiven(Keys.FILE) == settings.isGiven(Keys.PATTERN)) {
       throw settings.refuse(

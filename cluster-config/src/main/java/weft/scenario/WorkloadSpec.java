@@ -4,6 +4,7 @@ import java.util.Optional;
 import java.util.function.IntFunction;
 import weft.traffic.Traffic;
 import weft.units.Bytes;
+import weft.units.Time;
 
 /** What the GPUs do. */
 public sealed interface WorkloadSpec {
@@ -12,6 +13,7 @@ public sealed interface WorkloadSpec {
    *
    * @param size the largest buffer on one rank, as nccl-tests counts it
    * @param repeat empty for forever
+   * @param nccl empty on a machine whose software takes no time
    * @param place where the algorithm was asked for, should it not suit the operation
    */
   record Collective(
@@ -20,8 +22,51 @@ public sealed interface WorkloadSpec {
       Optional<AlgorithmName> algorithm,
       Optional<Integer> channels,
       Optional<Long> repeat,
+      Optional<NcclSpec> nccl,
+      Optional<Aggregation> aggregation,
+      Sparsity sparsity,
       String place)
-      implements WorkloadSpec {}
+      implements WorkloadSpec {
+    /**
+     * The same with rings allowed, for a restart on GPUs that the allowed algorithms may not suit.
+     */
+    public Collective withAnyRing() {
+      return new Collective(
+          op,
+          size,
+          algorithm,
+          channels,
+          repeat,
+          nccl.map(NcclSpec::withRing),
+          aggregation,
+          sparsity,
+          place);
+    }
+  }
+
+  /**
+   * What a fabric switch has for summing.
+   *
+   * @param slots how many sums can be under way at once
+   * @param packetBytes the payload of a packet that it can sum
+   */
+  record Aggregation(int slots, Bytes slotSize, int packetBytes, Time latency) {}
+
+  /**
+   * How much of a buffer is zero.
+   *
+   * @param density the share of a rank's blocks that are not
+   * @param overlap the share of those that all ranks have in common; the rest fall at random
+   */
+  record Sparsity(double density, double overlap) {
+    public static final Sparsity DENSE = new Sparsity(1, 0);
+
+    /** The density of the sum over so many ranks. */
+    public double ofSum(int ranks) {
+      double common = density * overlap;
+      return common >= 1 ? 1 : 1 - (1 - common) * Math.pow((1 - density) / (1 - common), ranks);
+    }
+  }
 
   /**
    * Point-to-point flows.

@@ -178,19 +178,21 @@ public final class Settings {
     for (Map.Entry<String, ConfigValue> entry : entries) {
       String path = prefix + entry.getKey().toLowerCase(Locale.ROOT).replace('_', '-');
       ConfigValue value = entry.getValue();
-      String where = Hocon.place(value.origin());
-      boolean isBlock = schema.paths().stream().anyMatch(known -> known.startsWith(path + "."));
+
       if (value instanceof ConfigObject inner
-          && (isBlock || !inner.isEmpty())
+          && (!inner.isEmpty()
+              || schema.paths().stream().anyMatch(known -> known.startsWith(path + ".")))
           && prefix.length() < 100) {
         collect(path + ".", inner, flat);
       } else if (!schema.paths().contains(path)) {
-        throw new BadInputException(where, schema.explainUnknown(path));
+        throw new BadInputException(Hocon.place(value.origin()), schema.explainUnknown(path));
       } else if (value.valueType() == ConfigValueType.NULL || value instanceof ConfigObject) {
-        throw new BadInputException(where, path + " has no value; give it one or remove it");
+        throw new BadInputException(
+            Hocon.place(value.origin()), path + " has no value; give it one or remove it");
       } else if (flat.put(path, value) != null) {
         throw new BadInputException(
-            where, path + " is written twice, in different spellings; keep one");
+            Hocon.place(value.origin()),
+            path + " is written twice, in different spellings; keep one");
       }
     }
   }

@@ -7,8 +7,8 @@ import weft.input.BadValueException;
 import weft.input.Words;
 
 /**
- * The dimensions of a rail-optimised Clos. GPU {@code r} of every node is on rail {@code r}, and a
- * set of leaves, one for each rail, serves as many nodes as a leaf has downlinks.
+ * The dimensions of a rail-optimised Clos. The GPUs of a node are dealt to the rails in turn, and a
+ * set of leaves, one for each rail, serves as many GPUs as they have downlinks.
  *
  * @param tiers from the leaves up
  */
@@ -38,6 +38,7 @@ public record ClosShape(int gpus, int gpusPerNode, int rails, int radix, List<Ti
   public static ClosShape fit(
       int gpus,
       int gpusPerNode,
+      int rails,
       Optional<Integer> tiers,
       Optional<Integer> radix,
       double oversubscription) {
@@ -46,10 +47,11 @@ public record ClosShape(int gpus, int gpusPerNode, int rails, int radix, List<Ti
     for (int t = fewestTiers; t <= mostTiers; t++) {
       for (int k = radix.orElse(2); k <= radix.orElse(MAX_RADIX); k += 2) {
         boolean hasUplinks = radix.isPresent() || t == 1 || k / 2.0 >= oversubscription;
-        if (hasUplinks && gpus <= capacity(gpusPerNode, t, k)) {
+        if (hasUplinks && gpus <= capacity(rails, t, k)) {
           return build(
               gpus,
               gpusPerNode,
+              rails,
               t,
               radix.isPresent() || t == 1 ? k : exactRadix(k, oversubscription),
               oversubscription);
@@ -65,7 +67,7 @@ public record ClosShape(int gpus, int gpusPerNode, int rails, int radix, List<Ti
             + " of "
             + largest
             + "-port switches can hold "
-            + Words.count(capacity(gpusPerNode, mostTiers, largest))
+            + Words.count(capacity(rails, mostTiers, largest))
             + "; raise cluster.tiers or cluster.radix");
   }
 
@@ -89,7 +91,7 @@ public record ClosShape(int gpus, int gpusPerNode, int rails, int radix, List<Ti
   }
 
   private static ClosShape build(
-      int gpus, int gpusPerNode, int tierCount, int radix, double oversubscription) {
+      int gpus, int gpusPerNode, int rails, int tierCount, int radix, double oversubscription) {
     if (tierCount == 1) {
       return new ClosShape(gpus, gpusPerNode, 1, radix, List.of(new Tier(1, 1, 1, gpus, 1, 0)));
     }
@@ -104,8 +106,8 @@ public record ClosShape(int gpus, int gpusPerNode, int rails, int radix, List<Ti
               + half
               + "; lower cluster.oversubscription or raise cluster.radix");
     }
-    int gpusPerSet = gpusPerNode * half;
-    int leaves = gpus / gpusPerSet * gpusPerNode + Math.min(gpus % gpusPerSet, gpusPerNode);
+    int gpusPerSet = rails * half;
+    int leaves = gpus / gpusPerSet * rails + Math.min(gpus % gpusPerSet, rails);
     Tier below = new Tier(leaves, 1, 1, half, 1, (int) Math.round(half / oversubscription));
     List<Tier> tiers = new ArrayList<>(List.of(below));
     while (tiers.size() < tierCount - 1) {
@@ -120,7 +122,7 @@ public record ClosShape(int gpus, int gpusPerNode, int rails, int radix, List<Ti
       tiers.add(below);
     }
     tiers.add(top(below, radix));
-    ClosShape shape = new ClosShape(gpus, gpusPerNode, gpusPerNode, radix, List.copyOf(tiers));
+    ClosShape shape = new ClosShape(gpus, gpusPerNode, rails, radix, List.copyOf(tiers));
     double ports =
         tiers.stream().mapToDouble(tier -> (double) tier.groups() * tier.planes() * radix).sum();
     if (ports > 5e7) {

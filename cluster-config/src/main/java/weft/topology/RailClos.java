@@ -192,7 +192,10 @@ public final class RailClos implements Topology {
   @Override
   public List<Integer> nodesPerGroup() {
     return tiers.stream()
-        .map(tier -> Math.max(1, tier.leavesPerGroup() / rails) * shape.leaves().children())
+        .map(
+            tier ->
+                Math.max(
+                    1, Math.max(1, tier.leavesPerGroup() / rails) * gpusPerSet / gpusPerNode()))
         .toList();
   }
 

@@ -14,6 +14,9 @@ public interface Topology {
   /** The engine numbers the senders of events in 22 bits, and is one of them itself. */
   int MOST_DEVICES = (1 << 22) - 1;
 
+  /** A chunk names its two ends in 21 bits. */
+  int MOST_ENDPOINTS = 1 << 21;
+
   int NIC_PORT = 0;
 
   int count(DeviceKind kind);
@@ -67,8 +70,11 @@ public interface Topology {
     return IntStream.range(first, Math.min(gpus(), first + gpusPerNode()));
   }
 
+  /** What joins two GPUs, or a switch and its neighbour. */
   default Medium mediumBetween(int src, int dst) {
-    return nodeOf(src) == nodeOf(dst) ? Medium.NVLINK : Medium.FABRIC;
+    int higher = Math.max(src, dst);
+    boolean near = higher < gpus() ? nodeOf(src) == nodeOf(dst) : higher < first(DeviceKind.LEAF);
+    return near ? Medium.NVLINK : Medium.FABRIC;
   }
 
   default int devices() {

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -121,6 +122,9 @@ class ScenarioReaderTest {
   void theManualListsEveryKey() throws IOException {
     String manual =
         Files.readString(Path.of(System.getProperty("weft.root"), "docs/scenarios.md"))
+            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/nccl.md"))
+                .toLowerCase(Locale.ROOT)
+                .replace('_', '-')
             + Files.readString(Path.of(System.getProperty("weft.root"), "docs/faults.md"));
     assertThat(Stream.concat(Keys.SCHEMA.paths().stream(), FaultReader.SCHEMA.paths().stream()))
         .allSatisfy(

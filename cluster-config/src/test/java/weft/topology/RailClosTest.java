@@ -94,7 +94,7 @@ class RailClosTest {
       @ForAll @IntRange(min = 1, max = 3) int oversubscription,
       @ForAll @IntRange(max = 299) int target) {
     ClosShape shape =
-        ClosShape.fit(gpus, width, Optional.of(tiers), Optional.empty(), oversubscription);
+        ClosShape.fit(gpus, width, width, Optional.of(tiers), Optional.empty(), oversubscription);
     Topology topology = new RailClos(shape, width > 1 ? List.of(2, 3) : List.of());
     int dst = target % gpus;
     int[] distance = fabricDistances(topology, dst);

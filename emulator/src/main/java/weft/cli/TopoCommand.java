@@ -1,8 +1,13 @@
 package weft.cli;
 
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import weft.input.Words;
 import weft.result.Json;
 import weft.result.Lines;
 import weft.scenario.ClusterSpec;
@@ -24,6 +29,7 @@ final class TopoCommand implements Runnable {
   /** The figures as {@code --json} has them. docs/results.md explains them. */
   record Figures(
       int gpus,
+      Map<String, Long> gpuModels,
       int nodes,
       Devices devices,
       int switches,
@@ -53,6 +59,10 @@ final class TopoCommand implements Runnable {
     Figures figures =
         new Figures(
             topology.gpus(),
+            IntStream.range(0, topology.gpus())
+                .boxed()
+                .flatMap(gpu -> cluster.modelOf(gpu).stream())
+                .collect(Collectors.groupingBy(Words::of, TreeMap::new, Collectors.counting())),
             topology.nodes(),
             devices,
             inventory.switches(),
@@ -70,7 +80,13 @@ final class TopoCommand implements Runnable {
     Devices devices = figures.devices();
     return new Lines()
         .add("Preset", "%s", cluster.preset())
-        .add("GPUs", "%,d", figures.gpus())
+        .add(
+            "GPUs",
+            "%,d%s",
+            figures.gpus(),
+            figures.gpuModels().entrySet().stream()
+                .map(model -> "; " + model.getKey() + " " + Words.count(model.getValue()))
+                .collect(Collectors.joining()))
         .add(
             "Nodes",
             "%,d, with %,d NVSwitches and %,d NVLinks",

@@ -10,6 +10,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 import weft.cluster.EngineException;
 import weft.input.BadInputException;
 import weft.input.Words;
+import weft.measure.Bench;
 import weft.result.Result;
 import weft.units.Bytes;
 
@@ -24,6 +25,8 @@ import weft.units.Bytes;
       RunCommand.class,
       TopoCommand.class,
       PresetsCommand.class,
+      NcclCommand.class,
+      CalibrateCommand.class,
       ServeCommand.class,
       WorkerCommand.class,
       SubmitCommand.class,
@@ -103,6 +106,10 @@ public final class Weft {
     if (e instanceof BadInputException) {
       System.err.println(e.getMessage());
       return BAD_INPUT;
+    }
+    if (e instanceof Bench.Unfinished) {
+      log(String.valueOf(e.getMessage()));
+      return JOB_FAILED;
     }
     if (e instanceof EngineException engine) {
       if (engine.outOfMemory()) {

@@ -1,5 +1,6 @@
 package weft.collective;
 
+import java.util.Optional;
 import weft.scenario.Operation;
 
 /** One way to carry out collectives. {@link Algorithms} lists them. */
@@ -8,6 +9,16 @@ interface Algorithm {
 
   Schedule schedule(Request request);
 
-  /** A rough time, good only for choosing between algorithms. No result is taken from it. */
-  double roughTimePs(Request request);
+  /**
+   * A rough time, good only for choosing on a machine without NCCL; infinite, to be used only when
+   * asked for. No result is taken from it.
+   */
+  default double roughTimePs(Request request) {
+    return Double.POSITIVE_INFINITY;
+  }
+
+  /** Why it cannot serve a request of an operation that it supports. */
+  default Optional<String> obstacle(Request request) {
+    return Optional.empty();
+  }
 }

@@ -6,6 +6,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import weft.scenario.AlgorithmName;
 import weft.scenario.Operation;
 
@@ -14,10 +15,24 @@ public final class Algorithms {
   private static final Map<AlgorithmName, Algorithm> ALL =
       new EnumMap<>(
           Map.of(
-              AlgorithmName.RING, new Ring(),
-              AlgorithmName.TREE, new DoubleBinaryTree(),
-              AlgorithmName.HALVING_DOUBLING, new HalvingDoubling(),
-              AlgorithmName.HIERARCHICAL, new Hierarchical()));
+              AlgorithmName.RING,
+              new Ring(),
+              AlgorithmName.TREE,
+              new DoubleBinaryTree(),
+              AlgorithmName.HALVING_DOUBLING,
+              new HalvingDoubling(),
+              AlgorithmName.HIERARCHICAL,
+              new Hierarchical(),
+              AlgorithmName.NVLS,
+              InNetwork.NVLS,
+              AlgorithmName.NVLS_TREE,
+              InNetwork.NVLS_TREE,
+              AlgorithmName.SHARP,
+              InNetwork.FABRIC,
+              AlgorithmName.SWITCHML,
+              InNetwork.FABRIC,
+              AlgorithmName.SPARSE,
+              new SparseAllReduce()));
 
   private Algorithms() {}
 
@@ -31,6 +46,21 @@ public final class Algorithms {
     return Collections.min(
         supporting(request.op()),
         Comparator.comparingDouble(name -> named(name).roughTimePs(request)));
+  }
+
+  /** Why an algorithm that supports the request's operation still cannot serve it. */
+  public static Optional<String> obstacle(AlgorithmName name, Request request) {
+    return named(name).obstacle(request);
+  }
+
+  /** Whether switches take part in it. */
+  public static boolean isInNetwork(AlgorithmName name) {
+    return named(name) instanceof InNetwork;
+  }
+
+  /** Whether NCCL has no kernel for it, so that a user would put it together from sends. */
+  public static boolean isComposed(AlgorithmName name) {
+    return !isInNetwork(name) && name != AlgorithmName.RING && name != AlgorithmName.TREE;
   }
 
   public static Schedule schedule(AlgorithmName name, Request request) {

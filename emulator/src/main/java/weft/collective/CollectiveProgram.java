@@ -7,15 +7,15 @@ import weft.program.Rank;
 import weft.program.RankProgram;
 
 /**
- * Runs a schedule on one GPU, a number of times. Repetitions follow each other without a barrier.
+ * Runs a schedule on one GPU or switch, a number of times. Repetitions follow each other without a
+ * barrier.
  */
 public final class CollectiveProgram implements RankProgram {
-  private static final long LAUNCH = 1 << 16;
 
   private final Schedule schedule;
   private final long repetitions;
-  private final long launchLatencyPs;
-  private final Lane[] lanes;
+  private final Kernel kernel;
+  private Lane[] lanes = {};
 
   /** Data that came before its step began. A fast peer does not wait for this rank. */
   private final Long2ObjectOpenHashMap<Early> early = new Long2ObjectOpenHashMap<>(2);
@@ -37,11 +37,10 @@ public final class CollectiveProgram implements RankProgram {
     }
   }
 
-  public CollectiveProgram(Schedule schedule, long repetitions, long launchLatencyPs) {
+  public CollectiveProgram(Schedule schedule, Kernel kernel, long repetitions) {
     this.schedule = schedule;
     this.repetitions = repetitions;
-    this.launchLatencyPs = launchLatencyPs;
-    this.lanes = new Lane[schedule.lanes()];
+    this.kernel = kernel;
   }
 
   /** The repetitions that this rank has finished. */
@@ -61,31 +60,33 @@ public final class CollectiveProgram implements RankProgram {
 
   @Override
   public void onStart(Rank rank) {
+    lanes = new Lane[schedule.lanesOf(rank.id())];
+    int pieces = kernel.pieces(schedule.streamBytes(), rank.chunkBytes());
     Arrays.setAll(
         lanes,
-        index -> schedule.relayDepth() > 0 ? new RelayLane(rank, index) : new Lane(rank, index));
-    rank.wakeAt(rank.nowPs() + launchLatencyPs, LAUNCH);
+        index ->
+            schedule.relayDepth() > 0
+                ? new RelayLane(rank, kernel, index, pieces, schedule.nearStride(pieces))
+                : new Lane(rank, kernel, index));
+    for (Lane lane : lanes) {
+      int returning = schedule.returningLane(rank.id(), lane.index);
+      if (returning != Schedule.NO_LANE) {
+        ((RelayLane) lane).limitBy((RelayLane) lanes[returning], schedule.streamBytes());
+      }
+    }
+    rank.wakeAt(rank.nowPs() + kernel.launchPs(), Tokens.LAUNCH);
   }
 
   @Override
   public void onWake(Rank rank, long token) {
-    if (token == LAUNCH) {
-      busyLanes = lanes.length;
-      for (Lane lane : lanes) {
-        lane.repetition = finished;
-        lane.step = 0;
-      }
-      for (Lane lane : lanes) {
-        advance(lane);
-      }
-    } else {
-      Lane lane = lanes[(int) token];
-      lane.running = false;
-      lane.step++;
-      // Progress in one lane may let the next go on, and that one the next.
-      for (int index = lane.index; index < lanes.length && mayMove(index, lane); index++) {
-        advance(lanes[index]);
-      }
+    int reason = Tokens.reason(token);
+    switch (reason) {
+      case Tokens.LAUNCH -> launch();
+      case Tokens.FINISH -> finishRepetition(rank);
+      case Tokens.STEP_END -> endStep(lanes[Tokens.lane(token)]);
+      default ->
+          ((RelayLane) lanes[Tokens.lane(token)])
+              .onUsable(reason == Tokens.NEAR, Tokens.pieces(token));
     }
   }
 
@@ -99,8 +100,11 @@ public final class CollectiveProgram implements RankProgram {
     }
     Early head = early.get(Tags.atReceiver(tag));
     Early entry = head;
-    // Only a relay tells its sources apart, and it has few.
-    while (entry != null && entry.src != src && lane instanceof RelayLane) {
+    // Only a relay tells its sources apart, and it has few. Any other tells the media apart.
+    while (entry != null
+        && (lane instanceof RelayLane
+            ? entry.src != src
+            : rank.isNear(entry.src) != rank.isNear(src))) {
       entry = entry.other;
     }
     if (entry == null) {
@@ -116,6 +120,25 @@ public final class CollectiveProgram implements RankProgram {
     Lane lane = lanes[Tags.sendingLane(tag)];
     lane.onSent(tailPs);
     endIfSettled(lane);
+  }
+
+  private void launch() {
+    busyLanes = lanes.length;
+    for (Lane lane : lanes) {
+      lane.restart(finished);
+    }
+    for (Lane lane : lanes) {
+      advance(lane);
+    }
+  }
+
+  private void endStep(Lane lane) {
+    lane.running = false;
+    lane.step++;
+    // Progress in one lane may let the next go on, and that one the next.
+    for (int index = lane.index; index < lanes.length && mayMove(index, lane); index++) {
+      advance(lanes[index]);
+    }
   }
 
   private boolean mayMove(int index, Lane woken) {
@@ -141,8 +164,13 @@ public final class CollectiveProgram implements RankProgram {
       }
       lane.running = false;
     }
-    if (--busyLanes == 0) {
+    if (--busyLanes > 0) {
+      return;
+    }
+    if (kernel.finishPs() == 0) {
       finishRepetition(lane.rank);
+    } else {
+      lane.rank.wakeAt(lane.rank.nowPs() + kernel.finishPs(), Tokens.FINISH);
     }
   }
 
@@ -152,13 +180,13 @@ public final class CollectiveProgram implements RankProgram {
     if (!done()) {
       // A lone rank with no launch latency must still let the clock move.
       long leastPs = finishedPs < finished ? 1 : 0;
-      rank.wakeAt(finishedPs + Math.max(launchLatencyPs, leastPs), LAUNCH);
+      rank.wakeAt(finishedPs + Math.max(kernel.launchPs(), leastPs), Tokens.LAUNCH);
     }
   }
 
   private static void endIfSettled(Lane lane) {
     if (lane.settled()) {
-      lane.rank.wakeAt(lane.endPs(), lane.index);
+      lane.rank.wakeAt(lane.endPs(), Tokens.of(Tokens.STEP_END, lane.index, 0));
     }
   }
 }

@@ -56,6 +56,16 @@ final class DoubleBinaryTree implements Algorithm {
     }
 
     @Override
+    public int fabricDepth() {
+      return directions() * trees.depth();
+    }
+
+    @Override
+    public long streamBytes() {
+      return request.bytes() / 2 / request.channels();
+    }
+
+    @Override
     public void describe(int rank, int lane, int step, Step into) {
       int treeIndex = lane / directions();
       Span span = request.buffer().part(treeIndex, 2 * request.channels());

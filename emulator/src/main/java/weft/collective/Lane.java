@@ -1,64 +1,104 @@
 package weft.collective;
 
+import weft.collective.Step.Effect;
+import weft.program.Encoding;
 import weft.program.Rank;
+import weft.program.Relay;
 
 /**
  * Where one lane of one rank stands. As a {@link Step}, it carries out what a schedule describes.
+ * Spans that follow each other to the same peer and lane go as one message.
  */
 class Lane implements Step {
+  private static final int NOBODY = -1;
+
   final Rank rank;
+  final Kernel kernel;
   final int index;
 
   /** The step under way, or the next to begin. */
   int step;
 
   boolean running;
-  long repetition;
+
+  private long repetition;
+  private boolean lastStep;
+  private double density;
+  private int pendingPeer = NOBODY;
+  private int pendingLane;
+  private long pendingBytes;
+  private long postedBytes;
   private long missingBytes;
   private int unsentMessages;
-  private long endPs;
+  private long beganPs;
+  private long sentPs;
+  private long arrivedPs;
+  private long usablePs;
 
-  Lane(Rank rank, int index) {
+  Lane(Rank rank, Kernel kernel, int index) {
     this.rank = rank;
+    this.kernel = kernel;
     this.index = index;
+  }
+
+  /** Goes back to the first step. */
+  void restart(long newRepetition) {
+    repetition = newRepetition;
+    step = 0;
   }
 
   void begin(Schedule schedule) {
     running = true;
-    endPs = rank.nowPs();
+    lastStep = step == schedule.steps() - 1;
+    density = schedule.density(step);
+    beganPs = rank.nowPs();
+    sentPs = beganPs;
+    arrivedPs = 0;
+    usablePs = 0;
+    postedBytes = 0;
     schedule.describe(rank.id(), index, step, this);
+    flush();
   }
 
-  long tag() {
-    return Tags.of(repetition, index, step, false);
+  final long tag() {
+    return Tags.of(repetition, index, step, 0);
   }
 
   @Override
   public final void send(int peer, int peerLane, Span span) {
-    if (span.bytes() > 0) {
-      unsentMessages++;
-      int lane = peerLane == SAME_LANE ? index : peerLane;
-      post(peer, Tags.of(repetition, lane, step, lane != index), span.bytes());
+    int lane = peerLane == SAME_LANE ? index : peerLane;
+    if (peer != pendingPeer || lane != pendingLane) {
+      flush();
     }
+    pendingPeer = peer;
+    pendingLane = lane;
+    pendingBytes += bytesOf(span);
   }
 
   @Override
   public void receive(int peer, Span span, Effect effect) {
-    missingBytes += span.bytes();
+    missingBytes += bytesOf(span);
   }
 
-  void post(int peer, long tag, long bytes) {
-    rank.send(peer, index, tag, bytes);
+  /** Lets a message go. Its last byte cannot leave before the kernel has fetched it. */
+  void post(Relay message, long bytes, boolean near) {
+    message.release(bytes, fetchedPs(1));
+  }
+
+  /** When the kernel has fetched this share of what the step has posted. */
+  final long fetchedPs(double share) {
+    return beganPs + (long) (share * postedBytes * kernel.lanePsPerByte());
   }
 
   void onData(int src, long bytes, long tailPs) {
     missingBytes -= bytes;
-    endPs = Math.max(endPs, tailPs);
+    arrivedPs = Math.max(arrivedPs, tailPs);
+    usablePs = Math.max(usablePs, tailPs + kernel.to(rank.isNear(src)).delayPs());
   }
 
   final void onSent(long tailPs) {
     unsentMessages--;
-    endPs = Math.max(endPs, tailPs);
+    sentPs = Math.max(sentPs, tailPs);
   }
 
   /** Whether every head has come and gone. The step then ends at {@link #endPs}. */
@@ -66,7 +106,38 @@ class Lane implements Step {
     return missingBytes == 0 && unsentMessages == 0;
   }
 
+  /** A step is two slices, and the next can begin on the first while the second is on its way. */
   final long endPs() {
-    return endPs;
+    long hiddenPs = lastStep ? 0 : (long) (kernel.overlap() * (sentPs - beganPs));
+    return Math.max(Math.max(rank.nowPs(), sentPs), Math.max(arrivedPs, usablePs - hiddenPs));
+  }
+
+  /** When all that has come so far can be used. */
+  final long usablePs() {
+    return usablePs;
+  }
+
+  private long bytesOf(Span span) {
+    return density == 1 ? span.bytes() : (long) Math.ceil(span.bytes() * density);
+  }
+
+  private void flush() {
+    if (pendingBytes > 0) {
+      unsentMessages++;
+      postedBytes += pendingBytes;
+      boolean near = rank.isNear(pendingPeer);
+      Encoding encoding = kernel.to(near).encoding();
+      post(
+          rank.open(
+              pendingPeer,
+              index,
+              Tags.of(repetition, pendingLane, step, index),
+              pendingBytes,
+              encoding),
+          pendingBytes,
+          near);
+    }
+    pendingPeer = NOBODY;
+    pendingBytes = 0;
   }
 }

@@ -5,8 +5,12 @@ import weft.scenario.NetworkSpec;
 import weft.topology.Medium;
 import weft.topology.Topology;
 
-/** A scenario's latencies and speeds, as algorithms see them. */
-public record MachineCosts(ClusterSpec cluster, NetworkSpec network) implements Request.Costs {
+/**
+ * A scenario's latencies and speeds, as algorithms see them. Each step also costs {@code
+ * softwarePs}.
+ */
+public record MachineCosts(ClusterSpec cluster, NetworkSpec network, long softwarePs)
+    implements Request.Costs {
   /** When every uplink is wanted, hashing puts about this many flows on the busiest. */
   private static final double HASH_COLLISIONS = 4;
 
@@ -14,10 +18,11 @@ public record MachineCosts(ClusterSpec cluster, NetworkSpec network) implements 
   public double latencyPs(int src, int dst) {
     Topology topology = cluster.topology();
     if (topology.mediumBetween(src, dst) == Medium.NVLINK) {
-      return 2.0 * cluster.nvlink().map(nvlink -> nvlink.latency().ps()).orElse(0L);
+      return softwarePs + 2.0 * cluster.nvlink().map(nvlink -> nvlink.latency().ps()).orElse(0L);
     }
     double links = topology.hops(src, dst);
-    return links * cluster.linkLatency().ps()
+    return softwarePs
+        + links * cluster.linkLatency().ps()
         + (links - 1) * cluster.switchLatency().ps()
         + cluster.nicLatency().ps();
   }

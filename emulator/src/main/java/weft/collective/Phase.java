@@ -2,6 +2,7 @@ package weft.collective;
 
 import java.util.List;
 import java.util.stream.IntStream;
+import weft.collective.Step.Effect;
 
 /** A few steps over one span of the buffer, from which schedules are put together. */
 interface Phase {

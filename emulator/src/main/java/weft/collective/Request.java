@@ -1,14 +1,34 @@
 package weft.collective;
 
 import weft.scenario.Operation;
+import weft.scenario.WorkloadSpec;
+import weft.topology.Topology;
 
 /**
  * A collective to be scheduled, and what an algorithm may know of the machine.
  *
  * @param width the ranks in a full node
- * @param channels rings or trees side by side
+ * @param channels rings or trees side by side, or the peers that are sent to at once
  */
-public record Request(Operation op, long bytes, int ranks, int width, int channels, Costs costs) {
+public record Request(
+    Operation op,
+    long bytes,
+    int ranks,
+    int width,
+    int channels,
+    Costs costs,
+    Topology topology,
+    Features features) {
+  /**
+   * What the machine and the job allow.
+   *
+   * @param nvls whether NVSwitches can reduce and multicast
+   * @param pxn whether data for another rail goes there over NVLink
+   * @param inPlace whether each rank is on the GPU of its own number
+   */
+  public record Features(
+      boolean nvls, boolean pxn, boolean inPlace, WorkloadSpec.Sparsity sparsity) {}
+
   /** Latencies and speeds, for rough times. */
   public interface Costs {
     /** From one rank's send until the other has the first byte. */
@@ -27,11 +47,15 @@ public record Request(Operation op, long bytes, int ranks, int width, int channe
     width = Math.min(width, ranks);
   }
 
+  public Request with(int otherChannels, Costs otherCosts) {
+    return new Request(op, bytes, ranks, width, otherChannels, otherCosts, topology, features);
+  }
+
   Span buffer() {
     return new Span(0, bytes);
   }
 
-  int nodes() {
+  public int nodes() {
     return (ranks + width - 1) / width;
   }
 

@@ -17,7 +17,8 @@ final class Ring implements Algorithm {
     return switch (request.op()) {
       case ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER -> new Circuit(request, orders(request));
       case BROADCAST, REDUCE -> new Chain(request, orders(request));
-      case ALL_TO_ALL, SEND_RECV -> new Shifts(request);
+      case ALL_TO_ALL -> RailShifts.suits(request) ? new RailShifts(request) : new Shifts(request);
+      case SEND_RECV -> new Shifts(request);
     };
   }
 
@@ -101,6 +102,11 @@ final class Ring implements Algorithm {
     @Override
     public int relayDepth() {
       return request.ranks();
+    }
+
+    @Override
+    public long streamBytes() {
+      return request.bytes() / lanes();
     }
 
     @Override

@@ -7,7 +7,15 @@ import java.util.List;
  * order. Steps are worked out when asked for: a ring over 100,000 ranks has 2 * 10^10 of them.
  */
 public interface Schedule {
+  int NO_LANE = -1;
+
+  /** The lanes of a GPU. */
   int lanes();
+
+  /** The lanes of a GPU, or of a switch that takes part. */
+  default int lanesOf(int rank) {
+    return lanes();
+  }
 
   /** The steps in each lane. A rank may have nothing to do in some. */
   int steps();
@@ -21,10 +29,40 @@ public interface Schedule {
 
   /**
    * How many GPUs in a row pass the data on as it arrives. If any do, every step is such a relay:
-   * it sends the span that it receives, without waiting for the whole.
+   * it sends as far as it has received, without waiting for the whole.
    */
   default int relayDepth() {
     return 0;
+  }
+
+  /** How many of those share their NIC with other streams. */
+  default int fabricDepth() {
+    return 0;
+  }
+
+  /** The size of the messages by which relays keep pace with each other. */
+  default long streamBytes() {
+    return 0;
+  }
+
+  /** How many of a stream's pieces go over NVLink together. */
+  default int nearStride(int pieces) {
+    return 1;
+  }
+
+  /** The lane by which the sums come back of what this lane sends to a fabric switch. */
+  default int returningLane(int rank, int lane) {
+    return NO_LANE;
+  }
+
+  /** The most trees that share the slots of one fabric switch. */
+  default int switchSharers() {
+    return 1;
+  }
+
+  /** The share of each span of this step that is not zero, and so is sent. */
+  default double density(int step) {
+    return 1;
   }
 
   /** The bytes that a rank ends with in a reduce-scatter, and starts with in an all-gather. */

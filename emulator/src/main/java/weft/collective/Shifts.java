@@ -7,12 +7,10 @@ import weft.scenario.Operation;
  * distance in turn for all-to-all. Nothing is combined, so each rank's input has a span of its own.
  */
 record Shifts(Request request) implements Schedule {
-  /** Enough peers at once to hide a step's latency, and to use NVLink and the NIC together. */
-  private static final int PEERS_AT_ONCE = 8;
 
   @Override
   public int lanes() {
-    return Math.max(1, Math.min(PEERS_AT_ONCE, distances()));
+    return Math.max(1, Math.min(request.channels(), distances()));
   }
 
   @Override

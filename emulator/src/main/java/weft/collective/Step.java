@@ -3,7 +3,7 @@ package weft.collective;
 /**
  * Receives the description of one step of one rank. A step's sends begin when it does, and it ends
  * when they have left and its receives have arrived. A send meets the receive in the same step of
- * the peer's lane. Empty spans are ignored.
+ * the peer's lane. Empty spans are ignored, and those from one peer must follow each other.
  */
 public interface Step {
   /** Stands for the lane that the step itself is in. */

@@ -104,11 +104,10 @@ public final class Shard implements Timeline {
             scenario.recovery().repairedLocallyAfterPs(),
             device -> partition.shardOf(device) == index);
     faultClock.set(scenario.faults(), 0);
+    ProgramSource current = device -> programs.programFor(device);
     for (int id : ids) {
       Device device =
-          id < topology.gpus()
-              ? hardware.gpu(id, gpu -> programs.programFor(gpu))
-              : hardware.packetSwitch(id);
+          id < topology.gpus() ? hardware.gpu(id, current) : hardware.packetSwitch(id, current);
       devices.add(device);
       groupOf(id).add(spawner.spawn(topology.name(id), device));
     }

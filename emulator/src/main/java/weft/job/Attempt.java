@@ -41,6 +41,9 @@ public record Attempt(
     Arrays.fill(rankOf, -1);
     IntStream.range(0, gpus.size()).forEach(rank -> rankOf[gpus.get(rank)] = rank);
     return gpu -> {
+      if (gpu >= clusterGpus) {
+        return workload.programForSwitch(gpu);
+      }
       if (rankOf[gpu] < 0) {
         return Optional.empty();
       }

@@ -84,7 +84,7 @@ public final class Job {
               startPs,
               gpus,
               finished,
-              Workload.of(scenario, gpus.size(), finished)));
+              Workload.of(scenario, gpus.size(), finished, true)));
     }
     return whyNoRestart.isEmpty();
   }

@@ -3,6 +3,7 @@ package weft.job;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weft.program.Encoding;
 import weft.program.Rank;
 import weft.program.RankProgram;
 import weft.program.Relay;
@@ -62,8 +63,13 @@ final class Relocated implements RankProgram, Rank {
   }
 
   @Override
-  public void send(int peer, int queuePair, long tag, long bytes) {
-    gpu().send(gpuOf.get(peer), queuePair, tag, bytes);
+  public boolean isNear(int peer) {
+    return gpu().isNear(gpuOf.get(peer));
+  }
+
+  @Override
+  public int chunkBytes() {
+    return gpu().chunkBytes();
   }
 
   @Override
@@ -72,8 +78,8 @@ final class Relocated implements RankProgram, Rank {
   }
 
   @Override
-  public Relay relay(int peer, int queuePair, long tag, long bytes) {
-    return gpu().relay(gpuOf.get(peer), queuePair, tag, bytes);
+  public Relay open(int peer, int queuePair, long tag, long bytes, Encoding encoding) {
+    return gpu().open(gpuOf.get(peer), queuePair, tag, bytes, encoding);
   }
 
   @Override

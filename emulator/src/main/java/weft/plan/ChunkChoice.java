@@ -1,6 +1,8 @@
 package weft.plan;
 
 import java.util.Optional;
+import weft.collective.Kernel;
+import weft.collective.MachineCosts;
 import weft.device.ChunkSizes;
 import weft.scenario.ClusterSpec;
 import weft.scenario.CongestionSpec;
@@ -33,10 +35,18 @@ final class ChunkChoice {
   private static final int NVLINK_CHUNKS_PER_MESSAGE = 2;
 
   /**
-   * A slice may wait a turn at each GPU that relays it. All those waits may take this share of the
+   * The waits of a stream's pieces, over all the GPUs that relay them, may take this share of the
    * run.
    */
-  private static final double RELAY_WAIT_SHARE = 0.125;
+  private static final double RELAY_WAIT_SHARE = 0.1;
+
+  /** At a busy link a piece waits, as measured, about this much of a turn of all streams. */
+  private static final double TURNS_WAITED = 1.0 / 3;
+
+  /** Within one node a run is cheap, however fine its pieces. */
+  private static final int PIECES_IN_A_NODE = 32;
+
+  private static final int FEWEST_PIECES = 8;
 
   private ChunkChoice() {}
 
@@ -44,7 +54,8 @@ final class ChunkChoice {
     NetworkSpec network = scenario.network();
     long packetBytes = network.mtu().count();
     boolean flows = scenario.workload() instanceof WorkloadSpec.Flows;
-    double fabricBytes = fabricBoundBytes(scenario, flows);
+    double boundBytes = fabricBoundBytes(scenario, flows);
+    double fabricBytes = boundBytes;
     if (demand.bytes(Medium.FABRIC) > 0) {
       fabricBytes =
           Math.min(
@@ -55,12 +66,17 @@ final class ChunkChoice {
     double nvlinkBytes =
         demand.typicalMessageBytes(Medium.NVLINK)
             / (flows ? CHUNKS_PER_FLOW : NVLINK_CHUNKS_PER_MESSAGE);
-    if (demand.relayDepth() > 0) {
-      double streamBytes =
-          Math.max(
-              demand.typicalMessageBytes(Medium.FABRIC), demand.typicalMessageBytes(Medium.NVLINK));
-      fabricBytes = Math.min(fabricBytes, RELAY_WAIT_SHARE * streamBytes / demand.relayDepth());
-      nvlinkBytes = fabricBytes;
+    if (demand.stream().isPresent()) {
+      Demand.Stream stream = demand.stream().get();
+      fabricBytes =
+          demand.bytes(Medium.FABRIC) > 0
+              ? Math.min(boundBytes, stream.bytes() / fewestPieces(scenario, demand, stream))
+              : (double) stream.bytes() / PIECES_IN_A_NODE;
+      // A stream's pieces follow the fabric's chunk, and each fits in one of these.
+      nvlinkBytes =
+          fabricBytes
+              * Math.max(
+                  1, 8 * demand.typicalMessageBytes(Medium.NVLINK) / Math.max(1, stream.bytes()));
     }
     Optional<Integer> fabricGiven = network.chunk().map(size -> (int) size.count());
     return new ChunkSizes(
@@ -103,6 +119,27 @@ final class ChunkChoice {
     return network.congestion() instanceof CongestionSpec.Off
         ? bytes
         : Math.min(bytes, pipeBytes / CHUNKS_PER_WINDOW);
+  }
+
+  /** Where latency sets the time, links are mostly idle and a few large pieces do. */
+  private static double fewestPieces(Scenario scenario, Demand demand, Demand.Stream stream) {
+    MachineCosts costs = new MachineCosts(scenario.cluster(), scenario.network(), 0);
+    Kernel kernel = stream.kernel();
+    int nearDepth = stream.depth() - stream.fabricDepth();
+    double nicPs = demand.bytes(Medium.FABRIC) / scenario.ranks() * costs.nicPsPerByte();
+    double nvlinkPs = demand.bytes(Medium.NVLINK) / scenario.ranks() * costs.nvlinkPsPerByte();
+    double latencyPs =
+        nearDepth * (costs.latencyPs(0, 1) + kernel.near().delayPs())
+            + stream.fabricDepth()
+                * (costs.latencyPs(0, scenario.ranks() - 1) + kernel.far().delayPs());
+    double runPs =
+        latencyPs + Math.max(Math.max(nicPs, nvlinkPs), stream.bytes() * kernel.lanePsPerByte());
+    // A link is busy for its share of the run, and a turn is its time over the pieces.
+    double waitsPs =
+        TURNS_WAITED
+            * (stream.fabricDepth() * nicPs * nicPs + nearDepth * nvlinkPs * nvlinkPs)
+            / runPs;
+    return Math.max(FEWEST_PIECES, waitsPs / (RELAY_WAIT_SHARE * runPs));
   }
 
   /** Rounds down to a power of two of packets, and at least one. */

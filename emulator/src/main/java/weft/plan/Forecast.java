@@ -2,6 +2,7 @@ package weft.plan;
 
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import weft.device.ChunkSizes;
 import weft.input.BadInputException;
@@ -37,19 +38,29 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
     Topology topology = plan.topology();
     Demand demand = plan.demand();
     ChunkSizes chunks = plan.chunks();
-    int stripes = Math.max(1, topology.ports(0) - 1);
-    double turnBytes =
-        demand.relayDepth() > 0 ? chunks.fabricBytes() : (double) chunks.nvlinkBytes() * stripes;
-    double fabricChunks =
-        demand.sum(
-            Medium.FABRIC, message -> Math.ceil((double) message.bytes() / chunks.fabricBytes()));
+    boolean striped =
+        demand.stream().map(stream -> stream.kernel().near().encoding().striped()).orElse(true);
+    int stripes = striped ? Math.max(1, topology.ports(0) - 1) : 1;
+    double pieces =
+        demand.stream()
+            .map(stream -> stream.kernel().pieces(stream.bytes(), chunks.fabricBytes()))
+            .orElse(1);
+    ToDoubleFunction<Demand.Sample> fabricTurns =
+        message -> Math.max(pieces, Math.ceil((double) message.bytes() / chunks.fabricBytes()));
+    double fabricChunks = demand.sum(Medium.FABRIC, fabricTurns);
     double hops =
-        demand.sum(
-                Medium.FABRIC,
-                message ->
-                    message.hops() * Math.ceil((double) message.bytes() / chunks.fabricBytes()))
+        demand.sum(Medium.FABRIC, message -> message.hops() * fabricTurns.applyAsDouble(message))
             + demand.sum(
-                Medium.NVLINK, message -> 2 * stripes * Math.ceil(message.bytes() / turnBytes))
+                Medium.NVLINK,
+                message -> {
+                  // What is for an NVSwitch itself is not striped.
+                  int ways = message.hops() == 1 ? 1 : stripes;
+                  return message.hops()
+                      * ways
+                      * Math.max(
+                          pieces,
+                          Math.ceil((double) message.bytes() / ways / chunks.nvlinkBytes()));
+                })
             + demand.idleSteps() / IDLE_STEPS_PER_CHUNK_HOP;
 
     double ports = IntStream.range(0, topology.devices()).mapToDouble(topology::ports).sum();

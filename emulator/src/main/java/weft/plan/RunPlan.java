@@ -11,7 +11,7 @@ import weft.workload.Workload;
  */
 public record RunPlan(Scenario scenario, Workload workload, Demand demand, ChunkSizes chunks) {
   public static RunPlan of(Scenario scenario) {
-    Workload workload = Workload.of(scenario, scenario.ranks(), 0);
+    Workload workload = Workload.of(scenario, scenario.ranks(), 0, false);
     Demand demand = workload.demand();
     return new RunPlan(scenario, workload, demand, ChunkChoice.choose(scenario, demand));
   }

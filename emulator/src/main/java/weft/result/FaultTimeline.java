@@ -34,6 +34,8 @@ record FaultTimeline(Scenario scenario, Job job, List<Incidents.Toll> tolls, lon
     if (fault.atPs() <= endPs) {
       fault.target().gpus().forEach(gpus::set);
     }
+    // Switches that sum are ends of traffic too, and have the higher numbers.
+    int ranksAffected = gpus.get(0, scenario.cluster().topology().gpus()).cardinality();
     boolean cuts = fault.type().cutsLinks();
     boolean nvlinkOnly =
         fault.target().cables().stream()
@@ -53,7 +55,7 @@ record FaultTimeline(Scenario scenario, Job job, List<Incidents.Toll> tolls, lon
         micros(fault.endPs()),
         micros(recoveredPs(fault, own, lostBytes, detectedPs)),
         lostBytes,
-        gpus.cardinality());
+        ranksAffected);
   }
 
   /**

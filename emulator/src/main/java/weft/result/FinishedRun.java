@@ -15,6 +15,7 @@ import weft.fault.Health;
 import weft.input.Words;
 import weft.job.Attempt;
 import weft.job.Job;
+import weft.nccl.Choice;
 import weft.plan.RunPlan;
 import weft.scenario.Operation;
 import weft.traffic.Traffic;
@@ -120,10 +121,14 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
     long bytes = workload.spec().size().count();
     long finished = ranks.stream().mapToLong(RankRow::finished).min().orElse(0);
     long count = attempt.finishedBefore() + finished;
-    String algorithm = Words.of(workload.algorithm());
+    String algorithm = Words.of(workload.plan().algorithm());
+    String protocol =
+        workload.plan().nccl().map(choice -> Words.of(choice.protocol())).orElse(null);
+    Integer channels = workload.plan().nccl().map(Choice::channels).orElse(null);
     int size = attempt.gpus().size();
     if (finished == 0) {
-      return new Result.Collective(Words.of(op), bytes, algorithm, size, count, null, null, null);
+      return new Result.Collective(
+          Words.of(op), bytes, algorithm, protocol, channels, size, count, null, null, null);
     }
     double meanUs =
         ranks.stream()
@@ -136,6 +141,8 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
         Words.of(op),
         bytes,
         algorithm,
+        protocol,
+        channels,
         size,
         count,
         rounded(meanUs),

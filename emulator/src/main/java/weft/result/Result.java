@@ -48,6 +48,8 @@ public record Result(
       String op,
       long sizeBytes,
       String algorithm,
+      @Nullable String protocol,
+      @Nullable Integer channels,
       int ranks,
       long count,
       @Nullable Double timeUs,

@@ -32,10 +32,13 @@ public final class Summary {
     if (collective != null) {
       lines.add(
           "Workload",
-          "%s of %s, %s",
+          "%s of %s, %s%s",
           collective.op(),
           new Bytes(collective.sizeBytes()),
-          collective.algorithm());
+          collective.algorithm(),
+          collective.protocol() == null
+              ? ""
+              : "; protocol " + collective.protocol() + ", channels " + collective.channels());
     } else if (scenario.workload() instanceof WorkloadSpec.Flows flows) {
       long count = flows.among().apply(scenario.ranks()).flowCount();
       lines.add("Workload", "%s, %,d flow%s", flows.label(), count, count == 1 ? "" : "s");

@@ -1,19 +1,18 @@
 package weft.workload;
 
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.stream.Collectors;
+import java.util.Map;
+import java.util.Optional;
 import weft.collective.Algorithms;
 import weft.collective.CollectiveProgram;
-import weft.collective.MachineCosts;
-import weft.collective.Request;
+import weft.collective.Kernel;
 import weft.collective.Schedule;
 import weft.collective.Span;
 import weft.collective.Step;
-import weft.input.BadInputException;
-import weft.input.Words;
+import weft.collective.Step.Effect;
 import weft.program.RankProgram;
-import weft.scenario.AlgorithmName;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
 import weft.topology.Topology;
@@ -27,94 +26,104 @@ public final class CollectiveWorkload implements Workload {
   private final Topology topology;
   private final int ranks;
   private final long repetitions;
-  private final long launchLatencyPs;
-  private final AlgorithmName algorithm;
-  private final Schedule schedule;
+  private final CollectivePlan plan;
+  private final Kernel inSwitch;
 
   CollectiveWorkload(
-      WorkloadSpec.Collective spec, Scenario scenario, int ranks, long finishedBefore) {
+      WorkloadSpec.Collective spec,
+      Scenario scenario,
+      int ranks,
+      long finishedBefore,
+      boolean relocated) {
     this.ranks = ranks;
     this.repetitions =
         spec.repeat().map(count -> Math.max(1, count - finishedBefore)).orElse(Long.MAX_VALUE);
     this.spec = spec;
     this.topology = scenario.cluster().topology();
-    this.launchLatencyPs = scenario.cluster().launchLatency().ps();
-    // One channel for each NIC of a node. Inside a lone node, one already uses every NVLink.
-    int channels =
-        spec.channels()
-            .orElse(ranks > topology.gpusPerNode() ? Math.min(64, topology.gpusPerNode()) : 1);
-    Request request =
-        new Request(
-            spec.op(),
-            spec.size().count(),
-            ranks,
-            topology.gpusPerNode(),
-            channels,
-            new MachineCosts(scenario.cluster(), scenario.network()));
-    this.algorithm = spec.algorithm().orElseGet(() -> Algorithms.choose(request));
-    List<AlgorithmName> able = Algorithms.supporting(spec.op());
-    if (!able.contains(algorithm)) {
-      throw new BadInputException(
-          spec.place(),
-          "workload.algorithm: "
-              + Words.of(algorithm)
-              + " cannot carry out "
-              + Words.of(spec.op())
-              + "; use auto, "
-              + able.stream().map(Words::of).collect(Collectors.joining(", ")));
-    }
-    this.schedule = Algorithms.schedule(algorithm, request);
+    this.plan = CollectivePlan.of(spec, scenario, ranks, relocated);
+    this.inSwitch =
+        plan.kernel()
+            .inSwitch(spec.aggregation().map(switches -> switches.latency().ps()).orElse(0L));
   }
 
   public WorkloadSpec.Collective spec() {
     return spec;
   }
 
-  public AlgorithmName algorithm() {
-    return algorithm;
+  public CollectivePlan plan() {
+    return plan;
   }
 
   @Override
   public RankProgram programFor(int rank, Journal journal) {
-    CollectiveProgram program = new CollectiveProgram(schedule, repetitions, launchLatencyPs);
+    CollectiveProgram program = new CollectiveProgram(plan.schedule(), plan.kernel(), repetitions);
     journal.follow(
         () -> new Journal.RankRow(rank, program.done(), program.finished(), program.finishedPs()));
     return program;
   }
 
   @Override
+  public Optional<RankProgram> programForSwitch(int device) {
+    return Algorithms.isInNetwork(plan.algorithm())
+        ? Optional.of(new CollectiveProgram(plan.schedule(), inSwitch, repetitions))
+        : Optional.empty();
+  }
+
+  @Override
   public Demand demand() {
+    Schedule schedule = plan.schedule();
     long[] sampled = Demand.spread(ranks, SAMPLED_RANKS);
     long[] steps = Demand.spread(schedule.steps(), SAMPLED_STEPS);
     double weight = (double) ranks / sampled.length * schedule.steps() / Math.max(1, steps.length);
     List<Demand.Sample> messages = new ArrayList<>();
     for (long rank : sampled) {
-      Step sampler =
-          new Step() {
-            @Override
-            public void send(int peer, int peerLane, Span span) {
-              if (span.bytes() > 0) {
-                messages.add(Demand.Sample.of(topology, (int) rank, peer, span.bytes(), weight));
-              }
-            }
-
-            @Override
-            public void receive(int peer, Span span, Effect effect) {
-              // Its sender counts it.
-            }
-          };
       for (int lane = 0; lane < schedule.lanes(); lane++) {
         for (long step : steps) {
-          schedule.describe((int) rank, lane, (int) step, sampler);
+          bytesByPeer((int) rank, lane, (int) step)
+              .forEach(
+                  (peer, bytes) ->
+                      messages.add(Demand.Sample.of(topology, (int) rank, peer, bytes, weight)));
         }
       }
     }
     double lanes = (double) ranks * schedule.lanes();
+    double sent = messages.stream().mapToDouble(Demand.Sample::weight).sum();
     return new Demand(
         messages,
-        Math.max(0, lanes * schedule.steps() - weight * messages.size()),
-        2 * lanes,
-        schedule.relayDepth(),
+        Math.max(0, lanes * schedule.steps() - sent),
+        schedule.relayDepth() > 0 ? lanes + sent : 2 * lanes,
+        schedule.relayDepth() > 0
+            ? Optional.of(
+                new Demand.Stream(
+                    schedule.streamBytes(),
+                    schedule.relayDepth(),
+                    schedule.fabricDepth(),
+                    plan.kernel()))
+            : Optional.empty(),
         spec.repeat().map(Long::doubleValue).orElse(Double.POSITIVE_INFINITY));
+  }
+
+  private Map<Integer, Long> bytesByPeer(int rank, int lane, int step) {
+    Map<Integer, Long> sent = new LinkedHashMap<>();
+    double density = plan.schedule().density(step);
+    plan.schedule()
+        .describe(
+            rank,
+            lane,
+            step,
+            new Step() {
+              @Override
+              public void send(int peer, int peerLane, Span span) {
+                if (span.bytes() > 0) {
+                  sent.merge(peer, (long) Math.ceil(span.bytes() * density), Long::sum);
+                }
+              }
+
+              @Override
+              public void receive(int peer, Span span, Effect effect) {
+                // Its sender counts it.
+              }
+            });
+    return sent;
   }
 }

@@ -1,8 +1,10 @@
 package weft.workload;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.LongStream;
+import weft.collective.Kernel;
 import weft.topology.Medium;
 import weft.topology.Topology;
 
@@ -12,19 +14,26 @@ import weft.topology.Topology;
  * @param messages a sample; each stands for {@code weight} like it
  * @param idleSteps steps that ranks pass through with nothing to send
  * @param openMessages how many can be under way at once, in all
- * @param relayDepth how many GPUs in a row pass data on as it arrives
+ * @param stream present if the data is passed on as it arrives
  * @param repetitions infinite for a run without end
  */
 public record Demand(
     List<Sample> messages,
     double idleSteps,
     double openMessages,
-    int relayDepth,
+    Optional<Stream> stream,
     double repetitions) {
+  /** Messages of about {@code bytes} that {@code depth} GPUs in a row pass on, piece by piece. */
+  public record Stream(long bytes, int depth, int fabricDepth, Kernel kernel) {}
+
   /** One message of the sample, over {@code hops} links. */
   public record Sample(Medium medium, int hops, long bytes, double weight) {
     static Sample of(Topology topology, int src, int dst, long bytes, double weight) {
-      return new Sample(topology.mediumBetween(src, dst), topology.hops(src, dst), bytes, weight);
+      Medium medium = topology.mediumBetween(src, dst);
+      // A switch that sums sends as much back to the GPUs as it gets from them.
+      return dst < topology.gpus()
+          ? new Sample(medium, topology.hops(src, dst), bytes, weight)
+          : new Sample(medium, 1, bytes, 2 * weight);
     }
   }
 

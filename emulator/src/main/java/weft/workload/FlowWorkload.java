@@ -1,6 +1,7 @@
 package weft.workload;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.LongStream;
 import weft.program.RankProgram;
 import weft.topology.Topology;
@@ -33,7 +34,7 @@ public record FlowWorkload(Traffic traffic, Topology topology, int classes) impl
             .toList(),
         0,
         (double) traffic.flowCount(),
-        0,
+        Optional.empty(),
         1);
   }
 }

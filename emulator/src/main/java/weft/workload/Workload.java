@@ -1,5 +1,6 @@
 package weft.workload;
 
+import java.util.Optional;
 import weft.program.RankProgram;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
@@ -8,11 +9,11 @@ import weft.scenario.WorkloadSpec;
 public sealed interface Workload permits CollectiveWorkload, FlowWorkload {
   /**
    * The workload on some ranks, less the repetitions that are done. Refuses one that cannot be
-   * carried out.
+   * carried out. Ranks that are {@code relocated} may be on any GPUs.
    */
-  static Workload of(Scenario scenario, int ranks, long finishedBefore) {
+  static Workload of(Scenario scenario, int ranks, long finishedBefore, boolean relocated) {
     if (scenario.workload() instanceof WorkloadSpec.Collective collective) {
-      return new CollectiveWorkload(collective, scenario, ranks, finishedBefore);
+      return new CollectiveWorkload(collective, scenario, ranks, finishedBefore, relocated);
     }
     WorkloadSpec.Flows flows = (WorkloadSpec.Flows) scenario.workload();
     return new FlowWorkload(
@@ -21,6 +22,11 @@ public sealed interface Workload permits CollectiveWorkload, FlowWorkload {
 
   /** The program of one rank, which writes what it achieves into the journal. */
   RankProgram programFor(int rank, Journal journal);
+
+  /** What a switch does with chunks that are addressed to it. */
+  default Optional<RankProgram> programForSwitch(int device) {
+    return Optional.empty();
+  }
 
   /** What the workload asks of the network, from a sample of its GPUs. */
   Demand demand();

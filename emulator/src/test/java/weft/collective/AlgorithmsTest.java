@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -17,6 +18,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import weft.scenario.AlgorithmName;
 import weft.scenario.Operation;
+import weft.scenario.WorkloadSpec;
+import weft.topology.ClosShape;
+import weft.topology.RailClos;
+import weft.topology.Topology;
 
 class AlgorithmsTest {
   /** Links so slow that the hierarchical algorithm cuts even a few bytes into segments. */
@@ -60,12 +65,13 @@ class AlgorithmsTest {
       @ForAll @IntRange(min = 1, max = 9) int width,
       @ForAll long seed) {
     checkAll(101, ranks, width, 2, seed);
+    checkAll(101, (ranks + width - 1) / width * width, width, 2, seed);
   }
 
   @ParameterizedTest
   @ValueSource(ints = {2, 3, 4, 13, 32})
   void ringsCrossBetweenNodesOnOneRailAndUseEveryNicOnce(int nodes) {
-    Request request = new Request(Operation.ALL_REDUCE, 1, 8 * nodes, 8, 8, COSTS);
+    Request request = request(Operation.ALL_REDUCE, 1, 8 * nodes, 8, 8, 0);
     List<Integer> exits = new ArrayList<>();
     for (int channel = 0; channel < 8; channel++) {
       RingOrder ring = new RingOrder(request, channel);
@@ -86,10 +92,32 @@ class AlgorithmsTest {
         .allMatch(node -> trees.children(0, node).isEmpty() || trees.children(1, node).isEmpty());
   }
 
+  /** The seed decides whether there are NVLS and PXN. */
+  private static Request request(
+      Operation op, int bytes, int ranks, int width, int channels, long seed) {
+    Topology topology =
+        new RailClos(
+            ClosShape.fit(ranks, width, width, Optional.of(3), Optional.empty(), 1),
+            width > 1 ? List.of(2, 1, 3) : List.of());
+    return new Request(
+        op,
+        bytes,
+        ranks,
+        width,
+        channels,
+        COSTS,
+        topology,
+        new Request.Features(
+            width > 1 && (seed & 1) == 0, (seed & 2) == 0, true, WorkloadSpec.Sparsity.DENSE));
+  }
+
   private static void checkAll(int bytes, int ranks, int width, int channels, long seed) {
     for (Operation op : Operation.values()) {
       for (AlgorithmName algorithm : Algorithms.supporting(op)) {
-        Request request = new Request(op, bytes, ranks, width, channels, COSTS);
+        Request request = request(op, bytes, ranks, width, channels, seed);
+        if (Algorithms.obstacle(algorithm, request).isPresent()) {
+          continue;
+        }
         Schedule schedule = Algorithms.schedule(algorithm, request);
         SymbolicRun run = new SymbolicRun(schedule, ranks);
         for (int rank = 0; rank < ranks; rank++) {

@@ -9,9 +9,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import weft.collective.Step.Effect;
 
 /**
@@ -20,12 +19,12 @@ import weft.collective.Step.Effect;
  */
 final class SymbolicRun {
   private final Schedule schedule;
-  private final int ranks;
-  private final List<Map<Long, BitSet>> memory = new ArrayList<>();
+  private final Map<Integer, Map<Long, BitSet>> memory = new HashMap<>();
   private final Map<Address, Parcel> mail = new HashMap<>();
-  private final Cursor[][] cursors;
+  private final Map<Integer, List<Cursor>> cursors = new HashMap<>();
+  private final List<Cursor> open = new ArrayList<>();
 
-  private record Address(int src, int dst, int lane, int step) {}
+  private record Address(int src, int dst, int lane, int step, long offset) {}
 
   private record Parcel(Span span, List<BitSet> values) {}
 
@@ -46,11 +45,14 @@ final class SymbolicRun {
 
     @Override
     public void send(int peer, int peerLane, Span span) {
-      assertThat(peer).isNotEqualTo(rank).isBetween(0, ranks - 1);
+      assertThat(peer).isNotEqualTo(rank);
       if (span.bytes() > 0) {
+        enlist(peer);
         assertThat(
                 sends.put(
-                    new Address(rank, peer, peerLane == SAME_LANE ? lane : peerLane, step), span))
+                    new Address(
+                        rank, peer, peerLane == SAME_LANE ? lane : peerLane, step, span.offset()),
+                    span))
             .isNull();
       }
     }
@@ -58,20 +60,25 @@ final class SymbolicRun {
     @Override
     public void receive(int peer, Span span, Effect effect) {
       if (span.bytes() > 0) {
-        receives.add(new Wanted(new Address(peer, rank, lane, step), span, effect));
+        receives.add(new Wanted(new Address(peer, rank, lane, step, span.offset()), span, effect));
       }
     }
   }
 
   SymbolicRun(Schedule schedule, int ranks) {
     this.schedule = schedule;
-    this.ranks = ranks;
-    cursors = new Cursor[ranks][schedule.lanes()];
-    for (int rank = 0; rank < ranks; rank++) {
-      memory.add(new HashMap<>());
-      for (int lane = 0; lane < schedule.lanes(); lane++) {
-        cursors[rank][lane] = new Cursor(rank, lane);
-      }
+    IntStream.range(0, ranks).forEach(this::enlist);
+  }
+
+  /** A switch takes part from when it is first sent something. */
+  private void enlist(int rank) {
+    if (memory.putIfAbsent(rank, new HashMap<>()) == null) {
+      cursors.put(
+          rank,
+          IntStream.range(0, schedule.lanesOf(rank))
+              .mapToObj(lane -> new Cursor(rank, lane))
+              .toList());
+      open.addAll(cursors.get(rank));
     }
   }
 
@@ -90,14 +97,14 @@ final class SymbolicRun {
 
   /** Runs to the end, and fails if a lane is stuck or a message is left over. */
   void play(long seed) {
-    List<Cursor> open = Stream.of(cursors).flatMap(Stream::of).collect(Collectors.toList());
+
     Random random = new Random(seed);
     boolean moved = true;
     while (moved) {
       open.removeIf(cursor -> cursor.step == schedule.steps());
       Collections.shuffle(open, random);
       moved = false;
-      for (Cursor cursor : open) {
+      for (Cursor cursor : List.copyOf(open)) {
         moved |= move(cursor);
       }
     }
@@ -108,7 +115,8 @@ final class SymbolicRun {
   private boolean move(Cursor cursor) {
     if (!cursor.begun) {
       if (cursor.lane > 0
-          && cursors[cursor.rank][cursor.lane - 1].step < schedule.stepsAwaited(cursor.step)) {
+          && cursors.get(cursor.rank).get(cursor.lane - 1).step
+              < schedule.stepsAwaited(cursor.step)) {
         return false;
       }
       schedule.describe(cursor.rank, cursor.lane, cursor.step, cursor);

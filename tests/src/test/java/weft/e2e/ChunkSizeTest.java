@@ -9,7 +9,6 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import weft.result.Result;
 import weft.scenario.Operation;
-import weft.scenario.Presets;
 
 class ChunkSizeTest {
   static Stream<Arguments> workloads() {
@@ -19,7 +18,10 @@ class ChunkSizeTest {
         Stream.of("permutation, size = 8MiB", "incast, size = 2MiB", "all-to-all, size = 16KiB")
             .map(pattern -> "type = flows, pattern = " + pattern);
     return Stream.concat(collectives, flows)
-        .flatMap(workload -> Presets.NAMES.stream().map(preset -> Arguments.of(preset, workload)));
+        .flatMap(
+            workload ->
+                Stream.of("fat-tree", "superpod-h100", "colossus")
+                    .map(preset -> Arguments.of(preset, workload)));
   }
 
   @ParameterizedTest

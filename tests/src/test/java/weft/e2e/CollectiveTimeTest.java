@@ -9,7 +9,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import weft.result.Result;
-import weft.scenario.AlgorithmName;
 
 class CollectiveTimeTest {
   /**
@@ -32,7 +31,12 @@ class CollectiveTimeTest {
               + " }\n";
       assertThat(Runs.run(ring + "cluster { preset = fat-tree, gpus = 16, tiers = 1 }").timeUs())
           .isCloseTo(laps * 15 * (2 + bytes / 16.0 / LINK), withinPercentage(2));
-      assertThat(Runs.run(ring + "cluster { preset = superpod-h100, gpus = 8 }").timeUs())
+      assertThat(
+              Runs.run(
+                      ring + "cluster { preset = superpod-h100, gpus = 8 }",
+                      "nccl.generation=none",
+                      "cluster.launch-latency=6.6us")
+                  .timeUs())
           .isCloseTo(6.6 + laps * 7 * (0.6 + bytes / 8.0 / NVLINK), withinPercentage(2));
     }
   }
@@ -76,7 +80,7 @@ class CollectiveTimeTest {
             + " all-reduce, algorithm = ring, size = 2GiB }";
     assertThat(Runs.run(scenario).collective().busbwGbs()).isGreaterThan(350);
     assertThat(Runs.run(scenario, "workload.channels=1").collective().busbwGbs())
-        .isCloseTo(49.5, withinPercentage(2));
+        .isCloseTo(47.6, withinPercentage(2));
   }
 
   @Test
@@ -112,7 +116,7 @@ class CollectiveTimeTest {
             + size
             + " }";
     double bestUs =
-        Stream.of(AlgorithmName.values())
+        Stream.of("ring", "tree", "halving-doubling", "hierarchical")
             .mapToDouble(name -> Runs.run(scenario, "workload.algorithm=" + name).timeUs())
             .min()
             .orElseThrow();

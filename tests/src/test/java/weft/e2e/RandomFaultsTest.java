@@ -25,7 +25,7 @@ class RandomFaultsTest {
       @ForAll @LongRange(min = 0, max = Long.MAX_VALUE) long seed) {
     Random random = new Random(new SplittableRandom(seed).nextLong());
     String text = scenario(random);
-    Scenario scenario = Runs.read(text, List.of());
+    Scenario scenario = Runs.feasible(Runs.read(text, List.of()));
     Result result = Runs.finish(scenario, 1).result();
     Result.Payload bytes = result.bytes();
     assertThat(result.status()).as(text).isIn("completed", "failed", "deadlock");
@@ -61,7 +61,8 @@ class RandomFaultsTest {
   private static String scenario(Random random) {
     boolean nodes = random.nextBoolean();
     String flowControl = pick(random, List.of("pfc", "credits", "none"));
-    Operation op = pick(random, List.of(Operation.values()));
+    Operation op =
+        random.nextBoolean() ? Operation.ALL_REDUCE : pick(random, List.of(Operation.values()));
     String workload =
         random.nextBoolean()
             ? "type = collective, repeat = 2, op = "
@@ -73,7 +74,7 @@ class RandomFaultsTest {
         "\n",
         "seed = " + random.nextInt(),
         "cluster { gpus = "
-            + (10 + random.nextInt(20))
+            + (random.nextBoolean() ? 4 * (3 + random.nextInt(5)) : 10 + random.nextInt(20))
             + (nodes
                 ? ", preset = superpod-h100, gpus-per-node = 4, radix = 8 }"
                 : ", preset = fat-tree }"),

@@ -1,5 +1,7 @@
 package weft.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -14,6 +16,7 @@ import weft.cluster.Membership;
 import weft.cluster.Run;
 import weft.cluster.RunRequest;
 import weft.cluster.Workmeter;
+import weft.input.BadInputException;
 import weft.input.TextFile;
 import weft.plan.RunPlan;
 import weft.result.FinishedRun;
@@ -92,5 +95,16 @@ final class Runs {
     Path file = ROOT.resolve("../shared/data").resolve(name);
     Needs.require(Files.exists(file), "the public data file " + name);
     return file;
+  }
+
+  /** The scenario, or where its algorithm does not suit its cluster the same with {@code auto}. */
+  static Scenario feasible(Scenario scenario) {
+    try {
+      RunPlan.of(scenario);
+      return scenario;
+    } catch (BadInputException e) {
+      assertThat(e).hasMessageMatching(".*workload.algorithm: \\S+ (needs|works in one node).*");
+      return ScenarioReader.read(scenario.source(), List.of("workload.algorithm=auto"));
+    }
   }
 }

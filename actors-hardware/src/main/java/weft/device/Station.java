@@ -1,0 +1,135 @@
+package weft.device;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import weft.event.Event;
+import weft.event.Site;
+import weft.port.Port;
+import weft.program.Encoding;
+import weft.program.Rank;
+import weft.program.RankProgram;
+import weft.program.Relay;
+import weft.transport.Transport;
+import weft.transport.TransportModel;
+
+/** A program with its transport: the heart of a GPU, and of a switch that sums what it is sent. */
+class Station implements Rank, Transport.Listener {
+  final Site site;
+  private final int id;
+  private final int chunkBytes;
+  private final Transport transport;
+
+  /** Null while the device is dead or has no part in the job. */
+  private @Nullable RankProgram program;
+
+  Station(TransportModel model, int id, Port[] ports) {
+    this.site = model.site();
+    this.id = id;
+    this.chunkBytes = model.framing().chunkBytes();
+    this.transport = new Transport(model, id, ports, this);
+  }
+
+  @Override
+  public final int id() {
+    return id;
+  }
+
+  @Override
+  public final long nowPs() {
+    return site.nowPs();
+  }
+
+  @Override
+  public final boolean isNear(int peer) {
+    return transport.isNear(peer);
+  }
+
+  @Override
+  public final int chunkBytes() {
+    return chunkBytes;
+  }
+
+  @Override
+  public final void sendAcknowledged(
+      int peer, int queuePair, int trafficClass, long tag, long bytes) {
+    transport
+        .open(peer, queuePair, trafficClass, tag, bytes, Encoding.PLAIN, true)
+        .release(bytes, 0);
+  }
+
+  @Override
+  public final Relay open(int peer, int queuePair, long tag, long bytes, Encoding encoding) {
+    return transport.open(peer, queuePair, 0, tag, bytes, encoding, false);
+  }
+
+  @Override
+  public final void wakeAt(long atPs, long token) {
+    schedule(atPs, id, token);
+  }
+
+  @Override
+  public final void signal(int peer, long token) {
+    schedule(nowPs() + site.noticePs(), peer, token);
+  }
+
+  @Override
+  public final void onData(int src, long tag, long bytes, long tailPs) {
+    Objects.requireNonNull(program).onData(this, src, tag, bytes, tailPs);
+  }
+
+  @Override
+  public final void onSent(long tag, long tailPs) {
+    Objects.requireNonNull(program).onSent(this, tag, tailPs);
+  }
+
+  @Override
+  public final void onAcknowledged(long tag) {
+    Objects.requireNonNull(program).onAcknowledged(this, tag);
+    onMoved(program);
+  }
+
+  /** Begins an attempt at the job; with no program, it takes no part. */
+  final void start(int attempt, @Nullable RankProgram started) {
+    if (started == null) {
+      halt();
+      return;
+    }
+    program = started;
+    transport.begin(attempt);
+    started.onStart(this);
+    onMoved(started);
+  }
+
+  final void halt() {
+    program = null;
+    transport.halt();
+  }
+
+  /** Acts on a timer, or an event that carries a chunk. Returns whether to {@link #pump}. */
+  final boolean onOwnEvent(long event) {
+    if (Event.kind(event) != Event.WAKE) {
+      return transport.onEvent(event);
+    }
+    if (program != null) {
+      program.onWake(this, Event.value(event));
+      onMoved(program);
+    }
+    return true;
+  }
+
+  /** Sends what can be sent now. */
+  final void pump() {
+    transport.pump();
+  }
+
+  /** Called wherever the program may have come to its end. */
+  void onMoved(RankProgram moved) {
+    // Nobody waits for a switch.
+  }
+
+  /** A program that waits for its own timer is not stuck. */
+  private void schedule(long atPs, int device, long token) {
+    site.tally().progressPs = Math.max(site.tally().progressPs, atPs);
+    site.schedule(atPs, device, Event.of(Event.WAKE, 0, token));
+  }
+}

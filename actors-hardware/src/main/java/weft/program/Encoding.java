@@ -1,0 +1,26 @@
+package weft.program;
+
+/**
+ * What software adds to a message on its way to the wire.
+ *
+ * @param payloadShare the share of what is sent that is payload
+ * @param nicDuty the share of the time that it keeps a NIC sending
+ * @param striped whether each chunk is spread over all NVSwitches, which only large ones need
+ */
+public record Encoding(double payloadShare, double nicDuty, boolean striped) {
+  public static final Encoding PLAIN = new Encoding(1, 1);
+
+  public Encoding(double payloadShare, double nicDuty) {
+    this(payloadShare, nicDuty, true);
+  }
+
+  /** The size of some payload as it is sent. */
+  public long encoded(long payloadBytes) {
+    return (long) (payloadBytes / payloadShare);
+  }
+
+  /** The payload that fits in a chunk. */
+  public int payloadIn(int chunkBytes) {
+    return Math.max(1, (int) (chunkBytes * payloadShare));
+  }
+}

@@ -1,0 +1,50 @@
+package weft.transport;
+
+import weft.event.Field;
+import weft.port.Port;
+
+/**
+ * A GPU's NVLinks, for streams of small pieces. Each piece stays one chunk and takes whichever
+ * NVSwitch is free, which loads the links as striping would with a fraction of the events.
+ */
+final class WholeChunkSender extends Sender {
+  private final Port[] ports;
+  private int plane;
+
+  WholeChunkSender(TransportModel model, Transport owner, Port[] ports) {
+    super(model, owner, 1);
+    this.ports = ports;
+  }
+
+  @Override
+  boolean claimTurn(int trafficClass) {
+    Port soonest = null;
+    for (int tried = 0; tried < ports.length; tried++) {
+      plane = (plane + 1) % ports.length;
+      Port port = ports[plane];
+      if (port.idleFor(port.lane(0))) {
+        return true;
+      }
+      soonest =
+          port.lane(0).permitted()
+                  && (soonest == null || port.drainedAtPs() < soonest.drainedAtPs())
+              ? port
+              : soonest;
+    }
+    return soonest != null && soonest.claimWire();
+  }
+
+  @Override
+  long sendTurn(Transfer transfer) {
+    int chunk = cutNext(transfer);
+    Port port = ports[plane];
+    if (model.detours().linksBetween(owner.gpu(), transfer.dst, site.nowPs())[plane] > 0) {
+      return port.transmit(port.lane(0), chunk);
+    }
+    // Only a message that was open when its way died comes here; later ones are striped.
+    long freePs = site.nowPs() + port.timePs((double) site.chunks().get(chunk, Field.WIRE_BYTES));
+    port.occupyUntil(freePs);
+    owner.nvlink().pass(chunk);
+    return freePs;
+  }
+}

@@ -1,0 +1,68 @@
+package weft.cli;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import weft.measure.Bench;
+import weft.measure.Calibration;
+import weft.measure.Measurement;
+import weft.scenario.Operation;
+
+/** {@code weft calibrate}. */
+@Command(
+    name = "calibrate",
+    description = "Fits NCCL's costs to logs of nccl-tests, and prints them as part of a scenario.",
+    sortOptions = false)
+final class CalibrateCommand implements Runnable {
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "LOG",
+      description = "Output of nccl-tests, or a .csv table, all of one generation of GPUs.")
+  private List<Path> logs = new ArrayList<>();
+
+  @Mixin private MachineOptions machine = new MachineOptions();
+
+  @Option(
+      names = "--collective",
+      paramLabel = "OP",
+      description = "The operation, for logs that do not show it.")
+  private @Nullable String opName;
+
+  @Option(
+      names = "--afresh",
+      description = "Starts from NCCL's own estimates, and not from the preset's fitted values.")
+  private boolean afresh;
+
+  @Option(
+      names = "--out",
+      paramLabel = "FILE",
+      description = "Writes the fragment to a new file too.")
+  private @Nullable Path out;
+
+  @Override
+  public void run() {
+    LocalCluster cluster = new LocalCluster();
+    Optional<NewFile> file = Optional.ofNullable(out).map(path -> new NewFile("--out", path));
+    Optional<Operation> op =
+        Optional.ofNullable(opName)
+            .map(name -> MachineOptions.parse("--collective", name, Operation::named));
+    List<Measurement> rows =
+        logs.stream().flatMap(log -> machine.read(log, op).stream()).flatMap(List::stream).toList();
+    Calibration.Fit fit = new Calibration(new Bench(cluster.member()), rows, afresh).fit();
+    Weft.log(
+        String.format(
+            Locale.ROOT,
+            "the mean error went from %.1f%% to %.1f%%",
+            100 * fit.before().meanError(row -> true),
+            100 * fit.after().meanError(row -> true)));
+    System.out.print(fit.fragment());
+    file.ifPresent(fragment -> fragment.write(fit.fragment()));
+  }
+}

@@ -1,0 +1,235 @@
+package weft.cli;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import weft.input.BadInputException;
+import weft.input.Words;
+import weft.measure.Bench;
+import weft.measure.Case;
+import weft.measure.Comparison;
+import weft.measure.Measurement;
+import weft.measure.NcclTable;
+import weft.plot.Chart;
+import weft.scenario.Operation;
+import weft.scenario.Scenario;
+import weft.scenario.WorkloadSpec;
+import weft.workload.CollectivePlan;
+
+/** {@code weft nccl}. */
+@Command(
+    name = "nccl",
+    description = "Prints the table that nccl-tests would.",
+    sortOptions = false)
+final class NcclCommand implements Runnable {
+  private static final String AUTO = "auto";
+  private static final String USUAL_PRESET = "superpod-h100";
+  private static final int USUAL_GPUS = 8;
+
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "OP",
+      description =
+          "all_reduce, all_gather, reduce_scatter, broadcast, reduce, alltoall or sendrecv.")
+  private @Nullable String opName;
+
+  @Mixin private MachineOptions machine = new MachineOptions();
+  @Mixin private NcclFlags flags = new NcclFlags();
+
+  @Option(
+      names = "--against",
+      paramLabel = "LOG",
+      description = "Runs the sizes of an nccl-tests log, and gives the error of each.")
+  private @Nullable Path against;
+
+  @Option(
+      names = "--algorithms",
+      split = ",",
+      paramLabel = "NAME",
+      description = "Prints the times of these algorithms side by side, in place of the table.")
+  private List<String> algorithms = new ArrayList<>();
+
+  @Option(names = "--svg", paramLabel = "FILE", description = "Plots the times into a new file.")
+  private @Nullable Path svg;
+
+  private final List<Chart> charts = new ArrayList<>();
+
+  @Override
+  public void run() {
+    Optional<Operation> op =
+        Optional.ofNullable(opName)
+            .map(name -> MachineOptions.parse("weft nccl", name, Operation::named));
+    Optional<NewFile> plot = Optional.ofNullable(svg).map(path -> new NewFile("--svg", path));
+    if (against != null && !algorithms.isEmpty()) {
+      throw new BadInputException(
+          "--algorithms", "a log is of one algorithm; leave out this or --against");
+    }
+    LocalCluster cluster = new LocalCluster();
+    if (against != null) {
+      for (List<Measurement> test : machine.read(against, op)) {
+        double[] timesUs = table(test.stream().map(Measurement::of).toList(), cluster, test);
+        System.out.print(new Comparison(test, timesUs).text());
+      }
+    } else {
+      List<Case> cases =
+          cases(
+              op.orElseThrow(
+                  () ->
+                      new BadInputException(
+                          "weft nccl",
+                          "name an operation, such as all_reduce, or give --against LOG")));
+      if (algorithms.isEmpty()) {
+        table(cases, cluster, List.of());
+      } else {
+        sideBySide(cases, cluster);
+      }
+    }
+    plot.ifPresent(
+        file ->
+            file.write(
+                Chart.figure(
+                    "The time of one operation",
+                    charts,
+                    Math.min(2, charts.size()),
+                    charts.size() > 1 ? 1.4 : 2.2)));
+  }
+
+  private List<Case> cases(Operation op) {
+    String preset = machine.preset().orElse(USUAL_PRESET);
+    int width =
+        new Case(preset, 1, op, 1, machine.settings())
+            .with(List.of("faults=[]"))
+            .scenario()
+            .cluster()
+            .topology()
+            .gpusPerNode();
+    int gpus = machine.gpus().or(flags::ranks).orElse(width > 1 ? width : USUAL_GPUS);
+    Scenario scenario = new Case(preset, gpus, op, 1, machine.settings()).scenario();
+    NcclTable table = flags.table(op, scenario.ranks());
+    List<Long> sizes = flags.sizes();
+    scenario
+        .cluster()
+        .modelOf(0)
+        .filter(model -> 2 * sizes.get(sizes.size() - 1) > model.memoryBytes())
+        .ifPresent(
+            model ->
+                Weft.warn(
+                    "the largest size does not fit twice in the memory of a real " + model.name()));
+    return sizes.stream()
+        .map(bytes -> new Case(preset, gpus, op, table.rounded(bytes), machine.settings()))
+        .toList();
+  }
+
+  private double[] table(List<Case> cases, LocalCluster cluster, List<Measurement> measured) {
+    Scenario scenario = checked(cases.get(cases.size() - 1));
+    NcclTable table = flags.table(cases.get(0).op(), scenario.ranks());
+    int iterations = flags.iterations();
+    List<Long> asked =
+        measured.isEmpty() ? flags.sizes() : cases.stream().map(Case::bytes).toList();
+    System.out.print(
+        table.header(scenario.cluster(), flags.echo(asked.get(0), asked.get(asked.size() - 1))));
+    Bench bench = new Bench(cluster.member());
+    double[] timesUs = new double[cases.size()];
+    for (int i = 0; i < timesUs.length; i++) {
+      timesUs[i] = bench.timeUs(cases.get(i), iterations);
+      System.out.print(table.row(cases.get(i).bytes(), timesUs[i]));
+    }
+    System.out.print(table.footer());
+    List<Chart.Series> series =
+        new ArrayList<>(List.of(series("emulated", Chart.Style.LINE, cases, timesUs)));
+    if (!measured.isEmpty()) {
+      series.add(
+          series(
+              "measured",
+              Chart.Style.DOTS,
+              cases,
+              measured.stream().mapToDouble(Measurement::timeUs).toArray()));
+    }
+    charts.add(new Chart(title(cases.get(0), scenario), series));
+    return timesUs;
+  }
+
+  private void sideBySide(List<Case> cases, LocalCluster cluster) {
+    List<List<String>> settings =
+        algorithms.stream().map(name -> List.of("workload.algorithm=" + name)).toList();
+    List<Scenario> scenarios =
+        settings.stream().map(forced -> checked(cases.get(0).with(forced))).toList();
+    Bench bench = new Bench(cluster.member());
+    double[][] timesUs = new double[algorithms.size()][cases.size()];
+    System.out.printf(
+        Locale.ROOT,
+        "%12s%s  (us)%n",
+        "size (B)",
+        algorithms.stream().map(name -> String.format("%17s", name)).collect(Collectors.joining()));
+    for (int size = 0; size < cases.size(); size++) {
+      System.out.printf(Locale.ROOT, "%12d", cases.get(size).bytes());
+      for (int column = 0; column < timesUs.length; column++) {
+        timesUs[column][size] =
+            bench.timeUs(cases.get(size).with(settings.get(column)), flags.iterations());
+        System.out.printf(Locale.ROOT, "%17.1f", timesUs[column][size]);
+      }
+      CollectivePlan chosen =
+          CollectivePlan.of(cases.get(size).with(List.of("workload.algorithm=" + AUTO)).scenario());
+      System.out.println(
+          "  auto is "
+              + Words.of(chosen.algorithm())
+              + chosen.nccl().map(choice -> ", " + Words.of(choice.protocol())).orElse(""));
+    }
+    charts.add(
+        new Chart(
+            title(cases.get(0), scenarios.get(0)),
+            IntStream.range(0, timesUs.length)
+                .mapToObj(
+                    column ->
+                        series(
+                            algorithms.get(column),
+                            algorithms.get(column).equals(AUTO)
+                                ? Chart.Style.DOTS
+                                : Chart.Style.LINE,
+                            cases,
+                            timesUs[column]))
+                .toList()));
+  }
+
+  /** Refuses what cannot run before anything is printed. */
+  private static Scenario checked(Case one) {
+    Scenario scenario = one.scenario();
+    if (!(scenario.workload() instanceof WorkloadSpec.Collective spec)
+        || spec.op() != one.op()
+        || spec.size().count() != Math.max(1, one.bytes())
+        || !spec.repeat().equals(Optional.of(1L))) {
+      throw new BadInputException(
+          "--set", "the operation, its sizes and its repetitions come from OP, -b, -e and -n");
+    }
+    CollectivePlan.of(scenario);
+    scenario.warnings().forEach(Weft::warn);
+    return scenario;
+  }
+
+  private static String title(Case one, Scenario scenario) {
+    return one.op().testName()
+        + " on "
+        + Words.count(scenario.ranks())
+        + " GPUs of "
+        + scenario.cluster().preset();
+  }
+
+  private static Chart.Series series(
+      String name, Chart.Style style, List<Case> cases, double[] timesUs) {
+    NavigableMap<Long, Double> points = new TreeMap<>();
+    IntStream.range(0, timesUs.length)
+        .forEach(i -> points.put(Math.max(1, cases.get(i).bytes()), Math.max(1e-3, timesUs[i])));
+    return new Chart.Series(name, style, points);
+  }
+}

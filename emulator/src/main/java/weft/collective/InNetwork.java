@@ -1,0 +1,43 @@
+package weft.collective;
+
+import java.util.Optional;
+import weft.scenario.Operation;
+import weft.topology.Topology;
+
+/** Collectives in which switches do the summing. {@link Stages} is their schedule. */
+enum InNetwork implements Algorithm {
+  /** In the NVSwitches of one node. */
+  NVLS,
+  /** In the NVSwitches of each node, and between nodes in the GPUs of a double binary tree. */
+  NVLS_TREE,
+  /** In the fabric's switches, along each rail. */
+  FABRIC;
+
+  @Override
+  public boolean supports(Operation op) {
+    return op == Operation.ALL_REDUCE
+        || (this == NVLS && (op == Operation.ALL_GATHER || op == Operation.REDUCE_SCATTER));
+  }
+
+  @Override
+  public Optional<String> obstacle(Request request) {
+    if (this != FABRIC && !request.features().nvls()) {
+      return Optional.of(
+          "needs NVSwitches that reduce, as from Hopper on, and NCCL_NVLS_ENABLE above 0");
+    }
+    if (this == NVLS && request.nodes() > 1) {
+      return Optional.of("works in one node only");
+    }
+    if (!request.features().inPlace() || request.ranks() % request.width() != 0) {
+      return Optional.of("needs whole nodes of " + request.width() + " GPUs");
+    }
+    return request.topology().devices() > Topology.MOST_ENDPOINTS
+        ? Optional.of("needs a cluster of fewer devices")
+        : Optional.empty();
+  }
+
+  @Override
+  public Schedule schedule(Request request) {
+    return new Stages(request, this == FABRIC);
+  }
+}

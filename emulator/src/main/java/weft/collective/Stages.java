@@ -1,0 +1,275 @@
+package weft.collective;
+
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import weft.collective.Step.Effect;
+import weft.scenario.Operation;
+import weft.topology.DeviceKind;
+import weft.topology.Topology;
+
+/**
+ * A stream through three stages: each GPU gets its node's sum of one part of the buffer, the parts
+ * are summed along the rails, and each GPU hands its part to the others in its node. Switches take
+ * part under their device numbers.
+ */
+final class Stages implements Schedule {
+  /** A GPU's lanes. It has one up and one down for each tree. */
+  private static final int FEED = 0;
+
+  private static final int SINK = 1;
+  private static final int FIRST_UP = 2;
+
+  /** An NVSwitch's lanes. A fabric switch has one up and one down for each rail. */
+  private static final int SUM = 0;
+
+  private static final int MULTICAST = 1;
+
+  private static final int LONGEST_STRIDE = 4;
+  private static final int FEWEST_STRIDES = 16;
+
+  private final Request request;
+  private final Topology topology;
+  private final int width;
+  private final int trees;
+  private final BinaryTrees gpuTrees;
+
+  /** For each rail; none unless fabric switches sum. */
+  private final List<SwitchTree> switchTrees;
+
+  /** The links to all NVSwitches before each one, and to all; just 0 unless NVSwitches sum. */
+  private final int[] linksBefore;
+
+  Stages(Request request, boolean inFabric) {
+    this.request = request;
+    this.topology = request.topology();
+    this.width = request.width();
+    this.trees = inFabric || request.nodes() == 1 ? 1 : 2;
+    this.gpuTrees = new BinaryTrees(request.nodes() - 1);
+    this.switchTrees =
+        IntStream.range(0, inFabric && request.nodes() > 1 ? width : 0)
+            .mapToObj(rail -> new SwitchTree(request, rail))
+            .toList();
+    this.linksBefore = new int[request.features().nvls() && width > 1 ? topology.ports(0) : 1];
+    for (int port = 1; port < linksBefore.length; port++) {
+      linksBefore[port] = linksBefore[port - 1] + topology.plugged(0, port).width();
+    }
+  }
+
+  @Override
+  public int lanes() {
+    return FIRST_UP + 2 * trees;
+  }
+
+  @Override
+  public int lanesOf(int rank) {
+    return rank < topology.gpus()
+        ? lanes()
+        : topology.kind(rank) == DeviceKind.NVSWITCH ? 2 : 2 * width;
+  }
+
+  @Override
+  public int steps() {
+    return 1;
+  }
+
+  @Override
+  public int relayDepth() {
+    return 4 + fabricDepth();
+  }
+
+  /** A switch sums at its line rate, so only the GPUs of a tree keep a piece waiting. */
+  @Override
+  public int fabricDepth() {
+    return trees > 1 ? 2 * gpuTrees.depth() : 0;
+  }
+
+  @Override
+  public long streamBytes() {
+    return request.bytes() / width / trees;
+  }
+
+  /**
+   * A piece is passed on many times in the fabric, and so must be small, but in a node only twice.
+   */
+  @Override
+  public int nearStride(int pieces) {
+    return request.nodes() == 1
+        ? 1
+        : Math.max(1, Math.min(LONGEST_STRIDE, pieces / FEWEST_STRIDES));
+  }
+
+  @Override
+  public int returningLane(int rank, int lane) {
+    return rank < topology.gpus() && lane == FIRST_UP && !switchTrees.isEmpty()
+        ? lane + 1
+        : NO_LANE;
+  }
+
+  @Override
+  public int switchSharers() {
+    Map<Integer, Long> uses =
+        switchTrees.stream()
+            .flatMap(tree -> tree.switches().stream())
+            .collect(Collectors.groupingBy(Function.identity(), Collectors.counting()));
+    return uses.values().stream().mapToInt(Long::intValue).max().orElse(1);
+  }
+
+  @Override
+  public List<Span> share(int rank) {
+    return List.of(request.buffer().part(rank % width, width));
+  }
+
+  @Override
+  public void describe(int rank, int lane, int step, Step into) {
+    if (rank >= topology.first(DeviceKind.LEAF)) {
+      switchTrees.get(lane / 2).describe(rank, lane, part(lane / 2, 0), FIRST_UP + 1, into);
+    } else if (rank >= topology.gpus()) {
+      inNvSwitch(rank, lane, into);
+    } else if (lane == FEED && sums()) {
+      feed(rank, into);
+    } else if (lane == SINK && spreads()) {
+      sink(rank, into);
+    } else if (lane >= FIRST_UP && lane % 2 == 0) {
+      up(rank, lane / 2 - 1, into);
+    } else if (lane >= FIRST_UP && !isRoot(rank)) {
+      down(rank, lane / 2 - 1, into);
+    }
+  }
+
+  private void feed(int gpu, Step into) {
+    for (int plane = 0; plane < planes(); plane++) {
+      int nvSwitch = nvSwitch(gpu, plane);
+      everyPart(plane, span -> into.send(nvSwitch, SUM, span));
+    }
+    for (int mate : directMates(gpu)) {
+      into.send(mate, FIRST_UP, part(mate % width, 0));
+    }
+  }
+
+  private void sink(int gpu, Step into) {
+    for (int plane = 0; plane < planes(); plane++) {
+      int nvSwitch = nvSwitch(gpu, plane);
+      everyPart(plane, span -> into.receive(nvSwitch, span, Effect.COPY));
+    }
+    for (int mate : directMates(gpu)) {
+      into.receive(mate, part(mate % width, 0), Effect.COPY);
+    }
+  }
+
+  private void inNvSwitch(int nvSwitch, int lane, Step into) {
+    int plane = topology.plugged(nvSwitch, 0).peerPort() - 1;
+    int first = topology.plugged(nvSwitch, 0).peer();
+    for (int rail = 0; rail < width; rail++) {
+      int gpu = first + rail;
+      if (lane == SUM && sums()) {
+        everyPart(plane, span -> into.receive(gpu, span, Effect.REDUCE));
+        for (int tree = 0; tree < trees; tree++) {
+          into.send(gpu, FIRST_UP + 2 * tree, part(rail, tree, plane));
+        }
+      } else if (lane == MULTICAST && spreads()) {
+        for (int tree = 0; tree < trees; tree++) {
+          into.receive(gpu, part(rail, tree, plane), Effect.COPY);
+        }
+        everyPart(plane, span -> into.send(gpu, SINK, span));
+      }
+    }
+  }
+
+  private void up(int gpu, int tree, Step into) {
+    int rail = gpu % width;
+    Span span = part(rail, tree);
+    for (int plane = 0; plane < planes() && sums(); plane++) {
+      into.receive(nvSwitch(gpu, plane), part(rail, tree, plane), Effect.COPY);
+    }
+    directMates(gpu).forEach(mate -> into.receive(mate, span, Effect.REDUCE));
+    children(gpu, tree).forEach(child -> into.receive(child, span, Effect.REDUCE));
+    if (isRoot(gpu)) {
+      spread(gpu, tree, into);
+    } else {
+      into.send(parent(gpu, tree), switchTrees.isEmpty() ? Step.SAME_LANE : 2 * rail, span);
+    }
+  }
+
+  private void down(int gpu, int tree, Step into) {
+    into.receive(parent(gpu, tree), part(gpu % width, tree), Effect.COPY);
+    spread(gpu, tree, into);
+  }
+
+  /** Passes the finished sum down the tree, and round the node. */
+  private void spread(int gpu, int tree, Step into) {
+    int rail = gpu % width;
+    children(gpu, tree)
+        .forEach(child -> into.send(child, FIRST_UP + 2 * tree + 1, part(rail, tree)));
+    for (int plane = 0; plane < planes() && spreads(); plane++) {
+      into.send(nvSwitch(gpu, plane), MULTICAST, part(rail, tree, plane));
+    }
+    directMates(gpu).forEach(mate -> into.send(mate, SINK, part(rail, tree)));
+  }
+
+  private boolean isRoot(int gpu) {
+    return gpu < width && switchTrees.isEmpty();
+  }
+
+  private int parent(int gpu, int tree) {
+    return switchTrees.isEmpty()
+        ? gpuTrees.parent(tree, gpu / width) * width + gpu % width
+        : topology.plugged(gpu, Topology.NIC_PORT).peer();
+  }
+
+  private List<Integer> children(int gpu, int tree) {
+    return switchTrees.isEmpty()
+        ? gpuTrees.children(tree, gpu / width).stream()
+            .map(node -> node * width + gpu % width)
+            .toList()
+        : List.of();
+  }
+
+  /**
+   * The others in the node, where no NVSwitch sums for them. Each GPU begins with its neighbour.
+   */
+  private List<Integer> directMates(int gpu) {
+    return planes() > 0
+        ? List.of()
+        : IntStream.range(1, width)
+            .mapToObj(distance -> gpu / width * width + (gpu + distance) % width)
+            .toList();
+  }
+
+  private boolean sums() {
+    return request.op() != Operation.ALL_GATHER;
+  }
+
+  private boolean spreads() {
+    return request.op() != Operation.REDUCE_SCATTER;
+  }
+
+  private int planes() {
+    return linksBefore.length - 1;
+  }
+
+  private int nvSwitch(int gpu, int plane) {
+    return topology.plugged(gpu, plane + 1).peer();
+  }
+
+  private void everyPart(int plane, Consumer<Span> visit) {
+    for (int rail = 0; rail < width; rail++) {
+      for (int tree = 0; tree < trees; tree++) {
+        visit.accept(part(rail, tree, plane));
+      }
+    }
+  }
+
+  private Span part(int rail, int tree) {
+    return request.buffer().part(rail, width).part(tree, trees);
+  }
+
+  /** Each NVSwitch takes as much as it has links. */
+  private Span part(int rail, int tree, int plane) {
+    return part(rail, tree)
+        .parts(linksBefore[plane], linksBefore[plane + 1], linksBefore[planes()]);
+  }
+}

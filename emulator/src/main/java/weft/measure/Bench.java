@@ -1,0 +1,77 @@
+package weft.measure;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import weft.cluster.Crew;
+import weft.cluster.Member;
+import weft.cluster.Outcome;
+import weft.cluster.RunRequest;
+import weft.plan.Forecast;
+import weft.plan.RunPlan;
+import weft.result.FinishedRun;
+import weft.result.Result;
+import weft.scenario.Operation;
+import weft.scenario.Scenario;
+
+/** Emulates many collectives on one member. */
+public final class Bench {
+  private final Member member;
+
+  public Bench(Member member) {
+    this.member = member;
+  }
+
+  /** The time of one operation, the mean of so many back to back. */
+  public double timeUs(Case one, int iterations) {
+    Scenario single = one.scenario();
+    if (!single.engine().shortcuts() && iterations > 1) {
+      return timeUs(one.with(List.of("workload.repeat=" + iterations)).scenario());
+    }
+    // Nothing differs from one iteration to the next, except that a root can run ahead.
+    double firstUs = timeUs(single);
+    if (iterations == 1 || (one.op() != Operation.BROADCAST && one.op() != Operation.REDUCE)) {
+      return firstUs;
+    }
+    double secondUs = 2 * timeUs(one.with(List.of("workload.repeat=2")).scenario()) - firstUs;
+    return (firstUs + (iterations - 1) * secondUs) / iterations;
+  }
+
+  /** The emulated time of each measurement, under further overrides. */
+  public double[] timesUs(List<Measurement> measurements, List<String> settings) {
+    return measurements.parallelStream()
+        .mapToDouble(row -> timeUs(row.of().with(settings).scenario()))
+        .toArray();
+  }
+
+  double timeUs(Scenario scenario) {
+    RunPlan plan = RunPlan.of(scenario);
+    Forecast.of(plan)
+        .requireFit(scenario.source().name(), 1, Runtime.getRuntime().maxMemory(), Long.MAX_VALUE);
+    Crew.Picker crew =
+        up ->
+            Optional.of(
+                Crew.fitting(
+                    up, Runtime.getRuntime().availableProcessors(), plan.topology().devices()));
+    Outcome outcome =
+        member
+            .run(new RunRequest(scenario, crew, false, false, new RunRequest.Listener() {}))
+            .outcome()
+            .join();
+    Result result = new FinishedRun(plan, outcome, Duration.ZERO).result();
+    if (!result.status().equals(Result.COMPLETED)) {
+      throw new Unfinished(String.valueOf(result.reason()));
+    }
+    return Objects.requireNonNull(Objects.requireNonNull(result.collective()).timeUs());
+  }
+
+  /** A collective that did not complete, under the faults that the user gave it. */
+  public static final class Unfinished extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    Unfinished(String reason) {
+      super(reason);
+    }
+  }
+}
