@@ -159,7 +159,7 @@ final class NcclFlags {
             : Double.parseDouble(size.group(1))
                 * (size.group(2) == null
                     ? 1
-                    : 1L << 10 * (1 + "kmg".indexOf(size.group(2).toLowerCase(Locale.ROOT))));
+                    : Math.pow(1024, 1 + "kmg".indexOf(size.group(2).toLowerCase(Locale.ROOT))));
     if (bytes < 0 || bytes > LARGEST_BYTES) {
       throw new BadInputException(
           option + " " + Words.quote(text), "write a size up to 1024G, such as 8, 64K or 8G");

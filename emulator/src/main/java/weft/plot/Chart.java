@@ -83,8 +83,8 @@ public record Chart(String title, List<Series> series) {
             .flatMap(one -> one.microsByBytes.values().stream())
             .mapToDouble(Double::doubleValue)
             .summaryStatistics();
-    int firstDoubling = (int) Math.floor(log2(sizes.getMin()));
-    int doublings = Math.max(1, (int) Math.ceil(log2(sizes.getMax())) - firstDoubling);
+    int firstDoubling = (int) Math.floor(log2((double) sizes.getMin()));
+    int doublings = Math.max(1, (int) Math.ceil(log2((double) sizes.getMax())) - firstDoubling);
     int firstDecade = (int) Math.floor(Math.log10(times.getMin()));
     int decades = Math.max(1, (int) Math.ceil(Math.log10(times.getMax())) - firstDecade);
     DoubleUnaryOperator x = bytes -> LEFT + (log2(bytes) - firstDoubling) / doublings * PLOT_WIDTH;

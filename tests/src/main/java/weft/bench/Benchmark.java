@@ -130,7 +130,7 @@ public final class Benchmark {
     try (InputStream in = metrics.openStream()) {
       in.readAllBytes();
     } catch (IOException e) {
-      e.printStackTrace();
+      System.err.println("a scrape failed: " + e);
     }
   }
 

@@ -100,8 +100,8 @@ public final class Validation {
     List<Measurement> all = List.copyOf(fittedUs.keySet());
     StringBuilder table =
         new StringBuilder(
-            "| machine | operation | rows | all sizes | 64 MiB and more | held out |\n"
-                + "| --- | --- | --- | --- | --- | --- |\n");
+            "| machine | operation | rows | all sizes | 64 MiB and more | held out |\n");
+    table.append("| --- ".repeat(6)).append("|\n");
     table.append(line("**all**", "", all));
     grouped(all, Validation::machine)
         .forEach(

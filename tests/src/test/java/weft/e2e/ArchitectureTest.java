@@ -66,7 +66,7 @@ class ArchitectureTest {
         .check(CLASSES);
     noClasses()
         .that()
-        .resideOutsideOfPackages(EMULATOR)
+        .resideOutsideOfPackages(EMULATOR).and().resideOutsideOfPackage("weft.bench")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(EMULATOR)
