@@ -20,8 +20,8 @@ import weft.workload.Demand;
  * @param heapBytes over all JVMs
  */
 public record Forecast(double payloadBytes, double chunkHops, double heapBytes) {
-  /** Measured on two cores at 100,000 GPUs, where a chunk-hop is dearest. */
-  private static final double CHUNK_HOPS_PER_THREAD_SECOND = 6e5;
+  /** Measured on two cores at 100,000 GPUs: between that of trees and of lock-step algorithms. */
+  private static final double CHUNK_HOPS_PER_THREAD_SECOND = 3e5;
 
   private static final double IDLE_STEPS_PER_CHUNK_HOP = 10;
   private static final double LONG_RUN_SECONDS = 1800;

@@ -66,7 +66,9 @@ class ArchitectureTest {
         .check(CLASSES);
     noClasses()
         .that()
-        .resideOutsideOfPackages(EMULATOR).and().resideOutsideOfPackage("weft.bench")
+        .resideOutsideOfPackages(EMULATOR)
+        .and()
+        .resideOutsideOfPackage("weft.bench")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(EMULATOR)

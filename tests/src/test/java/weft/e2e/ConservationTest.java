@@ -36,7 +36,8 @@ class ConservationTest {
                 + ", repeat = "
                 + repeat);
     // With PXN a block of an all-to-all may be delivered twice on its way.
-if ((algorithm == AlgorithmName.RING && (op != Operation.ALL_TO_ALL || ranks != 24)) || algorithm == AlgorithmName.TREE) {
+    if ((algorithm == AlgorithmName.RING && (op != Operation.ALL_TO_ALL || ranks != 24))
+        || algorithm == AlgorithmName.TREE) {
       long copies =
           op == Operation.SEND_RECV && ranks > 1
               ? ranks
@@ -58,15 +59,17 @@ if ((algorithm == AlgorithmName.RING && (op != Operation.ALL_TO_ALL || ranks != 
   }
 
   private static Result check(Random random, int ranks, String workload) {
-    Scenario scenario = Runs.feasible(Runs.read(
-            "workload { " + workload + " }",
-            List.of(),
-            "cluster.gpus=" + ranks,
-            "cluster.preset=" + pick(random, Presets.NAMES),
-            "cluster.link-latency=" + pick(random, List.of("100ns", "1us", "3.7us")),
-            "network.flow-control=" + pick(random, List.of("pfc", "credits")),
-            "network.chunk=" + pick(random, List.of("auto", "1000", "4KiB", "1MiB")),
-            "network.buffer=" + pick(random, List.of("16KiB", "1MiB"))));
+    Scenario scenario =
+        Runs.feasible(
+            Runs.read(
+                "workload { " + workload + " }",
+                List.of(),
+                "cluster.gpus=" + ranks,
+                "cluster.preset=" + pick(random, Presets.NAMES),
+                "cluster.link-latency=" + pick(random, List.of("100ns", "1us", "3.7us")),
+                "network.flow-control=" + pick(random, List.of("pfc", "credits")),
+                "network.chunk=" + pick(random, List.of("auto", "1000", "4KiB", "1MiB")),
+                "network.buffer=" + pick(random, List.of("16KiB", "1MiB"))));
     Result result = Runs.finish(scenario, 1).result();
     assertThat(result.status()).isEqualTo("completed");
     assertThat(result.bytes())

@@ -171,8 +171,8 @@ class FabricFaultTest {
   }
 
   private static double gbsWithout(String target) {
-    return Runs.run("nccl.generation = none\n" + 
-            NODE,
+    return Runs.run(
+            "nccl.generation = none\n" + NODE,
             "recovery.detection=0",
             "faults=[{at = 0, type = link-down, target = " + target + "}]")
         .collective()

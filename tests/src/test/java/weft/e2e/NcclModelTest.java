@@ -115,7 +115,8 @@ class NcclModelTest {
         setting ->
             Runs.finish(
                 ScenarioReader.read(
-                    Runs.ROOT.resolve("examples/sharp.conf"), List.of("cluster.gpus=64", "workload.protocol=simple", setting)),
+                    Runs.ROOT.resolve("examples/sharp.conf"),
+                    List.of("cluster.gpus=64", "workload.protocol=simple", setting)),
                 1);
     FinishedRun sharp = with.apply("seed=1");
     FinishedRun ring = with.apply("workload.algorithm=ring");
