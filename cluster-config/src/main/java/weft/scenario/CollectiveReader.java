@@ -11,7 +11,7 @@ import weft.units.Bytes;
 
 /** Reads a collective, with the {@code nccl} block and NCCL's own variables. */
 final class CollectiveReader {
-  /** A Tofino switch sums 256 values of a packet at most. */
+  /** Assumed: a programmable switch sums 256 values of a packet at most. */
   private static final int SWITCHML_PACKET_BYTES = 1024;
 
   private CollectiveReader() {}

@@ -1,6 +1,6 @@
 package weft.scenario;
 
-/** The GPUs of the catalogue, with their memory as NVIDIA's data sheets give it. */
+/** The GPUs of the catalogue, with their assumed memory in GB. */
 public enum GpuModel {
   A100(80),
   H100(80),

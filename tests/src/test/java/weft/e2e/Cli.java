@@ -17,6 +17,8 @@ import java.util.stream.Stream;
 
 /** One call of the launcher, as a user would make it. */
 record Cli(int status, String out, String err) {
+  private static final String QUICK_START = " -XX:TieredStopAtLevel=1";
+
   /** A call that is under way. */
   record Started(Process process, Path out, Path err) implements AutoCloseable {
     /** Waits for a line on standard error, and returns what the pattern's group matches in it. */
@@ -76,6 +78,8 @@ record Cli(int status, String out, String err) {
             .redirectError(err.toFile());
     builder.environment().keySet().removeIf(name -> name.startsWith("WEFT_"));
     builder.environment().putAll(environment);
+    // These JVMs live for seconds, most of which the optimising compiler would take.
+    builder.environment().computeIfPresent("JAVA_OPTS", (name, given) -> given + QUICK_START);
     return new Started(builder.start(), out, err);
   }
 

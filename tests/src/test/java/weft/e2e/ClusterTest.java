@@ -109,7 +109,8 @@ class ClusterTest {
         List.of(
             "run examples/permutation.conf --json --set cluster.gpus=128 --set"
                 + " faults=[{at=20us,type=link-down,target=\"leaf/0:spine/0\"}]",
-            "run examples/node-failure.conf --json --set recovery.policy=shrink --baseline")) {
+            "run examples/node-failure.conf --json --set recovery.policy=shrink --baseline"
+                + " --set workload.repeat=4")) {
       JsonNode single = Cli.weft(folder, run).outsideEngine();
       assertThat(single.at("/bytes/dropped").asLong()).isPositive();
       assertThat(Cli.weft(folder, run + " --workers 2").outsideEngine()).isEqualTo(single);
