@@ -20,7 +20,7 @@ public interface Scheme {
     CongestionSpec spec = network.congestion();
     Line line =
         new Line(
-            1 / cluster.linkSpeed().psPerByte(),
+            cluster.topology().nicPorts() / cluster.linkSpeed().psPerByte(),
             cluster.longestRoundTripPs(),
             cluster.nicLatency().ps(),
             (int) network.mtu().count());

@@ -1,16 +1,23 @@
 package weft.device;
 
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import weft.event.Event;
+import weft.event.Meters;
 import weft.fault.LinkState;
 import weft.port.Port;
 import weft.program.ProgramSource;
 import weft.program.RankProgram;
-import weft.topology.Topology;
+import weft.routing.MeshRouter;
 import weft.transport.TransportModel;
 
 /** A GPU with its NIC. It runs a program, and takes in data as fast as its links bring it. */
-final class Gpu extends Station implements Device {
+sealed class Gpu extends Station implements Device permits MeshGpu {
+  /** A day. Slowdowns multiply, and the clock must not overflow. */
+  private static final double LONGEST_COMPUTE_PS = 86_400e12;
+
   private final LinkWatch watch;
   private final Port[] ports;
   private final ProgramSource programs;
@@ -20,8 +27,14 @@ final class Gpu extends Station implements Device {
 
   private boolean finished;
 
-  Gpu(LinkWatch watch, TransportModel model, int id, Port[] ports, ProgramSource programs) {
-    super(model, id, ports);
+  Gpu(
+      LinkWatch watch,
+      TransportModel model,
+      int id,
+      Port[] ports,
+      @Nullable MeshRouter router,
+      ProgramSource programs) {
+    super(model, id, ports, router);
     this.watch = watch;
     this.ports = ports;
     this.programs = programs;
@@ -50,7 +63,18 @@ final class Gpu extends Station implements Device {
 
   @Override
   public List<Port> ports() {
-    return List.of(ports);
+    return Stream.of(ports).filter(Objects::nonNull).toList();
+  }
+
+  /** It keeps the speed that it begins with. */
+  @Override
+  public long compute(long workPs) {
+    double speed = watch.health().gpuSpeed(id(), nowPs());
+    long takesPs = (long) Math.min(LONGEST_COMPUTE_PS, workPs / speed);
+    watch
+        .computeMeter()
+        .add(nowPs(), nowPs() + takesPs, (int) Math.round(Meters.FULL_SPEED * speed));
+    return takesPs;
   }
 
   @Override
@@ -73,9 +97,8 @@ final class Gpu extends Station implements Device {
   private void onHealth(Port port) {
     struck = true;
     LinkState state = watch.refresh(id(), port);
-    if (port.index() == Topology.NIC_PORT) {
-      port.lanes().forEach(lane -> lane.pausePeer(state.storm() && !state.down()));
-    }
+    boolean storms = state.storm() && !state.down() && watch.health().storms(id(), nowPs());
+    port.lanes().forEach(lane -> lane.pausePeer(storms));
     if (isDead()) {
       halt();
     }

@@ -1,7 +1,9 @@
 package weft.device;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import weft.congestion.Marker;
 import weft.congestion.Scheme;
 import weft.event.Hash;
@@ -15,15 +17,19 @@ import weft.routing.Adaptive;
 import weft.routing.Balancer;
 import weft.routing.ControlPlane;
 import weft.routing.Ecmp;
+import weft.routing.MeshMap;
+import weft.routing.MeshRouter;
 import weft.routing.Router;
 import weft.routing.Spray;
 import weft.scenario.NetworkSpec;
 import weft.scenario.RecoverySpec;
 import weft.scenario.Scenario;
 import weft.topology.Link;
-import weft.topology.Medium;
+import weft.topology.OpticalPod;
+import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.transport.Detours;
+import weft.transport.Grain;
 import weft.transport.TransportModel;
 
 /** Assembles the devices of one shard. */
@@ -35,6 +41,10 @@ public final class Hardware {
   private final ControlPlane controlPlane;
   private final LinkWatch watch;
   private final TransportModel transport;
+  private final ControlPlane meshKnowledge;
+  private final MeshMap meshMap;
+  private final boolean routed;
+  private @Nullable Slice slice;
 
   /** {@code live} hardware may be given faults while it runs. */
   public Hardware(Scenario scenario, LinkModels links, Health health, Site site, boolean live) {
@@ -45,18 +55,28 @@ public final class Hardware {
     NetworkSpec network = scenario.network();
     RecoverySpec recovery = scenario.recovery();
     controlPlane = new ControlPlane(topology, health, recovery.convergedAfterPs());
-    watch = new LinkWatch(site, health, scenario.seed(), recovery.repairedLocallyAfterPs());
+    watch =
+        new LinkWatch(
+            site,
+            health,
+            scenario.seed(),
+            recovery.repairedLocallyAfterPs(),
+            links.meters().compute());
+    meshKnowledge = new ControlPlane(topology, health, recovery.repairedLocallyAfterPs());
+    meshMap = new MeshMap(health, meshKnowledge);
+    routed = topology.isRouted();
+    slice = topology.slice().orElse(null);
     boolean orderly =
         !live
             && scenario.faults().isEmpty()
-            && network.routing() == NetworkSpec.RoutingMode.ECMP
+            && network.keepsOrder(topology)
             && network.flowControl() != NetworkSpec.FlowControlMode.NONE
             && network.buffers().watchdog().isEmpty();
     transport =
         new TransportModel(
             site,
             links.framing(),
-            links.chunks().nvlinkBytes(),
+            new Grain(),
             network.queuePairs(),
             !orderly,
             Scheme.of(scenario.cluster(), network),
@@ -68,14 +88,64 @@ public final class Hardware {
   public void setFaults(List<Fault> faults) {
     watch.health().setFaults(faults);
     controlPlane.reread();
+    meshKnowledge.reread();
   }
 
-  public Device gpu(int id, ProgramSource programs) {
-    return new Gpu(watch, transport, id, ports(id), programs);
+  /** Sets the chunk sizes, which may not exceed those that the links were modelled for. */
+  public void setChunks(ChunkSizes sizes) {
+    transport.grain().set(sizes.fabricBytes(), sizes.nvlinkBytes());
   }
 
-  /** A fabric switch or an NVSwitch. */
-  public Device packetSwitch(int id, ProgramSource programs) {
+  /** Sets the slice that chips and OCSes change to when they are next told to rewire. */
+  public void setSlice(Slice next) {
+    slice = next;
+  }
+
+  public Device device(int id, ProgramSource programs) {
+    return switch (topology.kind(id)) {
+      case GPU ->
+          routed
+              ? new MeshGpu(transport, meshSwitch(id), programs, this::slice)
+              : new Gpu(watch, transport, id, ports(id), null, programs);
+      case NVSWITCH -> routed ? meshSwitch(id) : packetSwitch(id, programs);
+      case OCS ->
+          new OpticalSwitch(
+              site,
+              ports(id),
+              scenario.cluster().outskirts().mirrorTime().ps(),
+              () -> ((OpticalPod) topology).circuits(id, slice()));
+      case STORAGE -> new Storage(watch, transport, id, ports(id));
+      default -> packetSwitch(id, programs);
+    };
+  }
+
+  private Slice slice() {
+    return Objects.requireNonNull(slice);
+  }
+
+  private MeshSwitch meshSwitch(int id) {
+    Port[] ports = ports(id);
+    SwitchBuffer buffer = new SwitchBuffer(scenario.network().buffers());
+    MeshRouter router =
+        new MeshRouter(
+            site, id, ports, meshMap, topology.domainOf(id), Hash.of(scenario.seed(), id));
+    MeshSwitch crossbar =
+        new MeshSwitch(
+            watch,
+            id,
+            ports,
+            buffer,
+            links.flowControl(id, buffer),
+            router,
+            scenario.cluster().nvlink().orElseThrow().datelines());
+    topology
+        .slice()
+        .ifPresent(
+            first -> crossbar.ports().forEach(port -> port.reach(first.farEnd(id, port.index()))));
+    return crossbar;
+  }
+
+  private Device packetSwitch(int id, ProgramSource programs) {
     boolean inFabric = topology.kind(id).isFabricSwitch();
     Port[] ports = ports(id);
     long seed = Hash.of(scenario.seed(), id);
@@ -108,10 +178,10 @@ public final class Hardware {
         ports,
         router,
         buffer,
-        links.flowControl(inFabric ? Medium.FABRIC : Medium.NVLINK, buffer),
+        links.flowControl(id, buffer),
         markers,
         attempt -> {
-          Station aggregator = new Station(transport, id, ports);
+          Station aggregator = new Station(transport, id, ports, null);
           aggregator.start(attempt, programs.programFor(id).orElse(null));
           return aggregator;
         });

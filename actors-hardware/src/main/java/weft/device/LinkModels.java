@@ -3,27 +3,35 @@ package weft.device;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import weft.event.Meters;
 import weft.port.CreditFlowControl;
 import weft.port.FlowControl;
+import weft.port.FlowControlByPort;
 import weft.port.PortModel;
 import weft.port.PriorityFlowControl;
 import weft.port.SwitchBuffer;
 import weft.port.TailDrop;
+import weft.routing.MeshRouter;
 import weft.scenario.ClusterSpec;
 import weft.scenario.NetworkSpec;
 import weft.scenario.NetworkSpec.FlowControlMode;
 import weft.topology.Link;
 import weft.topology.Medium;
+import weft.topology.Topology;
 import weft.transport.Framing;
 import weft.units.Time;
 
 /** The speed, delay and flow control of every kind of port in a scenario. */
 public final class LinkModels {
+  /** The least credit on the front-end network and between sites. */
+  private static final long DEEP_BUFFER_BYTES = 1 << 20;
+
   private final ClusterSpec cluster;
   private final NetworkSpec network;
   private final ChunkSizes chunks;
   private final Framing framing;
   private final Map<List<Object>, PortModel> models = new HashMap<>();
+  private final Meters meters = new Meters();
 
   public LinkModels(ClusterSpec cluster, NetworkSpec network, ChunkSizes chunks) {
     this.cluster = cluster;
@@ -41,7 +49,9 @@ public final class LinkModels {
 
   /** The soonest that one node can affect another, or a fabric switch. */
   public long shortestFabricDelayPs() {
-    return Math.min(fabricDelayPs(), nicDelayPs());
+    return Math.min(
+        Math.min(fabricDelayPs(), nicDelayPs()),
+        cluster.topology().slice().isPresent() ? scaleUpDelayPs(Medium.FIBRE) / 2 : Time.NEVER_PS);
   }
 
   /** The soonest that any device can affect another. */
@@ -51,12 +61,13 @@ public final class LinkModels {
         cluster.nvlink().map(nvlink -> nvlink.latency().ps()).orElse(Time.NEVER_PS));
   }
 
-  Framing framing() {
-    return framing;
+  /** What the ports of these models, and the GPUs beside them, have been busy with. */
+  public Meters meters() {
+    return meters;
   }
 
-  ChunkSizes chunks() {
-    return chunks;
+  Framing framing() {
+    return framing;
   }
 
   /** The model of the port by which a link leaves a device. */
@@ -66,12 +77,33 @@ public final class LinkModels {
     return models.computeIfAbsent(
         List.of(link.medium(), link.width(), fromGpu, toGpu),
         key ->
-            link.medium() == Medium.FABRIC ? fabric(fromGpu, toGpu) : nvlink(link.width(), toGpu));
+            switch (link.medium()) {
+              case FABRIC -> fabric(fromGpu, toGpu);
+              case NVLINK, FIBRE -> scaleUp(link, toGpu);
+              case LONG_HAUL, FRONT_END, PCIE -> deep(link.medium());
+            });
   }
 
   /** The flow control of one switch. */
-  FlowControl flowControl(Medium medium, SwitchBuffer buffer) {
+  FlowControl flowControl(int device, SwitchBuffer buffer) {
+    Topology topology = cluster.topology();
+    return switch (topology.kind(device)) {
+      case GPU, NVSWITCH -> flowControl(Medium.NVLINK, buffer);
+      case HOST, FRONT -> flowControl(Medium.FRONT_END, buffer);
+      case GATEWAY ->
+          new FlowControlByPort(
+              flowControl(Medium.FABRIC, buffer),
+              (int) topology.links(device).filter(link -> link.medium() == Medium.FABRIC).count(),
+              flowControl(Medium.LONG_HAUL, buffer));
+      default -> flowControl(Medium.FABRIC, buffer);
+    };
+  }
+
+  private FlowControl flowControl(Medium medium, SwitchBuffer buffer) {
     long chunkWireBytes = framing.largestWireBytes();
+    if (medium == Medium.FRONT_END || medium == Medium.LONG_HAUL) {
+      return new CreditFlowControl(deepCreditBytes(medium), chunkWireBytes);
+    }
     if (medium == Medium.NVLINK) {
       // Rounding can add to the last stripe of a turn, and chunks of the fabric pass on their way
       // round a dead NIC.
@@ -105,19 +137,59 @@ public final class LinkModels {
             .watchdog()
             .filter(watchdog -> !fromGpu)
             .map(Time::ps)
-            .orElse(Time.NEVER_PS));
+            .orElse(Time.NEVER_PS),
+        meters.of(Medium.FABRIC),
+        1);
   }
 
-  private PortModel nvlink(int width, boolean toGpu) {
+  /** Each fibre of a circuit takes half of its time. Credits cross it whole, and count once. */
+  private PortModel scaleUp(Link link, boolean toGpu) {
     ClusterSpec.NvLink nvlink = cluster.nvlink().orElseThrow();
+    boolean routed = cluster.topology().isRouted();
+    boolean circuit = link.medium() == Medium.FIBRE && cluster.topology().slice().isPresent();
+    long delayPs = scaleUpDelayPs(link.medium());
     return new PortModel(
-        nvlink.payloadRate(width).psPerByte(),
-        nvlink.latency().ps(),
-        nvlink.latency().ps(),
-        toGpu ? PortModel.UNLIMITED_CREDIT : nvlink.buffer().count(),
-        1,
+        nvlink.payloadRate(link.width()).psPerByte(),
+        circuit ? delayPs / 2 : delayPs,
+        circuit && toGpu ? 0 : delayPs,
+        toGpu && (circuit || !routed) ? PortModel.UNLIMITED_CREDIT : nvlink.buffer().count(),
+        routed ? MeshRouter.LANES : 1,
         framing.mtuBytes(),
-        Time.NEVER_PS);
+        Time.NEVER_PS,
+        meters.of(link.medium()),
+        link.width());
+  }
+
+  /** A lossless link whose buffer never limits it. */
+  private PortModel deep(Medium medium) {
+    return new PortModel(
+        cluster.speedOf(medium).psPerByte(),
+        deepDelayPs(medium),
+        deepDelayPs(medium),
+        deepCreditBytes(medium),
+        medium == Medium.LONG_HAUL ? network.classes() : 1,
+        framing.mtuBytes(),
+        Time.NEVER_PS,
+        meters.of(medium),
+        1);
+  }
+
+  private long deepDelayPs(Medium medium) {
+    return fabricDelayPs()
+        + (medium == Medium.LONG_HAUL ? cluster.outskirts().siteLatency().ps() : 0);
+  }
+
+  /** Two round trips. A server's PCIe counts as part of the front-end network. */
+  private long deepCreditBytes(Medium medium) {
+    return DEEP_BUFFER_BYTES
+        + cluster
+            .speedOf(medium == Medium.PCIE ? Medium.FRONT_END : medium)
+            .bytesIn(4 * deepDelayPs(medium));
+  }
+
+  private long scaleUpDelayPs(Medium medium) {
+    ClusterSpec.NvLink nvlink = cluster.nvlink().orElseThrow();
+    return nvlink.latency().ps() + (medium == Medium.FIBRE ? nvlink.fibreLatency().ps() : 0);
   }
 
   private long nicDelayPs() {

@@ -9,6 +9,8 @@ import weft.program.Encoding;
 import weft.program.Rank;
 import weft.program.RankProgram;
 import weft.program.Relay;
+import weft.routing.MeshRouter;
+import weft.transport.Grain;
 import weft.transport.Transport;
 import weft.transport.TransportModel;
 
@@ -16,17 +18,17 @@ import weft.transport.TransportModel;
 class Station implements Rank, Transport.Listener {
   final Site site;
   private final int id;
-  private final int chunkBytes;
+  private final Grain grain;
   private final Transport transport;
 
   /** Null while the device is dead or has no part in the job. */
   private @Nullable RankProgram program;
 
-  Station(TransportModel model, int id, Port[] ports) {
+  Station(TransportModel model, int id, Port[] ports, @Nullable MeshRouter router) {
     this.site = model.site();
     this.id = id;
-    this.chunkBytes = model.framing().chunkBytes();
-    this.transport = new Transport(model, id, ports, this);
+    this.grain = model.grain();
+    this.transport = new Transport(model, id, ports, router, this);
   }
 
   @Override
@@ -46,7 +48,7 @@ class Station implements Rank, Transport.Listener {
 
   @Override
   public final int chunkBytes() {
-    return chunkBytes;
+    return grain.fabricBytes();
   }
 
   @Override
@@ -60,6 +62,12 @@ class Station implements Rank, Transport.Listener {
   @Override
   public final Relay open(int peer, int queuePair, long tag, long bytes, Encoding encoding) {
     return transport.open(peer, queuePair, 0, tag, bytes, encoding, false);
+  }
+
+  /** A switch does none of the GPUs' work. */
+  @Override
+  public long compute(long workPs) {
+    return 0;
   }
 
   @Override
@@ -120,6 +128,10 @@ class Station implements Rank, Transport.Listener {
   /** Sends what can be sent now. */
   final void pump() {
     transport.pump();
+  }
+
+  final void reroute() {
+    transport.reroute();
   }
 
   /** Called wherever the program may have come to its end. */

@@ -44,6 +44,9 @@ public final class Event {
   /** The retransmission timer in the value runs out. */
   public static final int TIMEOUT = 13;
 
+  /** A chip or an OCS changes to the slice of the job's next attempt. */
+  public static final int REWIRE = 14;
+
   /** The port of a chunk that came over PCIe, which has none. */
   public static final int PCIE_PORT = 0xffff;
 

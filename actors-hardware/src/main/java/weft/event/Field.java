@@ -9,11 +9,14 @@ public record Field(int word, int shift, long mask) {
   static final Field NEXT = of(0, 0, 32);
 
   /** The port by which a queued chunk came in. */
-  public static final Field INGRESS = of(3, 48, 16);
+  public static final Field INGRESS = of(3, 48, 13);
+
+  public static final Field INGRESS_LANE = of(3, 61, 3);
 
   /** The GPU that switches route to: the destination, or a neighbour that passes the chunk on. */
   public static final Field VIA = of(1, 0, 21);
 
+  /** Its traffic class; in a routed scale-up domain, its lane. */
   public static final Field CLASS = of(1, 21, 3);
 
   /** What switches hash. It stands for the addresses and ports of the queue pair. */

@@ -24,6 +24,11 @@ public final class Port {
   private final int peer;
   private final int peerPort;
   private final PortLane highest;
+
+  /** Who takes in what it sends: its peer, or the chip across an OCS. */
+  private int farDevice;
+
+  private int farPort;
   private @Nullable Impairment impairment;
 
   private long busyUntilPs;
@@ -44,6 +49,8 @@ public final class Port {
     this.index = index;
     this.peer = link.peer();
     this.peerPort = link.peerPort();
+    this.farDevice = peer;
+    this.farPort = peerPort;
     this.highest = new PortLane(this, 0, model);
   }
 
@@ -99,6 +106,9 @@ public final class Port {
     busyUntilPs = site.nowPs() + timePs(wireBytes);
     long tailLeavesPs = Math.max(busyUntilPs, chunks.get(chunk, Field.TAIL_PS));
     sentWireBytes += wireBytes;
+    model
+        .meter()
+        .add(site.nowPs(), site.nowPs() + (long) (wireBytes * model.psPerByte()), model.width());
     site.tally().chunkHops++;
     chunks.set(chunk, Field.TAIL_PS, tailLeavesPs + model.dataDelayPs());
     chunks.add(chunk, Field.PATH_PS, model.controlDelayPs());
@@ -108,6 +118,37 @@ public final class Port {
       impairment.carry(lane, chunk);
     }
     return tailLeavesPs;
+  }
+
+  /** Sends a chunk in the last lane, or queues it at no input's expense. */
+  public void sendFromMemory(int chunk) {
+    PortLane last = lane(model.lanes() - 1);
+    site.chunks().set(chunk, Field.CLASS, last.index());
+    if (idleFor(last)) {
+      transmit(last, chunk);
+    } else {
+      last.enqueue(site.chunks(), chunk, null);
+      claimWire();
+    }
+  }
+
+  /** Makes the far end of a circuit its partner in flow control; with null, its own peer. */
+  public void reach(@Nullable Link far) {
+    farDevice = far == null ? peer : far.peer();
+    farPort = far == null ? peerPort : far.peerPort();
+  }
+
+  /** Has the peer look at the state of the link. */
+  public void wakePeer(long atPs) {
+    site.schedule(atPs, peer, Event.of(Event.HEALTH, peerPort, 0));
+  }
+
+  public int farDevice() {
+    return farDevice;
+  }
+
+  public int farPort() {
+    return farPort;
   }
 
   /** Drops a chunk at this port. */
@@ -241,7 +282,7 @@ public final class Port {
   /** Sends on what has survived the link. Only that takes credit, so none leaks. */
   void launch(PortLane lane, int chunk) {
     // A device takes in what is meant for itself at line rate, and so needs no buffer for it.
-    if (site.chunks().get(chunk, Field.VIA) != peer) {
+    if (site.chunks().get(chunk, Field.VIA) != farDevice) {
       lane.addCredit(-site.chunks().get(chunk, Field.WIRE_BYTES));
     }
     site.schedule(site.nowPs() + model.dataDelayPs(), peer, Event.of(Event.CHUNK, peerPort, chunk));
@@ -250,7 +291,7 @@ public final class Port {
   /** Flow control crosses even a dead link, which stands for its ends starting afresh on repair. */
   void tellPeer(int kind, int lane, long bytes) {
     site.schedule(
-        site.nowPs() + model.controlDelayPs(), peer, Event.ofLane(kind, peerPort, lane, bytes));
+        site.nowPs() + model.controlDelayPs(), farDevice, Event.ofLane(kind, farPort, lane, bytes));
   }
 
   private double psPerByte() {

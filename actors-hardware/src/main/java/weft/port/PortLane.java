@@ -11,6 +11,9 @@ import weft.units.Time;
  * its peer.
  */
 public final class PortLane {
+  /** The {@link Field#INGRESS} of a chunk that waits in a GPU's memory. */
+  public static final int FROM_MEMORY = (int) Field.INGRESS.mask();
+
   private final Port port;
   private final int index;
   private final @Nullable PortLane lower;
@@ -68,11 +71,15 @@ public final class PortLane {
     return queuedBytes;
   }
 
-  /** Queues a chunk, at the expense of the lane that it came in by. */
-  public void enqueue(ChunkPool chunks, int chunk, PortLane ingress) {
+  /** Queues a chunk, at the expense of the lane that it came in by, if any. */
+  public void enqueue(ChunkPool chunks, int chunk, @Nullable PortLane ingress) {
     int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
     chunks.setNext(chunk, ChunkPool.NONE);
-    chunks.set(chunk, Field.INGRESS, ingress.port.index());
+    chunks.set(chunk, Field.INGRESS, ingress == null ? FROM_MEMORY : ingress.portIndex());
+    if (ingress != null) {
+      chunks.set(chunk, Field.INGRESS_LANE, ingress.index);
+      ingress.heldBytes += wireBytes;
+    }
     if (hasQueue()) {
       chunks.setNext(queueTail, chunk);
     } else {
@@ -80,19 +87,20 @@ public final class PortLane {
     }
     queueTail = chunk;
     queuedBytes += wireBytes;
-    ingress.heldBytes += wireBytes;
     port.countQueued(wireBytes);
   }
 
   /** Takes the oldest chunk off the queue, and gives its room back to {@code ingress}. */
-  public void dequeue(ChunkPool chunks, PortLane ingress) {
+  public void dequeue(ChunkPool chunks, @Nullable PortLane ingress) {
     int wireBytes = chunks.getInt(queueHead, Field.WIRE_BYTES);
     queueHead = chunks.next(queueHead);
     if (hasQueue()) {
       chunks.prefetch(queueHead);
     }
     queuedBytes -= wireBytes;
-    ingress.heldBytes -= wireBytes;
+    if (ingress != null) {
+      ingress.heldBytes -= wireBytes;
+    }
     port.countQueued(-wireBytes);
   }
 
@@ -104,6 +112,18 @@ public final class PortLane {
       port.site().tally().pfcPauses += pause ? 1 : 0;
       port.tellPeer(pause ? Event.PAUSE : Event.RESUME, index, 0);
     }
+  }
+
+  /** Starts afresh with a new partner. */
+  public void retrain() {
+    creditBytes = port.model().peerCreditBytes();
+    owedCreditBytes = 0;
+    paused = false;
+    pausingPeer = false;
+  }
+
+  int portIndex() {
+    return port.index();
   }
 
   boolean pausingPeer() {

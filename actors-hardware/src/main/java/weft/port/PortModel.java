@@ -1,5 +1,7 @@
 package weft.port;
 
+import weft.event.Meter;
+
 /**
  * What all ports of one kind share.
  *
@@ -7,6 +9,7 @@ package weft.port;
  * @param controlDelayPs the same for a pause, a credit or an acknowledgement
  * @param peerCreditBytes what each lane may send before it hears from its peer
  * @param watchdogPs how long a lane stays paused before it discards; never, if it waits for good
+ * @param meter counts its busy time, once for each of the {@code width} links that it is
  */
 public record PortModel(
     double psPerByte,
@@ -15,7 +18,9 @@ public record PortModel(
     long peerCreditBytes,
     int lanes,
     int mtuBytes,
-    long watchdogPs) {
+    long watchdogPs,
+    Meter meter,
+    int width) {
   /** The credit towards a peer that grants none, and so never runs out. */
   public static final long UNLIMITED_CREDIT = Long.MAX_VALUE;
 }

@@ -26,6 +26,9 @@ public interface Rank {
    */
   Relay open(int peer, int queuePair, long tag, long bytes, Encoding encoding);
 
+  /** Computes from now on what takes so long at full speed, and returns how long it does take. */
+  long compute(long workPs);
+
   /** Wakes this program at a time that is not in the past. A token has at most 42 bits. */
   void wakeAt(long atPs, long token);
 

@@ -36,14 +36,23 @@ public final class Reachability {
     this.firstSwitch = topology.first(DeviceKind.LEAF);
   }
 
-  /** Whether a GPU's NIC leads any further than its leaf. */
+  long atPs() {
+    return atPs;
+  }
+
+  /** Whether a GPU's NIC leads any further than its leaves. */
   public boolean nicWorks(int gpu) {
-    if (health.down(gpu, Topology.NIC_PORT, atPs)) {
+    return IntStream.range(0, topology.nicPorts()).anyMatch(plane -> nicWorks(gpu, plane));
+  }
+
+  /** The same for its port to one plane. */
+  public boolean nicWorks(int gpu, int plane) {
+    if (health.down(gpu, plane, atPs)) {
       return false;
     }
     return topology.count(DeviceKind.SPINE) == 0
         || leafHasUplink.computeIfAbsent(
-            leafOf(gpu),
+            topology.plugged(gpu, plane).peer(),
             leaf ->
                 IntStream.range(0, topology.ports(leaf))
                     .anyMatch(
@@ -55,30 +64,28 @@ public final class Reachability {
                         }));
   }
 
-  /** Whether a switch has a way to a GPU's leaf. */
-  boolean reaches(int device, int gpu) {
-    int leaf = leafOf(gpu);
-    return reaches(device, gpu, leaf, byLeaf.computeIfAbsent(leaf, key -> new BitSet()));
+  /** Whether a switch has a way to the leaf of a GPU or a storage server. */
+  public boolean reaches(int device, int end) {
+    return reaches(
+        device,
+        end,
+        byLeaf.computeIfAbsent(
+            topology.plugged(end, Topology.NIC_PORT).peer(), key -> new BitSet()));
   }
 
-  private boolean reaches(int device, int gpu, int leaf, BitSet known) {
+  private boolean reaches(int device, int end, BitSet known) {
     int bit = 2 * (device - firstSwitch);
-    if (device != leaf && !known.get(bit)) {
-      int ports = topology.nextHops(device).towards(gpu);
+    if (!known.get(bit)) {
+      int ports = topology.nextHops(device).towards(end);
       boolean found = false;
       for (int i = 0; i < NextHops.count(ports) && !found; i++) {
         int port = NextHops.first(ports) + i;
-        found =
-            !health.down(device, port, atPs)
-                && reaches(topology.plugged(device, port).peer(), gpu, leaf, known);
+        int peer = topology.plugged(device, port).peer();
+        found = peer == end || (!health.down(device, port, atPs) && reaches(peer, end, known));
       }
       known.set(bit);
       known.set(bit + 1, found);
     }
-    return device == leaf || known.get(bit + 1);
-  }
-
-  private int leafOf(int gpu) {
-    return topology.plugged(gpu, Topology.NIC_PORT).peer();
+    return known.get(bit + 1);
   }
 }

@@ -101,7 +101,9 @@ public final class Router {
    * cycle of buffers.
    */
   private int bounce(int chunk, int flowLabel, Port ingress) {
-    if (site.chunks().get(chunk, Field.BOUNCES) >= MOST_BOUNCES || ports[0].peer() < site.gpus()) {
+    if (site.chunks().get(chunk, Field.BOUNCES) >= MOST_BOUNCES
+        || ports[0] == null
+        || ports[0].peer() < site.gpus()) {
       return Balancer.NONE;
     }
     site.chunks().add(chunk, Field.BOUNCES, 1);

@@ -9,6 +9,7 @@ import weft.routing.ControlPlane;
 import weft.routing.Reachability;
 import weft.scenario.ClusterSpec;
 import weft.scenario.RecoverySpec;
+import weft.topology.DeviceKind;
 import weft.topology.Medium;
 import weft.topology.Topology;
 
@@ -23,6 +24,8 @@ public final class Detours {
   private final long pcieDelayPs;
   private final double[] allLinks;
   private final double allLinksInSum;
+  private final int planes;
+  private final boolean railOnly;
 
   public Detours(
       ClusterSpec cluster, Health health, ControlPlane controlPlane, RecoverySpec recovery) {
@@ -36,11 +39,42 @@ public final class Detours {
             / pciePsPerByte;
     // Two links and a host bridge; taken as twice the way through an NVSwitch.
     pcieDelayPs = cluster.nvlink().map(nvlink -> 4 * nvlink.latency().ps()).orElse(0L);
+    planes = topology.nicPorts();
+    railOnly = topology.isRailOnly();
     allLinks =
-        IntStream.range(1, topology.ports(0))
+        IntStream.range(planes, planes + (topology.isRouted() ? 0 : topology.scaleUpPorts(0)))
             .mapToDouble(port -> topology.plugged(0, port).width())
             .toArray();
     allLinksInSum = Arrays.stream(allLinks).sum();
+  }
+
+  int planes() {
+    return planes;
+  }
+
+  /** Those that a GPU stripes over; none in a routed domain. */
+  int nvSwitches() {
+    return allLinks.length;
+  }
+
+  boolean hasPcie() {
+    return !topology.isDirect();
+  }
+
+  boolean isStorage(int device) {
+    return device >= topology.first(DeviceKind.STORAGE);
+  }
+
+  /** Whether a GPU takes its port to one plane to lead to a peer. */
+  boolean planeLeadsTo(int gpu, Port plane, int peer, long nowPs) {
+    if (health.faults().isEmpty()) {
+      return true;
+    }
+    Reachability view = controlPlane.viewAt(nowPs);
+    int entry = topology.entryFor(gpu, peer);
+    return !health.down(gpu, plane.index(), nowPs - recovery.detection().ps())
+        && (view == null
+            || (view.nicWorks(entry, plane.index()) && view.reaches(plane.peer(), entry)));
   }
 
   /** For each NVSwitch, the links' worth that two GPUs both have to it. */
@@ -56,8 +90,8 @@ public final class Detours {
         plane ->
             allLinks[plane]
                 * Math.min(
-                    health.state(gpu, plane + 1, knownPs).speed(),
-                    health.state(peer, plane + 1, knownPs).speed()));
+                    health.state(gpu, planes + plane, knownPs).speed(),
+                    health.state(peer, planes + plane, knownPs).speed()));
     return links;
   }
 
@@ -87,17 +121,21 @@ public final class Detours {
 
   /**
    * The GPU whose NIC a sender uses: its own, or a neighbour's as soon as it detects that its own
-   * is dead.
+   * is dead. On a rail-only fabric the same rail must work at the peer.
    */
-  int exitFor(int gpu, int flowLabel, long nowPs) {
+  int exitFor(int gpu, int peer, int flowLabel, long nowPs) {
     if (!bypasses()) {
       return gpu;
     }
     Reachability view = controlPlane.viewAt(nowPs);
     IntPredicate works =
         other ->
-            !health.down(other, Topology.NIC_PORT, nowPs - recovery.detection().ps())
-                && (view == null || view.nicWorks(other));
+            IntStream.range(0, planes)
+                    .anyMatch(
+                        plane -> !health.down(other, plane, nowPs - recovery.detection().ps()))
+                && (view == null
+                    || (view.nicWorks(other)
+                        && (!railOnly || view.nicWorks(topology.entryFor(other, peer)))));
     return standIn(gpu, flowLabel, works);
   }
 
@@ -105,7 +143,10 @@ public final class Detours {
    * The GPU through whose NIC a receiver is reached. Other nodes learn of a dead one with
    * convergence.
    */
-  int entryFor(int gpu, int flowLabel, long nowPs) {
+  int entryFor(int sender, int gpu, int flowLabel, long nowPs) {
+    if (railOnly && gpu < topology.gpus()) {
+      return topology.entryFor(sender, gpu);
+    }
     Reachability view = bypasses() && gpu < topology.gpus() ? controlPlane.viewAt(nowPs) : null;
     return view == null ? gpu : standIn(gpu, flowLabel, view::nicWorks);
   }
@@ -122,13 +163,13 @@ public final class Detours {
     }
     int gpu = Math.min(device, port.peer());
     return (int)
-        IntStream.rangeClosed(1, allLinks.length)
+        IntStream.range(planes, planes + allLinks.length)
             .filter(plane -> health.down(gpu, plane, knownPs))
             .count();
   }
 
   private boolean bypasses() {
-    return recovery.nicBypass() && allLinks.length > 0 && !health.faults().isEmpty();
+    return !health.faults().isEmpty() && recovery.nicBypass() && topology.gpusPerNode() > 1;
   }
 
   private int standIn(int gpu, int flowLabel, IntPredicate works) {

@@ -12,8 +12,10 @@ import weft.port.Port;
 import weft.units.Time;
 
 /** A GPU's port to the scale-out fabric, shared by queue pairs under their congestion control. */
-final class Nic extends Sender {
-  private final Port port;
+sealed class Nic extends Sender permits MultiPlaneNic {
+  /** That of the turn under way. */
+  Port port;
+
   private final Int2ObjectMap<QueuePair> queuePairs = new Int2ObjectOpenHashMap<>(2);
 
   /** A queue pair's congestion control, and the transfers that it is holding back. */
@@ -54,7 +56,9 @@ final class Nic extends Sender {
     if (duePs < pair.wakePs) {
       pair.wakePs = duePs;
       site.schedule(
-          duePs, owner.gpu(), Event.of(Event.PACE, 0, Integer.toUnsignedLong(transfer.flowLabel)));
+          duePs,
+          owner.device(),
+          Event.of(Event.PACE, 0, Integer.toUnsignedLong(transfer.flowLabel)));
     }
     return false;
   }
@@ -76,9 +80,9 @@ final class Nic extends Sender {
     long fetchedPs = nowPs + port.timePs(wireBytes / transfer.encoding.nicDuty());
     int exit =
         transfer.dst < site.gpus()
-            ? model.detours().exitFor(owner.gpu(), transfer.flowLabel, nowPs)
-            : owner.gpu();
-    if (exit == owner.gpu()) {
+            ? model.detours().exitFor(owner.device(), transfer.dst, transfer.flowLabel, nowPs)
+            : owner.device();
+    if (exit == owner.device()) {
       chunks.set(chunk, Field.TAIL_PS, Math.max(fetchedPs, chunks.get(chunk, Field.TAIL_PS)));
       long tailPs = transmit(chunk);
       port.occupyUntil(fetchedPs);
@@ -147,6 +151,7 @@ final class Nic extends Sender {
         model
             .detours()
             .entryFor(
+                owner.device(),
                 chunks.getInt(chunk, Field.DST),
                 chunks.getInt(chunk, Field.FLOW_LABEL),
                 site.nowPs()));

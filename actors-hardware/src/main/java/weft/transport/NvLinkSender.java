@@ -32,15 +32,15 @@ final class NvLinkSender extends Sender {
 
   @Override
   long sendTurn(Transfer transfer) {
-    double[] links = model.detours().linksBetween(owner.gpu(), transfer.dst, site.nowPs());
+    double[] links = model.detours().linksBetween(owner.device(), transfer.dst, site.nowPs());
     double leftLinks = 0;
     double widest = 0;
     for (double width : links) {
       leftLinks += width;
       widest = Math.max(widest, width);
     }
-    int chunkBytes = transfer.encoding.payloadIn(model.nvlinkChunkBytes());
-    if (model.detours().prefersPcie(owner.gpu(), transfer.dst, leftLinks, site.nowPs())) {
+    int chunkBytes = transfer.encoding.payloadIn(model.grain().nvlinkBytes());
+    if (model.detours().prefersPcie(owner.device(), transfer.dst, leftLinks, site.nowPs())) {
       return overPcie(
           cutStripe(
               transfer,
@@ -73,8 +73,10 @@ final class NvLinkSender extends Sender {
   @Override
   void sendOn(int chunk) {
     int via = site.chunks().getInt(chunk, Field.VIA);
-    double[] links = model.detours().linksBetween(owner.gpu(), via, site.nowPs());
-    if (model.detours().prefersPcie(owner.gpu(), via, Arrays.stream(links).sum(), site.nowPs())) {
+    double[] links = model.detours().linksBetween(owner.device(), via, site.nowPs());
+    if (model
+        .detours()
+        .prefersPcie(owner.device(), via, Arrays.stream(links).sum(), site.nowPs())) {
       overPcie(chunk);
       return;
     }
@@ -90,7 +92,7 @@ final class NvLinkSender extends Sender {
         chunk,
         model
             .detours()
-            .pciePsPerByte(owner.gpu(), site.chunks().getInt(chunk, Field.VIA), site.nowPs()),
+            .pciePsPerByte(owner.device(), site.chunks().getInt(chunk, Field.VIA), site.nowPs()),
         ports[0]);
   }
 }

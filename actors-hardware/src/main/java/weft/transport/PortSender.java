@@ -4,7 +4,8 @@ import weft.port.Port;
 
 /**
  * Messages that end at the far end of one link: between a GPU and an NVSwitch that sums for it, or
- * from a fabric switch that sums. The share of a dead NVLink bundle goes over PCIe.
+ * from a fabric switch that sums; and those that a GPU's server takes on to storage. The share of a
+ * dead NVLink bundle goes over PCIe.
  */
 final class PortSender extends Sender {
   private final Port port;
@@ -28,11 +29,11 @@ final class PortSender extends Sender {
       return port.transmit(port.lane(0), cutPackets(transfer));
     }
     int chunk = cutNext(transfer);
-    int sharingPcie = model.detours().deadBundles(owner.gpu(), port, site.nowPs());
+    int sharingPcie = model.detours().deadBundles(owner.device(), port, site.nowPs());
     if (sharingPcie == 0) {
       return port.transmit(port.lane(0), chunk);
     }
-    int gpu = Math.min(owner.gpu(), port.peer());
+    int gpu = Math.min(owner.device(), port.peer());
     return overPcie(
         chunk, sharingPcie * model.detours().pciePsPerByte(gpu, gpu, site.nowPs()), port);
   }

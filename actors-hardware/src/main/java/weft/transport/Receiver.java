@@ -59,7 +59,7 @@ final class Receiver {
     answer(chunk, newBytes, tailPs);
     if (newBytes > 0) {
       tally.digest +=
-          Hash.of(Hash.of(Hash.of(tailPs, (long) owner.gpu() << 32 | src), tag), newBytes);
+          Hash.of(Hash.of(Hash.of(tailPs, (long) owner.device() << 32 | src), tag), newBytes);
       tally.progressPs = Math.max(tally.progressPs, tailPs);
       owner.listener().onData(src, tag, newBytes, tailPs);
     }
@@ -93,7 +93,8 @@ final class Receiver {
     if (nowPs >= gap.progressPs + timeoutPs(gap)) {
       if (gap.timeouts++ == model.recovery().retries()) {
         site.incidents()
-            .broke(new Incidents.Break(chunks.getInt(gap.template, Field.SRC), owner.gpu(), nowPs));
+            .broke(
+                new Incidents.Break(chunks.getInt(gap.template, Field.SRC), owner.device(), nowPs));
         return;
       }
       site.tally().timeouts++;
@@ -101,7 +102,8 @@ final class Receiver {
       gap.markUnrequested(0, Long.MAX_VALUE);
       request(gap, Long.MAX_VALUE, nowPs + site.noticePs());
     }
-    site.schedule(gap.progressPs + timeoutPs(gap), owner.gpu(), Event.of(Event.TIMEOUT, 0, timer));
+    site.schedule(
+        gap.progressPs + timeoutPs(gap), owner.device(), Event.of(Event.TIMEOUT, 0, timer));
   }
 
   /** Forgets every gap. */
@@ -150,7 +152,7 @@ final class Receiver {
     byTimer.put(gap.timer, gap);
     openGaps++;
     site.schedule(
-        site.nowPs() + timeoutPs(gap), owner.gpu(), Event.of(Event.TIMEOUT, 0, gap.timer));
+        site.nowPs() + timeoutPs(gap), owner.device(), Event.of(Event.TIMEOUT, 0, gap.timer));
     return gap;
   }
 
@@ -202,7 +204,7 @@ final class Receiver {
   }
 
   private boolean onNvLink(Gap gap) {
-    return model.detours().overNvLink(owner.gpu(), chunks.getInt(gap.template, Field.SRC));
+    return model.detours().overNvLink(owner.device(), chunks.getInt(gap.template, Field.SRC));
   }
 
   /**

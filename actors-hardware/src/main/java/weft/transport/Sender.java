@@ -183,7 +183,7 @@ abstract class Sender {
     chunks.set(chunk, Field.BYTES, bytes);
     chunks.set(chunk, Field.WIRE_BYTES, wireBytes);
     chunks.set(chunk, Field.REWINDS, transfer.rewinds);
-    chunks.set(chunk, Field.SRC, owner.gpu());
+    chunks.set(chunk, Field.SRC, owner.device());
     chunks.set(chunk, Field.DST, transfer.dst);
     chunks.set(chunk, Field.ATTEMPT, owner.attempt());
     chunks.set(chunk, Field.TAG, transfer.tag);
@@ -204,7 +204,7 @@ abstract class Sender {
   final int cutPackets(Transfer transfer) {
     Encoding encoding = transfer.encoding;
     int bytes =
-        (int) Math.min(transfer.readyBytes(), encoding.payloadIn(model.framing().chunkBytes()));
+        (int) Math.min(transfer.readyBytes(), encoding.payloadIn(model.grain().fabricBytes()));
     long tailPs = transfer.tailPsOf(bytes);
     int chunk =
         cut(
@@ -228,7 +228,8 @@ abstract class Sender {
   final int cutNext(Transfer transfer) {
     int bytes =
         (int)
-            Math.min(transfer.readyBytes(), transfer.encoding.payloadIn(model.nvlinkChunkBytes()));
+            Math.min(
+                transfer.readyBytes(), transfer.encoding.payloadIn(model.grain().nvlinkBytes()));
     return cutStripe(transfer, bytes, transfer.tailPsOf(bytes));
   }
 

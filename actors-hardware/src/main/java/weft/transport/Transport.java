@@ -11,8 +11,8 @@ import weft.event.Hash;
 import weft.port.Port;
 import weft.program.Encoding;
 import weft.program.Relay;
+import weft.routing.MeshRouter;
 import weft.scenario.RecoverySpec;
-import weft.topology.Topology;
 
 /**
  * One device's messages, out and in. A GPU's go over NVLink within its node, and through its NIC
@@ -23,11 +23,12 @@ public final class Transport {
 
   private final TransportModel model;
   private final ChunkPool chunks;
-  private final int gpu;
+  private final int device;
   private final Listener listener;
   private final Port[] ports;
   private final @Nullable Nic nic;
   private final @Nullable Sender nvlink;
+  private final @Nullable MeshSender mesh;
   private final Receiver receiver;
 
   /** By port, made when first needed. */
@@ -51,19 +52,31 @@ public final class Transport {
     void onAcknowledged(long tag);
   }
 
-  /** A GPU's {@code ports} are its NIC's, then one for each NVSwitch. */
-  public Transport(TransportModel model, int gpu, Port[] ports, Listener listener) {
+  /** {@code router} is that of a GPU in a routed domain. */
+  public Transport(
+      TransportModel model,
+      int device,
+      Port[] ports,
+      @Nullable MeshRouter router,
+      Listener listener) {
     this.model = model;
     this.chunks = model.site().chunks();
-    this.gpu = gpu;
+    this.device = device;
     this.listener = listener;
     this.ports = ports;
-    boolean isGpu = gpu < model.site().gpus();
-    this.nic = isGpu ? new Nic(model, this, ports[Topology.NIC_PORT]) : null;
+    boolean isGpu = device < model.site().gpus();
+    int planes = isGpu ? model.detours().planes() : 0;
+    this.nic =
+        planes == 0
+            ? null
+            : planes == 1
+                ? new Nic(model, this, ports[0])
+                : new MultiPlaneNic(model, this, Arrays.copyOf(ports, planes));
+    this.mesh = router == null ? null : new MeshSender(model, this, router);
     this.nvlink =
-        isGpu && ports.length > 1
-            ? new NvLinkSender(model, this, Arrays.copyOfRange(ports, 1, ports.length))
-            : null;
+        mesh == null && isGpu && model.detours().nvSwitches() > 0
+            ? new NvLinkSender(model, this, nvSwitchPorts())
+            : mesh;
     this.receiver = new Receiver(model, this);
   }
 
@@ -93,18 +106,15 @@ public final class Transport {
       long bytes,
       Encoding encoding,
       boolean acknowledged) {
-    if (peer == gpu || bytes <= 0) {
+    if (peer == device || bytes <= 0) {
       throw new IllegalArgumentException(
-          "gpu/" + gpu + " cannot send " + bytes + " bytes to gpu/" + peer);
+          "gpu/" + device + " cannot send " + bytes + " bytes to gpu/" + peer);
     }
     Sender sender = senderTo(peer);
-    if (sender == nvlink
+    if (sender instanceof NvLinkSender
         && !encoding.striped()
-        && model.detours().hasAllLinks(gpu, peer, model.site().nowPs())) {
-      whole =
-          whole == null
-              ? new WholeChunkSender(model, this, Arrays.copyOfRange(ports, 1, ports.length))
-              : whole;
+        && model.detours().hasAllLinks(device, peer, model.site().nowPs())) {
+      whole = whole == null ? new WholeChunkSender(model, this, nvSwitchPorts()) : whole;
       sender = whole;
     }
     Message message = new Message(sender, tag, bytes);
@@ -112,7 +122,7 @@ public final class Transport {
     long packets = Math.max(1, bytes / model.framing().mtuBytes());
     int parts = sender instanceof Nic ? (int) Math.min(model.queuePairs(), packets) : 1;
     for (int part = 0; part < parts; part++) {
-      int flowLabel = (int) Hash.of((long) gpu << 32 | peer, (long) part << 32 | queuePair);
+      int flowLabel = (int) Hash.of((long) device << 32 | peer, (long) part << 32 | queuePair);
       long partBytes = bytes * (part + 1) / parts - bytes * part / parts;
       sender.open(
           message,
@@ -137,7 +147,7 @@ public final class Transport {
     }
     int chunk = Event.chunk(event);
     int dst = chunks.getInt(chunk, Field.DST);
-    if (kind == Event.CHUNK && dst != gpu) {
+    if (kind == Event.CHUNK && dst != device) {
       chunks.set(chunk, Field.VIA, dst);
       senderTo(dst).pass(chunk);
       return true;
@@ -163,6 +173,22 @@ public final class Transport {
 
   /** Sends what can be sent now. */
   public void pump() {
+    do {
+      pumpListed();
+    } while (mesh != null && mesh.unparkOne());
+  }
+
+  /** Follows a change of the routes. */
+  public void reroute() {
+    Objects.requireNonNull(mesh).unparkAll();
+  }
+
+  private Port[] nvSwitchPorts() {
+    return Arrays.copyOfRange(
+        ports, model.detours().planes(), model.detours().planes() + model.detours().nvSwitches());
+  }
+
+  private void pumpListed() {
     Sender previous = null;
     for (Sender sender = firstListed; sender != null; sender = sender.nextListed) {
       if (sender.pump()) {
@@ -181,7 +207,7 @@ public final class Transport {
 
   /** Whether NVLink leads to a peer. */
   public boolean isNear(int peer) {
-    return model.detours().overNvLink(gpu, peer);
+    return model.detours().overNvLink(device, peer);
   }
 
   void list(Sender sender) {
@@ -198,8 +224,8 @@ public final class Transport {
     lastListed = sender;
   }
 
-  int gpu() {
-    return gpu;
+  int device() {
+    return device;
   }
 
   int attempt() {
@@ -235,14 +261,15 @@ public final class Transport {
 
   private Sender senderTo(int peer) {
     boolean near = isNear(peer);
-    if (nic != null && !near) {
+    boolean toStorage = peer >= model.site().gpus() && model.detours().isStorage(peer);
+    if (nic != null && !near && !toStorage) {
       return nic;
     }
     if (nvlink != null && peer < model.site().gpus()) {
       return nvlink;
     }
-    int port = 0;
-    while (ports[port] == null || ports[port].peer() != peer) {
+    int port = toStorage ? ports.length - 1 : 0;
+    while (!toStorage && (ports[port] == null || ports[port].peer() != peer)) {
       port++;
     }
     direct = direct == null ? new PortSender[ports.length] : direct;

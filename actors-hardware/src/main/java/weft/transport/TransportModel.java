@@ -14,7 +14,7 @@ import weft.scenario.RecoverySpec;
 public record TransportModel(
     Site site,
     Framing framing,
-    int nvlinkChunkBytes,
+    Grain grain,
     int queuePairs,
     boolean acksEveryChunk,
     Optional<Scheme> congestion,

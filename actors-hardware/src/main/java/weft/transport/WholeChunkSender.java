@@ -38,7 +38,7 @@ final class WholeChunkSender extends Sender {
   long sendTurn(Transfer transfer) {
     int chunk = cutNext(transfer);
     Port port = ports[plane];
-    if (model.detours().linksBetween(owner.gpu(), transfer.dst, site.nowPs())[plane] > 0) {
+    if (model.detours().linksBetween(owner.device(), transfer.dst, site.nowPs())[plane] > 0) {
       return port.transmit(port.lane(0), chunk);
     }
     // Only a message that was open when its way died comes here; later ones are striped.

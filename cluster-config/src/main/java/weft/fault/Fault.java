@@ -8,12 +8,28 @@ import weft.units.Time;
  * @param atPs negative if the fabric had adapted to it before the run began
  * @param endPs never, if it is not repaired
  * @param periodPs 0 unless it flaps
+ * @param onsetPs when it begins to act: a loss of cooling first has to heat its rack
  * @param level the share of the speed that is left, or the error rate per packet
  */
 public record Fault(
-    FaultType type, Target target, long atPs, long endPs, long periodPs, double level) {
+    FaultType type,
+    Target target,
+    long atPs,
+    long endPs,
+    long periodPs,
+    long onsetPs,
+    double level) {
   /** Stands where no fault is to blame. */
   public static final int NONE = -1;
+
+  /** A fault that acts at once. */
+  public Fault(FaultType type, Target target, long atPs, long endPs, long periodPs, double level) {
+    this(type, target, atPs, endPs, periodPs, atPs, level);
+  }
+
+  Fault actingFrom(long ps) {
+    return new Fault(type, target, atPs, endPs, periodPs, ps, level);
+  }
 
   /** A link that has been down for so long that all routes avoid it. */
   public static Fault fromTheStart(Target link) {
@@ -21,13 +37,13 @@ public record Fault(
   }
 
   public boolean activeAt(long ps) {
-    return ps >= atPs && ps < endPs && (periodPs == 0 || (ps - atPs) % periodPs < periodPs / 2);
+    return ps >= onsetPs && ps < endPs && (periodPs == 0 || (ps - atPs) % periodPs < periodPs / 2);
   }
 
   /** The first time after {@code ps} at which it begins or ceases; never, if it does not. */
   public long nextChangePs(long ps) {
-    if (ps < atPs) {
-      return atPs;
+    if (ps < onsetPs) {
+      return onsetPs < endPs ? onsetPs : Time.NEVER_PS;
     }
     if (ps >= endPs) {
       return Time.NEVER_PS;

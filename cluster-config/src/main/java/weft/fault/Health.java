@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import weft.topology.Link;
 import weft.topology.Topology;
 import weft.units.Time;
@@ -21,6 +22,7 @@ public final class Health {
   private final Topology topology;
   private List<Fault> faults = List.of();
   private final Map<Integer, Map<Integer, List<Strike>>> byDeviceAndPort = new HashMap<>();
+  private final Map<Integer, List<Fault>> byGpu = new HashMap<>();
 
   /** A fault on a port, and on which link of its bundle. */
   private record Strike(int fault, int member) {}
@@ -34,6 +36,13 @@ public final class Health {
   public void setFaults(List<Fault> list) {
     faults = list;
     byDeviceAndPort.clear();
+    byGpu.clear();
+    faults.forEach(
+        fault ->
+            fault
+                .target()
+                .gpus()
+                .forEach(gpu -> byGpu.computeIfAbsent(gpu, key -> new ArrayList<>(1)).add(fault)));
     for (int fault = 0; fault < faults.size(); fault++) {
       for (Cable cable : faults.get(fault).target().cables()) {
         Link link = topology.plugged(cable.device(), cable.port());
@@ -97,19 +106,19 @@ public final class Health {
     return state(device, port, ps).down();
   }
 
-  /** Whether a GPU is dead. Whatever kills it also strikes its NIC's link. */
   public boolean gpuDown(int gpu, long ps) {
-    return strikes(gpu, Topology.NIC_PORT).stream()
-        .map(strike -> faults.get(strike.fault()))
-        .anyMatch(fault -> fault.type().killsGpus() && fault.activeAt(ps));
+    return activeOn(gpu, ps).anyMatch(fault -> fault.type().killsGpus());
+  }
+
+  /** Whether a GPU sends pauses without end. */
+  public boolean storms(int gpu, long ps) {
+    return activeOn(gpu, ps).anyMatch(fault -> fault.type() == FaultType.PAUSE_STORM);
   }
 
   /** The share of its speed that a GPU has left. */
   public double gpuSpeed(int gpu, long ps) {
-    return strikes(gpu, Topology.NIC_PORT).stream()
-        .map(strike -> faults.get(strike.fault()))
-        .filter(
-            fault -> fault.type().slowsLinks() && !fault.type().isOfLinks() && fault.activeAt(ps))
+    return activeOn(gpu, ps)
+        .filter(fault -> fault.type().slowsLinks())
         .mapToDouble(Fault::level)
         .reduce(1, (a, b) -> a * b);
   }
@@ -124,6 +133,10 @@ public final class Health {
         .sorted()
         .distinct()
         .toArray();
+  }
+
+  private Stream<Fault> activeOn(int gpu, long ps) {
+    return byGpu.getOrDefault(gpu, List.of()).stream().filter(fault -> fault.activeAt(ps));
   }
 
   private static int harm(Fault fault) {

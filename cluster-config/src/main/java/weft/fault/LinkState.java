@@ -14,4 +14,13 @@ public record LinkState(double speed, double errorRate, boolean storm, int fault
   public boolean down() {
     return speed == 0;
   }
+
+  /** The state of this link and another in a row, as on the two sides of an OCS. */
+  public LinkState then(LinkState next) {
+    return new LinkState(
+        Math.min(speed, next.speed),
+        errorRate + (1 - errorRate) * next.errorRate,
+        storm,
+        fault == Fault.NONE || next.speed < speed ? next.fault : fault);
+  }
 }

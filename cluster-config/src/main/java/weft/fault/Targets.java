@@ -18,6 +18,7 @@ import weft.input.BadValueException;
 import weft.input.Words;
 import weft.topology.DeviceKind;
 import weft.topology.Link;
+import weft.topology.Slice;
 import weft.topology.Topology;
 
 /** Resolves the targets of faults against a topology. */
@@ -30,13 +31,30 @@ public final class Targets {
           "spine-core",
           "core-core",
           "gpu-nvswitch",
+          "nvswitch-nvswitch",
+          "gpu-gpu",
+          "gpu-ocs",
+          "leaf-gateway",
+          "spine-gateway",
+          "core-gateway",
+          "gateway-gateway",
+          "gpu-host",
+          "host-front",
+          "front-front",
+          "front-storage",
           "gpu",
           "node",
           "rack",
+          "cube",
           "nvswitch",
           "leaf",
           "spine",
-          "core");
+          "core",
+          "gateway",
+          "ocs",
+          "host",
+          "front",
+          "storage");
 
   private static final List<String> KINDS = TIERS.subList(TIERS.indexOf("gpu"), TIERS.size());
   private static final Pattern DEVICE = Pattern.compile("([a-z]+)/(\\d{1,9})");
@@ -162,9 +180,9 @@ public final class Targets {
   }
 
   private List<Integer> devicesOf(String kind, IntStream indices) {
-    int gpusEach = topology.gpusPerNode() * (kind.equals("rack") ? nodesPerRack : 1);
+    int gpusEach = gpusIn(kind);
     return switch (kind) {
-      case "node", "rack" ->
+      case "node", "rack", "cube" ->
           indices
               .flatMap(
                   i -> IntStream.range(i * gpusEach, Math.min(topology.gpus(), (i + 1) * gpusEach)))
@@ -178,10 +196,12 @@ public final class Targets {
     List<Integer> devices = devicesOf(kind, indices);
     List<Cable> cables = new ArrayList<>();
     for (int device : devices) {
-      // A GPU's link, said without a peer, is its NIC's.
+      // A GPU's link, said without a peer, is its NIC's if it has one.
       boolean nicOnly =
-          device < topology.gpus() && (type.isOfLinks() || type == FaultType.PAUSE_STORM);
-      IntStream.range(0, nicOnly ? 1 : topology.ports(device))
+          device < topology.gpus()
+              && topology.nicPorts() > 0
+              && (type.isOfLinks() || type == FaultType.PAUSE_STORM);
+      IntStream.range(0, nicOnly ? topology.nicPorts() : topology.ports(device))
           .filter(port -> topology.link(device, port) != null)
           .forEach(port -> cables.add(new Cable(device, port, Cable.WHOLE)));
     }
@@ -196,9 +216,19 @@ public final class Targets {
   private static void requireSuits(FaultType type, String kind) {
     List<String> suited =
         switch (type) {
-          case SWITCH_DOWN -> List.of("leaf", "spine", "core", "nvswitch");
-          case NODE_DOWN, COOLING_DOWN -> List.of("node", "rack");
-          case GPU_DOWN, GPU_SLOW, PAUSE_STORM -> List.of("gpu", "node", "rack");
+          case SWITCH_DOWN ->
+              List.of(
+                  "leaf",
+                  "spine",
+                  "core",
+                  "nvswitch",
+                  "gateway",
+                  "ocs",
+                  "host",
+                  "front",
+                  "storage");
+          case NODE_DOWN, COOLING_DOWN -> List.of("node", "rack", "cube");
+          case GPU_DOWN, GPU_SLOW, PAUSE_STORM -> List.of("gpu", "node", "rack", "cube");
           default -> List.of(kind);
         };
     if (!suited.contains(kind)) {
@@ -232,7 +262,7 @@ public final class Targets {
 
   private int end(String name) {
     Matcher device = parse(name);
-    if (List.of("node", "rack").contains(device.group(1))) {
+    if (List.of("node", "rack", "cube").contains(device.group(1))) {
       throw new BadValueException("a link ends at a GPU or a switch, not at " + name);
     }
     return topology.first(kindOf(device.group(1))) + Integer.parseInt(device.group(2));
@@ -240,10 +270,16 @@ public final class Targets {
 
   private int count(String kind) {
     return switch (kind) {
-      case "node" -> topology.nodes();
-      case "rack" -> (topology.nodes() + nodesPerRack - 1) / nodesPerRack;
+      case "node", "rack" -> (topology.gpus() - 1) / gpusIn(kind) + 1;
+      case "cube" -> topology.slice().isPresent() ? (topology.gpus() - 1) / gpusIn(kind) + 1 : 0;
       default -> topology.count(kindOf(kind));
     };
+  }
+
+  private int gpusIn(String kind) {
+    return kind.equals("cube")
+        ? Slice.CUBE_CHIPS
+        : topology.gpusPerNode() * (kind.equals("rack") ? nodesPerRack : 1);
   }
 
   private static DeviceKind kindOf(String kind) {

@@ -15,5 +15,9 @@ public enum AlgorithmName {
   /** Ethernet switches do, a small packet at a time. */
   SWITCHML,
   /** Only blocks that are not zero are sent. */
-  SPARSE
+  SPARSE,
+  /** Rings along every dimension of a mesh or torus, both ways at once. */
+  TORUS,
+  /** Direct exchanges that keep a node's own links and the outer ones equally busy. */
+  LAYERED
 }

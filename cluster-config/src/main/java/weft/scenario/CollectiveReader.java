@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import weft.settings.Settings;
+import weft.topology.Topology;
 import weft.units.Bytes;
 
 /** Reads a collective, with the {@code nccl} block and NCCL's own variables. */
@@ -16,14 +17,16 @@ final class CollectiveReader {
 
   private CollectiveReader() {}
 
-  static WorkloadSpec.Collective read(Settings settings) {
+  static WorkloadSpec.Collective read(Settings settings, Topology topology) {
     Operation op = settings.get(Keys.OP);
     Optional<AlgorithmName> algorithm = settings.get(Keys.ALGORITHM);
     if (algorithm.isEmpty() && settings.isGiven(Keys.DENSITY)) {
       algorithm = Optional.of(AlgorithmName.SPARSE);
     }
     Optional<NcclSpec> nccl =
-        settings.get(Keys.GENERATION).map(generation -> nccl(settings, generation, op));
+        topology.isDirect()
+            ? Optional.empty()
+            : settings.get(Keys.GENERATION).map(generation -> nccl(settings, generation, op));
     AlgorithmName named = algorithm.orElse(null);
     boolean inFabric =
         named == AlgorithmName.SHARP
@@ -37,6 +40,7 @@ final class CollectiveReader {
         algorithm,
         settings.get(Keys.CHANNELS),
         settings.get(Keys.REPEAT),
+        settings.get(Keys.COMPUTE),
         nccl,
         inFabric
             ? Optional.of(aggregation(settings, named == AlgorithmName.SWITCHML))
@@ -86,10 +90,11 @@ final class CollectiveReader {
         settings.get(Keys.PROXY_LATENCY),
         settings.get(Keys.PROXY_LL_SPEED),
         settings.get(Keys.NIC_EFFICIENCY),
-        rules(settings, op));
+        rules(settings, generation, op));
   }
 
-  private static NcclSpec.Rules rules(Settings settings, Operation op) {
+  private static NcclSpec.Rules rules(
+      Settings settings, NcclSpec.Generation generation, Operation op) {
     boolean listed = settings.isGiven(Keys.NCCL_ALGO) && settings.get(Keys.ALGORITHM).isEmpty();
     Set<AlgorithmName> algorithms =
         EnumSet.of(
@@ -115,7 +120,9 @@ final class CollectiveReader {
                 () ->
                     settings.isGiven(Keys.NCCL_PROTO)
                         ? settings.get(Keys.NCCL_PROTO).of(op)
-                        : EnumSet.allOf(Protocol.class));
+                        : generation == NcclSpec.Generation.PASCAL
+                            ? EnumSet.of(Protocol.LL, Protocol.SIMPLE)
+                            : EnumSet.allOf(Protocol.class));
     return new NcclSpec.Rules(algorithms, protocols, settings.get(Keys.NCCL_PXN_DISABLE) == 0);
   }
 }

@@ -1,72 +1,105 @@
 package weft.scenario;
 
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
-import weft.topology.DeviceKind;
-import weft.topology.Link;
+import org.jspecify.annotations.Nullable;
 import weft.topology.Medium;
 import weft.topology.Topology;
 
 /**
  * What a cluster is made of, counted by walking its wiring.
  *
- * @param fabricLinks cables of the scale-out fabric, the GPUs' own included
- * @param bisectionGbs in one direction; of NVLink when the cluster is one node
- * @param diameterHops links on the longest of the shortest paths between GPUs
+ * @param bisectionGbs in one direction; of the scale-up links when the cluster is one domain
+ * @param diameterHops links on the longest of the shortest paths from the first GPU
  */
 public record Inventory(
-    int switches,
-    long fabricLinks,
-    long nvlinks,
+    Map<Part, Item> parts,
+    Map<Cabling, Long> cables,
+    long transceivers,
     double bisectionGbs,
-    int diameterHops,
-    double powerKw,
-    double capexUsd) {
+    int diameterHops) {
+
+  /** The lines of the bill. Each medium's links are a line. */
+  public enum Part {
+    GPUS(null),
+    /** In GPUs that forward for a direct network. */
+    ROUTERS(Medium.NVLINK),
+    NVSWITCHES(Medium.NVLINK),
+    SCALE_UP_LINKS(Medium.NVLINK),
+    SCALE_UP_FIBRES(Medium.FIBRE),
+    OCS_PORTS(null),
+    SWITCHES(Medium.FABRIC),
+    FABRIC_LINKS(Medium.FABRIC),
+    LONG_LINKS(Medium.LONG_HAUL),
+    FRONT_END_SWITCHES(Medium.FRONT_END),
+    FRONT_END_LINKS(Medium.FRONT_END),
+    STORAGE(null);
+
+    private final @Nullable Medium medium;
+
+    Part(@Nullable Medium medium) {
+      this.medium = medium;
+    }
+
+    /** The links whose load its draw follows. */
+    public Optional<Medium> medium() {
+      return Optional.ofNullable(medium);
+    }
+
+    /** Whether it is of the network between the GPUs. */
+    public boolean joinsGpus() {
+      return this == OCS_PORTS || (medium != null && medium != Medium.FRONT_END);
+    }
+
+    static Part linksOf(Medium medium) {
+      return switch (medium) {
+        case FABRIC -> FABRIC_LINKS;
+        case NVLINK -> SCALE_UP_LINKS;
+        case FIBRE -> SCALE_UP_FIBRES;
+        case LONG_HAUL -> LONG_LINKS;
+        case FRONT_END, PCIE -> FRONT_END_LINKS;
+      };
+    }
+  }
+
+  /** All the parts of one kind, with their rating in sum. */
+  public record Item(long count, double watts, double usd) {
+    public static final Item NONE = new Item(0, 0, 0);
+
+    Item and(Item other) {
+      return new Item(count + other.count, watts + other.watts, usd + other.usd);
+    }
+  }
 
   public static Inventory of(ClusterSpec cluster) {
+    Stocktake stock = new Stocktake(cluster.withFrontEnd());
     Topology topology = cluster.topology();
-    int switches = 0;
-    for (DeviceKind kind : DeviceKind.values()) {
-      switches += kind.isFabricSwitch() ? topology.count(kind) : 0;
-    }
-    long fabricLinks = links(topology, Medium.FABRIC);
-    int diameter =
-        IntStream.range(0, topology.gpus()).map(gpu -> topology.hops(0, gpu)).max().orElse(0);
+    boolean oneDomain = topology.isDirect() || topology.nodes() == 1;
     return new Inventory(
-        switches,
-        fabricLinks,
-        links(topology, Medium.NVLINK),
-        bisectionGbs(cluster),
-        diameter,
-        total(cluster.powerW(), topology, switches, fabricLinks) / 1000,
-        total(cluster.costUsd(), topology, switches, fabricLinks));
+        stock.parts,
+        stock.cables,
+        stock.transceivers,
+        topology.bisectionLinks()
+            * cluster.speedOf(oneDomain ? Medium.NVLINK : Medium.FABRIC).gigabytesPerSecond(),
+        IntStream.range(0, topology.gpus()).map(gpu -> topology.hops(gpu, 0)).max().orElse(0));
   }
 
-  private static long links(Topology topology, Medium medium) {
-    long ends = 0;
-    for (int device = 0; device < topology.devices(); device++) {
-      for (int port = topology.ports(device) - 1; port >= 0; port--) {
-        Link link = topology.link(device, port);
-        ends += link != null && link.medium() == medium ? link.width() : 0;
-      }
-    }
-    return ends / 2;
+  public Item of(Part part) {
+    return parts.getOrDefault(part, Item.NONE);
   }
 
-  private static double bisectionGbs(ClusterSpec cluster) {
-    Topology topology = cluster.topology();
-    int half = topology.gpus() / 2;
-    return cluster
-        .nvlink()
-        .filter(nvlink -> topology.nodes() == 1)
-        .map(nvlink -> half * nvlink.linksPerGpu() * nvlink.linkSpeed().gigabytesPerSecond())
-        .orElse(topology.bisectionLinks() * cluster.linkSpeed().gigabytesPerSecond());
+  /** The single links of a medium. */
+  public long links(Medium medium) {
+    return of(Part.linksOf(medium)).count();
   }
 
-  private static double total(
-      ClusterSpec.Bill bill, Topology topology, int switches, long fabricLinks) {
-    return bill.gpu() * topology.gpus()
-        + bill.nvSwitch() * topology.count(DeviceKind.NVSWITCH)
-        + bill.fabricSwitch() * switches
-        + bill.fabricLink() * fabricLinks;
+  public Item total() {
+    return sum(part -> true);
+  }
+
+  public Item sum(Predicate<Part> which) {
+    return parts.keySet().stream().filter(which).map(this::of).reduce(Item.NONE, Item::and);
   }
 }

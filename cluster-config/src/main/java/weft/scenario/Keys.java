@@ -17,13 +17,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Stream;
+import weft.input.BadValueException;
 import weft.input.Words;
 import weft.scenario.NetworkSpec.FlowControlMode;
 import weft.scenario.NetworkSpec.RoutingMode;
 import weft.settings.Key;
 import weft.settings.Schema;
 import weft.topology.ClosShape;
+import weft.topology.Graphs;
 import weft.traffic.TrafficPattern;
 import weft.units.Bandwidth;
 import weft.units.Bytes;
@@ -41,8 +42,22 @@ final class Keys {
   static final Key<Long> SEED = SCHEMA.key("seed", whole(Long.MIN_VALUE, Long.MAX_VALUE));
 
   static final Key<String> PRESET = SCHEMA.key("cluster.preset", oneOf(Presets.NAMES));
+  static final Key<String> NAME = SCHEMA.key("cluster.name", Keys::name);
   static final Key<Integer> GPUS = SCHEMA.key("cluster.gpus", integer(1, MOST_GPUS));
   static final Key<Integer> MAX_GPUS = SCHEMA.key("cluster.max-gpus", integer(1, MOST_GPUS));
+  static final Key<TopologyReader.Form> TOPOLOGY =
+      SCHEMA.key("cluster.topology", choice(TopologyReader.Form.class));
+  static final Key<Optional<List<Integer>>> SHAPE =
+      SCHEMA.key("cluster.shape", orWord(AUTO, TopologyReader::parseShape));
+  static final Key<Boolean> TWISTED = SCHEMA.key("cluster.twisted", onOrOff());
+  static final Key<Optional<Integer>> GLOBAL_LINKS =
+      SCHEMA.key("cluster.global-links", orWord(AUTO, integer(1, 64)));
+  static final Key<Integer> OCS_PORTS = SCHEMA.key("cluster.ocs.ports", integer(2, 4096));
+  static final Key<Time> OCS_RECONFIGURATION =
+      SCHEMA.key("cluster.ocs.reconfiguration", time("0", "1h"));
+  static final Key<Time> OCS_LINK_UP = SCHEMA.key("cluster.ocs.link-up", time("0", "1h"));
+  static final Key<Optional<Double>> GPU_TFLOPS =
+      SCHEMA.key("cluster.gpu-tflops", orWord(AUTO, number(0.001, 1e9)));
   static final Key<Integer> GPUS_PER_NODE = SCHEMA.key("cluster.gpus-per-node", integer(1, 256));
   static final Key<Optional<Integer>> RAILS =
       SCHEMA.key("cluster.rails", orWord(AUTO, integer(1, 256)));
@@ -54,16 +69,43 @@ final class Keys {
       SCHEMA.key("cluster.tiers", orWord(AUTO, integer(1, ClosShape.MAX_TIERS)));
   static final Key<Optional<Integer>> RADIX =
       SCHEMA.key("cluster.radix", orWord(AUTO, integer(2, ClosShape.MAX_RADIX)));
-  static final Key<Double> OVERSUBSCRIPTION =
+  static final Key<Double> OVERSUBSCRIPTION = SCHEMA.key("cluster.oversubscription", Keys::ratio);
+  static final Key<Integer> PLANES = SCHEMA.key("cluster.planes", integer(0, 32));
+  static final Key<Optional<Integer>> POD_GPUS =
+      SCHEMA.key("cluster.pod-gpus", orWord(AUTO, integer(1, MOST_GPUS)));
+  static final Key<Integer> LEAF_GPUS = SCHEMA.key("cluster.leaf-gpus", integer(1, 2048));
+  static final Key<Double> POD_OVERSUBSCRIPTION =
+      SCHEMA.key("cluster.pod-oversubscription", Keys::ratio);
+  static final Key<Integer> SITES = SCHEMA.key("cluster.sites.count", integer(1, 64));
+  static final Key<String> SITE_PRESET =
       SCHEMA.key(
-          "cluster.oversubscription",
-          number(1, 1024).compose(text -> text.replaceFirst(":1$", "")));
+          "cluster.sites.preset",
+          oneOf(Presets.NAMES.stream().filter(name -> !name.equals(Presets.SITES)).toList()));
+  static final Key<Double> SITE_KM = SCHEMA.key("cluster.sites.distance-km", number(0, 20_000));
+  static final Key<Integer> SITE_LINKS = SCHEMA.key("cluster.sites.links", integer(1, 2048));
+  static final Key<Optional<Integer>> NODES_PER_STORAGE =
+      SCHEMA.key("cluster.front-end.nodes-per-storage", orWord("off", integer(1, MOST_GPUS)));
+  static final Key<Integer> FRONT_END_RADIX =
+      SCHEMA.key("cluster.front-end.radix", integer(64, ClosShape.MAX_RADIX));
+  static final Key<Bandwidth> FRONT_END_SPEED =
+      SCHEMA.key("cluster.front-end.link-speed", bandwidth("100Mbps", "100Tbps"));
+  static final Key<Cabling> MEDIUM = SCHEMA.key("cluster.medium", choice(Cabling.class));
+  static final Key<Time> FIBRE_LATENCY = SCHEMA.key("cluster.fibre-latency", time("0", "1ms"));
   static final Key<Bandwidth> LINK_SPEED =
       SCHEMA.key("cluster.link-speed", bandwidth("100Mbps", "100Tbps"));
   static final Key<Time> LINK_LATENCY = SCHEMA.key("cluster.link-latency", time("1ns", "100ms"));
   static final Key<Time> SWITCH_LATENCY = SCHEMA.key("cluster.switch-latency", time("0", "100ms"));
   static final Key<Time> NIC_LATENCY = SCHEMA.key("cluster.nic-latency", time("0", "100ms"));
   static final Key<Time> LAUNCH_LATENCY = SCHEMA.key("cluster.launch-latency", time("0", "1s"));
+  static final Key<FabricReader.Wiring> NVLINK_WIRING =
+      SCHEMA.key("cluster.nvlink.wiring", choice(FabricReader.Wiring.class));
+  static final Key<List<Graphs.Pair>> NVLINK_PAIRS =
+      SCHEMA.key("cluster.nvlink.pairs", listOf(FabricReader::parsePair, 8192));
+  static final Key<Optional<Integer>> BOARD_GPUS =
+      SCHEMA.key("cluster.nvlink.board-gpus", orWord("all", integer(1, 256)));
+  static final Key<Integer> NVLINK_SPINES = SCHEMA.key("cluster.nvlink.spines", integer(0, 64));
+  static final Key<Cabling> NVLINK_MEDIUM =
+      SCHEMA.key("cluster.nvlink.medium", choice(Cabling.class));
   static final Key<List<Integer>> NVLINK_LINKS =
       SCHEMA.key("cluster.nvlink.links", listOf(integer(1, 64), 32));
   static final Key<Bandwidth> NVLINK_SPEED =
@@ -75,12 +117,12 @@ final class Keys {
   static final Key<Bytes> NVLINK_BUFFER = SCHEMA.key("cluster.nvlink.buffer", size("1KiB", "1GiB"));
   static final Key<Bandwidth> PCIE_SPEED =
       SCHEMA.key("cluster.pcie-speed", bandwidth("100Mbps", "100Tbps"));
-  static final List<Key<Double>> POWER_W = bill("cluster.power-w");
-  static final List<Key<Double>> COST_USD = bill("cluster.cost-usd");
+  static final EnergyKeys ENERGY = new EnergyKeys(SCHEMA);
 
   static final Key<FlowControlMode> FLOW_CONTROL =
       SCHEMA.key("network.flow-control", choice(FlowControlMode.class));
   static final Key<RoutingMode> ROUTING = SCHEMA.key("network.routing", choice(RoutingMode.class));
+  static final Key<Boolean> DATELINES = SCHEMA.key("network.datelines", onOrOff());
   static final Key<String> HASH_SALT =
       SCHEMA.key("network.hash-salt", oneOf(List.of("per-switch", "shared")));
   static final Key<Integer> QUEUE_PAIRS = SCHEMA.key("network.queue-pairs", integer(1, 128));
@@ -176,6 +218,8 @@ final class Keys {
       SCHEMA.key("workload.channels", orWord(AUTO, integer(1, 64)));
   static final Key<Optional<Long>> REPEAT =
       SCHEMA.key("workload.repeat", orWord("forever", whole(1, 1_000_000_000)));
+  static final Key<Time> COMPUTE = SCHEMA.key("workload.compute", time("0", "1h"));
+  static final Key<String> THEN = SCHEMA.key("workload.then", Function.identity());
   static final Key<String> FILE = SCHEMA.key("workload.file", Function.identity());
   static final Key<String> FORMAT = SCHEMA.key("workload.format", oneOf(List.of("htsim")));
 
@@ -204,11 +248,16 @@ final class Keys {
 
   private Keys() {}
 
-  /** The keys of a {@link ClusterSpec.Bill}, in the order of its fields. */
-  private static List<Key<Double>> bill(String block) {
-    return Stream.of("gpu", "nvswitch", "switch", "link")
-        .map(part -> SCHEMA.key(block + "." + part, number(0, 1e9)))
-        .toList();
+  /** Reads {@code 4}, {@code 4:1} or {@code 1:4}. */
+  private static double ratio(String text) {
+    return number(1, 1024).apply(text.replaceFirst("^1:|:1$", ""));
+  }
+
+  private static String name(String text) {
+    if (!text.matches("[\\p{L}\\p{N} ._+-]{1,40}")) {
+      throw new BadValueException("use up to 40 letters, digits, spaces and the signs . _ + -");
+    }
+    return text;
   }
 
   private static <T> Map<Protocol, Key<T>> byProtocol(String name, Function<String, T> parser) {

@@ -30,6 +30,8 @@ public record NcclSpec(
     Rules rules) {
   /** Which of NCCL's own tuning constants apply. */
   public enum Generation {
+    PASCAL,
+    VOLTA,
     AMPERE,
     HOPPER,
     BLACKWELL

@@ -25,7 +25,11 @@ final class NetworkReader {
 
   private NetworkReader() {}
 
-  static NetworkSpec read(Settings settings, Bandwidth linkSpeed, Consumer<String> warnings) {
+  static NetworkSpec read(Settings settings, ClusterSpec cluster, Consumer<String> warnings) {
+    if (cluster.topology().nicPorts() == 0) {
+      return withoutFabric(settings);
+    }
+    Bandwidth linkSpeed = cluster.linkSpeed();
     FlowControlMode flowControl = settings.get(Keys.FLOW_CONTROL);
     CongestionSpec congestion = congestion(settings, linkSpeed);
     return new NetworkSpec(
@@ -40,6 +44,25 @@ final class NetworkReader {
         settings.get(Keys.MTU),
         settings.get(Keys.HEADER),
         buffers(settings, flowControl, congestion, warnings));
+  }
+
+  /**
+   * Scale-up links have credits and routes of their own, so the fabric's keys get their warning.
+   */
+  private static NetworkSpec withoutFabric(Settings settings) {
+    CongestionSpec none = new CongestionSpec.Off();
+    return new NetworkSpec(
+        FlowControlMode.CREDITS,
+        NetworkSpec.RoutingMode.ECMP,
+        false,
+        1,
+        1,
+        none,
+        settings.get(Keys.CHUNK),
+        settings.get(Keys.NVLINK_CHUNK),
+        settings.get(Keys.MTU),
+        settings.get(Keys.HEADER),
+        buffers(settings, FlowControlMode.CREDITS, none, warning -> {}));
   }
 
   /** Reads only the keys that take effect, so that the others get their warning. */

@@ -1,6 +1,7 @@
 package weft.scenario;
 
 import java.util.Optional;
+import weft.topology.Topology;
 import weft.units.Bytes;
 import weft.units.Time;
 
@@ -25,6 +26,11 @@ public record NetworkSpec(
     Bytes mtu,
     Bytes header,
     Buffers buffers) {
+  /** Whether the chunks of a queue pair all take one path through a fabric. */
+  public boolean keepsOrder(Topology topology) {
+    return routing == RoutingMode.ECMP && topology.nicPorts() <= 1 && !topology.isRailOnly();
+  }
+
   /** How a switch keeps its buffer from overflowing. */
   public enum FlowControlMode {
     CREDITS,

@@ -47,4 +47,9 @@ public enum Operation {
   public String testName() {
     return Words.of(this).replace("-", isPointToPoint() ? "" : "_");
   }
+
+  /** Whether data comes from one rank alone, or goes to one alone. */
+  public boolean hasRoot() {
+    return this == BROADCAST || this == REDUCE;
+  }
 }

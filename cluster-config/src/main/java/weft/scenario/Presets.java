@@ -17,7 +17,23 @@ public final class Presets {
           "superpod-h200",
           "superpod-b200",
           "gb200-nvl72",
-          "colossus");
+          "colossus",
+          "meta-roce",
+          "gh200-nvl256",
+          "dgx1-p100",
+          "dgx1-v100",
+          "dgx2-v100",
+          "tpu-v4",
+          "tpu-v5p",
+          "tpu-v7",
+          "scaleup-a",
+          "scaleup-b",
+          "scaleup-c",
+          "scaleup-d",
+          "multi-dc");
+
+  /** The preset that is several sites of another. */
+  static final String SITES = "multi-dc";
 
   private static final String DESCRIPTION = "description";
   private static final Map<String, Config> LOADED = new ConcurrentHashMap<>();
@@ -31,9 +47,12 @@ public final class Presets {
 
   /** The preset's settings over the defaults that all presets share. */
   static Config settings(String name) {
-    return LOADED.computeIfAbsent(
-        name,
-        key -> load("presets/" + name).withoutPath(DESCRIPTION).withFallback(load("defaults")));
+    return LOADED.computeIfAbsent(name, key -> alone(name).withFallback(load("defaults")));
+  }
+
+  /** What the preset itself says. */
+  static Config alone(String name) {
+    return load("presets/" + name).withoutPath(DESCRIPTION);
   }
 
   private static Config load(String name) {

@@ -12,7 +12,7 @@ final class RecoveryReader {
   private RecoveryReader() {}
 
   static RecoverySpec read(Settings settings, Topology topology, NetworkSpec network) {
-    boolean inOrder = network.routing() == NetworkSpec.RoutingMode.ECMP;
+    boolean inOrder = network.keepsOrder(topology);
     Retransmission retransmission =
         settings
             .get(Keys.RETRANSMISSION)
@@ -21,12 +21,21 @@ final class RecoveryReader {
       throw settings.refuse(
           Keys.RETRANSMISSION,
           "go-back-n takes reordering for loss, and "
-              + Words.of(network.routing())
-              + " routing reorders; use selective-repeat, or network.routing = ecmp");
+              + (network.routing() == NetworkSpec.RoutingMode.ECMP
+                  ? "planes and separate rails reorder; use selective-repeat"
+                  : Words.of(network.routing())
+                      + " routing reorders; use selective-repeat, or network.routing = ecmp"));
     }
     Policy policy = settings.get(Keys.POLICY);
     int spares =
-        settings.get(Keys.SPARES).orElse(policy == Policy.SPARE ? topology.gpusPerNode() : 0);
+        topology
+            .slice()
+            .map(slice -> topology.gpus() - slice.graph().gpus())
+            .orElseGet(
+                () ->
+                    settings
+                        .get(Keys.SPARES)
+                        .orElse(policy == Policy.SPARE ? topology.gpusPerNode() : 0));
     if (spares >= topology.gpus()) {
       throw new BadInputException(
           settings.placeOf(Keys.SPARES, Keys.POLICY),

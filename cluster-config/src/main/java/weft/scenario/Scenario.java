@@ -6,6 +6,7 @@ import weft.fault.Fault;
 /**
  * Everything that fixes a run's result.
  *
+ * @param phases the parts of the job; most have one
  * @param source the same scenario as text, which reads back to an equal run
  * @param warnings what the user should know about how the input was read
  */
@@ -13,12 +14,17 @@ public record Scenario(
     long seed,
     ClusterSpec cluster,
     NetworkSpec network,
-    WorkloadSpec workload,
+    List<JobPhase> phases,
     List<Fault> faults,
     RecoverySpec recovery,
     EngineSpec engine,
     ScenarioSource source,
     List<String> warnings) {
+  /** That of the first phase. */
+  public WorkloadSpec workload() {
+    return phases.get(0).workload();
+  }
+
   /** The GPUs that the job starts on: all but the spares. */
   public int ranks() {
     return cluster.topology().gpus() - recovery.spares();

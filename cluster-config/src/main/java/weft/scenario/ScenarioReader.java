@@ -1,28 +1,31 @@
 package weft.scenario;
 
 import com.typesafe.config.Config;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import weft.fault.Fault;
 import weft.fault.Targets;
 import weft.input.BadInputException;
 import weft.input.TextFile;
 import weft.settings.Hocon;
+import weft.settings.Key;
 import weft.settings.Settings;
 
 /** Turns a scenario's text into a {@link Scenario}, or refuses it. */
 public final class ScenarioReader {
+  private static final String MACHINE_SUFFIX = ".conf";
+  private static final int MACHINE_MEBIBYTES = 4;
+
   private ScenarioReader() {}
 
   /** Reads a scenario file, with {@code key=value} overrides. */
   public static Scenario read(Path file, List<String> overrides) {
-    return read(
-        file.toString(),
-        Hocon.read(file),
-        overrides,
-        (name, maxMebibytes) -> TextFile.read(file.resolveSibling(name), maxMebibytes));
+    return read(file.toString(), Hocon.read(file), overrides, beside(file));
   }
 
   /** Reads a scenario that carries its files with it. */
@@ -47,13 +50,42 @@ public final class ScenarioReader {
   /** Reads only the cluster of a scenario file, which then needs no workload. */
   public static ClusterSpec readCluster(
       Path file, List<String> overrides, Consumer<String> warnings) {
-    return ClusterReader.read(settings(file.toString(), Hocon.read(file), overrides), warnings);
+    return ClusterReader.read(
+        settings(file.toString(), Hocon.read(file), overrides, beside(file)), warnings);
   }
 
-  private static Settings settings(String name, Config text, List<String> overrides) {
+  private static WorkloadReader.Folder beside(Path file) {
+    return (name, maxMebibytes) -> TextFile.read(file.resolveSibling(name), maxMebibytes);
+  }
+
+  /** Where the preset is a file, that file goes beneath the scenario and names the real preset. */
+  private static Settings withMachine(
+      String name, List<Config> layers, WorkloadReader.Folder folder) {
+    Settings own = new Settings(Keys.SCHEMA, name, layers);
+    Key<String> preset = new Key<>(Keys.PRESET.path(), Function.identity());
+    if (!own.isGiven(preset)
+        || !own.get(preset).toLowerCase(Locale.ROOT).endsWith(MACHINE_SUFFIX)) {
+      return own;
+    }
+    TextFile file;
+    try {
+      file = folder.open(own.get(preset), MACHINE_MEBIBYTES);
+    } catch (BadInputException | InvalidPathException e) {
+      throw own.refuse(preset, e.getMessage() + " (names are relative to the scenario's folder)");
+    }
+    Settings machine = new Settings(Keys.SCHEMA, file.name(), List.of(Hocon.parse(file)));
+    if (!machine.isGiven(preset)) {
+      throw machine.refuse(
+          preset, "missing; name the built-in machine that this one is closest to");
+    }
+    return own.over(machine, preset);
+  }
+
+  private static Settings settings(
+      String name, Config text, List<String> overrides, WorkloadReader.Folder folder) {
     List<Config> layers = new ArrayList<>(List.of(text));
     overrides.forEach(override -> layers.add(Hocon.assignment(override)));
-    Settings settings = new Settings(Keys.SCHEMA, name, layers);
+    Settings settings = withMachine(name, layers, folder);
     if (!settings.isGiven(Keys.PRESET)) {
       throw new BadInputException(
           name,
@@ -61,16 +93,21 @@ public final class ScenarioReader {
               + String.join(", ", Presets.NAMES));
     }
     settings.addDefaults(Presets.settings(settings.get(Keys.PRESET)));
+    if (settings.get(Keys.PRESET).equals(Presets.SITES)) {
+      settings.addDefaults(Presets.settings(settings.get(Keys.SITE_PRESET)));
+      settings.addDefaults(Presets.alone(Presets.SITES));
+    }
     return settings;
   }
 
   private static Scenario read(
       String name, Config text, List<String> overrides, WorkloadReader.Folder folder) {
-    Settings settings = settings(name, text, overrides);
+    Settings settings = settings(name, text, overrides, folder);
     List<String> warnings = new ArrayList<>();
     long seed = settings.get(Keys.SEED);
-    ClusterSpec cluster = ClusterReader.read(settings, warnings::add);
-    NetworkSpec network = NetworkReader.read(settings, cluster.linkSpeed(), warnings::add);
+    ClusterSpec backEnd = ClusterReader.read(settings, warnings::add);
+    ClusterSpec cluster = WorkloadReader.usesStorage(settings) ? backEnd.withFrontEnd() : backEnd;
+    NetworkSpec network = NetworkReader.read(settings, cluster, warnings::add);
     RecoverySpec recovery = RecoveryReader.read(settings, cluster.topology(), network);
     Targets targets = new Targets(cluster.topology(), cluster.nodesPerRack());
     FaultReader.Listed listed = FaultReader.read(settings, targets, network, seed);
@@ -81,7 +118,9 @@ public final class ScenarioReader {
             folder,
             warnings::add,
             (spine, uplink) -> faults.add(Fault.fromTheStart(targets.uplink(spine, uplink))));
-    WorkloadSpec workload = workloads.read(cluster.topology().gpus() - recovery.spares(), seed);
+    WorkloadSpec workload =
+        workloads.read(cluster.topology(), cluster.topology().gpus() - recovery.spares(), seed);
+    List<JobPhase> phases = PhaseReader.read(settings, workload, cluster.topology());
     // A run knows a fault by its position, so those that join it on the way come last.
     faults.addAll(listed.live());
     EngineSpec engine =
@@ -95,8 +134,8 @@ public final class ScenarioReader {
         seed,
         cluster,
         network,
-        workload,
-        List.copyOf(faults),
+        List.copyOf(phases),
+        cluster.energy().thermal().delay(faults, cluster.topology()),
         recovery,
         engine,
         source,

@@ -9,6 +9,8 @@ import weft.input.BadInputException;
 import weft.input.TextFile;
 import weft.input.Words;
 import weft.settings.Settings;
+import weft.topology.DeviceKind;
+import weft.topology.Topology;
 import weft.traffic.HtsimReader;
 import weft.traffic.Traffic;
 import weft.traffic.TrafficPattern;
@@ -40,7 +42,7 @@ final class WorkloadReader {
     this.warnings = warnings;
   }
 
-  WorkloadSpec read(int gpus, long seed) {
+  WorkloadSpec read(Topology topology, int gpus, long seed) {
     if (!settings.isGiven(Keys.TYPE)) {
       throw settings.refuse(
           Keys.TYPE,
@@ -48,14 +50,22 @@ final class WorkloadReader {
               + " flows");
     }
     if (settings.get(Keys.TYPE).equals("collective")) {
-      return CollectiveReader.read(settings);
+      return CollectiveReader.read(settings, topology);
     }
     if (settings.isGiven(Keys.FILE) == settings.isGiven(Keys.PATTERN)) {
       throw settings.refuse(
           Keys.TYPE,
           "flows need either workload.pattern with workload.size, or workload.file, and not both");
     }
-    return settings.isGiven(Keys.FILE) ? fromFile(gpus) : fromPattern(gpus, seed);
+    return settings.isGiven(Keys.FILE) ? fromFile(gpus) : fromPattern(topology, gpus, seed);
+  }
+
+  /** Whether the workload has traffic for the front-end network. */
+  static boolean usesStorage(Settings settings) {
+    return settings.isGiven(Keys.TYPE)
+        && settings.get(Keys.TYPE).equals("flows")
+        && settings.isGiven(Keys.PATTERN)
+        && settings.get(Keys.PATTERN) == TrafficPattern.CHECKPOINT;
   }
 
   /** The files that were read, under the names that the saved scenario gives them. */
@@ -63,12 +73,27 @@ final class WorkloadReader {
     return List.copyOf(files);
   }
 
-  private WorkloadSpec fromPattern(int gpus, long seed) {
+  private WorkloadSpec fromPattern(Topology topology, int gpus, long seed) {
     TrafficPattern pattern = settings.get(Keys.PATTERN);
+    long bytes = settings.get(Keys.SIZE).count();
+    if (pattern == TrafficPattern.CHECKPOINT) {
+      int servers = topology.count(DeviceKind.STORAGE);
+      if (servers == 0 || topology.devices() > Topology.MOST_ENDPOINTS) {
+        throw settings.refuse(
+            Keys.PATTERN,
+            servers == 0
+                ? "this cluster has no storage; use colossus, or set"
+                    + " cluster.front-end.nodes-per-storage"
+                : "the cluster has too many devices to address its storage; use fewer GPUs");
+      }
+      return new WorkloadSpec.Flows(
+          Words.of(pattern),
+          ranks ->
+              TrafficPattern.toStorage(ranks, bytes, topology.first(DeviceKind.STORAGE), servers));
+    }
     if (gpus < 2) {
       throw settings.refuse(Keys.GPUS, "flows need at least 2 GPUs");
     }
-    long bytes = settings.get(Keys.SIZE).count();
     return new WorkloadSpec.Flows(Words.of(pattern), ranks -> pattern.among(ranks, bytes, seed));
   }
 

@@ -13,6 +13,7 @@ public sealed interface WorkloadSpec {
    *
    * @param size the largest buffer on one rank, as nccl-tests counts it
    * @param repeat empty for forever
+   * @param compute what each GPU computes before each repetition, at its full speed
    * @param nccl empty on a machine whose software takes no time
    * @param place where the algorithm was asked for, should it not suit the operation
    */
@@ -22,6 +23,7 @@ public sealed interface WorkloadSpec {
       Optional<AlgorithmName> algorithm,
       Optional<Integer> channels,
       Optional<Long> repeat,
+      Time compute,
       Optional<NcclSpec> nccl,
       Optional<Aggregation> aggregation,
       Sparsity sparsity,
@@ -37,9 +39,25 @@ public sealed interface WorkloadSpec {
           algorithm,
           channels,
           repeat,
+          compute,
           nccl.map(NcclSpec::withRing),
           aggregation,
           sparsity,
+          place);
+    }
+
+    /** A later phase on the same machine. Its algorithm is chosen for it. */
+    Collective followedBy(Operation nextOp, Bytes nextSize, long count) {
+      return new Collective(
+          nextOp,
+          nextSize,
+          Optional.empty(),
+          Optional.empty(),
+          Optional.of(count),
+          compute,
+          nccl.map(NcclSpec::withRing),
+          aggregation,
+          Sparsity.DENSE,
           place);
     }
   }

@@ -11,12 +11,17 @@ import com.typesafe.config.ConfigIncluderURL;
 import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigOrigin;
 import com.typesafe.config.ConfigParseOptions;
+import com.typesafe.config.ConfigRenderOptions;
 import com.typesafe.config.ConfigResolveOptions;
 import com.typesafe.config.ConfigUtil;
+import com.typesafe.config.ConfigValue;
 import java.io.File;
 import java.net.URL;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -91,6 +96,23 @@ public final class Hocon {
     return parseAlone(
         new TextFile(place, assignment.substring(0, equals) + "=" + literal),
         ConfigResolveOptions.defaults());
+  }
+
+  /** A file's values by key, in the order of its lines. */
+  public static Map<String, String> values(Path file) {
+    Map<String, String> values = new LinkedHashMap<>();
+    read(file).entrySet().stream()
+        .sorted(
+            Comparator.comparing(
+                    (Map.Entry<String, ConfigValue> entry) ->
+                        entry.getValue().origin().lineNumber())
+                .thenComparing(Map.Entry::getKey))
+        .forEach(
+            entry ->
+                values.put(
+                    entry.getKey(),
+                    entry.getValue().render(ConfigRenderOptions.concise()).replace("\"", "")));
+    return values;
   }
 
   /** Where a value was written, as {@code file:line}. */

@@ -41,6 +41,15 @@ public final class Settings {
     layers.forEach(layer -> given.putAll(flatten(layer)));
   }
 
+  /** These settings over a user's other file, which has the last word on one key. */
+  public Settings over(Settings base, Key<?> key) {
+    Settings both = new Settings(schema, place, List.of());
+    both.given.putAll(base.given);
+    both.given.putAll(given);
+    both.given.put(key.path(), base.given.get(key.path()));
+    return both;
+  }
+
   /** Puts a layer beneath the user's, and over the defaults added before it. */
   public void addDefaults(Config layer) {
     defaults.putAll(flatten(layer));

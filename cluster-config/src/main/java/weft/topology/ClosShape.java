@@ -34,6 +34,9 @@ public record ClosShape(int gpus, int gpusPerNode, int rails, int radix, List<Ti
     }
   }
 
+  /** Leaves under one group of spines, and the ratios of down- to uplinks at both. */
+  public record Pod(int leafGpus, double leafOversubscription, int gpus, double oversubscription) {}
+
   /** The smallest fabric with the given tiers and radix; either may be left to this method. */
   public static ClosShape fit(
       int gpus,
@@ -71,6 +74,57 @@ public record ClosShape(int gpus, int gpusPerNode, int rails, int radix, List<Ti
             + "; raise cluster.tiers or cluster.radix");
   }
 
+  /** Three tiers with {@code pod}'s dimensions, or two if one pod holds all. */
+  public static ClosShape inPods(int gpus, int gpusPerNode, int rails, Pod pod) {
+    int podLeaves = pod.gpus() / pod.leafGpus();
+    if (pod.gpus() % (pod.leafGpus() * rails) != 0 || podLeaves > MAX_RADIX / 2) {
+      throw new BadValueException(
+          "a pod must be whole sets of "
+              + rails
+              + " leaves of "
+              + pod.leafGpus()
+              + " GPUs, and at most "
+              + Words.count(MAX_RADIX / 2)
+              + " leaves; change cluster.pod-gpus or cluster.leaf-gpus");
+    }
+    Tier leaves = leaves(gpus, rails, pod.leafGpus(), pod.leafOversubscription());
+    int pods = (leaves.groups() - 1) / podLeaves + 1;
+    if (pods > MAX_RADIX) {
+      throw new BadValueException(
+          "that is over the limit of " + Words.count(MAX_RADIX) + " pods; raise cluster.pod-gpus");
+    }
+    Tier spines =
+        new Tier(
+            pods,
+            leaves.uplinks(),
+            podLeaves,
+            podLeaves,
+            1,
+            pods == 1 ? 0 : uplinks(podLeaves, pod.oversubscription()));
+    int radix = Math.max(pods, spines.downlinks() + spines.uplinks());
+    return new ClosShape(
+        gpus,
+        gpusPerNode,
+        rails,
+        radix,
+        pods == 1 ? List.of(leaves, spines) : List.of(leaves, spines, top(spines, radix)));
+  }
+
+  private static Tier leaves(int gpus, int rails, int gpusEach, double oversubscription) {
+    int gpusPerSet = rails * gpusEach;
+    return new Tier(
+        gpus / gpusPerSet * rails + Math.min(gpus % gpusPerSet, rails),
+        1,
+        1,
+        gpusEach,
+        1,
+        uplinks(gpusEach, oversubscription));
+  }
+
+  private static int uplinks(int downlinks, double oversubscription) {
+    return (int) Math.max(1, Math.round(downlinks / oversubscription));
+  }
+
   /** The next radix whose uplinks give the ratio exactly, if one is near. */
   private static int exactRadix(int smallest, double oversubscription) {
     for (int k = smallest; k <= Math.min(2 * smallest, MAX_RADIX); k += 2) {
@@ -106,9 +160,7 @@ public record ClosShape(int gpus, int gpusPerNode, int rails, int radix, List<Ti
               + half
               + "; lower cluster.oversubscription or raise cluster.radix");
     }
-    int gpusPerSet = rails * half;
-    int leaves = gpus / gpusPerSet * rails + Math.min(gpus % gpusPerSet, rails);
-    Tier below = new Tier(leaves, 1, 1, half, 1, (int) Math.round(half / oversubscription));
+    Tier below = leaves(gpus, rails, half, oversubscription);
     List<Tier> tiers = new ArrayList<>(List.of(below));
     while (tiers.size() < tierCount - 1) {
       below =
@@ -123,9 +175,7 @@ public record ClosShape(int gpus, int gpusPerNode, int rails, int radix, List<Ti
     }
     tiers.add(top(below, radix));
     ClosShape shape = new ClosShape(gpus, gpusPerNode, rails, radix, List.copyOf(tiers));
-    double ports =
-        tiers.stream().mapToDouble(tier -> (double) tier.groups() * tier.planes() * radix).sum();
-    if (ports > 5e7) {
+    if (shape.ports() > 5e7) {
       throw new BadValueException(
           tierCount
               + " tiers of "
@@ -153,5 +203,23 @@ public record ClosShape(int gpus, int gpusPerNode, int rails, int radix, List<Ti
 
   public Tier leaves() {
     return tiers.get(0);
+  }
+
+  /** Of all its switches, in use or not. */
+  public double ports() {
+    return tiers.stream().mapToDouble(tier -> (double) tier.groups() * tier.planes() * radix).sum();
+  }
+
+  /** How many GPU links' worth of traffic can cross between two halves. */
+  double bisectionLinks() {
+    double links = Math.floorDiv(gpus, 2);
+    // With a single set of leaves, halves of the nodes meet at the leaves.
+    for (int t = 0; t < tiers.size() - 1 && gpus > rails * leaves().children(); t++) {
+      Tier tier = tiers.get(t);
+      if (tier.groups() > 1) {
+        links = Math.min(links, tier.switches() * (tier.uplinks() / 2.0));
+      }
+    }
+    return links;
   }
 }

@@ -7,10 +7,19 @@ public enum DeviceKind {
   LEAF,
   SPINE,
   /** Every tier above the spines. */
-  CORE;
+  CORE,
+  /** Where a site's long links begin. */
+  GATEWAY,
+  /** An optical circuit switch. */
+  OCS,
+  /** A server's own NIC, on the front-end network. */
+  HOST,
+  /** A switch of the front-end network. */
+  FRONT,
+  STORAGE;
 
   /** Whether this is a packet switch of the scale-out fabric. */
   public boolean isFabricSwitch() {
-    return this != GPU && this != NVSWITCH;
+    return this == LEAF || this == SPINE || this == CORE || this == GATEWAY;
   }
 }

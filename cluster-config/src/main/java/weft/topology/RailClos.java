@@ -1,236 +1,323 @@
 package weft.topology;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
-import weft.topology.ClosShape.Tier;
+import weft.input.BadValueException;
 
 /**
- * Nodes whose GPUs share NVSwitches, under a rail-optimised Clos. With one GPU a node, a fat tree.
+ * Nodes under a rail-optimised Clos; with one GPU a node, a fat tree. There is a copy of the Clos
+ * for each plane, each site and, if it is rail-only, each rail. Between sites, each copy's top tier
+ * leads to a gateway, which has long links to its like in every other site.
  */
 public final class RailClos implements Topology {
-  private static final DeviceKind[] KINDS = DeviceKind.values();
-
   private final ClosShape shape;
-  private final List<Tier> tiers;
-  private final List<Integer> nvlinkWidths;
-  private final int rails;
-  private final int gpusPerSet;
-  private final int[] firstOfTier;
+  private final FabricLayout layout;
+  private final Graph node;
+  private final Graph lastNode;
+  private final Census census;
+  private final int gpus;
+  private final int firstLeaf;
+  private final List<Clos> copies;
+  private final int[] firstOfTier = new int[ClosShape.MAX_TIERS + 1];
+  private final int topSwitches;
 
-  /** Wires the shape; {@code nvlinkWidths} gives a GPU's links to each NVSwitch of its node. */
+  /** From each top switch to its gateway: together no fewer than the long links. */
+  private final int exits;
+
+  /** One Clos over nodes whose GPUs have {@code nvlinkWidths} links to each NVSwitch. */
   public RailClos(ClosShape shape, List<Integer> nvlinkWidths) {
+    this(
+        shape,
+        FabricLayout.single(shape.gpus()),
+        Graphs.switched(shape.gpusPerNode(), nvlinkWidths));
+  }
+
+  public RailClos(ClosShape shape, FabricLayout layout, Graph node) {
     this.shape = shape;
-    this.tiers = shape.tiers();
-    this.nvlinkWidths = List.copyOf(nvlinkWidths);
-    this.rails = shape.rails();
-    this.gpusPerSet = rails * shape.leaves().children();
-    firstOfTier = new int[ClosShape.MAX_TIERS + 1];
-    firstOfTier[0] =
-        shape.gpus() + ((shape.gpus() - 1) / shape.gpusPerNode() + 1) * nvlinkWidths.size();
+    this.layout = layout;
+    this.node = node;
+    gpus = layout.gpus();
+    lastNode = gpus % node.gpus() == 0 ? node : node.limitedTo(gpus % node.gpus());
+    if (IntStream.range(0, (gpus - 1) % node.gpus() + 1)
+        .anyMatch(gpu -> lastNode.distancesTo(0)[gpu] == Graph.NO_WAY)) {
+      throw new BadValueException(
+          "no links join the first "
+              + gpus % node.gpus()
+              + " GPUs of a node to each other; use whole nodes");
+    }
+    firstLeaf = gpus + nodes() * node.switches();
+    firstOfTier[0] = firstLeaf;
     for (int t = 0; t < ClosShape.MAX_TIERS; t++) {
-      firstOfTier[t + 1] = firstOfTier[t] + (t < tiers.size() ? tiers.get(t).switches() : 0);
+      firstOfTier[t + 1] =
+          firstOfTier[t] + (t < shape.tiers().size() ? layout.copies() * switches(t) : 0);
+    }
+    census =
+        new Census(
+            Map.of(
+                DeviceKind.GPU, gpus,
+                DeviceKind.NVSWITCH, firstLeaf - gpus,
+                DeviceKind.LEAF, firstOfTier[1] - firstOfTier[0],
+                DeviceKind.SPINE, firstOfTier[2] - firstOfTier[1],
+                DeviceKind.CORE, firstGateway() - firstOfTier[2],
+                DeviceKind.GATEWAY, layout.sites() > 1 ? layout.copies() : 0));
+    topSwitches = switches(shape.tiers().size() - 1);
+    exits = ((layout.sites() - 1) * layout.siteLinks() + topSwitches - 1) / topSwitches;
+    copies =
+        IntStream.range(0, layout.copies())
+            .mapToObj(
+                copy ->
+                    new Clos(
+                        shape,
+                        IntStream.range(0, shape.tiers().size())
+                            .map(t -> firstOfTier[t] + copy * switches(t))
+                            .toArray(),
+                        Medium.FABRIC,
+                        new CopyEdge(copy)))
+            .toList();
+  }
+
+  private final class CopyEdge implements Clos.Edge {
+    private final int copy;
+
+    CopyEdge(int copy) {
+      this.copy = copy;
+    }
+
+    @Override
+    public @Nullable Link toEndpoint(int endpoint) {
+      int gpu = layout.gpuAt(copy, endpoint);
+      return gpu < gpus
+          ? new Link(gpu, copy / layout.railCopies() % layout.planes(), Medium.FABRIC, 1)
+          : null;
+    }
+
+    @Override
+    public int exits() {
+      return exits;
+    }
+
+    @Override
+    public Link toExit(int topSwitch, int exit) {
+      return new Link(firstGateway() + copy, topSwitch * exits + exit, Medium.FABRIC, 1);
     }
   }
 
   @Override
-  public int first(DeviceKind kind) {
-    return switch (kind) {
-      case GPU -> 0;
-      case NVSWITCH -> shape.gpus();
-      case LEAF -> firstOfTier[0];
-      case SPINE -> firstOfTier[1];
-      case CORE -> firstOfTier[2];
-    };
+  public Census census() {
+    return census;
   }
 
   @Override
-  public int count(DeviceKind kind) {
-    return switch (kind) {
-      case GPU -> shape.gpus();
-      case NVSWITCH -> firstOfTier[0] - shape.gpus();
-      case LEAF -> firstOfTier[1] - firstOfTier[0];
-      case SPINE -> firstOfTier[2] - firstOfTier[1];
-      case CORE -> firstOfTier[ClosShape.MAX_TIERS] - firstOfTier[2];
-    };
-  }
-
-  @Override
-  public DeviceKind kind(int device) {
-    for (DeviceKind kind : KINDS) {
-      if (device < first(kind) + count(kind)) {
-        return kind;
-      }
-    }
-    throw new IndexOutOfBoundsException(device);
+  public int gpus() {
+    return gpus;
   }
 
   @Override
   public int gpusPerNode() {
-    return shape.gpusPerNode();
+    return node.gpus();
+  }
+
+  @Override
+  public int nicPorts() {
+    return layout.planes();
+  }
+
+  @Override
+  public Domain.Consecutive domainOf(int device) {
+    int home = homeNode(device);
+    return new Domain.Consecutive(
+        home == nodes() - 1 ? lastNode : node,
+        Optional.empty(),
+        home * node.gpus(),
+        gpus + home * node.switches(),
+        nicPorts());
   }
 
   @Override
   public int ports(int device) {
-    return switch (kind(device)) {
-      case GPU -> 1 + nvlinkWidths.size();
-      case NVSWITCH -> gpusPerNode();
-      default -> tiers.get(tierOf(device)).downlinks() + tiers.get(tierOf(device)).uplinks();
-    };
+    if (device < firstLeaf) {
+      return device < gpus
+          ? nicPorts() + node.ports(device % node.gpus())
+          : node.ports(node.gpus() + (device - gpus) % node.switches());
+    }
+    return device < firstGateway()
+        ? copies.get(copyOf(device)).ports(device)
+        : longPort(0, layout.sites());
   }
 
   @Override
   public @Nullable Link link(int device, int port) {
-    return switch (kind(device)) {
-      case GPU -> fromGpu(device, port);
-      case NVSWITCH -> fromNvSwitch(device - gpus(), port);
-      default -> fromSwitch(tierOf(device), device, port);
-    };
-  }
-
-  private Link fromGpu(int gpu, int port) {
-    if (port == NIC_PORT) {
-      return new Link(firstOfTier[0] + leafOf(gpu), leafPortOf(gpu), Medium.FABRIC, 1);
+    if (device < gpus && port < nicPorts()) {
+      return copies.get(layout.copyOf(device, port)).fromEndpoint(layout.endpointOf(device));
     }
-    int nvSwitch = gpus() + nodeOf(gpu) * nvlinkWidths.size() + port - 1;
-    return new Link(nvSwitch, gpu % gpusPerNode(), Medium.NVLINK, nvlinkWidths.get(port - 1));
-  }
-
-  private @Nullable Link fromNvSwitch(int index, int port) {
-    int plane = index % nvlinkWidths.size();
-    int gpu = index / nvlinkWidths.size() * gpusPerNode() + port;
-    return gpu < gpus() ? new Link(gpu, 1 + plane, Medium.NVLINK, nvlinkWidths.get(plane)) : null;
-  }
-
-  private @Nullable Link fromSwitch(int t, int device, int port) {
-    Tier tier = tiers.get(t);
-    int group = (device - firstOfTier[t]) / tier.planes();
-    int plane = (device - firstOfTier[t]) % tier.planes();
-    if (port >= tier.downlinks()) {
-      Tier above = tiers.get(t + 1);
-      int uplink = port - tier.downlinks();
-      int parallel = above.linksPerChild();
-      int peerPlane = plane * (tier.uplinks() / parallel) + uplink / parallel;
-      return new Link(
-          firstOfTier[t + 1] + group / above.children() * above.planes() + peerPlane,
-          group % above.children() * parallel + uplink % parallel,
-          Medium.FABRIC,
-          1);
+    if (device < firstLeaf) {
+      return domainOf(device).link(device, port);
     }
-    if (t == 0) {
-      int gpu = group / rails * gpusPerSet + port * rails + group % rails;
-      return gpu < gpus() ? new Link(gpu, NIC_PORT, Medium.FABRIC, 1) : null;
-    }
-    Tier below = tiers.get(t - 1);
-    int parallel = tier.linksPerChild();
-    int spread = below.uplinks() / parallel;
-    int child = group * tier.children() + port / parallel;
-    return child >= below.groups()
-        ? null
-        : new Link(
-            firstOfTier[t - 1] + child * below.planes() + plane / spread,
-            below.downlinks() + plane % spread * parallel + port % parallel,
-            Medium.FABRIC,
-            1);
+    return device < firstGateway()
+        ? copies.get(copyOf(device)).link(device, port)
+        : fromGateway(copyOf(device), port);
   }
 
   @Override
   public NextHops nextHops(int device) {
-    if (kind(device) == DeviceKind.NVSWITCH) {
+    if (device < firstLeaf) {
       int firstGpu = homeNode(device) * gpusPerNode();
       return gpu -> NextHops.ports(gpu - firstGpu, 1);
     }
-    int t = tierOf(device);
-    Tier tier = tiers.get(t);
-    int firstLeaf = (device - firstOfTier[t]) / tier.planes() * tier.leavesPerGroup();
-    int up = NextHops.ports(tier.downlinks(), tier.uplinks());
-    if (t == 0) {
-      return gpu -> leafOf(gpu) == firstLeaf ? NextHops.ports(leafPortOf(gpu), 1) : up;
+    int site = copyOf(device) / layout.copiesPerSite();
+    if (device >= firstGateway()) {
+      return gpu ->
+          siteOf(gpu) == site
+              ? NextHops.ports(0, topSwitches * exits)
+              : NextHops.ports(longPort(site, siteOf(gpu)), layout.siteLinks());
     }
-    int leaves = tier.leavesPerGroup();
-    int leavesPerChild = tiers.get(t - 1).leavesPerGroup();
-    int parallel = tier.linksPerChild();
-    return gpu -> {
-      int leaf = leafOf(gpu) - firstLeaf;
-      return leaf >= 0 && leaf < leaves
-          ? NextHops.ports(leaf / leavesPerChild * parallel, parallel)
-          : up;
-    };
+    NextHops inCopy = copies.get(copyOf(device)).nextHops(device);
+    return layout.sites() == 1 && layout.railCopies() == 1
+        ? inCopy
+        : gpu -> inCopy.towards(siteOf(gpu) == site ? layout.endpointOf(gpu) : Clos.ELSEWHERE);
   }
 
   @Override
   public int hops(int src, int dst) {
-    if (nodeOf(src) == nodeOf(dst)) {
-      return src == dst ? 0 : 2;
+    if (nodeOf(src) == nodeOf(dst) || copies.isEmpty()) {
+      return hopsInNode(src, dst);
     }
-    int t = 0;
-    while (leafOf(src) / tiers.get(t).leavesPerGroup()
-        != leafOf(dst) / tiers.get(t).leavesPerGroup()) {
-      t++;
-    }
-    return 2 * (t + 1);
+    int across =
+        siteOf(src) == siteOf(dst)
+            ? copies.get(0).hops(layout.endpointOf(src), layout.endpointOf(dst))
+            : 2 * shape.tiers().size() + 3;
+    return across + hopsInNode(entryFor(src, dst), dst);
+  }
+
+  @Override
+  public int entryFor(int src, int dst) {
+    return dst - dst % layout.railCopies() + src % layout.railCopies();
+  }
+
+  @Override
+  public boolean isRailOnly() {
+    return layout.railCopies() > 1;
+  }
+
+  @Override
+  public int siteOf(int gpu) {
+    return gpu / layout.siteGpus();
+  }
+
+  @Override
+  public Medium mediumBetween(int src, int dst) {
+    int higher = Math.max(src, dst);
+    return (higher < gpus ? nodeOf(src) == nodeOf(dst) : higher < firstLeaf)
+        ? Medium.NVLINK
+        : Medium.FABRIC;
   }
 
   @Override
   public int homeNode(int device) {
-    return switch (kind(device)) {
-      case GPU -> nodeOf(device);
-      case NVSWITCH -> (device - gpus()) / nvlinkWidths.size();
-      default -> {
-        // The switches of a group are spread evenly over the leaves beneath it.
-        int t = tierOf(device);
-        Tier tier = tiers.get(t);
-        int index = device - firstOfTier[t];
-        int firstLeaf = index / tier.planes() * tier.leavesPerGroup();
-        long leaves = Math.min(tier.leavesPerGroup(), shape.leaves().groups() - firstLeaf);
-        int leaf = firstLeaf + (int) (index % tier.planes() * leaves / tier.planes());
-        int firstGpu = leaf / rails * gpusPerSet;
-        yield nodeOf(firstGpu + leaf % rails * Math.min(gpusPerSet, gpus() - firstGpu) / rails);
-      }
-    };
+    if (device < firstLeaf) {
+      return device < gpus ? nodeOf(device) : (device - gpus) / node.switches();
+    }
+    int copy = copyOf(device);
+    return nodeOf(
+        Math.min(
+            gpus - 1,
+            layout.gpuAt(
+                copy, device < firstGateway() ? copies.get(copy).homeEndpoint(device) : 0)));
   }
 
   @Override
   public List<Integer> nodesPerGroup() {
-    return tiers.stream()
+    int gpusPerSet = shape.rails() * shape.leaves().children() * layout.railCopies();
+    return shape.tiers().stream()
         .map(
             tier ->
                 Math.max(
-                    1, Math.max(1, tier.leavesPerGroup() / rails) * gpusPerSet / gpusPerNode()))
+                    1,
+                    Math.max(1, tier.leavesPerGroup() / shape.rails())
+                        * gpusPerSet
+                        / gpusPerNode()))
         .toList();
   }
 
   @Override
   public double bisectionLinks() {
-    double links = Math.floorDiv(gpus(), 2);
-    // With a single set of leaves, halves of the nodes meet at the leaves.
-    for (int t = 0; t < tiers.size() - 1 && gpus() > gpusPerSet; t++) {
-      Tier tier = tiers.get(t);
-      if (tier.groups() > 1) {
-        links = Math.min(links, tier.switches() * (tier.uplinks() / 2.0));
-      }
+    int sites = layout.sites();
+    if (nodes() == 1) {
+      return bisectionInNode();
     }
-    return links;
+    return layout.copiesPerSite()
+        * (sites == 1
+            ? shape.bisectionLinks()
+            : Math.min(
+                gpus / 2.0 / layout.railCopies(),
+                Math.floorDiv(sites * sites, 4) * (double) layout.siteLinks()));
   }
 
   @Override
   public double oversubscription() {
-    Tier leaves = shape.leaves();
+    ClosShape.Tier leaves = shape.leaves();
     return leaves.uplinks() == 0 ? 1 : (double) leaves.downlinks() / leaves.uplinks();
   }
 
-  private int leafOf(int gpu) {
-    return gpu / gpusPerSet * rails + gpu % rails;
+  /** Switches are non-blocking. Without them, every split of a node of usual size is tried. */
+  private int bisectionInNode() {
+    if (node.switches() > 0) {
+      return gpus / 2 * node.linksLeaving(vertex -> vertex == 0);
+    }
+    LongStream halves =
+        gpus <= Short.SIZE
+            ? LongStream.range(0, 1L << gpus).filter(set -> Long.bitCount(set) == gpus / 2)
+            : LongStream.of(~(-1L << (gpus / 2)));
+    return halves
+        .mapToInt(set -> lastNode.linksLeaving(gpu -> gpu < Long.SIZE && (set >> gpu & 1) == 1))
+        .min()
+        .orElse(0);
   }
 
-  private int leafPortOf(int gpu) {
-    return gpu % gpusPerSet / rails;
+  private int hopsInNode(int src, int dst) {
+    return src == dst
+        ? 0
+        : node.isFlat()
+            ? 2
+            : domainOf(Math.min(src, gpus - 1)).hops(src % gpusPerNode(), dst % gpusPerNode());
   }
 
-  private int tierOf(int device) {
+  private Link fromGateway(int copy, int port) {
+    int outward = port - topSwitches * exits;
+    if (outward < 0) {
+      return copies.get(copy).fromExit(port / exits, port % exits);
+    }
+    int site = copy / layout.copiesPerSite();
+    int other = outward / layout.siteLinks() + (outward / layout.siteLinks() < site ? 0 : 1);
+    return new Link(
+        firstGateway() + copy + (other - site) * layout.copiesPerSite(),
+        longPort(other, site) + outward % layout.siteLinks(),
+        Medium.LONG_HAUL,
+        1);
+  }
+
+  /** The first port of a site's gateway that leads to another site. */
+  private int longPort(int from, int to) {
+    return topSwitches * exits + (to > from ? to - 1 : to) * layout.siteLinks();
+  }
+
+  private int copyOf(int device) {
     int t = 0;
-    while (device >= firstOfTier[t + 1]) {
+    while (t < ClosShape.MAX_TIERS && device >= firstOfTier[t + 1]) {
       t++;
     }
-    return t;
+    return (device - firstOfTier[t]) / (t < ClosShape.MAX_TIERS ? switches(t) : 1);
+  }
+
+  private int switches(int tier) {
+    return shape.tiers().get(tier).switches();
+  }
+
+  private int firstGateway() {
+    return firstOfTier[ClosShape.MAX_TIERS];
   }
 }

@@ -2,13 +2,15 @@ package weft.topology;
 
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.input.Words;
 
 /**
- * The devices of a cluster and their wiring. Devices are numbered from 0, kind after kind, so a
- * GPU's number is its rank. Port 0 of a GPU is its NIC; its other ports lead to NVSwitches.
+ * The devices of a cluster and their wiring. Devices are numbered from 0, kind after kind. A GPU's
+ * first ports are its NIC's, one for each plane, and those of its scale-up domain follow.
  */
 public interface Topology {
   /** The engine numbers the senders of events in 22 bits, and is one of them itself. */
@@ -17,28 +19,33 @@ public interface Topology {
   /** A chunk names its two ends in 21 bits. */
   int MOST_ENDPOINTS = 1 << 21;
 
+  /** A GPU's port to the fabric's first plane. */
   int NIC_PORT = 0;
 
-  int count(DeviceKind kind);
+  Census census();
 
-  /** The GPUs of a full node, which is one scale-up domain. */
+  /** The GPUs of a full node. Under a fabric, a node is one scale-up domain. */
   int gpusPerNode();
+
+  /** A GPU's ports to the scale-out fabric; 0 if there is none. */
+  int nicPorts();
+
+  /** The scale-up domain of a GPU or an NVSwitch, as a run begins. */
+  Domain domainOf(int device);
 
   int ports(int device);
 
   /** What a port is wired to; null if it is unplugged. */
   @Nullable Link link(int device, int port);
 
-  /** What a port that is known to be plugged in is wired to. */
-  default Link plugged(int device, int port) {
-    return Objects.requireNonNull(link(device, port));
-  }
-
-  /** The routes of a switch or NVSwitch. */
+  /** The routes of a packet switch, or of an NVSwitch in a flat node. */
   NextHops nextHops(int device);
 
-  /** The links on a shortest path between two GPUs. */
+  /** The links on a shortest path between two GPUs. A circuit through an OCS is one. */
   int hops(int src, int dst);
+
+  /** Whether two GPUs, or a switch and its neighbour, are joined by NVLINK or by FABRIC. */
+  Medium mediumBetween(int src, int dst);
 
   /** A node near the device, by which devices are dealt to shards. */
   int homeNode(int device);
@@ -46,11 +53,75 @@ public interface Topology {
   /** The nodes under one set of leaves, under one pod, and so on up. */
   List<Integer> nodesPerGroup();
 
-  /** How many GPU links' worth of traffic can cross between two halves of the fabric. */
+  /** The links' worth that can cross between two halves: of the fabric, or of a lone domain. */
   double bisectionLinks();
 
   /** The ratio of a leaf's downlinks to its uplinks. */
-  double oversubscription();
+  default double oversubscription() {
+    return 1;
+  }
+
+  /** Whether all GPUs are one scale-up domain, of which nodes are only parts. */
+  default boolean isDirect() {
+    return false;
+  }
+
+  /** Whether scale-up traffic has to be routed, and not just striped over a node's switches. */
+  default boolean isRouted() {
+    return isDirect() || !domainOf(0).graph().isFlat();
+  }
+
+  /** The slice that a pod with optical switches begins with. */
+  default Optional<Slice> slice() {
+    return Optional.empty();
+  }
+
+  default boolean isRailOnly() {
+    return false;
+  }
+
+  /** Where the fabric delivers what one GPU sends another: there, or to its mate on that rail. */
+  default int entryFor(int src, int dst) {
+    return dst;
+  }
+
+  default int siteOf(int gpu) {
+    return 0;
+  }
+
+  default int scaleUpPorts(int gpu) {
+    Domain domain = domainOf(gpu);
+    return domain.graph().ports(domain.vertexOf(gpu));
+  }
+
+  /** What a port that is known to be plugged in is wired to. */
+  default Link plugged(int device, int port) {
+    return Objects.requireNonNull(link(device, port));
+  }
+
+  /** What is plugged into a device. */
+  default Stream<Link> links(int device) {
+    return IntStream.range(0, ports(device))
+        .mapToObj(port -> link(device, port))
+        .filter(Objects::nonNull);
+  }
+
+  default int count(DeviceKind kind) {
+    return census().count(kind);
+  }
+
+  /** The number of the first device of a kind. */
+  default int first(DeviceKind kind) {
+    return census().first(kind);
+  }
+
+  default DeviceKind kind(int device) {
+    return census().kind(device);
+  }
+
+  default int devices() {
+    return census().devices();
+  }
 
   default int gpus() {
     return count(DeviceKind.GPU);
@@ -69,22 +140,6 @@ public interface Topology {
     int first = nodeOf(gpu) * gpusPerNode();
     return IntStream.range(first, Math.min(gpus(), first + gpusPerNode()));
   }
-
-  /** What joins two GPUs, or a switch and its neighbour. */
-  default Medium mediumBetween(int src, int dst) {
-    int higher = Math.max(src, dst);
-    boolean near = higher < gpus() ? nodeOf(src) == nodeOf(dst) : higher < first(DeviceKind.LEAF);
-    return near ? Medium.NVLINK : Medium.FABRIC;
-  }
-
-  default int devices() {
-    return first(DeviceKind.CORE) + count(DeviceKind.CORE);
-  }
-
-  /** The number of the first device of a kind. */
-  int first(DeviceKind kind);
-
-  DeviceKind kind(int device);
 
   /** The name that users know a device by, such as {@code leaf/3}. */
   default String name(int device) {

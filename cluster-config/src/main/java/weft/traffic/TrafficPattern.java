@@ -12,7 +12,14 @@ public enum TrafficPattern {
   /** Every other GPU sends to GPU 0. */
   INCAST,
   /** Every GPU sends to every other. */
-  ALL_TO_ALL;
+  ALL_TO_ALL,
+  /** Every GPU writes to a storage server. */
+  CHECKPOINT;
+
+  /** The GPUs are dealt in turn to the servers, which are devices from {@code firstServer} on. */
+  public static Traffic toStorage(int gpus, long flowBytes, int firstServer, int servers) {
+    return new Generated(0, gpus, 1, flowBytes, (src, nth) -> firstServer + src % servers);
+  }
 
   /** The pattern among two or more GPUs. */
   public Traffic among(int gpus, long flowBytes, long seed) {
@@ -21,6 +28,7 @@ public enum TrafficPattern {
         int[] partner = cycle(gpus, seed);
         yield new Generated(0, gpus, 1, flowBytes, (src, nth) -> partner[src]);
       }
+      case CHECKPOINT -> throw new IllegalArgumentException("a checkpoint goes to storage");
       case INCAST -> new Generated(1, gpus, 1, flowBytes, (src, nth) -> 0);
       case ALL_TO_ALL ->
           new Generated(0, gpus, gpus - 1, flowBytes, (src, nth) -> (src + nth + 1) % gpus);

@@ -149,7 +149,7 @@ final class RunCommand implements Callable<Integer> {
     var unused = interrupted.thenRun(live::cancel);
     try (ProgressDisplay progress = new ProgressDisplay(forecast, plan.scenario().engine())) {
       FinishedRun run =
-          live.execute(cluster.member(), crew(cluster, plan), progress)
+          live.execute(cluster.member(), crew(cluster, plan), forecast, progress)
               .orElseThrow(() -> new BadInputException("weft", "cancelled before the run began"));
       live.conclude(run.result());
       return run;

@@ -3,6 +3,8 @@ package weft.cli;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
+import org.apache.commons.io.file.PathUtils;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import weft.scenario.ClusterSpec;
@@ -22,6 +24,16 @@ final class ScenarioOptions {
 
   Scenario read() {
     return ScenarioReader.read(file, overrides);
+  }
+
+  /** With further overrides, which win. */
+  Scenario read(List<String> more) {
+    return ScenarioReader.read(file, Stream.concat(overrides.stream(), more.stream()).toList());
+  }
+
+  /** The file's name without its ending. */
+  String stem() {
+    return PathUtils.getBaseName(file);
   }
 
   /** The cluster alone, for commands that need no workload. */

@@ -1,6 +1,5 @@
 package weft.cli;
 
-import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -8,7 +7,6 @@ import picocli.CommandLine.Option;
 import weft.live.RunStatus;
 import weft.result.Json;
 import weft.scenario.Scenario;
-import weft.scenario.ScenarioSource;
 import weft.server.Client;
 
 /** {@code weft submit}. */
@@ -17,7 +15,6 @@ import weft.server.Client;
     description = "Queues a scenario on a server, and prints the run's id.",
     sortOptions = false)
 final class SubmitCommand implements Callable<Integer> {
-  private static final long POLL_MILLIS = 200;
 
   @Mixin private ScenarioOptions scenarioOptions = new ScenarioOptions();
   @Mixin private ServerOptions server = new ServerOptions();
@@ -36,22 +33,15 @@ final class SubmitCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     Scenario scenario = scenarioOptions.read();
     scenario.warnings().forEach(Weft::warn);
-    ScenarioSource source = scenario.source();
+
     Client client = server.client();
-    String id =
-        client.submit(
-            new ScenarioSource(
-                Path.of(source.name()).getFileName().toString(), source.text(), source.files()));
+    String id = client.submit(scenario.source());
     Weft.log("run " + id + " is queued; watch it at " + client.url() + "/#run=" + id);
     if (!wait) {
       System.out.print(json ? Json.of(client.status(id)) : id + "\n");
       return Weft.COMPLETED;
     }
-    RunStatus status = client.status(id);
-    while (!status.over()) {
-      Thread.sleep(POLL_MILLIS);
-      status = client.status(id);
-    }
+    RunStatus status = client.awaitEnd(id);
     if (status.digest() == null) {
       Weft.log("run " + id + " has no result. " + status.reason());
       return Weft.OWN_FAULT;

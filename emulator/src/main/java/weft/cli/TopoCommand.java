@@ -1,19 +1,16 @@
 package weft.cli;
 
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import weft.drawing.Drawing;
 import weft.input.Words;
+import weft.result.Datasheet;
 import weft.result.Json;
-import weft.result.Lines;
 import weft.scenario.ClusterSpec;
-import weft.scenario.Inventory;
-import weft.topology.DeviceKind;
-import weft.topology.Topology;
 
 /** {@code weft topo}. */
 @Command(
@@ -26,90 +23,21 @@ final class TopoCommand implements Runnable {
   @Option(names = "--json", description = "Prints the figures as JSON.")
   private boolean json;
 
-  /** The figures as {@code --json} has them. docs/results.md explains them. */
-  record Figures(
-      int gpus,
-      Map<String, Long> gpuModels,
-      int nodes,
-      Devices devices,
-      int switches,
-      long links,
-      long nvlinks,
-      double bisectionGbs,
-      int diameterHops,
-      double oversubscription,
-      double powerKw,
-      long capexUsd) {}
-
-  /** Switches by kind. */
-  record Devices(int nvswitch, int leaf, int spine, int core, int ocs) {}
+  @Option(names = "--svg", paramLabel = "FILE", description = "Draws the cluster into a new file.")
+  private @Nullable Path svg;
 
   @Override
   public void run() {
+    Optional<NewFile> file = Optional.ofNullable(svg).map(path -> new NewFile("--svg", path));
     ClusterSpec cluster = scenario.readCluster();
-    Topology topology = cluster.topology();
-    Inventory inventory = Inventory.of(cluster);
-    Devices devices =
-        new Devices(
-            topology.count(DeviceKind.NVSWITCH),
-            topology.count(DeviceKind.LEAF),
-            topology.count(DeviceKind.SPINE),
-            topology.count(DeviceKind.CORE),
-            0);
-    Figures figures =
-        new Figures(
-            topology.gpus(),
-            IntStream.range(0, topology.gpus())
-                .boxed()
-                .flatMap(gpu -> cluster.modelOf(gpu).stream())
-                .collect(Collectors.groupingBy(Words::of, TreeMap::new, Collectors.counting())),
-            topology.nodes(),
-            devices,
-            inventory.switches(),
-            inventory.fabricLinks(),
-            inventory.nvlinks(),
-            inventory.bisectionGbs(),
-            inventory.diameterHops(),
-            topology.oversubscription(),
-            inventory.powerKw(),
-            Math.round(inventory.capexUsd()));
-    System.out.print(json ? Json.of(figures) : text(cluster, figures));
-  }
-
-  private static String text(ClusterSpec cluster, Figures figures) {
-    Devices devices = figures.devices();
-    return new Lines()
-        .add("Preset", "%s", cluster.preset())
-        .add(
-            "GPUs",
-            "%,d%s",
-            figures.gpus(),
-            figures.gpuModels().entrySet().stream()
-                .map(model -> "; " + model.getKey() + " " + Words.count(model.getValue()))
-                .collect(Collectors.joining()))
-        .add(
-            "Nodes",
-            "%,d, with %,d NVSwitches and %,d NVLinks",
-            figures.nodes(),
-            devices.nvswitch(),
-            figures.nvlinks())
-        .add(
-            "Switches",
-            "%,d: %,d leaf, %,d spine, %,d core",
-            figures.switches(),
-            devices.leaf(),
-            devices.spine(),
-            devices.core())
-        .add(
-            "Links",
-            "%,d at %s, oversubscribed %.2f:1",
-            figures.links(),
-            cluster.linkSpeed(),
-            figures.oversubscription())
-        .add("Bisection", "%,.0f GB/s each way", figures.bisectionGbs())
-        .add("Diameter", "%d hops", figures.diameterHops())
-        .add("Power", "%,.1f kW (assumed figures)", figures.powerKw())
-        .add("Cost", "%,d USD (assumed figures)", figures.capexUsd())
-        .toString();
+    Datasheet sheet = Datasheet.of(cluster);
+    System.out.print(json ? Json.of(sheet) : sheet.text(cluster));
+    file.ifPresent(
+        picture ->
+            picture.write(
+                Drawing.of(
+                    cluster.withFrontEnd().topology(),
+                    cluster.preset() + ": " + Words.count(sheet.gpus()) + " GPUs",
+                    sheet.headline())));
   }
 }

@@ -12,6 +12,8 @@ import weft.engine.ShardReport;
 import weft.engine.TierLoad;
 import weft.engine.Wait;
 import weft.event.Incidents;
+import weft.event.Meter;
+import weft.event.Meters;
 import weft.event.Tally;
 import weft.input.TextFile;
 import weft.job.Stall;
@@ -57,7 +59,9 @@ final class Codec {
           Parcel.Held.class,
           Parcel.Sampled.class,
           Sample.class,
-          TierLoad.class);
+          TierLoad.class,
+          Meters.class,
+          Meter.class);
 
   /** A Kryo instance is not thread-safe. */
   private static final ThreadLocal<Kryo> KRYO = ThreadLocal.withInitial(Codec::newKryo);

@@ -141,7 +141,7 @@ final class Rounds {
     long deadlinePs = pulse.progressPs() + watchdogPs;
     long nextPs = Math.min(Math.min(pulse.nextRoundPs(), stopAtPs), deadlinePs);
     if (pulse.unfinishedRanks() == 0 && (pulse.inFlightBytes() == 0 || nextPs == deadlinePs)) {
-      finish(Ending.Kind.FINISHED, nextPs, pulse);
+      endPhase(nextPs, pulse);
     } else if (cue.cancel()) {
       finish(Ending.Kind.CANCELLED, Math.min(nowPs, stopAtPs), pulse);
     } else if (nextPs > cue.limitPs()) {
@@ -158,6 +158,14 @@ final class Rounds {
       exchange(NOT_COUNTED);
       waiting = arrived.size() > 1;
       waitingSinceNanos = waiting ? System.nanoTime() : 0;
+    }
+  }
+
+  private void endPhase(long nextPs, Pulse pulse) {
+    if (shard.hasNextPhase() && shard.recover(new Stall(pulse.progressPs(), 0, true))) {
+      exchange(NOT_COUNTED);
+    } else {
+      finish(Ending.Kind.FINISHED, nextPs, pulse);
     }
   }
 
@@ -183,7 +191,7 @@ final class Rounds {
     if (all.finished() == NOT_COUNTED) {
       // Counting takes a walk over all ranks, so it gets an exchange of its own.
       exchange(shard.finishedByAll());
-    } else if (shard.recover(new Stall(deadlinePs, all.finished()))) {
+    } else if (shard.recover(new Stall(deadlinePs, all.finished(), false))) {
       exchange(NOT_COUNTED);
     } else {
       finish(Ending.Kind.STALLED, deadlinePs, all.pulse());

@@ -14,25 +14,18 @@ import weft.scenario.Operation;
 public final class Algorithms {
   private static final Map<AlgorithmName, Algorithm> ALL =
       new EnumMap<>(
-          Map.of(
-              AlgorithmName.RING,
-              new Ring(),
-              AlgorithmName.TREE,
-              new DoubleBinaryTree(),
-              AlgorithmName.HALVING_DOUBLING,
-              new HalvingDoubling(),
-              AlgorithmName.HIERARCHICAL,
-              new Hierarchical(),
-              AlgorithmName.NVLS,
-              InNetwork.NVLS,
-              AlgorithmName.NVLS_TREE,
-              InNetwork.NVLS_TREE,
-              AlgorithmName.SHARP,
-              InNetwork.FABRIC,
-              AlgorithmName.SWITCHML,
-              InNetwork.FABRIC,
-              AlgorithmName.SPARSE,
-              new SparseAllReduce()));
+          Map.ofEntries(
+              Map.entry(AlgorithmName.RING, new Ring()),
+              Map.entry(AlgorithmName.TREE, new DoubleBinaryTree()),
+              Map.entry(AlgorithmName.HALVING_DOUBLING, new HalvingDoubling()),
+              Map.entry(AlgorithmName.HIERARCHICAL, new Hierarchical()),
+              Map.entry(AlgorithmName.NVLS, InNetwork.NVLS),
+              Map.entry(AlgorithmName.NVLS_TREE, InNetwork.NVLS_TREE),
+              Map.entry(AlgorithmName.SHARP, InNetwork.FABRIC),
+              Map.entry(AlgorithmName.SWITCHML, InNetwork.FABRIC),
+              Map.entry(AlgorithmName.SPARSE, new SparseAllReduce()),
+              Map.entry(AlgorithmName.TORUS, new TorusRings()),
+              Map.entry(AlgorithmName.LAYERED, new Layered())));
 
   private Algorithms() {}
 
@@ -44,7 +37,9 @@ public final class Algorithms {
   /** The algorithm with the shortest rough time; the simpler one in a tie. */
   public static AlgorithmName choose(Request request) {
     return Collections.min(
-        supporting(request.op()),
+        supporting(request.op()).stream()
+            .filter(name -> obstacle(name, request).isEmpty())
+            .toList(),
         Comparator.comparingDouble(name -> named(name).roughTimePs(request)));
   }
 

@@ -1,9 +1,6 @@
 package weft.collective;
 
-import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import weft.scenario.Operation;
 
 /**
@@ -11,41 +8,30 @@ import weft.scenario.Operation;
  * (Rabenseifner's binary blocks), so no rank moves much more than its share at any count. The
  * buffer is cut into segments, one to a lane, that follow each other through the phases.
  */
-final class BlockSchedule implements Schedule {
-  private final Span buffer;
-  private final int segments;
-  private final Block owners;
-  private final List<Slot> slots = new ArrayList<>();
-
-  /** One step of a lane: a step of a phase. */
-  private record Slot(Phase phase, int step, int stepsAwaited) {}
+final class BlockSchedule {
+  private BlockSchedule() {}
 
   /** A {@code width} of 1 ignores the nodes. */
-  BlockSchedule(Request request, int width, int segments) {
-    this.buffer = request.buffer();
-    this.segments = segments;
+  static Schedule of(Request request, int width, int segments) {
     int ranks = request.ranks();
     List<Block> blocks = Block.cover(ranks, width);
     Block everyone =
         ranks % width == 0 ? new Block(0, width, ranks / width) : new Block(0, ranks, 1);
     boolean allOwn =
         request.op() == Operation.ALL_GATHER || request.op() == Operation.REDUCE_SCATTER;
-    owners = allOwn ? everyone : blocks.get(0);
-
+    Block owners = allOwn ? everyone : blocks.get(0);
     List<Phase> reduceScatter =
         List.of(
             new NodeExchange(blocks, false),
             new Halving(blocks, false),
             new Handover(blocks, owners));
     List<Phase> scatter = List.of(new NodeExchange(blocks, true), new Halving(blocks, true));
-    switch (request.op()) {
-      case REDUCE_SCATTER -> add(reduceScatter, List.of());
-      case ALL_GATHER -> add(List.of(), reduceScatter);
-      case ALL_REDUCE -> add(reduceScatter, reduceScatter);
-      case BROADCAST -> add(scatter, reduceScatter);
-      case REDUCE -> add(reduceScatter, scatter);
-      default -> throw new IllegalArgumentException(request.op().toString());
-    }
+    return new PhasedSchedule(
+        PhasedSchedule.segments(
+            request.buffer(),
+            segments,
+            PhasedSchedule.phasesOf(request.op(), reduceScatter, scatter),
+            owners));
   }
 
   static boolean supports(Operation op) {
@@ -95,43 +81,5 @@ final class BlockSchedule implements Schedule {
     return reach < request.width()
         ? costs.nvlinkPsPerByte()
         : costs.nicPsPerByte() * costs.crowding(reach);
-  }
-
-  private void add(List<Phase> forward, List<Phase> backward) {
-    for (Phase phase :
-        Stream.concat(forward.stream(), Phase.reversed(backward).stream()).toList()) {
-      int end = slots.size() + phase.steps();
-      for (int step = 0; step < phase.steps(); step++) {
-        slots.add(new Slot(phase, step, step == 0 ? end : 0));
-      }
-    }
-  }
-
-  @Override
-  public int lanes() {
-    return segments;
-  }
-
-  @Override
-  public int steps() {
-    return slots.size();
-  }
-
-  @Override
-  public int stepsAwaited(int step) {
-    return slots.get(step).stepsAwaited();
-  }
-
-  @Override
-  public void describe(int rank, int lane, int step, Step into) {
-    Slot slot = slots.get(step);
-    slot.phase().describe(rank, slot.step(), buffer.part(lane, segments), into);
-  }
-
-  @Override
-  public List<Span> share(int rank) {
-    return IntStream.range(0, segments)
-        .mapToObj(lane -> owners.share(rank, buffer.part(lane, segments)))
-        .toList();
   }
 }

@@ -14,6 +14,7 @@ public final class CollectiveProgram implements RankProgram {
 
   private final Schedule schedule;
   private final long repetitions;
+  private final long computePs;
   private final Kernel kernel;
   private Lane[] lanes = {};
 
@@ -37,7 +38,8 @@ public final class CollectiveProgram implements RankProgram {
     }
   }
 
-  public CollectiveProgram(Schedule schedule, Kernel kernel, long repetitions) {
+  public CollectiveProgram(Schedule schedule, Kernel kernel, long repetitions, long computePs) {
+    this.computePs = computePs;
     this.schedule = schedule;
     this.repetitions = repetitions;
     this.kernel = kernel;
@@ -74,7 +76,7 @@ public final class CollectiveProgram implements RankProgram {
         ((RelayLane) lane).limitBy((RelayLane) lanes[returning], schedule.streamBytes());
       }
     }
-    rank.wakeAt(rank.nowPs() + kernel.launchPs(), Tokens.LAUNCH);
+    rank.wakeAt(rank.nowPs() + compute(rank) + kernel.launchPs(), Tokens.LAUNCH);
   }
 
   @Override
@@ -148,7 +150,7 @@ public final class CollectiveProgram implements RankProgram {
   /** Begins the lane's steps, up to one that takes time or has to wait for the lane before. */
   private void advance(Lane lane) {
     for (; lane.step < schedule.steps(); lane.step++) {
-      int awaited = schedule.stepsAwaited(lane.step);
+      int awaited = schedule.stepsAwaited(lane.index, lane.step);
       if (awaited > 0 && lane.index > 0 && lanes[lane.index - 1].step < awaited) {
         return;
       }
@@ -180,8 +182,12 @@ public final class CollectiveProgram implements RankProgram {
     if (!done()) {
       // A lone rank with no launch latency must still let the clock move.
       long leastPs = finishedPs < finished ? 1 : 0;
-      rank.wakeAt(finishedPs + Math.max(kernel.launchPs(), leastPs), Tokens.LAUNCH);
+      rank.wakeAt(finishedPs + Math.max(compute(rank) + kernel.launchPs(), leastPs), Tokens.LAUNCH);
     }
+  }
+
+  private long compute(Rank rank) {
+    return computePs == 0 ? 0 : rank.compute(computePs);
   }
 
   private static void endIfSettled(Lane lane) {

@@ -11,7 +11,7 @@ final class HalvingDoubling implements Algorithm {
 
   @Override
   public Schedule schedule(Request request) {
-    return new BlockSchedule(request, 1, 1);
+    return BlockSchedule.of(request, 1, 1);
   }
 
   @Override

@@ -18,7 +18,7 @@ final class Hierarchical implements Algorithm {
 
   @Override
   public Schedule schedule(Request request) {
-    return new BlockSchedule(request, request.width(), bestSegments(request));
+    return BlockSchedule.of(request, request.width(), bestSegments(request));
   }
 
   @Override

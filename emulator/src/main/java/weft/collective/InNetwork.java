@@ -2,6 +2,7 @@ package weft.collective;
 
 import java.util.Optional;
 import weft.scenario.Operation;
+import weft.topology.DeviceKind;
 import weft.topology.Topology;
 
 /** Collectives in which switches do the summing. {@link Stages} is their schedule. */
@@ -25,13 +26,17 @@ enum InNetwork implements Algorithm {
       return Optional.of(
           "needs NVSwitches that reduce, as from Hopper on, and NCCL_NVLS_ENABLE above 0");
     }
+    Topology topology = request.topology();
+    if (this == FABRIC && (topology.nicPorts() == 0 || topology.count(DeviceKind.GATEWAY) > 0)) {
+      return Optional.of("needs one fabric that joins all GPUs");
+    }
     if (this == NVLS && request.nodes() > 1) {
       return Optional.of("works in one node only");
     }
     if (!request.features().inPlace() || request.ranks() % request.width() != 0) {
       return Optional.of("needs whole nodes of " + request.width() + " GPUs");
     }
-    return request.topology().devices() > Topology.MOST_ENDPOINTS
+    return topology.devices() > Topology.MOST_ENDPOINTS
         ? Optional.of("needs a cluster of fewer devices")
         : Optional.empty();
   }

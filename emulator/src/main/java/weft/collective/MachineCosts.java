@@ -24,7 +24,10 @@ public record MachineCosts(ClusterSpec cluster, NetworkSpec network, long softwa
     return softwarePs
         + links * cluster.linkLatency().ps()
         + (links - 1) * cluster.switchLatency().ps()
-        + cluster.nicLatency().ps();
+        + cluster.nicLatency().ps()
+        + (topology.siteOf(src) == topology.siteOf(dst)
+            ? 0
+            : cluster.outskirts().siteLatency().ps());
   }
 
   @Override
@@ -38,6 +41,7 @@ public record MachineCosts(ClusterSpec cluster, NetworkSpec network, long softwa
   @Override
   public double nicPsPerByte() {
     return cluster.linkSpeed().psPerByte()
+        / Math.max(1, cluster.topology().nicPorts())
         * (1 + (double) network.header().count() / network.mtu().count());
   }
 

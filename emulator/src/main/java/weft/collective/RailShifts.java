@@ -32,7 +32,7 @@ public record RailShifts(Request request) implements Schedule {
   }
 
   @Override
-  public int stepsAwaited(int step) {
+  public int stepsAwaited(int lane, int step) {
     return step == 0 && blockBytes() >= SLICE_BYTES ? 1 : 0;
   }
 

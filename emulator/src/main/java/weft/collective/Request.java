@@ -1,7 +1,10 @@
 package weft.collective;
 
+import java.util.List;
+import java.util.Optional;
 import weft.scenario.Operation;
 import weft.scenario.WorkloadSpec;
+import weft.topology.Lattice;
 import weft.topology.Topology;
 
 /**
@@ -25,9 +28,18 @@ public record Request(
    * @param nvls whether NVSwitches can reduce and multicast
    * @param pxn whether data for another rail goes there over NVLink
    * @param inPlace whether each rank is on the GPU of its own number
+   * @param shortcuts whether a stream that spans nodes may cross NVLink in coarser pieces
+   * @param lattice the mesh or torus, if the ranks fill it
+   * @param loops see {@link Loops}
    */
   public record Features(
-      boolean nvls, boolean pxn, boolean inPlace, WorkloadSpec.Sparsity sparsity) {}
+      boolean nvls,
+      boolean pxn,
+      boolean inPlace,
+      WorkloadSpec.Sparsity sparsity,
+      boolean shortcuts,
+      Optional<Lattice> lattice,
+      List<List<Integer>> loops) {}
 
   /** Latencies and speeds, for rough times. */
   public interface Costs {

@@ -15,8 +15,8 @@ final class Ring implements Algorithm {
   @Override
   public Schedule schedule(Request request) {
     return switch (request.op()) {
-      case ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER -> new Circuit(request, orders(request));
-      case BROADCAST, REDUCE -> new Chain(request, orders(request));
+      case ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER -> new Circuit(request, RingOrder.all(request));
+      case BROADCAST, REDUCE -> new Chain(request, RingOrder.all(request));
       case ALL_TO_ALL -> RailShifts.suits(request) ? new RailShifts(request) : new Shifts(request);
       case SEND_RECV -> new Shifts(request);
     };
@@ -33,16 +33,6 @@ final class Ring implements Algorithm {
     }
     double laps = request.op().busFactor(ranks);
     return laps * (lapPs + request.bytes() * request.streamPsPerByte());
-  }
-
-  private static List<RingOrder> orders(Request request) {
-    List<RingOrder> distinct =
-        IntStream.range(0, Math.min(request.channels(), request.width()))
-            .mapToObj(channel -> new RingOrder(request, channel))
-            .toList();
-    return IntStream.range(0, request.channels())
-        .mapToObj(channel -> distinct.get(channel % distinct.size()))
-        .toList();
   }
 
   /**

@@ -23,7 +23,7 @@ public interface Schedule {
   void describe(int rank, int lane, int step, Step into);
 
   /** How many steps the lane before must have finished for this step to begin. */
-  default int stepsAwaited(int step) {
+  default int stepsAwaited(int lane, int step) {
     return 0;
   }
 

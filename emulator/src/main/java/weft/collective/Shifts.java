@@ -6,7 +6,10 @@ import weft.scenario.Operation;
  * Direct sends to the rank some places further round the ring: one place for send-recv, and every
  * distance in turn for all-to-all. Nothing is combined, so each rank's input has a span of its own.
  */
-record Shifts(Request request) implements Schedule {
+record Shifts(Request request, boolean spread) implements Schedule {
+  Shifts(Request request) {
+    this(request, request.topology().isRouted());
+  }
 
   @Override
   public int lanes() {
@@ -20,7 +23,8 @@ record Shifts(Request request) implements Schedule {
 
   @Override
   public void describe(int rank, int lane, int step, Step into) {
-    int distance = step * lanes() + lane + 1;
+    // In a routed domain, the peers of one step must lie in all directions.
+    int distance = 1 + (spread ? lane * steps() + step : step * lanes() + lane);
     if (distance <= distances()) {
       int to = (rank + distance) % request.ranks();
       int from = Math.floorMod(rank - distance, request.ranks());

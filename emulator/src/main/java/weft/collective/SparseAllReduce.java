@@ -3,7 +3,6 @@ package weft.collective;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import weft.collective.Step.Effect;
 import weft.scenario.Operation;
 import weft.scenario.WorkloadSpec;
 
@@ -13,7 +12,6 @@ import weft.scenario.WorkloadSpec;
  * on its rail, which send back those of the sum.
  */
 final class SparseAllReduce implements Algorithm {
-  private static final int PEERS_AT_ONCE = 32;
 
   @Override
   public boolean supports(Operation op) {
@@ -25,7 +23,7 @@ final class SparseAllReduce implements Algorithm {
     int width = request.ranks() % request.width() == 0 ? request.width() : 1;
     Block everyone = new Block(0, width, request.ranks() / width);
     Phase inside = new NodeExchange(List.of(everyone), false);
-    Phase between = new RailExchange(everyone);
+    Phase between = new RailExchange(everyone, false);
     WorkloadSpec.Sparsity sparsity = request.features().sparsity();
     List<Slot> slots = new ArrayList<>();
     add(slots, inside, 1);
@@ -60,28 +58,6 @@ final class SparseAllReduce implements Algorithm {
     @Override
     public void describe(int rank, int lane, int step, Step into) {
       slots.get(step).phase().describe(rank, slots.get(step).step(), buffer, into);
-    }
-  }
-
-  /** A reduce-scatter along each rail, in which every GPU sends straight to every other. */
-  private record RailExchange(Block block) implements Phase {
-    @Override
-    public int steps() {
-      return (block.nodes() - 1 + PEERS_AT_ONCE - 1) / PEERS_AT_ONCE;
-    }
-
-    @Override
-    public void describe(int rank, int step, Span span, Step into) {
-      Span part = span.part(block.railOf(rank), block.width());
-      int last = Math.min(block.nodes() - 1, (step + 1) * PEERS_AT_ONCE);
-      for (int distance = step * PEERS_AT_ONCE + 1; distance <= last; distance++) {
-        int to = (rank + distance * block.width()) % block.size();
-        into.send(to, part.part(block.nodeOf(to), block.nodes()));
-        into.receive(
-            Math.floorMod(rank - distance * block.width(), block.size()),
-            part.part(block.nodeOf(rank), block.nodes()),
-            Effect.REDUCE);
-      }
     }
   }
 }

@@ -53,9 +53,11 @@ final class Stages implements Schedule {
         IntStream.range(0, inFabric && request.nodes() > 1 ? width : 0)
             .mapToObj(rail -> new SwitchTree(request, rail))
             .toList();
-    this.linksBefore = new int[request.features().nvls() && width > 1 ? topology.ports(0) : 1];
-    for (int port = 1; port < linksBefore.length; port++) {
-      linksBefore[port] = linksBefore[port - 1] + topology.plugged(0, port).width();
+    this.linksBefore =
+        new int[1 + (request.features().nvls() && width > 1 ? topology.scaleUpPorts(0) : 0)];
+    for (int plane = 0; plane < planes(); plane++) {
+      linksBefore[plane + 1] =
+          linksBefore[plane] + topology.plugged(0, topology.nicPorts() + plane).width();
     }
   }
 
@@ -97,7 +99,7 @@ final class Stages implements Schedule {
    */
   @Override
   public int nearStride(int pieces) {
-    return request.nodes() == 1
+    return request.nodes() == 1 || !request.features().shortcuts()
         ? 1
         : Math.max(1, Math.min(LONGEST_STRIDE, pieces / FEWEST_STRIDES));
   }
@@ -161,7 +163,7 @@ final class Stages implements Schedule {
   }
 
   private void inNvSwitch(int nvSwitch, int lane, Step into) {
-    int plane = topology.plugged(nvSwitch, 0).peerPort() - 1;
+    int plane = topology.plugged(nvSwitch, 0).peerPort() - topology.nicPorts();
     int first = topology.plugged(nvSwitch, 0).peer();
     for (int rail = 0; rail < width; rail++) {
       int gpu = first + rail;
@@ -252,7 +254,7 @@ final class Stages implements Schedule {
   }
 
   private int nvSwitch(int gpu, int plane) {
-    return topology.plugged(gpu, plane + 1).peer();
+    return topology.plugged(gpu, topology.nicPorts() + plane).peer();
   }
 
   private void everyPart(int plane, Consumer<Span> visit) {

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.pekko.actor.typed.ActorRef;
+import weft.device.ChunkSizes;
 import weft.device.Device;
 import weft.device.Hardware;
 import weft.device.LinkModels;
@@ -13,6 +14,7 @@ import weft.event.Batch;
 import weft.event.ChunkPool;
 import weft.event.Event;
 import weft.event.Incidents;
+import weft.event.Meters;
 import weft.event.Site;
 import weft.event.Tally;
 import weft.event.Timeline;
@@ -25,7 +27,7 @@ import weft.plan.RunPlan;
 import weft.port.Port;
 import weft.program.ProgramSource;
 import weft.scenario.Scenario;
-import weft.topology.Medium;
+import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.units.Time;
 import weft.workload.CollectiveWorkload;
@@ -48,6 +50,8 @@ public final class Shard implements Timeline {
   private final Tally tally = new Tally();
   private final Incidents incidents = new Incidents();
   private final Job job;
+  private final Meters meters;
+  private final List<ChunkSizes> chunksByPhase;
   private final Hardware hardware;
   private final FaultClock faultClock;
   private final Outbox outbox;
@@ -73,7 +77,9 @@ public final class Shard implements Timeline {
     this.index = index;
 
     Scenario scenario = plan.scenario();
-    LinkModels links = new LinkModels(scenario.cluster(), scenario.network(), plan.chunks());
+    LinkModels links = new LinkModels(scenario.cluster(), scenario.network(), plan.largestChunks());
+    chunksByPhase = plan.chunksByPhase();
+    meters = links.meters();
     long nodeWindowPs = Math.min(links.shortestDelayPs(), Window.LONGEST_PS);
     switchWindowPs =
         roundDown(Math.min(links.shortestFabricDelayPs(), Window.LONGEST_PS), nodeWindowPs);
@@ -106,8 +112,7 @@ public final class Shard implements Timeline {
     faultClock.set(scenario.faults(), 0);
     ProgramSource current = device -> programs.programFor(device);
     for (int id : ids) {
-      Device device =
-          id < topology.gpus() ? hardware.gpu(id, current) : hardware.packetSwitch(id, current);
+      Device device = hardware.device(id, current);
       devices.add(device);
       groupOf(id).add(spawner.spawn(topology.name(id), device));
     }
@@ -134,6 +139,10 @@ public final class Shard implements Timeline {
     return repeats
         ? journal.ranks().stream().mapToLong(Journal.RankRow::finished).min().orElse(Long.MAX_VALUE)
         : 0;
+  }
+
+  public boolean hasNextPhase() {
+    return job.hasNextPhase();
   }
 
   /** Applies the job's policy to a stall. Returns whether the run goes on. */
@@ -224,13 +233,14 @@ public final class Shard implements Timeline {
   public ShardReport report(boolean withPorts, boolean stalled) {
     List<Wait> waits = new ArrayList<>();
     LongArrayList portRows = new LongArrayList();
+    boolean routed = topology.isRouted();
     for (int i = 0; i < ids.length; i++) {
       if (stalled) {
-        waits.addAll(Wait.at(topology, chunks, ids[i], devices.get(i).ports()));
+        waits.addAll(Wait.at(chunks, ids[i], devices.get(i).ports()));
       }
       for (Port port : devices.get(i).ports()) {
         if (port.sentWireBytes() > 0
-            && topology.plugged(ids[i], port.index()).medium() == Medium.FABRIC) {
+            && (routed || !topology.plugged(ids[i], port.index()).medium().isScaleUp())) {
           tally.maxQueueBytes = Math.max(tally.maxQueueBytes, port.maxQueueBytes());
           if (withPorts) {
             PortRow.pack(ids[i], port, portRows);
@@ -246,21 +256,33 @@ public final class Shard implements Timeline {
         portRows.toLongArray(),
         incidents.tolls(),
         incidents.breaks(),
-        waits);
+        waits,
+        meters);
   }
 
   private void begin(Attempt attempt) {
     journal = new Journal();
     programs = attempt.programs(topology.gpus(), journal);
     incidents.forgetBreaks();
+    hardware.setChunks(chunksByPhase.get(attempt.stage().phase()));
     // A stall can fall inside the round that has just been run.
     long startPs = Math.max(attempt.startPs(), roundEndPs);
+    attempt
+        .rewiring()
+        .ifPresent(
+            rewiring ->
+                rewire(attempt.slice().orElseThrow(), Math.max(rewiring.atPs(), roundEndPs)));
     tally.progressPs = startPs;
     tally.unfinishedRanks =
         attempt.gpus().stream().filter(gpu -> partition.shardOf(gpu) == index).count();
     IntStream.of(ids)
         .filter(id -> id < topology.gpus())
         .forEach(gpu -> file(startPs, gpu, gpu, Event.of(Event.START, 0, attempt.number())));
+  }
+
+  private void rewire(Slice slice, long atPs) {
+    hardware.setSlice(slice);
+    IntStream.of(ids).forEach(id -> file(atPs, id, id, Event.of(Event.REWIRE, 0, 0)));
   }
 
   private DeviceGroup groupOf(int device) {

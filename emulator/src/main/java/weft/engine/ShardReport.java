@@ -2,6 +2,7 @@ package weft.engine;
 
 import java.util.List;
 import weft.event.Incidents;
+import weft.event.Meters;
 import weft.event.Tally;
 import weft.workload.Journal;
 
@@ -20,4 +21,5 @@ public record ShardReport(
     long[] ports,
     List<Incidents.Toll> tolls,
     List<Incidents.Break> breaks,
-    List<Wait> waits) {}
+    List<Wait> waits,
+    Meters meters) {}

@@ -12,14 +12,13 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import weft.event.ChunkPool;
 import weft.event.Field;
 import weft.port.Port;
 import weft.port.PortLane;
-import weft.topology.Link;
-import weft.topology.Topology;
 
 /**
  * A stopped output, {@code from}, that waits for room which another stopped output is holding. Each
@@ -27,18 +26,25 @@ import weft.topology.Topology;
  */
 public record Wait(long from, long on) {
   /** The waits on the stopped outputs of one switch. */
-  static List<Wait> at(Topology topology, ChunkPool chunks, int device, List<Port> ports) {
+  static List<Wait> at(ChunkPool chunks, int device, List<Port> ports) {
+    Map<Integer, Port> byIndex =
+        ports.stream().collect(Collectors.toMap(Port::index, Function.identity()));
     Set<Wait> waits = new LinkedHashSet<>();
     for (Port port : ports) {
       for (PortLane lane : port.lanes()) {
         for (int chunk = lane.permitted() ? ChunkPool.NONE : lane.queueHead();
             chunk != ChunkPool.NONE;
             chunk = chunks.next(chunk)) {
-          Link upstream = topology.plugged(device, chunks.getInt(chunk, Field.INGRESS));
-          waits.add(
-              new Wait(
-                  output(upstream.peer(), upstream.peerPort(), lane.index()),
-                  output(device, port.index(), lane.index())));
+          Port ingress = byIndex.get(chunks.getInt(chunk, Field.INGRESS));
+          if (ingress != null) {
+            waits.add(
+                new Wait(
+                    output(
+                        ingress.farDevice(),
+                        ingress.farPort(),
+                        chunks.getInt(chunk, Field.INGRESS_LANE)),
+                    output(device, port.index(), lane.index())));
+          }
         }
       }
     }

@@ -8,27 +8,44 @@ import java.util.stream.IntStream;
 import weft.fault.Fault;
 import weft.program.ProgramSource;
 import weft.program.RankProgram;
+import weft.topology.Slice;
 import weft.workload.Journal;
 import weft.workload.Workload;
 
 /**
- * One start of the job.
+ * One start of the job: at first, after a stall, or for its next phase.
  *
  * @param gpus the GPU of each rank
  * @param members the same GPUs, as a set
- * @param finishedBefore the repetitions that earlier attempts finished
+ * @param slice on a pod with optical switches
+ * @param rewiring what the optical switches do before it starts
  */
 public record Attempt(
     int number,
     long startPs,
     List<Integer> gpus,
     BitSet members,
-    long finishedBefore,
-    Workload workload) {
-  Attempt(int number, long startPs, List<Integer> gpus, long finishedBefore, Workload workload) {
-    this(number, startPs, gpus, new BitSet(), finishedBefore, workload);
-    gpus.forEach(members::set);
-  }
+    Stage stage,
+    Workload workload,
+    Optional<Slice> slice,
+    Optional<Rewiring> rewiring) {
+
+  /**
+   * How far the job has come.
+   *
+   * @param beganPs when the phase was first started
+   * @param finishedBefore its repetitions that earlier attempts finished
+   * @param relocated whether ranks have lost their places in the topology
+   */
+  public record Stage(int phase, long beganPs, long finishedBefore, boolean relocated) {}
+
+  /**
+   * A change of circuits.
+   *
+   * @param settledPs when the mirrors have moved
+   * @param readyPs when the links are up
+   */
+  public record Rewiring(long atPs, long settledPs, long readyPs, int circuits, String change) {}
 
   /** Whether a fault strikes one of its GPUs. */
   public boolean isStruckBy(Fault fault) {
@@ -40,6 +57,7 @@ public record Attempt(
     int[] rankOf = new int[clusterGpus];
     Arrays.fill(rankOf, -1);
     IntStream.range(0, gpus.size()).forEach(rank -> rankOf[gpus.get(rank)] = rank);
+    boolean inPlace = IntStream.range(0, gpus.size()).allMatch(rank -> rankOf[rank] == rank);
     return gpu -> {
       if (gpu >= clusterGpus) {
         return workload.programForSwitch(gpu);
@@ -48,8 +66,7 @@ public record Attempt(
         return Optional.empty();
       }
       RankProgram program = workload.programFor(rankOf[gpu], journal);
-      // In the first attempt a rank is its GPU.
-      return Optional.of(number == 0 ? program : new Relocated(program, gpus, rankOf));
+      return Optional.of(inPlace ? program : new Relocated(program, gpus, rankOf));
     };
   }
 }

@@ -7,19 +7,28 @@ import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import weft.fault.Health;
+import weft.input.Words;
+import weft.scenario.ClusterSpec;
 import weft.scenario.RecoverySpec.Policy;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
+import weft.topology.OpticalPod;
+import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.workload.Workload;
 
 /** The attempts of a job. They follow from its stalls alone, so every shard keeps an equal copy. */
 public final class Job {
   private static final int MOST_RESTARTS = 16;
+
+  /** What was under way has died out after so many crossings of a circuit. */
+  private static final int CROSSINGS_TO_DRAIN = 4;
 
   private final Scenario scenario;
   private final Health health;
@@ -30,8 +39,13 @@ public final class Job {
   public Job(Scenario scenario, Health health, Workload workload) {
     this.scenario = scenario;
     this.health = health;
-    attempts.add(
-        new Attempt(0, 0, IntStream.range(0, scenario.ranks()).boxed().toList(), 0, workload));
+    add(
+        0,
+        IntStream.range(0, scenario.ranks()).boxed().toList(),
+        new Attempt.Stage(0, 0, 0, false),
+        workload,
+        scenario.cluster().topology().slice(),
+        Optional.empty());
   }
 
   public Attempt current() {
@@ -42,8 +56,13 @@ public final class Job {
     return Collections.unmodifiableList(attempts);
   }
 
+  /** The one that ended each attempt. */
   public List<Stall> stalls() {
     return new ArrayList<>(stalls);
+  }
+
+  public boolean hasNextPhase() {
+    return current().stage().phase() + 1 < scenario.phases().size();
   }
 
   /** Why the policy could not go on after the last stall; empty under {@code abort}. */
@@ -57,14 +76,87 @@ public final class Job {
     return current().gpus().stream().filter(gpu -> !usable.get(gpu)).toList();
   }
 
-  /** Applies the policy. Returns whether there is a new attempt. */
+  /** Begins the next phase, or applies the policy. Returns whether there is a new attempt. */
   public boolean recover(Stall stall) {
     stalls.add(stall);
     Policy policy = scenario.recovery().policy();
-    if (policy == Policy.ABORT) {
-      return false;
+    if (stall.phaseOver()) {
+      beginNextPhase(stall.atPs());
+    } else if (policy != Policy.ABORT
+        && attempts.size() - current().stage().phase() > MOST_RESTARTS) {
+      whyNoRestart = "it had restarted " + MOST_RESTARTS + " times";
+    } else if (policy == Policy.SPARE && current().slice().isPresent()) {
+      swapCubes(stall, current().slice().get());
+    } else if (policy != Policy.ABORT) {
+      moveRanks(stall, policy);
     }
-    long startPs = stall.atPs() + scenario.recovery().restart().ps();
+    return attempts.size() > stalls.size();
+  }
+
+  private void beginNextPhase(long endedPs) {
+    ClusterSpec cluster = scenario.cluster();
+    Attempt last = current();
+    int phase = last.stage().phase() + 1;
+    // Word of the end takes a hop to spread.
+    long atPs = endedPs + cluster.linkLatency().ps() + cluster.switchLatency().ps();
+    Optional<Slice> slice =
+        last.slice()
+            .map(before -> scenario.phases().get(phase).slice().orElseThrow().on(before.cubes()));
+    Optional<Attempt.Rewiring> rewiring =
+        slice
+            .filter(next -> !next.toString().equals(last.slice().orElseThrow().toString()))
+            .map(next -> rewiring(atPs, next, last.slice().orElseThrow() + " to " + next));
+    long startPs = rewiring.map(Attempt.Rewiring::readyPs).orElse(atPs);
+    start(
+        startPs,
+        last.gpus(),
+        new Attempt.Stage(phase, startPs, 0, last.stage().relocated()),
+        slice,
+        rewiring);
+  }
+
+  private void swapCubes(Stall stall, Slice slice) {
+    BitSet usable = Survivors.at(scenario, health, stall.atPs());
+    IntPredicate whole =
+        cube ->
+            usable.get(cube * Slice.CUBE_CHIPS, (cube + 1) * Slice.CUBE_CHIPS).cardinality()
+                == Slice.CUBE_CHIPS;
+    Iterator<Integer> spares =
+        IntStream.range(0, scenario.cluster().topology().gpus() / Slice.CUBE_CHIPS)
+            .filter(whole)
+            .filter(cube -> !slice.cubes().contains(cube))
+            .iterator();
+    List<Integer> cubes = new ArrayList<>(slice.cubes());
+    List<String> swaps = new ArrayList<>();
+    for (int cube :
+        slice.chips().stream()
+            .filter(chip -> !usable.get(chip))
+            .map(chip -> chip / Slice.CUBE_CHIPS)
+            .distinct()
+            .toList()) {
+      if (!spares.hasNext()) {
+        whyNoRestart = "there was no spare cube for cube/" + cube;
+        return;
+      }
+      int spare = spares.next();
+      cubes.set(cubes.indexOf(cube), spare);
+      swaps.add("cube/" + spare + " for cube/" + cube);
+    }
+    Slice next = slice.on(cubes);
+    Optional<Attempt.Rewiring> rewiring =
+        swaps.isEmpty()
+            ? Optional.empty()
+            : Optional.of(rewiring(stall.atPs(), next, Words.some(swaps)));
+    start(
+        rewiring.map(Attempt.Rewiring::readyPs).orElse(stall.atPs())
+            + scenario.recovery().restart().ps(),
+        next.chips(),
+        after(stall, false),
+        Optional.of(next),
+        rewiring);
+  }
+
+  private void moveRanks(Stall stall, Policy policy) {
     BitSet usable = Survivors.at(scenario, health, stall.atPs());
     List<Integer> gpus = policy == Policy.SHRINK ? shrunk(usable) : withSpares(usable);
     int fewest =
@@ -74,19 +166,69 @@ public final class Job {
     if (gpus.size() < fewest) {
       whyNoRestart =
           policy == Policy.SPARE ? "too few spare GPUs were left" : "too few GPUs were left";
-    } else if (attempts.size() > MOST_RESTARTS) {
-      whyNoRestart = "it had restarted " + MOST_RESTARTS + " times";
     } else {
-      long finished = current().finishedBefore() + stall.finished();
-      attempts.add(
-          new Attempt(
-              attempts.size(),
-              startPs,
-              gpus,
-              finished,
-              Workload.of(scenario, gpus.size(), finished, true)));
+      start(
+          stall.atPs() + scenario.recovery().restart().ps(),
+          gpus,
+          after(stall, true),
+          current().slice(),
+          Optional.empty());
     }
-    return whyNoRestart.isEmpty();
+  }
+
+  private Attempt.Stage after(Stall stall, boolean relocated) {
+    Attempt.Stage stage = current().stage();
+    return new Attempt.Stage(
+        stage.phase(), stage.beganPs(), stage.finishedBefore() + stall.finished(), relocated);
+  }
+
+  private Attempt.Rewiring rewiring(long atPs, Slice next, String change) {
+    ClusterSpec cluster = scenario.cluster();
+    ClusterSpec.NvLink links = cluster.nvlink().orElseThrow();
+    long settledPs = atPs + cluster.outskirts().mirrorTime().ps();
+    long linkUpPs =
+        Math.max(
+            cluster.outskirts().linkUpTime().ps(),
+            CROSSINGS_TO_DRAIN * (links.latency().ps() + links.fibreLatency().ps()));
+    return new Attempt.Rewiring(
+        atPs,
+        settledPs,
+        settledPs + linkUpPs,
+        ((OpticalPod) cluster.topology()).circuitsMoved(current().slice().orElseThrow(), next),
+        change);
+  }
+
+  private void start(
+      long startPs,
+      List<Integer> gpus,
+      Attempt.Stage stage,
+      Optional<Slice> slice,
+      Optional<Attempt.Rewiring> rewiring) {
+    add(
+        startPs,
+        gpus,
+        stage,
+        Workload.of(
+            scenario,
+            scenario.phases().get(stage.phase()),
+            gpus.size(),
+            stage.finishedBefore(),
+            stage.relocated()),
+        slice,
+        rewiring);
+  }
+
+  private void add(
+      long startPs,
+      List<Integer> gpus,
+      Attempt.Stage stage,
+      Workload workload,
+      Optional<Slice> slice,
+      Optional<Attempt.Rewiring> rewiring) {
+    BitSet members = new BitSet();
+    gpus.forEach(members::set);
+    attempts.add(
+        new Attempt(attempts.size(), startPs, gpus, members, stage, workload, slice, rewiring));
   }
 
   /** Whole nodes come first, so that algorithms still find a node in each run of ranks. */

@@ -74,12 +74,20 @@ final class Relocated implements RankProgram, Rank {
 
   @Override
   public void sendAcknowledged(int peer, int queuePair, int trafficClass, long tag, long bytes) {
-    gpu().sendAcknowledged(gpuOf.get(peer), queuePair, trafficClass, tag, bytes);
+    // Storage has the same number for all.
+    gpu()
+        .sendAcknowledged(
+            peer < rankOf.length ? gpuOf.get(peer) : peer, queuePair, trafficClass, tag, bytes);
   }
 
   @Override
   public Relay open(int peer, int queuePair, long tag, long bytes, Encoding encoding) {
     return gpu().open(gpuOf.get(peer), queuePair, tag, bytes, encoding);
+  }
+
+  @Override
+  public long compute(long workPs) {
+    return gpu().compute(workPs);
   }
 
   @Override

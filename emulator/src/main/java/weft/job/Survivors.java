@@ -30,7 +30,8 @@ final class Survivors {
 
   private static BitSet partOf(int start, Scenario scenario, Health health, long ps, BitSet seen) {
     Topology topology = scenario.cluster().topology();
-    boolean neighboursHelp = scenario.recovery().nicBypass() || topology.nodes() == 1;
+    boolean neighboursHelp =
+        !topology.isDirect() && (scenario.recovery().nicBypass() || topology.nodes() == 1);
     BitSet gpus = new BitSet();
     Deque<Integer> queue = new ArrayDeque<>();
     IntConsumer visit =
@@ -51,7 +52,11 @@ final class Survivors {
       }
       for (int port = topology.ports(device) - 1; port >= 0; port--) {
         Link link = topology.link(device, port);
-        if (link != null && link.medium() == Medium.FABRIC && !health.down(device, port, ps)) {
+        if (link != null
+            && (topology.isDirect()
+                || link.medium() == Medium.FABRIC
+                || link.medium() == Medium.LONG_HAUL)
+            && !health.down(device, port, ps)) {
           visit.accept(link.peer());
         }
       }
@@ -60,6 +65,6 @@ final class Survivors {
   }
 
   private static boolean usable(Health health, int gpu, long ps) {
-    return !health.gpuDown(gpu, ps) && !health.state(gpu, Topology.NIC_PORT, ps).storm();
+    return !health.gpuDown(gpu, ps) && !health.storms(gpu, ps);
   }
 }

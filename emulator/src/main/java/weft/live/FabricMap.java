@@ -40,7 +40,9 @@ public final class FabricMap {
   private final long nowPs;
   private final int nodesPerPod;
 
-  /** A pod is the leaves and spines under the cores, or with no cores a set of leaves. */
+  /**
+   * A pod is the leaves and spines under the cores, with no cores a set of leaves, and else a cube.
+   */
   private final int firstAbovePods;
 
   /** A pod, or with no name the switches above all pods. */
@@ -98,6 +100,8 @@ public final class FabricMap {
                         topology::kind,
                         () -> new TreeMap<>(Comparator.<DeviceKind>reverseOrder()),
                         Collectors.toList())));
+    IntStream.rangeClosed(0, (topology.nodes() - 1) / nodesPerPod)
+        .forEach(pod -> switches.putIfAbsent(pod, Map.of()));
     List<Zone> zones = new ArrayList<>();
     switches.forEach(
         (pod, byKind) -> {
@@ -126,7 +130,10 @@ public final class FabricMap {
   public Detail detail(String name, PortCell figure) {
     List<Integer> devices =
         name.startsWith(POD)
-            ? switches().filter(device -> name.equals(POD + podOf(device))).boxed().toList()
+            ? (topology.nicPorts() == 0 ? IntStream.range(0, topology.gpus()) : switches())
+                .filter(device -> name.equals(POD + podOf(device)))
+                .boxed()
+                .toList()
             : devices(name);
     if (devices.isEmpty()) {
       throw new Refusal(Refusal.Kind.UNKNOWN, "there is no " + Words.quote(name));
@@ -187,7 +194,7 @@ public final class FabricMap {
     IntFunction<IntStream> gpus = node -> topology.nodeMates(node * topology.gpusPerNode());
     IntFunction<LongStream> cells =
         node ->
-            topology.nodes() == 1
+            topology.nodes() == 1 || topology.isDirect()
                 ? gpus.apply(node).boxed().flatMapToLong(this::cellsOf)
                 : gpus.apply(node).mapToLong(gpu -> heat.cell(gpu, Topology.NIC_PORT));
     return new Strip(

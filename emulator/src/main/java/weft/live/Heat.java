@@ -67,7 +67,9 @@ public final class Heat {
       int ports =
           device >= firstSwitch
               ? firstPort[device + 1] - firstPort[device]
-              : device < topology.gpus() ? 1 : 0;
+              : device >= topology.gpus()
+                  ? 0
+                  : topology.nicPorts() > 0 ? topology.nicPorts() : topology.ports(device);
       for (int port = 0; port < ports; port++) {
         if (cell(device, port) > Math.max(0, least)) {
           top.add(new int[] {device, port});

@@ -148,6 +148,12 @@ public final class LiveRun {
     return telemetry;
   }
 
+  /** The temperature of its hottest rack now. */
+  public double hottestC() {
+    Scenario current = scenario;
+    return current.cluster().energy().thermal().hottestC(current.faults(), nowPs);
+  }
+
   /** How often it has lost a member. */
   public int losses() {
     return losses.get();
@@ -245,21 +251,15 @@ public final class LiveRun {
    * Runs it to its end, unless it has been cancelled. It goes on looking unfinished until {@link
    * #conclude}, so that its result can be stored first.
    */
-  public Optional<FinishedRun> execute(Member member, Crew.Picker crew, RunRequest.Listener also) {
+  public Optional<FinishedRun> execute(
+      Member member, Crew.Picker crew, Forecast forecast, RunRequest.Listener also) {
     long startedNanos = System.nanoTime();
     Run started;
     synchronized (helm) {
       if (!status.equals(RunStatus.QUEUED)) {
         return Optional.empty();
       }
-      started =
-          member.run(
-              new RunRequest(
-                  scenario,
-                  crew,
-                  true,
-                  true,
-                  new Watcher(Forecast.of(RunPlan.of(scenario)), also)));
+      started = member.run(new RunRequest(scenario, crew, true, true, new Watcher(forecast, also)));
       run = started;
       status = RunStatus.RUNNING;
     }
@@ -268,9 +268,16 @@ public final class LiveRun {
       if (outcome.ending().kind() == Ending.Kind.CANCELLED) {
         scenario = Amendments.stopAt(scenario, outcome.ending().atPs());
       }
-      return Optional.of(
+      FinishedRun finished =
           new FinishedRun(
-              RunPlan.of(scenario), outcome, Duration.ofNanos(System.nanoTime() - startedNanos)));
+              RunPlan.of(scenario), outcome, Duration.ofNanos(System.nanoTime() - startedNanos));
+      finished
+          .reconfigurations()
+          .forEach(
+              change ->
+                  telemetry.note(
+                      Time.ofMicros(change.atUs()).ps(), "repaired", "OCS: " + change.describe()));
+      return Optional.of(finished);
     }
   }
 

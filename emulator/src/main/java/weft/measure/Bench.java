@@ -1,18 +1,12 @@
 package weft.measure;
 
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
-import weft.cluster.Crew;
 import weft.cluster.Member;
-import weft.cluster.Outcome;
-import weft.cluster.RunRequest;
 import weft.plan.Forecast;
 import weft.plan.RunPlan;
 import weft.result.FinishedRun;
 import weft.result.Result;
-import weft.scenario.Operation;
 import weft.scenario.Scenario;
 
 /** Emulates many collectives on one member. */
@@ -31,7 +25,7 @@ public final class Bench {
     }
     // Nothing differs from one iteration to the next, except that a root can run ahead.
     double firstUs = timeUs(single);
-    if (iterations == 1 || (one.op() != Operation.BROADCAST && one.op() != Operation.REDUCE)) {
+    if (iterations == 1 || !one.op().hasRoot()) {
       return firstUs;
     }
     double secondUs = 2 * timeUs(one.with(List.of("workload.repeat=2")).scenario()) - firstUs;
@@ -45,25 +39,23 @@ public final class Bench {
         .toArray();
   }
 
-  double timeUs(Scenario scenario) {
+  /** The time of one operation in any scenario of a collective. */
+  public double timeUs(Scenario scenario) {
+    return Objects.requireNonNull(
+        Objects.requireNonNull(completed(scenario).collective()).timeUs());
+  }
+
+  /** The result of a scenario that has to complete. */
+  public Result completed(Scenario scenario) {
     RunPlan plan = RunPlan.of(scenario);
     Forecast.of(plan)
         .requireFit(scenario.source().name(), 1, Runtime.getRuntime().maxMemory(), Long.MAX_VALUE);
-    Crew.Picker crew =
-        up ->
-            Optional.of(
-                Crew.fitting(
-                    up, Runtime.getRuntime().availableProcessors(), plan.topology().devices()));
-    Outcome outcome =
-        member
-            .run(new RunRequest(scenario, crew, false, false, new RunRequest.Listener() {}))
-            .outcome()
-            .join();
-    Result result = new FinishedRun(plan, outcome, Duration.ZERO).result();
+    Result result =
+        FinishedRun.on(member, plan, Runtime.getRuntime().availableProcessors(), false).result();
     if (!result.status().equals(Result.COMPLETED)) {
       throw new Unfinished(String.valueOf(result.reason()));
     }
-    return Objects.requireNonNull(Objects.requireNonNull(result.collective()).timeUs());
+    return result;
   }
 
   /** A collective that did not complete, under the faults that the user gave it. */

@@ -125,7 +125,7 @@ public final class NcclTable {
     double algGbs = timeUs > 0 ? bytes / timeUs / 1e3 : 0;
     double bus = algGbs * op.busFactor(ranks);
     busGbs.accept(bus);
-    boolean rooted = op == Operation.BROADCAST || op == Operation.REDUCE;
+    boolean rooted = op.hasRoot();
     boolean reduces =
         op != Operation.ALL_GATHER && op != Operation.BROADCAST && op != Operation.ALL_TO_ALL;
     Function<Boolean, String> half =

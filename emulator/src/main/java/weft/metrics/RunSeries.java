@@ -77,6 +77,7 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
     }
     rows.gauge(
         "run.progress.ratio", "The share of the run that is done", now.progress(), RUN, now.id());
+    rows.gauge("temperature.celsius", "Of the hottest rack", run.hottestC(), RUN, now.id());
     rows.counter(
         "run.replays", "Times that the run has lost a member", run.losses(), RUN, now.id());
   }

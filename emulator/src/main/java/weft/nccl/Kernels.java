@@ -55,13 +55,10 @@ final class Kernels {
       return sends(protocol);
     }
     return switch (algorithm) {
-      case RING ->
-          request.op() == Operation.BROADCAST || request.op() == Operation.REDUCE
-              ? stream(algorithm, protocol)
-              : ring(protocol);
+      case RING -> request.op().hasRoot() ? stream(algorithm, protocol) : ring(protocol);
       case TREE -> stream(algorithm, protocol);
       case NVLS, NVLS_TREE, SHARP, SWITCHML -> inNetwork(algorithm);
-      case HALVING_DOUBLING, HIERARCHICAL, SPARSE -> composed(algorithm, protocol);
+      case HALVING_DOUBLING, HIERARCHICAL, SPARSE, TORUS, LAYERED -> composed(algorithm, protocol);
     };
   }
 
@@ -73,9 +70,11 @@ final class Kernels {
     return small && allowed.contains(Protocol.LL) ? Protocol.LL : Protocol.SIMPLE;
   }
 
-  /** The NICs of a node that channels use. */
+  /** The NICs of a node that channels use, or the rings of a lone one. */
   private int rails() {
-    return request.nodes() == 1 ? 1 : Math.min(MOST_RAILS, request.width());
+    return request.nodes() == 1
+        ? Math.max(1, request.features().loops().size())
+        : Math.min(MOST_RAILS, request.width());
   }
 
   /** What a step costs an algorithm that NCCL lacks: it is a call of its own, made of sends. */
@@ -123,7 +122,12 @@ final class Kernels {
         new Kernel(
             launchPs(protocol),
             0,
-            new Kernel.Hop(new Encoding(protocol.payloadShare(), 1, request.nodes() == 1), nearPs),
+            new Kernel.Hop(
+                new Encoding(
+                    protocol.payloadShare(),
+                    1,
+                    request.nodes() == 1 || !request.features().shortcuts()),
+                nearPs),
             far(protocol, farPs),
             allChannelsPsPerByte(protocol, channels) * passes * lanes * streamsPerLane,
             0,
@@ -267,7 +271,8 @@ final class Kernels {
   }
 
   private long nicPs(double wireBytes) {
-    return (long) (wireBytes * cluster.linkSpeed().psPerByte());
+    return (long)
+        (wireBytes * cluster.linkSpeed().psPerByte() / Math.max(1, cluster.topology().nicPorts()));
   }
 
   private static Kernel.Hop near(Protocol protocol, long delayPs) {

@@ -27,6 +27,8 @@ final class NodeEstimate {
       NcclSpec.Generation generation, Request request, AlgorithmName algorithm, Protocol protocol) {
     Limits limits =
         switch (generation) {
+          case PASCAL -> new Limits(4 * 18, 39, 0, 0, 0);
+          case VOLTA -> new Limits(6 * 20, 39, 6 * 20, 0, 0);
           case AMPERE -> new Limits(12 * 20, 87.7, 12 * 20, 0, 0);
           case HOPPER -> new Limits(12 * 30, 141, 12 * 36.7, 0.85, 60);
           // Twelve rings are inferred: with more, NCCL would use LL128 where real curves show

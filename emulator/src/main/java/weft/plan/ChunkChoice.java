@@ -10,6 +10,7 @@ import weft.scenario.NetworkSpec;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
 import weft.topology.Medium;
+import weft.topology.Topology;
 import weft.workload.Demand;
 
 /** {@code chunk = auto}: the largest chunks whose results stay close to those of single packets. */
@@ -47,6 +48,7 @@ final class ChunkChoice {
   private static final int PIECES_IN_A_NODE = 32;
 
   private static final int FEWEST_PIECES = 8;
+  private static final double FORWARDED_HOPS = 1.25;
 
   private ChunkChoice() {}
 
@@ -77,6 +79,11 @@ final class ChunkChoice {
           fabricBytes
               * Math.max(
                   1, 8 * demand.typicalMessageBytes(Medium.NVLINK) / Math.max(1, stream.bytes()));
+    }
+    if (isForwarded(scenario.cluster().topology(), demand)) {
+      nvlinkBytes = Math.min(nvlinkBytes, forwardedBoundBytes(scenario.cluster(), demand));
+      fabricBytes =
+          demand.bytes(Medium.FABRIC) > 0 ? fabricBytes : Math.min(fabricBytes, nvlinkBytes);
     }
     Optional<Integer> fabricGiven = network.chunk().map(size -> (int) size.count());
     return new ChunkSizes(
@@ -119,6 +126,21 @@ final class ChunkChoice {
     return network.congestion() instanceof CongestionSpec.Off
         ? bytes
         : Math.min(bytes, pipeBytes / CHUNKS_PER_WINDOW);
+  }
+
+  /** Whether much of the scale-up traffic meets other traffic on its way. */
+  private static boolean isForwarded(Topology topology, Demand demand) {
+    return topology.isRouted()
+        && demand.sum(Medium.NVLINK, sample -> (double) sample.bytes() * sample.hops())
+            > FORWARDED_HOPS * demand.bytes(Medium.NVLINK);
+  }
+
+  /** As in a fabric. A node's switches need less, as a message is cut for each of them anyway. */
+  private static double forwardedBoundBytes(ClusterSpec cluster, Demand demand) {
+    return Math.min(
+        (double) cluster.nvlink().orElseThrow().buffer().count() / CHUNKS_PER_BUFFER,
+        demand.typicalMessageBytes(Medium.NVLINK)
+            / (cluster.topology().isDirect() ? CHUNKS_PER_MESSAGE : 1));
   }
 
   /** Where latency sets the time, links are mostly idle and a few large pieces do. */

@@ -8,6 +8,7 @@ import weft.device.ChunkSizes;
 import weft.input.BadInputException;
 import weft.scenario.ClusterSpec;
 import weft.scenario.EngineSpec;
+import weft.topology.DeviceKind;
 import weft.topology.Medium;
 import weft.topology.Topology;
 import weft.units.Bytes;
@@ -35,12 +36,23 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
   private static final double BYTES_PER_CHUNK = 220;
 
   public static Forecast of(RunPlan plan) {
+    return IntStream.range(0, plan.demands().size())
+        .mapToObj(phase -> of(plan, plan.demands().get(phase), plan.chunksByPhase().get(phase)))
+        .reduce(
+            (one, next) ->
+                new Forecast(
+                    one.payloadBytes + next.payloadBytes,
+                    one.chunkHops + next.chunkHops,
+                    Math.max(one.heapBytes, next.heapBytes)))
+        .orElseThrow();
+  }
+
+  private static Forecast of(RunPlan plan, Demand demand, ChunkSizes chunks) {
     Topology topology = plan.topology();
-    Demand demand = plan.demand();
-    ChunkSizes chunks = plan.chunks();
+
     boolean striped =
         demand.stream().map(stream -> stream.kernel().near().encoding().striped()).orElse(true);
-    int stripes = striped ? Math.max(1, topology.ports(0) - 1) : 1;
+    int stripes = striped && topology.count(DeviceKind.NVSWITCH) > 0 ? topology.scaleUpPorts(0) : 1;
     double pieces =
         demand.stream()
             .map(stream -> stream.kernel().pieces(stream.bytes(), chunks.fabricBytes()))

@@ -1,5 +1,6 @@
 package weft.plan;
 
+import java.util.List;
 import weft.device.ChunkSizes;
 import weft.scenario.Scenario;
 import weft.topology.Topology;
@@ -8,12 +9,39 @@ import weft.workload.Workload;
 
 /**
  * A scenario with its open choices made. Every JVM derives the same plan from the same scenario.
+ *
+ * @param workload that of the first phase
+ * @param demands one for each phase
  */
-public record RunPlan(Scenario scenario, Workload workload, Demand demand, ChunkSizes chunks) {
+public record RunPlan(
+    Scenario scenario, Workload workload, List<Demand> demands, List<ChunkSizes> chunksByPhase) {
   public static RunPlan of(Scenario scenario) {
-    Workload workload = Workload.of(scenario, scenario.ranks(), 0, false);
-    Demand demand = workload.demand();
-    return new RunPlan(scenario, workload, demand, ChunkChoice.choose(scenario, demand));
+    List<Workload> workloads =
+        scenario.phases().stream()
+            .map(phase -> Workload.of(scenario, phase, scenario.ranks(), 0, false))
+            .toList();
+    List<Demand> demands = workloads.stream().map(Workload::demand).toList();
+    return new RunPlan(
+        scenario,
+        workloads.get(0),
+        demands,
+        demands.stream().map(demand -> ChunkChoice.choose(scenario, demand)).toList());
+  }
+
+  /** Those of the first phase. */
+  public ChunkSizes chunks() {
+    return chunksByPhase.get(0);
+  }
+
+  /** What buffers must have room for. */
+  public ChunkSizes largestChunks() {
+    return chunksByPhase.stream()
+        .reduce(
+            chunks(),
+            (one, other) ->
+                new ChunkSizes(
+                    Math.max(one.fabricBytes(), other.fabricBytes()),
+                    Math.max(one.nvlinkBytes(), other.nvlinkBytes())));
   }
 
   public Topology topology() {

@@ -3,17 +3,18 @@ package weft.result;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import weft.event.Incidents;
 import weft.fault.Fault;
+import weft.fault.FaultType;
 import weft.input.Words;
 import weft.job.Attempt;
 import weft.job.Job;
 import weft.scenario.RecoverySpec;
 import weft.scenario.Scenario;
-import weft.topology.Medium;
 import weft.units.Time;
 
 /** What became of each fault in a run. Times after the run's end are left out. */
@@ -41,8 +42,12 @@ record FaultTimeline(Scenario scenario, Job job, List<Incidents.Toll> tolls, lon
         fault.target().cables().stream()
             .allMatch(
                 cable ->
-                    scenario.cluster().topology().plugged(cable.device(), cable.port()).medium()
-                        == Medium.NVLINK);
+                    scenario
+                        .cluster()
+                        .topology()
+                        .plugged(cable.device(), cable.port())
+                        .medium()
+                        .isScaleUp());
     long detectedPs = cuts ? fault.atPs() + recovery.detection().ps() : Time.NEVER_PS;
     long reroutedPs = cuts && !nvlinkOnly ? fault.atPs() + recovery.convergedAfterPs() : detectedPs;
     long lostBytes = own.stream().mapToLong(Incidents.Toll::lostBytes).sum();
@@ -51,7 +56,17 @@ record FaultTimeline(Scenario scenario, Job job, List<Incidents.Toll> tolls, lon
         fault.target().name(),
         micros(fault.atPs()),
         micros(detectedPs),
+        micros(
+            fault.type() == FaultType.COOLING_DOWN
+                ? fault.nextChangePs(fault.atPs() - 1)
+                : Time.NEVER_PS),
         micros(reroutedPs),
+        micros(
+            successorOf(fault)
+                .filter(next -> killedRank(fault))
+                .flatMap(Attempt::rewiring)
+                .map(Attempt.Rewiring::readyPs)
+                .orElse(Time.NEVER_PS)),
         micros(fault.endPs()),
         micros(recoveredPs(fault, own, lostBytes, detectedPs)),
         lostBytes,
@@ -62,16 +77,8 @@ record FaultTimeline(Scenario scenario, Job job, List<Incidents.Toll> tolls, lon
    * When the last lost byte arrived, the job restarted, or a slow or storming part was repaired.
    */
   private long recoveredPs(Fault fault, List<Incidents.Toll> own, long lostBytes, long detectedPs) {
-    Attempt struck =
-        job.attempts().stream()
-            .filter(attempt -> attempt.startPs() <= Math.max(0, fault.atPs()))
-            .reduce((a, b) -> b)
-            .orElseThrow();
-    boolean killedRank = fault.type().killsGpus() && struck.isStruckBy(fault);
-    if (killedRank || own.stream().mapToLong(Incidents.Toll::openGaps).sum() > 0) {
-      return struck.number() + 1 < job.attempts().size()
-          ? job.attempts().get(struck.number() + 1).startPs()
-          : Time.NEVER_PS;
+    if (killedRank(fault) || own.stream().mapToLong(Incidents.Toll::openGaps).sum() > 0) {
+      return successorOf(fault).map(Attempt::startPs).orElse(Time.NEVER_PS);
     }
     long mendedPs = own.stream().mapToLong(Incidents.Toll::mendedPs).max().orElse(0);
     if (fault.type().cutsLinks()) {
@@ -80,6 +87,25 @@ record FaultTimeline(Scenario scenario, Job job, List<Incidents.Toll> tolls, lon
           : lostBytes > 0 ? Time.NEVER_PS : Math.min(detectedPs, fault.endPs());
     }
     return mendedPs > 0 ? mendedPs : fault.endPs();
+  }
+
+  private Attempt struckBy(Fault fault) {
+    return job.attempts().stream()
+        .filter(attempt -> attempt.startPs() <= Math.max(0, fault.atPs()))
+        .reduce((a, b) -> b)
+        .orElseThrow();
+  }
+
+  private boolean killedRank(Fault fault) {
+    return fault.type().killsGpus() && struckBy(fault).isStruckBy(fault);
+  }
+
+  /** The first restart after it. */
+  private Optional<Attempt> successorOf(Fault fault) {
+    return job.attempts().stream()
+        .skip(struckBy(fault).number() + 1L)
+        .filter(next -> !job.stalls().get(next.number() - 1).phaseOver())
+        .findFirst();
   }
 
   private @Nullable Double micros(long ps) {

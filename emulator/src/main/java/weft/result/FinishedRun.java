@@ -4,8 +4,12 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
+import weft.cluster.Crew;
+import weft.cluster.Member;
 import weft.cluster.Outcome;
+import weft.cluster.RunRequest;
 import weft.device.ChunkSizes;
 import weft.engine.PortRow;
 import weft.engine.ShardReport;
@@ -32,6 +36,20 @@ import weft.workload.Workload;
  */
 public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
 
+  /** Runs a plan to its end on a member's own JVM, with at most so many threads. */
+  public static FinishedRun on(Member member, RunPlan plan, int threads, boolean withPorts) {
+    long startedNanos = System.nanoTime();
+    Crew.Picker crew = up -> Optional.of(Crew.fitting(up, threads, plan.topology().devices()));
+    Outcome outcome =
+        member
+            .run(
+                new RunRequest(
+                    plan.scenario(), crew, withPorts, false, new RunRequest.Listener() {}))
+            .outcome()
+            .join();
+    return new FinishedRun(plan, outcome, Duration.ofNanos(System.nanoTime() - startedNanos));
+  }
+
   public Result result() {
     Tally tally = new Tally();
     outcome.reports().forEach(report -> tally.add(report.tally()));
@@ -42,6 +60,9 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
     List<Incidents.Toll> tolls =
         outcome.reports().stream().flatMap(report -> report.tolls().stream()).toList();
     ChunkSizes chunks = plan.chunks();
+    JobHistory history = new JobHistory(plan.scenario(), job, verdict.timePs());
+    Result.Collective collective =
+        workload instanceof CollectiveWorkload own ? collective(own, job.current(), ranks) : null;
     return new Result(
         Result.FORMAT,
         verdict.status(),
@@ -63,15 +84,21 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
             tally.maxQueueBytes,
             tally.timeouts,
             tally.pfcWatchdogTrips),
-        workload instanceof CollectiveWorkload collective
-            ? collective(collective, job.current(), ranks)
-            : null,
+        collective,
         workload instanceof FlowWorkload flows ? flowTimes(flows.traffic()) : null,
         new FaultTimeline(plan.scenario(), job, tolls, verdict.timePs()).reports(),
-        job.attempts().stream()
-            .skip(1)
-            .map(attempt -> new Result.Restart(attempt.startPs() / 1e6, attempt.gpus().size()))
-            .toList(),
+        history.restarts(),
+        history.reconfigurations(),
+        history.phases(verdict.status().equals(Result.COMPLETED)),
+        power(verdict.timePs())
+            .energy(
+                tally.deliveredBytes,
+                history.computedPs(collective == null ? 0 : collective.count()),
+                plan.scenario()
+                    .cluster()
+                    .energy()
+                    .thermal()
+                    .peakC(plan.scenario().faults(), verdict.timePs())),
         verdict.cycle(),
         null,
         new Result.Engine(
@@ -80,6 +107,23 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
             outcome.jvms(),
             outcome.reports().size() / outcome.jvms(),
             outcome.reports().stream().mapToInt(ShardReport::actors).sum()));
+  }
+
+  PowerTrace power(long endPs) {
+    return new PowerTrace(
+        plan.scenario().cluster(),
+        outcome.reports().stream().map(ShardReport::meters).toList(),
+        endPs);
+  }
+
+  /** What the optical switches did. */
+  public List<Result.Reconfiguration> reconfigurations() {
+    return plan.topology()
+        .slice()
+        .map(
+            slice ->
+                new JobHistory(plan.scenario(), job(), outcome.ending().atPs()).reconfigurations())
+        .orElse(List.of());
   }
 
   /** The job, brought to where the shards' copies ended. */
@@ -120,7 +164,8 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
     Operation op = workload.spec().op();
     long bytes = workload.spec().size().count();
     long finished = ranks.stream().mapToLong(RankRow::finished).min().orElse(0);
-    long count = attempt.finishedBefore() + finished;
+    Attempt.Stage stage = attempt.stage();
+    long count = stage.finishedBefore() + finished;
     String algorithm = Words.of(workload.plan().algorithm());
     String protocol =
         workload.plan().nccl().map(choice -> Words.of(choice.protocol())).orElse(null);
@@ -132,10 +177,14 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
     }
     double meanUs =
         ranks.stream()
-            .mapToDouble(
-                rank -> rank.finishedPs() / 1e6 / (attempt.finishedBefore() + rank.finished()))
-            .max()
-            .orElse(0);
+                .mapToDouble(
+                    rank ->
+                        (rank.finishedPs() - stage.beganPs())
+                            / 1e6
+                            / (stage.finishedBefore() + rank.finished()))
+                .max()
+                .orElse(0)
+            - workload.spec().compute().micros();
     double algbwGbs = meanUs > 0 ? bytes / meanUs / 1e3 : 0;
     return new Result.Collective(
         Words.of(op),

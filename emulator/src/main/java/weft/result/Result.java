@@ -1,7 +1,10 @@
 package weft.result;
 
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import weft.input.Words;
+import weft.units.Time;
 
 /**
  * The figures of a run, field for field as {@code result.json} has them. docs/results.md explains
@@ -20,6 +23,9 @@ public record Result(
     @Nullable Flows flows,
     List<FaultReport> faults,
     List<Restart> restarts,
+    @Nullable List<Reconfiguration> reconfigurations,
+    @Nullable List<PhaseReport> phases,
+    @Nullable Energy energy,
     @Nullable List<String> deadlockCycle,
     @Nullable Baseline baseline,
     Engine engine) {
@@ -68,7 +74,9 @@ public record Result(
       String target,
       @Nullable Double happenedUs,
       @Nullable Double detectedUs,
+      @Nullable Double throttledUs,
       @Nullable Double reroutedUs,
+      @Nullable Double reconfiguredUs,
       @Nullable Double repairedUs,
       @Nullable Double recoveredUs,
       long bytesLost,
@@ -76,6 +84,51 @@ public record Result(
 
   /** A new attempt at the job. */
   public record Restart(double atUs, int ranks) {}
+
+  /**
+   * A change of the optical switches' circuits: when it began, the mirrors stood, and the links
+   * were up.
+   */
+  public record Reconfiguration(
+      double atUs, double settledUs, double readyUs, int circuits, String change) {
+    /** In words. */
+    public String describe() {
+      return change
+          + ": "
+          + Words.count(circuits)
+          + " circuits moved in "
+          + Time.ofMicros(settledUs - atUs)
+          + ", links up "
+          + Time.ofMicros(readyUs - settledUs)
+          + " later";
+    }
+  }
+
+  /** One phase of a job that has several. It has no time unless it was finished. */
+  public record PhaseReport(
+      String op,
+      long sizeBytes,
+      String algorithm,
+      @Nullable String shape,
+      double startUs,
+      @Nullable Double timeUs) {}
+
+  /** What the whole cluster used and cost. */
+  public record Energy(
+      double joules,
+      double facilityJoules,
+      Map<String, Double> joulesByPart,
+      @Nullable Double networkPjPerBit,
+      double meanKw,
+      double peakKw,
+      double swingKw,
+      @Nullable Battery battery,
+      double costUsd,
+      @Nullable Double usdPerExaflop,
+      double hottestC) {}
+
+  /** The swing that a battery leaves the grid, and how much of its charge that took. */
+  public record Battery(double gridSwingKw, double usedKwh) {}
 
   /** The same scenario without its faults. There is a slowdown only if both runs completed. */
   public record Baseline(String status, double timeUs, @Nullable Double slowdown) {}
@@ -97,6 +150,9 @@ public record Result(
         flows,
         faults,
         restarts,
+        reconfigurations,
+        phases,
+        energy,
         deadlockCycle,
         new Baseline(healthy.status, healthy.timeUs, comparable ? timeUs / healthy.timeUs : null),
         engine);

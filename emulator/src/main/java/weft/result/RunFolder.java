@@ -12,16 +12,21 @@ import java.util.stream.Stream;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVPrinter;
 import org.apache.commons.io.file.PathUtils;
+import org.apache.commons.io.function.IOConsumer;
 import weft.input.BadInputException;
 import weft.input.TextFile;
 import weft.job.Attempt;
-import weft.scenario.Scenario;
+import weft.scenario.ScenarioSource;
 import weft.topology.Topology;
 import weft.traffic.Flow;
+import weft.units.Time;
 import weft.workload.FlowWorkload;
 
 /** The folder that {@code --out} names. It appears whole or not at all, and never over another. */
 public final class RunFolder {
+  public static final String RESULT = "result.json";
+  public static final String SCENARIO = "scenario.conf";
+
   private final Path folder;
 
   /** Checks, before any time is spent on the run, that the folder can be made. */
@@ -46,11 +51,25 @@ public final class RunFolder {
 
   /** Writes the result, the scenario with its files, and the detail tables. */
   public void write(FinishedRun run, Result result) {
+    write(run.plan().scenario().source(), Json.of(result), draft -> fill(draft, run, result));
+  }
+
+  /** Writes the result of a run that was made elsewhere, with its scenario. */
+  public void write(ScenarioSource source, String result) {
+    write(source, result, draft -> {});
+  }
+
+  private void write(ScenarioSource source, String result, IOConsumer<Path> details) {
     Path draft = folder.resolveSibling("." + UUID.randomUUID() + ".weft");
     try {
       try {
         Files.createDirectories(draft);
-        fill(draft, run, result);
+        Files.writeString(draft.resolve(RESULT), result);
+        Files.writeString(draft.resolve(SCENARIO), source.text());
+        for (TextFile file : source.files()) {
+          Files.writeString(draft.resolve(file.name()), file.text());
+        }
+        details.accept(draft);
         // A rename replaces an empty folder, and fails on any other.
         Files.move(draft, folder, StandardCopyOption.ATOMIC_MOVE);
       } finally {
@@ -70,12 +89,9 @@ public final class RunFolder {
   }
 
   private static void fill(Path draft, FinishedRun run, Result result) throws IOException {
-    Scenario scenario = run.plan().scenario();
-    Files.writeString(draft.resolve("result.json"), Json.of(result));
-    Files.writeString(draft.resolve("scenario.conf"), scenario.source().text());
-    for (TextFile file : scenario.source().files()) {
-      Files.writeString(draft.resolve(file.name()), file.text());
-    }
+    PowerTrace power = run.power(Time.ofMicros(result.timeUs()).ps());
+    table(draft.resolve("power.csv"), "from_us,load_kw,grid_kw", power.rows());
+    Files.writeString(draft.resolve("power.svg"), power.svg());
     Topology topology = run.plan().topology();
     Attempt attempt = run.job().current();
     List<Integer> gpus = attempt.gpus();
@@ -113,7 +129,9 @@ public final class RunFolder {
                     Flow flow = flows.traffic().flow(row.id());
                     return List.of(
                         gpus.get(flow.src()),
-                        gpus.get(flow.dst()),
+                        flow.dst() < topology.gpus()
+                            ? gpus.get(flow.dst())
+                            : topology.name(flow.dst()),
                         flow.bytes(),
                         micros(row.startPs()),
                         micros(row.endPs() - row.startPs()));

@@ -1,12 +1,18 @@
 package weft.result;
 
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import weft.fault.Fault;
+import weft.fault.FaultType;
 import weft.input.Words;
+import weft.plot.Plot;
 import weft.scenario.NetworkSpec;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
+import weft.topology.Topology;
 import weft.units.Bytes;
 import weft.units.Time;
 
@@ -18,37 +24,30 @@ public final class Summary {
 
   public static String of(Scenario scenario, Result result) {
     NetworkSpec network = scenario.network();
+    Topology topology = scenario.cluster().topology();
     Lines lines =
         new Lines()
             .add(
                 "Cluster",
-                "%s, %,d GPU%s; flow control %s, routing %s",
+                "%s, %,d GPU%s%s",
                 scenario.cluster().preset(),
                 result.gpus(),
                 result.gpus() == 1 ? "" : "s",
-                Words.of(network.flowControl()),
-                Words.of(network.routing()));
-    Result.Collective collective = result.collective();
-    if (collective != null) {
-      lines.add(
-          "Workload",
-          "%s of %s, %s%s",
-          collective.op(),
-          new Bytes(collective.sizeBytes()),
-          collective.algorithm(),
-          collective.protocol() == null
-              ? ""
-              : "; protocol " + collective.protocol() + ", channels " + collective.channels());
-    } else if (scenario.workload() instanceof WorkloadSpec.Flows flows) {
-      long count = flows.among().apply(scenario.ranks()).flowCount();
-      lines.add("Workload", "%s, %,d flow%s", flows.label(), count, count == 1 ? "" : "s");
-    }
+                topology.nicPorts() > 0
+                    ? "; flow control "
+                        + Words.of(network.flowControl())
+                        + ", routing "
+                        + Words.of(network.routing())
+                    : topology.domainOf(0).lattice().map(lattice -> "; " + lattice).orElse(""));
+    addWorkload(lines, scenario, result);
     lines.add("Status", "%s after %s", result.status(), Time.ofMicros(result.timeUs()));
     if (result.reason() != null) {
       lines.add("Reason", "%s", result.reason());
     }
     addFigures(lines, result);
     addFaults(lines, result);
+    addRecovery(lines, result);
+    Optional.ofNullable(result.energy()).ifPresent(energy -> addEnergy(lines, energy, scenario));
     Result.Engine engine = result.engine();
     return lines
         .add(
@@ -77,9 +76,40 @@ public final class Summary {
         .toString();
   }
 
+  private static void addWorkload(Lines lines, Scenario scenario, Result result) {
+    Result.Collective collective = result.collective();
+    if (result.phases() != null) {
+      result
+          .phases()
+          .forEach(
+              phase ->
+                  lines.add(
+                      "Phase",
+                      "%s of %s, %s%s: %s",
+                      phase.op(),
+                      new Bytes(phase.sizeBytes()),
+                      phase.algorithm(),
+                      phase.shape() == null ? "" : ", on a " + phase.shape(),
+                      phase.timeUs() == null ? "not finished" : Time.ofMicros(phase.timeUs())));
+    } else if (collective != null) {
+      lines.add(
+          "Workload",
+          "%s of %s, %s%s",
+          collective.op(),
+          new Bytes(collective.sizeBytes()),
+          collective.algorithm(),
+          collective.protocol() == null
+              ? ""
+              : "; protocol " + collective.protocol() + ", channels " + collective.channels());
+    } else if (scenario.workload() instanceof WorkloadSpec.Flows flows) {
+      long count = flows.among().apply(scenario.ranks()).flowCount();
+      lines.add("Workload", "%s, %,d flow%s", flows.label(), count, count == 1 ? "" : "s");
+    }
+  }
+
   private static void addFigures(Lines lines, Result result) {
     Result.Collective collective = result.collective();
-    if (collective != null && collective.timeUs() != null) {
+    if (collective != null && collective.timeUs() != null && result.phases() == null) {
       lines.add(
           "Time",
           "%s%s",
@@ -123,7 +153,9 @@ public final class Summary {
           "%s",
           step("at", fault.happenedUs())
               + step(", detected", fault.detectedUs())
+              + step(", throttled", fault.throttledUs())
               + step(", rerouted", fault.reroutedUs())
+              + step(", reconfigured", fault.reconfiguredUs())
               + step(", repaired", fault.repairedUs())
               + step(", recovered", fault.recoveredUs()));
     }
@@ -131,6 +163,44 @@ public final class Summary {
       lines.add(
           "", "and %,d more faults; --json lists them all", result.faults().size() - FAULTS_SHOWN);
     }
+  }
+
+  private static void addEnergy(Lines lines, Result.Energy energy, Scenario scenario) {
+    lines.add(
+        "Energy",
+        "%,.1f J; mean %s, peak %s%s (assumed figures)",
+        energy.joules(),
+        Plot.KILOWATTS.apply(energy.meanKw()),
+        Plot.KILOWATTS.apply(energy.peakKw()),
+        energy.usdPerExaflop() == null
+            ? ""
+            : String.format(
+                Locale.ROOT, "; %.3f USD for a useful exaFLOP", energy.usdPerExaflop()));
+    if (energy.battery() != null && energy.usdPerExaflop() != null) {
+      lines.add(
+          "Battery",
+          "leaves the grid a swing of %s, from %s",
+          Plot.KILOWATTS.apply(energy.battery().gridSwingKw()),
+          Plot.KILOWATTS.apply(energy.swingKw()));
+    }
+    scenario.faults().stream()
+        .filter(fault -> fault.type() == FaultType.COOLING_DOWN)
+        .mapToLong(Fault::onsetPs)
+        .min()
+        .ifPresent(
+            ps ->
+                lines.add(
+                    "Heat",
+                    "the hottest rack reached %.1f C; without cooling it throttles at %s",
+                    energy.hottestC(),
+                    new Time(ps)));
+  }
+
+  private static void addRecovery(Lines lines, Result result) {
+    Objects.requireNonNullElse(result.reconfigurations(), List.<Result.Reconfiguration>of())
+        .forEach(
+            change ->
+                lines.add("OCS", "at %s, %s", Time.ofMicros(change.atUs()), change.describe()));
     result
         .restarts()
         .forEach(

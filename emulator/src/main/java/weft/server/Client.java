@@ -11,6 +11,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -26,6 +27,7 @@ import weft.scenario.ScenarioSource;
 public final class Client {
   private static final Duration CONNECT = Duration.ofSeconds(5);
   private static final Duration ANSWER = Duration.ofMinutes(6);
+  private static final long POLL_MILLIS = 200;
 
   private final HttpClient http =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT).build();
@@ -56,8 +58,12 @@ public final class Client {
     return server.toString();
   }
 
+  /** The server learns the name of the scenario's file, and not its folder. */
   public String submit(ScenarioSource source) {
-    String body = Json.compact(source);
+    String body =
+        Json.compact(
+            new ScenarioSource(
+                Path.of(source.name()).getFileName().toString(), source.text(), source.files()));
     if (body.length() > RunRoutes.SUBMISSION_MEBIBYTES << 20) {
       throw new BadInputException(
           source.name(),
@@ -77,6 +83,16 @@ public final class Client {
 
   public RunStatus status(String id) {
     return parse(call(request(run(id))), RunStatus.class);
+  }
+
+  /** Waits until a run is over. */
+  public RunStatus awaitEnd(String id) throws InterruptedException {
+    RunStatus status = status(id);
+    while (!status.over()) {
+      Thread.sleep(POLL_MILLIS);
+      status = status(id);
+    }
+    return status;
   }
 
   /** The text of one of a run's routes, such as {@code result}. */

@@ -177,6 +177,7 @@ final class RunQueue implements RunBook {
       run.execute(
               member,
               up -> Optional.of(Roster.crew(plan, forecast, up)),
+              forecast,
               new RunRequest.Listener() {})
           .ifPresent(
               finished -> {

@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import weft.collective.Algorithms;
 import weft.collective.Kernel;
+import weft.collective.Loops;
 import weft.collective.MachineCosts;
 import weft.collective.Request;
 import weft.collective.Schedule;
@@ -14,10 +15,13 @@ import weft.nccl.Choice;
 import weft.nccl.Tuner;
 import weft.scenario.AlgorithmName;
 import weft.scenario.ClusterSpec;
+import weft.scenario.JobPhase;
 import weft.scenario.NcclSpec;
 import weft.scenario.Operation;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
+import weft.topology.Domain;
+import weft.topology.Topology;
 
 /**
  * How a collective is carried out: its algorithm, its schedule, and what its software costs.
@@ -31,27 +35,62 @@ public record CollectivePlan(
   /** Enough peers at once to hide a step's latency, and to use NVLink and the NIC together. */
   private static final int PEERS_AT_ONCE = 8;
 
+  /** On routed links, nearly as many as there are, so that every link has work. */
+  private static final int ROUTED_PEERS_AT_ONCE = 256;
+
+  private static final int MOST_OPEN_SENDS = 1 << 18;
+
   /** The plan with which a scenario of a collective begins. */
   public static CollectivePlan of(Scenario scenario) {
-    return of((WorkloadSpec.Collective) scenario.workload(), scenario, scenario.ranks(), false);
+    return of(scenario.phases().get(0), scenario, scenario.ranks(), false);
+  }
+
+  private static Request.Features features(
+      JobPhase phase, Scenario scenario, int ranks, boolean relocated) {
+    WorkloadSpec.Collective spec = (WorkloadSpec.Collective) phase.workload();
+    Topology topology = scenario.cluster().topology();
+    Domain domain = phase.slice().map(Domain.class::cast).orElse(topology.domainOf(0));
+    return new Request.Features(
+        spec.nccl().flatMap(NcclSpec::nvls).isPresent()
+            && topology.gpusPerNode() > 1
+            && !topology.isRouted(),
+        spec.nccl().filter(nccl -> nccl.rules().pxn()).isPresent(),
+        !relocated,
+        spec.sparsity(),
+        scenario.engine().shortcuts(),
+        domain
+            .lattice()
+            .filter(lattice -> !relocated && lattice.isWhole() && lattice.ranks() == ranks),
+        relocated
+            ? List.of()
+            : Loops.of(domain, Math.min(ranks, domain.graph().gpus()), topology.isDirect()));
+  }
+
+  /**
+   * One for each NIC of a node, or each ring of a lone domain. With switches one uses every link.
+   */
+  private static int channels(
+      WorkloadSpec.Collective spec, Topology topology, int ranks, Request.Features features) {
+    if (spec.op().isPointToPoint()) {
+      return topology.isRouted()
+          ? Math.max(PEERS_AT_ONCE, Math.min(ROUTED_PEERS_AT_ONCE, MOST_OPEN_SENDS / ranks))
+          : PEERS_AT_ONCE;
+    }
+    boolean oneDomain = topology.isDirect() || ranks <= topology.gpusPerNode();
+    return spec.channels()
+        .orElse(
+            Math.min(
+                MOST_CHANNELS,
+                oneDomain ? Math.max(1, features.loops().size()) : topology.gpusPerNode()));
   }
 
   /** Ranks that are {@code relocated} need not fill nodes, so no switch can sum for them. */
-  static CollectivePlan of(
-      WorkloadSpec.Collective spec, Scenario scenario, int ranks, boolean relocated) {
+  static CollectivePlan of(JobPhase phase, Scenario scenario, int ranks, boolean relocated) {
+    WorkloadSpec.Collective spec = (WorkloadSpec.Collective) phase.workload();
     ClusterSpec cluster = scenario.cluster();
     int width = cluster.topology().gpusPerNode();
-    // One channel for each NIC of a node. Inside a lone node, one already uses every NVLink.
-    int channels =
-        spec.op().isPointToPoint()
-            ? PEERS_AT_ONCE
-            : spec.channels().orElse(ranks > width ? Math.min(MOST_CHANNELS, width) : 1);
-    Request.Features features =
-        new Request.Features(
-            spec.nccl().flatMap(NcclSpec::nvls).isPresent() && width > 1,
-            spec.nccl().filter(nccl -> nccl.rules().pxn()).isPresent(),
-            !relocated,
-            spec.sparsity());
+    Request.Features features = features(phase, scenario, ranks, relocated);
+    int channels = channels(spec, cluster.topology(), ranks, features);
     Request request =
         new Request(
             spec.op(),
@@ -65,7 +104,7 @@ public record CollectivePlan(
     Optional<AlgorithmName> given =
         spec.algorithm()
             .map(name -> spanning(name, request))
-            .filter(name -> !relocated || !Algorithms.isInNetwork(name));
+            .filter(name -> !relocated || Algorithms.obstacle(name, request).isEmpty());
     given.ifPresent(name -> requireAble(name, request, spec.place()));
 
     Optional<Choice> choice =

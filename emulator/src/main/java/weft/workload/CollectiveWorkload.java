@@ -13,6 +13,7 @@ import weft.collective.Span;
 import weft.collective.Step;
 import weft.collective.Step.Effect;
 import weft.program.RankProgram;
+import weft.scenario.JobPhase;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
 import weft.topology.Topology;
@@ -30,17 +31,14 @@ public final class CollectiveWorkload implements Workload {
   private final Kernel inSwitch;
 
   CollectiveWorkload(
-      WorkloadSpec.Collective spec,
-      Scenario scenario,
-      int ranks,
-      long finishedBefore,
-      boolean relocated) {
+      JobPhase phase, Scenario scenario, int ranks, long finishedBefore, boolean relocated) {
+    this.spec = (WorkloadSpec.Collective) phase.workload();
     this.ranks = ranks;
     this.repetitions =
         spec.repeat().map(count -> Math.max(1, count - finishedBefore)).orElse(Long.MAX_VALUE);
-    this.spec = spec;
+
     this.topology = scenario.cluster().topology();
-    this.plan = CollectivePlan.of(spec, scenario, ranks, relocated);
+    this.plan = CollectivePlan.of(phase, scenario, ranks, relocated);
     this.inSwitch =
         plan.kernel()
             .inSwitch(spec.aggregation().map(switches -> switches.latency().ps()).orElse(0L));
@@ -56,7 +54,8 @@ public final class CollectiveWorkload implements Workload {
 
   @Override
   public RankProgram programFor(int rank, Journal journal) {
-    CollectiveProgram program = new CollectiveProgram(plan.schedule(), plan.kernel(), repetitions);
+    CollectiveProgram program =
+        new CollectiveProgram(plan.schedule(), plan.kernel(), repetitions, spec.compute().ps());
     journal.follow(
         () -> new Journal.RankRow(rank, program.done(), program.finished(), program.finishedPs()));
     return program;
@@ -65,7 +64,7 @@ public final class CollectiveWorkload implements Workload {
   @Override
   public Optional<RankProgram> programForSwitch(int device) {
     return Algorithms.isInNetwork(plan.algorithm())
-        ? Optional.of(new CollectiveProgram(plan.schedule(), inSwitch, repetitions))
+        ? Optional.of(new CollectiveProgram(plan.schedule(), inSwitch, repetitions, 0))
         : Optional.empty();
   }
 

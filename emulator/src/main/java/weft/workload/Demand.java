@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.LongStream;
 import weft.collective.Kernel;
+import weft.topology.DeviceKind;
 import weft.topology.Medium;
 import weft.topology.Topology;
 
@@ -31,7 +32,7 @@ public record Demand(
     static Sample of(Topology topology, int src, int dst, long bytes, double weight) {
       Medium medium = topology.mediumBetween(src, dst);
       // A switch that sums sends as much back to the GPUs as it gets from them.
-      return dst < topology.gpus()
+      return dst < topology.gpus() || topology.kind(dst) == DeviceKind.STORAGE
           ? new Sample(medium, topology.hops(src, dst), bytes, weight)
           : new Sample(medium, 1, bytes, 2 * weight);
     }

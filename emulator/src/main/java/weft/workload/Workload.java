@@ -2,6 +2,7 @@ package weft.workload;
 
 import java.util.Optional;
 import weft.program.RankProgram;
+import weft.scenario.JobPhase;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
 
@@ -11,11 +12,12 @@ public sealed interface Workload permits CollectiveWorkload, FlowWorkload {
    * The workload on some ranks, less the repetitions that are done. Refuses one that cannot be
    * carried out. Ranks that are {@code relocated} may be on any GPUs.
    */
-  static Workload of(Scenario scenario, int ranks, long finishedBefore, boolean relocated) {
-    if (scenario.workload() instanceof WorkloadSpec.Collective collective) {
-      return new CollectiveWorkload(collective, scenario, ranks, finishedBefore, relocated);
+  static Workload of(
+      Scenario scenario, JobPhase phase, int ranks, long finishedBefore, boolean relocated) {
+    if (phase.workload() instanceof WorkloadSpec.Collective) {
+      return new CollectiveWorkload(phase, scenario, ranks, finishedBefore, relocated);
     }
-    WorkloadSpec.Flows flows = (WorkloadSpec.Flows) scenario.workload();
+    WorkloadSpec.Flows flows = (WorkloadSpec.Flows) phase.workload();
     return new FlowWorkload(
         flows.among().apply(ranks), scenario.cluster().topology(), scenario.network().classes());
   }

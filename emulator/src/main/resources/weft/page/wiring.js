@@ -6,8 +6,8 @@ const MARGIN = 74;
 const HUB_HEIGHT = 40;
 let latest;
 
-/** A GPU's NIC is drawn upwards and its NVLinks downwards. */
-const leadsUp = (row, at) => (row.name.startsWith("gpu") ? row.ports[at] === 0 : at >= row.downlinks);
+/** A GPU's links within its node or cube are drawn downwards, and the others upwards. */
+const leadsUp = (row, at) => (row.name.startsWith("gpu") ? !/^(nvswitch|gpu)/.test(row.peers[at]) : at >= row.downlinks);
 
 function peerBox(name, x, y, room, up, go) {
   const roomy = room > 84;

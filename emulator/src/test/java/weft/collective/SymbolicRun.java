@@ -116,7 +116,7 @@ final class SymbolicRun {
     if (!cursor.begun) {
       if (cursor.lane > 0
           && cursors.get(cursor.rank).get(cursor.lane - 1).step
-              < schedule.stepsAwaited(cursor.step)) {
+              < schedule.stepsAwaited(cursor.lane, cursor.step)) {
         return false;
       }
       schedule.describe(cursor.rank, cursor.lane, cursor.step, cursor);

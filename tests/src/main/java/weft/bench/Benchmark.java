@@ -12,12 +12,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import weft.scenario.Presets;
 import weft.traffic.Traffic;
 import weft.traffic.TrafficPattern;
 
@@ -26,6 +28,10 @@ public final class Benchmark {
   private static final int HOSTS = 1024;
   private static final long FLOW_BYTES = 10_000_000;
   private static final int SCRAPE_TURNS = 16;
+
+  /** Where a preset begins smaller than the machine is built. */
+  private static final Map<String, String> PUBLISHED_GPUS =
+      Map.of("fat-tree", "1024", "gb200-nvl72", "9216");
 
   private final Path root;
   private final Path scratch;
@@ -48,9 +54,30 @@ public final class Benchmark {
       case "colossus" -> benchmark.weft("colossus", benchmark.example("colossus"), rest);
       case "colossus-jvms" -> benchmark.compareJvms();
       case "colossus-faults" -> benchmark.compareFaults();
+      case "presets" -> benchmark.presets(rest.isEmpty() ? Presets.NAMES : rest);
       case "scrape" -> benchmark.compareScraping();
       case "permutation" -> benchmark.permutation(rest);
       default -> throw new IllegalArgumentException("no benchmark " + args[2]);
+    }
+  }
+
+  private void presets(List<String> names) throws IOException, InterruptedException {
+    for (String name : names) {
+      String gpus = name.startsWith("superpod") ? "16384" : PUBLISHED_GPUS.get(name);
+      Path scenario =
+          Files.writeString(
+              scratch.resolve("preset.conf"),
+              "cluster.preset = "
+                  + name
+                  + (gpus == null ? "" : ", cluster.gpus = " + gpus)
+                  + ", workload { type = collective, op = all-reduce, size = 64MiB }");
+      JsonNode result = new ObjectMapper().readTree(weft(name, scenario, List.of()).out());
+      System.out.printf(
+          Locale.ROOT,
+          "  %,d GPUs, %s: %,.0f us%n",
+          result.get("gpus").asInt(),
+          result.at("/collective/algorithm").asText(),
+          result.get("time_us").asDouble());
     }
   }
 

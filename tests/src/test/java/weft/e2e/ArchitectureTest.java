@@ -44,6 +44,9 @@ class ArchitectureTest {
     "weft.nccl",
     "weft.measure",
     "weft.plot",
+    "weft.drawing",
+    "weft.sweep",
+    "weft.study",
     "weft.metrics",
     "weft.http",
     "weft.server",
@@ -92,7 +95,7 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideOutsideOfPackages(
-            "weft.cluster", "weft.live", "weft.server", "weft.cli", "weft.bench")
+            "weft.cluster", "weft.result", "weft.live", "weft.server", "weft.cli", "weft.bench")
         .should()
         .callMethod(System.class, "nanoTime")
         .orShould()

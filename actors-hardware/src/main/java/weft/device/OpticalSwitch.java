@@ -1,0 +1,69 @@
+package weft.device;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import weft.event.Event;
+import weft.event.Site;
+import weft.fault.Fault;
+import weft.port.Port;
+
+/**
+ * An optical circuit switch. It has no buffer and reads nothing: mirrors steer each port's light to
+ * one other port. Light is lost where there is no circuit, and while its mirrors move.
+ */
+final class OpticalSwitch implements Device {
+  private final Site site;
+  private final Port[] ports;
+  private final long mirrorPs;
+  private final Supplier<int[]> wanted;
+  private final long[] litAtPs;
+  private int[] circuits;
+
+  /** {@code wanted} gives, for each port, the one to join it to now; negative for none. */
+  OpticalSwitch(Site site, Port[] ports, long mirrorPs, Supplier<int[]> wanted) {
+    this.site = site;
+    this.ports = ports;
+    this.mirrorPs = mirrorPs;
+    this.wanted = wanted;
+    this.litAtPs = new long[ports.length];
+    this.circuits = wanted.get();
+  }
+
+  @Override
+  public void onEvent(long event) {
+    int in = Event.port(event);
+    switch (Event.kind(event)) {
+      case Event.CHUNK -> {
+        if (circuits[in] < 0 || site.nowPs() < litAtPs[in]) {
+          ports[in].lose(Event.chunk(event), Fault.NONE);
+        } else {
+          ports[circuits[in]].transmit(ports[circuits[in]].lane(0), Event.chunk(event));
+        }
+      }
+      case Event.HEALTH -> {
+        // The chip across the circuit sees the light fade, or come back.
+        if (circuits[in] >= 0) {
+          ports[circuits[in]].wakePeer(site.nowPs() + site.noticePs());
+        }
+      }
+      case Event.REWIRE -> {
+        int[] before = circuits;
+        circuits = wanted.get();
+        Arrays.setAll(
+            litAtPs,
+            port -> circuits[port] == before[port] ? litAtPs[port] : site.nowPs() + mirrorPs);
+      }
+      default -> {
+        // Pauses from a chip that is in no circuit lead nowhere.
+      }
+    }
+  }
+
+  @Override
+  public List<Port> ports() {
+    return Stream.of(ports).filter(Objects::nonNull).toList();
+  }
+}

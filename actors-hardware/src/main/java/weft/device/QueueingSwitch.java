@@ -1,0 +1,127 @@
+package weft.device;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import weft.event.ChunkPool;
+import weft.event.Event;
+import weft.event.Field;
+import weft.event.Site;
+import weft.fault.Fault;
+import weft.port.FlowControl;
+import weft.port.Port;
+import weft.port.PortLane;
+import weft.port.SwitchBuffer;
+
+/**
+ * What every cut-through switch does. Chunks wait at their output, and are charged to the input
+ * they came by. When an input is held back, so is everything behind it, whatever its destination:
+ * that is head-of-line blocking.
+ */
+abstract class QueueingSwitch implements Device {
+  final Site site;
+  final ChunkPool chunks;
+  final int id;
+  final Port[] ports;
+  final FlowControl flowControl;
+  final LinkWatch watch;
+  private final SwitchBuffer buffer;
+
+  /** {@code ports} is indexed by port number, and no route leads to an unplugged one. */
+  QueueingSwitch(
+      LinkWatch watch, int id, Port[] ports, SwitchBuffer buffer, FlowControl flowControl) {
+    this.site = watch.site();
+    this.chunks = site.chunks();
+    this.watch = watch;
+    this.id = id;
+    this.ports = ports;
+    this.buffer = buffer;
+    this.flowControl = flowControl;
+  }
+
+  /** Puts a chunk on the wire. */
+  void send(Port port, PortLane lane, int chunk) {
+    port.transmit(lane, chunk);
+  }
+
+  /** Hears that a port's backlog has changed. */
+  void onChange(Port port) {
+    // Most routes do not depend on it.
+  }
+
+  abstract void setKnownDown(Port port, boolean down);
+
+  @Override
+  public final List<Port> ports() {
+    return Stream.of(ports).filter(Objects::nonNull).toList();
+  }
+
+  /** Sends, queues or drops a chunk that has been routed. */
+  final void pass(int chunk, Port inPort, PortLane ingress, Port outPort, PortLane egress) {
+    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
+    if (inPort.down() || egress.discarding()) {
+      flowControl.onDeparture(ingress, wireBytes);
+      Port culprit = inPort.down() ? inPort : outPort;
+      culprit.lose(chunk, culprit.fault());
+    } else if (outPort.idleFor(egress)) {
+      flowControl.onDeparture(ingress, wireBytes);
+      send(outPort, egress, chunk);
+      onChange(outPort);
+    } else if (flowControl.admits(ingress, egress, wireBytes)) {
+      egress.enqueue(chunks, chunk, ingress);
+      buffer.hold(wireBytes);
+      flowControl.onEnqueue(ingress);
+      drain(outPort);
+    } else {
+      flowControl.onDeparture(ingress, wireBytes);
+      outPort.lose(chunk, outPort.down() ? outPort.fault() : Fault.NONE);
+    }
+  }
+
+  final void onPortEvent(long event) {
+    int kind = Event.kind(event);
+    Port port = ports[Event.port(event)];
+    if (kind == Event.HEALTH) {
+      watch.refresh(id, port);
+      setKnownDown(port, watch.knownDown(id, port));
+    } else {
+      port.onControl(event);
+    }
+    if (kind == Event.HEALTH || kind == Event.PFC_WATCHDOG) {
+      port.lanes().stream()
+          .filter(lane -> port.down() || lane.discarding())
+          .forEach(lane -> flush(port, lane));
+    }
+    drain(port);
+  }
+
+  final void flush(Port port, PortLane lane) {
+    while (lane.hasQueue()) {
+      port.lose(dequeue(lane), port.fault());
+    }
+  }
+
+  private void drain(Port port) {
+    for (PortLane lane = port.nextToSend();
+        lane != null && port.claimWire();
+        lane = port.nextToSend()) {
+      send(port, lane, dequeue(lane));
+    }
+    onChange(port);
+  }
+
+  private int dequeue(PortLane egress) {
+    int chunk = egress.queueHead();
+    int inPort = chunks.getInt(chunk, Field.INGRESS);
+    if (inPort == PortLane.FROM_MEMORY) {
+      egress.dequeue(chunks, null);
+      return chunk;
+    }
+    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
+    PortLane ingress = ports[inPort].lane(chunks.getInt(chunk, Field.INGRESS_LANE));
+    egress.dequeue(chunks, ingress);
+    buffer.hold(-wireBytes);
+    flowControl.onDeparture(ingress, wireBytes);
+    return chunk;
+  }
+}

@@ -1,0 +1,42 @@
+package weft.event;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import weft.topology.Medium;
+
+/** The {@link Meter}s of one shard: of each medium's link directions, and of its GPUs' compute. */
+public final class Meters {
+  /** The weight of a GPU at its full speed. */
+  public static final int FULL_SPEED = 100;
+
+  private static final List<Medium> MEDIA = List.of(Medium.values());
+
+  private final List<Meter> all =
+      Stream.generate(Meter::new)
+          .limit(MEDIA.size() + 1L)
+          .collect(Collectors.toCollection(ArrayList::new));
+
+  /** The sum over all shards, in bins of one width that cover a time. */
+  public static Meters sum(List<Meters> parts, long endPs) {
+    Meters sum = new Meters();
+    for (Meters part : parts) {
+      IntStream.range(0, sum.all.size()).forEach(i -> sum.all.get(i).add(part.all.get(i)));
+    }
+    sum.compute().reach(endPs);
+    Meter widest = new Meter();
+    sum.all.forEach(widest::widenLike);
+    sum.all.forEach(meter -> meter.widenLike(widest));
+    return sum;
+  }
+
+  public Meter of(Medium medium) {
+    return all.get(MEDIA.indexOf(medium));
+  }
+
+  public Meter compute() {
+    return all.get(MEDIA.size());
+  }
+}

@@ -1,0 +1,178 @@
+package weft.routing;
+
+import org.jspecify.annotations.Nullable;
+import weft.event.ChunkPool;
+import weft.event.Field;
+import weft.event.Hash;
+import weft.event.Site;
+import weft.port.Port;
+import weft.topology.Domain;
+import weft.topology.Lattice;
+
+/**
+ * Picks the outputs of one device in a routed scale-up domain. A lattice is crossed one dimension
+ * after another, until a chunk meets a hole or a dead link; from there, and in any other graph, it
+ * takes a shortest way. Sets of ports are bits, by the graph's own port numbers.
+ *
+ * <p>A chunk enters each dimension in the last lane, goes on in the middle one, and past the
+ * dateline in the first. So no cycle of buffers can close, and what is already on a ring goes
+ * before what would join it, without which a saturated torus jams. In other graphs each hop is a
+ * lane up.
+ */
+public final class MeshRouter {
+  public static final int LANES = 3;
+  public static final int ENTRY_LANE = LANES - 1;
+
+  private final Site site;
+  private final int device;
+  private final Port[] ports;
+  private final MeshMap map;
+  private final long salt;
+  private Domain domain;
+  private @Nullable Lattice lattice;
+  private int vertex;
+  private int firstPort;
+  private long knownDown;
+  private long picks;
+
+  /** Of the last search: how many ways in dimension order begin at each port, or 0 for a detour. */
+  private long ways;
+
+  public MeshRouter(Site site, int device, Port[] ports, MeshMap map, Domain domain, long salt) {
+    this.site = site;
+    this.device = device;
+    this.ports = ports;
+    this.map = map;
+    this.salt = salt;
+    this.domain = domain;
+    join(domain);
+  }
+
+  /** Takes its place in a domain, or outside it. */
+  public void join(Domain joined) {
+    domain = joined;
+    lattice = joined.lattice().orElse(null);
+    vertex = joined.vertexOf(device);
+    firstPort = joined.firstPort(vertex);
+  }
+
+  /** Whether one of the device's ports is a scale-up link. */
+  public boolean has(int port) {
+    return port >= firstPort
+        && port < firstPort + (lattice == null ? domain.graph().ports(vertex) : Lattice.PORTS);
+  }
+
+  /** The port of the lowest bit. */
+  public Port portOf(long set) {
+    return ports[firstPort + Long.numberOfTrailingZeros(set)];
+  }
+
+  /** The lowest port that is plugged in. */
+  public long anyPort() {
+    long set = 1;
+    while (portOf(set) == null) {
+      set <<= 1;
+    }
+    return set;
+  }
+
+  public void setKnownDown(Port port, boolean down) {
+    long bit = 1L << (port.index() - firstPort);
+    knownDown = down ? knownDown | bit : knownDown & ~bit;
+  }
+
+  /** The ports by which a new chunk may leave for a GPU. */
+  public long firstHops(int dst) {
+    return search(dst, 0);
+  }
+
+  /** Starts a chunk on the way that {@link #firstHops} has just found. */
+  public void begin(int chunk) {
+    site.chunks().set(chunk, Field.CLASS, ENTRY_LANE);
+    site.chunks().set(chunk, Field.BOUNCES, ways == 0 ? 1 : 0);
+  }
+
+  /** The output for a chunk that is passing through; null if it has nowhere to go. */
+  public @Nullable Port route(int chunk, Port ingress) {
+    ChunkPool chunks = site.chunks();
+    long set =
+        search(
+            chunks.getInt(chunk, Field.VIA),
+            chunks.has(chunk, Field.BOUNCES) ? Lattice.PORTS : ingress.index() / 2 * 2);
+    chunks.set(chunk, Field.BOUNCES, ways == 0 ? 1 : 0);
+    if (Long.bitCount(set) <= 1) {
+      return set == 0 ? null : portOf(set);
+    }
+    return ways == 0 ? leastBusy(set) : drawn(set);
+  }
+
+  /** The lane in which a chunk may go on; negative if any lane could close a cycle. */
+  public int laneAfter(int lane, Port in, Port out) {
+    if (lattice == null) {
+      return lane - 1;
+    }
+    if (out.index() != (in.index() ^ 1)) {
+      return out.index() / 2 > in.index() / 2 ? ENTRY_LANE : -1;
+    }
+    int onward = Math.min(lane, ENTRY_LANE - 1);
+    return lattice.isDateline(vertex, in.index()) ? onward - 1 : onward;
+  }
+
+  public int blame(int dst) {
+    return map.blame(device, dst, site.nowPs());
+  }
+
+  /** Ways in dimension order that begin before {@code fromPort} are not considered. */
+  private long search(int dst, int fromPort) {
+    int target = domain.vertexOf(dst);
+    if (target == Domain.OUTSIDE || vertex == Domain.OUTSIDE) {
+      return 0;
+    }
+    long set = 0;
+    if (lattice != null) {
+      ways = lattice.waysBetween(vertex, target);
+      for (int port = fromPort; port < Lattice.PORTS; port++) {
+        set |=
+            Lattice.waysBy(ways, port) > 0 && lattice.graph().link(vertex, port) != null
+                ? 1L << port
+                : 0;
+      }
+    }
+    if ((set & ~knownDown) != 0) {
+      return set & ~knownDown;
+    }
+    ways = 0;
+    return map.portsTowards(domain, vertex, target, site.nowPs());
+  }
+
+  /** Every shortest way is equally likely, which loads the dimensions of a twisted torus alike. */
+  private Port drawn(long set) {
+    int total = 0;
+    for (long left = set; left != 0; left &= left - 1) {
+      total += Lattice.waysBy(ways, Long.numberOfTrailingZeros(left));
+    }
+    long left = set;
+    for (int way = Balancer.below(total, Hash.of(salt, picks++)); ; left &= left - 1) {
+      way -= Lattice.waysBy(ways, Long.numberOfTrailingZeros(left));
+      if (way < 0) {
+        return portOf(left);
+      }
+    }
+  }
+
+  /** It begins anywhere, or all devices would break ties towards the same neighbour. */
+  private Port leastBusy(long set) {
+    int start = Balancer.below(Long.bitCount(set), Hash.of(salt, picks++));
+    Port best = portOf(set);
+    long bestPs = Long.MAX_VALUE;
+    int position = 0;
+    for (long left = set; left != 0; left &= left - 1, position++) {
+      long freePs = Math.max(site.nowPs(), portOf(left).drainedAtPs());
+      if (freePs < bestPs || (freePs == bestPs && position <= start)) {
+        best = portOf(left);
+        bestPs = freePs;
+      }
+    }
+    return best;
+  }
+}

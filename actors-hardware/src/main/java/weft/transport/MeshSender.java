@@ -1,0 +1,144 @@
+package weft.transport;
+
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.Iterator;
+import weft.event.Field;
+import weft.port.Port;
+import weft.routing.MeshRouter;
+
+/**
+ * A GPU's links into a routed scale-up domain. A message uses every port that begins a shortest way
+ * to its peer. While none of them is free it stands aside, so it holds up no message for another.
+ */
+final class MeshSender extends Sender {
+  /** One NVLink packet; it is not split. */
+  private static final int PACKET_BYTES = 256;
+
+  private final MeshRouter router;
+  private final Deque<Parked> parked = new ArrayDeque<>();
+
+  /** The ports that some parked transfer may be waiting for. */
+  private long awaited;
+
+  /** Of the transfer that was admitted last. */
+  private long ways;
+
+  private long chosen = 1;
+
+  private record Parked(Transfer transfer, long ports) {}
+
+  MeshSender(TransportModel model, Transport owner, MeshRouter router) {
+    super(model, owner, 1);
+    this.router = router;
+  }
+
+  @Override
+  boolean claimTurn(int trafficClass) {
+    return true;
+  }
+
+  @Override
+  boolean admit(Transfer transfer) {
+    ways = router.firstHops(transfer.dst);
+    long ports = ways == 0 ? router.anyPort() : ways;
+    long idle = idle(ports);
+    if (idle == 0) {
+      parked.add(new Parked(transfer, ports));
+      awaited |= ports;
+      return false;
+    }
+    long later = idle & -(chosen << 1);
+    chosen = Long.lowestOneBit(later == 0 ? idle : later);
+    return true;
+  }
+
+  @Override
+  long sendTurn(Transfer transfer) {
+    // Equal pieces, as many for each way, so that the last of them end together.
+    int count = Math.max(1, Long.bitCount(ways));
+    int mostBytes = transfer.encoding.payloadIn(model.grain().nvlinkBytes());
+    long pieces = ((transfer.bytes - 1) / count / mostBytes + 1) * count;
+    int bytes =
+        (int)
+            Math.min(
+                transfer.readyBytes(),
+                Math.max(Math.min(PACKET_BYTES, mostBytes), (transfer.bytes - 1) / pieces + 1));
+    int chunk = cutStripe(transfer, bytes, transfer.tailPsOf(bytes));
+    if (ways == 0) {
+      return withoutWay(chunk);
+    }
+    router.begin(chunk);
+    Port port = router.portOf(chosen);
+    return port.transmit(port.lane(MeshRouter.ENTRY_LANE), chunk);
+  }
+
+  @Override
+  void sendOn(int chunk) {
+    long ports = router.firstHops(site.chunks().getInt(chunk, Field.VIA));
+    if (ports == 0) {
+      withoutWay(chunk);
+    } else {
+      router.begin(chunk);
+      router.portOf(idle(ports) == 0 ? ports : idle(ports)).sendFromMemory(chunk);
+    }
+  }
+
+  @Override
+  void abandon() {
+    super.abandon();
+    parked.clear();
+  }
+
+  /** Lets the longest wait for a port that is now free end. Returns whether there was one. */
+  boolean unparkOne() {
+    long idle = idle(awaited);
+    for (Iterator<Parked> each = idle == 0 ? Collections.emptyIterator() : parked.iterator();
+        each.hasNext(); ) {
+      Parked one = each.next();
+      if ((one.ports() & idle) != 0) {
+        each.remove();
+        unpark(one);
+        return true;
+      }
+    }
+    awaited &= parked.isEmpty() ? 0 : ~idle;
+    for (long left = awaited; left != 0; left &= left - 1) {
+      router.portOf(left).claimWire();
+    }
+    return false;
+  }
+
+  /** Has every transfer look for its ways afresh. */
+  void unparkAll() {
+    parked.forEach(this::unpark);
+    parked.clear();
+  }
+
+  private void unpark(Parked one) {
+    one.transfer().waiting = false;
+    offer(one.transfer());
+  }
+
+  private long idle(long ports) {
+    long idle = 0;
+    for (long left = ports; left != 0; left &= left - 1) {
+      Port port = router.portOf(left);
+      idle |= port.idleFor(port.lane(MeshRouter.ENTRY_LANE)) ? Long.lowestOneBit(left) : 0;
+    }
+    return idle;
+  }
+
+  /** A node falls back to PCIe. A direct network has nothing else. */
+  private long withoutWay(int chunk) {
+    int via = site.chunks().getInt(chunk, Field.VIA);
+    Port port = router.portOf(router.anyPort());
+    if (model.detours().hasPcie()) {
+      return overPcie(
+          chunk, model.detours().pciePsPerByte(owner.device(), via, site.nowPs()), port);
+    }
+    port.lose(chunk, router.blame(via));
+    return site.nowPs();
+  }
+}

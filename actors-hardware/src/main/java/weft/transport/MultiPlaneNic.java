@@ -1,0 +1,58 @@
+package weft.transport;
+
+import java.util.stream.Stream;
+import weft.event.Field;
+import weft.port.Port;
+
+/** A NIC with a port to each plane of the fabric. Each chunk takes the next that is free. */
+final class MultiPlaneNic extends Nic {
+  private final Port[] planes;
+
+  MultiPlaneNic(TransportModel model, Transport owner, Port[] planes) {
+    // Senders that take their peers in the same order must not all reach each by one plane.
+    super(model, owner, planes[owner.device() % planes.length]);
+    this.planes = planes;
+  }
+
+  @Override
+  boolean claimTurn(int trafficClass) {
+    for (int i = 1; i <= planes.length; i++) {
+      Port next = planes[(port.index() + i) % planes.length];
+      if (next.lane(trafficClass).permitted() && next.claimWire()) {
+        port = next;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** A plane that does not lead to the peer lets its turn go by, unless none does. */
+  @Override
+  long sendTurn(Transfer transfer) {
+    if (leadsTo(port, transfer.dst)
+        || Stream.of(planes).noneMatch(plane -> leadsTo(plane, transfer.dst))) {
+      return super.sendTurn(transfer);
+    }
+    port.occupyUntil(
+        site.nowPs()
+            + 1
+            + port.timePs((double) Math.min(transfer.readyBytes(), model.grain().fabricBytes())));
+    return 0;
+  }
+
+  @Override
+  void sendOn(int chunk) {
+    int dst = site.chunks().getInt(chunk, Field.DST);
+    port =
+        leadsTo(port, dst)
+            ? port
+            : Stream.of(planes).filter(plane -> leadsTo(plane, dst)).findFirst().orElse(port);
+    super.sendOn(chunk);
+  }
+
+  private boolean leadsTo(Port plane, int dst) {
+    return dst < site.gpus()
+        ? model.detours().planeLeadsTo(owner.device(), plane, dst, site.nowPs())
+        : plane.peer() == dst;
+  }
+}

@@ -1,0 +1,210 @@
+package weft.cli;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import weft.cluster.Crew;
+import weft.input.BadInputException;
+import weft.input.Words;
+import weft.live.RunStatus;
+import weft.plan.Forecast;
+import weft.plan.RunPlan;
+import weft.result.FinishedRun;
+import weft.result.Json;
+import weft.result.RunFolder;
+import weft.scenario.Scenario;
+import weft.scenario.ScenarioReader;
+import weft.scenario.ScenarioSource;
+import weft.server.Client;
+import weft.sweep.Axis;
+import weft.sweep.Design;
+import weft.sweep.Designs;
+import weft.sweep.SweepFolder;
+
+/** {@code weft sweep}. */
+@Command(
+    name = "sweep",
+    description =
+        "Runs every combination of some settings, and gives a table, a CSV file and a plot.",
+    sortOptions = false)
+final class SweepCommand implements Callable<Integer> {
+  /** The rest of the heap is for the collector, and for results. */
+  private static final double HEAP_SHARE = 0.6;
+
+  @Mixin private ScenarioOptions scenarioOptions = new ScenarioOptions();
+
+  @Option(
+      names = "--vary",
+      required = true,
+      paramLabel = "KEY=A,B,C",
+      description = "The values that a key takes. Repeatable.")
+  private List<String> axes = new ArrayList<>();
+
+  @Option(
+      names = "--out",
+      paramLabel = "DIR",
+      description =
+          "Keeps the runs here, and resumes from those that it has (default: NAME-sweep).")
+  private @Nullable Path out;
+
+  @Option(
+      names = "--jobs",
+      paramLabel = "N",
+      description = "Runs at once (default: the cores, as memory allows).")
+  private int jobs = Runtime.getRuntime().availableProcessors();
+
+  @Option(
+      names = "--server",
+      paramLabel = "URL",
+      description = "Has this server and its workers do the runs.")
+  private @Nullable String server;
+
+  @Mixin private TokenOption token = new TokenOption();
+
+  @Option(names = "--json", description = "Prints the rows as JSON, each with its result.")
+  private boolean json;
+
+  private final AtomicInteger finished = new AtomicInteger();
+  private final Set<String> warned = new HashSet<>();
+  private double largestHeapBytes = 1;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    Weft.requireRange("--jobs", jobs, 1, Crew.MOST_SHARDS);
+    List<Map<String, String>> combinations =
+        Axis.combinations(axes.stream().map(Axis::parse).toList());
+    List<ScenarioSource> sources = combinations.stream().map(this::checked).toList();
+    Path where = out == null ? Path.of(scenarioOptions.stem() + "-sweep") : out;
+    SweepFolder folder = new SweepFolder(where);
+    Map<Path, ScenarioSource> missing = new LinkedHashMap<>();
+    sources.stream()
+        .filter(source -> !Files.exists(folder.runOf(source)))
+        .forEach(source -> missing.put(folder.runOf(source), source));
+    if (server != null) {
+      runOn(new Client(server, token.get()), missing);
+    } else if (!missing.isEmpty()) {
+      runHere(missing);
+    }
+    List<Design> all =
+        IntStream.range(0, sources.size())
+            .mapToObj(i -> Design.read(folder.runOf(sources.get(i))).with(combinations.get(i)))
+            .toList();
+    Designs designs = new Designs(all);
+    folder.write(designs);
+    System.out.print(json ? Json.of(designs.rows()) : designs.byRows());
+    Weft.log(
+        missing.size()
+            + " of "
+            + all.size()
+            + " runs were new; sweep.csv, sweep.svg and the runs are in "
+            + where);
+    return all.stream()
+        .mapToInt(design -> Weft.exitStatus(design.result().status()))
+        .max()
+        .orElseThrow();
+  }
+
+  /** Refuses a combination that cannot run before any other has taken time. */
+  private ScenarioSource checked(Map<String, String> combination) {
+    List<String> settings =
+        combination.entrySet().stream()
+            .map(setting -> setting.getKey() + "=" + setting.getValue())
+            .toList();
+    try {
+      Scenario scenario = scenarioOptions.read(settings);
+      Forecast forecast = Forecast.of(RunPlan.of(scenario));
+      if (Double.isInfinite(forecast.payloadBytes()) && scenario.engine().stopAt().isEmpty()) {
+        throw new BadInputException(
+            scenario.source().name(),
+            "a run of a sweep must end; set workload.repeat or engine.stop-at");
+      }
+      if (server == null) {
+        forecast.requireFit(
+            scenario.source().name(), 1, Runtime.getRuntime().maxMemory(), Long.MAX_VALUE);
+      }
+      largestHeapBytes = Math.max(largestHeapBytes, forecast.heapBytes());
+      Stream.concat(scenario.warnings().stream(), forecast.longRunWarning(1).stream())
+          .filter(warned::add)
+          .forEach(Weft::warn);
+      return scenario.source();
+    } catch (BadInputException e) {
+      throw new BadInputException(
+          "with " + settings.stream().map(Words::quote).collect(Collectors.joining(", ")),
+          String.valueOf(e.getMessage()));
+    }
+  }
+
+  private void runHere(Map<Path, ScenarioSource> missing) {
+    int atOnce =
+        (int)
+            Math.max(
+                1,
+                Math.min(
+                    Math.min(jobs, missing.size()),
+                    HEAP_SHARE * Runtime.getRuntime().maxMemory() / largestHeapBytes));
+    int threads = Runtime.getRuntime().availableProcessors() / atOnce;
+    ExecutorService pool = Executors.newFixedThreadPool(atOnce);
+    try (LocalCluster cluster = new LocalCluster()) {
+      missing.entrySet().stream()
+          .map(
+              run ->
+                  CompletableFuture.runAsync(
+                      () -> {
+                        FinishedRun done =
+                            FinishedRun.on(
+                                cluster.member(),
+                                RunPlan.of(ScenarioReader.read(run.getValue(), List.of())),
+                                threads,
+                                true);
+                        new RunFolder(run.getKey()).write(done, done.result());
+                        count(missing.size());
+                      },
+                      pool))
+          .toList()
+          .forEach(CompletableFuture::join);
+    } finally {
+      pool.shutdownNow();
+    }
+  }
+
+  /** A server runs one at a time, spread over its workers. */
+  private void runOn(Client client, Map<Path, ScenarioSource> missing) throws InterruptedException {
+    for (Map.Entry<Path, ScenarioSource> run : missing.entrySet()) {
+      String id = client.submit(run.getValue());
+      RunStatus status = client.awaitEnd(id);
+      // A run that somebody steered is no longer this combination.
+      if (status.digest() == null || !client.read(id, "scenario").equals(run.getValue().text())) {
+        throw new BadInputException(
+            client.url(),
+            "run "
+                + id
+                + " was "
+                + (status.digest() == null ? "left without a result" : "changed or cancelled")
+                + "; give the command again to resume");
+      }
+      new RunFolder(run.getKey()).write(run.getValue(), client.read(id, "result"));
+      count(missing.size());
+    }
+  }
+
+  private void count(int total) {
+    Weft.log("run " + finished.incrementAndGet() + " of " + total + " is done");
+  }
+}

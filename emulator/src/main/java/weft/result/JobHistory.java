@@ -1,0 +1,85 @@
+package weft.result;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import weft.input.Words;
+import weft.job.Attempt;
+import weft.job.Job;
+import weft.scenario.Scenario;
+import weft.topology.Slice;
+import weft.workload.CollectiveWorkload;
+
+/** What a job went through, as a result lists it. Times after the run's end are left out. */
+record JobHistory(Scenario scenario, Job job, long endPs) {
+  List<Result.Restart> restarts() {
+    return job.attempts().stream()
+        .skip(1)
+        .filter(attempt -> !job.stalls().get(attempt.number() - 1).phaseOver())
+        .map(attempt -> new Result.Restart(attempt.startPs() / 1e6, attempt.gpus().size()))
+        .toList();
+  }
+
+  /** Null except on a pod with optical switches. */
+  @Nullable List<Result.Reconfiguration> reconfigurations() {
+    return job.current().slice().isEmpty()
+        ? null
+        : job.attempts().stream()
+            .flatMap(attempt -> attempt.rewiring().stream())
+            .filter(change -> change.atPs() <= endPs)
+            .map(
+                change ->
+                    new Result.Reconfiguration(
+                        change.atPs() / 1e6,
+                        change.settledPs() / 1e6,
+                        change.readyPs() / 1e6,
+                        change.circuits(),
+                        change.change()))
+            .toList();
+  }
+
+  /** Null for a job of one phase. */
+  @Nullable List<Result.PhaseReport> phases(boolean completed) {
+    List<Result.PhaseReport> reports = new ArrayList<>();
+    for (Attempt attempt : lastOfEachPhase()) {
+      if (attempt.workload() instanceof CollectiveWorkload collective
+          && attempt.stage().beganPs() <= endPs) {
+        boolean last = attempt.number() == job.current().number();
+        long overPs = last ? endPs : job.stalls().get(attempt.number()).atPs();
+        reports.add(
+            new Result.PhaseReport(
+                Words.of(collective.spec().op()),
+                collective.spec().size().count(),
+                Words.of(collective.plan().algorithm()),
+                attempt.slice().map(Slice::toString).orElse(null),
+                attempt.stage().beganPs() / 1e6,
+                last && !completed ? null : (overPs - attempt.stage().beganPs()) / 1e6));
+      }
+    }
+    return scenario.phases().size() == 1 ? null : reports;
+  }
+
+  /** The compute of the repetitions that were finished, summed over the GPUs. */
+  double computedPs(long finishedInLastPhase) {
+    double ps = 0;
+    for (Attempt attempt : lastOfEachPhase()) {
+      if (attempt.workload() instanceof CollectiveWorkload collective) {
+        long count =
+            attempt.number() == job.current().number()
+                ? finishedInLastPhase
+                : collective.spec().repeat().orElseThrow();
+        ps += (double) count * attempt.gpus().size() * collective.spec().compute().ps();
+      }
+    }
+    return ps;
+  }
+
+  private Collection<Attempt> lastOfEachPhase() {
+    Map<Integer, Attempt> byPhase = new TreeMap<>();
+    job.attempts().forEach(attempt -> byPhase.put(attempt.stage().phase(), attempt));
+    return byPhase.values();
+  }
+}
