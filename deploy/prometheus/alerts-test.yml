@@ -22,8 +22,8 @@ tests:
       - {series: 'weft_gpu_busy_ratio{run="1"}', values: 0.84x24}
       - {series: 'weft_gpu_busy_ratio{run="2"}', values: 0.86x24}
       - {series: 'weft_gpu_busy_ratio{run="3"}', values: 0.1x24}
-      - {series: 'weft_faults_active{run="1",type="cooling-down"}', values: 1x24}
-      - {series: 'weft_faults_active{run="2",type="link-down"}', values: 1x24}
+      - {series: 'weft_temperature_celsius{run="1"}', values: 91x24}
+      - {series: 'weft_temperature_celsius{run="2"}', values: 89x24}
       - {series: 'weft_stopped_ports{run="1",tier="gpu-leaf"}', values: 3x24}
       - {series: 'weft_stopped_ports{run="1",tier="leaf-spine"}', values: 9x24}
       - {series: 'weft_stopped_ports{run="2",tier="gpu-leaf"}', values: 0x11 5 0x11}
@@ -47,8 +47,8 @@ tests:
       - alertname: GpusOverheated
         eval_time: 1m
         exp_alerts:
-          - exp_labels: {run: "1", type: cooling-down, severity: critical}
-            exp_annotations: {summary: "Run 1: GPUs have lost their cooling, and are throttled"}
+          - exp_labels: {run: "1", severity: critical}
+            exp_annotations: {summary: "Run 1: a rack is over 90 degrees Celsius"}
       - alertname: PauseStorm
         eval_time: 1m
         exp_alerts:

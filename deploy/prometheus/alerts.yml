@@ -29,12 +29,11 @@ groups:
         annotations:
           summary: "Run {{ $labels.run }}: the GPUs are under 85% busy"
 
-      # Weft models no temperature. Without cooling, GPUs throttle as they do past 90 degrees.
       - alert: GpusOverheated
-        expr: weft_faults_active{type="cooling-down"} > 0 and on (instance, run) weft:running
+        expr: weft_temperature_celsius > 90 and on (instance, run) weft:running
         labels: {severity: critical}
         annotations:
-          summary: "Run {{ $labels.run }}: GPUs have lost their cooling, and are throttled"
+          summary: "Run {{ $labels.run }}: a rack is over 90 degrees Celsius"
 
       # Healthy congestion pauses a port for microseconds. A storm or deadlock never lets it go.
       - alert: PauseStorm

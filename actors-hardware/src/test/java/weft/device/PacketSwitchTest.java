@@ -128,7 +128,7 @@ class PacketSwitchTest {
     device =
         new Hardware(
                 scenario, links, new Health(scenario.cluster().topology(), List.of()), site, false)
-            .packetSwitch(SWITCH, device -> Optional.empty());
+            .device(SWITCH, device -> Optional.empty());
   }
 
   /** Packets for GPU 3, all at once. */

@@ -1,6 +1,7 @@
 package weft.settings;
 
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -40,7 +41,11 @@ public final class Schema {
     String lastPart = "." + path.substring(path.lastIndexOf('.') + 1);
     String advice =
         Words.nearest(path, paths)
-            .or(() -> paths.stream().filter(known -> ("." + known).endsWith(lastPart)).findFirst())
+            .or(
+                () ->
+                    paths.stream()
+                        .filter(known -> ("." + known).endsWith(lastPart))
+                        .min(Comparator.comparingInt(String::length)))
             .map(near -> "did you mean " + Words.quote(near) + "?")
             .orElse("docs/scenarios.md lists the keys");
     return "unknown key " + Words.quote(path) + "; " + advice;

@@ -125,12 +125,18 @@ class ScenarioReaderTest {
             + Files.readString(Path.of(System.getProperty("weft.root"), "docs/nccl.md"))
                 .toLowerCase(Locale.ROOT)
                 .replace('_', '-')
-            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/faults.md"));
+            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/faults.md"))
+            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/energy.md"))
+            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/machines.md"));
     assertThat(Stream.concat(Keys.SCHEMA.paths().stream(), FaultReader.SCHEMA.paths().stream()))
         .allSatisfy(
             path ->
                 assertThat(manual)
-                    .contains("`" + path.replaceFirst("(power-w|cost-usd)\\..*", "$1") + "`"));
+                    .contains(
+                        "`"
+                            + path.replaceFirst(
+                                "(power-w|cost-usd|pj-per-bit|usd-per-gbps)\\..*", "$1")
+                            + "`"));
   }
 
   private Scenario read(String text, String... overrides) throws IOException {

@@ -1,14 +1,10 @@
 package weft.topology;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static weft.topology.Built.cluster;
 
-import java.util.ArrayDeque;
-import java.util.Arrays;
-import java.util.Deque;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -18,8 +14,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import weft.scenario.ClusterSpec;
 import weft.scenario.Inventory;
-import weft.scenario.ScenarioReader;
-import weft.scenario.ScenarioSource;
 
 class RailClosTest {
   @ParameterizedTest
@@ -45,12 +39,11 @@ class RailClosTest {
     ClusterSpec cluster = cluster(preset, "gpus = " + gpus);
     Topology topology = cluster.topology();
     assertThat(topology.nodes()).isEqualTo(nodes);
-    assertThat(Stream.of(DeviceKind.values()).map(topology::count))
+    assertThat(Stream.of(DeviceKind.values()).limit(5).map(topology::count))
         .containsExactly(gpus, nvSwitches, leaves, spines, cores);
     int leaf = topology.first(DeviceKind.LEAF);
     assertThat(topology.link(0, Topology.NIC_PORT).peer()).isEqualTo(leaf);
-    assertThat(
-            links(topology, leaf).filter(link -> link.peer() == topology.first(DeviceKind.SPINE)))
+    assertThat(topology.links(leaf).filter(link -> link.peer() == topology.first(DeviceKind.SPINE)))
         .hasSize(parallel);
     assertThat(Inventory.of(cluster).bisectionGbs()).isEqualTo(bisectionGbs);
   }
@@ -59,7 +52,9 @@ class RailClosTest {
   void anH100NodeHasEighteenLinksFromEachGpu() {
     ClusterSpec cluster = cluster("superpod-h100", "gpus = 8");
     assertThat(
-            links(cluster.topology(), 3)
+            cluster
+                .topology()
+                .links(3)
                 .filter(link -> link.medium() == Medium.NVLINK)
                 .map(Link::width))
         .containsExactly(4, 4, 5, 5);
@@ -97,7 +92,7 @@ class RailClosTest {
         ClosShape.fit(gpus, width, width, Optional.of(tiers), Optional.empty(), oversubscription);
     Topology topology = new RailClos(shape, width > 1 ? List.of(2, 3) : List.of());
     int dst = target % gpus;
-    int[] distance = fabricDistances(topology, dst);
+    int[] distance = Built.distances(topology, dst, link -> link.medium() == Medium.FABRIC);
     for (int device = 0; device < topology.devices(); device++) {
       for (int port = 0; port < topology.ports(device); port++) {
         Link link = topology.link(device, port);
@@ -119,39 +114,5 @@ class RailClosTest {
         assertThat(topology.hops(device, dst)).isEqualTo(distance[device]);
       }
     }
-  }
-
-  private static int[] fabricDistances(Topology topology, int from) {
-    int[] distance = new int[topology.devices()];
-    Arrays.fill(distance, -1);
-    distance[from] = 0;
-    Deque<Integer> queue = new ArrayDeque<>(List.of(from));
-    while (!queue.isEmpty()) {
-      int device = queue.remove();
-      links(topology, device)
-          .filter(link -> link.medium() == Medium.FABRIC && distance[link.peer()] < 0)
-          .forEach(
-              link -> {
-                distance[link.peer()] = distance[device] + 1;
-                queue.add(link.peer());
-              });
-    }
-    return distance;
-  }
-
-  private static Stream<Link> links(Topology topology, int device) {
-    return IntStream.range(0, topology.ports(device))
-        .mapToObj(port -> topology.link(device, port))
-        .filter(Objects::nonNull);
-  }
-
-  private static ClusterSpec cluster(String preset, String keys) {
-    String text =
-        "cluster { preset = "
-            + preset
-            + ", "
-            + keys
-            + " }, workload { type = collective, op = reduce, size = 8 }";
-    return ScenarioReader.read(new ScenarioSource("test", text, List.of()), List.of()).cluster();
   }
 }

@@ -52,10 +52,10 @@ final class ChunkChoice {
 
   private ChunkChoice() {}
 
-  static ChunkSizes choose(Scenario scenario, Demand demand) {
+  static ChunkSizes choose(Scenario scenario, WorkloadSpec workload, Demand demand) {
     NetworkSpec network = scenario.network();
     long packetBytes = network.mtu().count();
-    boolean flows = scenario.workload() instanceof WorkloadSpec.Flows;
+    boolean flows = workload instanceof WorkloadSpec.Flows;
     double boundBytes = fabricBoundBytes(scenario, flows);
     double fabricBytes = boundBytes;
     if (demand.bytes(Medium.FABRIC) > 0) {
@@ -80,7 +80,7 @@ final class ChunkChoice {
               * Math.max(
                   1, 8 * demand.typicalMessageBytes(Medium.NVLINK) / Math.max(1, stream.bytes()));
     }
-    if (isForwarded(scenario.cluster().topology(), demand)) {
+    if (isForwarded(scenario.cluster().topology(), workload, demand)) {
       nvlinkBytes = Math.min(nvlinkBytes, forwardedBoundBytes(scenario.cluster(), demand));
       fabricBytes =
           demand.bytes(Medium.FABRIC) > 0 ? fabricBytes : Math.min(fabricBytes, nvlinkBytes);
@@ -128,11 +128,16 @@ final class ChunkChoice {
         : Math.min(bytes, pipeBytes / CHUNKS_PER_WINDOW);
   }
 
-  /** Whether much of the scale-up traffic meets other traffic on its way. */
-  private static boolean isForwarded(Topology topology, Demand demand) {
-    return topology.isRouted()
-        && demand.sum(Medium.NVLINK, sample -> (double) sample.bytes() * sample.hops())
-            > FORWARDED_HOPS * demand.bytes(Medium.NVLINK);
+  /** Whether much of the scale-up traffic meets other traffic on its way, or a root's does. */
+  private static boolean isForwarded(Topology topology, WorkloadSpec workload, Demand demand) {
+    boolean scatters =
+        topology.isDirect()
+            && workload instanceof WorkloadSpec.Collective collective
+            && collective.op().hasRoot();
+    return scatters
+        || (topology.isRouted()
+            && demand.sum(Medium.NVLINK, sample -> (double) sample.bytes() * sample.hops())
+                > FORWARDED_HOPS * demand.bytes(Medium.NVLINK));
   }
 
   /** As in a fabric. A node's switches need less, as a message is cut for each of them anyway. */

@@ -1,5 +1,6 @@
 package weft.plan;
 
+import com.google.common.collect.Streams;
 import java.util.List;
 import weft.device.ChunkSizes;
 import weft.scenario.Scenario;
@@ -25,7 +26,11 @@ public record RunPlan(
         scenario,
         workloads.get(0),
         demands,
-        demands.stream().map(demand -> ChunkChoice.choose(scenario, demand)).toList());
+        Streams.zip(
+                scenario.phases().stream(),
+                demands.stream(),
+                (phase, demand) -> ChunkChoice.choose(scenario, phase.workload(), demand))
+            .toList());
   }
 
   /** Those of the first phase. */

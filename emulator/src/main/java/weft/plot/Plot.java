@@ -21,6 +21,8 @@ public record Plot(
     List<Series> series) {
   public static final DoubleFunction<String> MICROS = micros -> Time.ofMicros(micros).toString();
   public static final DoubleFunction<String> KILOWATTS = kw -> scaled(kw, "kW", "MW", "GW");
+  public static final DoubleFunction<String> JOULES =
+      joules -> scaled(joules, "J", "kJ", "MJ", "GJ", "TJ");
   public static final DoubleFunction<String> DOLLARS =
       usd -> "$" + scaled(usd, "", "k", "M", "B").strip();
 

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import weft.input.Words;
 import weft.job.Attempt;
 import weft.job.Job;
+import weft.job.Stall;
 import weft.scenario.Scenario;
 import weft.topology.Slice;
 import weft.workload.CollectiveWorkload;
@@ -65,12 +66,17 @@ record JobHistory(Scenario scenario, Job job, long endPs) {
   /** The compute of the repetitions that were finished, summed over the GPUs. */
   double computedPs(long finishedInLastPhase) {
     double ps = 0;
-    for (Attempt attempt : lastOfEachPhase()) {
+    for (Attempt attempt : job.attempts()) {
       if (attempt.workload() instanceof CollectiveWorkload collective) {
+        long before = attempt.stage().finishedBefore();
+        Stall stall =
+            attempt.number() == job.current().number() ? null : job.stalls().get(attempt.number());
         long count =
-            attempt.number() == job.current().number()
-                ? finishedInLastPhase
-                : collective.spec().repeat().orElseThrow();
+            stall == null
+                ? finishedInLastPhase - before
+                : stall.phaseOver()
+                    ? collective.spec().repeat().orElseThrow() - before
+                    : stall.finished();
         ps += (double) count * attempt.gpus().size() * collective.spec().compute().ps();
       }
     }

@@ -168,8 +168,8 @@ public final class Summary {
   private static void addEnergy(Lines lines, Result.Energy energy, Scenario scenario) {
     lines.add(
         "Energy",
-        "%,.1f J; mean %s, peak %s%s (assumed figures)",
-        energy.joules(),
+        "%s; mean %s, peak %s%s (assumed figures)",
+        Plot.JOULES.apply(energy.joules()),
         Plot.KILOWATTS.apply(energy.meanKw()),
         Plot.KILOWATTS.apply(energy.peakKw()),
         energy.usdPerExaflop() == null

@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import weft.input.BadInputException;
 import weft.input.TextFile;
@@ -63,23 +64,33 @@ public record Design(
     return new Design(run, otherSettings, result, powerKw, capexUsd);
   }
 
-  /** Of one collective, or else of the whole run; empty if the run gives none. */
-  public Optional<Double> timeUs() {
-    Result.Collective collective = result.collective();
+  /** Whether the run is one collective over and over, with nothing else in its time. */
+  boolean isOneCollective() {
+    return result.collective() != null
+        && result.phases() == null
+        && usdPerExaflop().isEmpty()
+        && Objects.requireNonNullElse(result.restarts(), List.of()).isEmpty();
+  }
+
+  /** Of one collective, or of the whole run; empty if the run gives none. */
+  Optional<Double> timeUs(boolean ofOne) {
     boolean completed = result.status().equals(Result.COMPLETED);
-    return collective != null
-            && result.phases() == null
-            && (completed || result.status().equals(Result.CANCELLED))
-        ? Optional.ofNullable(collective.timeUs())
+    return ofOne
+        ? Optional.ofNullable(result.collective())
+            .map(Result.Collective::timeUs)
+            .filter(time -> completed || result.status().equals(Result.CANCELLED))
         : Optional.of(result.timeUs()).filter(time -> completed);
   }
 
   Optional<Double> busbwGbs() {
-    return timeUs().map(time -> result.collective()).map(Result.Collective::busbwGbs);
+    return timeUs(true)
+        .filter(time -> isOneCollective())
+        .map(time -> result.collective())
+        .map(Result.Collective::busbwGbs);
   }
 
   Optional<Double> usdPerExaflop() {
-    return timeUs().map(time -> result.energy()).map(Result.Energy::usdPerExaflop);
+    return Optional.ofNullable(result.energy()).map(Result.Energy::usdPerExaflop);
   }
 
   Optional<Double> joules() {

@@ -36,6 +36,10 @@ public final class Designs {
 
   private final List<Design> all;
   private final List<String> keys;
+
+  /** Whether times are of one collective, and not of whole runs. */
+  private final boolean ofOne;
+
   private final List<Design> costFront;
   private final List<Design> powerFront;
 
@@ -59,6 +63,7 @@ public final class Designs {
 
   public Designs(List<Design> all) {
     this.all = all;
+    ofOne = all.stream().allMatch(Design::isOneCollective);
     keys = all.stream().flatMap(design -> design.settings().keySet().stream()).distinct().toList();
     costFront = front(design -> (double) design.capexUsd());
     powerFront = front(Design::powerKw);
@@ -86,7 +91,7 @@ public final class Designs {
                         design.run(),
                         design.settings(),
                         design.result().status(),
-                        design.timeUs().orElse(null),
+                        design.timeUs(ofOne).orElse(null),
                         design.busbwGbs().orElse(null),
                         design.joules().orElse(null),
                         design.powerKw(),
@@ -170,9 +175,9 @@ public final class Designs {
                     design ->
                         new Plot.Bar(
                             number(design) + ": " + label.apply(design),
-                            design.timeUs().orElse(0.0),
+                            design.timeUs(ofOne).orElse(0.0),
                             design
-                                .timeUs()
+                                .timeUs(ofOne)
                                 .map(Plot.MICROS::apply)
                                 .orElse(design.result().status())))
                 .toList();
@@ -192,12 +197,12 @@ public final class Designs {
     Function<Stream<Design>, List<Plot.Point>> points =
         designs ->
             designs
-                .filter(design -> design.timeUs().isPresent())
+                .filter(design -> design.timeUs(ofOne).isPresent())
                 .map(
                     design ->
                         new Plot.Point(
                             price.applyAsDouble(design),
-                            design.timeUs().orElseThrow(),
+                            design.timeUs(ofOne).orElseThrow(),
                             number(design)))
                 .toList();
     return new Plot(
@@ -213,11 +218,11 @@ public final class Designs {
   }
 
   private List<Design> front(ToDoubleFunction<Design> price) {
-    ToDoubleFunction<Design> time = design -> design.timeUs().orElseThrow();
+    ToDoubleFunction<Design> time = design -> design.timeUs(ofOne).orElseThrow();
     Comparator<Design> order = Comparator.comparingDouble(price).thenComparingDouble(time);
     List<Design> front = new ArrayList<>();
     for (Design design :
-        all.stream().filter(each -> each.timeUs().isPresent()).sorted(order).toList()) {
+        all.stream().filter(each -> each.timeUs(ofOne).isPresent()).sorted(order).toList()) {
       Design last = front.isEmpty() ? design : front.get(front.size() - 1);
       if (order.compare(design, last) == 0
           || time.applyAsDouble(design) < time.applyAsDouble(last)) {
@@ -231,7 +236,7 @@ public final class Designs {
   private List<List<String>> cells() {
     double bestUs =
         all.stream()
-            .flatMap(design -> design.timeUs().stream())
+            .flatMap(design -> design.timeUs(ofOne).stream())
             .reduce(Double.MAX_VALUE, Math::min);
     List<List<String>> cells = new ArrayList<>();
     cells.add(
@@ -242,7 +247,7 @@ public final class Designs {
             "time",
             "of best",
             "busbw GB/s",
-            "energy J",
+            "energy",
             "power kW",
             "cost USD",
             "USD/EFLOP",
@@ -257,11 +262,12 @@ public final class Designs {
                           Ascii.truncate(
                               design.settings().getOrDefault(key, "-"), LONGEST_CELL, "...")),
               design.result().status(),
-              design.timeUs().map(Plot.MICROS::apply).orElse("-"),
+              design.timeUs(ofOne).map(Plot.MICROS::apply).orElse("-"),
               figure(
-                  "%,.2fx", design.timeUs().filter(time -> bestUs > 0).map(time -> time / bestUs)),
+                  "%,.2fx",
+                  design.timeUs(ofOne).filter(time -> bestUs > 0).map(time -> time / bestUs)),
               figure("%,.1f", design.busbwGbs()),
-              figure("%,.1f", design.joules()),
+              design.joules().map(Plot.JOULES::apply).orElse("-"),
               figure("%,.1f", Optional.of(design.powerKw())),
               Words.count(design.capexUsd()),
               figure("%,.3f", design.usdPerExaflop()),

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.within;
 
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -15,11 +17,16 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import weft.scenario.AlgorithmName;
 import weft.scenario.Operation;
+import weft.scenario.ScenarioReader;
+import weft.scenario.ScenarioSource;
 import weft.scenario.WorkloadSpec;
 import weft.topology.ClosShape;
+import weft.topology.Domain;
+import weft.topology.Lattice;
 import weft.topology.RailClos;
 import weft.topology.Topology;
 
@@ -69,12 +76,50 @@ class AlgorithmsTest {
   }
 
   @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "preset = tpu-v4, shape = 4x4x4",
+        "preset = tpu-v4, gpus = 1",
+        "preset = scaleup-d, shape = 2x2x4, twisted = true",
+        "preset = scaleup-d, shape = 4x2x4, twisted = true",
+        "preset = scaleup-d, shape = 3x6, twisted = true",
+        "preset = scaleup-d, topology = mesh, shape = 3x1x5",
+        "preset = scaleup-d, topology = dragonfly, gpus = 20",
+        "preset = dgx1-v100, gpus = 21",
+        "preset = dgx1-p100, gpus = 6",
+        "preset = scaleup-b, gpus = 12"
+      })
+  void soItDoesWhereGpusAreWiredToEachOther(String cluster) {
+    checkAll(op -> requestOn(cluster, op), 1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"dgx1-p100, 4", "dgx1-v100, 6"})
+  void theRingsOfADgx1UseEachDirectionOfEachLinkOnce(String preset, int rings) {
+    Request request = requestOn("preset = " + preset, Operation.ALL_REDUCE);
+    assertThat(request.features().loops()).hasSize(rings);
+    for (int gpu = 0; gpu < 8; gpu++) {
+      int from = gpu;
+      assertThat(
+              request.features().loops().stream()
+                  .map(loop -> loop.get((loop.indexOf(from) + 1) % 8)))
+          .containsExactlyInAnyOrderElementsOf(
+              request
+                  .topology()
+                  .links(gpu)
+                  .filter(link -> link.peer() < 8)
+                  .flatMap(link -> Collections.nCopies(link.width(), link.peer()).stream())
+                  .toList());
+    }
+  }
+
+  @ParameterizedTest
   @ValueSource(ints = {2, 3, 4, 13, 32})
   void ringsCrossBetweenNodesOnOneRailAndUseEveryNicOnce(int nodes) {
     Request request = request(Operation.ALL_REDUCE, 1, 8 * nodes, 8, 8, 0);
     List<Integer> exits = new ArrayList<>();
     for (int channel = 0; channel < 8; channel++) {
-      RingOrder ring = new RingOrder(request, channel);
+      RingOrder ring = RingOrder.all(request).get(channel);
       for (int rank = 0; rank < request.ranks(); rank++) {
         if (ring.after(rank, 1) / 8 != rank / 8) {
           assertThat(ring.after(rank, 1) % 8).isEqualTo(rank % 8);
@@ -108,13 +153,57 @@ class AlgorithmsTest {
         COSTS,
         topology,
         new Request.Features(
-            width > 1 && (seed & 1) == 0, (seed & 2) == 0, true, WorkloadSpec.Sparsity.DENSE));
+            width > 1 && (seed & 1) == 0,
+            (seed & 2) == 0,
+            true,
+            WorkloadSpec.Sparsity.DENSE,
+            true,
+            Optional.empty(),
+            List.of()));
   }
 
   private static void checkAll(int bytes, int ranks, int width, int channels, long seed) {
+    checkAll(op -> request(op, bytes, ranks, width, channels, seed), seed);
+  }
+
+  /** As a scenario on this cluster asks for it. */
+  private static Request requestOn(String cluster, Operation op) {
+    Topology topology =
+        ScenarioReader.read(
+                new ScenarioSource(
+                    "test",
+                    "cluster {"
+                        + cluster
+                        + "}, workload { type = collective, op = reduce, size = 8 }",
+                    List.of()),
+                List.of())
+            .cluster()
+            .topology();
+    Domain domain = topology.domainOf(0);
+    return new Request(
+        op,
+        211,
+        topology.gpus(),
+        topology.gpusPerNode(),
+        8,
+        COSTS,
+        topology,
+        new Request.Features(
+            false,
+            false,
+            true,
+            WorkloadSpec.Sparsity.DENSE,
+            true,
+            domain.lattice().filter(Lattice::isWhole),
+            Loops.of(
+                domain, Math.min(topology.gpus(), domain.graph().gpus()), topology.isDirect())));
+  }
+
+  private static void checkAll(Function<Operation, Request> requests, long seed) {
     for (Operation op : Operation.values()) {
+      Request request = requests.apply(op);
+      int ranks = request.ranks();
       for (AlgorithmName algorithm : Algorithms.supporting(op)) {
-        Request request = request(op, bytes, ranks, width, channels, seed);
         if (Algorithms.obstacle(algorithm, request).isPresent()) {
           continue;
         }

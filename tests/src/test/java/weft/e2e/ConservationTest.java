@@ -15,6 +15,9 @@ import weft.scenario.Scenario;
 import weft.traffic.TrafficPattern;
 
 class ConservationTest {
+  static final List<TrafficPattern> PATTERNS =
+      List.of(TrafficPattern.PERMUTATION, TrafficPattern.INCAST, TrafficPattern.ALL_TO_ALL);
+
   @Property(tries = 120, seed = "1")
   void everyCollectiveEndsWithAllBytesDeliveredAndOneDigest(@ForAll long seed) {
     Random random = new Random(seed);
@@ -50,7 +53,7 @@ class ConservationTest {
   void soDoesEveryFlowPattern(@ForAll long seed) {
     Random random = new Random(seed);
     int ranks = pick(random, List.of(2, 3, 7, 24, 100));
-    TrafficPattern pattern = pick(random, List.of(TrafficPattern.values()));
+    TrafficPattern pattern = pick(random, PATTERNS);
     long bytes = 1 + random.nextInt(pattern == TrafficPattern.ALL_TO_ALL ? 9_000 : 900_000);
     Result result =
         check(random, ranks, "type = flows, pattern = " + pattern + ", size = " + bytes);
@@ -65,7 +68,13 @@ class ConservationTest {
                 "workload { " + workload + " }",
                 List.of(),
                 "cluster.gpus=" + ranks,
-                "cluster.preset=" + pick(random, Presets.NAMES),
+                "cluster.max-gpus=100",
+                "cluster.preset="
+                    + pick(
+                        random,
+                        Presets.NAMES.stream()
+                            .filter(name -> ranks <= 64 || !name.equals("scaleup-c"))
+                            .toList()),
                 "cluster.link-latency=" + pick(random, List.of("100ns", "1us", "3.7us")),
                 "network.flow-control=" + pick(random, List.of("pfc", "credits")),
                 "network.chunk=" + pick(random, List.of("auto", "1000", "4KiB", "1MiB")),

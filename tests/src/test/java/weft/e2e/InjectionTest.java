@@ -24,6 +24,8 @@ import weft.live.Frame;
 import weft.live.LiveRun;
 import weft.metrics.Exporter;
 import weft.metrics.RunSeries;
+import weft.plan.Forecast;
+import weft.plan.RunPlan;
 import weft.result.FinishedRun;
 import weft.result.Result;
 import weft.scenario.Amendments;
@@ -203,6 +205,7 @@ class InjectionTest {
             live.execute(
                     Runs.MEMBER,
                     up -> Optional.of(new Crew(up, threads)),
+                    Forecast.of(RunPlan.of(live.scenario())),
                     new RunRequest.Listener() {})
                 .orElseThrow());
   }

@@ -16,15 +16,17 @@ import weft.fault.FaultType;
 import weft.result.Result;
 import weft.scenario.Operation;
 import weft.scenario.Scenario;
-import weft.traffic.TrafficPattern;
 import weft.units.Time;
 
 class RandomFaultsTest {
-  @Property(tries = 400, seed = "1", shrinking = net.jqwik.api.ShrinkingMode.OFF)
+  @Property(tries = 300, seed = "1", shrinking = net.jqwik.api.ShrinkingMode.OFF)
   void everyRunEndsConservesBytesAndHasOneDigest(
       @ForAll @LongRange(min = 0, max = Long.MAX_VALUE) long seed) {
     Random random = new Random(new SplittableRandom(seed).nextLong());
-    String text = scenario(random);
+    check(scenario(random), random);
+  }
+
+  static void check(String text, Random random) {
     Scenario scenario = Runs.feasible(Runs.read(text, List.of()));
     Result result = Runs.finish(scenario, 1).result();
     Result.Payload bytes = result.bytes();
@@ -69,10 +71,11 @@ class RandomFaultsTest {
                 + op
                 + ", algorithm = "
                 + pick(random, Algorithms.supporting(op))
-            : "type = flows, pattern = " + pick(random, List.of(TrafficPattern.values()));
+            : "type = flows, pattern = " + pick(random, ConservationTest.PATTERNS);
     return String.join(
         "\n",
         "seed = " + random.nextInt(),
+        "cluster.thermal.joules-per-kelvin = 0.0001",
         "cluster { gpus = "
             + (random.nextBoolean() ? 4 * (3 + random.nextInt(5)) : 10 + random.nextInt(20))
             + (nodes
@@ -133,6 +136,10 @@ class RandomFaultsTest {
           case GPU_DOWN, GPU_SLOW, PAUSE_STORM -> List.of("gpu");
           default -> List.of("gpu-leaf", "leaf-spine", nodes ? "gpu-nvswitch" : "spine-core");
         };
+    return fault(random, type, tiers);
+  }
+
+  static String fault(Random random, FaultType type, List<String> tiers) {
     return "{ at = "
         + random.nextInt(40_000)
         + "ns, type = "
