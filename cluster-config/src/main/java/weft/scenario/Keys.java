@@ -31,7 +31,7 @@ import weft.units.Bytes;
 import weft.units.Time;
 
 /**
- * Every scenario key, with its range. docs/scenarios.md explains them, and a test holds it to this
+ * Every scenario key, with its range. The manual explains them, and a test holds it to this
  * list.
  */
 final class Keys {

@@ -47,7 +47,7 @@ public final class Schema {
                         .filter(known -> ("." + known).endsWith(lastPart))
                         .min(Comparator.comparingInt(String::length)))
             .map(near -> "did you mean " + Words.quote(near) + "?")
-            .orElse("docs/scenarios.md lists the keys");
+            .orElse("docs/scenarios.md leads to every key");
     return "unknown key " + Words.quote(path) + "; " + advice;
   }
 }
