@@ -25,6 +25,7 @@ import weft.scenario.NetworkSpec;
 import weft.scenario.RecoverySpec;
 import weft.scenario.Scenario;
 import weft.topology.Link;
+import weft.topology.NextHops;
 import weft.topology.OpticalPod;
 import weft.topology.Slice;
 import weft.topology.Topology;
@@ -149,21 +150,16 @@ public final class Hardware {
     boolean inFabric = topology.kind(id).isFabricSwitch();
     Port[] ports = ports(id);
     long seed = Hash.of(scenario.seed(), id);
+    NextHops nextHops = topology.nextHops(id);
     Balancer balancer =
         switch (inFabric ? scenario.network().routing() : NetworkSpec.RoutingMode.ECMP) {
           case ECMP -> new Ecmp(scenario.network().sharedSalt() ? scenario.seed() : seed);
-          case ADAPTIVE -> new Adaptive(ports.length, site.timeline(), seed);
+          case ADAPTIVE -> new Adaptive(ports.length, nextHops, site.timeline(), seed);
           case SPRAY -> new Spray(ports.length, seed);
         };
     Router router =
         new Router(
-            site,
-            id,
-            ports,
-            topology.nextHops(id),
-            balancer,
-            controlPlane,
-            scenario.recovery().localRepair());
+            site, id, ports, nextHops, balancer, controlPlane, scenario.recovery().localRepair());
     Marker[] markers =
         transport.congestion().filter(scheme -> inFabric).stream()
             .flatMap(
@@ -192,7 +188,7 @@ public final class Hardware {
     for (int index = 0; index < ports.length; index++) {
       Link link = topology.link(device, index);
       if (link != null) {
-        ports[index] = new Port(site, links.of(device, link), device, index, link);
+        ports[index] = new Port(site, links.of(device, index, link), device, index, link);
       }
     }
     return ports;

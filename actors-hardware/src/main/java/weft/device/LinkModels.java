@@ -3,6 +3,8 @@ package weft.device;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import weft.event.Meters;
 import weft.port.CreditFlowControl;
 import weft.port.FlowControl;
@@ -16,6 +18,7 @@ import weft.scenario.ClusterSpec;
 import weft.scenario.NetworkSpec;
 import weft.scenario.NetworkSpec.FlowControlMode;
 import weft.topology.Link;
+import weft.topology.LinkSpec;
 import weft.topology.Medium;
 import weft.topology.Topology;
 import weft.transport.Framing;
@@ -71,15 +74,16 @@ public final class LinkModels {
   }
 
   /** The model of the port by which a link leaves a device. */
-  PortModel of(int device, Link link) {
+  PortModel of(int device, int port, Link link) {
+    Optional<LinkSpec> listed = cluster.topology().specOf(device, port);
     boolean fromGpu = device < cluster.topology().gpus();
     boolean toGpu = link.peer() < cluster.topology().gpus();
     return models.computeIfAbsent(
-        List.of(link.medium(), link.width(), fromGpu, toGpu),
+        List.of(link.medium(), link.width(), fromGpu, toGpu, listed),
         key ->
             switch (link.medium()) {
-              case FABRIC -> fabric(fromGpu, toGpu);
-              case NVLINK, FIBRE -> scaleUp(link, toGpu);
+              case FABRIC -> fabric(listed.orElse(usual()), fromGpu, toGpu);
+              case NVLINK, FIBRE -> scaleUp(link, listed, toGpu);
               case LONG_HAUL, FRONT_END, PCIE -> deep(link.medium());
             });
   }
@@ -88,18 +92,18 @@ public final class LinkModels {
   FlowControl flowControl(int device, SwitchBuffer buffer) {
     Topology topology = cluster.topology();
     return switch (topology.kind(device)) {
-      case GPU, NVSWITCH -> flowControl(Medium.NVLINK, buffer);
-      case HOST, FRONT -> flowControl(Medium.FRONT_END, buffer);
+      case GPU, NVSWITCH -> flowControl(device, Medium.NVLINK, buffer);
+      case HOST, FRONT -> flowControl(device, Medium.FRONT_END, buffer);
       case GATEWAY ->
           new FlowControlByPort(
-              flowControl(Medium.FABRIC, buffer),
+              flowControl(device, Medium.FABRIC, buffer),
               (int) topology.links(device).filter(link -> link.medium() == Medium.FABRIC).count(),
-              flowControl(Medium.LONG_HAUL, buffer));
-      default -> flowControl(Medium.FABRIC, buffer);
+              flowControl(device, Medium.LONG_HAUL, buffer));
+      default -> flowControl(device, Medium.FABRIC, buffer);
     };
   }
 
-  private FlowControl flowControl(Medium medium, SwitchBuffer buffer) {
+  private FlowControl flowControl(int device, Medium medium, SwitchBuffer buffer) {
     long chunkWireBytes = framing.largestWireBytes();
     if (medium == Medium.FRONT_END || medium == Medium.LONG_HAUL) {
       return new CreditFlowControl(deepCreditBytes(medium), chunkWireBytes);
@@ -116,19 +120,43 @@ public final class LinkModels {
       // A round trip of the link, and the chunks at either end of it.
       case PFC ->
           new PriorityFlowControl(
-              buffer,
-              network.buffers().xonShare(),
-              cluster.linkSpeed().bytesIn(2 * fabricDelayPs()) + 2 * chunkWireBytes);
+              buffer, network.buffers().xonShare(), roundTripBytes(device) + 2 * chunkWireBytes);
       case NONE -> new TailDrop(buffer);
     };
   }
 
-  private PortModel fabric(boolean fromGpu, boolean toGpu) {
+  /** Of the switch's link that holds the most. */
+  private long roundTripBytes(int device) {
+    Topology topology = cluster.topology();
+    return IntStream.range(0, topology.specOf(device, 0).isPresent() ? topology.ports(device) : 0)
+        .mapToLong(
+            port -> {
+              Link link = topology.plugged(device, port);
+              LinkSpec out = topology.specOf(device, port).orElseThrow();
+              return out.speed()
+                  .bytesIn(
+                      out.latency().ps()
+                          + topology
+                              .specOf(link.peer(), link.peerPort())
+                              .orElseThrow()
+                              .latency()
+                              .ps()
+                          + 2 * cluster.switchLatency().ps());
+            })
+        .max()
+        .orElse(cluster.linkSpeed().bytesIn(2 * fabricDelayPs()));
+  }
+
+  private LinkSpec usual() {
+    return new LinkSpec(cluster.linkSpeed(), cluster.linkLatency());
+  }
+
+  private PortModel fabric(LinkSpec spec, boolean fromGpu, boolean toGpu) {
     boolean credited = network.flowControl() == FlowControlMode.CREDITS && !toGpu;
     return new PortModel(
-        cluster.linkSpeed().psPerByte(),
-        toGpu ? nicDelayPs() : fabricDelayPs(),
-        fabricDelayPs(),
+        spec.speed().psPerByte(),
+        spec.latency().ps() + (toGpu ? cluster.nicLatency() : cluster.switchLatency()).ps(),
+        spec.latency().ps() + cluster.switchLatency().ps(),
         credited ? network.buffers().limit().count() : PortModel.UNLIMITED_CREDIT,
         network.classes(),
         framing.mtuBytes(),
@@ -143,13 +171,20 @@ public final class LinkModels {
   }
 
   /** Each fibre of a circuit takes half of its time. Credits cross it whole, and count once. */
-  private PortModel scaleUp(Link link, boolean toGpu) {
+  private PortModel scaleUp(Link link, Optional<LinkSpec> listed, boolean toGpu) {
     ClusterSpec.NvLink nvlink = cluster.nvlink().orElseThrow();
     boolean routed = cluster.topology().isRouted();
     boolean circuit = link.medium() == Medium.FIBRE && cluster.topology().slice().isPresent();
-    long delayPs = scaleUpDelayPs(link.medium());
+    long delayPs =
+        listed
+            .map(spec -> spec.latency().ps() + cluster.switchLatency().ps())
+            .orElse(scaleUpDelayPs(link.medium()));
     return new PortModel(
-        nvlink.payloadRate(link.width()).psPerByte(),
+        listed
+            .map(LinkSpec::speed)
+            .orElse(nvlink.linkSpeed())
+            .times(link.width() * nvlink.efficiency())
+            .psPerByte(),
         circuit ? delayPs / 2 : delayPs,
         circuit && toGpu ? 0 : delayPs,
         toGpu && (circuit || !routed) ? PortModel.UNLIMITED_CREDIT : nvlink.buffer().count(),

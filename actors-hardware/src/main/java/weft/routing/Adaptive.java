@@ -1,9 +1,12 @@
 package weft.routing;
 
 import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 import weft.event.Hash;
 import weft.event.Timeline;
 import weft.port.Port;
+import weft.topology.ListedHops;
+import weft.topology.NextHops;
 
 /**
  * Adaptive routing: each chunk takes the port that will be free soonest. It sees only its own
@@ -12,13 +15,15 @@ import weft.port.Port;
 public final class Adaptive implements Balancer {
   private final Timeline timeline;
   private final long salt;
+  private final @Nullable ListedHops listed;
 
   /** Kept side by side, so that a choice does not visit every port. */
   private final long[] drainedAtPs;
 
   private long picks;
 
-  public Adaptive(int ports, Timeline timeline, long salt) {
+  public Adaptive(int ports, NextHops nextHops, Timeline timeline, long salt) {
+    this.listed = nextHops instanceof ListedHops hops ? hops : null;
     this.timeline = timeline;
     this.salt = salt;
     this.drainedAtPs = new long[ports];
@@ -28,11 +33,14 @@ public final class Adaptive implements Balancer {
   public int pick(int first, int count, int flowLabel, IntPredicate usable) {
     long nowPs = timeline.nowPs();
     int best = NONE;
+    long bestPs = Long.MAX_VALUE;
     // A random start, or all switches would break ties towards the same neighbour.
     int port = first + Balancer.below(count, Hash.of(salt, picks++));
-    for (int i = 0; i < count && (best == NONE || drainedAtPs[best] > nowPs); i++) {
-      if ((best == NONE || drainedAtPs[port] < drainedAtPs[best]) && usable.test(port)) {
+    for (int i = 0; i < count && bestPs > nowPs; i++) {
+      long freePs = drainedAtPs[listed == null ? port : listed.portAt(port)];
+      if (freePs < bestPs && usable.test(port)) {
         best = port;
+        bestPs = freePs;
       }
       port = port + 1 < first + count ? port + 1 : first;
     }

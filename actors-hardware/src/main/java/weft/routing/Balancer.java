@@ -7,7 +7,7 @@ import weft.port.Port;
 public interface Balancer {
   int NONE = -1;
 
-  /** One of {@code count} ports from {@code first} that is usable, if there is any. */
+  /** One of {@code count} places of a route from {@code first} that is usable, if there is any. */
   int pick(int first, int count, int flowLabel, IntPredicate usable);
 
   /** Hears that a port's backlog has changed. */

@@ -9,6 +9,7 @@ import java.util.stream.IntStream;
 import weft.fault.Health;
 import weft.topology.DeviceKind;
 import weft.topology.Link;
+import weft.topology.ListedFabric;
 import weft.topology.NextHops;
 import weft.topology.Topology;
 
@@ -22,6 +23,9 @@ public final class Reachability {
   private final long atPs;
   private final int firstSwitch;
 
+  /** Where a GPU may hang off two leaves of one fabric, its own links count too. */
+  private final boolean byEnd;
+
   /**
    * For each leaf, two bits for each switch: whether it is known, and whether it reaches the leaf.
    */
@@ -33,6 +37,7 @@ public final class Reachability {
     this.topology = topology;
     this.health = health;
     this.atPs = atPs;
+    this.byEnd = topology instanceof ListedFabric && topology.nicPorts() > 1;
     this.firstSwitch = topology.first(DeviceKind.LEAF);
   }
 
@@ -47,7 +52,7 @@ public final class Reachability {
 
   /** The same for its port to one plane. */
   public boolean nicWorks(int gpu, int plane) {
-    if (health.down(gpu, plane, atPs)) {
+    if (topology.link(gpu, plane) == null || health.down(gpu, plane, atPs)) {
       return false;
     }
     return topology.count(DeviceKind.SPINE) == 0
@@ -59,7 +64,7 @@ public final class Reachability {
                         port -> {
                           Link link = topology.link(leaf, port);
                           return link != null
-                              && link.peer() > leaf
+                              && link.peer() >= firstSwitch
                               && !health.down(leaf, port, atPs);
                         }));
   }
@@ -70,18 +75,21 @@ public final class Reachability {
         device,
         end,
         byLeaf.computeIfAbsent(
-            topology.plugged(end, Topology.NIC_PORT).peer(), key -> new BitSet()));
+            byEnd ? end : topology.plugged(end, Topology.NIC_PORT).peer(), key -> new BitSet()));
   }
 
   private boolean reaches(int device, int end, BitSet known) {
     int bit = 2 * (device - firstSwitch);
     if (!known.get(bit)) {
-      int ports = topology.nextHops(device).towards(end);
+      NextHops routes = topology.nextHops(device);
+      int ports = routes.towards(end);
       boolean found = false;
       for (int i = 0; i < NextHops.count(ports) && !found; i++) {
-        int port = NextHops.first(ports) + i;
+        int port = routes.portAt(NextHops.first(ports) + i);
         int peer = topology.plugged(device, port).peer();
-        found = peer == end || (!health.down(device, port, atPs) && reaches(peer, end, known));
+        found =
+            (peer == end && !byEnd)
+                || (!health.down(device, port, atPs) && (peer == end || reaches(peer, end, known)));
       }
       known.set(bit);
       known.set(bit + 1, found);

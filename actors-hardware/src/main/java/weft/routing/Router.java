@@ -66,34 +66,42 @@ public final class Router {
     int group = nextHops.towards(via);
     int first = NextHops.first(group);
     int count = NextHops.count(group);
-    if (count == 1 && (repair != LocalRepair.BOUNCE || !knownDown.get(first))) {
-      return first;
+    if (count == 1 && (repair != LocalRepair.BOUNCE || !knownDown.get(nextHops.portAt(first)))) {
+      return nextHops.portAt(first);
     }
     int flowLabel = chunks.getInt(chunk, Field.FLOW_LABEL);
     boolean bounced = chunks.has(chunk, Field.BOUNCES);
     view = controlPlane.viewAt(site.nowPs());
     cameFrom = bounced ? ingress.peer() : -1;
-    int port = Balancer.NONE;
-    if ((view != null || bounced || !knownDown.isEmpty()) && ports[first].peer() != via) {
-      port = balancer.pick(first, count, flowLabel, leadsOn);
-      port =
-          port == Balancer.NONE
-              ? balancer.pick(first, count, flowLabel, other -> !knownDown.get(other))
-              : port;
-      port =
-          port == Balancer.NONE && repair == LocalRepair.BOUNCE
+    int slot = Balancer.NONE;
+    if (view != null || bounced || !knownDown.isEmpty()) {
+      slot = balancer.pick(first, count, flowLabel, leadsOn);
+      slot =
+          slot == Balancer.NONE
+              ? balancer.pick(
+                  first, count, flowLabel, other -> !knownDown.get(nextHops.portAt(other)))
+              : slot;
+      int astray =
+          slot == Balancer.NONE
+                  && repair == LocalRepair.BOUNCE
+                  && ports[nextHops.portAt(first)].peer() != via
               ? bounce(chunk, flowLabel, ingress)
-              : port;
+              : Balancer.NONE;
+      if (astray != Balancer.NONE) {
+        return astray;
+      }
     }
-    return port == Balancer.NONE ? balancer.pick(first, count, flowLabel, any -> true) : port;
+    return nextHops.portAt(
+        slot == Balancer.NONE ? balancer.pick(first, count, flowLabel, any -> true) : slot);
   }
 
-  private boolean leadsOn(int port) {
+  private boolean leadsOn(int slot) {
+    int port = nextHops.portAt(slot);
     if (knownDown.get(port)) {
       return false;
     }
     int peer = ports[port].peer();
-    return peer != cameFrom && (view == null || view.reaches(peer, via));
+    return peer != cameFrom && (view == null || peer == via || view.reaches(peer, via));
   }
 
   /**

@@ -19,7 +19,7 @@ public final class Spray implements Balancer {
   public int pick(int first, int count, int flowLabel, IntPredicate usable) {
     for (int i = 0; i < 2 * count; i++) {
       // Each lap starts somewhere new, or flows that arrive in step would each keep to one port.
-      long turn = turns[first]++;
+      long turn = turns[first % turns.length]++;
       int port =
           first + (int) ((turn + Balancer.below(count, Hash.of(salt, turn / count))) % count);
       if (usable.test(port)) {

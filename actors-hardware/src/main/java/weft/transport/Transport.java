@@ -71,7 +71,10 @@ public final class Transport {
             ? null
             : planes == 1
                 ? new Nic(model, this, ports[0])
-                : new MultiPlaneNic(model, this, Arrays.copyOf(ports, planes));
+                : new MultiPlaneNic(
+                    model,
+                    this,
+                    Stream.of(ports).limit(planes).filter(Objects::nonNull).toArray(Port[]::new));
     this.mesh = router == null ? null : new MeshSender(model, this, router);
     this.nvlink =
         mesh == null && isGpu && model.detours().nvSwitches() > 0

@@ -31,9 +31,9 @@ public record Fault(
     return new Fault(type, target, atPs, endPs, periodPs, ps, level);
   }
 
-  /** A link that has been down for so long that all routes avoid it. */
-  public static Fault fromTheStart(Target link) {
-    return new Fault(FaultType.LINK_DOWN, link, Long.MIN_VALUE / 2, Time.NEVER_PS, 0, 0);
+  /** One that began so long ago that all routes have adapted to it. */
+  public static Fault fromTheStart(FaultType type, Target links, double level) {
+    return new Fault(type, links, Long.MIN_VALUE / 2, Time.NEVER_PS, 0, level);
   }
 
   public boolean activeAt(long ps) {

@@ -62,16 +62,22 @@ public final class Targets {
 
   private final Topology topology;
   private final int nodesPerRack;
+  private final Aliases aliases;
   private final Map<String, List<Cable>> linksByTier = new HashMap<>();
 
   public Targets(Topology topology, int nodesPerRack) {
+    this(topology, nodesPerRack, Aliases.NONE);
+  }
+
+  public Targets(Topology topology, int nodesPerRack, Aliases aliases) {
+    this.aliases = aliases;
     this.topology = topology;
     this.nodesPerRack = nodesPerRack;
   }
 
   /** Resolves {@code leaf/3}, {@code leaf/3:spine/0} or {@code leaf/3:spine/0#1}. */
   public Target named(FaultType type, String text) {
-    String name = text.replaceAll("\\h", "").toLowerCase(Locale.ROOT);
+    String name = aliases.target(text);
     Matcher link = LINK.matcher(name);
     if (!link.matches()) {
       Matcher device = parse(name);
@@ -106,7 +112,7 @@ public final class Targets {
 
   /** The devices that a name stands for: one, or the GPUs of a node or rack. */
   public List<Integer> devices(String name) {
-    Matcher device = parse(name);
+    Matcher device = parse(aliases.device(name));
     return devicesOf(device.group(1), IntStream.of(Integer.parseInt(device.group(2))));
   }
 

@@ -3,11 +3,15 @@ package weft.scenario;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import weft.fault.Aliases;
+import weft.input.Words;
 import weft.settings.Settings;
 import weft.topology.DeviceKind;
 import weft.topology.FrontEnd;
 import weft.topology.Link;
+import weft.topology.LinkSpec;
 import weft.topology.Topology;
+import weft.units.Bandwidth;
 import weft.units.Time;
 
 /** Reads the {@code cluster} block. */
@@ -17,29 +21,44 @@ final class ClusterReader {
 
   private ClusterReader() {}
 
-  static ClusterSpec read(Settings settings, Consumer<String> warnings) {
-    Topology topology = TopologyReader.read(settings, warnings);
+  static ClusterSpec read(
+      Settings settings, Optional<ClusterFile> file, Consumer<String> warnings) {
+    Optional<ClusterFile.Built> imported = file.map(listed -> listed.build(settings, warnings));
+    Topology topology =
+        imported
+            .map(ClusterFile.Built::topology)
+            .orElseGet(() -> TopologyReader.read(settings, warnings));
+    LinkSpec link =
+        imported
+            .map(ClusterFile.Built::usual)
+            .orElseGet(
+                () -> new LinkSpec(settings.get(Keys.LINK_SPEED), settings.get(Keys.LINK_LATENCY)));
+    String preset = settings.get(Keys.PRESET);
     List<GpuModel> models = settings.get(Keys.GPU_MODELS);
     return new ClusterSpec(
-        settings.isGiven(Keys.NAME) ? settings.get(Keys.NAME) : settings.get(Keys.PRESET),
+        settings.isGiven(Keys.NAME)
+            ? settings.get(Keys.NAME)
+            : file.isPresent()
+                ? Words.of(settings.get(Keys.CLUSTER_FORMAT)) + " file on " + preset
+                : preset,
         topology,
         models,
         settings
             .get(Keys.GPU_TFLOPS)
             .orElse(models.stream().mapToDouble(GpuModel::tflops).average().orElse(0)),
         settings.get(Keys.NODES_PER_RACK).orElse(topology.nodesPerGroup().get(0)),
-        settings.get(Keys.LINK_SPEED),
-        settings.get(Keys.LINK_LATENCY),
+        link.speed(),
+        link.latency(),
         settings.get(Keys.SWITCH_LATENCY),
         topology.isDirect() ? settings.get(Keys.SWITCH_LATENCY) : settings.get(Keys.NIC_LATENCY),
         settings.get(Keys.LAUNCH_LATENCY),
         settings.get(Keys.MEDIUM),
         topology.isDirect()
-            ? Optional.of(direct(settings, topology))
+            ? Optional.of(direct(settings, topology, link))
             : topology.gpusPerNode() > 1
                 ? Optional.of(nvlink(settings, topology))
                 : Optional.empty(),
-        outskirts(settings, topology),
+        outskirts(settings, topology, link.speed(), imported),
         Keys.ENERGY.powerW(settings),
         Keys.ENERGY.costUsd(settings),
         Keys.ENERGY.read(settings));
@@ -59,16 +78,16 @@ final class ClusterReader {
   }
 
   /** With no fabric beside them, a direct network's links take the fabric's keys. */
-  private static ClusterSpec.NvLink direct(Settings settings, Topology topology) {
+  private static ClusterSpec.NvLink direct(Settings settings, Topology topology, LinkSpec link) {
     double mtuBytes = (double) settings.get(Keys.MTU).count();
     return new ClusterSpec.NvLink(
         linksPerGpu(topology),
-        settings.get(Keys.LINK_SPEED),
+        link.speed(),
         mtuBytes / (mtuBytes + settings.get(Keys.HEADER).count()),
-        new Time(settings.get(Keys.LINK_LATENCY).ps() + settings.get(Keys.SWITCH_LATENCY).ps()),
+        new Time(link.latency().ps() + settings.get(Keys.SWITCH_LATENCY).ps()),
         settings.get(Keys.FIBRE_LATENCY),
         settings.get(Keys.BUFFER),
-        settings.get(Keys.LINK_SPEED),
+        link.speed(),
         settings.get(Keys.MEDIUM),
         settings.get(Keys.DATELINES));
   }
@@ -78,11 +97,15 @@ final class ClusterReader {
         1, topology.links(0).filter(link -> link.medium().isScaleUp()).mapToInt(Link::width).sum());
   }
 
-  private static ClusterSpec.Outskirts outskirts(Settings settings, Topology topology) {
+  private static ClusterSpec.Outskirts outskirts(
+      Settings settings,
+      Topology topology,
+      Bandwidth linkSpeed,
+      Optional<ClusterFile.Built> imported) {
     Time none = new Time(0);
     boolean optical = topology.slice().isPresent();
     Optional<Topology> withFrontEnd =
-        topology.isDirect()
+        topology.isDirect() || imported.isPresent()
             ? Optional.empty()
             : settings
                 .get(Keys.NODES_PER_STORAGE)
@@ -99,7 +122,9 @@ final class ClusterReader {
         optical ? settings.get(Keys.OCS_RECONFIGURATION) : none,
         optical ? settings.get(Keys.OCS_LINK_UP) : none,
         withFrontEnd,
-        settings.get(withFrontEnd.isPresent() ? Keys.FRONT_END_SPEED : Keys.LINK_SPEED),
-        settings.get(withFrontEnd.isPresent() ? Keys.PCIE_SPEED : Keys.LINK_SPEED));
+        withFrontEnd.isPresent() ? settings.get(Keys.FRONT_END_SPEED) : linkSpeed,
+        withFrontEnd.isPresent() ? settings.get(Keys.PCIE_SPEED) : linkSpeed,
+        imported.map(built -> new Aliases(built.names())).orElse(Aliases.NONE),
+        imported.map(ClusterFile.Built::faults).orElse(List.of()));
   }
 }

@@ -3,6 +3,9 @@ package weft.scenario;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import weft.fault.Aliases;
+import weft.fault.Fault;
+import weft.fault.Targets;
 import weft.topology.Medium;
 import weft.topology.Topology;
 import weft.units.Bandwidth;
@@ -72,6 +75,7 @@ public record ClusterSpec(
    * @param mirrorTime that an OCS takes to move a circuit
    * @param linkUpTime from then until the chips can use it
    * @param withFrontEnd the topology with its front-end network
+   * @param faults those that an imported file comes with
    */
   public record Outskirts(
       Time siteLatency,
@@ -79,7 +83,9 @@ public record ClusterSpec(
       Time linkUpTime,
       Optional<Topology> withFrontEnd,
       Bandwidth frontEndSpeed,
-      Bandwidth pcieSpeed) {}
+      Bandwidth pcieSpeed,
+      Aliases aliases,
+      List<Fault> faults) {}
 
   /**
    * What each part draws or costs. One that has no figure of its own goes by its bandwidth.
@@ -103,6 +109,10 @@ public record ClusterSpec(
         : Optional.of(
             gpuModels.get(
                 (int) ((long) topology.nodeOf(gpu) * gpuModels.size() / topology.nodes())));
+  }
+
+  public Targets targets() {
+    return new Targets(topology, nodesPerRack, outskirts.aliases());
   }
 
   /** The line rate of one link. */

@@ -123,7 +123,7 @@ final class FabricReader {
         Integer.parseInt(Objects.requireNonNullElse(pair.group(3), "1")));
   }
 
-  private static Graph node(Settings settings) {
+  static Graph node(Settings settings) {
     int width = settings.get(Keys.GPUS_PER_NODE);
     if (width == 1) {
       return Graphs.switched(1, List.of());

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import weft.imports.ClusterFormat;
 import weft.input.BadValueException;
 import weft.input.Words;
 import weft.scenario.NetworkSpec.FlowControlMode;
@@ -31,8 +32,7 @@ import weft.units.Bytes;
 import weft.units.Time;
 
 /**
- * Every scenario key, with its range. The manual explains them, and a test holds it to this
- * list.
+ * Every scenario key, with its range. The manual explains them, and a test holds it to this list.
  */
 final class Keys {
   static final Schema SCHEMA = new Schema();
@@ -42,6 +42,9 @@ final class Keys {
   static final Key<Long> SEED = SCHEMA.key("seed", whole(Long.MIN_VALUE, Long.MAX_VALUE));
 
   static final Key<String> PRESET = SCHEMA.key("cluster.preset", oneOf(Presets.NAMES));
+  static final Key<String> CLUSTER_FILE = SCHEMA.key("cluster.file", Function.identity());
+  static final Key<ClusterFormat> CLUSTER_FORMAT =
+      SCHEMA.key("cluster.format", choice(ClusterFormat.class));
   static final Key<String> NAME = SCHEMA.key("cluster.name", Keys::name);
   static final Key<Integer> GPUS = SCHEMA.key("cluster.gpus", integer(1, MOST_GPUS));
   static final Key<Integer> MAX_GPUS = SCHEMA.key("cluster.max-gpus", integer(1, MOST_GPUS));
@@ -221,7 +224,8 @@ final class Keys {
   static final Key<Time> COMPUTE = SCHEMA.key("workload.compute", time("0", "1h"));
   static final Key<String> THEN = SCHEMA.key("workload.then", Function.identity());
   static final Key<String> FILE = SCHEMA.key("workload.file", Function.identity());
-  static final Key<String> FORMAT = SCHEMA.key("workload.format", oneOf(List.of("htsim")));
+  static final Key<String> FORMAT =
+      SCHEMA.key("workload.format", oneOf(List.of("htsim", "hpcc", "csv")));
 
   static final Key<String> FAULTS = SCHEMA.key("faults", Function.identity());
   static final Key<Time> DETECTION = SCHEMA.key("recovery.detection", time("0", "1min"));

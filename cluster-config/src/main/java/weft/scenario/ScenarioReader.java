@@ -1,14 +1,16 @@
 package weft.scenario;
 
 import com.typesafe.config.Config;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import weft.fault.Fault;
+import weft.fault.FaultType;
 import weft.fault.Targets;
 import weft.input.BadInputException;
 import weft.input.TextFile;
@@ -50,29 +52,23 @@ public final class ScenarioReader {
   /** Reads only the cluster of a scenario file, which then needs no workload. */
   public static ClusterSpec readCluster(
       Path file, List<String> overrides, Consumer<String> warnings) {
-    return ClusterReader.read(
-        settings(file.toString(), Hocon.read(file), overrides, beside(file)), warnings);
+    Settings settings = settings(file.toString(), Hocon.read(file), overrides, beside(file));
+    return ClusterReader.read(settings, addPreset(settings, beside(file), warnings), warnings);
   }
 
-  private static WorkloadReader.Folder beside(Path file) {
+  private static Folder beside(Path file) {
     return (name, maxMebibytes) -> TextFile.read(file.resolveSibling(name), maxMebibytes);
   }
 
   /** Where the preset is a file, that file goes beneath the scenario and names the real preset. */
-  private static Settings withMachine(
-      String name, List<Config> layers, WorkloadReader.Folder folder) {
+  private static Settings withMachine(String name, List<Config> layers, Folder folder) {
     Settings own = new Settings(Keys.SCHEMA, name, layers);
     Key<String> preset = new Key<>(Keys.PRESET.path(), Function.identity());
     if (!own.isGiven(preset)
         || !own.get(preset).toLowerCase(Locale.ROOT).endsWith(MACHINE_SUFFIX)) {
       return own;
     }
-    TextFile file;
-    try {
-      file = folder.open(own.get(preset), MACHINE_MEBIBYTES);
-    } catch (BadInputException | InvalidPathException e) {
-      throw own.refuse(preset, e.getMessage() + " (names are relative to the scenario's folder)");
-    }
+    TextFile file = folder.openFor(own, preset, MACHINE_MEBIBYTES);
     Settings machine = new Settings(Keys.SCHEMA, file.name(), List.of(Hocon.parse(file)));
     if (!machine.isGiven(preset)) {
       throw machine.refuse(
@@ -82,13 +78,23 @@ public final class ScenarioReader {
   }
 
   private static Settings settings(
-      String name, Config text, List<String> overrides, WorkloadReader.Folder folder) {
+      String name, Config text, List<String> overrides, Folder folder) {
     List<Config> layers = new ArrayList<>(List.of(text));
     overrides.forEach(override -> layers.add(Hocon.assignment(override)));
-    Settings settings = withMachine(name, layers, folder);
-    if (!settings.isGiven(Keys.PRESET)) {
+    return withMachine(name, layers, folder);
+  }
+
+  /** Puts the preset beneath the settings and, if the cluster is a file, that between the two. */
+  private static Optional<ClusterFile> addPreset(
+      Settings settings, Folder folder, Consumer<String> warnings) {
+    Optional<ClusterFile> file =
+        settings.isGiven(Keys.CLUSTER_FILE)
+            ? Optional.of(new ClusterFile(settings, folder, warnings))
+            : Optional.empty();
+    file.ifPresent(listed -> settings.addDefault(Keys.PRESET, listed.preset()));
+    if (file.isEmpty() && !settings.isGiven(Keys.PRESET)) {
       throw new BadInputException(
-          name,
+          settings.placeOf(),
           "cluster.preset is missing; add \"cluster { preset = fat-tree }\", or another of "
               + String.join(", ", Presets.NAMES));
     }
@@ -97,29 +103,33 @@ public final class ScenarioReader {
       settings.addDefaults(Presets.settings(settings.get(Keys.SITE_PRESET)));
       settings.addDefaults(Presets.alone(Presets.SITES));
     }
-    return settings;
+    file.ifPresent(listed -> settings.addDefaults(listed.defaults()));
+    return file;
   }
 
-  private static Scenario read(
-      String name, Config text, List<String> overrides, WorkloadReader.Folder folder) {
+  private static Scenario read(String name, Config text, List<String> overrides, Folder folder) {
     Settings settings = settings(name, text, overrides, folder);
     List<String> warnings = new ArrayList<>();
+    Optional<ClusterFile> file = addPreset(settings, folder, warnings::add);
     long seed = settings.get(Keys.SEED);
-    ClusterSpec backEnd = ClusterReader.read(settings, warnings::add);
+    ClusterSpec backEnd = ClusterReader.read(settings, file, warnings::add);
     ClusterSpec cluster = WorkloadReader.usesStorage(settings) ? backEnd.withFrontEnd() : backEnd;
     NetworkSpec network = NetworkReader.read(settings, cluster, warnings::add);
     RecoverySpec recovery = RecoveryReader.read(settings, cluster.topology(), network);
-    Targets targets = new Targets(cluster.topology(), cluster.nodesPerRack());
+    Targets targets = cluster.targets();
     FaultReader.Listed listed = FaultReader.read(settings, targets, network, seed);
     List<Fault> faults = new ArrayList<>(listed.planned());
+    faults.addAll(cluster.outskirts().faults());
     WorkloadReader workloads =
         new WorkloadReader(
             settings,
             folder,
             warnings::add,
-            (spine, uplink) -> faults.add(Fault.fromTheStart(targets.uplink(spine, uplink))));
+            (spine, uplink) ->
+                faults.add(
+                    Fault.fromTheStart(FaultType.LINK_DOWN, targets.uplink(spine, uplink), 0)));
     WorkloadSpec workload =
-        workloads.read(cluster.topology(), cluster.topology().gpus() - recovery.spares(), seed);
+        workloads.read(cluster, cluster.topology().gpus() - recovery.spares(), seed);
     List<JobPhase> phases = PhaseReader.read(settings, workload, cluster.topology());
     // A run knows a fault by its position, so those that join it on the way come last.
     faults.addAll(listed.live());
@@ -129,7 +139,11 @@ public final class ScenarioReader {
     warnings.addAll(settings.unusedKeyWarnings());
 
     ScenarioSource source =
-        new ScenarioSource(name, String.join("\n", settings.render()) + "\n", workloads.files());
+        new ScenarioSource(
+            name,
+            String.join("\n", settings.render()) + "\n",
+            Stream.concat(file.map(ClusterFile::saved).stream(), workloads.files().stream())
+                .toList());
     return new Scenario(
         seed,
         cluster,

@@ -3,6 +3,7 @@ package weft.scenario;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.function.BiFunction;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
@@ -19,9 +20,22 @@ final class Stocktake {
   long transceivers;
   private final ClusterSpec cluster;
 
+  /** The mean speed of the links of an imported file. */
+  private final OptionalDouble listedGbps;
+
   Stocktake(ClusterSpec cluster) {
     this.cluster = cluster;
     Topology topology = cluster.topology();
+    listedGbps =
+        IntStream.range(0, topology.specOf(0, 0).isPresent() ? topology.devices() : 0)
+            .boxed()
+            .flatMap(
+                device ->
+                    IntStream.range(0, topology.ports(device))
+                        .boxed()
+                        .flatMap(port -> topology.specOf(device, port).stream()))
+            .mapToDouble(spec -> spec.speed().bitsPerSecond() / 1e9)
+            .average();
     Map<Medium, Long> allEnds = new EnumMap<>(Medium.class);
     for (DeviceKind kind : DeviceKind.values()) {
       Map<Medium, Long> ends =
@@ -102,7 +116,10 @@ final class Stocktake {
   }
 
   private double gbps(Medium medium) {
-    return cluster.speedOf(medium).bitsPerSecond() / 1e9;
+    return (medium == (cluster.topology().isDirect() ? Medium.NVLINK : Medium.FABRIC)
+            ? listedGbps
+            : OptionalDouble.empty())
+        .orElse(cluster.speedOf(medium).bitsPerSecond() / 1e9);
   }
 
   private void add(Inventory.Part part, long count, ToDoubleFunction<ClusterSpec.Bill> sum) {

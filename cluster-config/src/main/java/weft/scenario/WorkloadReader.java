@@ -1,16 +1,18 @@
 package weft.scenario;
 
-import java.nio.file.InvalidPathException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Consumer;
-import weft.input.BadInputException;
+import weft.fault.Aliases;
+import weft.input.BadValueException;
 import weft.input.TextFile;
 import weft.input.Words;
 import weft.settings.Settings;
 import weft.topology.DeviceKind;
 import weft.topology.Topology;
+import weft.traffic.FlowTables;
 import weft.traffic.HtsimReader;
 import weft.traffic.Traffic;
 import weft.traffic.TrafficPattern;
@@ -18,18 +20,14 @@ import weft.traffic.TrafficPattern;
 /** Reads the {@code workload} block, and the file it names. */
 final class WorkloadReader {
   private static final int MAX_FLOW_FILE_MEBIBYTES = 128;
-  private static final String SAVED_FLOW_FILE = "traffic.cm";
+  private static final Map<String, String> ENDINGS =
+      Map.of("htsim", ".cm", "hpcc", ".txt", "csv", ".csv");
 
   private final Settings settings;
   private final Folder folder;
   private final Consumer<String> warnings;
   private final HtsimReader.FailedLinks failedLinks;
   private final List<TextFile> files = new ArrayList<>();
-
-  /** Where the files that a scenario names are found. */
-  interface Folder {
-    TextFile open(String name, int maxMebibytes);
-  }
 
   WorkloadReader(
       Settings settings,
@@ -42,7 +40,8 @@ final class WorkloadReader {
     this.warnings = warnings;
   }
 
-  WorkloadSpec read(Topology topology, int gpus, long seed) {
+  WorkloadSpec read(ClusterSpec cluster, int gpus, long seed) {
+    Topology topology = cluster.topology();
     if (!settings.isGiven(Keys.TYPE)) {
       throw settings.refuse(
           Keys.TYPE,
@@ -57,7 +56,9 @@ final class WorkloadReader {
           Keys.TYPE,
           "flows need either workload.pattern with workload.size, or workload.file, and not both");
     }
-    return settings.isGiven(Keys.FILE) ? fromFile(gpus) : fromPattern(topology, gpus, seed);
+    return settings.isGiven(Keys.FILE)
+        ? fromFile(cluster.outskirts().aliases(), gpus)
+        : fromPattern(topology, gpus, seed);
   }
 
   /** Whether the workload has traffic for the front-end network. */
@@ -97,30 +98,46 @@ final class WorkloadReader {
     return new WorkloadSpec.Flows(Words.of(pattern), ranks -> pattern.among(ranks, bytes, seed));
   }
 
-  private WorkloadSpec fromFile(int gpus) {
+  private WorkloadSpec fromFile(Aliases aliases, int gpus) {
     String name = settings.get(Keys.FILE);
-    if (!settings.isGiven(Keys.FORMAT) && !name.toLowerCase(Locale.ROOT).endsWith(".cm")) {
+    if (name.toLowerCase(Locale.ROOT).endsWith(".csv")) {
+      settings.addDefault(Keys.FORMAT, "csv");
+    } else if (!settings.isGiven(Keys.FORMAT) && !name.toLowerCase(Locale.ROOT).endsWith(".cm")) {
       throw settings.refuse(
           Keys.FILE,
           "the format of "
               + Words.quote(name)
-              + " is not clear from its name; set workload.format = htsim");
+              + " is not clear from its name; set workload.format to htsim, hpcc or csv");
     }
-    settings.get(Keys.FORMAT);
+    String format = settings.get(Keys.FORMAT);
     if (settings.get(Keys.POLICY) == RecoverySpec.Policy.SHRINK) {
       throw settings.refuse(
           Keys.POLICY, "the flows of a file need all of their GPUs; use spare or abort");
     }
-    TextFile file;
-    try {
-      file = folder.open(name, MAX_FLOW_FILE_MEBIBYTES);
-    } catch (BadInputException | InvalidPathException e) {
-      throw settings.refuse(
-          Keys.FILE, e.getMessage() + " (names are relative to the scenario's folder)");
-    }
-    settings.saveAs(Keys.FILE, SAVED_FLOW_FILE);
-    files.add(new TextFile(SAVED_FLOW_FILE, file.text()));
-    Traffic traffic = HtsimReader.read(file, gpus, warnings, failedLinks);
+    TextFile file = folder.openFor(settings, Keys.FILE, MAX_FLOW_FILE_MEBIBYTES);
+    String saved = "traffic" + ENDINGS.get(format);
+    settings.saveAs(Keys.FILE, saved);
+    files.add(new TextFile(saved, file.text()));
+    Traffic traffic =
+        switch (format) {
+          case "hpcc" -> FlowTables.readHpcc(file, id -> gpu(aliases.device(id), gpus), warnings);
+          case "csv" ->
+              FlowTables.readCsv(
+                  file,
+                  cell -> gpu(cell.matches("\\d+") ? cell : aliases.device(cell), gpus),
+                  warnings);
+          default -> HtsimReader.read(file, gpus, warnings, failedLinks);
+        };
     return new WorkloadSpec.Flows(Words.quote(name), ranks -> traffic);
+  }
+
+  /** Reads {@code 3} or {@code gpu/3}. */
+  private static int gpu(String name, int gpus) {
+    String number = name.replaceFirst("^gpu/", "");
+    if (!number.matches("\\d{1,9}") || Integer.parseInt(number) >= gpus) {
+      throw new BadValueException(
+          Words.quote(name) + " is not one of the job's GPUs, 0 to " + (gpus - 1));
+    }
+    return Integer.parseInt(number);
   }
 }

@@ -3,6 +3,7 @@ package weft.topology;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** GPUs that are wired to each other and forward, with no fabric: a mesh, torus or dragonfly. */
@@ -10,18 +11,38 @@ public sealed class DirectNetwork implements Topology permits OpticalPod {
   private final Census census;
   private final Domain domain;
   private final int gpusPerNode;
+  private final Map<Set<Integer>, LinkSpec> specs;
 
-  DirectNetwork(Census census, Domain domain, int gpusPerNode) {
+  DirectNetwork(Census census, Domain domain, int gpusPerNode, Map<Set<Integer>, LinkSpec> specs) {
+    this.specs = specs;
     this.census = census;
     this.domain = domain;
     this.gpusPerNode = gpusPerNode;
   }
 
   public static DirectNetwork of(Graph graph, Optional<Lattice> lattice, int gpusPerNode) {
+    return of(graph, lattice, gpusPerNode, Map.of());
+  }
+
+  /** With the speed and latency of the links between each pair of GPUs. */
+  public static DirectNetwork listed(
+      Graph graph, int gpusPerNode, Map<Set<Integer>, LinkSpec> specs) {
+    return of(graph, Optional.empty(), gpusPerNode, specs);
+  }
+
+  private static DirectNetwork of(
+      Graph graph, Optional<Lattice> lattice, int gpusPerNode, Map<Set<Integer>, LinkSpec> specs) {
     return new DirectNetwork(
         new Census(Map.of(DeviceKind.GPU, graph.gpus())),
         new Domain.Consecutive(graph, lattice, 0, graph.gpus(), 0),
-        gpusPerNode);
+        gpusPerNode,
+        specs);
+  }
+
+  @Override
+  public Optional<LinkSpec> specOf(int device, int port) {
+    return Optional.ofNullable(link(device, port))
+        .map(link -> specs.get(Set.of(device, link.peer())));
   }
 
   @Override

@@ -5,6 +5,11 @@ public interface NextHops {
   /** The equal-cost ports towards a GPU; read it with {@link #first} and {@link #count}. */
   int towards(int gpu);
 
+  /** The port in a place of such a run. */
+  default int portAt(int slot) {
+    return slot;
+  }
+
   static int ports(int first, int count) {
     return first << 16 | count;
   }

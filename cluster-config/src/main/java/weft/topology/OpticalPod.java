@@ -23,7 +23,8 @@ public final class OpticalPod extends DirectNetwork {
                 DeviceKind.OCS,
                 chips < Slice.CUBE_CHIPS ? 0 : Lattice.DIMENSIONS * FACE_LINKS)),
         slice,
-        HOST_CHIPS);
+        HOST_CHIPS,
+        Map.of());
   }
 
   /** The ports in use on each OCS. */

@@ -76,6 +76,11 @@ public interface Topology {
     return Optional.empty();
   }
 
+  /** What an imported file says of the link at a port. Other links are as their medium is. */
+  default Optional<LinkSpec> specOf(int device, int port) {
+    return Optional.empty();
+  }
+
   default boolean isRailOnly() {
     return false;
   }

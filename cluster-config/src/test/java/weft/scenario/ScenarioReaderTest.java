@@ -127,7 +127,8 @@ class ScenarioReaderTest {
                 .replace('_', '-')
             + Files.readString(Path.of(System.getProperty("weft.root"), "docs/faults.md"))
             + Files.readString(Path.of(System.getProperty("weft.root"), "docs/energy.md"))
-            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/machines.md"));
+            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/machines.md"))
+            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/imports.md"));
     assertThat(Stream.concat(Keys.SCHEMA.paths().stream(), FaultReader.SCHEMA.paths().stream()))
         .allSatisfy(
             path ->

@@ -3,6 +3,7 @@ package weft.collective;
 import java.util.Optional;
 import weft.scenario.Operation;
 import weft.topology.DeviceKind;
+import weft.topology.ListedFabric;
 import weft.topology.Topology;
 
 /** Collectives in which switches do the summing. {@link Stages} is their schedule. */
@@ -27,8 +28,11 @@ enum InNetwork implements Algorithm {
           "needs NVSwitches that reduce, as from Hopper on, and NCCL_NVLS_ENABLE above 0");
     }
     Topology topology = request.topology();
-    if (this == FABRIC && (topology.nicPorts() == 0 || topology.count(DeviceKind.GATEWAY) > 0)) {
-      return Optional.of("needs one fabric that joins all GPUs");
+    if (this == FABRIC
+        && (topology.nicPorts() == 0
+            || topology.count(DeviceKind.GATEWAY) > 0
+            || topology instanceof ListedFabric)) {
+      return Optional.of("needs a preset's own fabric, in one site");
     }
     if (this == NVLS && request.nodes() > 1) {
       return Optional.of("works in one node only");

@@ -35,6 +35,7 @@ final class Layered implements Algorithm {
   public double roughTimePs(Request request) {
     Domain domain = request.topology().domainOf(0);
     return request.topology().isRouted()
+            && request.topology().gpusPerNode() > 1
             && domain.lattice().isEmpty()
             && domain.graph().switches() == 0
         ? 0

@@ -148,12 +148,13 @@ public final class Drawing {
     if (lattice.isEmpty()) {
       int boxGpus = topology.gpusPerNode() * ((topology.nodes() - 1) / MOST_SINGLES + 1);
       return List.of(
-          Wheel.panel(
-              "Groups, " + boxGpus + " GPUs to a dot, and their global links",
-              topology,
-              topology.gpus(),
-              boxGpus),
-          Wheel.panel("Each group", topology, (int) topology.nodeMates(0).count(), 1));
+              Wheel.panel(
+                  "The links between groups of GPUs, " + boxGpus + " to a dot",
+                  topology,
+                  topology.gpus(),
+                  boxGpus),
+              Wheel.panel("Each group", topology, (int) topology.nodeMates(0).count(), 1))
+          .subList(0, topology.gpusPerNode() > 1 ? 2 : 1);
     }
     Panel grid = Grid.panel(lattice.get());
     if (topology.count(DeviceKind.OCS) == 0) {

@@ -77,7 +77,7 @@ public final class FabricMap {
 
   FabricMap(Scenario scenario, Health health, Heat heat, long nowPs) {
     this.topology = scenario.cluster().topology();
-    this.targets = new Targets(topology, scenario.cluster().nodesPerRack());
+    this.targets = scenario.cluster().targets();
     this.health = health;
     this.heat = heat;
     this.nowPs = nowPs;

@@ -7,6 +7,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.commons.csv.CSVFormat;
@@ -93,6 +94,14 @@ public final class RunFolder {
     table(draft.resolve("power.csv"), "from_us,load_kw,grid_kw", power.rows());
     Files.writeString(draft.resolve("power.svg"), power.svg());
     Topology topology = run.plan().topology();
+    List<Map.Entry<String, String>> names =
+        run.plan().scenario().cluster().outskirts().aliases().entries().toList();
+    if (!names.isEmpty()) {
+      table(
+          draft.resolve("names.csv"),
+          "device,name_in_file",
+          names.stream().map(name -> List.of(name.getValue(), Cells.asText(name.getKey()))));
+    }
     Attempt attempt = run.job().current();
     List<Integer> gpus = attempt.gpus();
     table(

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 import weft.input.Words;
 import weft.plot.Chart;
 import weft.plot.Plot;
+import weft.result.Cells;
 import weft.result.Result;
 import weft.result.Table;
 
@@ -129,7 +130,7 @@ public final class Designs {
         CSVFormat.DEFAULT.builder().setRecordSeparator('\n').get().print(text)) {
       printer.printRecord(
           Stream.concat(
-              keys.stream().map(Designs::asText),
+              keys.stream().map(Cells::asText),
               Stream.of(
                   "status",
                   "time_us",
@@ -145,9 +146,9 @@ public final class Designs {
       for (Row row : rows().runs()) {
         printer.printRecord(
             Stream.concat(
-                keys.stream().map(key -> asText(row.settings().getOrDefault(key, ""))),
+                keys.stream().map(key -> Cells.asText(row.settings().getOrDefault(key, ""))),
                 Stream.of(
-                    asText(row.status()),
+                    Cells.asText(row.status()),
                     row.timeUs(),
                     row.busbwGbs(),
                     row.joules(),
@@ -156,8 +157,8 @@ public final class Designs {
                     row.usdPerExaflop(),
                     row.costFront(),
                     row.powerFront(),
-                    asText(String.valueOf(row.result().digest())),
-                    asText(row.run()))));
+                    Cells.asText(String.valueOf(row.result().digest())),
+                    Cells.asText(row.run()))));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -292,10 +293,5 @@ public final class Designs {
 
   private static String figure(String format, Optional<Double> value) {
     return value.map(figure -> String.format(Locale.ROOT, format, figure)).orElse("-");
-  }
-
-  /** A spreadsheet would take some beginnings for a formula. */
-  private static String asText(String cell) {
-    return cell.matches("(?s)\\s*[=+@-].*") && !cell.matches("-[\\d.]+") ? "'" + cell : cell;
   }
 }

@@ -21,6 +21,7 @@ class ArchitectureTest {
     "weft.scenario",
     "weft.topology",
     "weft.traffic",
+    "weft.imports",
     "weft.fault"
   };
   private static final String[] HARDWARE = {

@@ -1,0 +1,224 @@
+package weft.topology;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import weft.units.Bandwidth;
+
+/**
+ * Nodes under a fabric that is given link by link. Routes are shortest ways, found when first
+ * needed for each set of switches that GPUs hang off.
+ */
+public final class ListedFabric implements Topology {
+  private final Topology nodes;
+  private final Census census;
+  private final int firstSwitch;
+  private final int nicPorts;
+  private final List<List<End>> ends;
+  private final int[] goalOf;
+  private final AtomicReferenceArray<short[]> distances;
+  private final Bandwidth gpuSpeed;
+
+  /** A device's port, in the order of the file. */
+  public record End(Link link, LinkSpec spec) {}
+
+  /**
+   * {@code tiers} counts the switches of each kind, and {@code ends} lists the fabric links of
+   * every device. {@code gpuSpeed} is that of the usual GPU's link.
+   */
+  public ListedFabric(
+      int gpus,
+      Graph node,
+      Map<DeviceKind, Integer> tiers,
+      List<List<End>> ends,
+      Bandwidth gpuSpeed) {
+    this.nicPorts = ends.stream().limit(gpus).mapToInt(List::size).max().orElse(1);
+    this.nodes =
+        new RailClos(
+            ClosShape.fit(1, 1, 1, Optional.of(1), Optional.empty(), 1),
+            new FabricLayout(gpus, 0, 1, gpus, 0),
+            node);
+    this.census = nodes.census().and(tiers);
+    this.firstSwitch = nodes.devices();
+    this.ends = ends;
+    this.gpuSpeed = gpuSpeed;
+    Map<Set<Integer>, Integer> goals = new HashMap<>();
+    goalOf =
+        IntStream.range(0, gpus)
+            .map(
+                gpu ->
+                    goals.computeIfAbsent(
+                        peers(gpu).collect(Collectors.toSet()), leaves -> goals.size()))
+            .toArray();
+    distances = new AtomicReferenceArray<>(goals.size());
+  }
+
+  @Override
+  public Census census() {
+    return census;
+  }
+
+  @Override
+  public int gpusPerNode() {
+    return nodes.gpusPerNode();
+  }
+
+  @Override
+  public int nicPorts() {
+    return nicPorts;
+  }
+
+  @Override
+  public Domain.Consecutive domainOf(int device) {
+    Domain bare = nodes.domainOf(device);
+    return new Domain.Consecutive(
+        bare.graph(), Optional.empty(), bare.deviceAt(0), bare.deviceAt(gpusPerNode()), nicPorts);
+  }
+
+  @Override
+  public int ports(int device) {
+    return device >= firstSwitch
+        ? ends.get(device).size()
+        : nodes.ports(device) + (device < gpus() ? nicPorts : 0);
+  }
+
+  @Override
+  public @Nullable Link link(int device, int port) {
+    if (device < firstSwitch && (device >= gpus() || port >= nicPorts)) {
+      return domainOf(device).link(device, port);
+    }
+    return port < ends.get(device).size() ? ends.get(device).get(port).link() : null;
+  }
+
+  @Override
+  public Optional<LinkSpec> specOf(int device, int port) {
+    return port < ends.get(device).size()
+        ? Optional.of(ends.get(device).get(port).spec())
+        : Optional.empty();
+  }
+
+  @Override
+  public NextHops nextHops(int device) {
+    if (device < firstSwitch) {
+      return nodes.nextHops(device);
+    }
+    IntPredicate isBeside = gpu -> distance(device, gpu) == 1;
+    return new ListedHops(
+        gpu -> isBeside.test(gpu) ? -1 - gpu : goalOf[gpu],
+        gpu ->
+            IntStream.range(0, ports(device))
+                .filter(
+                    port -> {
+                      int peer = plugged(device, port).peer();
+                      return peer == gpu
+                          || (peer >= firstSwitch
+                              && distance(peer, gpu) == distance(device, gpu) - 1);
+                    })
+                .boxed()
+                .toList());
+  }
+
+  @Override
+  public int hops(int src, int dst) {
+    int to = Math.min(dst, gpus() - 1);
+    return nodeOf(src) == nodeOf(to)
+        ? nodes.hops(src, to)
+        : 1 + peers(src).mapToInt(leaf -> distance(leaf, to)).min().orElseThrow();
+  }
+
+  @Override
+  public Medium mediumBetween(int src, int dst) {
+    return nodes.mediumBetween(src, dst);
+  }
+
+  @Override
+  public int homeNode(int device) {
+    if (device < firstSwitch) {
+      return nodes.homeNode(device);
+    }
+    DeviceKind kind = kind(device);
+    return peers(device)
+        .filter(peer -> peer < gpus())
+        .findFirst()
+        .map(this::nodeOf)
+        .orElse((int) ((long) (device - first(kind)) * nodes() / count(kind)));
+  }
+
+  @Override
+  public List<Integer> nodesPerGroup() {
+    return List.of(
+        (int)
+            peers(plugged(0, NIC_PORT).peer())
+                .filter(peer -> peer < gpus())
+                .map(this::nodeOf)
+                .distinct()
+                .count(),
+        nodes());
+  }
+
+  /** An upper bound: half of what leads up from the narrowest tier. */
+  @Override
+  public double bisectionLinks() {
+    return nodes() == 1
+        ? nodes.bisectionLinks()
+        : Stream.of(DeviceKind.GPU, DeviceKind.LEAF, DeviceKind.SPINE)
+                .mapToDouble(this::uplinks)
+                .filter(links -> links > 0)
+                .min()
+                .orElseThrow()
+            / 2;
+  }
+
+  @Override
+  public double oversubscription() {
+    return uplinks(DeviceKind.LEAF) == 0 ? 1 : uplinks(DeviceKind.GPU) / uplinks(DeviceKind.LEAF);
+  }
+
+  /** In units of a GPU's link. Links between two switches of a kind count once. */
+  private double uplinks(DeviceKind kind) {
+    return IntStream.range(first(kind), first(kind) + count(kind))
+            .mapToDouble(
+                device ->
+                    ends.get(device).stream()
+                        .filter(end -> end.link().peer() > device)
+                        .mapToDouble(end -> (double) end.spec().speed().bitsPerSecond())
+                        .sum())
+            .sum()
+        / gpuSpeed.bitsPerSecond();
+  }
+
+  private Stream<Integer> peers(int device) {
+    return ends.get(device).stream().map(end -> end.link().peer());
+  }
+
+  /** The links from a switch to a GPU. */
+  private int distance(int device, int gpu) {
+    if (distances.get(goalOf[gpu]) == null) {
+      short[] found = new short[devices() - firstSwitch];
+      Arrays.fill(found, Graph.NO_WAY);
+      List<Integer> front = List.of(gpu);
+      for (short links = 1; !front.isEmpty(); links++) {
+        front =
+            front.stream()
+                .flatMap(this::peers)
+                .filter(peer -> peer >= firstSwitch && found[peer - firstSwitch] == Graph.NO_WAY)
+                .distinct()
+                .toList();
+        for (int reached : front) {
+          found[reached - firstSwitch] = links;
+        }
+      }
+      distances.set(goalOf[gpu], found);
+    }
+    return distances.get(goalOf[gpu])[device - firstSwitch];
+  }
+}

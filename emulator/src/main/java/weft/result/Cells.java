@@ -1,0 +1,11 @@
+package weft.result;
+
+/** Users' text in CSV files. */
+public final class Cells {
+  private Cells() {}
+
+  /** A spreadsheet would take some beginnings for a formula. */
+  public static String asText(String cell) {
+    return cell.matches("(?s)\\s*[=+@-].*") && !cell.matches("-[\\d.]+") ? "'" + cell : cell;
+  }
+}
