@@ -124,6 +124,11 @@
         <version>33.8.0-jre</version>
       </dependency>
       <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java</artifactId>
+        <version>4.36.2</version>
+      </dependency>
+      <dependency>
         <groupId>org.apache.pekko</groupId>
         <artifactId>pekko-http-bom_2.13</artifactId>
         <version>1.3.0</version>

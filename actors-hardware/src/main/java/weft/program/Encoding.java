@@ -6,12 +6,21 @@ package weft.program;
  * @param payloadShare the share of what is sent that is payload
  * @param nicDuty the share of the time that it keeps a NIC sending
  * @param striped whether each chunk is spread over all NVSwitches, which only large ones need
+ * @param mostChunkBytes where its chunks are to be smaller than the run's
  */
-public record Encoding(double payloadShare, double nicDuty, boolean striped) {
+public record Encoding(double payloadShare, double nicDuty, boolean striped, int mostChunkBytes) {
   public static final Encoding PLAIN = new Encoding(1, 1);
 
   public Encoding(double payloadShare, double nicDuty) {
     this(payloadShare, nicDuty, true);
+  }
+
+  public Encoding(double payloadShare, double nicDuty, boolean striped) {
+    this(payloadShare, nicDuty, striped, Integer.MAX_VALUE);
+  }
+
+  public Encoding inChunksOf(int bytes) {
+    return new Encoding(payloadShare, nicDuty, striped, bytes);
   }
 
   /** The size of some payload as it is sent. */
@@ -21,6 +30,6 @@ public record Encoding(double payloadShare, double nicDuty, boolean striped) {
 
   /** The payload that fits in a chunk. */
   public int payloadIn(int chunkBytes) {
-    return Math.max(1, (int) (chunkBytes * payloadShare));
+    return Math.max(1, (int) (Math.min(chunkBytes, mostChunkBytes) * payloadShare));
   }
 }

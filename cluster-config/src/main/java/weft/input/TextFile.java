@@ -25,6 +25,11 @@ public record TextFile(String name, String text) {
 
   /** Reads a UTF-8 file of at most {@code maxMebibytes}, without its byte-order mark. */
   public static TextFile read(Path path, int maxMebibytes) {
+    return of(path.toString(), bytesOf(path, maxMebibytes));
+  }
+
+  /** Reads any file of at most {@code maxMebibytes}. */
+  public static byte[] bytesOf(Path path, int maxMebibytes) {
     String name = path.toString();
     int maxBytes = maxMebibytes << 20;
     try (InputStream in = Files.newInputStream(path)) {
@@ -32,7 +37,7 @@ public record TextFile(String name, String text) {
       if (bytes.length > maxBytes) {
         throw new BadInputException(name, "the file is over the limit of " + maxMebibytes + " MiB");
       }
-      return of(name, bytes);
+      return bytes;
     } catch (NoSuchFileException e) {
       throw new BadInputException(name, "no such file");
     } catch (AccessDeniedException e) {

@@ -8,7 +8,9 @@ import java.util.Optional;
 import java.util.Set;
 import weft.settings.Settings;
 import weft.topology.Topology;
+import weft.traffic.Operation;
 import weft.units.Bytes;
+import weft.units.Time;
 
 /** Reads a collective, with the {@code nccl} block and NCCL's own variables. */
 final class CollectiveReader {
@@ -49,6 +51,31 @@ final class CollectiveReader {
             ? new WorkloadSpec.Sparsity(settings.get(Keys.DENSITY), settings.get(Keys.OVERLAP))
             : WorkloadSpec.Sparsity.DENSE,
         settings.placeOf(Keys.ALGORITHM, Keys.NCCL_ALGO, Keys.NCCL_PROTO, Keys.PROTOCOL));
+  }
+
+  /** For a trace, whose groups are not those that the fabric's switches sum for. */
+  static WorkloadSpec.Collective template(Settings settings, Topology topology) {
+    Optional<NcclSpec> nccl =
+        topology.isDirect()
+            ? Optional.empty()
+            : settings
+                .get(Keys.GENERATION)
+                .map(generation -> nccl(settings, generation, Operation.ALL_REDUCE));
+    if (nccl.isPresent() && settings.get(Keys.NCCL_COLLNET_ENABLE) > 0) {
+      throw settings.refuse(
+          Keys.NCCL_COLLNET_ENABLE, "a trace's collectives do not use SHARP; set it to 0");
+    }
+    return new WorkloadSpec.Collective(
+        Operation.ALL_REDUCE,
+        new Bytes(1),
+        Optional.empty(),
+        Optional.empty(),
+        Optional.of(1L),
+        new Time(0),
+        nccl,
+        Optional.empty(),
+        WorkloadSpec.Sparsity.DENSE,
+        settings.placeOf(Keys.NCCL_ALGO, Keys.NCCL_PROTO));
   }
 
   private static WorkloadSpec.Aggregation aggregation(Settings settings, boolean switchMl) {

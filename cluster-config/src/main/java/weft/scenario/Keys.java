@@ -26,6 +26,7 @@ import weft.settings.Key;
 import weft.settings.Schema;
 import weft.topology.ClosShape;
 import weft.topology.Graphs;
+import weft.traffic.Operation;
 import weft.traffic.TrafficPattern;
 import weft.units.Bandwidth;
 import weft.units.Bytes;
@@ -206,7 +207,7 @@ final class Keys {
   static final Key<Integer> NCCL_QPS = SCHEMA.key("nccl-ib-qps-per-connection", integer(1, 128));
 
   static final Key<String> TYPE =
-      SCHEMA.key("workload.type", oneOf(List.of("collective", "flows")));
+      SCHEMA.key("workload.type", oneOf(List.of("collective", "flows", "trace")));
   static final Key<Operation> OP = SCHEMA.key("workload.op", choice(Operation.class));
   static final Key<TrafficPattern> PATTERN =
       SCHEMA.key("workload.pattern", choice(TrafficPattern.class));
@@ -225,7 +226,9 @@ final class Keys {
   static final Key<String> THEN = SCHEMA.key("workload.then", Function.identity());
   static final Key<String> FILE = SCHEMA.key("workload.file", Function.identity());
   static final Key<String> FORMAT =
-      SCHEMA.key("workload.format", oneOf(List.of("htsim", "hpcc", "csv")));
+      SCHEMA.key(
+          "workload.format", oneOf(List.of("htsim", "hpcc", "csv", "chakra", "aicb", "goal")));
+  static final Key<Integer> RANKS = SCHEMA.key("workload.ranks", integer(1, MOST_GPUS));
 
   static final Key<String> FAULTS = SCHEMA.key("faults", Function.identity());
   static final Key<Time> DETECTION = SCHEMA.key("recovery.detection", time("0", "1min"));

@@ -11,6 +11,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import weft.input.Words;
 import weft.settings.Values;
+import weft.traffic.Operation;
 
 /**
  * A value of NCCL_ALGO or NCCL_PROTO: names with commas between, all but them after a {@code ^},

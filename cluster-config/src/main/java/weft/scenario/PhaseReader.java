@@ -9,6 +9,7 @@ import weft.settings.Values;
 import weft.topology.Lattice;
 import weft.topology.Slice;
 import weft.topology.Topology;
+import weft.traffic.Operation;
 import weft.units.Bytes;
 
 /**

@@ -27,7 +27,7 @@ public final class ScenarioReader {
 
   /** Reads a scenario file, with {@code key=value} overrides. */
   public static Scenario read(Path file, List<String> overrides) {
-    return read(file.toString(), Hocon.read(file), overrides, beside(file));
+    return read(file.toString(), Hocon.read(file), overrides, new Folder.Beside(file));
   }
 
   /** Reads a scenario that carries its files with it. */
@@ -52,12 +52,10 @@ public final class ScenarioReader {
   /** Reads only the cluster of a scenario file, which then needs no workload. */
   public static ClusterSpec readCluster(
       Path file, List<String> overrides, Consumer<String> warnings) {
-    Settings settings = settings(file.toString(), Hocon.read(file), overrides, beside(file));
-    return ClusterReader.read(settings, addPreset(settings, beside(file), warnings), warnings);
-  }
-
-  private static Folder beside(Path file) {
-    return (name, maxMebibytes) -> TextFile.read(file.resolveSibling(name), maxMebibytes);
+    Settings settings =
+        settings(file.toString(), Hocon.read(file), overrides, new Folder.Beside(file));
+    return ClusterReader.read(
+        settings, addPreset(settings, new Folder.Beside(file), warnings), warnings);
   }
 
   /** Where the preset is a file, that file goes beneath the scenario and names the real preset. */

@@ -51,6 +51,9 @@ final class WorkloadReader {
     if (settings.get(Keys.TYPE).equals("collective")) {
       return CollectiveReader.read(settings, topology);
     }
+    if (settings.get(Keys.TYPE).equals("trace")) {
+      return TraceReader.read(settings, folder, cluster, gpus, files::add, warnings);
+    }
     if (settings.isGiven(Keys.FILE) == settings.isGiven(Keys.PATTERN)) {
       throw settings.refuse(
           Keys.TYPE,
@@ -110,6 +113,10 @@ final class WorkloadReader {
               + " is not clear from its name; set workload.format to htsim, hpcc or csv");
     }
     String format = settings.get(Keys.FORMAT);
+    if (!ENDINGS.containsKey(format)) {
+      throw settings.refuse(
+          Keys.FORMAT, format + " is a format of traces; set workload.type = trace");
+    }
     if (settings.get(Keys.POLICY) == RecoverySpec.Policy.SHRINK) {
       throw settings.refuse(
           Keys.POLICY, "the flows of a file need all of their GPUs; use spare or abort");

@@ -2,6 +2,8 @@ package weft.scenario;
 
 import java.util.Optional;
 import java.util.function.IntFunction;
+import weft.trace.Trace;
+import weft.traffic.Operation;
 import weft.traffic.Traffic;
 import weft.units.Bytes;
 import weft.units.Time;
@@ -46,8 +48,8 @@ public sealed interface WorkloadSpec {
           place);
     }
 
-    /** A later phase on the same machine. Its algorithm is chosen for it. */
-    Collective followedBy(Operation nextOp, Bytes nextSize, long count) {
+    /** Another collective on the same machine. Its algorithm is chosen for it. */
+    public Collective followedBy(Operation nextOp, Bytes nextSize, long count) {
       return new Collective(
           nextOp,
           nextSize,
@@ -85,6 +87,13 @@ public sealed interface WorkloadSpec {
       return common >= 1 ? 1 : 1 - (1 - common) * Math.pow((1 - density) / (1 - common), ranks);
     }
   }
+
+  /**
+   * A trace from another tool.
+   *
+   * @param template what its collectives have in common
+   */
+  record Recorded(String label, Trace trace, Collective template) implements WorkloadSpec {}
 
   /**
    * Point-to-point flows.

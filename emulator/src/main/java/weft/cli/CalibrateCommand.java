@@ -13,7 +13,7 @@ import picocli.CommandLine.Parameters;
 import weft.measure.Bench;
 import weft.measure.Calibration;
 import weft.measure.Measurement;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /** {@code weft calibrate}. */
 @Command(

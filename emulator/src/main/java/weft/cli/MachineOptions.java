@@ -18,9 +18,9 @@ import weft.input.TextFile;
 import weft.measure.Measurement;
 import weft.measure.MeasurementTable;
 import weft.measure.NcclLog;
-import weft.scenario.Operation;
 import weft.scenario.Presets;
 import weft.settings.Values;
+import weft.traffic.Operation;
 
 /** How {@code weft nccl} and {@code weft calibrate} are told their machine. */
 final class MachineOptions {

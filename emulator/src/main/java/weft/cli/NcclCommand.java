@@ -22,9 +22,9 @@ import weft.measure.Comparison;
 import weft.measure.Measurement;
 import weft.measure.NcclTable;
 import weft.plot.Chart;
-import weft.scenario.Operation;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
+import weft.traffic.Operation;
 import weft.workload.CollectivePlan;
 
 /** {@code weft nccl}. */

@@ -11,8 +11,8 @@ import picocli.CommandLine.Option;
 import weft.input.BadInputException;
 import weft.input.Words;
 import weft.measure.NcclTable;
-import weft.scenario.Operation;
 import weft.settings.Values;
+import weft.traffic.Operation;
 
 /** nccl-tests' own options, with its defaults. */
 final class NcclFlags {

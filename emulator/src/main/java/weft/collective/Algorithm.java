@@ -1,7 +1,7 @@
 package weft.collective;
 
 import java.util.Optional;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /** One way to carry out collectives. {@link Algorithms} lists them. */
 interface Algorithm {

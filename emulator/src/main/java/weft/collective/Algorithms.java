@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import weft.scenario.AlgorithmName;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /** The algorithms by name, and the choice among them. */
 public final class Algorithms {

@@ -1,7 +1,7 @@
 package weft.collective;
 
 import java.util.List;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /**
  * Collectives as a scatter and a gather. Ranks are covered by blocks that can be halved

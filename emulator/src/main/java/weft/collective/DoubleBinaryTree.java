@@ -3,7 +3,7 @@ package weft.collective;
 import java.util.ArrayList;
 import java.util.List;
 import weft.collective.Step.Effect;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /**
  * Two binary trees over the nodes, each with half of a channel's data, and a chain inside every

@@ -1,6 +1,6 @@
 package weft.collective;
 
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /** Recursive halving, then doubling: few steps and few bytes, but one link at a time. */
 final class HalvingDoubling implements Algorithm {

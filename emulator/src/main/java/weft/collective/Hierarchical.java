@@ -1,7 +1,7 @@
 package weft.collective;
 
 import java.util.List;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /**
  * An exchange inside each node, then halving and doubling along each rail. The buffer goes in

@@ -1,10 +1,10 @@
 package weft.collective;
 
 import java.util.Optional;
-import weft.scenario.Operation;
 import weft.topology.DeviceKind;
 import weft.topology.ListedFabric;
 import weft.topology.Topology;
+import weft.traffic.Operation;
 
 /** Collectives in which switches do the summing. {@link Stages} is their schedule. */
 enum InNetwork implements Algorithm {

@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import weft.input.Words;
-import weft.scenario.Operation;
 import weft.topology.Domain;
+import weft.traffic.Operation;
 
 /**
  * For nodes of GPUs that are cabled to each other, under an outer layer that is about as fast. Most

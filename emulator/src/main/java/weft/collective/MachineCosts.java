@@ -1,5 +1,6 @@
 package weft.collective;
 
+import java.util.function.IntUnaryOperator;
 import weft.scenario.ClusterSpec;
 import weft.scenario.NetworkSpec;
 import weft.topology.Medium;
@@ -7,15 +8,18 @@ import weft.topology.Topology;
 
 /**
  * A scenario's latencies and speeds, as algorithms see them. Each step also costs {@code
- * softwarePs}.
+ * softwarePs}, and {@code gpuOf} says where a rank is.
  */
-public record MachineCosts(ClusterSpec cluster, NetworkSpec network, long softwarePs)
+public record MachineCosts(
+    ClusterSpec cluster, NetworkSpec network, long softwarePs, IntUnaryOperator gpuOf)
     implements Request.Costs {
   /** When every uplink is wanted, hashing puts about this many flows on the busiest. */
   private static final double HASH_COLLISIONS = 4;
 
   @Override
-  public double latencyPs(int src, int dst) {
+  public double latencyPs(int from, int to) {
+    int src = gpuOf.applyAsInt(from);
+    int dst = gpuOf.applyAsInt(to);
     Topology topology = cluster.topology();
     if (topology.mediumBetween(src, dst) == Medium.NVLINK) {
       return softwarePs + 2.0 * cluster.nvlink().map(nvlink -> nvlink.latency().ps()).orElse(0L);
@@ -48,6 +52,8 @@ public record MachineCosts(ClusterSpec cluster, NetworkSpec network, long softwa
   @Override
   public double crowding(int distance) {
     Topology topology = cluster.topology();
-    return topology.hops(0, distance) > 2 ? HASH_COLLISIONS + topology.oversubscription() - 1 : 1;
+    return topology.hops(gpuOf.applyAsInt(0), gpuOf.applyAsInt(distance)) > 2
+        ? HASH_COLLISIONS + topology.oversubscription() - 1
+        : 1;
   }
 }

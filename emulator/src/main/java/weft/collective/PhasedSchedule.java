@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /** Lanes that each take a part of the buffer through phases of their own. */
 final class PhasedSchedule implements Schedule {

@@ -2,10 +2,10 @@ package weft.collective;
 
 import java.util.List;
 import java.util.Optional;
-import weft.scenario.Operation;
 import weft.scenario.WorkloadSpec;
 import weft.topology.Lattice;
 import weft.topology.Topology;
+import weft.traffic.Operation;
 
 /**
  * A collective to be scheduled, and what an algorithm may know of the machine.

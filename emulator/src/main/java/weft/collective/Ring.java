@@ -3,7 +3,7 @@ package weft.collective;
 import java.util.List;
 import java.util.stream.IntStream;
 import weft.collective.Step.Effect;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /** Rings, one for each channel: bandwidth-optimal, with a latency that grows with the ranks. */
 final class Ring implements Algorithm {

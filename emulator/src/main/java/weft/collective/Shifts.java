@@ -1,6 +1,6 @@
 package weft.collective;
 
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /**
  * Direct sends to the rank some places further round the ring: one place for send-recv, and every

@@ -3,8 +3,8 @@ package weft.collective;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import weft.scenario.Operation;
 import weft.scenario.WorkloadSpec;
+import weft.traffic.Operation;
 
 /**
  * All-reduce that skips zero blocks between nodes, as OmniReduce does. A node sums its GPUs'

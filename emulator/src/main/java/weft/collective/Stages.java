@@ -7,9 +7,9 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import weft.collective.Step.Effect;
-import weft.scenario.Operation;
 import weft.topology.DeviceKind;
 import weft.topology.Topology;
+import weft.traffic.Operation;
 
 /**
  * A stream through three stages: each GPU gets its node's sum of one part of the buffer, the parts

@@ -7,8 +7,8 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import weft.collective.Step.Effect;
-import weft.scenario.Operation;
 import weft.topology.Lattice;
+import weft.traffic.Operation;
 
 /**
  * Rings along one dimension after another, each on what the last has left. The buffer is cut into a

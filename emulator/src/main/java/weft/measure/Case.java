@@ -4,10 +4,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import weft.input.Words;
-import weft.scenario.Operation;
 import weft.scenario.Scenario;
 import weft.scenario.ScenarioReader;
 import weft.scenario.ScenarioSource;
+import weft.traffic.Operation;
 
 /**
  * One collective on one machine.

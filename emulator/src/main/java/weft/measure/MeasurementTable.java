@@ -15,9 +15,9 @@ import weft.input.BadInputException;
 import weft.input.BadValueException;
 import weft.input.TextFile;
 import weft.input.Words;
-import weft.scenario.Operation;
 import weft.scenario.Presets;
 import weft.settings.Values;
+import weft.traffic.Operation;
 
 /**
  * Reads measurements from CSV with the columns preset, gpus, op, bytes and time_us, and perhaps

@@ -15,7 +15,7 @@ import weft.input.BadInputException;
 import weft.input.BadValueException;
 import weft.input.TextFile;
 import weft.input.Words;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /** Reads the output of nccl-tests: one test, or several after each other. */
 public final class NcclLog {

@@ -10,7 +10,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import weft.scenario.ClusterSpec;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /** nccl-tests' output, column for column, so that its parsers read Weft's too. */
 public final class NcclTable {

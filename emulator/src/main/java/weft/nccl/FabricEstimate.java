@@ -2,8 +2,8 @@ package weft.nccl;
 
 import weft.collective.Kernel;
 import weft.collective.Request;
-import weft.scenario.Operation;
 import weft.scenario.Protocol;
+import weft.traffic.Operation;
 
 /**
  * The times that a collective is expected to take across nodes: its steps' latencies and its bytes

@@ -9,8 +9,8 @@ import weft.program.Encoding;
 import weft.scenario.AlgorithmName;
 import weft.scenario.ClusterSpec;
 import weft.scenario.NcclSpec;
-import weft.scenario.Operation;
 import weft.scenario.Protocol;
+import weft.traffic.Operation;
 
 /** Works out the channels and costs of one collective, for any algorithm and protocol. */
 final class Kernels {

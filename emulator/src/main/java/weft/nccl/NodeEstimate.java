@@ -3,8 +3,8 @@ package weft.nccl;
 import weft.collective.Request;
 import weft.scenario.AlgorithmName;
 import weft.scenario.NcclSpec;
-import weft.scenario.Operation;
 import weft.scenario.Protocol;
+import weft.traffic.Operation;
 
 /**
  * The times that NCCL 2.29 expects within one NVLink domain, from the constants in its tuning.cc.

@@ -13,9 +13,9 @@ import weft.input.Words;
 import weft.scenario.AlgorithmName;
 import weft.scenario.ClusterSpec;
 import weft.scenario.NcclSpec;
-import weft.scenario.Operation;
 import weft.scenario.Protocol;
 import weft.scenario.WorkloadSpec;
+import weft.traffic.Operation;
 
 /**
  * Picks an algorithm and a protocol as NCCL does: of all that are allowed, the one expected first.

@@ -1,7 +1,7 @@
 package weft.plan;
 
-import com.google.common.collect.Streams;
 import java.util.List;
+import java.util.stream.IntStream;
 import weft.device.ChunkSizes;
 import weft.scenario.Scenario;
 import weft.topology.Topology;
@@ -26,10 +26,13 @@ public record RunPlan(
         scenario,
         workloads.get(0),
         demands,
-        Streams.zip(
-                scenario.phases().stream(),
-                demands.stream(),
-                (phase, demand) -> ChunkChoice.choose(scenario, phase.workload(), demand))
+        IntStream.range(0, demands.size())
+            .mapToObj(
+                phase ->
+                    workloads
+                        .get(phase)
+                        .chunks(
+                            scenario, scenario.phases().get(phase).workload(), demands.get(phase)))
             .toList());
   }
 
@@ -40,13 +43,7 @@ public record RunPlan(
 
   /** What buffers must have room for. */
   public ChunkSizes largestChunks() {
-    return chunksByPhase.stream()
-        .reduce(
-            chunks(),
-            (one, other) ->
-                new ChunkSizes(
-                    Math.max(one.fabricBytes(), other.fabricBytes()),
-                    Math.max(one.nvlinkBytes(), other.nvlinkBytes())));
+    return chunksByPhase.stream().reduce(chunks(), ChunkSizes::orLarger);
   }
 
   public Topology topology() {

@@ -21,13 +21,14 @@ import weft.job.Attempt;
 import weft.job.Job;
 import weft.nccl.Choice;
 import weft.plan.RunPlan;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 import weft.traffic.Traffic;
 import weft.units.Time;
 import weft.workload.CollectiveWorkload;
 import weft.workload.FlowWorkload;
 import weft.workload.Journal.FlowRow;
 import weft.workload.Journal.RankRow;
+import weft.workload.TraceWorkload;
 import weft.workload.Workload;
 
 /**
@@ -86,6 +87,12 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
             tally.pfcWatchdogTrips),
         collective,
         workload instanceof FlowWorkload flows ? flowTimes(flows.traffic()) : null,
+        workload instanceof TraceWorkload recorded
+            ? new Result.TraceReport(
+                recorded.trace().ranks(),
+                recorded.trace().tasks(),
+                ranks.stream().mapToLong(RankRow::finished).sum())
+            : null,
         new FaultTimeline(plan.scenario(), job, tolls, verdict.timePs()).reports(),
         history.restarts(),
         history.reconfigurations(),

@@ -21,6 +21,7 @@ public record Result(
     Network network,
     @Nullable Collective collective,
     @Nullable Flows flows,
+    @Nullable TraceReport trace,
     List<FaultReport> faults,
     List<Restart> restarts,
     @Nullable List<Reconfiguration> reconfigurations,
@@ -64,6 +65,9 @@ public record Result(
 
   /** The flows that finished, and Jain's index of their throughputs. */
   public record Flows(long count, @Nullable Spread fctUs, @Nullable Double fairness) {}
+
+  /** The tasks of all ranks of a trace, and how many of them were finished. */
+  public record TraceReport(int ranks, long tasks, long finished) {}
 
   /** A distribution; percentiles are by nearest rank. */
   public record Spread(double min, double mean, double p50, double p99, double max) {}
@@ -148,6 +152,7 @@ public record Result(
         network,
         collective,
         flows,
+        trace,
         faults,
         restarts,
         reconfigurations,

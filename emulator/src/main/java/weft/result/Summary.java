@@ -104,6 +104,13 @@ public final class Summary {
     } else if (scenario.workload() instanceof WorkloadSpec.Flows flows) {
       long count = flows.among().apply(scenario.ranks()).flowCount();
       lines.add("Workload", "%s, %,d flow%s", flows.label(), count, count == 1 ? "" : "s");
+    } else if (scenario.workload() instanceof WorkloadSpec.Recorded recorded) {
+      lines.add(
+          "Workload",
+          "%s, %,d tasks on %,d ranks",
+          recorded.label(),
+          recorded.trace().tasks(),
+          recorded.trace().ranks());
     }
   }
 

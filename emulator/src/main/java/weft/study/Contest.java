@@ -10,7 +10,7 @@ import weft.input.BadInputException;
 import weft.measure.Bench;
 import weft.measure.Case;
 import weft.scenario.Inventory;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /**
  * The candidates for one collective and domain size, each with the bandwidth that a budget buys.

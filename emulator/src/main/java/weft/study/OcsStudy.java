@@ -12,11 +12,11 @@ import weft.measure.Case;
 import weft.result.Result;
 import weft.result.Table;
 import weft.scenario.Inventory;
-import weft.scenario.Operation;
 import weft.scenario.Scenario;
 import weft.scenario.ScenarioReader;
 import weft.scenario.ScenarioSource;
 import weft.topology.Slice;
+import weft.traffic.Operation;
 import weft.units.Time;
 
 /**

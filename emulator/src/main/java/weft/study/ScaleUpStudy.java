@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import weft.input.Words;
 import weft.measure.Bench;
 import weft.result.Table;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /** Which of the four plans for a scale-up domain is fastest, at equal power and at equal cost. */
 public final class ScaleUpStudy {

@@ -17,11 +17,11 @@ import weft.scenario.AlgorithmName;
 import weft.scenario.ClusterSpec;
 import weft.scenario.JobPhase;
 import weft.scenario.NcclSpec;
-import weft.scenario.Operation;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
 import weft.topology.Domain;
 import weft.topology.Topology;
+import weft.traffic.Operation;
 
 /**
  * How a collective is carried out: its algorithm, its schedule, and what its software costs.
@@ -42,7 +42,10 @@ public record CollectivePlan(
 
   /** The plan with which a scenario of a collective begins. */
   public static CollectivePlan of(Scenario scenario) {
-    return of(scenario.phases().get(0), scenario, scenario.ranks(), false);
+    return of(
+        scenario.phases().get(0),
+        scenario,
+        Seating.whole(scenario.cluster().topology(), scenario.ranks(), false));
   }
 
   private static Request.Features features(
@@ -70,27 +73,29 @@ public record CollectivePlan(
    * One for each NIC of a node, or each ring of a lone domain. With switches one uses every link.
    */
   private static int channels(
-      WorkloadSpec.Collective spec, Topology topology, int ranks, Request.Features features) {
+      WorkloadSpec.Collective spec, Topology topology, Seating seating, Request.Features features) {
+    int ranks = seating.ranks();
     if (spec.op().isPointToPoint()) {
       return topology.isRouted()
           ? Math.max(PEERS_AT_ONCE, Math.min(ROUTED_PEERS_AT_ONCE, MOST_OPEN_SENDS / ranks))
           : PEERS_AT_ONCE;
     }
-    boolean oneDomain = topology.isDirect() || ranks <= topology.gpusPerNode();
+    boolean oneDomain = topology.isDirect() || ranks <= seating.width();
     return spec.channels()
         .orElse(
             Math.min(
-                MOST_CHANNELS,
-                oneDomain ? Math.max(1, features.loops().size()) : topology.gpusPerNode()));
+                MOST_CHANNELS, oneDomain ? Math.max(1, features.loops().size()) : seating.width()));
   }
 
-  /** Ranks that are {@code relocated} need not fill nodes, so no switch can sum for them. */
-  static CollectivePlan of(JobPhase phase, Scenario scenario, int ranks, boolean relocated) {
+  /** No switch can sum for ranks that are not aligned with nodes. */
+  static CollectivePlan of(JobPhase phase, Scenario scenario, Seating seating) {
     WorkloadSpec.Collective spec = (WorkloadSpec.Collective) phase.workload();
     ClusterSpec cluster = scenario.cluster();
-    int width = cluster.topology().gpusPerNode();
+    int ranks = seating.ranks();
+    int width = seating.width();
+    boolean relocated = !seating.aligned();
     Request.Features features = features(phase, scenario, ranks, relocated);
-    int channels = channels(spec, cluster.topology(), ranks, features);
+    int channels = channels(spec, cluster.topology(), seating, features);
     Request request =
         new Request(
             spec.op(),
@@ -98,7 +103,7 @@ public record CollectivePlan(
             ranks,
             width,
             channels,
-            new MachineCosts(cluster, scenario.network(), 0),
+            new MachineCosts(cluster, scenario.network(), 0, seating.gpuOf()),
             cluster.topology(),
             features);
     Optional<AlgorithmName> given =
@@ -121,7 +126,8 @@ public record CollectivePlan(
             algorithm,
             request.with(
                 choice.map(Choice::lanes).orElse(channels),
-                new MachineCosts(cluster, scenario.network(), kernel.near().delayPs())));
+                new MachineCosts(
+                    cluster, scenario.network(), kernel.near().delayPs(), seating.gpuOf())));
     if (algorithm == AlgorithmName.SHARP || algorithm == AlgorithmName.SWITCHML) {
       kernel =
           kernel.through(

@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.IntUnaryOperator;
 import weft.collective.Algorithms;
 import weft.collective.CollectiveProgram;
 import weft.collective.Kernel;
@@ -26,19 +27,20 @@ public final class CollectiveWorkload implements Workload {
   private final WorkloadSpec.Collective spec;
   private final Topology topology;
   private final int ranks;
+  private final IntUnaryOperator gpuOf;
   private final long repetitions;
   private final CollectivePlan plan;
   private final Kernel inSwitch;
 
-  CollectiveWorkload(
-      JobPhase phase, Scenario scenario, int ranks, long finishedBefore, boolean relocated) {
+  CollectiveWorkload(JobPhase phase, Scenario scenario, Seating seating, long finishedBefore) {
     this.spec = (WorkloadSpec.Collective) phase.workload();
-    this.ranks = ranks;
+    this.ranks = seating.ranks();
+    this.gpuOf = seating.gpuOf();
     this.repetitions =
         spec.repeat().map(count -> Math.max(1, count - finishedBefore)).orElse(Long.MAX_VALUE);
 
     this.topology = scenario.cluster().topology();
-    this.plan = CollectivePlan.of(phase, scenario, ranks, relocated);
+    this.plan = CollectivePlan.of(phase, scenario, seating);
     this.inSwitch =
         plan.kernel()
             .inSwitch(spec.aggregation().map(switches -> switches.latency().ps()).orElse(0L));
@@ -52,10 +54,17 @@ public final class CollectiveWorkload implements Workload {
     return plan;
   }
 
+  CollectiveProgram program(boolean ofSwitch) {
+    return new CollectiveProgram(
+        plan.schedule(),
+        ofSwitch ? inSwitch : plan.kernel(),
+        repetitions,
+        ofSwitch ? 0 : spec.compute().ps());
+  }
+
   @Override
   public RankProgram programFor(int rank, Journal journal) {
-    CollectiveProgram program =
-        new CollectiveProgram(plan.schedule(), plan.kernel(), repetitions, spec.compute().ps());
+    CollectiveProgram program = program(false);
     journal.follow(
         () -> new Journal.RankRow(rank, program.done(), program.finished(), program.finishedPs()));
     return program;
@@ -63,9 +72,7 @@ public final class CollectiveWorkload implements Workload {
 
   @Override
   public Optional<RankProgram> programForSwitch(int device) {
-    return Algorithms.isInNetwork(plan.algorithm())
-        ? Optional.of(new CollectiveProgram(plan.schedule(), inSwitch, repetitions, 0))
-        : Optional.empty();
+    return Algorithms.isInNetwork(plan.algorithm()) ? Optional.of(program(true)) : Optional.empty();
   }
 
   @Override
@@ -81,7 +88,13 @@ public final class CollectiveWorkload implements Workload {
           bytesByPeer((int) rank, lane, (int) step)
               .forEach(
                   (peer, bytes) ->
-                      messages.add(Demand.Sample.of(topology, (int) rank, peer, bytes, weight)));
+                      messages.add(
+                          Demand.Sample.of(
+                              topology,
+                              gpuOf.applyAsInt((int) rank),
+                              peer < ranks ? gpuOf.applyAsInt(peer) : peer,
+                              bytes,
+                              weight)));
         }
       }
     }

@@ -1,13 +1,14 @@
 package weft.workload;
 
 import java.util.Optional;
+import weft.device.ChunkSizes;
 import weft.program.RankProgram;
 import weft.scenario.JobPhase;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
 
 /** What the GPUs of a run do. */
-public sealed interface Workload permits CollectiveWorkload, FlowWorkload {
+public sealed interface Workload permits CollectiveWorkload, FlowWorkload, TraceWorkload {
   /**
    * The workload on some ranks, less the repetitions that are done. Refuses one that cannot be
    * carried out. Ranks that are {@code relocated} may be on any GPUs.
@@ -15,7 +16,14 @@ public sealed interface Workload permits CollectiveWorkload, FlowWorkload {
   static Workload of(
       Scenario scenario, JobPhase phase, int ranks, long finishedBefore, boolean relocated) {
     if (phase.workload() instanceof WorkloadSpec.Collective) {
-      return new CollectiveWorkload(phase, scenario, ranks, finishedBefore, relocated);
+      return new CollectiveWorkload(
+          phase,
+          scenario,
+          Seating.whole(scenario.cluster().topology(), ranks, relocated),
+          finishedBefore);
+    }
+    if (phase.workload() instanceof WorkloadSpec.Recorded recorded) {
+      return new TraceWorkload(scenario, recorded, relocated);
     }
     WorkloadSpec.Flows flows = (WorkloadSpec.Flows) phase.workload();
     return new FlowWorkload(
@@ -32,4 +40,9 @@ public sealed interface Workload permits CollectiveWorkload, FlowWorkload {
 
   /** What the workload asks of the network, from a sample of its GPUs. */
   Demand demand();
+
+  /** The largest chunks that it is to be sent in. */
+  default ChunkSizes chunks(Scenario scenario, WorkloadSpec spec, Demand asked) {
+    return ChunkChoice.choose(scenario, spec, asked, scenario.ranks());
+  }
 }

@@ -20,7 +20,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import weft.scenario.AlgorithmName;
-import weft.scenario.Operation;
 import weft.scenario.ScenarioReader;
 import weft.scenario.ScenarioSource;
 import weft.scenario.WorkloadSpec;
@@ -29,6 +28,7 @@ import weft.topology.Domain;
 import weft.topology.Lattice;
 import weft.topology.RailClos;
 import weft.topology.Topology;
+import weft.traffic.Operation;
 
 class AlgorithmsTest {
   /** Links so slow that the hierarchical algorithm cuts even a few bytes into segments. */

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import weft.input.TextFile;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 class NcclLogTest {
   private static final NcclLog.Hints NONE =

@@ -22,6 +22,7 @@ class ArchitectureTest {
     "weft.topology",
     "weft.traffic",
     "weft.imports",
+    "weft.trace",
     "weft.fault"
   };
   private static final String[] HARDWARE = {

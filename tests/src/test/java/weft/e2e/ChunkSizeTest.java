@@ -8,7 +8,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import weft.result.Result;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 class ChunkSizeTest {
   static Stream<Arguments> workloads() {

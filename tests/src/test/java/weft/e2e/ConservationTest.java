@@ -9,9 +9,9 @@ import net.jqwik.api.Property;
 import weft.collective.Algorithms;
 import weft.result.Result;
 import weft.scenario.AlgorithmName;
-import weft.scenario.Operation;
 import weft.scenario.Presets;
 import weft.scenario.Scenario;
+import weft.traffic.Operation;
 import weft.traffic.TrafficPattern;
 
 class ConservationTest {

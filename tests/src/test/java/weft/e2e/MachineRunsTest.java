@@ -16,11 +16,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import weft.result.Result;
-import weft.scenario.Operation;
 import weft.scenario.Presets;
 import weft.scenario.Scenario;
 import weft.scenario.ScenarioReader;
 import weft.topology.Topology;
+import weft.traffic.Operation;
 
 class MachineRunsTest {
   private static final String NODE =

@@ -16,7 +16,7 @@ import weft.measure.Case;
 import weft.measure.Comparison;
 import weft.measure.Measurement;
 import weft.measure.MeasurementTable;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /** Weft against nccl-tests on real machines. */
 class NcclAgreementTest {

@@ -19,9 +19,9 @@ import weft.measure.Bench;
 import weft.measure.Case;
 import weft.result.FinishedRun;
 import weft.result.Result;
-import weft.scenario.Operation;
 import weft.scenario.ScenarioReader;
 import weft.topology.DeviceKind;
+import weft.traffic.Operation;
 import weft.workload.CollectivePlan;
 
 /** What NCCL's model does, beyond the sizes and machines that were measured. */

@@ -14,8 +14,8 @@ import net.jqwik.api.constraints.LongRange;
 import weft.collective.Algorithms;
 import weft.fault.FaultType;
 import weft.result.Result;
-import weft.scenario.Operation;
 import weft.scenario.Scenario;
+import weft.traffic.Operation;
 import weft.units.Time;
 
 class RandomFaultsTest {

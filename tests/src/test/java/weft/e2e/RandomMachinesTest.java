@@ -12,7 +12,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.LongRange;
 import weft.collective.Algorithms;
 import weft.fault.FaultType;
-import weft.scenario.Operation;
+import weft.traffic.Operation;
 
 /** What {@link RandomFaultsTest} holds of a Clos, for every other kind of machine. */
 class RandomMachinesTest {

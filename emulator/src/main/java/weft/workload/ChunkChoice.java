@@ -1,6 +1,7 @@
-package weft.plan;
+package weft.workload;
 
 import java.util.Optional;
+import java.util.function.IntUnaryOperator;
 import weft.collective.Kernel;
 import weft.collective.MachineCosts;
 import weft.device.ChunkSizes;
@@ -11,7 +12,6 @@ import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
 import weft.topology.Medium;
 import weft.topology.Topology;
-import weft.workload.Demand;
 
 /** {@code chunk = auto}: the largest chunks whose results stay close to those of single packets. */
 final class ChunkChoice {
@@ -52,7 +52,7 @@ final class ChunkChoice {
 
   private ChunkChoice() {}
 
-  static ChunkSizes choose(Scenario scenario, WorkloadSpec workload, Demand demand) {
+  static ChunkSizes choose(Scenario scenario, WorkloadSpec workload, Demand demand, int ranks) {
     NetworkSpec network = scenario.network();
     long packetBytes = network.mtu().count();
     boolean flows = workload instanceof WorkloadSpec.Flows;
@@ -72,7 +72,7 @@ final class ChunkChoice {
       Demand.Stream stream = demand.stream().get();
       fabricBytes =
           demand.bytes(Medium.FABRIC) > 0
-              ? Math.min(boundBytes, stream.bytes() / fewestPieces(scenario, demand, stream))
+              ? Math.min(boundBytes, stream.bytes() / fewestPieces(scenario, demand, stream, ranks))
               : (double) stream.bytes() / PIECES_IN_A_NODE;
       // A stream's pieces follow the fabric's chunk, and each fits in one of these.
       nvlinkBytes =
@@ -149,16 +149,17 @@ final class ChunkChoice {
   }
 
   /** Where latency sets the time, links are mostly idle and a few large pieces do. */
-  private static double fewestPieces(Scenario scenario, Demand demand, Demand.Stream stream) {
-    MachineCosts costs = new MachineCosts(scenario.cluster(), scenario.network(), 0);
+  private static double fewestPieces(
+      Scenario scenario, Demand demand, Demand.Stream stream, int ranks) {
+    MachineCosts costs =
+        new MachineCosts(scenario.cluster(), scenario.network(), 0, IntUnaryOperator.identity());
     Kernel kernel = stream.kernel();
     int nearDepth = stream.depth() - stream.fabricDepth();
-    double nicPs = demand.bytes(Medium.FABRIC) / scenario.ranks() * costs.nicPsPerByte();
-    double nvlinkPs = demand.bytes(Medium.NVLINK) / scenario.ranks() * costs.nvlinkPsPerByte();
+    double nicPs = demand.bytes(Medium.FABRIC) / ranks * costs.nicPsPerByte();
+    double nvlinkPs = demand.bytes(Medium.NVLINK) / ranks * costs.nvlinkPsPerByte();
     double latencyPs =
         nearDepth * (costs.latencyPs(0, 1) + kernel.near().delayPs())
-            + stream.fabricDepth()
-                * (costs.latencyPs(0, scenario.ranks() - 1) + kernel.far().delayPs());
+            + stream.fabricDepth() * (costs.latencyPs(0, ranks - 1) + kernel.far().delayPs());
     double runPs =
         latencyPs + Math.max(Math.max(nicPs, nvlinkPs), stream.bytes() * kernel.lanePsPerByte());
     // A link is busy for its share of the run, and a turn is its time over the pieces.

@@ -1,4 +1,4 @@
-package weft.scenario;
+package weft.traffic;
 
 import java.util.Locale;
 import java.util.stream.Stream;

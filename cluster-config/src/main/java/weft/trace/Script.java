@@ -1,0 +1,91 @@
+package weft.trace;
+
+import com.google.common.collect.Iterables;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** One rank's tasks, and what each waits for. */
+public final class Script {
+  private final List<Node> nodes = new ArrayList<>();
+
+  /** A task in its place. Only the readers and the {@link Linker} change it. */
+  public static final class Node {
+    final String label;
+    final Task task;
+    final List<Integer> afterEnd = new ArrayList<>(1);
+    final List<Integer> afterStart = new ArrayList<>(0);
+    int waits;
+    int match;
+
+    Node(String label, Task task) {
+      this.label = label;
+      this.task = task;
+    }
+
+    public Task task() {
+      return task;
+    }
+
+    /** The positions of those that wait for its end, or for its start. */
+    public List<Integer> followers(boolean ofEnd) {
+      return ofEnd ? afterEnd : afterStart;
+    }
+
+    /** How many ends and starts it waits for. */
+    public int waits() {
+      return waits;
+    }
+
+    /** The number of its message or collective in the whole trace. */
+    public int match() {
+      return match;
+    }
+  }
+
+  public int size() {
+    return nodes.size();
+  }
+
+  public Node node(int position) {
+    return nodes.get(position);
+  }
+
+  /** Returns its position. */
+  int add(String label, Task task) {
+    nodes.add(new Node(label, task));
+    return nodes.size() - 1;
+  }
+
+  void require(int task, int earlier, boolean itsEnd) {
+    node(earlier).followers(itsEnd).add(task);
+    node(task).waits++;
+  }
+
+  /**
+   * The tasks in an order that their dependencies allow, and else their own. Those behind a cycle
+   * are missing.
+   */
+  List<Integer> order() {
+    int[] waits = nodes.stream().mapToInt(Node::waits).toArray();
+    Queue<Integer> ready =
+        IntStream.range(0, size())
+            .filter(task -> waits[task] == 0)
+            .boxed()
+            .collect(Collectors.toCollection(PriorityQueue::new));
+    List<Integer> order = new ArrayList<>();
+    while (!ready.isEmpty()) {
+      Node next = node(ready.element());
+      order.add(ready.remove());
+      for (int follower : Iterables.concat(next.afterEnd, next.afterStart)) {
+        if (--waits[follower] == 0) {
+          ready.add(follower);
+        }
+      }
+    }
+    return order;
+  }
+}

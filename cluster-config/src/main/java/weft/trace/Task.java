@@ -1,0 +1,20 @@
+package weft.trace;
+
+import weft.traffic.Operation;
+
+/** One thing that a rank does. */
+public sealed interface Task {
+  /** Work on one stream, whose tasks take turns. Stream 0 is the GPU. */
+  record Compute(long ps, int stream) implements Task {
+    public static final int GPU = 0;
+  }
+
+  /** It is done when its last byte has left. */
+  record Send(long bytes, int to, long tag) implements Task {}
+
+  /** It takes the sender's next message with this tag. */
+  record Receive(long bytes, int from, long tag) implements Task {}
+
+  /** The next collective of a group, by its position in {@link Trace#groups}. */
+  record Collective(Operation op, long bytes, int group) implements Task {}
+}

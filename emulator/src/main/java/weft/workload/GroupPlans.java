@@ -1,0 +1,89 @@
+package weft.workload;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import weft.device.ChunkSizes;
+import weft.scenario.JobPhase;
+import weft.scenario.Scenario;
+import weft.scenario.WorkloadSpec;
+import weft.topology.Topology;
+import weft.trace.Group;
+import weft.trace.Task;
+import weft.units.Bytes;
+
+/** The plans of a trace's collectives. Groups that sit alike share one. */
+final class GroupPlans {
+  private final Scenario scenario;
+  private final Topology topology;
+  private final WorkloadSpec.Recorded spec;
+  private final boolean relocated;
+  private final Map<Key, Plan> plans = new ConcurrentHashMap<>();
+
+  /** One collective, with the chunks that it would have alone. */
+  record Plan(CollectiveWorkload workload, Demand demand, ChunkSizes chunks) {}
+
+  /** {@code first} is the group's first GPU, or for groups in rows only its place in its node. */
+  private record Key(Task.Collective collective, int first) {}
+
+  GroupPlans(Scenario scenario, WorkloadSpec.Recorded spec, boolean relocated) {
+    this.scenario = scenario;
+    this.topology = scenario.cluster().topology();
+    this.spec = spec;
+    this.relocated = relocated;
+  }
+
+  /** That of the group which this rank is in. */
+  Plan of(Task.Collective collective, int rank) {
+    Group group = spec.trace().groups().get(collective.group());
+    int first = group.member(rank, 0);
+    // All members must plan alike, and so must every shard, whichever group it meets first.
+    int typical =
+        group.stride() == 0 || topology.isDirect() ? first : first % topology.gpusPerNode();
+    return plans.computeIfAbsent(
+        new Key(collective, typical),
+        key ->
+            plan(
+                collective,
+                group.size(),
+                position ->
+                    Math.min(
+                        topology.gpus() - 1, group.member(first, position) - first + typical)));
+  }
+
+  private Plan plan(Task.Collective collective, int size, IntUnaryOperator gpuOf) {
+    IntUnaryOperator nodeOf = position -> topology.nodeOf(gpuOf.applyAsInt(position));
+    int inFirstNode =
+        (int)
+            IntStream.range(0, size)
+                .takeWhile(position -> nodeOf.applyAsInt(position) == nodeOf.applyAsInt(0))
+                .count();
+    boolean even =
+        IntStream.range(1, size)
+            .allMatch(
+                position ->
+                    (nodeOf.applyAsInt(position) == nodeOf.applyAsInt(position - 1))
+                        == (position % inFirstNode > 0));
+    int first = gpuOf.applyAsInt(0);
+    boolean aligned =
+        !relocated
+            && first % (topology.isDirect() ? topology.gpus() : topology.gpusPerNode()) == 0
+            && IntStream.range(0, size)
+                .allMatch(position -> gpuOf.applyAsInt(position) == first + position);
+    WorkloadSpec.Collective one =
+        spec.template().followedBy(collective.op(), new Bytes(Math.max(1, collective.bytes())), 1);
+    CollectiveWorkload workload =
+        new CollectiveWorkload(
+            new JobPhase(one, topology.slice()),
+            scenario,
+            new Seating(
+                size,
+                even ? inFirstNode : 1,
+                aligned,
+                position -> gpuOf.applyAsInt(Math.min(position, size - 1))),
+            0);
+    Demand demand = workload.demand();
+    return new Plan(workload, demand, ChunkChoice.choose(scenario, one, demand, size));
+  }
+}

@@ -1,0 +1,19 @@
+package weft.workload;
+
+import java.util.function.IntUnaryOperator;
+import weft.topology.Topology;
+
+/**
+ * Where the ranks of one collective sit.
+ *
+ * @param width those that share a node
+ * @param aligned whether they are consecutive GPUs from the beginning of a node, so that its
+ *     switches and rings can serve them
+ * @param gpuOf the GPU of a rank, for latencies and hops
+ */
+record Seating(int ranks, int width, boolean aligned, IntUnaryOperator gpuOf) {
+  /** On the first GPUs or, {@code relocated}, on any. */
+  static Seating whole(Topology topology, int ranks, boolean relocated) {
+    return new Seating(ranks, topology.gpusPerNode(), !relocated, IntUnaryOperator.identity());
+  }
+}
