@@ -63,7 +63,7 @@ final class CollectiveReader {
                 .map(generation -> nccl(settings, generation, Operation.ALL_REDUCE));
     if (nccl.isPresent() && settings.get(Keys.NCCL_COLLNET_ENABLE) > 0) {
       throw settings.refuse(
-          Keys.NCCL_COLLNET_ENABLE, "a trace's collectives do not use SHARP; set it to 0");
+          Keys.NCCL_COLLNET_ENABLE, "traces and training do not use SHARP; set it to 0");
     }
     return new WorkloadSpec.Collective(
         Operation.ALL_REDUCE,

@@ -207,7 +207,7 @@ final class Keys {
   static final Key<Integer> NCCL_QPS = SCHEMA.key("nccl-ib-qps-per-connection", integer(1, 128));
 
   static final Key<String> TYPE =
-      SCHEMA.key("workload.type", oneOf(List.of("collective", "flows", "trace")));
+      SCHEMA.key("workload.type", oneOf(List.of("collective", "flows", "trace", "training")));
   static final Key<Operation> OP = SCHEMA.key("workload.op", choice(Operation.class));
   static final Key<TrafficPattern> PATTERN =
       SCHEMA.key("workload.pattern", choice(TrafficPattern.class));
@@ -230,6 +230,13 @@ final class Keys {
           "workload.format", oneOf(List.of("htsim", "hpcc", "csv", "chakra", "aicb", "goal")));
   static final Key<Integer> RANKS = SCHEMA.key("workload.ranks", integer(1, MOST_GPUS));
 
+  static final Key<String> DISTRIBUTION = SCHEMA.key("workload.distribution", Function.identity());
+  static final Key<Double> LOAD = SCHEMA.key("workload.load", number(1e-6, 1));
+  static final Key<Time> DURATION = SCHEMA.key("workload.duration", time("1ns", "1d"));
+  static final TrainingKeys TRAINING = new TrainingKeys(SCHEMA);
+
+  static final Key<String> JOBS = SCHEMA.key("jobs", Function.identity());
+  static final Key<String> ONLY_JOB = SCHEMA.key("only-job", Function.identity());
   static final Key<String> FAULTS = SCHEMA.key("faults", Function.identity());
   static final Key<Time> DETECTION = SCHEMA.key("recovery.detection", time("0", "1min"));
   static final Key<Time> CONVERGENCE = SCHEMA.key("recovery.convergence", time("0", "1h"));
@@ -260,7 +267,7 @@ final class Keys {
     return number(1, 1024).apply(text.replaceFirst("^1:|:1$", ""));
   }
 
-  private static String name(String text) {
+  static String name(String text) {
     if (!text.matches("[\\p{L}\\p{N} ._+-]{1,40}")) {
       throw new BadValueException("use up to 40 letters, digits, spaces and the signs . _ + -");
     }

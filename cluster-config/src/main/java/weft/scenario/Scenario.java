@@ -1,7 +1,10 @@
 package weft.scenario;
 
+import com.typesafe.config.ConfigValueFactory;
 import java.util.List;
 import weft.fault.Fault;
+import weft.input.TextFile;
+import weft.settings.Hocon;
 
 /**
  * Everything that fixes a run's result.
@@ -33,5 +36,14 @@ public record Scenario(
   /** The same scenario with an empty list of faults. */
   public Scenario withoutFaults() {
     return ScenarioReader.read(source, List.of("faults=[]"));
+  }
+
+  /** The same scenario with all jobs idle but one. */
+  public Scenario withOnlyJob(String name) {
+    return ScenarioReader.read(
+        source,
+        Hocon.parse(new TextFile(source.name(), source.text()))
+            .withValue(Keys.ONLY_JOB.path(), ConfigValueFactory.fromAnyRef(name)),
+        List.of());
   }
 }

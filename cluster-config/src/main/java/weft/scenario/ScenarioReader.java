@@ -111,7 +111,11 @@ public final class ScenarioReader {
     Optional<ClusterFile> file = addPreset(settings, folder, warnings::add);
     long seed = settings.get(Keys.SEED);
     ClusterSpec backEnd = ClusterReader.read(settings, file, warnings::add);
-    ClusterSpec cluster = WorkloadReader.usesStorage(settings) ? backEnd.withFrontEnd() : backEnd;
+    List<Settings> jobs = JobsReader.entries(settings);
+    ClusterSpec cluster =
+        Stream.concat(Stream.of(settings), jobs.stream()).anyMatch(WorkloadReader::usesStorage)
+            ? backEnd.withFrontEnd()
+            : backEnd;
     NetworkSpec network = NetworkReader.read(settings, cluster, warnings::add);
     RecoverySpec recovery = RecoveryReader.read(settings, cluster.topology(), network);
     Targets targets = cluster.targets();
@@ -126,8 +130,17 @@ public final class ScenarioReader {
             (spine, uplink) ->
                 faults.add(
                     Fault.fromTheStart(FaultType.LINK_DOWN, targets.uplink(spine, uplink), 0)));
+    int gpus = cluster.topology().gpus() - recovery.spares();
     WorkloadSpec workload =
-        workloads.read(cluster, cluster.topology().gpus() - recovery.spares(), seed);
+        jobs.isEmpty()
+            ? workloads.read(cluster, gpus, seed)
+            : JobsReader.read(
+                settings,
+                jobs,
+                cluster.topology(),
+                gpus,
+                (job, position, own) ->
+                    workloads.forJob(job, position).read(cluster, own, seed + position));
     List<JobPhase> phases = PhaseReader.read(settings, workload, cluster.topology());
     // A run knows a fault by its position, so those that join it on the way come last.
     faults.addAll(listed.live());

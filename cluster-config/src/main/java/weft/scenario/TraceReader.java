@@ -7,7 +7,6 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import weft.input.BadInputException;
-import weft.input.TextFile;
 import weft.input.Words;
 import weft.settings.Settings;
 import weft.trace.AicbReader;
@@ -18,7 +17,6 @@ import weft.trace.Trace;
 /** Reads a workload of {@code type = trace}. Whatever its format, it is saved as GOAL. */
 final class TraceReader {
   private static final int MAX_MEBIBYTES = 512;
-  private static final String SAVED_NAME = "trace.goal";
 
   /** How far past a missing rank's file to look for others. */
   private static final int RANKS_SOUGHT = 64;
@@ -30,7 +28,7 @@ final class TraceReader {
       Folder folder,
       ClusterSpec cluster,
       int gpus,
-      Consumer<TextFile> saved,
+      Consumer<String> saved,
       Consumer<String> warnings) {
     String name = settings.get(Keys.FILE);
     settings.addDefault(
@@ -63,11 +61,14 @@ final class TraceReader {
       throw settings.refuse(
           Keys.FILE, "written out, the trace is over the limit of " + MAX_MEBIBYTES + " MiB");
     }
-    settings.saveAs(Keys.FILE, SAVED_NAME);
+
     settings.saveAs(Keys.FORMAT, "goal");
-    saved.accept(new TextFile(SAVED_NAME, text));
+    saved.accept(text);
     return new WorkloadSpec.Recorded(
-        Words.quote(name), trace, CollectiveReader.template(settings, cluster.topology()));
+        Words.quote(name),
+        trace,
+        CollectiveReader.template(settings, cluster.topology()),
+        Optional.empty());
   }
 
   private static Trace chakra(

@@ -9,17 +9,21 @@ import weft.fault.Aliases;
 import weft.input.BadValueException;
 import weft.input.TextFile;
 import weft.input.Words;
+import weft.settings.Key;
 import weft.settings.Settings;
 import weft.topology.DeviceKind;
 import weft.topology.Topology;
 import weft.traffic.FlowTables;
 import weft.traffic.HtsimReader;
+import weft.traffic.SizeDistribution;
 import weft.traffic.Traffic;
 import weft.traffic.TrafficPattern;
 
 /** Reads the {@code workload} block, and the file it names. */
 final class WorkloadReader {
   private static final int MAX_FLOW_FILE_MEBIBYTES = 128;
+  private static final int MOST_DRAWN_FLOWS = 4_000_000;
+  private static final long PS_PER_SECOND = 1_000_000_000_000L;
   private static final Map<String, String> ENDINGS =
       Map.of("htsim", ".cm", "hpcc", ".txt", "csv", ".csv");
 
@@ -27,17 +31,36 @@ final class WorkloadReader {
   private final Folder folder;
   private final Consumer<String> warnings;
   private final HtsimReader.FailedLinks failedLinks;
-  private final List<TextFile> files = new ArrayList<>();
+  private final List<TextFile> files;
+  private final String filePrefix;
 
   WorkloadReader(
       Settings settings,
       Folder folder,
       Consumer<String> warnings,
       HtsimReader.FailedLinks failedLinks) {
+    this(settings, folder, warnings, failedLinks, new ArrayList<>(), "");
+  }
+
+  private WorkloadReader(
+      Settings settings,
+      Folder folder,
+      Consumer<String> warnings,
+      HtsimReader.FailedLinks failedLinks,
+      List<TextFile> files,
+      String filePrefix) {
+    this.files = files;
+    this.filePrefix = filePrefix;
     this.failedLinks = failedLinks;
     this.settings = settings;
     this.folder = folder;
     this.warnings = warnings;
+  }
+
+  /** The reader of one of several jobs, whose files are saved with these. */
+  WorkloadReader forJob(Settings job, int position) {
+    return new WorkloadReader(
+        job, folder, warnings, failedLinks, files, "job" + (position + 1) + "-");
   }
 
   WorkloadSpec read(ClusterSpec cluster, int gpus, long seed) {
@@ -51,13 +74,21 @@ final class WorkloadReader {
     if (settings.get(Keys.TYPE).equals("collective")) {
       return CollectiveReader.read(settings, topology);
     }
+    if (settings.get(Keys.TYPE).equals("training")) {
+      return Keys.TRAINING.read(settings, folder, cluster, gpus, warnings);
+    }
     if (settings.get(Keys.TYPE).equals("trace")) {
-      return TraceReader.read(settings, folder, cluster, gpus, files::add, warnings);
+      return TraceReader.read(
+          settings, folder, cluster, gpus, text -> save(Keys.FILE, "trace.goal", text), warnings);
+    }
+    if (settings.isGiven(Keys.DISTRIBUTION)) {
+      return fromDistribution(cluster, gpus, seed);
     }
     if (settings.isGiven(Keys.FILE) == settings.isGiven(Keys.PATTERN)) {
       throw settings.refuse(
           Keys.TYPE,
-          "flows need either workload.pattern with workload.size, or workload.file, and not both");
+          "flows need either workload.pattern with workload.size, or workload.file, and not both;"
+              + " or workload.distribution");
     }
     return settings.isGiven(Keys.FILE)
         ? fromFile(cluster.outskirts().aliases(), gpus)
@@ -122,9 +153,7 @@ final class WorkloadReader {
           Keys.POLICY, "the flows of a file need all of their GPUs; use spare or abort");
     }
     TextFile file = folder.openFor(settings, Keys.FILE, MAX_FLOW_FILE_MEBIBYTES);
-    String saved = "traffic" + ENDINGS.get(format);
-    settings.saveAs(Keys.FILE, saved);
-    files.add(new TextFile(saved, file.text()));
+    save(Keys.FILE, "traffic" + ENDINGS.get(format), file.text());
     Traffic traffic =
         switch (format) {
           case "hpcc" -> FlowTables.readHpcc(file, id -> gpu(aliases.device(id), gpus), warnings);
@@ -136,6 +165,32 @@ final class WorkloadReader {
           default -> HtsimReader.read(file, gpus, warnings, failedLinks);
         };
     return new WorkloadSpec.Flows(Words.quote(name), ranks -> traffic);
+  }
+
+  private WorkloadSpec fromDistribution(ClusterSpec cluster, int gpus, long seed) {
+    TextFile file = folder.openFor(settings, Keys.DISTRIBUTION, 1);
+    SizeDistribution sizes = SizeDistribution.read(file, warnings);
+    long durationPs = settings.get(Keys.DURATION).ps();
+    double bytesPerPs =
+        settings.get(Keys.LOAD) * cluster.linkSpeed().bytesIn(PS_PER_SECOND) / PS_PER_SECOND;
+    if (gpus < 2) {
+      throw settings.refuse(Keys.GPUS, "flows need at least 2 GPUs");
+    }
+    if (bytesPerPs * durationPs * gpus / sizes.meanBytes() > MOST_DRAWN_FLOWS) {
+      throw settings.refuse(
+          Keys.DURATION,
+          "this makes over the limit of "
+              + Words.count(MOST_DRAWN_FLOWS)
+              + " flows; shorten it, or lower workload.load");
+    }
+    String label = Words.quote(settings.get(Keys.DISTRIBUTION));
+    save(Keys.DISTRIBUTION, "sizes.txt", file.text());
+    return new WorkloadSpec.Flows(label, ranks -> sizes.among(ranks, bytesPerPs, durationPs, seed));
+  }
+
+  private void save(Key<String> key, String name, String text) {
+    settings.saveAs(key, filePrefix + name);
+    files.add(new TextFile(filePrefix + name, text));
   }
 
   /** Reads {@code 3} or {@code gpu/3}. */

@@ -1,10 +1,12 @@
 package weft.scenario;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.function.IntFunction;
 import weft.trace.Trace;
 import weft.traffic.Operation;
 import weft.traffic.Traffic;
+import weft.training.Training;
 import weft.units.Bytes;
 import weft.units.Time;
 
@@ -89,11 +91,12 @@ public sealed interface WorkloadSpec {
   }
 
   /**
-   * A trace from another tool.
+   * A trace from another tool, or the one that a training job makes.
    *
    * @param template what its collectives have in common
    */
-  record Recorded(String label, Trace trace, Collective template) implements WorkloadSpec {}
+  record Recorded(String label, Trace trace, Collective template, Optional<Training> training)
+      implements WorkloadSpec {}
 
   /**
    * Point-to-point flows.
@@ -102,4 +105,10 @@ public sealed interface WorkloadSpec {
    * @param among the flows, for a number of ranks
    */
   record Flows(String label, IntFunction<Traffic> among) implements WorkloadSpec {}
+
+  /** Several jobs on one fabric, or {@code only} one of them while the others' GPUs stay idle. */
+  record Jobs(List<Tenant> tenants, Optional<String> only) implements WorkloadSpec {}
+
+  /** One of several jobs, with the GPU of each of its ranks. */
+  record Tenant(String name, Time start, List<Integer> gpus, WorkloadSpec workload) {}
 }

@@ -34,6 +34,9 @@ public final class Settings {
   private final Map<String, String> used = new HashMap<>();
   private final Map<String, List<Settings>> lists = new LinkedHashMap<>();
 
+  /** Of a block in a list: the settings around it, which have every key that it cannot. */
+  private @Nullable Settings outer;
+
   /** The user's own layers. {@code place} is blamed for a key that none of them has. */
   public Settings(Schema schema, String place, List<Config> layers) {
     this.schema = schema;
@@ -57,7 +60,12 @@ public final class Settings {
 
   /** Gives one key a default. */
   public void addDefault(Key<?> key, String text) {
-    defaults.put(key.path(), ConfigValueFactory.fromAnyRef(text));
+    ownerOf(key).defaults.put(key.path(), ConfigValueFactory.fromAnyRef(text));
+  }
+
+  /** Gives one key a default, unless it has one. */
+  public void addFallback(Key<?> key, long number) {
+    defaults.putIfAbsent(key.path(), ConfigValueFactory.fromAnyRef(number));
   }
 
   /** The blocks of a list, each checked against {@code inner}; none if the key is absent. */
@@ -79,17 +87,21 @@ public final class Settings {
                         Hocon.place(block.origin()),
                         List.of(((ConfigObject) block).toConfig())))
             .toList();
+    blocks.forEach(block -> block.outer = this);
     lists.put(key.path(), blocks);
     return blocks;
   }
 
   /** Whether the user wrote this key. */
   public boolean isGiven(Key<?> key) {
-    return given.containsKey(key.path());
+    return ownerOf(key).given.containsKey(key.path());
   }
 
   /** The key's value, which must be given or have a default. */
   public <T> T get(Key<T> key) {
+    if (outer != null && !schema.paths().contains(key.path())) {
+      return outer.get(key);
+    }
     ConfigValue value = valueOf(key.path());
     if (value == null) {
       throw new BadInputException(
@@ -114,7 +126,7 @@ public final class Settings {
   /** Where the first of these keys that the user wrote stands. */
   public String placeOf(Key<?>... keys) {
     return Stream.of(keys)
-        .map(key -> given.get(key.path()))
+        .map(key -> ownerOf(key).given.get(key.path()))
         .filter(Objects::nonNull)
         .map(value -> Hocon.place(value.origin()))
         .findFirst()
@@ -163,7 +175,12 @@ public final class Settings {
   }
 
   private @Nullable ConfigValue valueOf(String path) {
-    return given.getOrDefault(path, defaults.get(path));
+    return given.getOrDefault(
+        path, defaults.getOrDefault(path, outer == null ? null : outer.defaults.get(path)));
+  }
+
+  private Settings ownerOf(Key<?> key) {
+    return outer == null || schema.paths().contains(key.path()) ? this : outer;
   }
 
   private static String literal(String text) {

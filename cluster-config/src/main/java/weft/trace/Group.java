@@ -7,7 +7,7 @@ import java.util.List;
  * into such groups: of {@code size} ranks, {@code stride} apart.
  */
 public record Group(int stride, int size, List<Integer> listed) {
-  static Group strided(int stride, int size) {
+  public static Group strided(int stride, int size) {
     return new Group(stride, size, List.of());
   }
 

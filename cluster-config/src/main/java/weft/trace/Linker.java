@@ -47,7 +47,7 @@ final class Linker {
     this.groups = groups;
   }
 
-  /** {@code scripts} has one for each rank, or one for all. */
+  /** With fewer scripts than ranks, a group lies within the ranks of one script. */
   static Trace link(String file, int ranks, List<Script> scripts, List<Group> groups) {
     Linker linker = new Linker(file, ranks, scripts, groups);
     List<List<Integer>> orders =
@@ -60,7 +60,9 @@ final class Linker {
         linker.matchReceive(new Place(rank, task));
       }
     }
-    IntStream.range(0, linker.collectives.size()).forEach(linker::requireEveryone);
+    if (scripts.size() == ranks) {
+      IntStream.range(0, linker.collectives.size()).forEach(linker::requireEveryone);
+    }
     linker.requireAnEnd();
     return new Trace(ranks, scripts, groups, linker.collectives, linker.messageBytes);
   }
@@ -140,7 +142,9 @@ final class Linker {
               + "; is the count of ranks right?");
     }
     int number =
-        collectiveAt.computeIfAbsent(List.of(collective.group(), turn), key -> collectives.size());
+        collectiveAt.computeIfAbsent(
+            List.of(collective.group(), turn, scripts.size() < ranks ? place.rank() : 0),
+            key -> collectives.size());
     if (number == collectives.size()) {
       collectives.add(collective);
       callers.add(new ArrayList<>());
@@ -183,7 +187,7 @@ final class Linker {
   }
 
   private void requirePeer(Place place, int peer) {
-    if (scripts.size() < ranks) {
+    if (scripts.size() == 1 && ranks > 1) {
       throw refuse(
           place,
           "it names rank " + peer + ", so it cannot stand for every rank; give each rank's trace");

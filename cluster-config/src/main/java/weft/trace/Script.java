@@ -55,12 +55,12 @@ public final class Script {
   }
 
   /** Returns its position. */
-  int add(String label, Task task) {
+  public int add(String label, Task task) {
     nodes.add(new Node(label, task));
     return nodes.size() - 1;
   }
 
-  void require(int task, int earlier, boolean itsEnd) {
+  public void require(int task, int earlier, boolean itsEnd) {
     node(earlier).followers(itsEnd).add(task);
     node(task).waits++;
   }

@@ -6,7 +6,8 @@ import java.util.stream.IntStream;
 /**
  * A workload that can run to its end.
  *
- * @param scripts one for each rank, or one for all
+ * @param scripts each is run by an equal run of the ranks. Sends and receives name a script, and
+ *     mean the rank at the same place in its run.
  * @param collectives by their number, as the first rank to come to each has it
  * @param messageBytes by the message's number
  */
@@ -27,8 +28,19 @@ public record Trace(
   /** An hour. */
   static final long LONGEST_PS = 3_600_000_000_000_000L;
 
+  /** Each group must lie within the ranks of one script. */
+  public static Trace ofStages(int ranks, List<Script> scripts, List<Group> groups) {
+    return Linker.link("the training step", ranks, scripts, groups);
+  }
+
   public Script scriptOf(int rank) {
-    return scripts.get(scripts.size() == 1 ? 0 : rank);
+    return scripts.get(rank / (ranks / scripts.size()));
+  }
+
+  /** The rank that this one means by a script's number. */
+  public int peer(int rank, int script) {
+    int width = ranks / scripts.size();
+    return script * width + rank % width;
   }
 
   public long tasks() {

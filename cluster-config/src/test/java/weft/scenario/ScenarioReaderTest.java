@@ -121,15 +121,14 @@ class ScenarioReaderTest {
 
   @Test
   void theManualListsEveryKey() throws IOException {
-    String manual =
-        Files.readString(Path.of(System.getProperty("weft.root"), "docs/scenarios.md"))
-            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/nccl.md"))
-                .toLowerCase(Locale.ROOT)
-                .replace('_', '-')
-            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/faults.md"))
-            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/energy.md"))
-            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/machines.md"))
-            + Files.readString(Path.of(System.getProperty("weft.root"), "docs/imports.md"));
+    StringBuilder pages = new StringBuilder();
+    for (String page :
+        List.of(
+            "scenarios", "nccl", "faults", "energy", "machines", "imports", "training", "jobs")) {
+      pages.append(
+          Files.readString(Path.of(System.getProperty("weft.root"), "docs", page + ".md")));
+    }
+    String manual = pages.toString().toLowerCase(Locale.ROOT).replace('_', '-');
     assertThat(Stream.concat(Keys.SCHEMA.paths().stream(), FaultReader.SCHEMA.paths().stream()))
         .allSatisfy(
             path ->

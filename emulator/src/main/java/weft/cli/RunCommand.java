@@ -95,6 +95,11 @@ final class RunCommand implements Callable<Integer> {
       cluster.grow(workers);
       FinishedRun run = serve ? runLive(cluster, plan, forecast) : run(cluster, plan, forecast);
       result = run.result();
+      if (!interrupted.isDone()) {
+        result =
+            result.againstAlone(
+                job -> run(cluster, RunPlan.of(scenario.withOnlyJob(job)), forecast).result());
+      }
       if (baseline && !interrupted.isDone()) {
         result =
             result.against(run(cluster, RunPlan.of(scenario.withoutFaults()), forecast).result());

@@ -10,6 +10,7 @@ import weft.program.ProgramSource;
 import weft.program.RankProgram;
 import weft.topology.Slice;
 import weft.workload.Journal;
+import weft.workload.Relocated;
 import weft.workload.Workload;
 
 /**
@@ -66,7 +67,15 @@ public record Attempt(
         return Optional.empty();
       }
       RankProgram program = workload.programFor(rankOf[gpu], journal);
-      return Optional.of(inPlace ? program : new Relocated(program, gpus, rankOf));
+      // Storage has the same number for all.
+      return Optional.of(
+          inPlace
+              ? program
+              : new Relocated(
+                  program,
+                  peer -> peer < clusterGpus ? gpus.get(peer) : peer,
+                  device -> rankOf[device],
+                  0));
     };
   }
 }

@@ -1,7 +1,6 @@
 package weft.result;
 
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -16,19 +15,12 @@ import weft.engine.ShardReport;
 import weft.event.Incidents;
 import weft.event.Tally;
 import weft.fault.Health;
-import weft.input.Words;
-import weft.job.Attempt;
 import weft.job.Job;
-import weft.nccl.Choice;
 import weft.plan.RunPlan;
-import weft.traffic.Operation;
-import weft.traffic.Traffic;
 import weft.units.Time;
-import weft.workload.CollectiveWorkload;
-import weft.workload.FlowWorkload;
+import weft.workload.JobsWorkload;
 import weft.workload.Journal.FlowRow;
 import weft.workload.Journal.RankRow;
-import weft.workload.TraceWorkload;
 import weft.workload.Workload;
 
 /**
@@ -62,8 +54,13 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
         outcome.reports().stream().flatMap(report -> report.tolls().stream()).toList();
     ChunkSizes chunks = plan.chunks();
     JobHistory history = new JobHistory(plan.scenario(), job, verdict.timePs());
-    Result.Collective collective =
-        workload instanceof CollectiveWorkload own ? collective(own, job.current(), ranks) : null;
+    Figures figures =
+        new Figures(workload, job.current().stage(), job.current().gpus().size(), ranks);
+    Result.Collective collective = figures.collective();
+    TrainingReport training =
+        verdict.status().equals(Result.COMPLETED)
+            ? figures.training(plan.scenario().cluster().gpuTflops(), verdict.timePs())
+            : null;
     return new Result(
         Result.FORMAT,
         verdict.status(),
@@ -86,13 +83,10 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
             tally.timeouts,
             tally.pfcWatchdogTrips),
         collective,
-        workload instanceof FlowWorkload flows ? flowTimes(flows.traffic()) : null,
-        workload instanceof TraceWorkload recorded
-            ? new Result.TraceReport(
-                recorded.trace().ranks(),
-                recorded.trace().tasks(),
-                ranks.stream().mapToLong(RankRow::finished).sum())
-            : null,
+        figures.flows(this::unorderedFlows),
+        figures.trace(),
+        training,
+        workload instanceof JobsWorkload jobs ? JobReport.of(this, jobs, ranks, verdict) : null,
         new FaultTimeline(plan.scenario(), job, tolls, verdict.timePs()).reports(),
         history.restarts(),
         history.reconfigurations(),
@@ -100,7 +94,9 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
         power(verdict.timePs())
             .energy(
                 tally.deliveredBytes,
-                history.computedPs(collective == null ? 0 : collective.count()),
+                training != null
+                    ? training.tflopsPerGpu() * ranks.size() * verdict.timePs()
+                    : history.usefulFlops(collective == null ? 0 : collective.count()),
                 plan.scenario()
                     .cluster()
                     .energy()
@@ -162,81 +158,7 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
         .sorted(Comparator.comparingInt(PortRow::device).thenComparingInt(PortRow::port));
   }
 
-  private Stream<FlowRow> unorderedFlows() {
+  Stream<FlowRow> unorderedFlows() {
     return outcome.reports().stream().flatMap(report -> FlowRow.unpack(report.flows()));
-  }
-
-  private static Result.Collective collective(
-      CollectiveWorkload workload, Attempt attempt, List<RankRow> ranks) {
-    Operation op = workload.spec().op();
-    long bytes = workload.spec().size().count();
-    long finished = ranks.stream().mapToLong(RankRow::finished).min().orElse(0);
-    Attempt.Stage stage = attempt.stage();
-    long count = stage.finishedBefore() + finished;
-    String algorithm = Words.of(workload.plan().algorithm());
-    String protocol =
-        workload.plan().nccl().map(choice -> Words.of(choice.protocol())).orElse(null);
-    Integer channels = workload.plan().nccl().map(Choice::channels).orElse(null);
-    int size = attempt.gpus().size();
-    if (finished == 0) {
-      return new Result.Collective(
-          Words.of(op), bytes, algorithm, protocol, channels, size, count, null, null, null);
-    }
-    double meanUs =
-        ranks.stream()
-                .mapToDouble(
-                    rank ->
-                        (rank.finishedPs() - stage.beganPs())
-                            / 1e6
-                            / (stage.finishedBefore() + rank.finished()))
-                .max()
-                .orElse(0)
-            - workload.spec().compute().micros();
-    double algbwGbs = meanUs > 0 ? bytes / meanUs / 1e3 : 0;
-    return new Result.Collective(
-        Words.of(op),
-        bytes,
-        algorithm,
-        protocol,
-        channels,
-        size,
-        count,
-        rounded(meanUs),
-        rounded(algbwGbs),
-        rounded(algbwGbs * op.busFactor(size)));
-  }
-
-  private Result.Flows flowTimes(Traffic traffic) {
-    double[] us =
-        unorderedFlows()
-            .mapToDouble(flow -> (flow.endPs() - flow.startPs()) / 1e6)
-            .sorted()
-            .toArray();
-    if (us.length == 0) {
-      return new Result.Flows(0, null, null);
-    }
-    double[] rates =
-        unorderedFlows()
-            .mapToDouble(
-                flow -> (double) traffic.flow(flow.id()).bytes() / (flow.endPs() - flow.startPs()))
-            .sorted()
-            .toArray();
-    double sum = Arrays.stream(rates).sum();
-    double fairness =
-        sum * sum / (rates.length * Arrays.stream(rates).map(rate -> rate * rate).sum());
-    double mean = rounded(Arrays.stream(us).average().orElseThrow());
-    return new Result.Flows(
-        us.length,
-        new Result.Spread(us[0], mean, percentile(us, 50), percentile(us, 99), us[us.length - 1]),
-        rounded(fairness));
-  }
-
-  private static double percentile(double[] sorted, int percent) {
-    return sorted[(int) (((long) sorted.length * percent + 99) / 100) - 1];
-  }
-
-  /** Six decimals of a microsecond are the clock's own resolution. */
-  private static double rounded(double figure) {
-    return Math.rint(figure * 1e6) / 1e6;
   }
 }

@@ -63,8 +63,8 @@ record JobHistory(Scenario scenario, Job job, long endPs) {
     return scenario.phases().size() == 1 ? null : reports;
   }
 
-  /** The compute of the repetitions that were finished, summed over the GPUs. */
-  double computedPs(long finishedInLastPhase) {
+  /** The FLOPs of the repetitions that were finished, summed over the GPUs. */
+  double usefulFlops(long finishedInLastPhase) {
     double ps = 0;
     for (Attempt attempt : job.attempts()) {
       if (attempt.workload() instanceof CollectiveWorkload collective) {
@@ -80,7 +80,7 @@ record JobHistory(Scenario scenario, Job job, long endPs) {
         ps += (double) count * attempt.gpus().size() * collective.spec().compute().ps();
       }
     }
-    return ps;
+    return ps * scenario.cluster().gpuTflops() * scenario.cluster().energy().utilisation();
   }
 
   private Collection<Attempt> lastOfEachPhase() {

@@ -58,8 +58,8 @@ final class PowerTrace {
     gridWatts = cluster.energy().battery().map(this::smoothed).orElse(watts);
   }
 
-  /** {@code computedPs} is the useful compute of all GPUs in sum. */
-  Result.Energy energy(long deliveredBytes, double computedPs, double hottestC) {
+  /** {@code flops} are the useful ones of all GPUs in sum. */
+  Result.Energy energy(long deliveredBytes, double flops, double hottestC) {
     EnergySpec spec = cluster.energy();
     Map<String, Double> byPart = new LinkedHashMap<>();
     wattsByPart.forEach(
@@ -71,7 +71,7 @@ final class PowerTrace {
             .sum();
     double seconds = endPs / PS_PER_SECOND;
     double usd = spec.usd(joules(watts), inventory.total().usd(), seconds);
-    double flops = computedPs * cluster.gpuTflops() * spec.utilisation();
+
     DoubleSummaryStatistics load = Arrays.stream(watts).summaryStatistics();
     DoubleSummaryStatistics grid = Arrays.stream(gridWatts).summaryStatistics();
     return new Result.Energy(

@@ -2,6 +2,8 @@ package weft.result;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weft.input.Words;
 import weft.units.Time;
@@ -22,6 +24,8 @@ public record Result(
     @Nullable Collective collective,
     @Nullable Flows flows,
     @Nullable TraceReport trace,
+    @Nullable TrainingReport training,
+    @Nullable List<JobReport> jobs,
     List<FaultReport> faults,
     List<Restart> restarts,
     @Nullable List<Reconfiguration> reconfigurations,
@@ -141,6 +145,28 @@ public record Result(
   public Result against(Result healthy) {
     boolean comparable =
         status.equals(COMPLETED) && healthy.status.equals(COMPLETED) && healthy.timeUs > 0;
+    return with(
+        jobs,
+        new Baseline(healthy.status, healthy.timeUs, comparable ? timeUs / healthy.timeUs : null));
+  }
+
+  /** This result, with each of several jobs set against the result of running it alone. */
+  public Result againstAlone(Function<String, Result> runAlone) {
+    return jobs == null || jobs.size() == 1
+        ? this
+        : with(
+            jobs.stream()
+                .map(
+                    job ->
+                        job.status().equals(COMPLETED)
+                            ? job.against(
+                                Objects.requireNonNull(runAlone.apply(job.name()).jobs).get(0))
+                            : job)
+                .toList(),
+            baseline);
+  }
+
+  private Result with(@Nullable List<JobReport> newJobs, @Nullable Baseline newBaseline) {
     return new Result(
         format,
         status,
@@ -153,13 +179,15 @@ public record Result(
         collective,
         flows,
         trace,
+        training,
+        newJobs,
         faults,
         restarts,
         reconfigurations,
         phases,
         energy,
         deadlockCycle,
-        new Baseline(healthy.status, healthy.timeUs, comparable ? timeUs / healthy.timeUs : null),
+        newBaseline,
         engine);
   }
 

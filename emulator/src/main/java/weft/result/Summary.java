@@ -13,6 +13,7 @@ import weft.scenario.NetworkSpec;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
 import weft.topology.Topology;
+import weft.training.Training;
 import weft.units.Bytes;
 import weft.units.Time;
 
@@ -78,7 +79,9 @@ public final class Summary {
 
   private static void addWorkload(Lines lines, Scenario scenario, Result result) {
     Result.Collective collective = result.collective();
-    if (result.phases() != null) {
+    if (result.jobs() != null) {
+      result.jobs().forEach(job -> lines.add("Job", "%s", job.describe()));
+    } else if (result.phases() != null) {
       result
           .phases()
           .forEach(
@@ -107,10 +110,17 @@ public final class Summary {
     } else if (scenario.workload() instanceof WorkloadSpec.Recorded recorded) {
       lines.add(
           "Workload",
-          "%s, %,d tasks on %,d ranks",
+          "%s, %s",
           recorded.label(),
-          recorded.trace().tasks(),
-          recorded.trace().ranks());
+          recorded
+              .training()
+              .map(Training::describe)
+              .orElseGet(
+                  () ->
+                      Words.count(recorded.trace().tasks())
+                          + " tasks on "
+                          + Words.count(recorded.trace().ranks())
+                          + " ranks"));
     }
   }
 
@@ -127,6 +137,18 @@ public final class Summary {
           "busbw %.2f GB/s, algbw %.2f GB/s",
           Objects.requireNonNull(collective.busbwGbs()),
           Objects.requireNonNull(collective.algbwGbs()));
+    }
+    TrainingReport training = result.training();
+    if (training != null) {
+      lines.add(
+          "Step", "%s: %s", Time.ofMicros(training.stepTimeS() * 1e6), training.describeSplit());
+      lines.add(
+          "Throughput",
+          "%,.0f tokens/s, %.0f TFLOP/s a GPU, MFU %.1f%%; about %.0f GB on a GPU",
+          training.tokensPerS(),
+          training.tflopsPerGpu(),
+          100 * training.mfu(),
+          training.memoryBytes() / 1e9);
     }
     Result.Spread fct = result.flows() == null ? null : result.flows().fctUs();
     if (fct != null) {

@@ -29,6 +29,10 @@ public record Demand(
 
   /** One message of the sample, over {@code hops} links. */
   public record Sample(Medium medium, int hops, long bytes, double weight) {
+    Sample times(double factor) {
+      return new Sample(medium, hops, bytes, weight * factor);
+    }
+
     static Sample of(Topology topology, int src, int dst, long bytes, double weight) {
       Medium medium = topology.mediumBetween(src, dst);
       // A switch that sums sends as much back to the GPUs as it gets from them.

@@ -30,6 +30,7 @@ final class FlowProgram implements RankProgram {
   private final Traffic traffic;
   private final int gpu;
   private final int classes;
+  private final long startPs;
   private final Journal journal;
   private final Long2LongOpenHashMap startedPs = new Long2LongOpenHashMap(2);
   private final Long2LongOpenHashMap receivedBytes = new Long2LongOpenHashMap(2);
@@ -39,7 +40,8 @@ final class FlowProgram implements RankProgram {
   private long finished;
   private long finishedPs;
 
-  FlowProgram(Traffic traffic, int gpu, int classes, Journal journal) {
+  FlowProgram(Traffic traffic, int gpu, int classes, long startPs, Journal journal) {
+    this.startPs = startPs;
     this.classes = classes;
     this.traffic = traffic;
     this.gpu = gpu;
@@ -63,10 +65,10 @@ final class FlowProgram implements RankProgram {
       if (flow.startTrigger() != Flow.NO_TRIGGER) {
         continue;
       }
-      if (flow.startPs() <= rank.nowPs()) {
+      if (startPs + flow.startPs() <= rank.nowPs()) {
         start(rank, flow);
       } else {
-        rank.wakeAt(flow.startPs(), Cue.START_FLOW.token(flow.id()));
+        rank.wakeAt(startPs + flow.startPs(), Cue.START_FLOW.token(flow.id()));
       }
     }
   }

@@ -8,13 +8,18 @@ import weft.topology.Topology;
 import weft.traffic.Flow;
 import weft.traffic.Traffic;
 
-/** Point-to-point flows, from a pattern or a file. */
-public record FlowWorkload(Traffic traffic, Topology topology, int classes) implements Workload {
+/** Point-to-point flows, from a pattern or a file. Their times count from {@code startPs}. */
+public record FlowWorkload(Traffic traffic, Topology topology, int classes, long startPs)
+    implements Workload {
   private static final int SAMPLED_FLOWS = 4096;
+
+  FlowWorkload startingAt(long ps) {
+    return new FlowWorkload(traffic, topology, classes, ps);
+  }
 
   @Override
   public RankProgram programFor(int rank, Journal journal) {
-    FlowProgram program = new FlowProgram(traffic, rank, classes, journal);
+    FlowProgram program = new FlowProgram(traffic, rank, classes, startPs, journal);
     journal.follow(program::row);
     return program;
   }

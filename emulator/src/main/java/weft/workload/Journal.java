@@ -4,21 +4,50 @@ import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What the programs of one shard have achieved. */
 public final class Journal {
-  private final LongArrayList flowRows = new LongArrayList();
-  private final List<Supplier<RankRow>> ranks = new ArrayList<>();
+  private final LongArrayList flowRows;
+  private final List<Supplier<RankRow>> ranks;
+  private final UnaryOperator<RankRow> renumber;
+  private final long firstFlow;
+
+  public Journal() {
+    this(new LongArrayList(), new ArrayList<>(), UnaryOperator.identity(), 0);
+  }
+
+  private Journal(
+      LongArrayList flowRows,
+      List<Supplier<RankRow>> ranks,
+      UnaryOperator<RankRow> renumber,
+      long firstFlow) {
+    this.flowRows = flowRows;
+    this.ranks = ranks;
+    this.renumber = renumber;
+    this.firstFlow = firstFlow;
+  }
 
   /**
    * Where one rank's program stands.
    *
    * @param finished its repetitions of the collective, or the flows it sent
    * @param finishedPs when it finished the last of them
+   * @param spentPs of a training job, its time by the kinds of {@link TimeSplit}
    */
-  public record RankRow(int rank, boolean done, long finished, long finishedPs) {}
+  public record RankRow(
+      int rank, boolean done, long finished, long finishedPs, List<Long> spentPs) {
+    public RankRow {
+      // It crosses between JVMs, which know no other kind of list.
+      spentPs = new ArrayList<>(spentPs);
+    }
+
+    RankRow(int rank, boolean done, long finished, long finishedPs) {
+      this(rank, done, finished, finishedPs, List.of());
+    }
+  }
 
   /** A finished flow. It ends when its last acknowledgement is back at the sender. */
   public record FlowRow(long id, long startPs, long endPs) {
@@ -41,12 +70,23 @@ public final class Journal {
     return flowRows.toLongArray();
   }
 
+  /**
+   * For a rank of one of several jobs: it is entered under its GPU, and its flows from an id on.
+   */
+  Journal forRankOn(int gpu, long jobsFirstFlow) {
+    return new Journal(
+        flowRows,
+        ranks,
+        row -> new RankRow(gpu, row.done(), row.finished(), row.finishedPs(), row.spentPs()),
+        jobsFirstFlow);
+  }
+
   void follow(Supplier<RankRow> rank) {
-    ranks.add(rank);
+    ranks.add(() -> renumber.apply(rank.get()));
   }
 
   void flowFinished(long id, long startPs, long endPs) {
-    flowRows.add(id);
+    flowRows.add(firstFlow + id);
     flowRows.add(startPs);
     flowRows.add(endPs);
   }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import weft.program.Rank;
 import weft.program.RankProgram;
 import weft.trace.Script;
@@ -36,6 +37,7 @@ final class TraceProgram implements RankProgram {
 
   private final Long2LongOpenHashMap arrivedBytes = new Long2LongOpenHashMap(2);
   private final Long2LongOpenHashMap arrivedPs = new Long2LongOpenHashMap(2);
+  private @Nullable TimeSplit split;
   private int finished;
   private long finishedPs;
 
@@ -48,7 +50,8 @@ final class TraceProgram implements RankProgram {
   }
 
   Journal.RankRow row() {
-    return new Journal.RankRow(rankNumber, done(), finished, finishedPs);
+    return new Journal.RankRow(
+        rankNumber, done(), finished, finishedPs, split == null ? List.of() : split.spentPs());
   }
 
   @Override
@@ -58,6 +61,10 @@ final class TraceProgram implements RankProgram {
 
   @Override
   public void onStart(Rank rank) {
+    if (workload.training().isPresent()) {
+      split = new TimeSplit(script, workload.trace().groups().size(), rank.nowPs());
+    }
+
     IntStream.range(0, waits.length).filter(task -> waits[task] == 0).forEach(ready::add);
     startReady(rank);
   }
@@ -134,12 +141,8 @@ final class TraceProgram implements RankProgram {
     waiting.put(node.match(), task);
     if (node.task() instanceof Task.Send send) {
       long bytes = workload.trace().messageBytes().get(node.match());
-      rank.open(
-              send.to(),
-              0,
-              MESSAGE | node.match(),
-              bytes,
-              workload.messageEncoding(rank.isNear(send.to())))
+      int to = workload.trace().peer(rankNumber, send.to());
+      rank.open(to, 0, MESSAGE | node.match(), bytes, workload.messageEncoding(rank.isNear(to)))
           .release(bytes, 0);
     } else {
       endIfReceived(rank, node.match());
@@ -157,6 +160,9 @@ final class TraceProgram implements RankProgram {
   private void end(Rank rank, int task) {
     finished++;
     finishedPs = rank.nowPs();
+    if (split != null) {
+      split.ended(task, finishedPs);
+    }
     if (script.node(task).task() instanceof Task.Compute compute) {
       Deque<Integer> stream = Objects.requireNonNull(streams.get(compute.stream()));
       stream.remove();

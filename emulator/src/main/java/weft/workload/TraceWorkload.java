@@ -14,6 +14,7 @@ import weft.topology.Topology;
 import weft.trace.Script;
 import weft.trace.Task;
 import weft.trace.Trace;
+import weft.training.Training;
 
 /** A recorded workload. GPUs beyond its ranks stay idle. */
 public final class TraceWorkload implements Workload {
@@ -21,6 +22,7 @@ public final class TraceWorkload implements Workload {
 
   private final Topology topology;
   private final Trace trace;
+  private final Optional<Training> training;
   private final GroupPlans plans;
   private final Demand demand;
   private final ChunkSizes messageChunks;
@@ -29,6 +31,7 @@ public final class TraceWorkload implements Workload {
   TraceWorkload(Scenario scenario, WorkloadSpec.Recorded spec, boolean relocated) {
     this.topology = scenario.cluster().topology();
     this.trace = spec.trace();
+    this.training = spec.training();
     this.plans = new GroupPlans(scenario, spec, relocated);
     long[] sampled = Demand.spread(trace.ranks(), SAMPLED_RANKS);
     double weight = (double) trace.ranks() / sampled.length;
@@ -40,7 +43,12 @@ public final class TraceWorkload implements Workload {
       for (int task = 0; task < script.size(); task++) {
         if (script.node(task).task() instanceof Task.Send send) {
           messages.add(
-              Demand.Sample.of(topology, (int) rank, send.to(), Math.max(1, send.bytes()), weight));
+              Demand.Sample.of(
+                  topology,
+                  (int) rank,
+                  trace.peer((int) rank, send.to()),
+                  Math.max(1, send.bytes()),
+                  weight));
         } else if (script.node(task).task() instanceof Task.Collective collective) {
           GroupPlans.Plan plan = plans.of(collective, (int) rank);
           if (!uses.containsKey(plan)) {
@@ -62,14 +70,7 @@ public final class TraceWorkload implements Workload {
       largestChunks = largestChunks.orLarger(plan.chunks());
       plan.demand()
           .messages()
-          .forEach(
-              each ->
-                  messages.add(
-                      new Demand.Sample(
-                          each.medium(),
-                          each.hops(),
-                          each.bytes(),
-                          each.weight() * uses.getOrDefault(plan, 0.0))));
+          .forEach(each -> messages.add(each.times(uses.getOrDefault(plan, 0.0))));
     }
     demand =
         new Demand(
@@ -86,6 +87,10 @@ public final class TraceWorkload implements Workload {
 
   public Trace trace() {
     return trace;
+  }
+
+  public Optional<Training> training() {
+    return training;
   }
 
   GroupPlans plans() {

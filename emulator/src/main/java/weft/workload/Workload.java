@@ -8,7 +8,8 @@ import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
 
 /** What the GPUs of a run do. */
-public sealed interface Workload permits CollectiveWorkload, FlowWorkload, TraceWorkload {
+public sealed interface Workload
+    permits CollectiveWorkload, FlowWorkload, JobsWorkload, TraceWorkload {
   /**
    * The workload on some ranks, less the repetitions that are done. Refuses one that cannot be
    * carried out. Ranks that are {@code relocated} may be on any GPUs.
@@ -25,9 +26,12 @@ public sealed interface Workload permits CollectiveWorkload, FlowWorkload, Trace
     if (phase.workload() instanceof WorkloadSpec.Recorded recorded) {
       return new TraceWorkload(scenario, recorded, relocated);
     }
+    if (phase.workload() instanceof WorkloadSpec.Jobs jobs) {
+      return new JobsWorkload(scenario, jobs);
+    }
     WorkloadSpec.Flows flows = (WorkloadSpec.Flows) phase.workload();
     return new FlowWorkload(
-        flows.among().apply(ranks), scenario.cluster().topology(), scenario.network().classes());
+        flows.among().apply(ranks), scenario.cluster().topology(), scenario.network().classes(), 0);
   }
 
   /** The program of one rank, which writes what it achieves into the journal. */

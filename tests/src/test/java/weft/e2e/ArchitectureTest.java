@@ -23,6 +23,7 @@ class ArchitectureTest {
     "weft.traffic",
     "weft.imports",
     "weft.trace",
+    "weft.training",
     "weft.fault"
   };
   private static final String[] HARDWARE = {

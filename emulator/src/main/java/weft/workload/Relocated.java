@@ -1,7 +1,7 @@
-package weft.job;
+package weft.workload;
 
-import java.util.List;
 import java.util.Objects;
+import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 import weft.program.Encoding;
 import weft.program.Rank;
@@ -9,27 +9,35 @@ import weft.program.RankProgram;
 import weft.program.Relay;
 
 /** A program whose ranks are no longer the GPUs of the same number. It translates both ways. */
-final class Relocated implements RankProgram, Rank {
+public final class Relocated implements RankProgram, Rank {
   private final RankProgram program;
-  private final List<Integer> gpuOf;
-  private final int[] rankOf;
+  private final IntUnaryOperator gpuOf;
+  private final IntUnaryOperator rankOf;
+  private final long startPs;
   private @Nullable Rank gpu;
 
-  Relocated(RankProgram program, List<Integer> gpuOf, int[] rankOf) {
+  /** The program is not started before {@code startPs}. */
+  public Relocated(
+      RankProgram program, IntUnaryOperator gpuOf, IntUnaryOperator rankOf, long startPs) {
     this.program = program;
     this.gpuOf = gpuOf;
     this.rankOf = rankOf;
+    this.startPs = startPs;
   }
 
   @Override
   public void onStart(Rank real) {
-    gpu = real;
-    program.onStart(this);
+    if (real.nowPs() < startPs) {
+      real.wakeAt(startPs, 0);
+    } else {
+      gpu = real;
+      program.onStart(this);
+    }
   }
 
   @Override
   public void onData(Rank real, int src, long tag, long bytes, long tailPs) {
-    program.onData(this, rankOf[src], tag, bytes, tailPs);
+    program.onData(this, rankOf.applyAsInt(src), tag, bytes, tailPs);
   }
 
   @Override
@@ -44,17 +52,21 @@ final class Relocated implements RankProgram, Rank {
 
   @Override
   public void onWake(Rank real, long token) {
-    program.onWake(this, token);
+    if (gpu == null) {
+      onStart(real);
+    } else {
+      program.onWake(this, token);
+    }
   }
 
   @Override
   public boolean done() {
-    return program.done();
+    return gpu != null && program.done();
   }
 
   @Override
   public int id() {
-    return rankOf[gpu().id()];
+    return rankOf.applyAsInt(gpu().id());
   }
 
   @Override
@@ -64,7 +76,7 @@ final class Relocated implements RankProgram, Rank {
 
   @Override
   public boolean isNear(int peer) {
-    return gpu().isNear(gpuOf.get(peer));
+    return gpu().isNear(gpuOf.applyAsInt(peer));
   }
 
   @Override
@@ -74,15 +86,13 @@ final class Relocated implements RankProgram, Rank {
 
   @Override
   public void sendAcknowledged(int peer, int queuePair, int trafficClass, long tag, long bytes) {
-    // Storage has the same number for all.
-    gpu()
-        .sendAcknowledged(
-            peer < rankOf.length ? gpuOf.get(peer) : peer, queuePair, trafficClass, tag, bytes);
+
+    gpu().sendAcknowledged(gpuOf.applyAsInt(peer), queuePair, trafficClass, tag, bytes);
   }
 
   @Override
   public Relay open(int peer, int queuePair, long tag, long bytes, Encoding encoding) {
-    return gpu().open(gpuOf.get(peer), queuePair, tag, bytes, encoding);
+    return gpu().open(gpuOf.applyAsInt(peer), queuePair, tag, bytes, encoding);
   }
 
   @Override
@@ -97,7 +107,7 @@ final class Relocated implements RankProgram, Rank {
 
   @Override
   public void signal(int peer, long token) {
-    gpu().signal(gpuOf.get(peer), token);
+    gpu().signal(gpuOf.applyAsInt(peer), token);
   }
 
   private Rank gpu() {

@@ -1,0 +1,79 @@
+package weft.result;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.IntToDoubleFunction;
+import java.util.function.ToDoubleFunction;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import weft.input.Words;
+import weft.training.Layout;
+import weft.training.Training;
+import weft.workload.Journal;
+import weft.workload.TimeSplit;
+
+/**
+ * One step of a training job that completed, as the mean over its steps and ranks.
+ *
+ * @param exposedS the time that GPUs waited for each kind of collective
+ * @param bubbleS the time that they waited for other stages, or for the slowest rank at the end
+ * @param restartS what failures cost: lost work and the wait for a new attempt
+ */
+public record TrainingReport(
+    double stepTimeS,
+    double tokensPerS,
+    double tflopsPerGpu,
+    double mfu,
+    double computeS,
+    Map<String, Double> exposedS,
+    double bubbleS,
+    double restartS,
+    double memoryBytes) {
+  private static final double PS_PER_S = 1e12;
+
+  static TrainingReport of(
+      Training training, double peakTflops, List<Journal.RankRow> ranks, long endPs) {
+    double share = 1 / PS_PER_S / training.steps() / ranks.size();
+    ToDoubleFunction<ToLongFunction<Journal.RankRow>> meanS =
+        ps -> share * ranks.stream().mapToDouble(ps::applyAsLong).sum();
+    IntToDoubleFunction spentS = kind -> meanS.applyAsDouble(rank -> rank.spentPs().get(kind));
+    Map<String, Double> exposedS = new LinkedHashMap<>();
+    Training.AXES.forEach(
+        axis ->
+            exposedS.merge(
+                Words.of(axis == Layout.Axis.EXPERT_DATA ? Layout.Axis.DATA : axis),
+                spentS.applyAsDouble(TimeSplit.FIRST_GROUP + Training.AXES.indexOf(axis)),
+                Double::sum));
+    double stepS = endPs / PS_PER_S / training.steps();
+    double tflops = training.flopsPerStep() / stepS / ranks.size() / 1e12;
+    return new TrainingReport(
+        stepS,
+        training.layout().tokensPerStep() / stepS,
+        tflops,
+        tflops / peakTflops,
+        spentS.applyAsDouble(TimeSplit.COMPUTE),
+        exposedS,
+        spentS.applyAsDouble(TimeSplit.MESSAGES)
+            + meanS.applyAsDouble(rank -> endPs - rank.finishedPs()),
+        meanS.applyAsDouble(
+            rank -> rank.finishedPs() - rank.spentPs().stream().mapToLong(Long::longValue).sum()),
+        Math.rint(training.memoryBytes()));
+  }
+
+  /** The shares of the step, in words. */
+  String describeSplit() {
+    Map<String, Double> parts = new LinkedHashMap<>(Map.of("compute", computeS));
+    parts.putAll(exposedS);
+    parts.put("bubble", bubbleS);
+    parts.put("restarts", restartS);
+    return parts.entrySet().stream()
+        .filter(part -> part.getValue() > stepTimeS / 2000)
+        .map(
+            part ->
+                String.format(
+                    Locale.ROOT, "%s %.1f%%", part.getKey(), 100 * part.getValue() / stepTimeS))
+        .collect(Collectors.joining(", "));
+  }
+}

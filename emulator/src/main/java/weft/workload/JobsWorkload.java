@@ -1,0 +1,207 @@
+package weft.workload;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import weft.device.ChunkSizes;
+import weft.program.Rank;
+import weft.program.RankProgram;
+import weft.scenario.JobPhase;
+import weft.scenario.Scenario;
+import weft.scenario.WorkloadSpec;
+import weft.topology.DeviceKind;
+import weft.topology.Medium;
+import weft.topology.Topology;
+
+/** Several jobs. Each is planned as if it had the cluster's first GPUs, and runs on its own. */
+public final class JobsWorkload implements Workload {
+  /** A flow's id has its job's position above this bit. */
+  private static final int JOB_SHIFT = 48;
+
+  private static final int NONE = -1;
+
+  private final Topology topology;
+  private final List<Member> members = new ArrayList<>();
+  private final int[] memberOf;
+  private final int[] rankOf;
+  private final int switchesPerNode;
+  private final List<Demand> demands = new ArrayList<>();
+  private ChunkSizes chunks = new ChunkSizes(Integer.MAX_VALUE, Integer.MAX_VALUE);
+
+  /** {@code wholeNodes}: it has its nodes' NVSwitches to itself. */
+  public record Member(
+      int position, WorkloadSpec.Tenant spec, Workload workload, boolean wholeNodes) {
+    /** The flow as its job knows it, if it is this job's. */
+    public Optional<Journal.FlowRow> own(Journal.FlowRow flow) {
+      return flow.id() >>> JOB_SHIFT == position
+          ? Optional.of(new Journal.FlowRow(flow.id() - firstFlow(), flow.startPs(), flow.endPs()))
+          : Optional.empty();
+    }
+
+    long firstFlow() {
+      return (long) position << JOB_SHIFT;
+    }
+  }
+
+  JobsWorkload(Scenario scenario, WorkloadSpec.Jobs jobs) {
+    topology = scenario.cluster().topology();
+    switchesPerNode = topology.count(DeviceKind.NVSWITCH) / topology.nodes();
+    memberOf = new int[topology.gpus()];
+    rankOf = new int[topology.gpus()];
+    Arrays.fill(memberOf, NONE);
+    for (WorkloadSpec.Tenant job : jobs.tenants()) {
+      List<Integer> gpus = job.gpus();
+      int width = topology.gpusPerNode();
+      boolean wholeNodes =
+          !topology.isDirect()
+              && gpus.size() % width == 0
+              && IntStream.range(0, gpus.size())
+                  .allMatch(
+                      rank ->
+                          gpus.get(rank)
+                              == topology.nodeOf(gpus.get(rank - rank % width)) * width
+                                  + rank % width);
+      Workload alone =
+          Workload.of(
+              scenario,
+              new JobPhase(job.workload(), topology.slice()),
+              gpus.size(),
+              0,
+              !wholeNodes);
+      Workload workload =
+          alone instanceof FlowWorkload flows ? flows.startingAt(job.start().ps()) : alone;
+      Demand demand = workload.demand();
+      // Senders take turns by the chunk, so all have the same, also when one runs alone.
+      ChunkSizes own =
+          workload instanceof TraceWorkload
+              ? workload.chunks(scenario, job.workload(), demand)
+              : ChunkChoice.choose(scenario, job.workload(), demand, gpus.size());
+      chunks =
+          new ChunkSizes(
+              Math.min(
+                  chunks.fabricBytes(),
+                  demand.bytes(Medium.FABRIC) > 0 || workload instanceof FlowWorkload
+                      ? own.fabricBytes()
+                      : Integer.MAX_VALUE),
+              Math.min(
+                  chunks.nvlinkBytes(),
+                  demand.bytes(Medium.NVLINK) > 0 ? own.nvlinkBytes() : Integer.MAX_VALUE));
+      if (jobs.only().orElse(job.name()).equals(job.name())) {
+        for (int rank = 0; rank < gpus.size(); rank++) {
+          memberOf[gpus.get(rank)] = members.size();
+          rankOf[gpus.get(rank)] = rank;
+        }
+        members.add(new Member(members.size(), job, workload, wholeNodes));
+        demands.add(demand);
+      }
+    }
+  }
+
+  /** Those that run. */
+  public List<Member> members() {
+    return Collections.unmodifiableList(members);
+  }
+
+  @Override
+  public RankProgram programFor(int gpu, Journal journal) {
+    if (memberOf[gpu] == NONE) {
+      return new Idle();
+    }
+    Member member = members.get(memberOf[gpu]);
+    RankProgram program =
+        member.workload.programFor(rankOf[gpu], journal.forRankOn(gpu, member.firstFlow()));
+    return placed(member, program, member.spec.start().ps());
+  }
+
+  @Override
+  public Optional<RankProgram> programForSwitch(int device) {
+    int node = nodeOfSwitch(device);
+    if (node == NONE || memberOf[node * topology.gpusPerNode()] == NONE) {
+      return Optional.empty();
+    }
+    Member member = members.get(memberOf[node * topology.gpusPerNode()]);
+    return member.wholeNodes
+        ? member.workload.programForSwitch(inJob(device)).map(program -> placed(member, program, 0))
+        : Optional.empty();
+  }
+
+  private RankProgram placed(Member member, RankProgram program, long startPs) {
+    return new Relocated(program, peer -> inCluster(member, peer), this::inJob, startPs);
+  }
+
+  private int inCluster(Member member, int peer) {
+    int node = nodeOfSwitch(peer);
+    return peer < topology.gpus()
+        ? member.spec.gpus().get(peer)
+        : node == NONE
+            ? peer
+            : peer
+                + switchesPerNode
+                    * (topology.nodeOf(member.spec.gpus().get(node * topology.gpusPerNode()))
+                        - node);
+  }
+
+  private int inJob(int device) {
+    int node = nodeOfSwitch(device);
+    return device < topology.gpus()
+        ? rankOf[device]
+        : node == NONE
+            ? device
+            : device
+                + switchesPerNode * (topology.nodeOf(rankOf[node * topology.gpusPerNode()]) - node);
+  }
+
+  private int nodeOfSwitch(int device) {
+    return topology.kind(device) == DeviceKind.NVSWITCH
+        ? (device - topology.first(DeviceKind.NVSWITCH)) / switchesPerNode
+        : NONE;
+  }
+
+  @Override
+  public Demand demand() {
+    boolean endless = demands.stream().anyMatch(each -> Double.isInfinite(each.repetitions()));
+    return new Demand(
+        demands.stream()
+            .flatMap(
+                each ->
+                    each.messages().stream()
+                        .map(sample -> sample.times(endless ? 1 : each.repetitions())))
+            .toList(),
+        demands.stream().mapToDouble(Demand::idleSteps).sum(),
+        demands.stream().mapToDouble(Demand::openMessages).sum(),
+        Optional.empty(),
+        endless ? Double.POSITIVE_INFINITY : 1);
+  }
+
+  /** On a medium that no job uses, they are those of the other, or single packets. */
+  @Override
+  public ChunkSizes chunks(Scenario scenario, WorkloadSpec spec, Demand asked) {
+    int least = Math.min(chunks.fabricBytes(), chunks.nvlinkBytes());
+    ChunkSizes usual = ChunkChoice.choose(scenario, spec, asked, scenario.ranks());
+    return new ChunkSizes(
+        chunks.fabricBytes() == Integer.MAX_VALUE ? usual.fabricBytes() : chunks.fabricBytes(),
+        chunks.nvlinkBytes() == Integer.MAX_VALUE
+            ? Math.min(least, usual.nvlinkBytes())
+            : chunks.nvlinkBytes());
+  }
+
+  /** The program of a GPU that no job has. */
+  private static final class Idle implements RankProgram {
+    @Override
+    public void onStart(Rank rank) {}
+
+    @Override
+    public void onData(Rank rank, int src, long tag, long bytes, long tailPs) {}
+
+    @Override
+    public void onWake(Rank rank, long token) {}
+
+    @Override
+    public boolean done() {
+      return true;
+    }
+  }
+}

@@ -1,0 +1,57 @@
+package weft.workload;
+
+import java.util.Arrays;
+import java.util.List;
+import weft.trace.Script;
+import weft.trace.Task;
+
+/** Divides one rank's time between its GPU's work and the tasks that kept the GPU waiting. */
+public final class TimeSplit {
+  public static final int COMPUTE = 0;
+  public static final int MESSAGES = 1;
+
+  /** The groups' collectives follow, by their position. */
+  public static final int FIRST_GROUP = 2;
+
+  private static final int NONE = -1;
+
+  private final Script script;
+  private final long[] spentPs;
+  private final long[] endPs;
+  private final int[] releasedBy;
+  private long countedUntilPs;
+
+  TimeSplit(Script script, int groups, long startPs) {
+    this.script = script;
+    spentPs = new long[FIRST_GROUP + groups];
+    endPs = new long[script.size()];
+    releasedBy = new int[script.size()];
+    Arrays.fill(releasedBy, NONE);
+    countedUntilPs = startPs;
+  }
+
+  /** The end of a GPU's task settles the time since the last, along the chain that led to it. */
+  void ended(int task, long nowPs) {
+    endPs[task] = nowPs;
+    script.node(task).followers(true).forEach(follower -> releasedBy[follower] = task);
+    if (kindOf(task) == COMPUTE) {
+      for (int at = task; at != NONE && endPs[at] > countedUntilPs; at = releasedBy[at]) {
+        spentPs[kindOf(at)] +=
+            endPs[at]
+                - Math.max(countedUntilPs, releasedBy[at] == NONE ? 0 : endPs[releasedBy[at]]);
+      }
+      countedUntilPs = nowPs;
+    }
+  }
+
+  List<Long> spentPs() {
+    return Arrays.stream(spentPs).boxed().toList();
+  }
+
+  private int kindOf(int task) {
+    Task own = script.node(task).task();
+    return own instanceof Task.Collective collective
+        ? FIRST_GROUP + collective.group()
+        : own instanceof Task.Compute ? COMPUTE : MESSAGES;
+  }
+}
