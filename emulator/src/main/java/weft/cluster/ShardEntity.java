@@ -41,6 +41,12 @@ final class ShardEntity {
   private @Nullable Rounds rounds;
   private boolean released;
 
+  /**
+   * Whether the call for the next turn is in the mailbox. Were every message to start a turn, and
+   * every turn to post a call, orders would wait behind ever more of them.
+   */
+  private boolean turnIsQueued;
+
   private ShardEntity(
       ActorContext<Message> context, TimerScheduler<Message> timers, Workmeter meter) {
     this.meter = meter;
@@ -69,7 +75,8 @@ final class ShardEntity {
     } else if (post != null) {
       try {
         post.handle(message);
-        if (rounds != null) {
+        turnIsQueued &= message != Message.Timer.CONTINUE;
+        if (rounds != null && !turnIsQueued) {
           rounds.advance().ifPresent(this::continueAfter);
         }
       } catch (RuntimeException | OutOfMemoryError e) {
@@ -87,6 +94,8 @@ final class ShardEntity {
 
   private void continueAfter(Duration delay) {
     if (delay.isZero()) {
+      turnIsQueued = true;
+      timers.cancel(Message.Timer.CONTINUE);
       context.getSelf().tell(Message.Timer.CONTINUE);
     } else {
       timers.startSingleTimer(Message.Timer.CONTINUE, delay);

@@ -22,7 +22,7 @@ function columnsFor(n, width, height, aspect = 1) {
 }
 
 function zoneScene(zone, box, largest, go) {
-  const kinds = zone.strips.map((strip) => `${strip.kind}s`.replace("leafs", "leaves"));
+  const kinds = zone.strips.map((strip) => `${strip.kind}s`.replace("leafs", "leaves").replace("ocss", "OCSes"));
   const titled = box.h > 60 || !zone.name;
   const title = !zone.name ? kinds.join(" and ") : box.w > 250 ? `${zone.name}   ${kinds.join(" · ")}` : zone.name;
   scene.boxes.push({ ...box, title: titled && title, click: zone.name && (() => go(zone.name)), tip: zone.name });
