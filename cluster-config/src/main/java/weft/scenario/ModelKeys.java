@@ -6,7 +6,6 @@ import static weft.settings.Values.oneOf;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigObject;
-import com.typesafe.config.ConfigRenderOptions;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueType;
 import java.util.LinkedHashMap;
@@ -20,6 +19,7 @@ import java.util.function.ToIntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import weft.input.BadInputException;
+import weft.input.BadValueException;
 import weft.input.TextFile;
 import weft.input.Words;
 import weft.settings.Hocon;
@@ -157,18 +157,37 @@ final class ModelKeys {
                 "there is no " + names.get(0) + "; is this a Hugging Face config.json?");
           }
           value.ifPresent(
-              found -> settings.addDefault(key, found.render(ConfigRenderOptions.concise())));
+              found -> {
+                String text = String.valueOf(found.unwrapped());
+                try {
+                  settings.addDefault(key, key.parser().apply(text).toString());
+                } catch (BadValueException e) {
+                  throw e.at(file.name() + ":" + found.origin().lineNumber(), names.get(0));
+                }
+              });
         });
-    // The file does not say whether the MLP is gated: those with SiLU are, and Gemma's.
-    boolean gated =
-        Stream.of("hidden_act", "model_type")
+    if (!settings.isGiven(mlp)) {
+      settings.addDefault(mlp, mlpOf(file, config));
+    }
+  }
+
+  /** The file does not say whether the MLP is gated: those with SiLU are, and Gemma's. */
+  private String mlpOf(TextFile file, ConfigObject config) {
+    List<String> words =
+        Stream.of("hidden_act", "activation_function", "model_type")
             .map(config::get)
             .filter(Objects::nonNull)
-            .anyMatch(
-                value ->
-                    value.unwrapped() instanceof String word
-                        && word.matches("(?i)silu|swish|swiglu|gemma.*"));
-    settings.addDefault(mlp, gated ? "swiglu" : "gelu");
+            .map(value -> String.valueOf(value.unwrapped()))
+            .toList();
+    if (words.stream().anyMatch(word -> word.matches("(?i)silu|swish|swiglu|gemma.*"))) {
+      return "swiglu";
+    }
+    if (words.stream().anyMatch(word -> word.matches("(?i)(gelu|relu)\\w*"))) {
+      return "gelu";
+    }
+    throw new BadInputException(
+        file.name(),
+        "hidden_act does not show the kind of MLP; set " + mlp.path() + " to gelu or swiglu");
   }
 
   private static List<String> names() {

@@ -8,10 +8,7 @@ public record Holdings(Model model, Layout layout, int pipelineRank) {
   /** 32-bit weights and Adam's two moments. */
   private static final int STATE_BYTES = 12;
 
-  /**
-   * Values kept for each of a layer's hidden ones, outside the MLP, after Korthikanti et al.
-   * (2022).
-   */
+  /** Values kept for each of a layer's hidden ones, outside the MLP. Assumed. */
   private static final int KEPT_PER_HIDDEN = 9;
 
   /** A rank's part of a layer's parameters on one of the two data axes, before ZeRO. */

@@ -88,7 +88,7 @@ public record Layout(
         microBatches * interleave, interleave == 1 ? later : 2 * later + (interleave - 1) * pp);
   }
 
-  /** One forward, one backward, as in Narayanan et al. (SC 2021). */
+  /** One forward, one backward, in Megatron-LM's order. */
   List<Pass> passes(int pipelineRank) {
     int count = microBatches * interleave;
     int warmUp = warmUp(pipelineRank);

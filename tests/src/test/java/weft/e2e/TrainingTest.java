@@ -69,6 +69,15 @@ class TrainingTest {
         .contains("GB on a GPU, which has 80");
   }
 
+  @Test
+  void aHuggingFaceFileThatDoesNotNameItsMlpIsNotGuessedAt() {
+    TextFile file =
+        new TextFile(
+            "c.json", "{\"n_layer\": 2, \"n_embd\": 64, \"n_head\": 2, \"vocab_size\": 64}");
+    assertThatThrownBy(() -> named("c.json", file))
+        .hasMessageContainingAll("c.json", "set workload.model.mlp");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "tp=2 cp=2 pp=2, tensor context data",
