@@ -25,10 +25,7 @@ final class CollectiveReader {
     if (algorithm.isEmpty() && settings.isGiven(Keys.DENSITY)) {
       algorithm = Optional.of(AlgorithmName.SPARSE);
     }
-    Optional<NcclSpec> nccl =
-        topology.isDirect()
-            ? Optional.empty()
-            : settings.get(Keys.GENERATION).map(generation -> nccl(settings, generation, op));
+    Optional<NcclSpec> nccl = ncclOn(settings, topology, op);
     AlgorithmName named = algorithm.orElse(null);
     boolean inFabric =
         named == AlgorithmName.SHARP
@@ -55,12 +52,7 @@ final class CollectiveReader {
 
   /** For a trace, whose groups are not those that the fabric's switches sum for. */
   static WorkloadSpec.Collective template(Settings settings, Topology topology) {
-    Optional<NcclSpec> nccl =
-        topology.isDirect()
-            ? Optional.empty()
-            : settings
-                .get(Keys.GENERATION)
-                .map(generation -> nccl(settings, generation, Operation.ALL_REDUCE));
+    Optional<NcclSpec> nccl = ncclOn(settings, topology, Operation.ALL_REDUCE);
     if (nccl.isPresent() && settings.get(Keys.NCCL_COLLNET_ENABLE) > 0) {
       throw settings.refuse(
           Keys.NCCL_COLLNET_ENABLE, "traces and training do not use SHARP; set it to 0");
@@ -89,6 +81,12 @@ final class CollectiveReader {
         slotSize,
         (int) Math.min(slotSize.count(), settings.get(Keys.MTU).count()),
         settings.get(Keys.AGGREGATION_LATENCY));
+  }
+
+  private static Optional<NcclSpec> ncclOn(Settings settings, Topology topology, Operation op) {
+    return topology.isDirect()
+        ? Optional.empty()
+        : settings.get(Keys.GENERATION).map(generation -> nccl(settings, generation, op));
   }
 
   private static NcclSpec nccl(Settings settings, NcclSpec.Generation generation, Operation op) {

@@ -22,9 +22,9 @@ import weft.units.Time;
 final class JobsReader {
   static final Schema SCHEMA = new Schema();
   private static final int MOST_JOBS = 256;
-  private static final int MOST_GPUS = 1 << 20;
+
   private static final Key<String> NAME = SCHEMA.key("name", Function.identity());
-  private static final Key<Integer> GPUS = SCHEMA.key("gpus", Values.integer(1, MOST_GPUS));
+  private static final Key<Integer> GPUS = SCHEMA.key("gpus", Values.integer(1, Keys.MOST_GPUS));
   private static final Key<Time> START = SCHEMA.key("start", Values.time("0", "1d"));
   private static final Key<String> PLACEMENT = SCHEMA.key("placement", Function.identity());
 
@@ -108,7 +108,8 @@ final class JobsReader {
             count, Values.choice(FreeGpus.Placement.class).apply(entry.get(PLACEMENT)));
       }
       List<Integer> listed =
-          Values.listOf(Values.integer(0, MOST_GPUS), MOST_GPUS).apply(entry.get(PLACEMENT));
+          Values.listOf(Values.integer(0, Keys.MOST_GPUS), Keys.MOST_GPUS)
+              .apply(entry.get(PLACEMENT));
       int width = listed.size() == count ? 1 : gpusPerNode;
       if ((long) listed.size() * width != count) {
         throw new BadValueException(

@@ -38,7 +38,7 @@ import weft.units.Time;
 final class Keys {
   static final Schema SCHEMA = new Schema();
   private static final String AUTO = "auto";
-  private static final int MOST_GPUS = 1 << 20;
+  static final int MOST_GPUS = 1 << 20;
 
   static final Key<Long> SEED = SCHEMA.key("seed", whole(Long.MIN_VALUE, Long.MAX_VALUE));
 

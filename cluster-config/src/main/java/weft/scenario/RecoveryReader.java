@@ -57,4 +57,11 @@ final class RecoveryReader {
         settings.get(Keys.WATCHDOG),
         settings.get(Keys.RESTART));
   }
+
+  /** For a workload that cannot go on with fewer GPUs. */
+  static void refuseShrink(Settings settings, String why) {
+    if (settings.get(Keys.POLICY) == Policy.SHRINK) {
+      throw settings.refuse(Keys.POLICY, why + "; use spare or abort");
+    }
+  }
 }

@@ -33,9 +33,7 @@ final class TraceReader {
     String name = settings.get(Keys.FILE);
     settings.addDefault(
         Keys.FORMAT, name.toLowerCase(Locale.ROOT).endsWith(".goal") ? "goal" : "htsim");
-    if (settings.get(Keys.POLICY) == RecoverySpec.Policy.SHRINK) {
-      throw settings.refuse(Keys.POLICY, "a trace needs all of its ranks; use spare or abort");
-    }
+    RecoveryReader.refuseShrink(settings, "a trace needs all of its ranks");
     Trace trace =
         switch (settings.get(Keys.FORMAT)) {
           case "goal" -> Goal.read(folder.openFor(settings, Keys.FILE, MAX_MEBIBYTES), warnings);

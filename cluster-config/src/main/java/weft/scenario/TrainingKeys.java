@@ -55,10 +55,7 @@ final class TrainingKeys {
           Keys.TYPE,
           "this cluster is only a network; for training, set cluster.gpu-models, such as [h100]");
     }
-    if (settings.get(Keys.POLICY) == RecoverySpec.Policy.SHRINK) {
-      throw settings.refuse(
-          Keys.POLICY, "a training layout needs all of its GPUs; use spare or abort");
-    }
+    RecoveryReader.refuseShrink(settings, "a training layout needs all of its GPUs");
     Model model = models.read(settings, folder);
     Layout layout = layout(settings, model, gpus);
     Training training = new Training(model, layout, settings.get(key("steps")));

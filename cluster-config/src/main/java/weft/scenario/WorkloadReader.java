@@ -148,10 +148,7 @@ final class WorkloadReader {
       throw settings.refuse(
           Keys.FORMAT, format + " is a format of traces; set workload.type = trace");
     }
-    if (settings.get(Keys.POLICY) == RecoverySpec.Policy.SHRINK) {
-      throw settings.refuse(
-          Keys.POLICY, "the flows of a file need all of their GPUs; use spare or abort");
-    }
+    RecoveryReader.refuseShrink(settings, "the flows of a file need all of their GPUs");
     TextFile file = folder.openFor(settings, Keys.FILE, MAX_FLOW_FILE_MEBIBYTES);
     save(Keys.FILE, "traffic" + ENDINGS.get(format), file.text());
     Traffic traffic =

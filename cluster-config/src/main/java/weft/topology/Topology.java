@@ -151,4 +151,8 @@ public interface Topology {
     DeviceKind kind = kind(device);
     return Words.of(kind) + "/" + (device - first(kind));
   }
+
+  default int nvSwitchesPerNode() {
+    return count(DeviceKind.NVSWITCH) / nodes();
+  }
 }

@@ -32,7 +32,10 @@ public record RunPlan(
                     workloads
                         .get(phase)
                         .chunks(
-                            scenario, scenario.phases().get(phase).workload(), demands.get(phase)))
+                            scenario,
+                            scenario.phases().get(phase).workload(),
+                            demands.get(phase),
+                            scenario.ranks()))
             .toList());
   }
 

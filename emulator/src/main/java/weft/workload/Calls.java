@@ -11,7 +11,6 @@ import weft.program.Encoding;
 import weft.program.Rank;
 import weft.program.RankProgram;
 import weft.program.Relay;
-import weft.topology.DeviceKind;
 import weft.topology.Topology;
 import weft.trace.Group;
 
@@ -121,9 +120,7 @@ final class Calls {
       this.chunks = plan.chunks();
       tagBits = (long) number << NUMBER_SHIFT;
       tokenBits = (slot + 1L) << SLOT_SHIFT;
-      switchOffset =
-          topology.nodeOf(group.member(member, 0))
-              * (topology.count(DeviceKind.NVSWITCH) / topology.nodes());
+      switchOffset = topology.nodeOf(group.member(member, 0)) * topology.nvSwitchesPerNode();
       id = inGroup(real.id());
       program = plan.workload().program(real.id() >= topology.gpus());
     }

@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import weft.device.ChunkSizes;
 import weft.program.Rank;
@@ -48,7 +49,7 @@ public final class JobsWorkload implements Workload {
 
   JobsWorkload(Scenario scenario, WorkloadSpec.Jobs jobs) {
     topology = scenario.cluster().topology();
-    switchesPerNode = topology.count(DeviceKind.NVSWITCH) / topology.nodes();
+    switchesPerNode = topology.nvSwitchesPerNode();
     memberOf = new int[topology.gpus()];
     rankOf = new int[topology.gpus()];
     Arrays.fill(memberOf, NONE);
@@ -75,10 +76,7 @@ public final class JobsWorkload implements Workload {
           alone instanceof FlowWorkload flows ? flows.startingAt(job.start().ps()) : alone;
       Demand demand = workload.demand();
       // Senders take turns by the chunk, so all have the same, also when one runs alone.
-      ChunkSizes own =
-          workload instanceof TraceWorkload
-              ? workload.chunks(scenario, job.workload(), demand)
-              : ChunkChoice.choose(scenario, job.workload(), demand, gpus.size());
+      ChunkSizes own = workload.chunks(scenario, job.workload(), demand, gpus.size());
       chunks =
           new ChunkSizes(
               Math.min(
@@ -129,29 +127,25 @@ public final class JobsWorkload implements Workload {
   }
 
   private RankProgram placed(Member member, RankProgram program, long startPs) {
-    return new Relocated(program, peer -> inCluster(member, peer), this::inJob, startPs);
-  }
-
-  private int inCluster(Member member, int peer) {
-    int node = nodeOfSwitch(peer);
-    return peer < topology.gpus()
-        ? member.spec.gpus().get(peer)
-        : node == NONE
-            ? peer
-            : peer
-                + switchesPerNode
-                    * (topology.nodeOf(member.spec.gpus().get(node * topology.gpusPerNode()))
-                        - node);
+    IntUnaryOperator gpuOf = member.spec.gpus()::get;
+    return new Relocated(program, peer -> renumbered(peer, gpuOf), this::inJob, startPs);
   }
 
   private int inJob(int device) {
+    return renumbered(device, gpu -> rankOf[gpu]);
+  }
+
+  /** An NVSwitch goes where its node's GPUs go, and other devices keep their numbers. */
+  private int renumbered(int device, IntUnaryOperator ofGpu) {
+    if (device < topology.gpus()) {
+      return ofGpu.applyAsInt(device);
+    }
     int node = nodeOfSwitch(device);
-    return device < topology.gpus()
-        ? rankOf[device]
-        : node == NONE
-            ? device
-            : device
-                + switchesPerNode * (topology.nodeOf(rankOf[node * topology.gpusPerNode()]) - node);
+    return node == NONE
+        ? device
+        : device
+            + switchesPerNode
+                * (topology.nodeOf(ofGpu.applyAsInt(node * topology.gpusPerNode())) - node);
   }
 
   private int nodeOfSwitch(int device) {
@@ -178,13 +172,13 @@ public final class JobsWorkload implements Workload {
 
   /** On a medium that no job uses, they are those of the other, or single packets. */
   @Override
-  public ChunkSizes chunks(Scenario scenario, WorkloadSpec spec, Demand asked) {
-    int least = Math.min(chunks.fabricBytes(), chunks.nvlinkBytes());
-    ChunkSizes usual = ChunkChoice.choose(scenario, spec, asked, scenario.ranks());
+  public ChunkSizes chunks(Scenario scenario, WorkloadSpec spec, Demand asked, int ranks) {
+
+    ChunkSizes usual = ChunkChoice.choose(scenario, spec, asked, ranks);
     return new ChunkSizes(
         chunks.fabricBytes() == Integer.MAX_VALUE ? usual.fabricBytes() : chunks.fabricBytes(),
         chunks.nvlinkBytes() == Integer.MAX_VALUE
-            ? Math.min(least, usual.nvlinkBytes())
+            ? Math.min(chunks.fabricBytes(), usual.nvlinkBytes())
             : chunks.nvlinkBytes());
   }
 

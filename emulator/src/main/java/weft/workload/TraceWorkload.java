@@ -165,7 +165,7 @@ public final class TraceWorkload implements Workload {
 
   /** The largest that any of its parts asks for. Each part keeps to its own. */
   @Override
-  public ChunkSizes chunks(Scenario scenario, WorkloadSpec spec, Demand asked) {
+  public ChunkSizes chunks(Scenario scenario, WorkloadSpec spec, Demand asked, int ranks) {
     return largestChunks;
   }
 }

@@ -46,7 +46,7 @@ public sealed interface Workload
   Demand demand();
 
   /** The largest chunks that it is to be sent in. */
-  default ChunkSizes chunks(Scenario scenario, WorkloadSpec spec, Demand asked) {
-    return ChunkChoice.choose(scenario, spec, asked, scenario.ranks());
+  default ChunkSizes chunks(Scenario scenario, WorkloadSpec spec, Demand asked, int ranks) {
+    return ChunkChoice.choose(scenario, spec, asked, ranks);
   }
 }
