@@ -15,8 +15,7 @@ import weft.transport.TransportModel;
 
 /** A GPU with its NIC. It runs a program, and takes in data as fast as its links bring it. */
 sealed class Gpu extends Station implements Device permits MeshGpu {
-  /** A day. Slowdowns multiply, and the clock must not overflow. */
-  private static final double LONGEST_COMPUTE_PS = 86_400e12;
+  
 
   private final LinkWatch watch;
   private final Port[] ports;

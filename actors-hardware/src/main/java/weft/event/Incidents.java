@@ -48,7 +48,13 @@ public final class Incidents {
     account.lostBytes += lostBytes;
   }
 
-  public void gapOpened(int fault) {
+  /** Adds what a fault did elsewhere. */
+public void add(Toll toll) {
+Account account = account(toll.fault());
+account.gpus.or(BitSet.valueOf(toll.gpus())); account.lostBytes += toll.lostBytes(); account.openGaps += toll.openGaps();
+account.mendedPs = Math.max(account.mendedPs, toll.mendedPs()); }
+
+public void gapOpened(int fault) {
     account(fault).openGaps++;
   }
 

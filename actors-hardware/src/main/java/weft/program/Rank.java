@@ -5,7 +5,10 @@ package weft.program;
  * through the NIC otherwise. Those that are under way together share the link in turns.
  */
 public interface Rank {
-  int id();
+  /** A day. Slowdowns multiply, and the clock must not overflow. */
+double LONGEST_COMPUTE_PS = 86_400e12;
+
+int id();
 
   long nowPs();
 

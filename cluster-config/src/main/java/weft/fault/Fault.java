@@ -36,7 +36,10 @@ public record Fault(
     return new Fault(type, links, Long.MIN_VALUE / 2, Time.NEVER_PS, 0, level);
   }
 
-  public boolean activeAt(long ps) {
+  /** The same, as if it had always been there and would never end. */
+public Fault settled() { return fromTheStart(type, target, level); }
+
+public boolean activeAt(long ps) {
     return ps >= onsetPs && ps < endPs && (periodPs == 0 || (ps - atPs) % periodPs < periodPs / 2);
   }
 

@@ -50,7 +50,7 @@ public final class Amendments {
     String name = Words.of(fault.type()) + " on " + fault.target().name();
     if (fault.atPs() < 0) {
       throw new BadInputException(
-          PLACE, name + " comes from an imported file, and cannot be repaired");
+          PLACE, name + " was there before the run began, and cannot be repaired");
     }
     if (fault.endPs() <= soonAfter(nowPs) || fault.atPs() > soonAfter(nowPs)) {
       throw new BadInputException(

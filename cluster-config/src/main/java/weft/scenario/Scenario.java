@@ -1,5 +1,6 @@
 package weft.scenario;
 
+import com.typesafe.config.ConfigRenderOptions;
 import com.typesafe.config.ConfigValueFactory;
 import java.util.List;
 import weft.fault.Fault;
@@ -38,7 +39,11 @@ public record Scenario(
     return ScenarioReader.read(source, List.of("faults=[]"));
   }
 
-  /** The same scenario with all jobs idle but one. */
+  /** Its text, less what a live run changes. */
+public ScenarioSource sourceWithoutFaults() {
+return new ScenarioSource(source.name(), Hocon.parse(new TextFile(source.name(), source.text())).withoutPath(Keys.FAULTS.path()).withoutPath(Keys.STOP_AT.path()).root().render(ConfigRenderOptions.concise()), source.files()); }
+
+/** The same scenario with all jobs idle but one. */
   public Scenario withOnlyJob(String name) {
     return ScenarioReader.read(
         source,

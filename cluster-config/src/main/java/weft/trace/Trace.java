@@ -33,14 +33,18 @@ public record Trace(
     return Linker.link("the training step", ranks, scripts, groups);
   }
 
-  public Script scriptOf(int rank) {
-    return scripts.get(rank / (ranks / scripts.size()));
-  }
+  /** The ranks that run one script. */
+public int width() { return ranks / scripts.size(); }
+
+/** Whether its ranks are stages, each cut evenly into groups. */
+public boolean isStaged() {
+return !groups.isEmpty() && groups.stream().allMatch(group -> group.stride() > 0 && width() % (group.stride() * group.size()) == 0); }
+
+public Script scriptOf(int rank) { return scripts.get(rank / width()); }
 
   /** The rank that this one means by a script's number. */
   public int peer(int rank, int script) {
-    int width = ranks / scripts.size();
-    return script * width + rank % width;
+    return script * width() + rank % width();
   }
 
   public long tasks() {

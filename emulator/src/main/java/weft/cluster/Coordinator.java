@@ -42,7 +42,7 @@ final class Coordinator {
   private @Nullable Crew crew;
   private int shards = -1;
   private int ready;
-  private @Nullable String lost;
+  private @Nullable String lost;private boolean replaced;
 
   private Coordinator(
       ActorContext<Message> context, ActorRef<ShardingEnvelope<Message>> region, Run run) {
@@ -92,11 +92,11 @@ final class Coordinator {
   }
 
   private Behavior<Message> next() {
-    if (lost == null && !run.outcome().isDone()) {
+    if (lost == null && !replaced && !run.outcome().isDone()) {
       return Behaviors.same();
     }
     entities.keySet().forEach(shard -> post.send(shard, new Parcel.Release()));
-    if (lost != null && !run.outcome().isDone()) {
+    if (lost != null && !replaced && !run.outcome().isDone()) {
       run.onLoss(lost);
     }
     return Behaviors.stopped();
@@ -166,7 +166,7 @@ final class Coordinator {
         || parcel instanceof Parcel.Orders
         || parcel instanceof Parcel.Amend) {
       steer(parcel);
-    } else if (parcel instanceof Parcel.Held held) {
+    } else if (parcel instanceof Parcel.Release) { replaced = true; } else if (parcel instanceof Parcel.Held held) {
       run.onHeld(held);
     } else if (parcel instanceof Parcel.Progress progress) {
       deliveredBytes.put(from, progress.deliveredBytes());

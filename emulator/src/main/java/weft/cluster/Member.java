@@ -1,5 +1,6 @@
 package weft.cluster;
 
+import weft.rehearsal.Rehearsals;
 import com.google.common.collect.Streams;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -33,7 +34,7 @@ public final class Member implements AutoCloseable {
 
   private final ActorSystem<Void> system;
   private final ActorRef<ShardingEnvelope<Message>> region;
-  private final AtomicInteger coordinators = new AtomicInteger();
+  private final AtomicInteger coordinators = new AtomicInteger();private final Rehearsals rehearsals = new Rehearsals();
 
   private Member(Membership membership, Workmeter meter, Optional<Address> seed) {
     // SLF4J complains on standard error if several threads race to set it up.
@@ -43,7 +44,7 @@ public final class Member implements AutoCloseable {
     region =
         ClusterSharding.get(system)
             .init(
-                Entity.of(ShardEntity.TYPE, entity -> ShardEntity.create(meter))
+                Entity.of(ShardEntity.TYPE, entity -> ShardEntity.create(meter, rehearsals))
                     .withEntityProps(DispatcherSelector.fromConfig("weft.shard-dispatcher"))
                     .withAllocationStrategy(
                         new PinnedPlacement(system.address(), system.classicSystem().deadLetters()))

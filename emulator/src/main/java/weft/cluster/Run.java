@@ -66,7 +66,11 @@ public final class Run {
     tell(new Parcel.Amend(amended.text()));
   }
 
-  /** Sets the wall seconds per emulated second, at least. */
+  /** As {@link #amend}, for a run that has looked ahead: it starts again, and catches up. */
+public synchronized void replay(ScenarioSource amended) {
+source = amended; tell(new Parcel.Release()); begin(); }
+
+/** Sets the wall seconds per emulated second, at least. */
   public synchronized void setPace(double wallPerEmulated) {
     pace = wallPerEmulated;
     order();

@@ -1,5 +1,9 @@
 package weft.cluster;
 
+import weft.event.Batch;
+import weft.engine.Cast;
+import weft.device.Device;
+import weft.rehearsal.Rehearsals;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -34,7 +38,7 @@ final class ShardEntity {
   private final ActorContext<Message> context;
   private final TimerScheduler<Message> timers;
   private final ActorRefResolver resolver;
-  private final Workmeter meter;
+  private final Workmeter meter;private final Rehearsals rehearsals;
   private int self;
   private int devices;
   private @Nullable PostOffice post;
@@ -48,20 +52,20 @@ final class ShardEntity {
   private boolean turnIsQueued;
 
   private ShardEntity(
-      ActorContext<Message> context, TimerScheduler<Message> timers, Workmeter meter) {
+      ActorContext<Message> context, TimerScheduler<Message> timers, Workmeter meter, Rehearsals rehearsals) { this.rehearsals = rehearsals;
     this.meter = meter;
     this.context = context;
     this.timers = timers;
     this.resolver = ActorRefResolver.get(context.getSystem());
   }
 
-  static Behavior<Message> create(Workmeter meter) {
+  static Behavior<Message> create(Workmeter meter, Rehearsals rehearsals) {
     return Behaviors.setup(
         context ->
             Behaviors.withTimers(
                 timers -> {
                   timers.startTimerWithFixedDelay(Message.Timer.TICK, PostOffice.TICK);
-                  ShardEntity entity = new ShardEntity(context, timers, meter);
+                  ShardEntity entity = new ShardEntity(context, timers, meter, rehearsals);
                   return Behaviors.receive(Message.class)
                       .onAnyMessage(entity::onMessage)
                       .onSignal(Terminated.class, coordinator -> entity.stop())
@@ -137,9 +141,18 @@ final class ShardEntity {
             setup.live(),
             (name, device) ->
                 context.spawn(new DeviceActor(device), name.replace('/', '-'), DEVICE_PROPS));
-    devices = shard.devices();
+    shard.spawnAll();
+shard.start(plan.isRehearsed() ? rehearsals.director(plan, new ExcerptHost()) : Cast.Director.EVERY_RANK);
+devices = shard.devices();
     meter.countDevices(devices);
     rounds = new Rounds(shard, self, office, plan.scenario(), setup, meter);
     office.send(Message.COORDINATOR, new Parcel.Ready());
   }
+
+/** The devices of an excerpt are children of the shard that emulates it. */
+private final class ExcerptHost implements Rehearsals.Host {
+@Override public ActorRef<Batch> spawn(Device device) { return context.spawnAnonymous(new DeviceActor(device), DEVICE_PROPS); }
+
+@Override public void stop(ActorRef<Batch> actor) { context.stop(actor); }
+}
 }

@@ -1,5 +1,9 @@
 package weft.engine;
 
+import java.util.Collections;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,22 +18,22 @@ final class DeviceGroup {
   private final long windowPs;
   private final Calendar calendar = new Calendar();
   private final LongArrayList entries = new LongArrayList();
-  private final List<ActorRef<Batch>> actors = new ArrayList<>();
+  private final List<@Nullable ActorRef<Batch>> actors;
+private final IntFunction<ActorRef<Batch>> maker;
 
   private final Window window;
   private long windowStartPs;
   private int running;
 
-  DeviceGroup(int[] ids, long windowPs, ChunkPool chunks, boolean hasGpus) {
+  /** {@code maker} spawns the device of a number. */
+DeviceGroup(int[] ids, long windowPs, ChunkPool chunks, boolean hasGpus, IntFunction<ActorRef<Batch>> maker) {
+this.maker = maker; this.actors = new ArrayList<>(Collections.nCopies(ids.length, null));
     this.ids = ids;
     this.windowPs = windowPs;
     this.window = new Window(ids.length, chunks, hasGpus);
   }
 
-  /** Adds the next of the group's devices. */
-  void add(ActorRef<Batch> actor) {
-    actors.add(actor);
-  }
+  void spawnAll() { IntStream.range(0, ids.length).forEach(this::actor); }
 
   /** The start of the first window that has an event. */
   long nextWindowPs() {
@@ -47,7 +51,7 @@ final class DeviceGroup {
       window.open(startPs, entries);
       for (int index = window.nextDevice(); index >= 0; index = window.nextDevice()) {
         running = ids[index];
-        actors.get(index).tell(window);
+        actor(index).tell(window);
         window.requirePlayed();
       }
     }
@@ -76,4 +80,9 @@ final class DeviceGroup {
     long number = atPs / windowPs;
     calendar.add(number, Window.key(atPs - number * windowPs, sender), event, index);
   }
+
+private ActorRef<Batch> actor(int index) {
+ActorRef<Batch> actor = actors.get(index);
+if (actor == null) { actor = maker.apply(ids[index]); actors.set(index, actor); }
+return actor; }
 }

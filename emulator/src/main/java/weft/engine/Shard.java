@@ -1,5 +1,9 @@
 package weft.engine;
 
+import java.util.SortedMap;
+
+import java.util.Map;
+import java.util.TreeMap;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,7 +49,13 @@ public final class Shard implements Timeline {
   private final Partition partition;
   private final int index;
   private final int[] ids;
-  private final List<Device> devices = new ArrayList<>();
+  
+/** Those that have been spawned, by their numbers. */
+private final SortedMap<Integer, Device> devices = new TreeMap<>();
+
+private final Spawner spawner;
+private final Cast.Books books;
+
   private final ChunkPool chunks = new ChunkPool();
   private final Tally tally = new Tally();
   private final Incidents incidents = new Incidents();
@@ -60,7 +70,7 @@ public final class Shard implements Timeline {
   private final long switchWindowPs;
   private final long roundPs;
   private final long stopAtPs;
-  private DeviceGroup active;
+  private DeviceGroup active;private Cast.Director director = Cast.Director.EVERY_RANK;
   private Journal journal = new Journal();
   private ProgramSource programs = gpu -> Optional.empty();
   private long roundEndPs;
@@ -70,11 +80,11 @@ public final class Shard implements Timeline {
     ActorRef<Batch> spawn(String name, Device device);
   }
 
-  /** A {@code live} shard may be given faults while it runs. */
+  /** A {@code live} shard may be given faults while it runs. A device is spawned on its first event. */
   public Shard(RunPlan plan, Partition partition, int index, boolean live, Spawner spawner) {
     this.topology = plan.topology();
     this.partition = partition;
-    this.index = index;
+    this.index = index;this.spawner = spawner;
 
     Scenario scenario = plan.scenario();
     LinkModels links = new LinkModels(scenario.cluster(), scenario.network(), plan.largestChunks());
@@ -90,14 +100,12 @@ public final class Shard implements Timeline {
         new DeviceGroup(
             IntStream.of(ids).filter(id -> !partition.isFabricSwitch(id)).toArray(),
             nodeWindowPs,
-            chunks,
-            true);
+            chunks, true, this::spawn);
     switches =
         new DeviceGroup(
             IntStream.of(ids).filter(partition::isFabricSwitch).toArray(),
             switchWindowPs,
-            chunks,
-            false);
+            chunks, false, this::spawn);
     active = nodes;
     outbox = new Outbox(chunks, partition.shards());
 
@@ -110,15 +118,14 @@ public final class Shard implements Timeline {
             scenario.recovery().repairedLocallyAfterPs(),
             device -> partition.shardOf(device) == index);
     faultClock.set(scenario.faults(), 0);
-    ProgramSource current = device -> programs.programFor(device);
-    for (int id : ids) {
-      Device device = hardware.device(id, current);
-      devices.add(device);
-      groupOf(id).add(spawner.spawn(topology.name(id), device));
-    }
-    job = new Job(scenario, health, plan.workload());
-    begin(job.current());
-  }
+    books = new Cast.Books(site, meters, health);
+job = new Job(scenario, health, plan.workload()); }
+
+/** Spawns every device now, in the order that keeps neighbours together in memory. */
+public void spawnAll() { nodes.spawnAll(); switches.spawnAll(); }
+
+/** Begins the job's first attempt. */
+public void start(Cast.Director ofAttempts) { director = ofAttempts; begin(job.current()); }
 
   /** Where this shard stands. Events in its outbox count as its own. */
   public Pulse pulse() {
@@ -186,7 +193,7 @@ public final class Shard implements Timeline {
 
   /** A new probe on this shard's devices. */
   public Probe probe() {
-    return new Probe(topology, ids, devices, tally, () -> journal);
+    return new Probe(topology, ids, List.copyOf(devices.values()), tally, () -> journal);
   }
 
   public int devices() {
@@ -234,16 +241,15 @@ public final class Shard implements Timeline {
     List<Wait> waits = new ArrayList<>();
     LongArrayList portRows = new LongArrayList();
     boolean routed = topology.isRouted();
-    for (int i = 0; i < ids.length; i++) {
-      if (stalled) {
-        waits.addAll(Wait.at(chunks, ids[i], devices.get(i).ports()));
+    for (Map.Entry<Integer, Device> device : devices.entrySet()) { int id = device.getKey(); if (stalled) {
+        waits.addAll(Wait.at(chunks, id, device.getValue().ports()));
       }
-      for (Port port : devices.get(i).ports()) {
+      for (Port port : device.getValue().ports()) {
         if (port.sentWireBytes() > 0
-            && (routed || !topology.plugged(ids[i], port.index()).medium().isScaleUp())) {
+            && (routed || !topology.plugged(id, port.index()).medium().isScaleUp())) {
           tally.maxQueueBytes = Math.max(tally.maxQueueBytes, port.maxQueueBytes());
           if (withPorts) {
-            PortRow.pack(ids[i], port, portRows);
+            PortRow.pack(id, port, portRows);
           }
         }
       }
@@ -262,7 +268,8 @@ public final class Shard implements Timeline {
 
   private void begin(Attempt attempt) {
     journal = new Journal();
-    programs = attempt.programs(topology.gpus(), journal);
+    Cast cast = director.cast(attempt, journal, books);
+programs = device -> device < topology.gpus() && !cast.gpus().get(device) ? Optional.empty() : cast.programs().programFor(device);
     incidents.forgetBreaks();
     hardware.setChunks(chunksByPhase.get(attempt.stage().phase()));
     // A stall can fall inside the round that has just been run.
@@ -273,14 +280,19 @@ public final class Shard implements Timeline {
             rewiring ->
                 rewire(attempt.slice().orElseThrow(), Math.max(rewiring.atPs(), roundEndPs)));
     tally.progressPs = startPs;
-    tally.unfinishedRanks =
-        attempt.gpus().stream().filter(gpu -> partition.shardOf(gpu) == index).count();
-    IntStream.of(ids)
-        .filter(id -> id < topology.gpus())
-        .forEach(gpu -> file(startPs, gpu, gpu, Event.of(Event.START, 0, attempt.number())));
+    int[] own = cast.gpus().stream().filter(gpu -> partition.shardOf(gpu) == index).toArray();
+tally.unfinishedRanks = own.length;
+// The GPUs of the attempt before have to stop, too.
+(attempt.number() == 0 ? IntStream.of(own) : IntStream.of(ids).filter(id -> id < topology.gpus()))
+   .forEach(gpu -> file(startPs, gpu, gpu, Event.of(Event.START, 0, attempt.number())));
   }
 
-  private void rewire(Slice slice, long atPs) {
+  private ActorRef<Batch> spawn(int id) {
+Device device = hardware.device(id, own -> programs.programFor(own));
+devices.put(id, device);
+return spawner.spawn(topology.name(id), device); }
+
+private void rewire(Slice slice, long atPs) {
     hardware.setSlice(slice);
     IntStream.of(ids).forEach(id -> file(atPs, id, id, Event.of(Event.REWIRE, 0, 0)));
   }

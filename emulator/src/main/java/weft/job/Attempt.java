@@ -1,5 +1,6 @@
 package weft.job;
 
+import java.util.function.IntFunction;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -53,20 +54,20 @@ public record Attempt(
     return fault.target().gpus().stream().anyMatch(members::get);
   }
 
-  /** The programs of this attempt, which write into the journal. */
-  public ProgramSource programs(int clusterGpus, Journal journal) {
+  /** Puts programs on the GPUs of their ranks. The switches work for {@code served}. */
+public ProgramSource programs(int clusterGpus, Workload served, IntFunction<RankProgram> ofRank) {
     int[] rankOf = new int[clusterGpus];
     Arrays.fill(rankOf, -1);
     IntStream.range(0, gpus.size()).forEach(rank -> rankOf[gpus.get(rank)] = rank);
     boolean inPlace = IntStream.range(0, gpus.size()).allMatch(rank -> rankOf[rank] == rank);
     return gpu -> {
       if (gpu >= clusterGpus) {
-        return workload.programForSwitch(gpu);
+        return served.programForSwitch(gpu);
       }
       if (rankOf[gpu] < 0) {
         return Optional.empty();
       }
-      RankProgram program = workload.programFor(rankOf[gpu], journal);
+      RankProgram program = ofRank.apply(rankOf[gpu]);
       // Storage has the same number for all.
       return Optional.of(
           inPlace

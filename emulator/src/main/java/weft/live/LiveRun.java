@@ -1,5 +1,6 @@
 package weft.live;
 
+import weft.scenario.WorkloadSpec;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -297,8 +298,9 @@ public final class LiveRun {
       try {
         Scenario amended = change.apply(held == null ? 0 : hold(held));
         keeper.accept(amended.source());
-        scenario = amended;
-        if (held != null) {
+boolean lookedAhead = scenario.workload() instanceof WorkloadSpec.Recorded && RunPlan.of(scenario).isRehearsed();
+scenario = amended;
+if (held != null && lookedAhead) { held.replay(amended.source()); } else if (held != null) {
           held.amend(amended.source());
         }
         return amended;
@@ -364,7 +366,7 @@ public final class LiveRun {
       telemetry.note(
           nowPs,
           "started",
-          (losses.get() == 0 ? "Started on " : "Catching up on ")
+          (nowPs == 0 ? "Started on " : "Catching up on ")
               + jvms
               + (jvms == 1 ? " JVM" : " JVMs"));
     }

@@ -1,5 +1,6 @@
 package weft.plan;
 
+import weft.workload.TraceWorkload;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.ToDoubleFunction;
@@ -24,7 +25,9 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
   /** Measured on two cores at 100,000 GPUs: between that of trees and of lock-step algorithms. */
   private static final double CHUNK_HOPS_PER_THREAD_SECOND = 3e5;
 
-  private static final double IDLE_STEPS_PER_CHUNK_HOP = 10;
+  /** About what the excerpts of a large training job take. */
+private static final double REHEARSED_HOPS = 5e7;
+
   private static final double LONG_RUN_SECONDS = 1800;
 
   /** Measured sizes on the heap, with room for the collector to work. */
@@ -50,32 +53,11 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
   private static Forecast of(RunPlan plan, Demand demand, ChunkSizes chunks) {
     Topology topology = plan.topology();
 
-    boolean striped =
-        demand.stream().map(stream -> stream.kernel().near().encoding().striped()).orElse(true);
-    int stripes = striped && topology.count(DeviceKind.NVSWITCH) > 0 ? topology.scaleUpPorts(0) : 1;
-    double pieces =
-        demand.stream()
-            .map(stream -> stream.kernel().pieces(stream.bytes(), chunks.fabricBytes()))
-            .orElse(1);
-    ToDoubleFunction<Demand.Sample> fabricTurns =
-        message -> Math.max(pieces, Math.ceil((double) message.bytes() / chunks.fabricBytes()));
-    double fabricChunks = demand.sum(Medium.FABRIC, fabricTurns);
-    double hops =
-        demand.sum(Medium.FABRIC, message -> message.hops() * fabricTurns.applyAsDouble(message))
-            + demand.sum(
-                Medium.NVLINK,
-                message -> {
-                  // What is for an NVSwitch itself is not striped.
-                  int ways = message.hops() == 1 ? 1 : stripes;
-                  return message.hops()
-                      * ways
-                      * Math.max(
-                          pieces,
-                          Math.ceil((double) message.bytes() / ways / chunks.nvlinkBytes()));
-                })
-            + demand.idleSteps() / IDLE_STEPS_PER_CHUNK_HOP;
-
-    double ports = IntStream.range(0, topology.devices()).mapToDouble(topology::ports).sum();
+    double fabricChunks = demand.sum(Medium.FABRIC, message -> demand.turns(message, 1, chunks.fabricBytes(), chunks));
+double hops = plan.workload() instanceof TraceWorkload trace
+  ? Math.min(trace.chunkHops(), plan.isRehearsed() ? REHEARSED_HOPS : Double.POSITIVE_INFINITY)
+  : demand.chunkHops(topology, chunks);
+double ports = IntStream.range(0, topology.devices()).mapToDouble(topology::ports).sum();
     double heapBytes =
         topology.devices() * BYTES_PER_DEVICE
             + ports * BYTES_PER_PORT

@@ -20,8 +20,7 @@ import weft.trace.Group;
  * tokens.
  */
 final class Calls {
-  /** A token below this bit belongs to the program that owns the calls. */
-  static final int SLOT_SHIFT = 35;
+  
 
   private static final int NUMBER_SHIFT = 40;
 
@@ -77,7 +76,7 @@ final class Calls {
   }
 
   void onWake(long token) {
-    Call call = Objects.requireNonNull(bySlot.get((int) (token >>> SLOT_SHIFT) - 1));
+    Call call = Objects.requireNonNull(bySlot.get((int) (token >>> Carrier.TOKEN_SHIFT) - 1));
     call.program.onWake(call, token ^ call.tokenBits);
     if (call.program.done()) {
       bySlot.set(call.slot, null);
@@ -119,10 +118,10 @@ final class Calls {
       this.onDone = onDone;
       this.chunks = plan.chunks();
       tagBits = (long) number << NUMBER_SHIFT;
-      tokenBits = (slot + 1L) << SLOT_SHIFT;
+      tokenBits = (slot + 1L) << Carrier.TOKEN_SHIFT;
       switchOffset = topology.nodeOf(group.member(member, 0)) * topology.nvSwitchesPerNode();
       id = inGroup(real.id());
-      program = plan.workload().program(real.id() >= topology.gpus());
+      program = plan.workload().program(real.id() >= topology.gpus(), plan.steps());
     }
 
     int inGroup(int device) {

@@ -54,9 +54,7 @@ public final class CollectiveWorkload implements Workload {
     return plan;
   }
 
-  CollectiveProgram program(boolean ofSwitch) {
-    return new CollectiveProgram(
-        plan.schedule(),
+  CollectiveProgram program(boolean ofSwitch, int mostSteps) { return new CollectiveProgram( plan.schedule().cutTo(mostSteps),
         ofSwitch ? inSwitch : plan.kernel(),
         repetitions,
         ofSwitch ? 0 : spec.compute().ps());
@@ -64,7 +62,7 @@ public final class CollectiveWorkload implements Workload {
 
   @Override
   public RankProgram programFor(int rank, Journal journal) {
-    CollectiveProgram program = program(false);
+    CollectiveProgram program = program(false, Integer.MAX_VALUE);
     journal.follow(
         () -> new Journal.RankRow(rank, program.done(), program.finished(), program.finishedPs()));
     return program;
@@ -72,7 +70,7 @@ public final class CollectiveWorkload implements Workload {
 
   @Override
   public Optional<RankProgram> programForSwitch(int device) {
-    return Algorithms.isInNetwork(plan.algorithm()) ? Optional.of(program(true)) : Optional.empty();
+    return Algorithms.isInNetwork(plan.algorithm()) ? Optional.of(program(true, Integer.MAX_VALUE)) : Optional.empty();
   }
 
   @Override

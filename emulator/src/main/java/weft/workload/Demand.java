@@ -1,5 +1,6 @@
 package weft.workload;
 
+import weft.device.ChunkSizes;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.ToDoubleFunction;
@@ -24,7 +25,9 @@ public record Demand(
     double openMessages,
     Optional<Stream> stream,
     double repetitions) {
-  /** Messages of about {@code bytes} that {@code depth} GPUs in a row pass on, piece by piece. */
+  private static final double IDLE_STEPS_PER_CHUNK_HOP = 10;
+
+/** Messages of about {@code bytes} that {@code depth} GPUs in a row pass on, piece by piece. */
   public record Stream(long bytes, int depth, int fabricDepth, Kernel kernel) {}
 
   /** One message of the sample, over {@code hops} links. */
@@ -52,7 +55,24 @@ public record Demand(
         / Math.max(1, bytes(medium));
   }
 
-  /** A measure of each message, summed over all on a medium. */
+  /** The work of emulating it. */
+public double chunkHops(Topology topology, ChunkSizes chunks) {
+  boolean striped = stream.map(own -> own.kernel().near().encoding().striped()).orElse(true);
+  int stripes = striped && topology.count(DeviceKind.NVSWITCH) > 0 ? topology.scaleUpPorts(0) : 1;
+  return sum(Medium.FABRIC, message -> message.hops() * turns(message, 1, chunks.fabricBytes(), chunks))
+    + sum(Medium.NVLINK, message -> {
+        // What is for an NVSwitch itself is not striped.
+        int ways = message.hops() == 1 ? 1 : stripes;
+        return message.hops() * ways * turns(message, ways, chunks.nvlinkBytes(), chunks); })
+    + idleSteps / IDLE_STEPS_PER_CHUNK_HOP;
+}
+
+/** The turns that a message takes, each of so many chunks. */
+public double turns(Sample message, int ways, int chunkBytes, ChunkSizes chunks) {
+  return Math.max(stream.map(own -> own.kernel().pieces(own.bytes(), chunks.fabricBytes())).orElse(1), Math.ceil((double) message.bytes() / ways / chunkBytes));
+}
+
+/** A measure of each message, summed over all on a medium. */
   public double sum(Medium medium, ToDoubleFunction<Sample> measure) {
     return messages.stream()
         .filter(sample -> sample.medium() == medium)

@@ -6,7 +6,7 @@ import weft.trace.Script;
 import weft.trace.Task;
 
 /** Divides one rank's time between its GPU's work and the tasks that kept the GPU waiting. */
-public final class TimeSplit {
+public final class TimeSplit implements TraceProgram.Watcher {
   public static final int COMPUTE = 0;
   public static final int MESSAGES = 1;
 
@@ -21,17 +21,18 @@ public final class TimeSplit {
   private final int[] releasedBy;
   private long countedUntilPs;
 
-  TimeSplit(Script script, int groups, long startPs) {
+  TimeSplit(Script script, int groups) {
     this.script = script;
     spentPs = new long[FIRST_GROUP + groups];
     endPs = new long[script.size()];
     releasedBy = new int[script.size()];
     Arrays.fill(releasedBy, NONE);
-    countedUntilPs = startPs;
-  }
+    }
+
+@Override public void onStart(long nowPs) { countedUntilPs = nowPs; }
 
   /** The end of a GPU's task settles the time since the last, along the chain that led to it. */
-  void ended(int task, long nowPs) {
+  @Override public void onEnd(int task, long nowPs) {
     endPs[task] = nowPs;
     script.node(task).followers(true).forEach(follower -> releasedBy[follower] = task);
     if (kindOf(task) == COMPUTE) {

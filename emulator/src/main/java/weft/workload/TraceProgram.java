@@ -18,41 +18,34 @@ import weft.trace.Task;
 /**
  * Runs one rank's script: each task as soon as what it waits for is done, and its stream is free.
  */
-final class TraceProgram implements RankProgram {
-  /** It marks the tag of a plain message, whose number is the rest. */
-  private static final long MESSAGE = Long.MIN_VALUE;
-
-  private final TraceWorkload workload;
-  private final int rankNumber;
-  private final Script script;
-  private final Calls calls;
-  private final int[] waits;
+public final class TraceProgram implements RankProgram {
+  
+private final Script script;
+private final Carrier carrier;
+private final Watcher watcher;
+private final int[] waits;
   private final Deque<Integer> ready = new ArrayDeque<>();
 
   /** The first task of each stream is under way. */
   private final Map<Integer, Deque<Integer>> streams = new HashMap<>();
 
-  /** By the message's number: the task that sends it or waits for it, and what has come of it. */
-  private final Int2IntOpenHashMap waiting = new Int2IntOpenHashMap(2);
-
-  private final Long2LongOpenHashMap arrivedBytes = new Long2LongOpenHashMap(2);
-  private final Long2LongOpenHashMap arrivedPs = new Long2LongOpenHashMap(2);
-  private @Nullable TimeSplit split;
   private int finished;
   private long finishedPs;
 
-  TraceProgram(TraceWorkload workload, int rankNumber, Script script, Calls calls) {
-    this.workload = workload;
-    this.rankNumber = rankNumber;
-    this.script = script;
-    this.calls = calls;
+  /** Hears of the start, and of the end of each task. */
+public interface Watcher {
+  default void onStart(long nowPs) {}
+
+  void onEnd(int task, long nowPs);
+}
+
+TraceProgram(Script script, Carrier carrier, Watcher watcher) {
+this.script = script; this.carrier = carrier; this.watcher = watcher;
     this.waits = IntStream.range(0, script.size()).map(task -> script.node(task).waits()).toArray();
   }
 
-  Journal.RankRow row() {
-    return new Journal.RankRow(
-        rankNumber, done(), finished, finishedPs, split == null ? List.of() : split.spentPs());
-  }
+  Journal.RankRow row(int rank, List<Long> spentPs) {
+return new Journal.RankRow(rank, done(), finished, finishedPs, spentPs); }
 
   @Override
   public boolean done() {
@@ -61,9 +54,7 @@ final class TraceProgram implements RankProgram {
 
   @Override
   public void onStart(Rank rank) {
-    if (workload.training().isPresent()) {
-      split = new TimeSplit(script, workload.trace().groups().size(), rank.nowPs());
-    }
+    watcher.onStart(rank.nowPs());
 
     IntStream.range(0, waits.length).filter(task -> waits[task] == 0).forEach(ready::add);
     startReady(rank);
@@ -71,29 +62,18 @@ final class TraceProgram implements RankProgram {
 
   @Override
   public void onData(Rank rank, int src, long tag, long bytes, long tailPs) {
-    if (tag >= 0) {
-      calls.onData(src, tag, bytes, tailPs);
-      return;
-    }
-    int message = (int) tag;
-    arrivedBytes.addTo(message, bytes);
-    arrivedPs.mergeLong(message, tailPs, Math::max);
-    endIfReceived(rank, message);
+    carrier.onData(rank, src, tag, bytes, tailPs);
   }
 
   @Override
   public void onSent(Rank rank, long tag, long tailPs) {
-    if (tag >= 0) {
-      calls.onSent(tag, tailPs);
-    } else {
-      rank.wakeAt(tailPs, waiting.remove((int) tag));
-    }
+    carrier.onSent(rank, tag, tailPs);
   }
 
   @Override
   public void onWake(Rank rank, long token) {
-    if (token >>> Calls.SLOT_SHIFT > 0) {
-      calls.onWake(token);
+    if (carrier.isHalted(rank.nowPs())) { return; }
+if (token >>> Carrier.TOKEN_SHIFT > 0) { carrier.onWake(rank, token);
     } else {
       end(rank, (int) token);
     }
@@ -112,7 +92,7 @@ final class TraceProgram implements RankProgram {
           compute(rank, task);
         }
       } else {
-        communicate(rank, task, node);
+        carrier.start(rank, task, node, () -> end(rank, task));
         release(node.followers(false));
       }
     }
@@ -122,47 +102,15 @@ final class TraceProgram implements RankProgram {
     Task.Compute compute = (Task.Compute) script.node(task).task();
     rank.wakeAt(
         rank.nowPs()
-            + (compute.stream() == Task.Compute.GPU ? rank.compute(compute.ps()) : compute.ps()),
+            + (compute.stream() == Task.Compute.GPU ? carrier.compute(rank, compute.ps()) : compute.ps()),
         task);
     release(script.node(task).followers(false));
-  }
-
-  private void communicate(Rank rank, int task, Script.Node node) {
-    if (node.task() instanceof Task.Collective collective) {
-      calls.start(
-          rank,
-          node.match(),
-          workload.trace().groups().get(collective.group()),
-          rankNumber,
-          workload.plans().of(collective, rankNumber),
-          () -> end(rank, task));
-      return;
-    }
-    waiting.put(node.match(), task);
-    if (node.task() instanceof Task.Send send) {
-      long bytes = workload.trace().messageBytes().get(node.match());
-      int to = workload.trace().peer(rankNumber, send.to());
-      rank.open(to, 0, MESSAGE | node.match(), bytes, workload.messageEncoding(rank.isNear(to)))
-          .release(bytes, 0);
-    } else {
-      endIfReceived(rank, node.match());
-    }
-  }
-
-  private void endIfReceived(Rank rank, int message) {
-    if (waiting.containsKey(message)
-        && arrivedBytes.get(message) == workload.trace().messageBytes().get(message)) {
-      arrivedBytes.remove(message);
-      rank.wakeAt(Math.max(rank.nowPs(), arrivedPs.remove(message)), waiting.remove(message));
-    }
   }
 
   private void end(Rank rank, int task) {
     finished++;
     finishedPs = rank.nowPs();
-    if (split != null) {
-      split.ended(task, finishedPs);
-    }
+    watcher.onEnd(task, finishedPs);
     if (script.node(task).task() instanceof Task.Compute compute) {
       Deque<Integer> stream = Objects.requireNonNull(streams.get(compute.stream()));
       stream.remove();

@@ -1,5 +1,8 @@
 package weft.workload;
 
+import java.util.stream.IntStream;
+import java.util.Map;
+import weft.collective.Schedule;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -24,6 +27,7 @@ public final class TraceWorkload implements Workload {
   private final Trace trace;
   private final Optional<Training> training;
   private final GroupPlans plans;
+private final Map<Task, Integer> steps;
   private final Demand demand;
   private final ChunkSizes messageChunks;
   private ChunkSizes largestChunks;
@@ -31,7 +35,7 @@ public final class TraceWorkload implements Workload {
   TraceWorkload(Scenario scenario, WorkloadSpec.Recorded spec, boolean relocated) {
     this.topology = scenario.cluster().topology();
     this.trace = spec.trace();
-    this.training = spec.training();
+    this.training = spec.training();this.steps = Map.of();
     this.plans = new GroupPlans(scenario, spec, relocated);
     long[] sampled = Demand.spread(trace.ranks(), SAMPLED_RANKS);
     double weight = (double) trace.ranks() / sampled.length;
@@ -43,12 +47,7 @@ public final class TraceWorkload implements Workload {
       for (int task = 0; task < script.size(); task++) {
         if (script.node(task).task() instanceof Task.Send send) {
           messages.add(
-              Demand.Sample.of(
-                  topology,
-                  (int) rank,
-                  trace.peer((int) rank, send.to()),
-                  Math.max(1, send.bytes()),
-                  weight));
+              sampleOf(send, (int) rank, weight));
         } else if (script.node(task).task() instanceof Task.Collective collective) {
           GroupPlans.Plan plan = plans.of(collective, (int) rank);
           if (!uses.containsKey(plan)) {
@@ -85,7 +84,11 @@ public final class TraceWorkload implements Workload {
             1);
   }
 
-  public Trace trace() {
+  private TraceWorkload(TraceWorkload whole, Trace part, Map<Task, Integer> steps) {
+this.topology = whole.topology; this.trace = part; this.training = Optional.empty(); this.steps = steps; this.plans = whole.plans;
+this.demand = whole.demand; this.messageChunks = whole.messageChunks; this.largestChunks = whole.largestChunks; }
+
+public Trace trace() {
     return trace;
   }
 
@@ -93,9 +96,45 @@ public final class TraceWorkload implements Workload {
     return training;
   }
 
-  GroupPlans plans() {
-    return plans;
+  GroupPlans.Plan planOf(Task.Collective collective, int rank) {
+  GroupPlans.Plan plan = plans.of(collective, rank);
+  Integer some = steps.get(collective);
+  return some == null ? plan : plan.cutTo(some);
+}
+
+/** Other scripts for the same ranks and groups, whose rings stop after so many steps. */
+public TraceWorkload excerpt(Trace part, Map<Task, Integer> stepsByTask) {
+  return new TraceWorkload(this, part, stepsByTask);
+}
+
+/** That of a send or a collective on this rank. */
+public Effort effortOf(Task task, int rank) {
+  if (task instanceof Task.Collective collective) {
+    GroupPlans.Plan plan = plans.of(collective, rank);
+    Schedule schedule = plan.workload().plan().schedule();
+    return Effort.of(plan.demand(), plan.chunkHops() / trace.groups().get(collective.group()).size(), schedule.steps(), schedule.periodSteps());
   }
+  Task.Send send = (Task.Send) task;
+  int last = rank / trace.width() * trace.width() + trace.width() - 1;
+  Demand ends = new Demand(
+      IntStream.of(rank, last).mapToObj(src -> sampleOf(send, src, 0.5)).toList(), 0, 0, Optional.empty(), 1);
+  return Effort.of(ends, ends.chunkHops(topology, messageChunks), 1, 0);
+}
+
+/** An estimate, for when every task is emulated on every rank. */
+public double chunkHops() {
+  long[] sampled = Demand.spread(trace.scripts().size(), SAMPLED_RANKS);
+  double hops = 0;
+  for (long stage : sampled) {
+    int rank = (int) stage * trace.width();
+    Script script = trace.scriptOf(rank);
+    for (int position = 0; position < script.size(); position++) {
+      Task task = script.node(position).task();
+      hops += task instanceof Task.Send || task instanceof Task.Collective ? effortOf(task, rank).hopsPerRank() : 0;
+    }
+  }
+  return hops * trace.ranks() / sampled.length;
+}
 
   Encoding messageEncoding(boolean near) {
     return Encoding.PLAIN.inChunksOf(
@@ -104,62 +143,20 @@ public final class TraceWorkload implements Workload {
 
   @Override
   public RankProgram programFor(int rank, Journal journal) {
-    TraceProgram program =
-        new TraceProgram(
-            this,
-            rank,
-            rank < trace.ranks() ? trace.scriptOf(rank) : new Script(),
-            new Calls(topology));
-    journal.follow(program::row);
-    return program;
-  }
+    return journalled(rank, 1, new ChunkCarrier(this, rank, new Calls(topology)), journal); }
 
-  /** An NVSwitch joins a collective when the first chunk of it comes. */
-  @Override
-  public Optional<RankProgram> programForSwitch(int device) {
-    Calls calls = new Calls(topology);
-    return Optional.of(
-        new RankProgram() {
-          @Override
-          public void onStart(Rank rank) {
-            // It has nothing of its own to do.
-          }
+/** The program of one rank, watched in place of a journal. */
+public RankProgram programFor(int rank, TraceProgram.Watcher watcher) {
+return new TraceProgram(trace.scriptOf(rank), new ChunkCarrier(this, rank, new Calls(topology)), watcher); }
 
-          @Override
-          public void onData(Rank rank, int src, long tag, long bytes, long tailPs) {
-            int number = Calls.numberIn(tag);
-            if (!calls.isRunning(number)) {
-              Task.Collective collective = trace.collectives().get(number);
-              calls.start(
-                  rank,
-                  number,
-                  trace.groups().get(collective.group()),
-                  src,
-                  plans.of(collective, src),
-                  () -> {});
-            }
-            calls.onData(src, tag, bytes, tailPs);
-          }
+/** The program of a stage's first rank, which stands for all there. */
+public RankProgram programForStage(int first, Carrier carrier, Journal journal) {
+return journalled(first, trace.width(), carrier, journal); }
 
-          @Override
-          public void onSent(Rank rank, long tag, long tailPs) {
-            calls.onSent(tag, tailPs);
-          }
+@Override
+public Optional<RankProgram> programForSwitch(int device) { return Optional.of(new SummingProgram(this, new Calls(topology))); }
 
-          @Override
-          public void onWake(Rank rank, long token) {
-            calls.onWake(token);
-          }
-
-          @Override
-          public boolean done() {
-            return false;
-          }
-        });
-  }
-
-  @Override
-  public Demand demand() {
+@Override public Demand demand() {
     return demand;
   }
 
@@ -168,4 +165,16 @@ public final class TraceWorkload implements Workload {
   public ChunkSizes chunks(Scenario scenario, WorkloadSpec spec, Demand asked, int ranks) {
     return largestChunks;
   }
+
+private Demand.Sample sampleOf(Task.Send send, int rank, double weight) {
+return Demand.Sample.of(topology, rank, trace.peer(rank, send.to()), Math.max(1, send.bytes()), weight); }
+
+/** The program of one rank, which is entered in the journal for so many from it on. */
+private RankProgram journalled(int first, int ranks, Carrier carrier, Journal journal) {
+  Script script = first < trace.ranks() ? trace.scriptOf(first) : new Script();
+  Optional<TimeSplit> split = training.map(unused -> new TimeSplit(script, trace.groups().size()));
+  TraceProgram program = new TraceProgram(script, carrier, split.isPresent() ? split.get() : (task, nowPs) -> {});
+  IntStream.range(first, first + ranks).forEach(rank -> journal.follow(() -> program.row(rank, split.map(TimeSplit::spentPs).orElse(List.of()))));
+  return program;
+}
 }

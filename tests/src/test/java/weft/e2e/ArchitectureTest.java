@@ -40,7 +40,7 @@ class ArchitectureTest {
     "weft.workload",
     "weft.job",
     "weft.plan",
-    "weft.engine",
+    "weft.engine", "weft.rehearsal",
     "weft.cluster",
     "weft.result",
     "weft.live",

@@ -1,0 +1,30 @@
+package weft.engine;
+
+import weft.job.Attempt;
+import java.util.BitSet;
+import weft.fault.Health;
+import weft.workload.Journal;
+import weft.event.Meters;
+import weft.program.ProgramSource;
+import weft.event.Site;
+/** The GPUs that run a program in one attempt at the job, and the programs. */
+public record Cast(BitSet gpus, ProgramSource programs) {
+
+  /** Chooses the cast of each attempt, for one shard. */
+  public interface Director {
+    /** Every rank runs its own part. */
+    Director EVERY_RANK =
+        (attempt, journal, books) ->
+            new Cast(
+                attempt.members(),
+                attempt.programs(
+                    books.site().gpus(),
+                    attempt.workload(),
+                    rank -> attempt.workload().programFor(rank, journal)));
+
+    Cast cast(Attempt attempt, Journal journal, Books books);
+  }
+
+  /** A shard's totals, and what it knows of the faults. */
+  public record Books(Site site, Meters meters, Health health) {}
+}

@@ -1,0 +1,34 @@
+package weft.rehearsal;
+
+import java.util.BitSet;
+import weft.fault.Fault;
+import weft.event.Incidents;
+import java.util.List;
+import java.util.Map;
+import weft.topology.Medium;
+import weft.event.Tally;
+/**
+ * Traffic that is emulated on its own, on an otherwise idle cluster.
+ *
+ * @param parts acts of one stage, side by side
+ * @param places the ranks that take part, by their place in a stage
+ */
+record Excerpt(List<Part> parts, BitSet places, List<Fault> faults, long startPs) {
+
+  /** An act, repeated. A ring stops after {@code steps}. */
+  record Part(Act act, int steps, int repetitions) {}
+
+  /**
+   * What came of an excerpt.
+   *
+   * @param takenPs for each part, until its last rank was done; infinite if one never was
+   * @param busyPs by medium, summed over the links
+   * @param tolls they name a fault by its position in the excerpt
+   */
+  record Outcome(
+      List<Double> takenPs,
+      Tally tally,
+      Map<Medium, Double> busyPs,
+      List<Incidents.Toll> tolls,
+      List<Incidents.Break> breaks) {}
+}

@@ -1,0 +1,93 @@
+package weft.rehearsal;
+
+import java.util.concurrent.ConcurrentMap;
+
+import org.apache.pekko.actor.typed.ActorRef;
+import java.util.ArrayList;
+import weft.job.Attempt;
+import weft.event.Batch;
+import java.util.concurrent.CompletableFuture;
+import com.google.common.collect.Iterables;
+import java.util.List;
+import com.google.common.collect.Maps;
+import weft.topology.Medium;
+import weft.engine.Partition;
+import weft.engine.Pulse;
+import weft.plan.RunPlan;
+import weft.engine.Shard;
+import weft.engine.ShardReport;
+import weft.event.Tally;
+import weft.workload.TraceWorkload;
+/** Emulates excerpts for one attempt at a job, each on devices of its own and only once. */
+final class Studio {
+  private final RunPlan plan;
+  private final Attempt attempt;
+  private final TraceWorkload workload;
+  private final Rehearsals.Host host;
+  private final ConcurrentMap<Excerpt, CompletableFuture<Excerpt.Outcome>> outcomes;
+  private final Tally runTally;
+
+  /** The other shards of the JVM share the {@code outcomes}. */
+  Studio(
+      RunPlan plan,
+      Attempt attempt,
+      Rehearsals.Host host,
+      ConcurrentMap<Excerpt, CompletableFuture<Excerpt.Outcome>> outcomes,
+      Tally runTally) {
+    this.plan = plan;
+    this.attempt = attempt;
+    this.workload = (TraceWorkload) attempt.workload();
+    this.host = host;
+    this.outcomes = outcomes;
+    this.runTally = runTally;
+  }
+
+  /** Emulates it now, unless some shard has or is about to. */
+  CompletableFuture<Excerpt.Outcome> offer(Excerpt excerpt) {
+    CompletableFuture<Excerpt.Outcome> own = new CompletableFuture<>();
+    CompletableFuture<Excerpt.Outcome> earlier = outcomes.putIfAbsent(excerpt, own);
+    if (earlier != null) {
+      return earlier;
+    }
+    List<ActorRef<Batch>> actors = new ArrayList<>();
+    try {
+      own.complete(emulate(excerpt, actors));
+    } catch (RuntimeException | OutOfMemoryError e) {
+      outcomes.remove(excerpt);
+      own.completeExceptionally(e);
+      throw e;
+    } finally {
+      actors.forEach(host::stop);
+    }
+    return own;
+  }
+
+  private Excerpt.Outcome emulate(Excerpt excerpt, List<ActorRef<Batch>> actors) {
+    Shard shard =
+        new Shard(
+            plan.under(excerpt.faults()),
+            new Partition(plan.topology(), 1),
+            0,
+            false,
+            (name, device) -> {
+              actors.add(host.spawn(device));
+              return Iterables.getLast(actors);
+            });
+    ExcerptScripts scripts = new ExcerptScripts(excerpt, workload);
+    shard.start((first, journal, books) -> scripts.cast(attempt, plan.topology().gpus()));
+    long watchdogPs = plan.scenario().recovery().watchdog().ps();
+    for (Pulse pulse = shard.pulse();
+        pulse.unfinishedRanks() > 0 && pulse.nextRoundPs() < pulse.progressPs() + watchdogPs;
+        pulse = shard.pulse()) {
+      shard.runRound(pulse.nextRoundPs());
+    }
+    ShardReport report = shard.report(false, false);
+    runTally.chunkHops += report.tally().chunkHops;
+    return new Excerpt.Outcome(
+        scripts.takenPs(),
+        report.tally(),
+        Maps.toMap(List.of(Medium.values()), medium -> report.meters().of(medium).totalPs()),
+        report.tolls(),
+        report.breaks());
+  }
+}
