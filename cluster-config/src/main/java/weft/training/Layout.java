@@ -1,5 +1,7 @@
 package weft.training;
 
+import com.google.common.math.IntMath;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
@@ -41,7 +43,10 @@ public record Layout(
     return tp * cp * dp * pp;
   }
 
-  public long tokensPerStep() {
+  /** The neighbouring ranks of a stage that wait for each other within every layer. */
+public int teamRanks() { return tp * (cp / IntMath.gcd(cp, ep) * ep); }
+
+public long tokensPerStep() {
     return sequence * microBatch * microBatches * dp;
   }
 

@@ -22,11 +22,12 @@ record Excerpt(List<Part> parts, BitSet places, List<Fault> faults, long startPs
    * What came of an excerpt.
    *
    * @param takenPs for each part, until its last rank was done; infinite if one never was
-   * @param busyPs by medium, summed over the links
+   * @param teamsPs the same for the first part, by team
+* @param busyPs by medium, summed over the links
    * @param tolls they name a fault by its position in the excerpt
    */
   record Outcome(
-      List<Double> takenPs,
+      List<Double> takenPs, List<Double> teamsPs,
       Tally tally,
       Map<Medium, Double> busyPs,
       List<Incidents.Toll> tolls,

@@ -1,5 +1,7 @@
 package weft.rehearsal;
 
+import com.google.common.primitives.Doubles;
+
 import weft.job.Attempt;
 import java.util.BitSet;
 import weft.engine.Cast;
@@ -25,6 +27,8 @@ final class ExcerptScripts {
 
   private final int[] ranksDone;
   private final long[] endPs;
+private final int teamRanks;
+private final double[] teamsPs;
 
   ExcerptScripts(Excerpt excerpt, TraceWorkload whole) {
     this.excerpt = excerpt;
@@ -33,7 +37,7 @@ final class ExcerptScripts {
     scripts.forEach(script -> script.add("wait", new Task.Compute(excerpt.startPs(), HOST_STREAM)));
     lastTasks = IntStream.range(0, excerpt.parts().size()).map(this::write).toArray();
     ranksDone = new int[lastTasks.length];
-    endPs = new long[lastTasks.length];
+    endPs = new long[lastTasks.length];teamRanks = whole.teamRanks(); teamsPs = new double[trace.width() / teamRanks];
     Map<Task, Integer> steps = new HashMap<>();
     excerpt.parts().forEach(part -> steps.put(part.act().task(), part.steps()));
     workload = whole.excerpt(Trace.ofStages(trace.ranks(), scripts, trace.groups()), steps);
@@ -54,7 +58,7 @@ final class ExcerptScripts {
         attempt.programs(
             clusterGpus,
             workload,
-            rank -> workload.programFor(rank, (task, ps) -> onEnd(rank / width, task, ps))));
+            rank -> workload.programFor(rank, (task, ps) -> onEnd(rank / width, rank % width, task, ps))));
   }
 
   List<Double> takenPs() {
@@ -67,11 +71,13 @@ final class ExcerptScripts {
         .toList();
   }
 
-  private void onEnd(int stage, int task, long nowPs) {
+  List<Double> teamsPs() { return Doubles.asList(teamsPs); }
+
+private void onEnd(int stage, int place, int task, long nowPs) {
     for (int part = 0; part < lastTasks.length; part++) {
       if (task == lastTasks[part] && stage == excerpt.parts().get(part).act().target()) {
         ranksDone[part]++;
-        endPs[part] = Math.max(endPs[part], nowPs);
+        endPs[part] = Math.max(endPs[part], nowPs);if (part == 0) { teamsPs[place / teamRanks] = Math.max(teamsPs[place / teamRanks], (double) (nowPs - excerpt.startPs())); }
       }
     }
   }

@@ -87,9 +87,14 @@ final class Repertoire {
     return counts.keySet();
   }
 
-  int width() {
-    return width;
-  }
+  /** How often its stage carries it out. */
+int count(Act act) { return counts.getOrDefault(act, 0); }
+
+int teams() { return width / workload.teamRanks(); }
+
+/** Those that some threats strike. */
+IntStream teams(Act act, List<Exposure> threats) {
+return threats.stream().flatMapToInt(each -> struck(act, each)).map(place -> place / workload.teamRanks()); }
 
   Effort effort(Act act) {
     return efforts.computeIfAbsent(act, key -> workload.effortOf(act.task(), act.stage() * width));

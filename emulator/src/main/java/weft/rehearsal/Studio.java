@@ -84,7 +84,7 @@ final class Studio {
     ShardReport report = shard.report(false, false);
     runTally.chunkHops += report.tally().chunkHops;
     return new Excerpt.Outcome(
-        scripts.takenPs(),
+        scripts.takenPs(), scripts.teamsPs(),
         report.tally(),
         Maps.toMap(List.of(Medium.values()), medium -> report.meters().of(medium).totalPs()),
         report.tolls(),

@@ -1,5 +1,10 @@
 package weft.rehearsal;
 
+import java.util.Arrays;
+import weft.event.Hash;
+import java.util.stream.IntStream;
+import com.google.common.primitives.Doubles;
+
 import weft.fault.Fault;
 import java.util.HashMap;
 import java.util.List;
@@ -16,7 +21,7 @@ final class Timings {
   private final Ledger ledger;
   private final RecoverySpec recovery;
   private final Map<Act, List<Exposure>> threats = new HashMap<>();
-  private final Map<List<Object>, Steady> steadies = new HashMap<>();
+  private final Map<List<Object>, Steady> steadies = new HashMap<>();private int slowestTeam = -1;
 
   /** An act while no fault comes or goes: its whole time, and its longest excerpt. */
   record Steady(Repertoire.Sample sample, double takenPs, Excerpt excerpt, Excerpt.Outcome outcome) {}
@@ -90,7 +95,7 @@ final class Timings {
         sample.excerpt(sample.steps(), open.stream().map(Exposure::fault).toList(), startPs);
     Excerpt.Outcome outcome = studio.offer(excerpt).join();
     ledger.enterLosses(excerpt, outcome, 1);
-    return new Steady(sample, outcome.takenPs().get(0), excerpt, outcome);
+    return new Steady(sample, awaitedPs(act, open, sample, outcome), excerpt, outcome);
   }
 
   /** The steps of a ring are all alike, so those left out take what the later ones took. */
@@ -101,7 +106,7 @@ final class Timings {
           Repertoire.Sample sample = repertoire.sample(act, state);
           List<Excerpt> excerpts = sample.excerpts(settled(state));
           Excerpt.Outcome longer = studio.offer(excerpts.get(0)).join();
-          double ps = longer.takenPs().get(0);
+          double ps = awaitedPs(act, state, sample, longer);
           if (excerpts.size() > 1 && Double.isFinite(ps)) {
             double gainedPs = ps - studio.offer(excerpts.get(1)).join().takenPs().get(0);
             int gainedSteps = sample.steps() - excerpts.get(1).parts().get(0).steps();
@@ -111,7 +116,39 @@ final class Timings {
         });
   }
 
-  private List<Exposure> threats(Act act) {
+  /**
+ * A collective is over with its last rank. But each team has a pipeline of its own, and no team
+ * has the worst path at every stage, so a send takes what it takes the team that is slowest in all.
+ */
+private double awaitedPs(Act act, List<Exposure> state, Repertoire.Sample sample, Excerpt.Outcome outcome) {
+  double lastPs = outcome.takenPs().get(0);
+  if (act.kind() != Act.SENDS || Double.isInfinite(lastPs)) { return lastPs; }
+  return IntStream.concat(IntStream.of(slowestTeam()), repertoire.teams(act, state))
+     .mapToDouble(team -> teamPs(act, sample, outcome, team)).max().orElseThrow();
+}
+
+private int slowestTeam() {
+  if (slowestTeam < 0) {
+    double[] sumsPs = new double[repertoire.teams()];
+    for (Act act : repertoire.acts()) {
+      if (act.kind() == Act.SENDS) {
+        Repertoire.Sample sample = repertoire.sample(act, List.of());
+        Excerpt.Outcome outcome = studio.offer(sample.excerpts(List.of()).get(0)).join();
+        Arrays.setAll(sumsPs, team -> sumsPs[team] + repertoire.count(act) * teamPs(act, sample, outcome, team));
+      }
+    }
+    slowestTeam = Doubles.indexOf(sumsPs, Doubles.max(sumsPs));
+  }
+  return slowestTeam;
+}
+
+/** Stages that share an excerpt would not share its luck with hashes, so each reads it shifted. */
+private double teamPs(Act act, Repertoire.Sample sample, Excerpt.Outcome outcome, int team) {
+  int shift = act.equals(sample.act()) ? 0 : (int) Hash.of(act.stage(), act.target());
+  return outcome.teamsPs().get(Math.floorMod((long) team + shift, repertoire.teams()));
+}
+
+private List<Exposure> threats(Act act) {
     return threats.computeIfAbsent(act, repertoire::threats);
   }
 

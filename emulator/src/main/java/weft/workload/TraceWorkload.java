@@ -96,7 +96,10 @@ public Trace trace() {
     return training;
   }
 
-  GroupPlans.Plan planOf(Task.Collective collective, int rank) {
+  /** As {@link Layout#teamRanks}; a whole stage where the layout is not known. */
+public int teamRanks() { return training.map(own -> own.layout().teamRanks()).orElse(trace.width()); }
+
+GroupPlans.Plan planOf(Task.Collective collective, int rank) {
   GroupPlans.Plan plan = plans.of(collective, rank);
   Integer some = steps.get(collective);
   return some == null ? plan : plan.cutTo(some);
