@@ -15,7 +15,6 @@ import weft.transport.TransportModel;
 
 /** A GPU with its NIC. It runs a program, and takes in data as fast as its links bring it. */
 sealed class Gpu extends Station implements Device permits MeshGpu {
-  
 
   private final LinkWatch watch;
   private final Port[] ports;

@@ -49,12 +49,15 @@ public final class Incidents {
   }
 
   /** Adds what a fault did elsewhere. */
-public void add(Toll toll) {
-Account account = account(toll.fault());
-account.gpus.or(BitSet.valueOf(toll.gpus())); account.lostBytes += toll.lostBytes(); account.openGaps += toll.openGaps();
-account.mendedPs = Math.max(account.mendedPs, toll.mendedPs()); }
+  public void add(Toll toll) {
+    Account account = account(toll.fault());
+    account.gpus.or(BitSet.valueOf(toll.gpus()));
+    account.lostBytes += toll.lostBytes();
+    account.openGaps += toll.openGaps();
+    account.mendedPs = Math.max(account.mendedPs, toll.mendedPs());
+  }
 
-public void gapOpened(int fault) {
+  public void gapOpened(int fault) {
     account(fault).openGaps++;
   }
 

@@ -1,7 +1,7 @@
 package weft.event;
 
-import java.util.stream.IntStream;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /**
  * How busy some links or GPUs have been, over time. Its bins double in width as a run grows. It
@@ -29,15 +29,19 @@ public final class Meter {
   }
 
   /** Counts so much busy time, evenly from one time to nearly another. */
-public void spread(long fromPs, long toPs, double busyPs) {
-  int weight = (int) Math.ceil(busyPs / Math.max(1, toPs - fromPs));
-  if (weight > 0) { add(fromPs, fromPs + (long) (busyPs / weight), weight); }
-}
+  public void spread(long fromPs, long toPs, double busyPs) {
+    int weight = (int) Math.ceil(busyPs / Math.max(1, toPs - fromPs));
+    if (weight > 0) {
+      add(fromPs, fromPs + (long) (busyPs / weight), weight);
+    }
+  }
 
-/** Over all bins. */
-public double totalPs() { return IntStream.range(0, BINS).mapToDouble(this::busyPs).sum(); }
+  /** Over all bins. */
+  public double totalPs() {
+    return IntStream.range(0, BINS).mapToDouble(this::busyPs).sum();
+  }
 
-/** Adds another shard's. */
+  /** Adds another shard's. */
   public void add(Meter other) {
     widenLike(other);
     for (int bin = 0; bin < BINS; bin++) {

@@ -6,9 +6,9 @@ package weft.program;
  */
 public interface Rank {
   /** A day. Slowdowns multiply, and the clock must not overflow. */
-double LONGEST_COMPUTE_PS = 86_400e12;
+  double LONGEST_COMPUTE_PS = 86_400e12;
 
-int id();
+  int id();
 
   long nowPs();
 

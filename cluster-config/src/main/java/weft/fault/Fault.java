@@ -37,9 +37,11 @@ public record Fault(
   }
 
   /** The same, as if it had always been there and would never end. */
-public Fault settled() { return fromTheStart(type, target, level); }
+  public Fault settled() {
+    return fromTheStart(type, target, level);
+  }
 
-public boolean activeAt(long ps) {
+  public boolean activeAt(long ps) {
     return ps >= onsetPs && ps < endPs && (periodPs == 0 || (ps - atPs) % periodPs < periodPs / 2);
   }
 

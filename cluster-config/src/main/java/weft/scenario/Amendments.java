@@ -16,9 +16,12 @@ import weft.input.Words;
 import weft.settings.Hocon;
 import weft.settings.Key;
 import weft.settings.Settings;
+import weft.topology.DeviceKind;
+import weft.topology.Topology;
+import weft.training.Layout;
 import weft.units.Time;
 
-/** Changes to the scenario of a run that is under way. None alters what has happened. */
+/** Changes to a scenario. Those for a run that is under way alter nothing that has happened. */
 public final class Amendments {
   private static final String PLACE = "fault";
   private static final long NANOSECOND_PS = 1000;
@@ -79,6 +82,49 @@ public final class Amendments {
     return ScenarioReader.read(
         scenario.source(),
         List.of(Keys.STOP_AT.path() + "=" + exactly(Math.max(ps, NANOSECOND_PS))));
+  }
+
+  /** The same training job with fewer data-parallel copies, each with the batch that it had. */
+  public static Scenario withCopies(Scenario scenario, Layout layout, int copies) {
+    return ScenarioReader.read(
+        scenario.source(),
+        textOf(scenario).withoutPath("workload.micro-batches").withoutPath("workload.global-batch"),
+        List.of("workload.micro-batches=" + layout.microBatches(), "workload.dp=" + copies));
+  }
+
+  /**
+   * The scenario with links between leaves and spines that have long been dead, and GPUs that have
+   * long been slow: as many as asked for, or as the cluster has.
+   */
+  public static Scenario worn(Scenario scenario, int deadLinks, int slowGpus, double speed) {
+    Topology topology = scenario.cluster().topology();
+    int firstLeaf = topology.first(DeviceKind.LEAF);
+    long uplinks =
+        IntStream.range(firstLeaf, firstLeaf + topology.count(DeviceKind.LEAF))
+            .boxed()
+            .flatMap(topology::links)
+            .filter(link -> topology.kind(link.peer()) == DeviceKind.SPINE)
+            .limit(deadLinks)
+            .count();
+    List<ConfigObject> entries = entries(scenario);
+    if (uplinks > 0) {
+      entries.add(
+          settled("type = link-down, target { tier = leaf-spine, count = " + uplinks + " }"));
+    }
+    if (slowGpus > 0) {
+      entries.add(
+          settled(
+              "type = gpu-slow, to = "
+                  + speed
+                  + ", target { tier = gpu, count = "
+                  + Math.min(slowGpus, topology.gpus())
+                  + " }"));
+    }
+    return withEntries(scenario, entries);
+  }
+
+  private static ConfigObject settled(String fault) {
+    return Hocon.parse(new TextFile(PLACE, "at = 0, settled = on, " + fault)).root();
   }
 
   private static long soonAfter(long ps) {

@@ -39,7 +39,7 @@ final class FaultReader {
   private static final Key<Double> TO = SCHEMA.key("to", number(0.001, 1));
   private static final Key<Double> RATE = SCHEMA.key("rate", number(0, 1));
   static final Key<Boolean> LIVE = SCHEMA.key("live", Values.onOrOff());
-static final Key<Boolean> SETTLED = SCHEMA.key("settled", Values.onOrOff());
+  static final Key<Boolean> SETTLED = SCHEMA.key("settled", Values.onOrOff());
 
   static final int MOST_FAULTS = 10_000;
   private static final int MOST_FLAPS = 100_000;
@@ -68,7 +68,8 @@ static final Key<Boolean> SETTLED = SCHEMA.key("settled", Values.onOrOff());
             TARGET,
             "the faults strike over the limit of " + Words.count(MOST_CABLES) + " links in all");
       }
-      (isLive(entry) ? listed.live() : listed.planned()).add(isSettled(entry) ? settled(entry, fault) : fault);
+      (isLive(entry) ? listed.live() : listed.planned())
+          .add(isSettled(entry) ? settled(entry, fault) : fault);
     }
     return listed;
   }
@@ -77,15 +78,24 @@ static final Key<Boolean> SETTLED = SCHEMA.key("settled", Values.onOrOff());
     return entry.isGiven(LIVE) && entry.get(LIVE);
   }
 
-  static boolean isSettled(Settings entry) { return entry.isGiven(SETTLED) && entry.get(SETTLED); }
+  static boolean isSettled(Settings entry) {
+    return entry.isGiven(SETTLED) && entry.get(SETTLED);
+  }
 
-private static Fault settled(Settings entry, Fault fault) {
-if (fault.atPs() > 0 || fault.endPs() != Time.NEVER_PS || isLive(entry) || fault.type() == FaultType.COOLING_DOWN) {
- throw entry.refuse(SETTLED, "it is for a fault that is listed with at = 0 and never ends, and not for link-flap or cooling-down");
-}
-return fault.settled(); }
+  private static Fault settled(Settings entry, Fault fault) {
+    if (fault.atPs() > 0
+        || fault.endPs() != Time.NEVER_PS
+        || isLive(entry)
+        || fault.type() == FaultType.COOLING_DOWN) {
+      throw entry.refuse(
+          SETTLED,
+          "it is for a fault that is listed with at = 0 and never ends, and not for link-flap or"
+              + " cooling-down");
+    }
+    return fault.settled();
+  }
 
-private static Fault readOne(Settings entry, Targets targets, long seed) {
+  private static Fault readOne(Settings entry, Targets targets, long seed) {
     FaultType type = entry.get(TYPE);
     long atPs = entry.get(AT).ps();
     Target target = target(entry, type, targets, seed);

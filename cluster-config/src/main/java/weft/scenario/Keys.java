@@ -234,6 +234,7 @@ final class Keys {
   static final Key<Double> LOAD = SCHEMA.key("workload.load", number(1e-6, 1));
   static final Key<Time> DURATION = SCHEMA.key("workload.duration", time("1ns", "1d"));
   static final TrainingKeys TRAINING = new TrainingKeys(SCHEMA);
+  static final CampaignKeys CAMPAIGN = new CampaignKeys(SCHEMA);
 
   static final Key<String> JOBS = SCHEMA.key("jobs", Function.identity());
   static final Key<String> ONLY_JOB = SCHEMA.key("only-job", Function.identity());
@@ -255,6 +256,8 @@ final class Keys {
   static final Key<Time> WATCHDOG = SCHEMA.key("recovery.watchdog", time("1ms", "6h"));
   static final Key<Time> RESTART = SCHEMA.key("recovery.restart", time("0", "6h"));
 
+  static final Key<Optional<Long>> WHOLE_HOPS =
+      SCHEMA.key("engine.whole-hops", orWord(AUTO, whole(0, Long.MAX_VALUE)));
   static final Key<Boolean> SHORTCUTS = SCHEMA.key("engine.shortcuts", onOrOff());
   static final Key<Double> PACE = SCHEMA.key("engine.pace", number(0, 1e9));
   static final Key<Optional<Time>> STOP_AT =

@@ -3,6 +3,7 @@ package weft.scenario;
 import com.typesafe.config.ConfigRenderOptions;
 import com.typesafe.config.ConfigValueFactory;
 import java.util.List;
+import java.util.Optional;
 import weft.fault.Fault;
 import weft.input.TextFile;
 import weft.settings.Hocon;
@@ -22,6 +23,7 @@ public record Scenario(
     List<Fault> faults,
     RecoverySpec recovery,
     EngineSpec engine,
+    Optional<CampaignSpec> campaign,
     ScenarioSource source,
     List<String> warnings) {
   /** That of the first phase. */
@@ -40,10 +42,18 @@ public record Scenario(
   }
 
   /** Its text, less what a live run changes. */
-public ScenarioSource sourceWithoutFaults() {
-return new ScenarioSource(source.name(), Hocon.parse(new TextFile(source.name(), source.text())).withoutPath(Keys.FAULTS.path()).withoutPath(Keys.STOP_AT.path()).root().render(ConfigRenderOptions.concise()), source.files()); }
+  public ScenarioSource sourceWithoutFaults() {
+    return new ScenarioSource(
+        source.name(),
+        Hocon.parse(new TextFile(source.name(), source.text()))
+            .withoutPath(Keys.FAULTS.path())
+            .withoutPath(Keys.STOP_AT.path())
+            .root()
+            .render(ConfigRenderOptions.concise()),
+        source.files());
+  }
 
-/** The same scenario with all jobs idle but one. */
+  /** The same scenario with all jobs idle but one. */
   public Scenario withOnlyJob(String name) {
     return ScenarioReader.read(
         source,

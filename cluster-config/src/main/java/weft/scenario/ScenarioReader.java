@@ -146,7 +146,11 @@ public final class ScenarioReader {
     faults.addAll(listed.live());
     EngineSpec engine =
         new EngineSpec(
-            settings.get(Keys.SHORTCUTS), settings.get(Keys.PACE), settings.get(Keys.STOP_AT));
+            settings.get(Keys.SHORTCUTS),
+            settings.get(Keys.PACE),
+            settings.get(Keys.STOP_AT),
+            settings.get(Keys.WHOLE_HOPS));
+    Optional<CampaignSpec> campaign = Keys.CAMPAIGN.read(settings, cluster, gpus);
     warnings.addAll(settings.unusedKeyWarnings());
 
     ScenarioSource source =
@@ -163,6 +167,7 @@ public final class ScenarioReader {
         cluster.energy().thermal().delay(faults, cluster.topology()),
         recovery,
         engine,
+        campaign,
         source,
         List.copyOf(warnings));
   }

@@ -5,6 +5,7 @@ import static weft.settings.Values.number;
 import static weft.settings.Values.oneOf;
 import static weft.settings.Values.orWord;
 
+import com.google.common.math.IntMath;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -34,12 +35,24 @@ final class TrainingKeys {
   private final Map<String, Key<Double>> efficiencies = new HashMap<>();
   private final Key<Optional<Integer>> interleave;
   private final Key<String> recompute;
+  private final Key<Double> expertSkew;
 
   TrainingKeys(Schema schema) {
     models = new ModelKeys(schema);
-    Stream.of("sequence", "global-batch", "micro-batch", "tp", "cp", "pp", "ep", "steps")
+    Stream.of(
+            "sequence",
+            "global-batch",
+            "micro-batch",
+            "micro-batches",
+            "dp",
+            "tp",
+            "cp",
+            "pp",
+            "ep",
+            "steps")
         .forEach(name -> counts.put(name, schema.key("workload." + name, integer(1, 1 << 24))));
     counts.put("zero", schema.key("workload.zero", integer(0, 3)));
+    expertSkew = schema.key("workload.expert-skew", number(1, 1 << 24));
     interleave = schema.key("workload.interleave", orWord("auto", integer(1, 4096)));
     recompute = schema.key("workload.recompute", oneOf(List.of("none", "full")));
     Stream.of("matmul", "attention", "elementwise")
@@ -62,7 +75,7 @@ final class TrainingKeys {
     if ((model.layers() + 2.0) * layout.microBatches() * training.steps()
         > Training.MOST_LAYER_PASSES) {
       throw settings.refuse(
-          key("global-batch"),
+          key(countsMicroBatches(settings) ? "micro-batches" : "global-batch"),
           "layers, micro-batches and steps multiply to over the limit of "
               + Words.count(Training.MOST_LAYER_PASSES)
               + "; use a smaller batch, fewer steps or more GPUs");
@@ -102,7 +115,8 @@ final class TrainingKeys {
         Optional.of(training));
   }
 
-  private Layout layout(Settings settings, Model model, int gpus) {
+  private Layout layout(Settings settings, Model model, int available) {
+    int gpus = gpusUsed(settings, available);
     int tp = divisor(settings, "tp", gpus, "GPUs");
     divisor(settings, "tp", model.attention().heads(), "attention heads");
     int cp = divisor(settings, "cp", gpus / tp, "GPUs that tp leaves");
@@ -113,19 +127,19 @@ final class TrainingKeys {
     int ep = divisor(settings, "ep", (long) cp * dp, "context and data ranks");
     divisor(settings, "ep", model.experts().count(), "experts");
     int microBatch = settings.get(key("micro-batch"));
-    int batch = settings.get(key("global-batch"));
-    if (batch % ((long) microBatch * dp) != 0) {
+    int microBatches =
+        countsMicroBatches(settings)
+            ? settings.get(key("micro-batches"))
+            : microBatchesIn(settings, microBatch, dp);
+    double skew = ep > 1 ? settings.get(expertSkew) : 1;
+    double mostSkew = Math.min(ep, (double) model.experts().count() / model.experts().topK());
+    if (skew > Math.max(1, mostSkew)) {
       throw settings.refuse(
-          key("global-batch"),
-          "it must be a multiple of "
-              + Words.count((long) microBatch * dp)
-              + ": micro-batches of "
-              + microBatch
-              + " on "
-              + Words.count(dp)
-              + " data-parallel copies");
+          expertSkew,
+          "a rank cannot get over "
+              + String.format(Locale.ROOT, "%.3g", mostSkew)
+              + " times the mean with these experts and this ep");
     }
-    int microBatches = batch / microBatch / dp;
     boolean canInterleave = pp > 1 && microBatches % pp == 0;
     int chunks =
         settings.get(interleave).orElse(canInterleave ? evenInterleave(model.layers(), pp) : 1);
@@ -145,12 +159,52 @@ final class TrainingKeys {
         dp,
         pp,
         ep,
+        skew,
         chunks,
         settings.get(key("zero")),
         settings.get(recompute).equals("full"),
         sequence,
         microBatch,
         microBatches);
+  }
+
+  private boolean countsMicroBatches(Settings settings) {
+    return settings.isGiven(key("micro-batches")) && !settings.isGiven(key("global-batch"));
+  }
+
+  /** All, unless the copies are counted, or their batch is and so any number of them will do. */
+  private int gpusUsed(Settings settings, int available) {
+    double copy =
+        (double) settings.get(key("tp")) * settings.get(key("cp")) * settings.get(key("pp"));
+    if (settings.isGiven(key("dp"))) {
+      if (copy * settings.get(key("dp")) > available) {
+        throw settings.refuse(
+            key("dp"),
+            "tp, cp, pp and dp multiply to more than the " + Words.count(available) + " GPUs");
+      }
+      return (int) (copy * settings.get(key("dp")));
+    }
+    int ep = settings.get(key("ep"));
+    double unit = copy * ep / IntMath.gcd(settings.get(key("cp")), ep);
+    return countsMicroBatches(settings) && unit <= available
+        ? available - available % (int) unit
+        : available;
+  }
+
+  private int microBatchesIn(Settings settings, int microBatch, int dp) {
+    int batch = settings.get(key("global-batch"));
+    if (batch % ((long) microBatch * dp) != 0) {
+      throw settings.refuse(
+          key("global-batch"),
+          "it must be a multiple of "
+              + Words.count((long) microBatch * dp)
+              + ": micro-batches of "
+              + microBatch
+              + " on "
+              + Words.count(dp)
+              + " data-parallel copies");
+    }
+    return batch / microBatch / dp;
   }
 
   /** The most stages for a rank that come out equal, if any do. */

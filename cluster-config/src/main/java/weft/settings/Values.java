@@ -56,6 +56,11 @@ public final class Values {
     return ranged(Time::parse, Time::ps, min, max);
   }
 
+  /** A time that may run to years. */
+  public static Function<String, Double> seconds(String min, String max) {
+    return ranged(Time::parseSeconds, seconds -> Math.round(seconds * 1e3), min, max);
+  }
+
   public static Function<String, Bandwidth> bandwidth(String min, String max) {
     return ranged(Bandwidth::parse, Bandwidth::bitsPerSecond, min, max);
   }

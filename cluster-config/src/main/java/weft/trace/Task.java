@@ -16,5 +16,16 @@ public sealed interface Task {
   record Receive(long bytes, int from, long tag) implements Task {}
 
   /** The next collective of a group, by its position in {@link Trace#groups}. */
-  record Collective(Operation op, long bytes, int group) implements Task {}
+  record Collective(Operation op, long bytes, int group, Skew skew) implements Task {
+    public Collective(Operation op, long bytes, int group) {
+      this(op, bytes, group, Skew.NONE);
+    }
+  }
+
+  /**
+   * In an all-to-all the first rank gets this many times the mean or, {@code returning}, sends it.
+   */
+  record Skew(double factor, boolean returning) {
+    public static final Skew NONE = new Skew(1, false);
+  }
 }

@@ -34,13 +34,21 @@ public record Trace(
   }
 
   /** The ranks that run one script. */
-public int width() { return ranks / scripts.size(); }
+  public int width() {
+    return ranks / scripts.size();
+  }
 
-/** Whether its ranks are stages, each cut evenly into groups. */
-public boolean isStaged() {
-return !groups.isEmpty() && groups.stream().allMatch(group -> group.stride() > 0 && width() % (group.stride() * group.size()) == 0); }
+  /** Whether its ranks are stages, each cut evenly into groups. */
+  public boolean isStaged() {
+    return !groups.isEmpty()
+        && groups.stream()
+            .allMatch(
+                group -> group.stride() > 0 && width() % (group.stride() * group.size()) == 0);
+  }
 
-public Script scriptOf(int rank) { return scripts.get(rank / width()); }
+  public Script scriptOf(int rank) {
+    return scripts.get(rank / width());
+  }
 
   /** The rank that this one means by a script's number. */
   public int peer(int rank, int script) {

@@ -44,8 +44,13 @@ public record ComputeTimes(Model model, Layout layout, Rates rates) {
         + Math.round(flops * (forward ? 1 : ATTENTION_BACKWARDS) / rates.attentionFlopsPerPs);
   }
 
+  /** On the rank whose experts get the most tokens. */
   long mlpPs(boolean forward, int layer) {
-    long width = model.activeFfn(layer);
+    double surplus =
+        model.hasExperts(layer)
+            ? (layout.expertSkew() - 1) * model.experts().topK() * model.experts().ffn()
+            : 0;
+    long width = model.activeFfn(layer) + Math.round(surplus);
     return densePs(
         forward,
         model.mlpParameters(width),

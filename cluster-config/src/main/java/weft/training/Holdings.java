@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 /** What the ranks at one place in the pipeline keep in memory. */
 public record Holdings(Model model, Layout layout, int pipelineRank) {
   /** 32-bit weights and Adam's two moments. */
-  private static final int STATE_BYTES = 12;
+  static final int STATE_BYTES = 12;
 
   /** Values kept for each of a layer's hidden ones, outside the MLP. Assumed. */
   private static final int KEPT_PER_HIDDEN = 9;

@@ -1,7 +1,6 @@
 package weft.training;
 
 import com.google.common.math.IntMath;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
@@ -12,6 +11,7 @@ import weft.trace.Group;
  * How a step is spread over the GPUs. Ranks count through tensor, context, data and last pipeline
  * parallelism; expert parallelism takes neighbours among the context and data ranks.
  *
+ * @param expertSkew the tokens of the busiest rank of an expert group, over the mean
  * @param interleave the pipeline stages of each rank
  * @param microBatches of one data-parallel copy in one step
  */
@@ -21,6 +21,7 @@ public record Layout(
     int dp,
     int pp,
     int ep,
+    double expertSkew,
     int interleave,
     int zero,
     boolean recompute,
@@ -44,9 +45,16 @@ public record Layout(
   }
 
   /** The neighbouring ranks of a stage that wait for each other within every layer. */
-public int teamRanks() { return tp * (cp / IntMath.gcd(cp, ep) * ep); }
+  public int teamRanks() {
+    return tp * (cp / IntMath.gcd(cp, ep) * ep);
+  }
 
-public long tokensPerStep() {
+  /** Data-parallel copies come in multiples of this, so that the experts can be spread. */
+  public int fewestCopies() {
+    return ep / IntMath.gcd(cp, ep);
+  }
+
+  public long tokensPerStep() {
     return sequence * microBatch * microBatches * dp;
   }
 

@@ -149,11 +149,20 @@ final class StageScript {
   private void mlp(int layer, boolean forward) {
     long copies = model.hasExperts(layer) ? model.experts().topK() : 1;
     long routedBytes = model.hasExperts(layer) ? copies * activationBytes() / layout.tp() : 0;
-    waitFor(Operation.ALL_TO_ALL, routedBytes, Layout.Axis.EXPERT);
-    waitFor(Operation.ALL_GATHER, copies * activationBytes(), Layout.Axis.TENSOR);
+    long busiestBytes =
+        Math.round(
+            copies * activationBytes() * (model.hasExperts(layer) ? layout.expertSkew() : 1));
+    route(routedBytes, false);
+    waitFor(Operation.ALL_GATHER, busiestBytes, Layout.Axis.TENSOR);
     compute(times.mlpPs(forward, layer));
-    waitFor(Operation.REDUCE_SCATTER, copies * activationBytes(), Layout.Axis.TENSOR);
-    waitFor(Operation.ALL_TO_ALL, routedBytes, Layout.Axis.EXPERT);
+    waitFor(Operation.REDUCE_SCATTER, busiestBytes, Layout.Axis.TENSOR);
+    route(routedBytes, true);
+  }
+
+  private void route(long bytes, boolean returning) {
+    Task.Skew skew =
+        layout.expertSkew() > 1 ? new Task.Skew(layout.expertSkew(), returning) : Task.Skew.NONE;
+    collective(Operation.ALL_TO_ALL, bytes, Layout.Axis.EXPERT, skew).ifPresent(this::next);
   }
 
   private int compute(long ps) {
@@ -161,7 +170,7 @@ final class StageScript {
   }
 
   private void waitFor(Operation op, long bytes, Layout.Axis axis) {
-    collective(op, bytes, axis).ifPresent(this::next);
+    collective(op, bytes, axis, Task.Skew.NONE).ifPresent(this::next);
   }
 
   private int next(int task) {
@@ -179,14 +188,16 @@ final class StageScript {
   }
 
   private OptionalInt onWeights(Operation op, int layer, Layout.Axis axis) {
-    return collective(op, ComputeTimes.VALUE_BYTES * holdings.parameters(layer, axis), axis);
+    return collective(
+        op, ComputeTimes.VALUE_BYTES * holdings.parameters(layer, axis), axis, Task.Skew.NONE);
   }
 
-  private OptionalInt collective(Operation op, long bytes, Layout.Axis axis) {
+  private OptionalInt collective(Operation op, long bytes, Layout.Axis axis, Task.Skew skew) {
     return bytes == 0 || layout.group(axis).size() == 1
         ? OptionalInt.empty()
         : OptionalInt.of(
-            script.add(axis.name(), new Task.Collective(op, bytes, Training.AXES.indexOf(axis))));
+            script.add(
+                axis.name(), new Task.Collective(op, bytes, Training.AXES.indexOf(axis), skew)));
   }
 
   private long activationBytes() {

@@ -31,6 +31,11 @@ public record Training(Model model, Layout layout, int steps) {
         .orElseThrow();
   }
 
+  /** The weights in 16 bits, and the optimiser's state. */
+  public double checkpointBytes() {
+    return (double) model.parameters() * (ComputeTimes.VALUE_BYTES + Holdings.STATE_BYTES);
+  }
+
   public double flopsPerStep() {
     return model.flopsPerToken(layout.sequence()) * layout.tokensPerStep();
   }

@@ -14,15 +14,27 @@ public record Time(long ps) {
   /** Reads {@code 500ns}, {@code 1us} or {@code 54d}. Only zero may go without a unit. */
   public static Time parse(String text) {
     Quantity time = Quantity.parse(text, "500ns, 1us or 2ms");
-    if (time.unit().isEmpty() && time.number().signum() == 0) {
-      return new Time(0);
-    }
+    return new Time(time.times(psInUnitOf(time)));
+  }
+
+  /** The same for a span that may be too long for picoseconds. */
+  public static double parseSeconds(String text) {
+    Quantity time = Quantity.parse(text, "30s, 15min or 54d");
+    return time.number().doubleValue() * psInUnitOf(time) / SECOND_PS;
+  }
+
+  /** As {@link #toString}, for any span. */
+  public static String describeSeconds(double seconds) {
+    return describe(seconds * SECOND_PS);
+  }
+
+  private static long psInUnitOf(Quantity time) {
     long factor = psIn(time.lowerUnit());
-    if (factor == 0) {
+    if (factor == 0 && !(time.unit().isEmpty() && time.number().signum() == 0)) {
       String cause = time.unit().isEmpty() ? "has no unit" : "has an unknown unit";
       throw time.refuse(cause + "; use ps, ns, us, ms, s, min, h or d");
     }
-    return new Time(time.times(factor));
+    return factor;
   }
 
   private static long psIn(String unit) {
@@ -53,7 +65,11 @@ public record Time(long ps) {
 
   @Override
   public String toString() {
+    return describe((double) ps);
+  }
+
+  private static String describe(double ps) {
     String unit = SHOWN_UNITS.stream().filter(shown -> ps >= psIn(shown)).findFirst().orElse("s");
-    return Quantity.brief((double) ps / psIn(unit)) + " " + unit;
+    return Quantity.brief(ps / psIn(unit)) + " " + unit;
   }
 }

@@ -124,7 +124,15 @@ class ScenarioReaderTest {
     StringBuilder pages = new StringBuilder();
     for (String page :
         List.of(
-            "scenarios", "nccl", "faults", "energy", "machines", "imports", "training", "jobs")) {
+            "scenarios",
+            "nccl",
+            "faults",
+            "energy",
+            "machines",
+            "imports",
+            "training",
+            "jobs",
+            "campaigns")) {
       pages.append(
           Files.readString(Path.of(System.getProperty("weft.root"), "docs", page + ".md")));
     }
@@ -136,7 +144,8 @@ class ScenarioReaderTest {
                     .contains(
                         "`"
                             + path.replaceFirst(
-                                "(power-w|cost-usd|pj-per-bit|usd-per-gbps)\\..*", "$1")
+                                "(power-w|cost-usd|pj-per-bit|usd-per-gbps|failures-per-year|repair-time)\\..*",
+                                "$1")
                             + "`"));
   }
 

@@ -27,6 +27,7 @@ import weft.units.Bytes;
       PresetsCommand.class,
       SweepCommand.class,
       CompareCommand.class,
+      CampaignCommand.class,
       StudyCommand.class,
       NcclCommand.class,
       CalibrateCommand.class,

@@ -42,7 +42,8 @@ final class Coordinator {
   private @Nullable Crew crew;
   private int shards = -1;
   private int ready;
-  private @Nullable String lost;private boolean replaced;
+  private @Nullable String lost;
+  private boolean replaced;
 
   private Coordinator(
       ActorContext<Message> context, ActorRef<ShardingEnvelope<Message>> region, Run run) {
@@ -166,7 +167,9 @@ final class Coordinator {
         || parcel instanceof Parcel.Orders
         || parcel instanceof Parcel.Amend) {
       steer(parcel);
-    } else if (parcel instanceof Parcel.Release) { replaced = true; } else if (parcel instanceof Parcel.Held held) {
+    } else if (parcel instanceof Parcel.Release) {
+      replaced = true;
+    } else if (parcel instanceof Parcel.Held held) {
       run.onHeld(held);
     } else if (parcel instanceof Parcel.Progress progress) {
       deliveredBytes.put(from, progress.deliveredBytes());

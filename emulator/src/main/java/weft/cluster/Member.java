@@ -1,6 +1,5 @@
 package weft.cluster;
 
-import weft.rehearsal.Rehearsals;
 import com.google.common.collect.Streams;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -27,6 +26,7 @@ import org.apache.pekko.cluster.typed.Join;
 import org.apache.pekko.io.Tcp;
 import org.apache.pekko.remote.RemoteTransportException;
 import weft.input.BadInputException;
+import weft.rehearsal.Rehearsals;
 
 /** This JVM as a member of a Weft cluster. A run on a laptop is a cluster of one. */
 public final class Member implements AutoCloseable {
@@ -34,7 +34,8 @@ public final class Member implements AutoCloseable {
 
   private final ActorSystem<Void> system;
   private final ActorRef<ShardingEnvelope<Message>> region;
-  private final AtomicInteger coordinators = new AtomicInteger();private final Rehearsals rehearsals = new Rehearsals();
+  private final AtomicInteger coordinators = new AtomicInteger();
+  private final Rehearsals rehearsals = new Rehearsals();
 
   private Member(Membership membership, Workmeter meter, Optional<Address> seed) {
     // SLF4J complains on standard error if several threads race to set it up.

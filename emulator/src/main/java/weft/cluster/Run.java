@@ -67,10 +67,13 @@ public final class Run {
   }
 
   /** As {@link #amend}, for a run that has looked ahead: it starts again, and catches up. */
-public synchronized void replay(ScenarioSource amended) {
-source = amended; tell(new Parcel.Release()); begin(); }
+  public synchronized void replay(ScenarioSource amended) {
+    source = amended;
+    tell(new Parcel.Release());
+    begin();
+  }
 
-/** Sets the wall seconds per emulated second, at least. */
+  /** Sets the wall seconds per emulated second, at least. */
   public synchronized void setPace(double wallPerEmulated) {
     pace = wallPerEmulated;
     order();

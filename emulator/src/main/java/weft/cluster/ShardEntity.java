@@ -1,9 +1,5 @@
 package weft.cluster;
 
-import weft.event.Batch;
-import weft.engine.Cast;
-import weft.device.Device;
-import weft.rehearsal.Rehearsals;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -19,10 +15,14 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 import org.apache.pekko.cluster.sharding.typed.javadsl.EntityTypeKey;
 import org.jspecify.annotations.Nullable;
+import weft.device.Device;
 import weft.device.DeviceActor;
+import weft.engine.Cast;
 import weft.engine.Partition;
 import weft.engine.Shard;
+import weft.event.Batch;
 import weft.plan.RunPlan;
+import weft.rehearsal.Rehearsals;
 import weft.scenario.ScenarioReader;
 
 /**
@@ -38,7 +38,8 @@ final class ShardEntity {
   private final ActorContext<Message> context;
   private final TimerScheduler<Message> timers;
   private final ActorRefResolver resolver;
-  private final Workmeter meter;private final Rehearsals rehearsals;
+  private final Workmeter meter;
+  private final Rehearsals rehearsals;
   private int self;
   private int devices;
   private @Nullable PostOffice post;
@@ -52,7 +53,11 @@ final class ShardEntity {
   private boolean turnIsQueued;
 
   private ShardEntity(
-      ActorContext<Message> context, TimerScheduler<Message> timers, Workmeter meter, Rehearsals rehearsals) { this.rehearsals = rehearsals;
+      ActorContext<Message> context,
+      TimerScheduler<Message> timers,
+      Workmeter meter,
+      Rehearsals rehearsals) {
+    this.rehearsals = rehearsals;
     this.meter = meter;
     this.context = context;
     this.timers = timers;
@@ -142,17 +147,26 @@ final class ShardEntity {
             (name, device) ->
                 context.spawn(new DeviceActor(device), name.replace('/', '-'), DEVICE_PROPS));
     shard.spawnAll();
-shard.start(plan.isRehearsed() ? rehearsals.director(plan, new ExcerptHost()) : Cast.Director.EVERY_RANK);
-devices = shard.devices();
+    shard.start(
+        plan.isRehearsed()
+            ? rehearsals.director(plan, new ExcerptHost())
+            : Cast.Director.EVERY_RANK);
+    devices = shard.devices();
     meter.countDevices(devices);
     rounds = new Rounds(shard, self, office, plan.scenario(), setup, meter);
     office.send(Message.COORDINATOR, new Parcel.Ready());
   }
 
-/** The devices of an excerpt are children of the shard that emulates it. */
-private final class ExcerptHost implements Rehearsals.Host {
-@Override public ActorRef<Batch> spawn(Device device) { return context.spawnAnonymous(new DeviceActor(device), DEVICE_PROPS); }
+  /** The devices of an excerpt are children of the shard that emulates it. */
+  private final class ExcerptHost implements Rehearsals.Host {
+    @Override
+    public ActorRef<Batch> spawn(Device device) {
+      return context.spawnAnonymous(new DeviceActor(device), DEVICE_PROPS);
+    }
 
-@Override public void stop(ActorRef<Batch> actor) { context.stop(actor); }
-}
+    @Override
+    public void stop(ActorRef<Batch> actor) {
+      context.stop(actor);
+    }
+  }
 }

@@ -15,7 +15,11 @@ final class Ring implements Algorithm {
   @Override
   public Schedule schedule(Request request) {
     return switch (request.op()) {
-      case ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER -> new Circuit(request, RingOrder.all(request), (request.op() == Operation.ALL_REDUCE ? 2 : 1) * (request.ranks() - 1));
+      case ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER ->
+          new Circuit(
+              request,
+              RingOrder.all(request),
+              (request.op() == Operation.ALL_REDUCE ? 2 : 1) * (request.ranks() - 1));
       case BROADCAST, REDUCE -> new Chain(request, RingOrder.all(request));
       case ALL_TO_ALL -> RailShifts.suits(request) ? new RailShifts(request) : new Shifts(request);
       case SEND_RECV -> new Shifts(request);
@@ -45,9 +49,14 @@ final class Ring implements Algorithm {
     }
 
     @Override
-    public int periodSteps() { return request.nodes() > 1 ? request.width() : 1; }
+    public int periodSteps() {
+      return request.nodes() > 1 ? request.width() : 1;
+    }
 
-@Override public Schedule cutTo(int mostSteps) { return mostSteps < steps ? new Circuit(request, rings, mostSteps) : this; }
+    @Override
+    public Schedule cutTo(int mostSteps) {
+      return mostSteps < steps ? new Circuit(request, rings, mostSteps) : this;
+    }
 
     @Override
     public void describe(int rank, int lane, int step, Step into) {

@@ -22,12 +22,18 @@ public interface Schedule {
 
   void describe(int rank, int lane, int step, Step into);
 
-/** If every step sends the same along the same links: the steps in which data crosses a node. Else 0. */
-default int periodSteps() { return 0; }
+  /**
+   * If every step sends the same along the same links: the steps in which data crosses a node. Else
+   * 0.
+   */
+  default int periodSteps() {
+    return 0;
+  }
 
-/** Its first steps alone, if it has a period; else all of it. */
-default Schedule cutTo(int mostSteps) { return this; }
-
+  /** Its first steps alone, if it has a period; else all of it. */
+  default Schedule cutTo(int mostSteps) {
+    return this;
+  }
 
   /** How many steps the lane before must have finished for this step to begin. */
   default int stepsAwaited(int lane, int step) {

@@ -1,12 +1,13 @@
 package weft.engine;
 
-import weft.job.Attempt;
 import java.util.BitSet;
-import weft.fault.Health;
-import weft.workload.Journal;
 import weft.event.Meters;
-import weft.program.ProgramSource;
 import weft.event.Site;
+import weft.fault.Health;
+import weft.job.Attempt;
+import weft.program.ProgramSource;
+import weft.workload.Journal;
+
 /** The GPUs that run a program in one attempt at the job, and the programs. */
 public record Cast(BitSet gpus, ProgramSource programs) {
 

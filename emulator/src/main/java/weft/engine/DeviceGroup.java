@@ -1,13 +1,13 @@
 package weft.engine;
 
-import java.util.Collections;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.apache.pekko.actor.typed.ActorRef;
+import org.jspecify.annotations.Nullable;
 import weft.event.Batch;
 import weft.event.ChunkPool;
 import weft.units.Time;
@@ -19,21 +19,29 @@ final class DeviceGroup {
   private final Calendar calendar = new Calendar();
   private final LongArrayList entries = new LongArrayList();
   private final List<@Nullable ActorRef<Batch>> actors;
-private final IntFunction<ActorRef<Batch>> maker;
+  private final IntFunction<ActorRef<Batch>> maker;
 
   private final Window window;
   private long windowStartPs;
   private int running;
 
   /** {@code maker} spawns the device of a number. */
-DeviceGroup(int[] ids, long windowPs, ChunkPool chunks, boolean hasGpus, IntFunction<ActorRef<Batch>> maker) {
-this.maker = maker; this.actors = new ArrayList<>(Collections.nCopies(ids.length, null));
+  DeviceGroup(
+      int[] ids,
+      long windowPs,
+      ChunkPool chunks,
+      boolean hasGpus,
+      IntFunction<ActorRef<Batch>> maker) {
+    this.maker = maker;
+    this.actors = new ArrayList<>(Collections.nCopies(ids.length, null));
     this.ids = ids;
     this.windowPs = windowPs;
     this.window = new Window(ids.length, chunks, hasGpus);
   }
 
-  void spawnAll() { IntStream.range(0, ids.length).forEach(this::actor); }
+  void spawnAll() {
+    IntStream.range(0, ids.length).forEach(this::actor);
+  }
 
   /** The start of the first window that has an event. */
   long nextWindowPs() {
@@ -81,8 +89,12 @@ this.maker = maker; this.actors = new ArrayList<>(Collections.nCopies(ids.length
     calendar.add(number, Window.key(atPs - number * windowPs, sender), event, index);
   }
 
-private ActorRef<Batch> actor(int index) {
-ActorRef<Batch> actor = actors.get(index);
-if (actor == null) { actor = maker.apply(ids[index]); actors.set(index, actor); }
-return actor; }
+  private ActorRef<Batch> actor(int index) {
+    ActorRef<Batch> actor = actors.get(index);
+    if (actor == null) {
+      actor = maker.apply(ids[index]);
+      actors.set(index, actor);
+    }
+    return actor;
+  }
 }

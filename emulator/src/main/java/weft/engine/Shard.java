@@ -1,13 +1,12 @@
 package weft.engine;
 
-import java.util.SortedMap;
-
-import java.util.Map;
-import java.util.TreeMap;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.pekko.actor.typed.ActorRef;
 import weft.device.ChunkSizes;
@@ -49,12 +48,12 @@ public final class Shard implements Timeline {
   private final Partition partition;
   private final int index;
   private final int[] ids;
-  
-/** Those that have been spawned, by their numbers. */
-private final SortedMap<Integer, Device> devices = new TreeMap<>();
 
-private final Spawner spawner;
-private final Cast.Books books;
+  /** Those that have been spawned, by their numbers. */
+  private final SortedMap<Integer, Device> devices = new TreeMap<>();
+
+  private final Spawner spawner;
+  private final Cast.Books books;
 
   private final ChunkPool chunks = new ChunkPool();
   private final Tally tally = new Tally();
@@ -70,7 +69,8 @@ private final Cast.Books books;
   private final long switchWindowPs;
   private final long roundPs;
   private final long stopAtPs;
-  private DeviceGroup active;private Cast.Director director = Cast.Director.EVERY_RANK;
+  private DeviceGroup active;
+  private Cast.Director director = Cast.Director.EVERY_RANK;
   private Journal journal = new Journal();
   private ProgramSource programs = gpu -> Optional.empty();
   private long roundEndPs;
@@ -80,11 +80,14 @@ private final Cast.Books books;
     ActorRef<Batch> spawn(String name, Device device);
   }
 
-  /** A {@code live} shard may be given faults while it runs. A device is spawned on its first event. */
+  /**
+   * A {@code live} shard may be given faults while it runs. A device is spawned on its first event.
+   */
   public Shard(RunPlan plan, Partition partition, int index, boolean live, Spawner spawner) {
     this.topology = plan.topology();
     this.partition = partition;
-    this.index = index;this.spawner = spawner;
+    this.index = index;
+    this.spawner = spawner;
 
     Scenario scenario = plan.scenario();
     LinkModels links = new LinkModels(scenario.cluster(), scenario.network(), plan.largestChunks());
@@ -100,12 +103,16 @@ private final Cast.Books books;
         new DeviceGroup(
             IntStream.of(ids).filter(id -> !partition.isFabricSwitch(id)).toArray(),
             nodeWindowPs,
-            chunks, true, this::spawn);
+            chunks,
+            true,
+            this::spawn);
     switches =
         new DeviceGroup(
             IntStream.of(ids).filter(partition::isFabricSwitch).toArray(),
             switchWindowPs,
-            chunks, false, this::spawn);
+            chunks,
+            false,
+            this::spawn);
     active = nodes;
     outbox = new Outbox(chunks, partition.shards());
 
@@ -119,13 +126,20 @@ private final Cast.Books books;
             device -> partition.shardOf(device) == index);
     faultClock.set(scenario.faults(), 0);
     books = new Cast.Books(site, meters, health);
-job = new Job(scenario, health, plan.workload()); }
+    job = new Job(scenario, health, plan.workload());
+  }
 
-/** Spawns every device now, in the order that keeps neighbours together in memory. */
-public void spawnAll() { nodes.spawnAll(); switches.spawnAll(); }
+  /** Spawns every device now, in the order that keeps neighbours together in memory. */
+  public void spawnAll() {
+    nodes.spawnAll();
+    switches.spawnAll();
+  }
 
-/** Begins the job's first attempt. */
-public void start(Cast.Director ofAttempts) { director = ofAttempts; begin(job.current()); }
+  /** Begins the job's first attempt. */
+  public void start(Cast.Director ofAttempts) {
+    director = ofAttempts;
+    begin(job.current());
+  }
 
   /** Where this shard stands. Events in its outbox count as its own. */
   public Pulse pulse() {
@@ -241,7 +255,9 @@ public void start(Cast.Director ofAttempts) { director = ofAttempts; begin(job.c
     List<Wait> waits = new ArrayList<>();
     LongArrayList portRows = new LongArrayList();
     boolean routed = topology.isRouted();
-    for (Map.Entry<Integer, Device> device : devices.entrySet()) { int id = device.getKey(); if (stalled) {
+    for (Map.Entry<Integer, Device> device : devices.entrySet()) {
+      int id = device.getKey();
+      if (stalled) {
         waits.addAll(Wait.at(chunks, id, device.getValue().ports()));
       }
       for (Port port : device.getValue().ports()) {
@@ -269,7 +285,11 @@ public void start(Cast.Director ofAttempts) { director = ofAttempts; begin(job.c
   private void begin(Attempt attempt) {
     journal = new Journal();
     Cast cast = director.cast(attempt, journal, books);
-programs = device -> device < topology.gpus() && !cast.gpus().get(device) ? Optional.empty() : cast.programs().programFor(device);
+    programs =
+        device ->
+            device < topology.gpus() && !cast.gpus().get(device)
+                ? Optional.empty()
+                : cast.programs().programFor(device);
     incidents.forgetBreaks();
     hardware.setChunks(chunksByPhase.get(attempt.stage().phase()));
     // A stall can fall inside the round that has just been run.
@@ -281,18 +301,21 @@ programs = device -> device < topology.gpus() && !cast.gpus().get(device) ? Opti
                 rewire(attempt.slice().orElseThrow(), Math.max(rewiring.atPs(), roundEndPs)));
     tally.progressPs = startPs;
     int[] own = cast.gpus().stream().filter(gpu -> partition.shardOf(gpu) == index).toArray();
-tally.unfinishedRanks = own.length;
-// The GPUs of the attempt before have to stop, too.
-(attempt.number() == 0 ? IntStream.of(own) : IntStream.of(ids).filter(id -> id < topology.gpus()))
-   .forEach(gpu -> file(startPs, gpu, gpu, Event.of(Event.START, 0, attempt.number())));
+    tally.unfinishedRanks = own.length;
+    // The GPUs of the attempt before have to stop, too.
+    (attempt.number() == 0
+            ? IntStream.of(own)
+            : IntStream.of(ids).filter(id -> id < topology.gpus()))
+        .forEach(gpu -> file(startPs, gpu, gpu, Event.of(Event.START, 0, attempt.number())));
   }
 
   private ActorRef<Batch> spawn(int id) {
-Device device = hardware.device(id, own -> programs.programFor(own));
-devices.put(id, device);
-return spawner.spawn(topology.name(id), device); }
+    Device device = hardware.device(id, own -> programs.programFor(own));
+    devices.put(id, device);
+    return spawner.spawn(topology.name(id), device);
+  }
 
-private void rewire(Slice slice, long atPs) {
+  private void rewire(Slice slice, long atPs) {
     hardware.setSlice(slice);
     IntStream.of(ids).forEach(id -> file(atPs, id, id, Event.of(Event.REWIRE, 0, 0)));
   }

@@ -1,16 +1,15 @@
 package weft.job;
 
-import java.util.function.IntFunction;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import weft.fault.Fault;
 import weft.program.ProgramSource;
 import weft.program.RankProgram;
 import weft.topology.Slice;
-import weft.workload.Journal;
 import weft.workload.Relocated;
 import weft.workload.Workload;
 
@@ -55,7 +54,7 @@ public record Attempt(
   }
 
   /** Puts programs on the GPUs of their ranks. The switches work for {@code served}. */
-public ProgramSource programs(int clusterGpus, Workload served, IntFunction<RankProgram> ofRank) {
+  public ProgramSource programs(int clusterGpus, Workload served, IntFunction<RankProgram> ofRank) {
     int[] rankOf = new int[clusterGpus];
     Arrays.fill(rankOf, -1);
     IntStream.range(0, gpus.size()).forEach(rank -> rankOf[gpus.get(rank)] = rank);

@@ -1,6 +1,5 @@
 package weft.live;
 
-import weft.scenario.WorkloadSpec;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -26,6 +25,7 @@ import weft.result.Result;
 import weft.scenario.Amendments;
 import weft.scenario.Scenario;
 import weft.scenario.ScenarioSource;
+import weft.scenario.WorkloadSpec;
 import weft.units.Time;
 
 /** One run, from the queue to its result, as those who watch and steer it see it. */
@@ -298,9 +298,13 @@ public final class LiveRun {
       try {
         Scenario amended = change.apply(held == null ? 0 : hold(held));
         keeper.accept(amended.source());
-boolean lookedAhead = scenario.workload() instanceof WorkloadSpec.Recorded && RunPlan.of(scenario).isRehearsed();
-scenario = amended;
-if (held != null && lookedAhead) { held.replay(amended.source()); } else if (held != null) {
+        boolean lookedAhead =
+            scenario.workload() instanceof WorkloadSpec.Recorded
+                && RunPlan.of(scenario).isRehearsed();
+        scenario = amended;
+        if (held != null && lookedAhead) {
+          held.replay(amended.source());
+        } else if (held != null) {
           held.amend(amended.source());
         }
         return amended;
@@ -366,9 +370,7 @@ if (held != null && lookedAhead) { held.replay(amended.source()); } else if (hel
       telemetry.note(
           nowPs,
           "started",
-          (nowPs == 0 ? "Started on " : "Catching up on ")
-              + jvms
-              + (jvms == 1 ? " JVM" : " JVMs"));
+          (nowPs == 0 ? "Started on " : "Catching up on ") + jvms + (jvms == 1 ? " JVM" : " JVMs"));
     }
 
     @Override

@@ -45,13 +45,17 @@ public final class Bench {
         Objects.requireNonNull(completed(scenario).collective()).timeUs());
   }
 
-  /** The result of a scenario that has to complete. */
-  public Result completed(Scenario scenario) {
+  /** The result of any scenario, however it ends. */
+  public Result run(Scenario scenario) {
     RunPlan plan = RunPlan.of(scenario);
     Forecast.of(plan)
         .requireFit(scenario.source().name(), 1, Runtime.getRuntime().maxMemory(), Long.MAX_VALUE);
-    Result result =
-        FinishedRun.on(member, plan, Runtime.getRuntime().availableProcessors(), false).result();
+    return FinishedRun.on(member, plan, Runtime.getRuntime().availableProcessors(), false).result();
+  }
+
+  /** The result of a scenario that has to complete. */
+  public Result completed(Scenario scenario) {
+    Result result = run(scenario);
     if (!result.status().equals(Result.COMPLETED)) {
       throw new Unfinished(String.valueOf(result.reason()));
     }

@@ -1,19 +1,17 @@
 package weft.plan;
 
-import weft.workload.TraceWorkload;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import weft.device.ChunkSizes;
 import weft.input.BadInputException;
 import weft.scenario.ClusterSpec;
 import weft.scenario.EngineSpec;
-import weft.topology.DeviceKind;
 import weft.topology.Medium;
 import weft.topology.Topology;
 import weft.units.Bytes;
 import weft.workload.Demand;
+import weft.workload.TraceWorkload;
 
 /**
  * What a run will take, estimated before it starts.
@@ -26,7 +24,7 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
   private static final double CHUNK_HOPS_PER_THREAD_SECOND = 3e5;
 
   /** About what the excerpts of a large training job take. */
-private static final double REHEARSED_HOPS = 5e7;
+  private static final double REHEARSED_HOPS = 5e7;
 
   private static final double LONG_RUN_SECONDS = 1800;
 
@@ -53,11 +51,15 @@ private static final double REHEARSED_HOPS = 5e7;
   private static Forecast of(RunPlan plan, Demand demand, ChunkSizes chunks) {
     Topology topology = plan.topology();
 
-    double fabricChunks = demand.sum(Medium.FABRIC, message -> demand.turns(message, 1, chunks.fabricBytes(), chunks));
-double hops = plan.workload() instanceof TraceWorkload trace
-  ? Math.min(trace.chunkHops(), plan.isRehearsed() ? REHEARSED_HOPS : Double.POSITIVE_INFINITY)
-  : demand.chunkHops(topology, chunks);
-double ports = IntStream.range(0, topology.devices()).mapToDouble(topology::ports).sum();
+    double fabricChunks =
+        demand.sum(
+            Medium.FABRIC, message -> demand.turns(message, 1, chunks.fabricBytes(), chunks));
+    double hops =
+        plan.workload() instanceof TraceWorkload trace
+            ? Math.min(
+                trace.chunkHops(), plan.isRehearsed() ? REHEARSED_HOPS : Double.POSITIVE_INFINITY)
+            : demand.chunkHops(topology, chunks);
+    double ports = IntStream.range(0, topology.devices()).mapToDouble(topology::ports).sum();
     double heapBytes =
         topology.devices() * BYTES_PER_DEVICE
             + ports * BYTES_PER_PORT

@@ -1,16 +1,16 @@
 package weft.plan;
 
-import weft.scenario.EngineSpec;
-import weft.fault.Fault;
-import java.util.Optional;
-import weft.scenario.RecoverySpec;
-import weft.workload.TraceWorkload;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import weft.device.ChunkSizes;
+import weft.fault.Fault;
+import weft.scenario.EngineSpec;
+import weft.scenario.RecoverySpec;
 import weft.scenario.Scenario;
 import weft.topology.Topology;
 import weft.workload.Demand;
+import weft.workload.TraceWorkload;
 import weft.workload.Workload;
 
 /**
@@ -22,12 +22,14 @@ import weft.workload.Workload;
 public record RunPlan(
     Scenario scenario, Workload workload, List<Demand> demands, List<ChunkSizes> chunksByPhase) {
   /** Up to so many chunk-hops, a job is emulated whole even with shortcuts on. */
-private static final double WHOLE_HOPS = 1e6;
+  private static final long WHOLE_HOPS = 8_000_000;
 
-/** Whether a packet is lost can turn on a nanosecond, so with faults it is worth a longer wait. */
-private static final double WHOLE_HOPS_WITH_FAULTS = 4e7;
+  /**
+   * Whether a packet is lost can turn on a nanosecond, so with faults it is worth a longer wait.
+   */
+  private static final long WHOLE_HOPS_WITH_FAULTS = 40_000_000;
 
-public static RunPlan of(Scenario scenario) {
+  public static RunPlan of(Scenario scenario) {
     List<Workload> workloads =
         scenario.phases().stream()
             .map(phase -> Workload.of(scenario, phase, scenario.ranks(), 0, false))
@@ -64,19 +66,36 @@ public static RunPlan of(Scenario scenario) {
     return scenario.cluster().topology();
   }
 
-/** Whether the run takes its times from excerpts. That needs ranks that all do the same. */
-public boolean isRehearsed() {
-  boolean rewires = topology().slice().isPresent() && scenario.recovery().policy() != RecoverySpec.Policy.ABORT;
-  boolean eventful = scenario.faults().stream().anyMatch(fault -> fault.atPs() >= 0);
-  return scenario.engine().shortcuts() && demands.size() == 1 && !rewires
-    && workload instanceof TraceWorkload recorded
-    && recorded.trace().isStaged()
-    && recorded.chunkHops() > (eventful ? WHOLE_HOPS_WITH_FAULTS : WHOLE_HOPS);
-}
+  /** Whether the run takes its times from excerpts. That needs ranks that all do the same. */
+  public boolean isRehearsed() {
+    boolean rewires =
+        topology().slice().isPresent() && scenario.recovery().policy() != RecoverySpec.Policy.ABORT;
+    boolean eventful = scenario.faults().stream().anyMatch(fault -> fault.atPs() >= 0);
+    return scenario.engine().shortcuts()
+        && demands.size() == 1
+        && !rewires
+        && workload instanceof TraceWorkload recorded
+        && recorded.trace().isStaged()
+        && recorded.chunkHops()
+            > scenario.engine().wholeHops().orElse(eventful ? WHOLE_HOPS_WITH_FAULTS : WHOLE_HOPS);
+  }
 
-/** The same plan under other faults, and without an end. Its scenario's text is not changed. */
-public RunPlan under(List<Fault> faults) {
-  return new RunPlan(new Scenario(scenario.seed(), scenario.cluster(), scenario.network(), scenario.phases(), faults, scenario.recovery(),
-    new EngineSpec(scenario.engine().shortcuts(), 0, Optional.empty()), scenario.source(), List.of()), workload, demands, chunksByPhase);
-}
+  /** The same plan under other faults, and without an end. Its scenario's text is not changed. */
+  public RunPlan under(List<Fault> faults) {
+    return new RunPlan(
+        new Scenario(
+            scenario.seed(),
+            scenario.cluster(),
+            scenario.network(),
+            scenario.phases(),
+            faults,
+            scenario.recovery(),
+            new EngineSpec(scenario.engine().shortcuts(), 0, Optional.empty(), Optional.empty()),
+            Optional.empty(),
+            scenario.source(),
+            List.of()),
+        workload,
+        demands,
+        chunksByPhase);
+  }
 }

@@ -2,10 +2,14 @@ package weft.rehearsal;
 
 import java.util.Optional;
 import weft.trace.Task;
+
 /** A send or a collective, as all ranks of one stage carry it out together. */
 record Act(int stage, Task task) {
   /** The kind of every send. That of a collective is its group. */
   static final int SENDS = -1;
+
+  /** The kind of a send in the stage that it goes to. */
+  static final int ARRIVALS = -2;
 
   /** Sends that differ only in their tags are the same act. Other tasks are none. */
   static Optional<Act> of(int stage, Task task) {
@@ -17,6 +21,10 @@ record Act(int stage, Task task) {
 
   int kind() {
     return task instanceof Task.Collective collective ? collective.group() : SENDS;
+  }
+
+  int kindIn(int someStage) {
+    return someStage == stage ? kind() : ARRIVALS;
   }
 
   long bytes() {

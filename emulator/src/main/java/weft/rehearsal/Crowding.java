@@ -4,9 +4,11 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
 /** How much two kinds of act slow each other on one GPU, from an excerpt of both side by side. */
 final class Crowding {
   /** The slower act is repeated this often if that is affordable, and the other to match. */
@@ -31,25 +33,26 @@ final class Crowding {
   }
 
   /** What another act adds to each unit of this one's time, while both run. */
-  double drag(Act act, Act other) {
+  double drag(int stage, Act act, Act other) {
     if (!repertoire.effort(act).sharesLinksWith(repertoire.effort(other))) {
       return 0;
     }
-    List<Integer> kinds =
-        List.of(Math.min(act.kind(), other.kind()), Math.max(act.kind(), other.kind()));
-    return 1 / paces.computeIfAbsent(kinds, this::measure)[kinds.indexOf(act.kind())] - 1;
+    List<Integer> kinds = Stream.of(act.kindIn(stage), other.kindIn(stage)).sorted().toList();
+    return 1 / paces.computeIfAbsent(kinds, this::measure)[kinds.indexOf(act.kindIn(stage))] - 1;
   }
 
   private double[] measure(List<Integer> kinds) {
-    List<Timings.Steady> pair =
+    List<Act> acts =
         IntStream.range(0, stages)
-            .mapToObj(stage -> kinds.stream().flatMap(kind -> repertoire.heaviest(stage, kind).stream()).toList())
-            .filter(acts -> acts.size() == kinds.size())
+            .mapToObj(
+                stage ->
+                    kinds.stream()
+                        .flatMap(kind -> repertoire.heaviest(stage, kind).stream())
+                        .toList())
+            .filter(found -> found.size() == kinds.size())
             .findFirst()
-            .orElseThrow()
-            .stream()
-            .map(timings::healthy)
-            .toList();
+            .orElseThrow();
+    List<Timings.Steady> pair = acts.stream().map(timings::healthy).toList();
     BitSet places = new BitSet();
     places.set(0, repertoire.commonPlaces(pair.stream().map(Timings.Steady::sample).toList()));
     double[] alonePs = pair.stream().mapToDouble(each -> each.outcome().takenPs().get(0)).toArray();
@@ -57,16 +60,20 @@ final class Crowding {
     List<Excerpt.Part> parts = new ArrayList<>();
     for (int i = 0; i < 2; i++) {
       Repertoire.Sample sample = pair.get(i).sample();
-      double hops = repertoire.effort(sample.act()).hopsPerRank() * places.cardinality() * sample.share();
-      spanPs = Math.min(spanPs, alonePs[i] * Math.max(1, Math.min(MOST_REPETITIONS, Repertoire.BUDGET_HOPS / hops)));
+      double hops =
+          repertoire.effort(sample.act()).hopsPerRank() * places.cardinality() * sample.share();
+      spanPs =
+          Math.min(
+              spanPs,
+              alonePs[i] * Math.max(1, Math.min(MOST_REPETITIONS, Repertoire.BUDGET_HOPS / hops)));
     }
     for (int i = 0; i < 2; i++) {
       Repertoire.Sample sample = pair.get(i).sample();
       int repetitions = (int) Math.max(1, Math.round(spanPs / alonePs[i]));
-      parts.add(new Excerpt.Part(sample.act(), sample.steps(), repetitions));
+      parts.add(new Excerpt.Part(acts.get(i), sample.steps(), repetitions));
       alonePs[i] *= repetitions;
     }
-    List<Double> takenPs = studio.offer(new Excerpt(parts, places, List.of(), 0)).join().takenPs();
+    List<Double> takenPs = studio.outcomeOf(new Excerpt(parts, places, List.of(), 0)).takenPs();
     double togetherPs = Collections.min(takenPs);
     return IntStream.range(0, 2)
         .mapToDouble(i -> (alonePs[i] - (takenPs.get(i) - togetherPs)) / togetherPs)

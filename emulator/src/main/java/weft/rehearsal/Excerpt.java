@@ -1,16 +1,17 @@
 package weft.rehearsal;
 
 import java.util.BitSet;
-import weft.fault.Fault;
-import weft.event.Incidents;
 import java.util.List;
 import java.util.Map;
-import weft.topology.Medium;
+import weft.event.Incidents;
 import weft.event.Tally;
+import weft.fault.Fault;
+import weft.topology.Medium;
+
 /**
  * Traffic that is emulated on its own, on an otherwise idle cluster.
  *
- * @param parts acts of one stage, side by side
+ * @param parts acts that meet in one stage, side by side
  * @param places the ranks that take part, by their place in a stage
  */
 record Excerpt(List<Part> parts, BitSet places, List<Fault> faults, long startPs) {
@@ -23,11 +24,12 @@ record Excerpt(List<Part> parts, BitSet places, List<Fault> faults, long startPs
    *
    * @param takenPs for each part, until its last rank was done; infinite if one never was
    * @param teamsPs the same for the first part, by team
-* @param busyPs by medium, summed over the links
+   * @param busyPs by medium, summed over the links
    * @param tolls they name a fault by its position in the excerpt
    */
   record Outcome(
-      List<Double> takenPs, List<Double> teamsPs,
+      List<Double> takenPs,
+      List<Double> teamsPs,
       Tally tally,
       Map<Medium, Double> busyPs,
       List<Incidents.Toll> tolls,

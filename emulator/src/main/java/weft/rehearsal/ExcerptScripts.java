@@ -1,19 +1,19 @@
 package weft.rehearsal;
 
 import com.google.common.primitives.Doubles;
-
-import weft.job.Attempt;
 import java.util.BitSet;
-import weft.engine.Cast;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
-import weft.trace.Script;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import weft.engine.Cast;
+import weft.job.Attempt;
+import weft.trace.Script;
 import weft.trace.Task;
 import weft.trace.Trace;
 import weft.workload.TraceWorkload;
+
 /** An excerpt as a trace, and the clock on each of its parts. */
 final class ExcerptScripts {
   private static final int HOST_STREAM = 1;
@@ -27,8 +27,8 @@ final class ExcerptScripts {
 
   private final int[] ranksDone;
   private final long[] endPs;
-private final int teamRanks;
-private final double[] teamsPs;
+  private final int teamRanks;
+  private final double[] teamsPs;
 
   ExcerptScripts(Excerpt excerpt, TraceWorkload whole) {
     this.excerpt = excerpt;
@@ -37,7 +37,9 @@ private final double[] teamsPs;
     scripts.forEach(script -> script.add("wait", new Task.Compute(excerpt.startPs(), HOST_STREAM)));
     lastTasks = IntStream.range(0, excerpt.parts().size()).map(this::write).toArray();
     ranksDone = new int[lastTasks.length];
-    endPs = new long[lastTasks.length];teamRanks = whole.teamRanks(); teamsPs = new double[trace.width() / teamRanks];
+    endPs = new long[lastTasks.length];
+    teamRanks = whole.teamRanks();
+    teamsPs = new double[trace.width() / teamRanks];
     Map<Task, Integer> steps = new HashMap<>();
     excerpt.parts().forEach(part -> steps.put(part.act().task(), part.steps()));
     workload = whole.excerpt(Trace.ofStages(trace.ranks(), scripts, trace.groups()), steps);
@@ -58,7 +60,9 @@ private final double[] teamsPs;
         attempt.programs(
             clusterGpus,
             workload,
-            rank -> workload.programFor(rank, (task, ps) -> onEnd(rank / width, rank % width, task, ps))));
+            rank ->
+                workload.programFor(
+                    rank, (task, ps) -> onEnd(rank / width, rank % width, task, ps))));
   }
 
   List<Double> takenPs() {
@@ -71,13 +75,19 @@ private final double[] teamsPs;
         .toList();
   }
 
-  List<Double> teamsPs() { return Doubles.asList(teamsPs); }
+  List<Double> teamsPs() {
+    return Doubles.asList(teamsPs);
+  }
 
-private void onEnd(int stage, int place, int task, long nowPs) {
+  private void onEnd(int stage, int place, int task, long nowPs) {
     for (int part = 0; part < lastTasks.length; part++) {
       if (task == lastTasks[part] && stage == excerpt.parts().get(part).act().target()) {
         ranksDone[part]++;
-        endPs[part] = Math.max(endPs[part], nowPs);if (part == 0) { teamsPs[place / teamRanks] = Math.max(teamsPs[place / teamRanks], (double) (nowPs - excerpt.startPs())); }
+        endPs[part] = Math.max(endPs[part], nowPs);
+        if (part == 0) {
+          teamsPs[place / teamRanks] =
+              Math.max(teamsPs[place / teamRanks], (double) (nowPs - excerpt.startPs()));
+        }
       }
     }
   }

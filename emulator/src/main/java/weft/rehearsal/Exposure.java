@@ -2,10 +2,11 @@ package weft.rehearsal;
 
 import java.util.BitSet;
 import weft.fault.Cable;
-import weft.workload.Effort;
 import weft.fault.Fault;
 import weft.topology.Link;
 import weft.topology.Topology;
+import weft.workload.Effort;
+
 /** The GPUs whose traffic a fault can disturb, over their scale-up links and over the fabric. */
 record Exposure(Fault fault, BitSet scaleUp, BitSet fabric) {
 

@@ -1,13 +1,14 @@
 package weft.rehearsal;
 
+import com.google.common.collect.Lists;
+import java.util.List;
 import weft.engine.Cast;
-import weft.fault.Fault;
 import weft.event.Hash;
 import weft.event.Incidents;
-import java.util.List;
-import com.google.common.collect.Lists;
 import weft.event.Meters;
 import weft.event.Tally;
+import weft.fault.Fault;
+
 /** Enters in a shard's totals what the ranks of a stage would have done. */
 final class Ledger {
   private final Cast.Books books;
@@ -55,9 +56,18 @@ final class Ledger {
     for (Incidents.Toll toll : outcome.tolls()) {
       Fault fault = excerpt.faults().get(toll.fault());
       boolean timed = listed.contains(fault);
-      int position = timed ? listed.indexOf(fault) : Lists.transform(listed, Fault::settled).indexOf(fault);
-      books.site().incidents().add(
-          new Incidents.Toll(position, Math.round(toll.lostBytes() * times), toll.gpus(), toll.openGaps(), timed ? toll.mendedPs() : 0));
+      int position =
+          timed ? listed.indexOf(fault) : Lists.transform(listed, Fault::settled).indexOf(fault);
+      books
+          .site()
+          .incidents()
+          .add(
+              new Incidents.Toll(
+                  position,
+                  Math.round(toll.lostBytes() * times),
+                  toll.gpus(),
+                  toll.openGaps(),
+                  timed ? toll.mendedPs() : 0));
     }
     outcome.breaks().forEach(books.site().incidents()::broke);
   }

@@ -1,21 +1,21 @@
 package weft.rehearsal;
 
-import java.util.concurrent.ConcurrentMap;
-
-import org.apache.pekko.actor.typed.ActorRef;
-import weft.event.Batch;
-import java.util.BitSet;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import weft.engine.Cast;
+import java.util.BitSet;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import weft.device.Device;
+import java.util.concurrent.ConcurrentMap;
 import java.util.stream.IntStream;
-import java.util.List;
+import org.apache.pekko.actor.typed.ActorRef;
+import weft.device.Device;
+import weft.engine.Cast;
+import weft.event.Batch;
 import weft.plan.RunPlan;
 import weft.trace.Trace;
 import weft.workload.TraceWorkload;
+
 /** The excerpts that this JVM has lately emulated, and the way to run a job from them. */
 public final class Rehearsals {
   private static final int KEPT_JOBS = 4;
@@ -37,7 +37,8 @@ public final class Rehearsals {
       TraceWorkload workload = (TraceWorkload) attempt.workload();
       Trace trace = workload.trace();
       List<Object> job =
-          List.of(plan.scenario().sourceWithoutFaults(), attempt.gpus(), attempt.stage().relocated());
+          List.of(
+              plan.scenario().sourceWithoutFaults(), attempt.gpus(), attempt.stage().relocated());
       Studio studio =
           new Studio(
               plan,
@@ -51,7 +52,8 @@ public final class Rehearsals {
       timings.prepare();
       Crowding crowding = new Crowding(repertoire, timings, studio, trace.scripts().size());
       StandIn.Company company =
-          new StandIn.Company(attempt, trace.width(), books, timings, crowding, ledger);
+          new StandIn.Company(
+              attempt, trace.width(), repertoire.messages(), books, timings, crowding, ledger);
       BitSet gpus = new BitSet();
       IntStream.range(0, trace.scripts().size())
           .forEach(stage -> gpus.set(attempt.gpus().get(stage * trace.width())));
@@ -60,7 +62,9 @@ public final class Rehearsals {
           attempt.programs(
               plan.topology().gpus(),
               workload,
-              rank -> workload.programForStage(rank, new StandIn(rank / trace.width(), company), journal)));
+              rank ->
+                  workload.programForStage(
+                      rank, new StandIn(rank / trace.width(), company), journal)));
     };
   }
 }

@@ -1,26 +1,25 @@
 package weft.rehearsal;
 
-import java.util.IntSummaryStatistics;
-
 import com.google.common.math.IntMath;
-
-import weft.job.Attempt;
 import java.util.BitSet;
 import java.util.Comparator;
-import weft.workload.Effort;
-import weft.fault.Fault;
-import weft.trace.Group;
 import java.util.HashMap;
-import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
+import java.util.IntSummaryStatistics;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import weft.trace.Script;
 import java.util.Set;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import weft.fault.Fault;
+import weft.job.Attempt;
 import weft.topology.Topology;
+import weft.trace.Group;
+import weft.trace.Script;
+import weft.workload.Effort;
 import weft.workload.TraceWorkload;
+
 /** The acts of one attempt at a job, and how little of each has to be emulated. */
 final class Repertoire {
   /** The chunk-hops up to which an act is emulated whole. */
@@ -37,6 +36,7 @@ final class Repertoire {
   private final int width;
   private final List<Exposure> exposures;
   private final Map<Act, Integer> counts = new LinkedHashMap<>();
+  private final Act[] messages;
   private final Map<Act, Effort> efforts = new HashMap<>();
   private final Map<Act, List<Long>> shapes = new HashMap<>();
 
@@ -74,11 +74,14 @@ final class Repertoire {
             .filter(fault -> !fault.type().killsGpus())
             .map(fault -> Exposure.of(topology, fault))
             .toList();
+    messages = new Act[workload.trace().messageBytes().size()];
     List<Script> scripts = workload.trace().scripts();
     for (int stage = 0; stage < scripts.size(); stage++) {
       for (int task = 0; task < scripts.get(stage).size(); task++) {
-        Act.of(stage, scripts.get(stage).node(task).task())
-            .ifPresent(act -> counts.merge(act, 1, Integer::sum));
+        Script.Node node = scripts.get(stage).node(task);
+        Optional<Act> act = Act.of(stage, node.task());
+        act.ifPresent(own -> counts.merge(own, 1, Integer::sum));
+        act.filter(own -> own.kind() == Act.SENDS).ifPresent(own -> messages[node.match()] = own);
       }
     }
   }
@@ -87,14 +90,26 @@ final class Repertoire {
     return counts.keySet();
   }
 
+  /** The act of each message, by its number. */
+  List<Act> messages() {
+    return List.of(messages);
+  }
+
   /** How often its stage carries it out. */
-int count(Act act) { return counts.getOrDefault(act, 0); }
+  int count(Act act) {
+    return counts.getOrDefault(act, 0);
+  }
 
-int teams() { return width / workload.teamRanks(); }
+  int teams() {
+    return width / workload.teamRanks();
+  }
 
-/** Those that some threats strike. */
-IntStream teams(Act act, List<Exposure> threats) {
-return threats.stream().flatMapToInt(each -> struck(act, each)).map(place -> place / workload.teamRanks()); }
+  /** Those that some threats strike. */
+  IntStream teams(Act act, List<Exposure> threats) {
+    return threats.stream()
+        .flatMapToInt(each -> struck(act, each))
+        .map(place -> place / workload.teamRanks());
+  }
 
   Effort effort(Act act) {
     return efforts.computeIfAbsent(act, key -> workload.effortOf(act.task(), act.stage() * width));
@@ -103,8 +118,10 @@ return threats.stream().flatMapToInt(each -> struck(act, each)).map(place -> pla
   /** The act of a kind that moves the most in a stage. */
   Optional<Act> heaviest(int stage, int kind) {
     return counts.entrySet().stream()
-        .filter(entry -> entry.getKey().stage() == stage && entry.getKey().kind() == kind)
-        .max(Comparator.comparingDouble(entry -> (double) entry.getKey().bytes() * entry.getValue()))
+        .filter(entry -> entry.getKey().stage() == stage || entry.getKey().target() == stage)
+        .filter(entry -> entry.getKey().kindIn(stage) == kind)
+        .max(
+            Comparator.comparingDouble(entry -> (double) entry.getKey().bytes() * entry.getValue()))
         .map(Map.Entry::getKey);
   }
 
@@ -120,25 +137,29 @@ return threats.stream().flatMapToInt(each -> struck(act, each)).map(place -> pla
     int tile = tile(act);
     double affordable = BUDGET_HOPS / Math.max(1, effort.hopsPerRank() * tile);
     BitSet places = new BitSet();
-    places.set(0, tile * (isIsolated(act) ? 1 : (int) Math.max(1, Math.min(width / tile, affordable))));
+    places.set(
+        0, tile * (isIsolated(act) ? 1 : Math.max(1, Math.min(width / tile, (int) affordable))));
     IntStream.concat(moved(act), threats.stream().flatMapToInt(each -> struck(act, each)))
         .forEach(place -> places.set(place / tile * tile, (place / tile + 1) * tile));
     int unit = LONG_OVER_SHORT * Math.max(FEWEST_STEPS, effort.periodSteps());
-    double units =
-        Math.floor(effort.steps() * affordable * tile / places.cardinality() / unit);
+    double units = Math.floor(effort.steps() * affordable * tile / places.cardinality() / unit);
     double steps = unit * Math.max(1, units);
     boolean cut = effort.periodSteps() > 0 && 2 * steps <= effort.steps();
     return new Sample(act, places, cut ? (int) steps : effort.steps(), effort.steps());
   }
 
   /** The first places of a stage, enough to hold whole groups of all these samples. */
-int commonPlaces(List<Sample> samples) {
-  int tile = samples.stream().mapToInt(sample -> tile(sample.act())).reduce(1, (a, b) -> a / IntMath.gcd(a, b) * b);
-  int most = samples.stream().mapToInt(sample -> sample.places().nextClearBit(0)).max().orElseThrow();
-  return (most + tile - 1) / tile * tile;
-}
+  int commonPlaces(List<Sample> samples) {
+    int tile =
+        samples.stream()
+            .mapToInt(sample -> tile(sample.act()))
+            .reduce(1, (a, b) -> a / IntMath.gcd(a, b) * b);
+    int most =
+        samples.stream().mapToInt(sample -> sample.places().nextClearBit(0)).max().orElseThrow();
+    return (most + tile - 1) / tile * tile;
+  }
 
-/** The first stage's act that is wired alike, unless hashes differ and all are affordable. */
+  /** The first stage's act that is wired alike, unless hashes differ and all are affordable. */
   private Act typical(Act act) {
     int stages = workload.trace().scripts().size();
     boolean cheap = effort(act).hopsPerRank() * width * stages <= BUDGET_HOPS;
@@ -184,7 +205,9 @@ int commonPlaces(List<Sample> samples) {
 
   /** Whether each tile has its links to itself. */
   private boolean isIsolated(Act act) {
-    return act.kind() != Act.SENDS && !topology.isRouted() && topology.gpusPerNode() % tile(act) == 0;
+    return act.kind() != Act.SENDS
+        && !topology.isRouted()
+        && topology.gpusPerNode() % tile(act) == 0;
   }
 
   private IntStream struck(Act act, Exposure exposure) {

@@ -1,27 +1,32 @@
 package weft.rehearsal;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import java.util.ArrayList;
-import weft.job.Attempt;
-import java.util.BitSet;
-import weft.workload.Carrier;
-import weft.engine.Cast;
-import weft.fault.Fault;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import weft.engine.Cast;
+import weft.fault.Fault;
+import weft.job.Attempt;
 import weft.program.Rank;
 import weft.trace.Script;
-import java.util.Set;
-import weft.trace.Task;
 import weft.units.Time;
+import weft.workload.Carrier;
+
 /**
  * Takes one GPU through its stage's script on behalf of all ranks there. They move in step, at the
  * pace of the slowest, and stop when one of them dies.
  */
 final class StandIn implements Carrier {
   private static final long TICK = 1L << TOKEN_SHIFT;
-  private static final long ARRIVAL = 2L << TOKEN_SHIFT;
+
+  /** A message's first and last bytes have left for this stage. Its number is the rest. */
+  private static final long HEAD = 2L << TOKEN_SHIFT;
+
+  private static final long TAIL = 3L << TOKEN_SHIFT;
 
   private final int stage;
   private final Company company;
@@ -32,17 +37,25 @@ final class StandIn implements Carrier {
   /** By the message's number. */
   private final Map<Integer, Runnable> receiving = new HashMap<>();
 
-  private final BitSet arrived = new BitSet();
+  /** A message has arrived once it has got through the traffic at both of its ends. */
+  private final Multiset<Integer> endsPassed = HashMultiset.create();
+
   private long countedPs;
   private long tickPs = Time.NEVER_PS;
 
   /** What the stand-ins of one attempt and shard share. */
   record Company(
-      Attempt attempt, int width, Cast.Books books, Timings timings, Crowding crowding, Ledger ledger) {}
+      Attempt attempt,
+      int width,
+      List<Act> messages,
+      Cast.Books books,
+      Timings timings,
+      Crowding crowding,
+      Ledger ledger) {}
 
   private static final class Running {
     final Act act;
-    final long startPs;
+    final double duty;
     final Runnable onDone;
 
     /** What it would still take alone, and how many times as long it takes now. */
@@ -50,9 +63,9 @@ final class StandIn implements Carrier {
 
     double stretch = 1;
 
-    Running(Act act, long startPs, double leftPs, Runnable onDone) {
+    Running(Act act, double duty, double leftPs, Runnable onDone) {
       this.act = act;
-      this.startPs = startPs;
+      this.duty = duty;
       this.leftPs = leftPs;
       this.onDone = onDone;
     }
@@ -62,7 +75,8 @@ final class StandIn implements Carrier {
     this.stage = stage;
     this.company = company;
     Set<Integer> gpus =
-        Set.copyOf(company.attempt.gpus().subList(stage * company.width, (stage + 1) * company.width));
+        Set.copyOf(
+            company.attempt.gpus().subList(stage * company.width, (stage + 1) * company.width));
     List<Fault> faults = company.books.health().faults();
     slowedGpus =
         faults.stream()
@@ -99,43 +113,70 @@ final class StandIn implements Carrier {
   @Override
   public void start(Rank rank, int task, Script.Node node, Runnable onDone) {
     Optional<Act> act = Act.of(stage, node.task());
-    if (act.isEmpty() && arrived.get(node.match())) {
+    if (act.isPresent()) {
+      begin(rank, act.get(), node.match(), onDone);
+    } else if (endsPassed.count(node.match()) == 2) {
       rank.wakeAt(rank.nowPs(), task);
-    } else if (act.isEmpty()) {
-      receiving.put(node.match(), onDone);
     } else {
-      long nowPs = rank.nowPs();
-      double ps = company.timings.takenPs(act.get(), nowPs);
-      countUntil(nowPs);
-      if (node.task() instanceof Task.Send send) {
-        Runnable deliver =
-            () -> {
-              rank.signal(send.to() * company.width, ARRIVAL | node.match());
-              onDone.run();
-            };
-        running.add(new Running(act.get(), nowPs, ps - company.books.site().noticePs(), deliver));
-      } else {
-        running.add(new Running(act.get(), nowPs, ps, onDone));
-      }
-      reschedule(rank);
+      receiving.put(node.match(), onDone);
     }
   }
 
   @Override
   public void onWake(Rank rank, long token) {
-    if (token != TICK) {
-      arrived.set((int) token);
-      Optional.ofNullable(receiving.remove((int) token)).ifPresent(Runnable::run);
+    int message = (int) token;
+    if (token == (HEAD | message)) {
+      Act act = company.messages.get(message);
+      add(
+          rank,
+          new Running(
+              act, 1, company.timings.healthy(act).takenPs() - noticePs(), () -> pass(message)));
+    } else if (token == (TAIL | message)) {
+      pass(message);
     } else if (rank.nowPs() == tickPs) {
       countUntil(tickPs);
       List<Running> ended = running.stream().filter(each -> each.leftPs < 1).toList();
       running.removeAll(ended);
-      for (Running each : ended) {
-        company.ledger.enterTraffic(company.timings.healthy(each.act), each.startPs, tickPs);
-        each.onDone.run();
-      }
+      ended.forEach(each -> each.onDone.run());
       reschedule(rank);
     }
+  }
+
+  private void begin(Rank rank, Act act, int message, Runnable onDone) {
+    long startPs = rank.nowPs();
+    double ps = company.timings.takenPs(act, startPs);
+    boolean sends = act.kind() == Act.SENDS;
+    int receiver = act.target() * company.width;
+    if (sends) {
+      rank.signal(receiver, HEAD | message);
+    }
+    Runnable end =
+        () -> {
+          company.ledger.enterTraffic(company.timings.healthy(act), startPs, rank.nowPs());
+          if (sends) {
+            rank.signal(receiver, TAIL | message);
+          }
+          onDone.run();
+        };
+    add(rank, new Running(act, company.timings.duty(act, ps), sends ? ps - noticePs() : ps, end));
+  }
+
+  private void add(Rank rank, Running next) {
+    countUntil(rank.nowPs());
+    running.add(next);
+    reschedule(rank);
+  }
+
+  private void pass(int message) {
+    endsPassed.add(message);
+    if (endsPassed.count(message) == 2) {
+      Optional.ofNullable(receiving.remove(message)).ifPresent(Runnable::run);
+    }
+  }
+
+  /** What a signal takes is part of a send's time. */
+  private long noticePs() {
+    return company.books.site().noticePs();
   }
 
   private void countUntil(long nowPs) {
@@ -148,7 +189,10 @@ final class StandIn implements Carrier {
     for (Running each : running) {
       each.stretch = 1;
       for (Running other : running) {
-        each.stretch += other == each ? 0 : company.crowding.drag(each.act, other.act);
+        each.stretch +=
+            other == each
+                ? 0
+                : each.duty * other.duty * company.crowding.drag(stage, each.act, other.act);
       }
       soonestPs = Math.min(soonestPs, Math.max(0, each.leftPs) * each.stretch);
     }

@@ -1,23 +1,25 @@
 package weft.rehearsal;
 
-import java.util.concurrent.ConcurrentMap;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 
-import org.apache.pekko.actor.typed.ActorRef;
-import java.util.ArrayList;
-import weft.job.Attempt;
-import weft.event.Batch;
-import java.util.concurrent.CompletableFuture;
 import com.google.common.collect.Iterables;
-import java.util.List;
 import com.google.common.collect.Maps;
-import weft.topology.Medium;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentMap;
+import org.apache.pekko.actor.typed.ActorRef;
 import weft.engine.Partition;
 import weft.engine.Pulse;
-import weft.plan.RunPlan;
 import weft.engine.Shard;
 import weft.engine.ShardReport;
+import weft.event.Batch;
 import weft.event.Tally;
+import weft.job.Attempt;
+import weft.plan.RunPlan;
+import weft.topology.Medium;
 import weft.workload.TraceWorkload;
+
 /** Emulates excerpts for one attempt at a job, each on devices of its own and only once. */
 final class Studio {
   private final RunPlan plan;
@@ -42,8 +44,12 @@ final class Studio {
     this.runTally = runTally;
   }
 
-  /** Emulates it now, unless some shard has or is about to. */
-  CompletableFuture<Excerpt.Outcome> offer(Excerpt excerpt) {
+  /** Waits for it, if another shard is at it. */
+Excerpt.Outcome outcomeOf(Excerpt excerpt) { return offer(excerpt).join(); }
+
+/** Emulates it now, unless some shard has or is about to. */
+@CanIgnoreReturnValue
+CompletableFuture<Excerpt.Outcome> offer(Excerpt excerpt) {
     CompletableFuture<Excerpt.Outcome> own = new CompletableFuture<>();
     CompletableFuture<Excerpt.Outcome> earlier = outcomes.putIfAbsent(excerpt, own);
     if (earlier != null) {
@@ -70,8 +76,7 @@ final class Studio {
             0,
             false,
             (name, device) -> {
-              actors.add(host.spawn(device));
-              return Iterables.getLast(actors);
+              ActorRef<Batch> actor = host.spawn(device); actors.add(actor); return actor;
             });
     ExcerptScripts scripts = new ExcerptScripts(excerpt, workload);
     shard.start((first, journal, books) -> scripts.cast(attempt, plan.topology().gpus()));
@@ -84,7 +89,8 @@ final class Studio {
     ShardReport report = shard.report(false, false);
     runTally.chunkHops += report.tally().chunkHops;
     return new Excerpt.Outcome(
-        scripts.takenPs(), scripts.teamsPs(),
+        scripts.takenPs(),
+        scripts.teamsPs(),
         report.tally(),
         Maps.toMap(List.of(Medium.values()), medium -> report.meters().of(medium).totalPs()),
         report.tolls(),

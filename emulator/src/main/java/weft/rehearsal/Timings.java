@@ -1,17 +1,17 @@
 package weft.rehearsal;
 
-import java.util.Arrays;
-import weft.event.Hash;
-import java.util.stream.IntStream;
 import com.google.common.primitives.Doubles;
-
-import weft.fault.Fault;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import weft.scenario.RecoverySpec;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import weft.event.Hash;
+import weft.fault.Fault;
+import weft.scenario.RecoverySpec;
 import weft.units.Time;
+
 /** How long each act takes when nothing runs beside it, from its excerpts. */
 final class Timings {
   private static final double ROUNDING = 1e-9;
@@ -21,10 +21,12 @@ final class Timings {
   private final Ledger ledger;
   private final RecoverySpec recovery;
   private final Map<Act, List<Exposure>> threats = new HashMap<>();
-  private final Map<List<Object>, Steady> steadies = new HashMap<>();private int slowestTeam = -1;
+  private final Map<List<Object>, Steady> steadies = new HashMap<>();
+  private int slowestTeam = -1;
 
   /** An act while no fault comes or goes: its whole time, and its longest excerpt. */
-  record Steady(Repertoire.Sample sample, double takenPs, Excerpt excerpt, Excerpt.Outcome outcome) {}
+  record Steady(
+      Repertoire.Sample sample, double takenPs, Excerpt excerpt, Excerpt.Outcome outcome) {}
 
   Timings(Repertoire repertoire, Studio studio, Ledger ledger, RecoverySpec recovery) {
     this.repertoire = repertoire;
@@ -45,6 +47,15 @@ final class Timings {
     }
   }
 
+  /**
+   * The share of its time in which an act loads its links. Lost data and pauses leave them idle.
+   */
+  double duty(Act act, double takenPs) {
+    return threats(act).stream().allMatch(each -> each.fault().type().slowsLinks())
+        ? 1
+        : Math.min(1, healthy(act).takenPs() / takenPs);
+  }
+
   Steady healthy(Act act) {
     return steady(act, List.of());
   }
@@ -59,14 +70,20 @@ final class Timings {
     while (left > ROUNDING && Double.isFinite(ps)) {
       long nowPs = startPs + (long) ps;
       long calmPs =
-          threats(act).stream().mapToLong(each -> calmUntilPs(each.fault(), nowPs)).min().orElse(Time.NEVER_PS);
+          threats(act).stream()
+              .mapToLong(each -> calmUntilPs(each.fault(), nowPs))
+              .min()
+              .orElse(Time.NEVER_PS);
       if (calmPs > nowPs) {
         Steady steady =
-            steady(act, threats(act).stream().filter(each -> each.fault().activeAt(nowPs)).toList());
+            steady(
+                act, threats(act).stream().filter(each -> each.fault().activeAt(nowPs)).toList());
         double fits = (double) (calmPs - nowPs) / steady.takenPs();
         double excerpt = healthy(act).sample().share();
         double calm =
-            calmPs == Time.NEVER_PS || fits >= left ? left : Math.min(fits - excerpt / 2, left - excerpt);
+            calmPs == Time.NEVER_PS || fits >= left
+                ? left
+                : Math.min(fits - excerpt / 2, left - excerpt);
         if (calm > 0) {
           ledger.enterLosses(steady.excerpt(), steady.outcome(), calm / steady.sample().share());
           ps += calm * steady.takenPs();
@@ -77,7 +94,10 @@ final class Timings {
         Steady rough = unsettled(act, startPs + (long) ps);
         double surplus = Math.max(0, rough.sample().share() - left);
         double healthyPs = healthy(act).takenPs();
-        ps += surplus == 0 ? rough.takenPs() : Math.max(left * healthyPs, rough.takenPs() - surplus * healthyPs);
+        ps +=
+            surplus == 0
+                ? rough.takenPs()
+                : Math.max(left * healthyPs, rough.takenPs() - surplus * healthyPs);
         left -= rough.sample().share();
       }
     }
@@ -93,7 +113,7 @@ final class Timings {
     Repertoire.Sample sample = repertoire.sample(act, open);
     Excerpt excerpt =
         sample.excerpt(sample.steps(), open.stream().map(Exposure::fault).toList(), startPs);
-    Excerpt.Outcome outcome = studio.offer(excerpt).join();
+    Excerpt.Outcome outcome = studio.outcomeOf(excerpt);
     ledger.enterLosses(excerpt, outcome, 1);
     return new Steady(sample, awaitedPs(act, open, sample, outcome), excerpt, outcome);
   }
@@ -105,10 +125,10 @@ final class Timings {
         key -> {
           Repertoire.Sample sample = repertoire.sample(act, state);
           List<Excerpt> excerpts = sample.excerpts(settled(state));
-          Excerpt.Outcome longer = studio.offer(excerpts.get(0)).join();
+          Excerpt.Outcome longer = studio.outcomeOf(excerpts.get(0));
           double ps = awaitedPs(act, state, sample, longer);
           if (excerpts.size() > 1 && Double.isFinite(ps)) {
-            double gainedPs = ps - studio.offer(excerpts.get(1)).join().takenPs().get(0);
+            double gainedPs = ps - studio.outcomeOf(excerpts.get(1)).takenPs().get(0);
             int gainedSteps = sample.steps() - excerpts.get(1).parts().get(0).steps();
             ps += Math.max(0, gainedPs) / gainedSteps * (sample.wholeSteps() - sample.steps());
           }
@@ -117,38 +137,48 @@ final class Timings {
   }
 
   /**
- * A collective is over with its last rank. But each team has a pipeline of its own, and no team
- * has the worst path at every stage, so a send takes what it takes the team that is slowest in all.
- */
-private double awaitedPs(Act act, List<Exposure> state, Repertoire.Sample sample, Excerpt.Outcome outcome) {
-  double lastPs = outcome.takenPs().get(0);
-  if (act.kind() != Act.SENDS || Double.isInfinite(lastPs)) { return lastPs; }
-  return IntStream.concat(IntStream.of(slowestTeam()), repertoire.teams(act, state))
-     .mapToDouble(team -> teamPs(act, sample, outcome, team)).max().orElseThrow();
-}
-
-private int slowestTeam() {
-  if (slowestTeam < 0) {
-    double[] sumsPs = new double[repertoire.teams()];
-    for (Act act : repertoire.acts()) {
-      if (act.kind() == Act.SENDS) {
-        Repertoire.Sample sample = repertoire.sample(act, List.of());
-        Excerpt.Outcome outcome = studio.offer(sample.excerpts(List.of()).get(0)).join();
-        Arrays.setAll(sumsPs, team -> sumsPs[team] + repertoire.count(act) * teamPs(act, sample, outcome, team));
-      }
+   * A collective is over with its last rank. But each team has a pipeline of its own, and no team
+   * has the worst path at every stage, so a send takes what it takes the team that is slowest in
+   * all.
+   */
+  private double awaitedPs(
+      Act act, List<Exposure> state, Repertoire.Sample sample, Excerpt.Outcome outcome) {
+    double lastPs = outcome.takenPs().get(0);
+    if (act.kind() != Act.SENDS || Double.isInfinite(lastPs)) {
+      return lastPs;
     }
-    slowestTeam = Doubles.indexOf(sumsPs, Doubles.max(sumsPs));
+    return IntStream.concat(IntStream.of(slowestTeam()), repertoire.teams(act, state))
+        .mapToDouble(team -> teamPs(act, sample, outcome, team))
+        .max()
+        .orElseThrow();
   }
-  return slowestTeam;
-}
 
-/** Stages that share an excerpt would not share its luck with hashes, so each reads it shifted. */
-private double teamPs(Act act, Repertoire.Sample sample, Excerpt.Outcome outcome, int team) {
-  int shift = act.equals(sample.act()) ? 0 : (int) Hash.of(act.stage(), act.target());
-  return outcome.teamsPs().get(Math.floorMod((long) team + shift, repertoire.teams()));
-}
+  private int slowestTeam() {
+    if (slowestTeam < 0) {
+      double[] sumsPs = new double[repertoire.teams()];
+      for (Act act : repertoire.acts()) {
+        if (act.kind() == Act.SENDS) {
+          Repertoire.Sample sample = repertoire.sample(act, List.of());
+          Excerpt.Outcome outcome = studio.outcomeOf(sample.excerpts(List.of()).get(0));
+          Arrays.setAll(
+              sumsPs,
+              team -> sumsPs[team] + repertoire.count(act) * teamPs(act, sample, outcome, team));
+        }
+      }
+      slowestTeam = Doubles.indexOf(sumsPs, Doubles.max(sumsPs));
+    }
+    return slowestTeam;
+  }
 
-private List<Exposure> threats(Act act) {
+  /**
+   * Stages that share an excerpt would not share its luck with hashes, so each reads it shifted.
+   */
+  private double teamPs(Act act, Repertoire.Sample sample, Excerpt.Outcome outcome, int team) {
+    int shift = act.equals(sample.act()) ? 0 : (int) Hash.of(act.stage(), act.target());
+    return outcome.teamsPs().get(Math.floorMod((long) team + shift, repertoire.teams()));
+  }
+
+  private List<Exposure> threats(Act act) {
     return threats.computeIfAbsent(act, repertoire::threats);
   }
 

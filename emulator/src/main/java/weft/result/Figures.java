@@ -38,7 +38,10 @@ record Figures(Workload workload, Attempt.Stage stage, int size, List<Journal.Ra
   @Nullable TrainingReport training(double peakTflops, long endPs) {
     return workload instanceof TraceWorkload own
         ? own.training()
-            .map(training -> TrainingReport.of(training, peakTflops, ranks, endPs))
+            .map(
+                training ->
+                    TrainingReport.of(
+                        training, peakTflops, ranks.subList(0, training.layout().ranks()), endPs))
             .orElse(null)
         : null;
   }

@@ -21,6 +21,7 @@ import weft.units.Time;
 import weft.workload.JobsWorkload;
 import weft.workload.Journal.FlowRow;
 import weft.workload.Journal.RankRow;
+import weft.workload.TraceWorkload;
 import weft.workload.Workload;
 
 /**
@@ -31,8 +32,16 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
 
   /** Runs a plan to its end on a member's own JVM, with at most so many threads. */
   public static FinishedRun on(Member member, RunPlan plan, int threads, boolean withPorts) {
+    return on(
+        member,
+        plan,
+        up -> Optional.of(Crew.fitting(up, threads, plan.topology().devices())),
+        withPorts);
+  }
+
+  /** Runs a plan to its end, unwatched. */
+  public static FinishedRun on(Member member, RunPlan plan, Crew.Picker crew, boolean withPorts) {
     long startedNanos = System.nanoTime();
-    Crew.Picker crew = up -> Optional.of(Crew.fitting(up, threads, plan.topology().devices()));
     Outcome outcome =
         member
             .run(
@@ -95,7 +104,9 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
             .energy(
                 tally.deliveredBytes,
                 training != null
-                    ? training.tflopsPerGpu() * ranks.size() * verdict.timePs()
+                    ? training.tflopsPerGpu()
+                        * ((TraceWorkload) workload).trace().ranks()
+                        * verdict.timePs()
                     : history.usefulFlops(collective == null ? 0 : collective.count()),
                 plan.scenario()
                     .cluster()
@@ -104,13 +115,11 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
                     .peakC(plan.scenario().faults(), verdict.timePs())),
         verdict.cycle(),
         null,
-        new Result.Engine(
-            tally.chunkHops,
-            wallTime.toMillis() / 1e3,
-            outcome.jvms(),
-            outcome.reports().size() / outcome.jvms(),
-            outcome.reports().stream().mapToInt(ShardReport::actors).sum()));
-  }
+        engine(tally)); }
+
+private Result.Engine engine(Tally tally) {
+return new Result.Engine(tally.chunkHops, wallTime.toMillis() / 1e3, outcome.jvms(), outcome.reports().size() / outcome.jvms(),
+outcome.reports().stream().mapToInt(ShardReport::actors).sum(), plan.isRehearsed() ? Boolean.TRUE : null); }
 
   PowerTrace power(long endPs) {
     return new PowerTrace(

@@ -192,5 +192,11 @@ public record Result(
   }
 
   /** How the run was computed. Only this may differ between two runs of one scenario. */
-  public record Engine(long chunkHops, double wallS, int jvms, int threads, int actors) {}
+  public record Engine(
+      long chunkHops,
+      double wallS,
+      int jvms,
+      int threads,
+      int actors,
+      @Nullable Boolean excerpts) {}
 }

@@ -66,9 +66,10 @@ public final class Summary {
             new Bytes(result.network().maxQueueBytes()))
         .add(
             "Engine",
-            "%,d actors, %,d chunk-hops (%s chunks), %.1f s; JVMs %d, threads each %d",
+            "%,d actors, %,d chunk-hops%s (%s chunks), %.1f s; JVMs %d, threads each %d",
             engine.actors(),
             engine.chunkHops(),
+            engine.excerpts() == null ? "" : " in excerpts",
             new Bytes(result.network().chunkBytes()),
             engine.wallS(),
             engine.jvms(),

@@ -15,6 +15,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weft.cluster.Crew;
 import weft.cluster.EngineException;
 import weft.cluster.Member;
 import weft.cluster.RunRequest;
@@ -25,6 +26,7 @@ import weft.live.Refusal;
 import weft.live.RunStatus;
 import weft.plan.Forecast;
 import weft.plan.RunPlan;
+import weft.result.FinishedRun;
 import weft.result.Result;
 import weft.scenario.Scenario;
 import weft.scenario.ScenarioReader;
@@ -174,14 +176,22 @@ final class RunQueue implements RunBook {
     try {
       RunPlan plan = RunPlan.of(run.scenario());
       Forecast forecast = Forecast.of(plan);
-      run.execute(
-              member,
-              up -> Optional.of(Roster.crew(plan, forecast, up)),
-              forecast,
-              new RunRequest.Listener() {})
+      Crew.Picker crew = up -> Optional.of(Roster.crew(plan, forecast, up));
+      run.execute(member, crew, forecast, new RunRequest.Listener() {})
           .ifPresent(
               finished -> {
                 Result result = finished.result();
+                if (!result.status().equals(Result.CANCELLED)) {
+                  result =
+                      result.againstAlone(
+                          job ->
+                              FinishedRun.on(
+                                      member,
+                                      RunPlan.of(run.scenario().withOnlyJob(job)),
+                                      crew,
+                                      false)
+                                  .result());
+                }
                 store.save(run, finished, result);
                 run.conclude(result);
               });

@@ -20,7 +20,6 @@ import weft.trace.Group;
  * tokens.
  */
 final class Calls {
-  
 
   private static final int NUMBER_SHIFT = 40;
 

@@ -2,6 +2,7 @@ package weft.workload;
 
 import weft.program.Rank;
 import weft.trace.Script;
+
 /**
  * Carries out the communication of one rank's script. It ends a task by calling back, or by waking
  * the rank with the task's position.

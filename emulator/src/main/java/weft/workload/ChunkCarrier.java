@@ -5,6 +5,7 @@ import it.unimi.dsi.fastutil.longs.Long2LongOpenHashMap;
 import weft.program.Rank;
 import weft.trace.Script;
 import weft.trace.Task;
+
 /** Sends every message and collective of a rank's script through the network. */
 final class ChunkCarrier implements Carrier {
   /** It marks the tag of a plain message, whose number is the rest. */

@@ -9,6 +9,7 @@ import weft.collective.Loops;
 import weft.collective.MachineCosts;
 import weft.collective.Request;
 import weft.collective.Schedule;
+import weft.collective.Skewed;
 import weft.input.BadInputException;
 import weft.input.Words;
 import weft.nccl.Choice;
@@ -21,6 +22,7 @@ import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
 import weft.topology.Domain;
 import weft.topology.Topology;
+import weft.trace.Task;
 import weft.traffic.Operation;
 
 /**
@@ -137,6 +139,13 @@ public record CollectivePlan(
               scenario.network().header().count());
     }
     return new CollectivePlan(algorithm, schedule, kernel, choice);
+  }
+
+  /** The same for an all-to-all of uneven blocks. */
+  CollectivePlan skewed(int ranks, long bytes, Task.Skew skew) {
+    return skew.equals(Task.Skew.NONE)
+        ? this
+        : new CollectivePlan(algorithm, new Skewed(schedule, ranks, bytes, skew), kernel, nccl);
   }
 
   /** The two names of NVLS stand for each other, by whether the ranks span nodes. */

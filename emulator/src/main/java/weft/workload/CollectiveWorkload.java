@@ -18,6 +18,7 @@ import weft.scenario.JobPhase;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
 import weft.topology.Topology;
+import weft.trace.Task;
 
 /** One collective over all GPUs, perhaps repeated. */
 public final class CollectiveWorkload implements Workload {
@@ -32,7 +33,8 @@ public final class CollectiveWorkload implements Workload {
   private final CollectivePlan plan;
   private final Kernel inSwitch;
 
-  CollectiveWorkload(JobPhase phase, Scenario scenario, Seating seating, long finishedBefore) {
+  CollectiveWorkload(
+      JobPhase phase, Scenario scenario, Seating seating, long finishedBefore, Task.Skew skew) {
     this.spec = (WorkloadSpec.Collective) phase.workload();
     this.ranks = seating.ranks();
     this.gpuOf = seating.gpuOf();
@@ -40,7 +42,8 @@ public final class CollectiveWorkload implements Workload {
         spec.repeat().map(count -> Math.max(1, count - finishedBefore)).orElse(Long.MAX_VALUE);
 
     this.topology = scenario.cluster().topology();
-    this.plan = CollectivePlan.of(phase, scenario, seating);
+    this.plan =
+        CollectivePlan.of(phase, scenario, seating).skewed(ranks, spec.size().count(), skew);
     this.inSwitch =
         plan.kernel()
             .inSwitch(spec.aggregation().map(switches -> switches.latency().ps()).orElse(0L));
@@ -54,7 +57,9 @@ public final class CollectiveWorkload implements Workload {
     return plan;
   }
 
-  CollectiveProgram program(boolean ofSwitch, int mostSteps) { return new CollectiveProgram( plan.schedule().cutTo(mostSteps),
+  CollectiveProgram program(boolean ofSwitch, int mostSteps) {
+    return new CollectiveProgram(
+        plan.schedule().cutTo(mostSteps),
         ofSwitch ? inSwitch : plan.kernel(),
         repetitions,
         ofSwitch ? 0 : spec.compute().ps());
@@ -70,7 +75,9 @@ public final class CollectiveWorkload implements Workload {
 
   @Override
   public Optional<RankProgram> programForSwitch(int device) {
-    return Algorithms.isInNetwork(plan.algorithm()) ? Optional.of(program(true, Integer.MAX_VALUE)) : Optional.empty();
+    return Algorithms.isInNetwork(plan.algorithm())
+        ? Optional.of(program(true, Integer.MAX_VALUE))
+        : Optional.empty();
   }
 
   @Override

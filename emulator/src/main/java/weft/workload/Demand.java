@@ -1,11 +1,11 @@
 package weft.workload;
 
-import weft.device.ChunkSizes;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.LongStream;
 import weft.collective.Kernel;
+import weft.device.ChunkSizes;
 import weft.topology.DeviceKind;
 import weft.topology.Medium;
 import weft.topology.Topology;
@@ -27,7 +27,7 @@ public record Demand(
     double repetitions) {
   private static final double IDLE_STEPS_PER_CHUNK_HOP = 10;
 
-/** Messages of about {@code bytes} that {@code depth} GPUs in a row pass on, piece by piece. */
+  /** Messages of about {@code bytes} that {@code depth} GPUs in a row pass on, piece by piece. */
   public record Stream(long bytes, int depth, int fabricDepth, Kernel kernel) {}
 
   /** One message of the sample, over {@code hops} links. */
@@ -56,23 +56,30 @@ public record Demand(
   }
 
   /** The work of emulating it. */
-public double chunkHops(Topology topology, ChunkSizes chunks) {
-  boolean striped = stream.map(own -> own.kernel().near().encoding().striped()).orElse(true);
-  int stripes = striped && topology.count(DeviceKind.NVSWITCH) > 0 ? topology.scaleUpPorts(0) : 1;
-  return sum(Medium.FABRIC, message -> message.hops() * turns(message, 1, chunks.fabricBytes(), chunks))
-    + sum(Medium.NVLINK, message -> {
-        // What is for an NVSwitch itself is not striped.
-        int ways = message.hops() == 1 ? 1 : stripes;
-        return message.hops() * ways * turns(message, ways, chunks.nvlinkBytes(), chunks); })
-    + idleSteps / IDLE_STEPS_PER_CHUNK_HOP;
-}
+  public double chunkHops(Topology topology, ChunkSizes chunks) {
+    boolean striped = stream.map(own -> own.kernel().near().encoding().striped()).orElse(true);
+    int stripes = striped && topology.count(DeviceKind.NVSWITCH) > 0 ? topology.scaleUpPorts(0) : 1;
+    return sum(
+            Medium.FABRIC,
+            message -> message.hops() * turns(message, 1, chunks.fabricBytes(), chunks))
+        + sum(
+            Medium.NVLINK,
+            message -> {
+              // What is for an NVSwitch itself is not striped.
+              int ways = message.hops() == 1 ? 1 : stripes;
+              return message.hops() * ways * turns(message, ways, chunks.nvlinkBytes(), chunks);
+            })
+        + idleSteps / IDLE_STEPS_PER_CHUNK_HOP;
+  }
 
-/** The turns that a message takes, each of so many chunks. */
-public double turns(Sample message, int ways, int chunkBytes, ChunkSizes chunks) {
-  return Math.max(stream.map(own -> own.kernel().pieces(own.bytes(), chunks.fabricBytes())).orElse(1), Math.ceil((double) message.bytes() / ways / chunkBytes));
-}
+  /** The turns that a message takes, each of so many chunks. */
+  public double turns(Sample message, int ways, int chunkBytes, ChunkSizes chunks) {
+    return Math.max(
+        stream.map(own -> own.kernel().pieces(own.bytes(), chunks.fabricBytes())).orElse(1),
+        Math.ceil((double) message.bytes() / ways / chunkBytes));
+  }
 
-/** A measure of each message, summed over all on a medium. */
+  /** A measure of each message, summed over all on a medium. */
   public double sum(Medium medium, ToDoubleFunction<Sample> measure) {
     return messages.stream()
         .filter(sample -> sample.medium() == medium)

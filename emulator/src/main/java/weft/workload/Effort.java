@@ -1,6 +1,7 @@
 package weft.workload;
 
 import weft.topology.Medium;
+
 /**
  * What one send or collective of a trace asks of the network and of the engine.
  *

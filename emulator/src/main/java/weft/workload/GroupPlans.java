@@ -22,10 +22,13 @@ final class GroupPlans {
   private final Map<Key, Plan> plans = new ConcurrentHashMap<>();
 
   /** One collective, with the chunks that it would have alone. */
-  record Plan(CollectiveWorkload workload, Demand demand, ChunkSizes chunks, double chunkHops, int steps) {
-/** The same, but a ring stops after so many steps. */
-Plan cutTo(int someSteps) { return new Plan(workload, demand, chunks, chunkHops, someSteps); }
-}
+  record Plan(
+      CollectiveWorkload workload, Demand demand, ChunkSizes chunks, double chunkHops, int steps) {
+    /** The same, but a ring stops after so many steps. */
+    Plan cutTo(int someSteps) {
+      return new Plan(workload, demand, chunks, chunkHops, someSteps);
+    }
+  }
 
   /** {@code first} is the group's first GPU, or for groups in rows only its place in its node. */
   private record Key(Task.Collective collective, int first) {}
@@ -85,9 +88,11 @@ Plan cutTo(int someSteps) { return new Plan(workload, demand, chunks, chunkHops,
                 even ? inFirstNode : 1,
                 aligned,
                 position -> gpuOf.applyAsInt(Math.min(position, size - 1))),
-            0);
+            0,
+            collective.skew());
     Demand demand = workload.demand();
     ChunkSizes chunks = ChunkChoice.choose(scenario, one, demand, size);
-return new Plan(workload, demand, chunks, demand.chunkHops(topology, chunks), Integer.MAX_VALUE);
+    return new Plan(
+        workload, demand, chunks, demand.chunkHops(topology, chunks), Integer.MAX_VALUE);
   }
 }

@@ -3,6 +3,7 @@ package weft.workload;
 import weft.program.Rank;
 import weft.program.RankProgram;
 import weft.trace.Task;
+
 /** An NVSwitch under a trace. It joins a collective when the first chunk of it comes. */
 final class SummingProgram implements RankProgram {
   private final TraceWorkload workload;

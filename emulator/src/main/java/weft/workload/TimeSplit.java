@@ -27,12 +27,16 @@ public final class TimeSplit implements TraceProgram.Watcher {
     endPs = new long[script.size()];
     releasedBy = new int[script.size()];
     Arrays.fill(releasedBy, NONE);
-    }
+  }
 
-@Override public void onStart(long nowPs) { countedUntilPs = nowPs; }
+  @Override
+  public void onStart(long nowPs) {
+    countedUntilPs = nowPs;
+  }
 
   /** The end of a GPU's task settles the time since the last, along the chain that led to it. */
-  @Override public void onEnd(int task, long nowPs) {
+  @Override
+  public void onEnd(int task, long nowPs) {
     endPs[task] = nowPs;
     script.node(task).followers(true).forEach(follower -> releasedBy[follower] = task);
     if (kindOf(task) == COMPUTE) {

@@ -1,7 +1,5 @@
 package weft.workload;
 
-import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
-import it.unimi.dsi.fastutil.longs.Long2LongOpenHashMap;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -9,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 import weft.program.Rank;
 import weft.program.RankProgram;
 import weft.trace.Script;
@@ -19,11 +16,11 @@ import weft.trace.Task;
  * Runs one rank's script: each task as soon as what it waits for is done, and its stream is free.
  */
 public final class TraceProgram implements RankProgram {
-  
-private final Script script;
-private final Carrier carrier;
-private final Watcher watcher;
-private final int[] waits;
+
+  private final Script script;
+  private final Carrier carrier;
+  private final Watcher watcher;
+  private final int[] waits;
   private final Deque<Integer> ready = new ArrayDeque<>();
 
   /** The first task of each stream is under way. */
@@ -33,19 +30,22 @@ private final int[] waits;
   private long finishedPs;
 
   /** Hears of the start, and of the end of each task. */
-public interface Watcher {
-  default void onStart(long nowPs) {}
+  public interface Watcher {
+    default void onStart(long nowPs) {}
 
-  void onEnd(int task, long nowPs);
-}
+    void onEnd(int task, long nowPs);
+  }
 
-TraceProgram(Script script, Carrier carrier, Watcher watcher) {
-this.script = script; this.carrier = carrier; this.watcher = watcher;
+  TraceProgram(Script script, Carrier carrier, Watcher watcher) {
+    this.script = script;
+    this.carrier = carrier;
+    this.watcher = watcher;
     this.waits = IntStream.range(0, script.size()).map(task -> script.node(task).waits()).toArray();
   }
 
   Journal.RankRow row(int rank, List<Long> spentPs) {
-return new Journal.RankRow(rank, done(), finished, finishedPs, spentPs); }
+    return new Journal.RankRow(rank, done(), finished, finishedPs, spentPs);
+  }
 
   @Override
   public boolean done() {
@@ -72,8 +72,11 @@ return new Journal.RankRow(rank, done(), finished, finishedPs, spentPs); }
 
   @Override
   public void onWake(Rank rank, long token) {
-    if (carrier.isHalted(rank.nowPs())) { return; }
-if (token >>> Carrier.TOKEN_SHIFT > 0) { carrier.onWake(rank, token);
+    if (carrier.isHalted(rank.nowPs())) {
+      return;
+    }
+    if (token >>> Carrier.TOKEN_SHIFT > 0) {
+      carrier.onWake(rank, token);
     } else {
       end(rank, (int) token);
     }
@@ -102,7 +105,9 @@ if (token >>> Carrier.TOKEN_SHIFT > 0) { carrier.onWake(rank, token);
     Task.Compute compute = (Task.Compute) script.node(task).task();
     rank.wakeAt(
         rank.nowPs()
-            + (compute.stream() == Task.Compute.GPU ? carrier.compute(rank, compute.ps()) : compute.ps()),
+            + (compute.stream() == Task.Compute.GPU
+                ? carrier.compute(rank, compute.ps())
+                : compute.ps()),
         task);
     release(script.node(task).followers(false));
   }

@@ -1,15 +1,14 @@
 package weft.workload;
 
-import java.util.stream.IntStream;
-import java.util.Map;
-import weft.collective.Schedule;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import weft.collective.Schedule;
 import weft.device.ChunkSizes;
 import weft.program.Encoding;
-import weft.program.Rank;
 import weft.program.RankProgram;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
@@ -27,7 +26,7 @@ public final class TraceWorkload implements Workload {
   private final Trace trace;
   private final Optional<Training> training;
   private final GroupPlans plans;
-private final Map<Task, Integer> steps;
+  private final Map<Task, Integer> steps;
   private final Demand demand;
   private final ChunkSizes messageChunks;
   private ChunkSizes largestChunks;
@@ -35,7 +34,8 @@ private final Map<Task, Integer> steps;
   TraceWorkload(Scenario scenario, WorkloadSpec.Recorded spec, boolean relocated) {
     this.topology = scenario.cluster().topology();
     this.trace = spec.trace();
-    this.training = spec.training();this.steps = Map.of();
+    this.training = spec.training();
+    this.steps = Map.of();
     this.plans = new GroupPlans(scenario, spec, relocated);
     long[] sampled = Demand.spread(trace.ranks(), SAMPLED_RANKS);
     double weight = (double) trace.ranks() / sampled.length;
@@ -46,8 +46,7 @@ private final Map<Task, Integer> steps;
       Script script = trace.scriptOf((int) rank);
       for (int task = 0; task < script.size(); task++) {
         if (script.node(task).task() instanceof Task.Send send) {
-          messages.add(
-              sampleOf(send, (int) rank, weight));
+          messages.add(sampleOf(send, (int) rank, weight));
         } else if (script.node(task).task() instanceof Task.Collective collective) {
           GroupPlans.Plan plan = plans.of(collective, (int) rank);
           if (!uses.containsKey(plan)) {
@@ -85,10 +84,17 @@ private final Map<Task, Integer> steps;
   }
 
   private TraceWorkload(TraceWorkload whole, Trace part, Map<Task, Integer> steps) {
-this.topology = whole.topology; this.trace = part; this.training = Optional.empty(); this.steps = steps; this.plans = whole.plans;
-this.demand = whole.demand; this.messageChunks = whole.messageChunks; this.largestChunks = whole.largestChunks; }
+    this.topology = whole.topology;
+    this.trace = part;
+    this.training = Optional.empty();
+    this.steps = steps;
+    this.plans = whole.plans;
+    this.demand = whole.demand;
+    this.messageChunks = whole.messageChunks;
+    this.largestChunks = whole.largestChunks;
+  }
 
-public Trace trace() {
+  public Trace trace() {
     return trace;
   }
 
@@ -97,47 +103,61 @@ public Trace trace() {
   }
 
   /** As {@link Layout#teamRanks}; a whole stage where the layout is not known. */
-public int teamRanks() { return training.map(own -> own.layout().teamRanks()).orElse(trace.width()); }
+  public int teamRanks() {
+    return training.map(own -> own.layout().teamRanks()).orElse(trace.width());
+  }
 
-GroupPlans.Plan planOf(Task.Collective collective, int rank) {
-  GroupPlans.Plan plan = plans.of(collective, rank);
-  Integer some = steps.get(collective);
-  return some == null ? plan : plan.cutTo(some);
-}
-
-/** Other scripts for the same ranks and groups, whose rings stop after so many steps. */
-public TraceWorkload excerpt(Trace part, Map<Task, Integer> stepsByTask) {
-  return new TraceWorkload(this, part, stepsByTask);
-}
-
-/** That of a send or a collective on this rank. */
-public Effort effortOf(Task task, int rank) {
-  if (task instanceof Task.Collective collective) {
+  GroupPlans.Plan planOf(Task.Collective collective, int rank) {
     GroupPlans.Plan plan = plans.of(collective, rank);
-    Schedule schedule = plan.workload().plan().schedule();
-    return Effort.of(plan.demand(), plan.chunkHops() / trace.groups().get(collective.group()).size(), schedule.steps(), schedule.periodSteps());
+    Integer some = steps.get(collective);
+    return some == null ? plan : plan.cutTo(some);
   }
-  Task.Send send = (Task.Send) task;
-  int last = rank / trace.width() * trace.width() + trace.width() - 1;
-  Demand ends = new Demand(
-      IntStream.of(rank, last).mapToObj(src -> sampleOf(send, src, 0.5)).toList(), 0, 0, Optional.empty(), 1);
-  return Effort.of(ends, ends.chunkHops(topology, messageChunks), 1, 0);
-}
 
-/** An estimate, for when every task is emulated on every rank. */
-public double chunkHops() {
-  long[] sampled = Demand.spread(trace.scripts().size(), SAMPLED_RANKS);
-  double hops = 0;
-  for (long stage : sampled) {
-    int rank = (int) stage * trace.width();
-    Script script = trace.scriptOf(rank);
-    for (int position = 0; position < script.size(); position++) {
-      Task task = script.node(position).task();
-      hops += task instanceof Task.Send || task instanceof Task.Collective ? effortOf(task, rank).hopsPerRank() : 0;
-    }
+  /** Other scripts for the same ranks and groups, whose rings stop after so many steps. */
+  public TraceWorkload excerpt(Trace part, Map<Task, Integer> stepsByTask) {
+    return new TraceWorkload(this, part, stepsByTask);
   }
-  return hops * trace.ranks() / sampled.length;
-}
+
+  /** That of a send or a collective on this rank. */
+  public Effort effortOf(Task task, int rank) {
+    if (task instanceof Task.Collective collective) {
+      GroupPlans.Plan plan = plans.of(collective, rank);
+      Schedule schedule = plan.workload().plan().schedule();
+      return Effort.of(
+          plan.demand(),
+          plan.chunkHops() / trace.groups().get(collective.group()).size(),
+          schedule.steps(),
+          schedule.periodSteps());
+    }
+    Task.Send send = (Task.Send) task;
+    int last = rank / trace.width() * trace.width() + trace.width() - 1;
+    Demand ends =
+        new Demand(
+            IntStream.of(rank, last).mapToObj(src -> sampleOf(send, src, 0.5)).toList(),
+            0,
+            0,
+            Optional.empty(),
+            1);
+    return Effort.of(ends, ends.chunkHops(topology, messageChunks), 1, 0);
+  }
+
+  /** An estimate, for when every task is emulated on every rank. */
+  public double chunkHops() {
+    long[] sampled = Demand.spread(trace.scripts().size(), SAMPLED_RANKS);
+    double hops = 0;
+    for (long stage : sampled) {
+      int rank = (int) stage * trace.width();
+      Script script = trace.scriptOf(rank);
+      for (int position = 0; position < script.size(); position++) {
+        Task task = script.node(position).task();
+        hops +=
+            task instanceof Task.Send || task instanceof Task.Collective
+                ? effortOf(task, rank).hopsPerRank()
+                : 0;
+      }
+    }
+    return hops * trace.ranks() / sampled.length;
+  }
 
   Encoding messageEncoding(boolean near) {
     return Encoding.PLAIN.inChunksOf(
@@ -146,20 +166,27 @@ public double chunkHops() {
 
   @Override
   public RankProgram programFor(int rank, Journal journal) {
-    return journalled(rank, 1, new ChunkCarrier(this, rank, new Calls(topology)), journal); }
+    return journalled(rank, 1, new ChunkCarrier(this, rank, new Calls(topology)), journal);
+  }
 
-/** The program of one rank, watched in place of a journal. */
-public RankProgram programFor(int rank, TraceProgram.Watcher watcher) {
-return new TraceProgram(trace.scriptOf(rank), new ChunkCarrier(this, rank, new Calls(topology)), watcher); }
+  /** The program of one rank, watched in place of a journal. */
+  public RankProgram programFor(int rank, TraceProgram.Watcher watcher) {
+    return new TraceProgram(
+        trace.scriptOf(rank), new ChunkCarrier(this, rank, new Calls(topology)), watcher);
+  }
 
-/** The program of a stage's first rank, which stands for all there. */
-public RankProgram programForStage(int first, Carrier carrier, Journal journal) {
-return journalled(first, trace.width(), carrier, journal); }
+  /** The program of a stage's first rank, which stands for all there. */
+  public RankProgram programForStage(int first, Carrier carrier, Journal journal) {
+    return journalled(first, trace.width(), carrier, journal);
+  }
 
-@Override
-public Optional<RankProgram> programForSwitch(int device) { return Optional.of(new SummingProgram(this, new Calls(topology))); }
+  @Override
+  public Optional<RankProgram> programForSwitch(int device) {
+    return Optional.of(new SummingProgram(this, new Calls(topology)));
+  }
 
-@Override public Demand demand() {
+  @Override
+  public Demand demand() {
     return demand;
   }
 
@@ -169,15 +196,23 @@ public Optional<RankProgram> programForSwitch(int device) { return Optional.of(n
     return largestChunks;
   }
 
-private Demand.Sample sampleOf(Task.Send send, int rank, double weight) {
-return Demand.Sample.of(topology, rank, trace.peer(rank, send.to()), Math.max(1, send.bytes()), weight); }
+  private Demand.Sample sampleOf(Task.Send send, int rank, double weight) {
+    return Demand.Sample.of(
+        topology, rank, trace.peer(rank, send.to()), Math.max(1, send.bytes()), weight);
+  }
 
-/** The program of one rank, which is entered in the journal for so many from it on. */
-private RankProgram journalled(int first, int ranks, Carrier carrier, Journal journal) {
-  Script script = first < trace.ranks() ? trace.scriptOf(first) : new Script();
-  Optional<TimeSplit> split = training.map(unused -> new TimeSplit(script, trace.groups().size()));
-  TraceProgram program = new TraceProgram(script, carrier, split.isPresent() ? split.get() : (task, nowPs) -> {});
-  IntStream.range(first, first + ranks).forEach(rank -> journal.follow(() -> program.row(rank, split.map(TimeSplit::spentPs).orElse(List.of()))));
-  return program;
-}
+  /** The program of one rank, which is entered in the journal for so many from it on. */
+  private RankProgram journalled(int first, int ranks, Carrier carrier, Journal journal) {
+    Script script = first < trace.ranks() ? trace.scriptOf(first) : new Script();
+    Optional<TimeSplit> split =
+        training.map(unused -> new TimeSplit(script, trace.groups().size()));
+    TraceProgram program =
+        new TraceProgram(script, carrier, split.isPresent() ? split.get() : (task, nowPs) -> {});
+    IntStream.range(first, first + ranks)
+        .forEach(
+            rank ->
+                journal.follow(
+                    () -> program.row(rank, split.map(TimeSplit::spentPs).orElse(List.of()))));
+    return program;
+  }
 }

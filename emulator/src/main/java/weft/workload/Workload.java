@@ -6,6 +6,7 @@ import weft.program.RankProgram;
 import weft.scenario.JobPhase;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
+import weft.trace.Task;
 
 /** What the GPUs of a run do. */
 public sealed interface Workload
@@ -21,7 +22,8 @@ public sealed interface Workload
           phase,
           scenario,
           Seating.whole(scenario.cluster().topology(), ranks, relocated),
-          finishedBefore);
+          finishedBefore,
+          Task.Skew.NONE);
     }
     if (phase.workload() instanceof WorkloadSpec.Recorded recorded) {
       return new TraceWorkload(scenario, recorded, relocated);

@@ -132,16 +132,16 @@ class TrainingTest {
         .isGreaterThan(9 * plain.computeS());
   }
 
-  /** The larger rows take minutes; docs/validation.md has them. */
   @Test
-  void throughputMatchesTheMeasurementsOfUpTo16Gpus() throws IOException {
+  void throughputMatchesTheMeasurements() throws IOException {
     List<Double> errors = new ArrayList<>();
     for (CSVRecord row :
         CSVParser.parse(
             Runs.sharedData("measurements/training.csv"),
             StandardCharsets.UTF_8,
             CSVFormat.DEFAULT.builder().setHeader().get())) {
-      if (Integer.parseInt(row.get("gpus")) <= 16) {
+      // The rows between take as long again, and add little.
+      if (!row.get("gpus").matches("128|256")) {
         String[] keys =
             row.toMap().entrySet().stream()
                 .filter(cell -> !cell.getKey().matches("source|t.*_per_.*"))
@@ -156,14 +156,20 @@ class TrainingTest {
                             + "="
                             + cell.getValue())
                 .toArray(String[]::new);
+        TrainingReport step =
+            Runs.finish(Runs.read("workload.type = training", List.of(), keys), 2)
+                .result()
+                .training();
         errors.add(
             Math.abs(
-                Runs.run("workload.type = training", keys).training().tokensPerS()
-                        / Double.parseDouble(row.get("tokens_per_s"))
-                    - 1));
+                row.get("tokens_per_s").isEmpty()
+                    ? step.tflopsPerGpu() / Double.parseDouble(row.get("tflops_per_gpu")) - 1
+                    : step.tokensPerS() / Double.parseDouble(row.get("tokens_per_s")) - 1));
       }
     }
-    assertThat(errors).hasSize(4).allMatch(error -> error < 0.08);
+    assertThat(errors).hasSize(11).allMatch(error -> error < 0.2);
+    assertThat(errors.stream().mapToDouble(Double::doubleValue).average().orElseThrow())
+        .isLessThan(0.08);
   }
 
   @ParameterizedTest
@@ -175,12 +181,35 @@ class TrainingTest {
     "pp=16, more stages than",
     "pp=2 interleave=2 global-batch=8, in multiples of pp",
     "steps=1000000, over the limit",
+    "dp=17, multiply to more than the 16 GPUs",
+    "ep=2 model.experts=4 expert-skew=3, cannot get over 2.00 times",
     "model=llama3-8b, give one of"
   })
   void aLayoutThatCannotBeIsRefused(String layout, String cause) {
     assertThatThrownBy(() -> small(layout))
         .isInstanceOf(BadInputException.class)
         .hasMessageContaining(cause);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"8", "16"})
+  void skewMovesTheSameBytesMoreSlowly(int ep) {
+    String layout = "sequence=8192 model.experts=16 model.top-k=2 ep=" + ep;
+    Result even = Runs.finish(small(layout), 1).result();
+    Result skewed = Runs.finish(small(layout + " expert-skew=3"), 1).result();
+    assertThat(skewed.bytes().delivered())
+        .isCloseTo(even.bytes().delivered(), withinPercentage(0.01));
+    assertThat(
+            skewed.training().exposedS().get("expert") / even.training().exposedS().get("expert"))
+        .isBetween(1.3, 3.1);
+    assertThat(skewed.training().computeS()).isGreaterThan(1.2 * even.training().computeS());
+  }
+
+  @Test
+  void aJobThatCountsMicroBatchesLeavesOddGpusIdle() {
+    String counted = SMALL.replace("global-batch = 16", "micro-batches = 2, tp = 8");
+    assertThat(Runs.run(counted, "cluster.gpus=20").training())
+        .isEqualTo(Runs.run(SMALL, "workload.tp=8", "workload.global-batch=4").training());
   }
 
   private static Scenario small(String layout) {

@@ -1,0 +1,77 @@
+package weft.campaign;
+
+import java.util.EnumMap;
+import java.util.Map;
+/** Where one history's time went, with checkpoints at one interval. */
+final class Balance {
+  /** Together they make up the campaign's duration. */
+  enum Use {
+    USEFUL,
+    CHECKPOINTS,
+    LOST_WORK,
+    RESTARTS,
+    REPAIRS,
+    SHRUNK,
+    DEGRADED
+  }
+
+  private final double intervalS;
+  private final double cycleS;
+  private final Map<Use, Double> spentS = new EnumMap<>(Use.class);
+
+  /** Since the last checkpoint was complete: the time, and the progress at the whole job's pace. */
+  private double phaseS;
+
+  private double unsavedS;
+
+  Balance(History history, double intervalS, double checkpointS) {
+    this.intervalS = intervalS;
+    this.cycleS = intervalS + checkpointS;
+    for (History.Stretch stretch : history.stretches()) {
+      if (stretch.activity() == History.Activity.RUNNING) {
+        run(stretch.seconds(), stretch.pace());
+      } else if (stretch.activity() == History.Activity.SAVING) {
+        add(Use.CHECKPOINTS, stretch.seconds());
+      } else {
+        settle(Use.USEFUL);
+        add(
+            stretch.activity() == History.Activity.WAITING ? Use.REPAIRS : Use.RESTARTS,
+            stretch.seconds());
+      }
+      if (stretch.fatal()) {
+        settle(Use.LOST_WORK);
+      }
+    }
+    settle(Use.USEFUL);
+  }
+
+  double spentS(Use use) {
+    return spentS.getOrDefault(use, 0.0);
+  }
+
+  private void run(double seconds, Paces.Pace pace) {
+    double endS = phaseS + seconds;
+    double cycles = Math.floor(endS / cycleS);
+    double lastWorkS = Math.min(intervalS, endS - cycles * cycleS);
+    double workS = cycles * intervalS + lastWorkS - Math.min(intervalS, phaseS);
+    add(Use.CHECKPOINTS, seconds - workS);
+    add(Use.SHRUNK, workS * (1 - pace.size()));
+    add(Use.DEGRADED, workS * (pace.size() - pace.progress()));
+    unsavedS += workS * pace.progress();
+    if (cycles > 0) {
+      add(Use.USEFUL, unsavedS - lastWorkS * pace.progress());
+      unsavedS = lastWorkS * pace.progress();
+    }
+    phaseS = endS - cycles * cycleS;
+  }
+
+  private void settle(Use use) {
+    add(use, unsavedS);
+    unsavedS = 0;
+    phaseS = 0;
+  }
+
+  private void add(Use use, double seconds) {
+    spentS.merge(use, seconds, Double::sum);
+  }
+}
