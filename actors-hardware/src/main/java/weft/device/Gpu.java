@@ -51,8 +51,14 @@ sealed class Gpu extends Station implements Device permits MeshGpu {
             (int) Event.value(event),
             programs.programFor(id()).filter(program -> !isDead()).orElse(null));
       }
-      case Event.HEALTH -> onHealth(ports[Event.port(event)]);
-      default -> ports[Event.port(event)].onControl(event);
+      case Event.HEALTH -> {
+        onHealth(ports[Event.port(event)]);
+        wake(Event.port(event));
+      }
+      default -> {
+        ports[Event.port(event)].onControl(event);
+        wake(Event.port(event));
+      }
     }
     if (maySend) {
       pump();

@@ -57,6 +57,9 @@ final class PacketSwitch extends QueueingSwitch {
       aggregate(event);
     } else {
       onPortEvent(event);
+      if (aggregator != null) {
+        aggregator.wake(Event.port(event));
+      }
     }
     if (aggregator != null) {
       aggregator.pump();

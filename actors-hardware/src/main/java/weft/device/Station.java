@@ -54,9 +54,7 @@ class Station implements Rank, Transport.Listener {
   @Override
   public final void sendAcknowledged(
       int peer, int queuePair, int trafficClass, long tag, long bytes) {
-    transport
-        .open(peer, queuePair, trafficClass, tag, bytes, Encoding.PLAIN, true)
-        .release(bytes, 0);
+    transport.open(peer, queuePair, trafficClass, tag, bytes, Encoding.PLAIN, true).release(0);
   }
 
   @Override
@@ -123,6 +121,11 @@ class Station implements Rank, Transport.Listener {
       onMoved(program);
     }
     return true;
+  }
+
+  /** Hears that a port may have become free. */
+  final void wake(int port) {
+    transport.wake(port);
   }
 
   /** Sends what can be sent now. */

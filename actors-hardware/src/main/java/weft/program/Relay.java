@@ -2,6 +2,13 @@ package weft.program;
 
 /** A message that leaves as its bytes come in. */
 public interface Relay {
-  /** Lets the first {@code bytes} go. The last of them is on this GPU at {@code tailPs}. */
-  void release(long bytes, long tailPs);
+  /**
+   * Lets the first of so many equal pieces go. Their last byte is on this GPU at {@code tailPs}.
+   */
+  void release(int pieces, int ofPieces, long tailPs);
+
+  /** Lets all of it go. */
+  default void release(long tailPs) {
+    release(1, 1, tailPs);
+  }
 }

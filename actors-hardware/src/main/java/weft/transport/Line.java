@@ -4,7 +4,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The waiters of one traffic class, served in turn. */
-final class Line {
+class Line {
   /** That of the next lower class. */
   final @Nullable Line lower;
 
@@ -21,10 +21,18 @@ final class Line {
   }
 
   /** Adds a waiter that has something to send and is not waiting already. */
-  void offer(Waiter waiter) {
+  final void join(Waiter waiter) {
     if (!waiter.waiting && waiter.wantsTurn()) {
       waiter.waiting = true;
       append(waiter);
+    }
+  }
+
+  /** Forgets the waiters of this class and of all below. */
+  final void clear() {
+    for (Line line = this; line != null; line = line.lower) {
+      line.first = null;
+      line.justServed = null;
     }
   }
 

@@ -1,32 +1,34 @@
 package weft.transport;
 
-import org.jspecify.annotations.Nullable;
 import weft.program.Relay;
 
-/** A program's message, at its sender. Each queue pair of the connection carries an equal part. */
-final class Message implements Relay {
-  final long tag;
-  final long bytes;
-
-  /** The others hang from it. */
-  @Nullable Transfer firstPart;
-
-  int parts;
+/**
+ * A program's message, at its sender. Each queue pair of the connection carries an equal part. It
+ * is its own first part, as most messages have no other, and the rest hang from it.
+ */
+final class Message extends Transfer implements Relay {
   int unsentParts;
   long leftPs;
   long unacknowledgedBytes;
   private final Sender sender;
+  private final long wholeBytes;
+  private final int parts;
 
-  Message(Sender sender, long tag, long bytes) {
+  Message(Sender sender, Head head, long wholeBytes, int parts) {
+    super(head, wholeBytes / parts);
     this.sender = sender;
-    this.tag = tag;
-    this.bytes = bytes;
+    this.wholeBytes = wholeBytes;
+    this.parts = parts;
+    this.unsentParts = parts;
   }
 
   @Override
-  public void release(long released, long tailPs) {
-    for (Transfer part = firstPart; part != null; part = part.nextPart) {
-      part.releasedBytes = released == bytes ? part.bytes : Math.min(part.bytes, released / parts);
+  public void release(int pieces, int ofPieces, long tailPs) {
+    for (Transfer part = this; part != null; part = part.nextPart) {
+      part.releasedBytes =
+          pieces == ofPieces
+              ? part.bytes
+              : Math.min(part.bytes, wholeBytes * pieces / ofPieces / parts);
       part.releasedTailPs = tailPs;
       sender.offer(part);
     }

@@ -15,23 +15,20 @@ import weft.program.Encoding;
 
 /**
  * One way out of a GPU. Its messages take turns, a chunk at a time, and so does what it passes on
- * for others.
+ * for others. It is the line of its highest class, and the other lines hang from it.
  */
-abstract class Sender {
+abstract class Sender extends Line {
   final TransportModel model;
   final Site site;
   final Transport owner;
-  private final int classes;
-
-  /** That of the highest class. The others hang from it. */
-  private Line highest;
 
   private final Int2ObjectMap<Transfer> open = new Int2ObjectOpenHashMap<>(2);
-  private final Passing passing = new Passing();
+  private @Nullable Passing passing;
 
-  /**
-   * Whether it is in its owner's list of senders that have something to send, and the next there.
-   */
+  /** Whether something waits for one of its ports. */
+  boolean blocked;
+
+  /** Whether it is in its owner's list of senders to be pumped, and the next there. */
   boolean listed;
 
   @Nullable Sender nextListed;
@@ -47,11 +44,10 @@ abstract class Sender {
   }
 
   Sender(TransportModel model, Transport owner, int classes) {
+    super(classes);
     this.model = model;
     this.site = model.site();
     this.owner = owner;
-    this.classes = classes;
-    this.highest = new Line(classes);
   }
 
   /**
@@ -77,45 +73,47 @@ abstract class Sender {
   final void open(Message message, Transfer part) {
     part.message = message;
     part.acknowledged = message.unacknowledgedBytes > 0;
-    part.nextPart = message.firstPart;
-    message.firstPart = part;
-    message.parts++;
-    message.unsentParts++;
+    if (part != message) {
+      part.nextPart = message.nextPart;
+      message.nextPart = part;
+    }
     open.put(part.number, part);
   }
 
   final void offer(Transfer transfer) {
-    Line line = highest;
+    Line line = this;
     for (int i = 0; i < transfer.trafficClass && line.lower != null; i++) {
       line = line.lower;
     }
-    line.offer(transfer);
+    line.join(transfer);
     owner.list(this);
   }
 
   final void pass(int chunk) {
+    passing = passing == null ? new Passing() : passing;
     passing.chunks.add(chunk);
-    highest.offer(passing);
+    join(passing);
     owner.list(this);
   }
 
-  /** Sends what can be sent now, highest class first. Returns whether anything is left. */
-  final boolean pump() {
-    boolean left = false;
+  /** Sends what can be sent now, highest class first. */
+  final void pump() {
     int trafficClass = 0;
-    for (Line line = highest; line != null; line = line.lower, trafficClass++) {
+    for (Line line = this; line != null; line = line.lower, trafficClass++) {
       while (!line.isEmpty() && claimTurn(trafficClass)) {
         Waiter waiter = line.take();
         if (!(waiter instanceof Transfer transfer)) {
-          sendOn(passing.chunks.remove());
+          sendOn(((Passing) waiter).chunks.remove());
           line.served(waiter);
         } else if (admit(transfer)) {
           serve(line, transfer);
         }
       }
-      left |= !line.isEmpty();
     }
-    return left;
+    blocked = false;
+    for (Line line = this; line != null; line = line.lower) {
+      blocked |= !line.isEmpty();
+    }
   }
 
   /** Counts acknowledged bytes. Returns whether they complete a message. */
@@ -126,7 +124,7 @@ abstract class Sender {
     if (message.unacknowledgedBytes > 0) {
       return false;
     }
-    for (Transfer part = message.firstPart; part != null; part = part.nextPart) {
+    for (Transfer part = message; part != null; part = part.nextPart) {
       open.remove(part.number);
     }
     owner.listener().onAcknowledged(message.tag);
@@ -144,13 +142,14 @@ abstract class Sender {
       long end = chunks.get(request, Field.MESSAGE_BYTES);
       transfer =
           new Transfer(
-              number,
-              chunks.getInt(request, Field.DST),
-              chunks.getInt(request, Field.FLOW_LABEL),
-              chunks.getInt(request, Field.CLASS),
-              chunks.get(request, Field.TAG),
-              end,
-              Encoding.PLAIN);
+              new Transfer.Head(
+                  number,
+                  chunks.getInt(request, Field.DST),
+                  chunks.getInt(request, Field.FLOW_LABEL),
+                  chunks.getInt(request, Field.CLASS),
+                  chunks.get(request, Field.TAG),
+                  Encoding.PLAIN),
+              end);
       transfer.acknowledged = chunks.has(request, Field.ACK);
       transfer.releasedBytes = end;
       transfer.furthest = end;
@@ -167,10 +166,12 @@ abstract class Sender {
   /** Forgets the GPU's own messages. What it holds for others still goes out. */
   void abandon() {
     open.clear();
-    highest = new Line(classes);
-    passing.waiting = false;
-    passing.behind = null;
-    highest.offer(passing);
+    clear();
+    if (passing != null) {
+      passing.waiting = false;
+      passing.behind = null;
+      join(passing);
+    }
   }
 
   private int cut(Transfer transfer, int bytes, int wireBytes) {

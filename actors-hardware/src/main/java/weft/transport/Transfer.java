@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 import weft.program.Encoding;
 
 /** What one queue pair has to send of a message: all of its part, or a stretch of it again. */
-final class Transfer extends Waiter {
+sealed class Transfer extends Waiter permits Message {
   final int number;
   final int dst;
   final int flowLabel;
@@ -29,21 +29,17 @@ final class Transfer extends Waiter {
 
   int rewinds;
 
-  Transfer(
-      int number,
-      int dst,
-      int flowLabel,
-      int trafficClass,
-      long tag,
-      long bytes,
-      Encoding encoding) {
-    this.number = number;
-    this.dst = dst;
-    this.flowLabel = flowLabel;
-    this.trafficClass = trafficClass;
-    this.tag = tag;
+  /** What all of its chunks have in common. */
+  record Head(int number, int dst, int flowLabel, int trafficClass, long tag, Encoding encoding) {}
+
+  Transfer(Head head, long bytes) {
+    this.number = head.number;
+    this.dst = head.dst;
+    this.flowLabel = head.flowLabel;
+    this.trafficClass = head.trafficClass;
+    this.tag = head.tag;
+    this.encoding = head.encoding;
     this.bytes = bytes;
-    this.encoding = encoding;
   }
 
   @Override

@@ -27,7 +27,7 @@ public final class Transport {
   private final Listener listener;
   private final Port[] ports;
   private final @Nullable Nic nic;
-  private final @Nullable Sender nvlink;
+
   private final @Nullable MeshSender mesh;
   private final Receiver receiver;
 
@@ -35,8 +35,9 @@ public final class Transport {
   private PortSender @Nullable [] direct;
 
   private @Nullable Sender whole;
+  private @Nullable Sender nvlink;
 
-  /** Most events concern one sender at most, and a look at an idle one is a cache miss. */
+  /** Those with news. A look at any other would only be a cache miss. */
   private @Nullable Sender firstListed;
 
   private @Nullable Sender lastListed;
@@ -76,10 +77,7 @@ public final class Transport {
                     this,
                     Stream.of(ports).limit(planes).filter(Objects::nonNull).toArray(Port[]::new));
     this.mesh = router == null ? null : new MeshSender(model, this, router);
-    this.nvlink =
-        mesh == null && isGpu && model.detours().nvSwitches() > 0
-            ? new NvLinkSender(model, this, nvSwitchPorts())
-            : mesh;
+    this.nvlink = mesh;
     this.receiver = new Receiver(model, this);
   }
 
@@ -100,7 +98,7 @@ public final class Transport {
     receiver.abandon();
   }
 
-  /** A new message, of which nothing is released yet. */
+  /** A new message, of which nothing is released yet. One to itself turns in the NVSwitches. */
   public Relay open(
       int peer,
       int queuePair,
@@ -109,7 +107,7 @@ public final class Transport {
       long bytes,
       Encoding encoding,
       boolean acknowledged) {
-    if (peer == device || bytes <= 0) {
+    if (bytes <= 0 || (peer == device && model.detours().nvSwitches() == 0)) {
       throw new IllegalArgumentException(
           "gpu/" + device + " cannot send " + bytes + " bytes to gpu/" + peer);
     }
@@ -120,16 +118,24 @@ public final class Transport {
       whole = whole == null ? new WholeChunkSender(model, this, nvSwitchPorts()) : whole;
       sender = whole;
     }
-    Message message = new Message(sender, tag, bytes);
-    message.unacknowledgedBytes = acknowledged ? bytes : 0;
     long packets = Math.max(1, bytes / model.framing().mtuBytes());
     int parts = sender instanceof Nic ? (int) Math.min(model.queuePairs(), packets) : 1;
-    for (int part = 0; part < parts; part++) {
-      int flowLabel = (int) Hash.of((long) device << 32 | peer, (long) part << 32 | queuePair);
-      long partBytes = bytes * (part + 1) / parts - bytes * part / parts;
+    Message message =
+        new Message(
+            sender,
+            new Transfer.Head(
+                messages++, peer, flowLabel(peer, queuePair, 0), trafficClass, tag, encoding),
+            bytes,
+            parts);
+    message.unacknowledgedBytes = acknowledged ? bytes : 0;
+    sender.open(message, message);
+    for (int part = 1; part < parts; part++) {
       sender.open(
           message,
-          new Transfer(messages++, peer, flowLabel, trafficClass, tag, partBytes, encoding));
+          new Transfer(
+              new Transfer.Head(
+                  messages++, peer, flowLabel(peer, queuePair, part), trafficClass, tag, encoding),
+              bytes * (part + 1) / parts - bytes * part / parts));
     }
     return message;
   }
@@ -174,6 +180,19 @@ public final class Transport {
     return true;
   }
 
+  /** Has the senders that use a port look at it again, at the next {@link #pump}. */
+  public void wake(int port) {
+    if (direct != null) {
+      wake(direct[port]);
+    }
+    if (port < model.detours().planes()) {
+      wake(nic);
+    } else {
+      wake(nvlink);
+      wake(whole);
+    }
+  }
+
   /** Sends what can be sent now. */
   public void pump() {
     do {
@@ -186,25 +205,26 @@ public final class Transport {
     Objects.requireNonNull(mesh).unparkAll();
   }
 
+  private int flowLabel(int peer, int queuePair, int part) {
+    return (int) Hash.of((long) device << 32 | peer, (long) part << 32 | queuePair);
+  }
+
   private Port[] nvSwitchPorts() {
     return Arrays.copyOfRange(
         ports, model.detours().planes(), model.detours().planes() + model.detours().nvSwitches());
   }
 
+  private void wake(@Nullable Sender sender) {
+    if (sender != null && sender.blocked) {
+      list(sender);
+    }
+  }
+
   private void pumpListed() {
-    Sender previous = null;
-    for (Sender sender = firstListed; sender != null; sender = sender.nextListed) {
-      if (sender.pump()) {
-        previous = sender;
-        continue;
-      }
+    for (Sender sender = firstListed; sender != null; sender = firstListed) {
+      sender.pump();
       sender.listed = false;
-      lastListed = sender == lastListed ? previous : lastListed;
-      if (previous == null) {
-        firstListed = sender.nextListed;
-      } else {
-        previous.nextListed = sender.nextListed;
-      }
+      firstListed = sender.nextListed;
     }
   }
 
@@ -219,10 +239,10 @@ public final class Transport {
     }
     sender.listed = true;
     sender.nextListed = null;
-    if (lastListed == null) {
+    if (firstListed == null) {
       firstListed = sender;
     } else {
-      lastListed.nextListed = sender;
+      Objects.requireNonNull(lastListed).nextListed = sender;
     }
     lastListed = sender;
   }
@@ -240,7 +260,8 @@ public final class Transport {
   }
 
   Sender nvlink() {
-    return Objects.requireNonNull(nvlink);
+    nvlink = nvlink == null ? new NvLinkSender(model, this, nvSwitchPorts()) : nvlink;
+    return nvlink;
   }
 
   /** Whether the connection with a peer recovers by go-back-N. */
@@ -268,8 +289,8 @@ public final class Transport {
     if (nic != null && !near && !toStorage) {
       return nic;
     }
-    if (nvlink != null && peer < model.site().gpus()) {
-      return nvlink;
+    if (Math.max(device, peer) < model.site().gpus()) {
+      return nvlink();
     }
     int port = toStorage ? ports.length - 1 : 0;
     while (!toStorage && (ports[port] == null || ports[port].peer() != peer)) {

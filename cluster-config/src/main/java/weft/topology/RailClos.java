@@ -199,6 +199,15 @@ public final class RailClos implements Topology {
   }
 
   @Override
+  public boolean hasLikeRails() {
+    return layout.copies() == 1
+        && node.isFlat()
+        && node.switches() > 0
+        && shape.rails() == node.gpus()
+        && gpus % node.gpus() == 0;
+  }
+
+  @Override
   public boolean isRailOnly() {
     return layout.railCopies() > 1;
   }

@@ -81,6 +81,11 @@ public interface Topology {
     return Optional.empty();
   }
 
+  /** Whether each GPU of a node has leaves of its own, and all are wired alike. */
+  default boolean hasLikeRails() {
+    return false;
+  }
+
   default boolean isRailOnly() {
     return false;
   }

@@ -2,6 +2,7 @@ package weft.campaign;
 
 import java.util.EnumMap;
 import java.util.Map;
+
 /** Where one history's time went, with checkpoints at one interval. */
 final class Balance {
   /** Together they make up the campaign's duration. */

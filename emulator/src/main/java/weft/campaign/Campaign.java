@@ -29,14 +29,13 @@ public final class Campaign {
   /** The best interval is sought by octaves, and then in so many steps to the octave. */
   private static final int FINE_STEPS = 8;
 
-  
   private final CampaignSpec spec;
   private final Paces paces;
   private final double checkpointS;
   private final List<History> histories;
 
   private Campaign(Scenario scenario, CampaignSpec spec, Paces paces) {
-    
+
     this.spec = spec;
     this.paces = paces;
     checkpointS =
@@ -103,7 +102,8 @@ public final class Campaign {
             whole.engine().jvms(),
             whole.engine().threads(),
             whole.engine().actors(),
-            whole.engine().excerpts()));
+            whole.engine().excerpts(),
+            null));
   }
 
   static Optional<Training> trainingOf(Scenario scenario) {

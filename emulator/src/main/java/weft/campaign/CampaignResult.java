@@ -110,11 +110,13 @@ public record CampaignResult(
                 campaign.states.size(),
                 engine.chunkHops(),
                 engine.wallS());
-    return lines + "\n" + tableOf(campaign.states); }
+    return lines + "\n" + tableOf(campaign.states);
+  }
 
-private static Table tableOf(List<State> states) {
-Table table = new Table("lost copies", "dead links", "slow GPUs", "step");
-    states.stream().sorted(
+  private static Table tableOf(List<State> states) {
+    Table table = new Table("lost copies", "dead links", "slow GPUs", "step");
+    states.stream()
+        .sorted(
             Comparator.comparingInt(State::lostCopies)
                 .thenComparingInt(State::deadLinks)
                 .thenComparingInt(State::slowGpus))
@@ -125,7 +127,8 @@ Table table = new Table("lost copies", "dead links", "slow GPUs", "step");
                     Words.count(state.deadLinks),
                     Words.count(state.slowGpus),
                     state.stepTimeS == null ? "-" : Time.describeSeconds(state.stepTimeS)));
-    return table; }
+    return table;
+  }
 
   /** Those that would not show as zero, largest first. */
   private static String list(Map<String, Double> figures, double scale, String format) {

@@ -147,14 +147,20 @@ final class ShardEntity {
             (name, device) ->
                 context.spawn(new DeviceActor(device), name.replace('/', '-'), DEVICE_PROPS));
     shard.spawnAll();
-    shard.start(
-        plan.isRehearsed()
-            ? rehearsals.director(plan, new ExcerptHost())
-            : Cast.Director.EVERY_RANK);
+    shard.start(directorOf(plan));
     devices = shard.devices();
     meter.countDevices(devices);
     rounds = new Rounds(shard, self, office, plan.scenario(), setup, meter);
     office.send(Message.COORDINATOR, new Parcel.Ready());
+  }
+
+  private Cast.Director directorOf(RunPlan plan) {
+    if (plan.isRehearsed()) {
+      return rehearsals.director(plan, new ExcerptHost());
+    }
+    return plan.mirroredRails() > 1
+        ? Cast.Director.firstRail(plan.mirroredRails())
+        : Cast.Director.EVERY_RANK;
   }
 
   /** The devices of an excerpt are children of the shard that emulates it. */

@@ -68,7 +68,7 @@ public final class CollectiveProgram implements RankProgram {
         lanes,
         index ->
             schedule.relayDepth() > 0
-                ? new RelayLane(rank, kernel, index, pieces, schedule.nearStride(pieces))
+                ? new RelayLane(rank, kernel, index, pieces)
                 : new Lane(rank, kernel, index));
     for (Lane lane : lanes) {
       int returning = schedule.returningLane(rank.id(), lane.index);

@@ -2,6 +2,7 @@ package weft.collective;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import weft.collective.Step.Effect;
 import weft.traffic.Operation;
 
@@ -17,7 +18,7 @@ final class DoubleBinaryTree implements Algorithm {
 
   @Override
   public Schedule schedule(Request request) {
-    return new Trees(request, new BinaryTrees(request.nodes() - 1));
+    return new Trees(request, new BinaryTrees(request.nodes() - 1), false);
   }
 
   @Override
@@ -38,8 +39,11 @@ final class DoubleBinaryTree implements Algorithm {
   /**
    * Each tree has a lane for each direction in use. In an all-reduce the root turns one into the
    * other.
+   *
+   * @param rootsTurn whether each rail's root lies as far from its NIC as rank 0 does from the last
+   *     rail's
    */
-  private record Trees(Request request, BinaryTrees trees) implements Schedule {
+  private record Trees(Request request, BinaryTrees trees, boolean rootsTurn) implements Schedule {
     @Override
     public int lanes() {
       return 2 * request.channels() * directions();
@@ -71,7 +75,7 @@ final class DoubleBinaryTree implements Algorithm {
       Span span = request.buffer().part(treeIndex, 2 * request.channels());
       int parent = parent(rank, treeIndex);
       boolean up = request.op() != Operation.BROADCAST && lane % directions() == 0;
-      boolean turnsRound = directions() == 2 && rank == 0;
+      boolean turnsRound = directions() == 2 && parent == BinaryTrees.NONE;
       for (int child : children(rank, treeIndex)) {
         if (up) {
           into.receive(child, span, Effect.REDUCE);
@@ -85,6 +89,21 @@ final class DoubleBinaryTree implements Algorithm {
       } else if (parent != BinaryTrees.NONE) {
         into.receive(parent, span, Effect.COPY);
       }
+    }
+
+    /**
+     * Only the roots differ between the rails. The last rail's takes longest, so all take its
+     * place.
+     */
+    @Override
+    public Optional<Schedule> onFirstRail() {
+      return directions() == 2 && request.channels() == request.width()
+          ? FirstRail.of(
+              new Trees(request, trees, true),
+              request,
+              lanes() / request.width(),
+              2 * request.channels())
+          : Optional.empty();
     }
 
     private int directions() {
@@ -120,7 +139,10 @@ final class DoubleBinaryTree implements Algorithm {
     }
 
     private int chainStart(int node, int treeIndex) {
-      return node == 0 ? 0 : gateway(node, treeIndex);
+      if (node > 0) {
+        return gateway(node, treeIndex);
+      }
+      return rootsTurn ? neighbour(gateway(0, treeIndex), 1) : 0;
     }
 
     private int neighbour(int rank, int direction) {

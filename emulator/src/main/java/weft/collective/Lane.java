@@ -81,8 +81,8 @@ class Lane implements Step {
   }
 
   /** Lets a message go. Its last byte cannot leave before the kernel has fetched it. */
-  void post(Relay message, long bytes, boolean near) {
-    message.release(bytes, fetchedPs(1));
+  void post(Relay message, boolean near) {
+    message.release(fetchedPs(1));
   }
 
   /** When the kernel has fetched this share of what the step has posted. */
@@ -134,7 +134,6 @@ class Lane implements Step {
               Tags.of(repetition, pendingLane, step, index),
               pendingBytes,
               encoding),
-          pendingBytes,
           near);
     }
     pendingPeer = NOBODY;

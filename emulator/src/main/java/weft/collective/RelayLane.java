@@ -1,6 +1,6 @@
 package weft.collective;
 
-import java.util.Objects;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import weft.collective.Step.Effect;
 import weft.program.Rank;
@@ -18,20 +18,25 @@ final class RelayLane extends Lane {
 
   private static final int UNBOUNDED = Integer.MAX_VALUE;
 
+  /** A source is its peer, the bytes that it will send, and those that have come. */
+  private static final int SOURCE_WORDS = 3;
+
+  private static final int BYTES = 1;
+  private static final int ARRIVED = 2;
+  private static final long[] NO_SOURCES = {};
+  private static final Relay[] NO_OUTLETS = {};
+
   private final int pieces;
 
-  /** The pieces that go over NVLink together. */
-  private final int nearStride;
+  /** For each medium, a row of {@link #SOURCE_WORDS} for each source. */
+  private long[] nearSources = NO_SOURCES;
 
-  /**
-   * Linked lists. At scale every object that a piece touches is a cache miss, so each medium's are
-   * reached without the other's.
-   */
-  private @Nullable Source nearSources;
+  private long[] farSources = NO_SOURCES;
 
-  private @Nullable Source farSources;
-  private @Nullable Outlet nearOutlets;
-  private @Nullable Outlet farOutlets;
+  /** Those over the fabric come first. */
+  private Relay[] outlets = NO_OUTLETS;
+
+  private int farOutlets;
 
   /** The lane whose pieces this one's arrivals make room for at a switch. */
   private @Nullable RelayLane windowed;
@@ -44,32 +49,8 @@ final class RelayLane extends Lane {
   private int farUsable;
   private int released;
 
-  private static final class Source {
-    final int peer;
-    final @Nullable Source next;
-    long bytes;
-    long arrivedBytes;
-
-    Source(int peer, @Nullable Source next) {
-      this.peer = peer;
-      this.next = next;
-    }
-  }
-
-  private static final class Outlet {
-    final Relay message;
-    final long bytes;
-    @Nullable Outlet next;
-
-    Outlet(Relay message, long bytes) {
-      this.message = message;
-      this.bytes = bytes;
-    }
-  }
-
-  RelayLane(Rank rank, Kernel kernel, int index, int pieces, int nearStride) {
+  RelayLane(Rank rank, Kernel kernel, int index, int pieces) {
     super(rank, kernel, index);
-    this.nearStride = nearStride;
     this.pieces = pieces;
   }
 
@@ -92,10 +73,10 @@ final class RelayLane extends Lane {
 
   @Override
   void begin(Schedule schedule) {
-    nearSources = null;
-    farSources = null;
-    nearOutlets = null;
-    farOutlets = null;
+    nearSources = NO_SOURCES;
+    farSources = NO_SOURCES;
+    outlets = NO_OUTLETS;
+    farOutlets = 0;
     released = 0;
     super.begin(schedule);
     nearArrived = arrivedPieces(true);
@@ -103,7 +84,7 @@ final class RelayLane extends Lane {
     nearUsable = nearArrived;
     farUsable = farArrived;
     if (isOrigin() && hasOutlets() && kernel.lanePsPerByte() > 0) {
-      onUsable(true, Math.min(pieces, originStride()));
+      onUsable(true, 1);
     } else {
       release();
     }
@@ -116,41 +97,37 @@ final class RelayLane extends Lane {
       return;
     }
     boolean near = rank.isNear(peer);
-    Source latest = near ? nearSources : farSources;
-    Source source = latest != null && latest.peer == peer ? latest : new Source(peer, latest);
-    source.bytes += span.bytes();
+    long[] sources = near ? nearSources : farSources;
+    if (sources.length == 0 || sources[sources.length - SOURCE_WORDS] != peer) {
+      sources = Arrays.copyOf(sources, sources.length + SOURCE_WORDS);
+      sources[sources.length - SOURCE_WORDS] = peer;
+    }
+    sources[sources.length - SOURCE_WORDS + BYTES] += span.bytes();
     if (near) {
-      nearSources = source;
+      nearSources = sources;
     } else {
-      farSources = source;
+      farSources = sources;
     }
   }
 
   @Override
-  void post(Relay message, long bytes, boolean near) {
-    Outlet added = new Outlet(message, bytes);
-    Outlet last = near ? nearOutlets : farOutlets;
-    while (last != null && last.next != null) {
-      last = last.next;
-    }
-    if (last != null) {
-      last.next = added;
-    } else if (near) {
-      nearOutlets = added;
-    } else {
-      farOutlets = added;
-    }
+  void post(Relay message, boolean near) {
+    int at = near ? outlets.length : farOutlets++;
+    outlets = Arrays.copyOf(outlets, outlets.length + 1);
+    System.arraycopy(outlets, at, outlets, at + 1, outlets.length - 1 - at);
+    outlets[at] = message;
   }
 
   @Override
   void onData(int src, long bytes, long tailPs) {
     super.onData(src, bytes, tailPs);
     boolean near = rank.isNear(src);
-    Source source = Objects.requireNonNull(near ? nearSources : farSources);
-    while (source.peer != src) {
-      source = Objects.requireNonNull(source.next);
+    long[] sources = near ? nearSources : farSources;
+    int source = 0;
+    while (sources[source] != src) {
+      source += SOURCE_WORDS;
     }
-    source.arrivedBytes += bytes;
+    sources[source + ARRIVED] += bytes;
     int arrived = arrivedPieces(near);
     if (arrived == (near ? nearArrived : farArrived)) {
       return;
@@ -181,9 +158,7 @@ final class RelayLane extends Lane {
       farUsable = count;
     }
     if (isOrigin() && count < pieces) {
-      rank.wakeAt(
-          fetchedPs((double) count / pieces),
-          Tokens.of(Tokens.NEAR, index, Math.min(pieces, count + originStride())));
+      rank.wakeAt(fetchedPs((double) count / pieces), Tokens.of(Tokens.NEAR, index, count + 1));
     }
     release();
   }
@@ -191,10 +166,12 @@ final class RelayLane extends Lane {
   /** The pieces that have come from every source on one medium. */
   private int arrivedPieces(boolean near) {
     long least = pieces;
-    for (Source source = near ? nearSources : farSources; source != null; source = source.next) {
-      if (source.arrivedBytes < source.bytes) {
-        long credited = source.arrivedBytes == 0 ? 0 : source.arrivedBytes + ROUNDING_BYTES;
-        least = Math.min(least, Math.min(pieces - 1, credited * pieces / source.bytes));
+    long[] sources = near ? nearSources : farSources;
+    for (int source = 0; source < sources.length && least > 0; source += SOURCE_WORDS) {
+      long arrivedBytes = sources[source + ARRIVED];
+      if (arrivedBytes < sources[source + BYTES]) {
+        long credited = arrivedBytes == 0 ? 0 : arrivedBytes + ROUNDING_BYTES;
+        least = Math.min(least, Math.min(pieces - 1, credited * pieces / sources[source + BYTES]));
       }
     }
     return (int) least;
@@ -205,33 +182,21 @@ final class RelayLane extends Lane {
     if (ready <= released || !running) {
       return;
     }
-    int before = released;
+
     released = ready;
     // Sources stream at their own pace, so only the last piece's tail is known for certain.
     long tailPs = ready < pieces ? 0 : isOrigin() ? fetchedPs(1) : usablePs();
-    releaseTo(farOutlets, ready, tailPs);
-    int nearReady = ready == pieces ? ready : ready - ready % nearStride;
-    if (nearReady > before) {
-      releaseTo(nearOutlets, nearReady, tailPs);
-    }
-  }
-
-  private void releaseTo(@Nullable Outlet first, int count, long tailPs) {
-    for (Outlet outlet = first; outlet != null; outlet = outlet.next) {
-      outlet.message.release(outlet.bytes * count / pieces, tailPs);
+    for (Relay outlet : outlets) {
+      outlet.release(ready, pieces, tailPs);
     }
   }
 
   /** Whether what it sends comes from memory. */
   private boolean isOrigin() {
-    return nearSources == null && farSources == null;
+    return nearSources == NO_SOURCES && farSources == NO_SOURCES;
   }
 
   private boolean hasOutlets() {
-    return nearOutlets != null || farOutlets != null;
-  }
-
-  private int originStride() {
-    return farOutlets == null ? nearStride : 1;
+    return outlets != NO_OUTLETS;
   }
 }

@@ -28,7 +28,7 @@ public record Request(
    * @param nvls whether NVSwitches can reduce and multicast
    * @param pxn whether data for another rail goes there over NVLink
    * @param inPlace whether each rank is on the GPU of its own number
-   * @param shortcuts whether a stream that spans nodes may cross NVLink in coarser pieces
+   * @param shortcuts whether a stream that spans nodes may cross NVLink without being striped
    * @param lattice the mesh or torus, if the ranks fill it
    * @param loops see {@link Loops}
    */

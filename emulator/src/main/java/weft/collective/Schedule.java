@@ -1,6 +1,7 @@
 package weft.collective;
 
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A collective, for all ranks. A rank runs its lanes side by side, and the steps of a lane in
@@ -58,11 +59,6 @@ public interface Schedule {
     return 0;
   }
 
-  /** How many of a stream's pieces go over NVLink together. */
-  default int nearStride(int pieces) {
-    return 1;
-  }
-
   /** The lane by which the sums come back of what this lane sends to a fabric switch. */
   default int returningLane(int rank, int lane) {
     return NO_LANE;
@@ -81,5 +77,13 @@ public interface Schedule {
   /** The bytes that a rank ends with in a reduce-scatter, and starts with in an all-gather. */
   default List<Span> share(int rank) {
     return List.of();
+  }
+
+  /**
+   * If every rail does the same: the schedule by which the first GPU of each node does its part
+   * alone.
+   */
+  default Optional<Schedule> onFirstRail() {
+    return Optional.empty();
   }
 }

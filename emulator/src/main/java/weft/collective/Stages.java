@@ -2,6 +2,7 @@ package weft.collective;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -27,9 +28,6 @@ final class Stages implements Schedule {
   private static final int SUM = 0;
 
   private static final int MULTICAST = 1;
-
-  private static final int LONGEST_STRIDE = 4;
-  private static final int FEWEST_STRIDES = 16;
 
   private final Request request;
   private final Topology topology;
@@ -94,14 +92,11 @@ final class Stages implements Schedule {
     return request.bytes() / width / trees;
   }
 
-  /**
-   * A piece is passed on many times in the fabric, and so must be small, but in a node only twice.
-   */
   @Override
-  public int nearStride(int pieces) {
-    return request.nodes() == 1 || !request.features().shortcuts()
-        ? 1
-        : Math.max(1, Math.min(LONGEST_STRIDE, pieces / FEWEST_STRIDES));
+  public Optional<Schedule> onFirstRail() {
+    return trees > 1 && planes() > 0
+        ? FirstRail.of(this, request, 0, trees * width)
+        : Optional.empty();
   }
 
   @Override

@@ -5,7 +5,9 @@ import weft.event.Meters;
 import weft.event.Site;
 import weft.fault.Health;
 import weft.job.Attempt;
+import weft.plan.RunPlan;
 import weft.program.ProgramSource;
+import weft.workload.CollectiveWorkload;
 import weft.workload.Journal;
 
 /** The GPUs that run a program in one attempt at the job, and the programs. */
@@ -22,6 +24,16 @@ public record Cast(BitSet gpus, ProgramSource programs) {
                     books.site().gpus(),
                     attempt.workload(),
                     rank -> attempt.workload().programFor(rank, journal)));
+
+    /** For a plan with {@link RunPlan#mirroredRails}: each node's first GPU stands for all. */
+    static Director firstRail(int rails) {
+      return (attempt, journal, books) -> {
+        BitSet gpus = new BitSet();
+        attempt.members().stream().filter(gpu -> gpu % rails == 0).forEach(gpus::set);
+        return new Cast(
+            gpus, ((CollectiveWorkload) attempt.workload()).onFirstRail(journal).orElseThrow());
+      };
+    }
 
     Cast cast(Attempt attempt, Journal journal, Books books);
   }

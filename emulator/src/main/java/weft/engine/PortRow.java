@@ -10,11 +10,16 @@ public record PortRow(
     int device, int port, long wireBytes, long maxQueueBytes, long pausesReceived) {
   private static final int WORDS = 5;
 
-  static void pack(int device, Port port, LongArrayList words) {
+  static void pack(Mirror.Image image, LongArrayList words) {
+    Port port = image.counters();
     words.addElements(
         words.size(),
         new long[] {
-          device, port.index(), port.sentWireBytes(), port.maxQueueBytes(), port.pausesReceived()
+          image.device(),
+          image.port(),
+          port.sentWireBytes() * image.times(),
+          port.maxQueueBytes(),
+          port.pausesReceived() * image.times()
         });
   }
 

@@ -9,7 +9,6 @@ import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import weft.device.Device;
 import weft.event.Tally;
 import weft.input.Words;
 import weft.port.Port;
@@ -22,6 +21,7 @@ import weft.workload.Journal;
  */
 public final class Probe {
   private final Topology topology;
+  private final Mirror mirror;
   private final int[] ids;
   private final Tally tally;
   private final Supplier<Journal> journal;
@@ -31,32 +31,35 @@ public final class Probe {
   private final Port[] ports;
 
   private final byte[] tierOf;
+  private final byte[] times;
   private final long[] wireBytes;
   private final long[] pauses;
   private final long[] droppedBytes;
   private long lastPs;
 
-  Probe(
-      Topology topology, int[] ids, List<Device> devices, Tally tally, Supplier<Journal> journal) {
-    this.topology = topology;
+  Probe(Mirror mirror, int[] ids, Tally tally, Supplier<Journal> journal) {
+    this.mirror = mirror;
+    this.topology = mirror.topology();
     this.ids = ids;
     this.tally = tally;
     this.journal = journal;
     ports = new Port[IntStream.of(ids).map(topology::ports).sum()];
     tierOf = new byte[ports.length];
+    times = new byte[ports.length];
     wireBytes = new long[ports.length];
     pauses = new long[ports.length];
     droppedBytes = new long[ports.length];
     Map<List<DeviceKind>, Integer> tiers = new HashMap<>();
     int first = 0;
     for (int i = 0; i < ids.length; i++) {
-      for (Port port : devices.get(i).ports()) {
+      for (Mirror.Image port : mirror.portsOf(ids[i])) {
         List<DeviceKind> ends =
             List.of(
                 topology.kind(Math.min(ids[i], port.peer())),
                 topology.kind(Math.max(ids[i], port.peer())));
-        ports[first + port.index()] = port;
-        tierOf[first + port.index()] = tiers.computeIfAbsent(ends, this::addTier).byteValue();
+        ports[first + port.port()] = port.counters();
+        times[first + port.port()] = (byte) port.times();
+        tierOf[first + port.port()] = tiers.computeIfAbsent(ends, this::addTier).byteValue();
       }
       first += topology.ports(ids[i]);
     }
@@ -94,12 +97,11 @@ public final class Probe {
               : read(i, nowPs, queueBytes.applyAsLong(ports[i]), tiers.get(tierOf[i]));
     }
     lastPs = nowPs;
-    Tally copy = new Tally();
-    copy.add(tally);
+
     List<Journal.RankRow> ranks = journal.get().ranks();
     return new Sample(
         nowPs,
-        copy,
+        mirror.of(tally),
         ranks.stream().mapToLong(Journal.RankRow::finished).sum(),
         ranks.stream().mapToDouble(rank -> rank.finishedPs() / 1e12).sum(),
         busyGpus(cells),
@@ -110,7 +112,7 @@ public final class Probe {
 
   private long read(int i, long nowPs, long queueBytes, TierLoad tier) {
     Port port = ports[i];
-    long leftBytes = Math.max(wireBytes[i], port.leftWireBytes(nowPs));
+    long leftBytes = Math.max(wireBytes[i], port.leftWireBytes(nowPs) * times[i]);
     double utilisation =
         Math.min(1, (leftBytes - wireBytes[i]) / port.capacityBytes(Math.max(1, nowPs - lastPs)));
     tier.ports++;

@@ -27,7 +27,6 @@ import weft.job.Attempt;
 import weft.job.Job;
 import weft.job.Stall;
 import weft.plan.RunPlan;
-import weft.port.Port;
 import weft.program.ProgramSource;
 import weft.scenario.Scenario;
 import weft.topology.Slice;
@@ -53,6 +52,7 @@ public final class Shard implements Timeline {
   private final SortedMap<Integer, Device> devices = new TreeMap<>();
 
   private final Spawner spawner;
+  private final Mirror mirror;
   private final Cast.Books books;
 
   private final ChunkPool chunks = new ChunkPool();
@@ -88,6 +88,7 @@ public final class Shard implements Timeline {
     this.partition = partition;
     this.index = index;
     this.spawner = spawner;
+    mirror = new Mirror(topology, plan.mirroredRails(), devices);
 
     Scenario scenario = plan.scenario();
     LinkModels links = new LinkModels(scenario.cluster(), scenario.network(), plan.largestChunks());
@@ -207,7 +208,7 @@ public final class Shard implements Timeline {
 
   /** A new probe on this shard's devices. */
   public Probe probe() {
-    return new Probe(topology, ids, List.copyOf(devices.values()), tally, () -> journal);
+    return new Probe(mirror, ids, tally, () -> journal);
   }
 
   public int devices() {
@@ -246,8 +247,9 @@ public final class Shard implements Timeline {
     }
   }
 
+  /** A copy of its totals. */
   public Tally tally() {
-    return tally;
+    return mirror.of(tally);
   }
 
   /** The shard's part of the result, with a row for each port in use if {@code withPorts}. */
@@ -260,18 +262,18 @@ public final class Shard implements Timeline {
       if (stalled) {
         waits.addAll(Wait.at(chunks, id, device.getValue().ports()));
       }
-      for (Port port : device.getValue().ports()) {
-        if (port.sentWireBytes() > 0
-            && (routed || !topology.plugged(id, port.index()).medium().isScaleUp())) {
-          tally.maxQueueBytes = Math.max(tally.maxQueueBytes, port.maxQueueBytes());
+      for (Mirror.Image image : mirror.portsOf(id)) {
+        if (image.counters().sentWireBytes() > 0
+            && (routed || !topology.plugged(id, image.port()).medium().isScaleUp())) {
+          tally.maxQueueBytes = Math.max(tally.maxQueueBytes, image.counters().maxQueueBytes());
           if (withPorts) {
-            PortRow.pack(id, port, portRows);
+            PortRow.pack(image, portRows);
           }
         }
       }
     }
     return new ShardReport(
-        tally,
+        tally(),
         devices.size(),
         new ArrayList<>(journal.ranks()),
         journal.packedFlows(),
@@ -279,7 +281,7 @@ public final class Shard implements Timeline {
         incidents.tolls(),
         incidents.breaks(),
         waits,
-        meters);
+        mirror.of(meters));
   }
 
   private void begin(Attempt attempt) {

@@ -25,7 +25,6 @@ import weft.result.Result;
 import weft.scenario.Amendments;
 import weft.scenario.Scenario;
 import weft.scenario.ScenarioSource;
-import weft.scenario.WorkloadSpec;
 import weft.units.Time;
 
 /** One run, from the queue to its result, as those who watch and steer it see it. */
@@ -298,9 +297,7 @@ public final class LiveRun {
       try {
         Scenario amended = change.apply(held == null ? 0 : hold(held));
         keeper.accept(amended.source());
-        boolean lookedAhead =
-            scenario.workload() instanceof WorkloadSpec.Recorded
-                && RunPlan.of(scenario).isRehearsed();
+        boolean lookedAhead = RunPlan.of(scenario).countsOnHealth();
         scenario = amended;
         if (held != null && lookedAhead) {
           held.replay(amended.source());

@@ -58,13 +58,14 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
         plan.workload() instanceof TraceWorkload trace
             ? Math.min(
                 trace.chunkHops(), plan.isRehearsed() ? REHEARSED_HOPS : Double.POSITIVE_INFINITY)
-            : demand.chunkHops(topology, chunks);
+            : demand.chunkHops(topology, chunks) / plan.mirroredRails();
     double ports = IntStream.range(0, topology.devices()).mapToDouble(topology::ports).sum();
     double heapBytes =
         topology.devices() * BYTES_PER_DEVICE
             + ports * BYTES_PER_PORT
-            + demand.openMessages() * BYTES_PER_OPEN_MESSAGE
-            + Math.min(fabricChunks, chunksInFlight(plan)) * BYTES_PER_CHUNK;
+            + (demand.openMessages() * BYTES_PER_OPEN_MESSAGE
+                    + Math.min(fabricChunks, chunksInFlight(plan)) * BYTES_PER_CHUNK)
+                / plan.mirroredRails();
     double payloadBytes = demand.bytes(Medium.FABRIC) + demand.bytes(Medium.NVLINK);
     return new Forecast(
         payloadBytes * demand.repetitions(), hops * demand.repetitions(), heapBytes);

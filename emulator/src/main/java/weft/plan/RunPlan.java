@@ -5,10 +5,13 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import weft.device.ChunkSizes;
 import weft.fault.Fault;
+import weft.scenario.CongestionSpec;
 import weft.scenario.EngineSpec;
+import weft.scenario.NetworkSpec;
 import weft.scenario.RecoverySpec;
 import weft.scenario.Scenario;
 import weft.topology.Topology;
+import weft.workload.CollectiveWorkload;
 import weft.workload.Demand;
 import weft.workload.TraceWorkload;
 import weft.workload.Workload;
@@ -69,7 +72,9 @@ public record RunPlan(
   /** Whether the run takes its times from excerpts. That needs ranks that all do the same. */
   public boolean isRehearsed() {
     boolean rewires =
-        topology().slice().isPresent() && scenario.recovery().policy() != RecoverySpec.Policy.ABORT;
+        topology().slice().isPresent()
+            && !scenario.faults().isEmpty()
+            && scenario.recovery().policy() != RecoverySpec.Policy.ABORT;
     boolean eventful = scenario.faults().stream().anyMatch(fault -> fault.atPs() >= 0);
     return scenario.engine().shortcuts()
         && demands.size() == 1
@@ -78,6 +83,33 @@ public record RunPlan(
         && recorded.trace().isStaged()
         && recorded.chunkHops()
             > scenario.engine().wholeHops().orElse(eventful ? WHOLE_HOPS_WITH_FAULTS : WHOLE_HOPS);
+  }
+
+  /**
+   * For how many rails the first stands; 1 if all are emulated. They must not get in each other's
+   * way, and nothing may set one apart: no fault, no hash, and no dice that decide more than a
+   * path.
+   */
+  public int mirroredRails() {
+    Topology topology = topology();
+    NetworkSpec network = scenario.network();
+    boolean alike =
+        topology.hasLikeRails()
+            && scenario.ranks() == topology.gpus()
+            && topology.bisectionLinks() >= topology.gpus() / 2.0
+            && network.routing() != NetworkSpec.RoutingMode.ECMP
+            && network.flowControl() != NetworkSpec.FlowControlMode.NONE
+            && network.congestion() instanceof CongestionSpec.Off
+            && scenario.faults().isEmpty()
+            && scenario.recovery().policy() == RecoverySpec.Policy.ABORT;
+    return alike && scenario.engine().shortcuts() && isLargeOnLikeRails()
+        ? topology.gpusPerNode()
+        : 1;
+  }
+
+  /** Whether its past would have been emulated otherwise, had it had a fault to come. */
+  public boolean countsOnHealth() {
+    return isRehearsed() || mirroredRails() > 1;
   }
 
   /** The same plan under other faults, and without an end. Its scenario's text is not changed. */
@@ -97,5 +129,15 @@ public record RunPlan(
         workload,
         demands,
         chunksByPhase);
+  }
+
+  /** A run without end is there to be watched and broken. */
+  private boolean isLargeOnLikeRails() {
+    return demands.size() == 1
+        && workload instanceof CollectiveWorkload collective
+        && collective.plan().schedule().onFirstRail().isPresent()
+        && collective.spec().repeat().isPresent()
+        && demands.get(0).chunkHops(topology(), chunks())
+            > scenario.engine().wholeHops().orElse(WHOLE_HOPS);
   }
 }

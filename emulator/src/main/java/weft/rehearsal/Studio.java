@@ -1,9 +1,7 @@
 package weft.rehearsal;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -45,11 +43,13 @@ final class Studio {
   }
 
   /** Waits for it, if another shard is at it. */
-Excerpt.Outcome outcomeOf(Excerpt excerpt) { return offer(excerpt).join(); }
+  Excerpt.Outcome outcomeOf(Excerpt excerpt) {
+    return offer(excerpt).join();
+  }
 
-/** Emulates it now, unless some shard has or is about to. */
-@CanIgnoreReturnValue
-CompletableFuture<Excerpt.Outcome> offer(Excerpt excerpt) {
+  /** Emulates it now, unless some shard has or is about to. */
+  @CanIgnoreReturnValue
+  CompletableFuture<Excerpt.Outcome> offer(Excerpt excerpt) {
     CompletableFuture<Excerpt.Outcome> own = new CompletableFuture<>();
     CompletableFuture<Excerpt.Outcome> earlier = outcomes.putIfAbsent(excerpt, own);
     if (earlier != null) {
@@ -76,7 +76,9 @@ CompletableFuture<Excerpt.Outcome> offer(Excerpt excerpt) {
             0,
             false,
             (name, device) -> {
-              ActorRef<Batch> actor = host.spawn(device); actors.add(actor); return actor;
+              ActorRef<Batch> actor = host.spawn(device);
+              actors.add(actor);
+              return actor;
             });
     ExcerptScripts scripts = new ExcerptScripts(excerpt, workload);
     shard.start((first, journal, books) -> scripts.cast(attempt, plan.topology().gpus()));

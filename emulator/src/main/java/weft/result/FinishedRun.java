@@ -115,11 +115,19 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
                     .peakC(plan.scenario().faults(), verdict.timePs())),
         verdict.cycle(),
         null,
-        engine(tally)); }
+        engine(tally));
+  }
 
-private Result.Engine engine(Tally tally) {
-return new Result.Engine(tally.chunkHops, wallTime.toMillis() / 1e3, outcome.jvms(), outcome.reports().size() / outcome.jvms(),
-outcome.reports().stream().mapToInt(ShardReport::actors).sum(), plan.isRehearsed() ? Boolean.TRUE : null); }
+  private Result.Engine engine(Tally tally) {
+    return new Result.Engine(
+        tally.chunkHops,
+        wallTime.toMillis() / 1e3,
+        outcome.jvms(),
+        outcome.reports().size() / outcome.jvms(),
+        outcome.reports().stream().mapToInt(ShardReport::actors).sum(),
+        plan.isRehearsed() ? Boolean.TRUE : null,
+        plan.mirroredRails() > 1 ? plan.mirroredRails() : null);
+  }
 
   PowerTrace power(long endPs) {
     return new PowerTrace(

@@ -198,5 +198,6 @@ public record Result(
       int jvms,
       int threads,
       int actors,
-      @Nullable Boolean excerpts) {}
+      @Nullable Boolean excerpts,
+      @Nullable Integer mirroredRails) {}
 }

@@ -69,7 +69,9 @@ public final class Summary {
             "%,d actors, %,d chunk-hops%s (%s chunks), %.1f s; JVMs %d, threads each %d",
             engine.actors(),
             engine.chunkHops(),
-            engine.excerpts() == null ? "" : " in excerpts",
+            engine.excerpts() != null
+                ? " in excerpts"
+                : engine.mirroredRails() != null ? " on one rail of " + engine.mirroredRails() : "",
             new Bytes(result.network().chunkBytes()),
             engine.wallS(),
             engine.jvms(),

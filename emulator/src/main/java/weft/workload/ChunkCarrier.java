@@ -44,7 +44,7 @@ final class ChunkCarrier implements Carrier {
       long bytes = workload.trace().messageBytes().get(node.match());
       int to = workload.trace().peer(rankNumber, send.to());
       rank.open(to, 0, MESSAGE | node.match(), bytes, workload.messageEncoding(rank.isNear(to)))
-          .release(bytes, 0);
+          .release(0);
     } else {
       endIfReceived(rank, node.match());
     }

@@ -13,6 +13,7 @@ import weft.collective.Schedule;
 import weft.collective.Span;
 import weft.collective.Step;
 import weft.collective.Step.Effect;
+import weft.program.ProgramSource;
 import weft.program.RankProgram;
 import weft.scenario.JobPhase;
 import weft.scenario.Scenario;
@@ -58,18 +59,32 @@ public final class CollectiveWorkload implements Workload {
   }
 
   CollectiveProgram program(boolean ofSwitch, int mostSteps) {
-    return new CollectiveProgram(
-        plan.schedule().cutTo(mostSteps),
-        ofSwitch ? inSwitch : plan.kernel(),
-        repetitions,
-        ofSwitch ? 0 : spec.compute().ps());
+    return program(ofSwitch, plan.schedule().cutTo(mostSteps));
+  }
+
+  /**
+   * The programs by which each node's first GPU stands for its mates, in the journal too; empty
+   * unless every rail does the same.
+   */
+  public Optional<ProgramSource> onFirstRail(Journal journal) {
+    return plan.schedule()
+        .onFirstRail()
+        .map(
+            schedule ->
+                device -> {
+                  if (device >= topology.gpus()) {
+                    return Optional.of(program(true, schedule));
+                  }
+                  CollectiveProgram program = program(false, schedule);
+                  topology.nodeMates(device).forEach(rank -> follow(program, rank, journal));
+                  return Optional.of(program);
+                });
   }
 
   @Override
   public RankProgram programFor(int rank, Journal journal) {
     CollectiveProgram program = program(false, Integer.MAX_VALUE);
-    journal.follow(
-        () -> new Journal.RankRow(rank, program.done(), program.finished(), program.finishedPs()));
+    follow(program, rank, journal);
     return program;
   }
 
@@ -118,6 +133,19 @@ public final class CollectiveWorkload implements Workload {
                     plan.kernel()))
             : Optional.empty(),
         spec.repeat().map(Long::doubleValue).orElse(Double.POSITIVE_INFINITY));
+  }
+
+  private CollectiveProgram program(boolean ofSwitch, Schedule schedule) {
+    return new CollectiveProgram(
+        schedule,
+        ofSwitch ? inSwitch : plan.kernel(),
+        repetitions,
+        ofSwitch ? 0 : spec.compute().ps());
+  }
+
+  private static void follow(CollectiveProgram program, int rank, Journal journal) {
+    journal.follow(
+        () -> new Journal.RankRow(rank, program.done(), program.finished(), program.finishedPs()));
   }
 
   private Map<Integer, Long> bytesByPeer(int rank, int lane, int step) {

@@ -1,0 +1,77 @@
+package weft.engine;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.SortedMap;
+import java.util.stream.IntStream;
+import weft.device.Device;
+import weft.event.Meters;
+import weft.event.Tally;
+import weft.port.Port;
+import weft.topology.Topology;
+
+/**
+ * Reads a shard's counters for the whole cluster, when the first of so many {@code rails} stands
+ * for all. With one it reads them as they are.
+ *
+ * @param devices the spawned ones, by their numbers
+ */
+record Mirror(Topology topology, int rails, SortedMap<Integer, Device> devices) {
+  private static final int SHARED = -1;
+
+  /** A port of the cluster, which has done so many {@code times} what {@code counters} has. */
+  record Image(int device, int port, int peer, Port counters, int times) {}
+
+  /** The ports of a device that are plugged in. */
+  List<Image> portsOf(int device) {
+    boolean onRail = rails > 1 && railOf(device) != SHARED;
+    List<Port> ports =
+        Objects.requireNonNull(devices.get(onRail ? twinOf(device) : device)).ports();
+    List<Image> images = new ArrayList<>();
+    for (Port port : ports) {
+      if (rails == 1) {
+        images.add(new Image(device, port.index(), port.peer(), port, 1));
+      } else if (onRail) {
+        images.add(
+            new Image(
+                device, port.index(), topology.plugged(device, port.index()).peer(), port, 1));
+      } else if (railOf(port.peer()) == SHARED) {
+        images.add(new Image(device, port.index(), port.peer(), port, rails));
+      } else {
+        int twin = twinOf(port.peer());
+        Port counters =
+            ports.stream().filter(other -> other.peer() == twin).findFirst().orElse(port);
+        images.add(new Image(device, port.index(), port.peer(), counters, 1));
+      }
+    }
+    return images;
+  }
+
+  /** A copy. The engine's own work, and the digest, stay those of the one rail. */
+  Tally of(Tally own) {
+    Tally all = new Tally();
+    IntStream.range(0, rails).forEach(rail -> all.add(own));
+    all.chunkHops = own.chunkHops;
+    all.digest = own.digest;
+    return all;
+  }
+
+  Meters of(Meters own) {
+    return rails == 1 ? own : Meters.sum(Collections.nCopies(rails, own), 0);
+  }
+
+  private int railOf(int device) {
+    return switch (topology.kind(device)) {
+      case GPU -> device % rails;
+      case LEAF -> topology.plugged(device, 0).peer() % rails;
+      default -> SHARED;
+    };
+  }
+
+  /** The GPU or leaf in the same place on the first rail. */
+  private int twinOf(int device) {
+    return device - railOf(device);
+  }
+}
