@@ -14,7 +14,9 @@ import weft.plan.RunPlan;
 
 /** The JVMs of one command: its own, and workers on this host that end with it. */
 final class LocalCluster implements AutoCloseable {
-  private final Workmeter meter = new Workmeter();
+  private static @Nullable LocalCluster prepared;
+
+private final Workmeter meter = new Workmeter();
 
   /** The cluster takes a second to form, which is time enough to read a scenario. */
   private final CompletableFuture<Member> founding =
@@ -22,7 +24,12 @@ final class LocalCluster implements AutoCloseable {
 
   private @Nullable LocalWorkers others;
 
-  Workmeter meter() {
+  /** Begins to form the cluster of {@link #take} while the command line is still being read. */
+static void prepare() { prepared = new LocalCluster(); }
+
+static LocalCluster take() { return prepared == null ? new LocalCluster() : prepared; }
+
+Workmeter meter() {
     return meter;
   }
 

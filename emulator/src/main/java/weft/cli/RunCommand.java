@@ -86,7 +86,7 @@ final class RunCommand implements Callable<Integer> {
       Weft.requireRange("--threads", threads, 1, Crew.MOST_SHARDS / workers);
     }
     Result result;
-    try (LocalCluster cluster = new LocalCluster()) {
+    try (LocalCluster cluster = LocalCluster.take()) {
       Scenario scenario = scenarioOptions.read();
       Optional<RunFolder> folder = Optional.ofNullable(out).map(RunFolder::new);
       RunPlan plan = RunPlan.of(scenario);

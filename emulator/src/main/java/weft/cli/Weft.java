@@ -47,6 +47,7 @@ public final class Weft {
 
   /** Runs a command, and ends the JVM with its exit status. */
   public static void main(String[] args) {
+if (args.length > 0 && args[0].equals("run")) { LocalCluster.prepare(); }
     CommandLine commandLine =
         new CommandLine(new Weft())
             .setExpandAtFiles(false)

@@ -42,6 +42,7 @@ final class Coordinator {
   private @Nullable Crew crew;
   private int shards = -1;
   private int ready;
+private Lockstep lockstep = Lockstep.NONE;
   private @Nullable String lost;
   private boolean replaced;
 
@@ -211,13 +212,14 @@ final class Coordinator {
 
   private void onFinished(int shard, Parcel.Finished finished) {
     reports.put(shard, finished.report());
+lockstep = lockstep.and(finished.lockstep());
     if (reports.size() == shards) {
       run.outcome()
           .complete(
               new Outcome(
                   List.copyOf(reports.values()),
                   finished.ending(),
-                  Objects.requireNonNull(crew).seats().size()));
+                  Objects.requireNonNull(crew).seats().size(), lockstep));
     }
   }
 

@@ -1,5 +1,11 @@
 package weft.cluster;
 
+import java.io.IOException;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.net.URL;
+import java.util.jar.JarFile;
+
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import java.util.Map;
@@ -48,7 +54,7 @@ public record Membership(
                     "pekko.remote.artery.transport", token.isPresent() ? "tls-tcp" : "tcp",
                     "pekko.cluster.roles", Seat.roles(this)))
             .withFallback(ConfigFactory.load("weft/pekko/" + profile + ".conf"));
-    ActorSystemSetup setup = ActorSystemSetup.create(BootstrapSetup.create(config));
+    ActorSystemSetup setup = ActorSystemSetup.create(BootstrapSetup.create(config).withClassloader(new NoManifests()));
     return token
         .map(
             secret -> {
@@ -57,4 +63,17 @@ public record Membership(
             })
         .orElse(setup);
   }
+
+/**
+ * Pekko compares its own versions by the manifest of every jar. Checking the signed ones takes a
+ * fifth of a second, and the build has fixed the versions.
+ */
+private static final class NoManifests extends ClassLoader {
+NoManifests() { super(Membership.class.getClassLoader()); }
+
+@Override
+public Enumeration<URL> getResources(String name) throws IOException {
+return name.equals(JarFile.MANIFEST_NAME) ? Collections.emptyEnumeration() : super.getResources(name);
+}
+}
 }

@@ -5,4 +5,4 @@ import weft.engine.Ending;
 import weft.engine.ShardReport;
 
 /** How a run ended, as its shards tell it, and on how many JVMs. */
-public record Outcome(List<ShardReport> reports, Ending ending, int jvms) {}
+public record Outcome(List<ShardReport> reports, Ending ending, int jvms, Lockstep lockstep) {}

@@ -26,12 +26,13 @@ public sealed interface Parcel {
    * A shard's events for another after a round. Having everyone's is the barrier.
    *
    * @param finished the repetitions that all of its ranks have finished; counted only after a stall
-   * @param cue present in the first shard's alone
+   * @param hops the chunk-hops of its round
+ * @param cue present in the first shard's alone
    */
-  record Exchange(Pulse pulse, long finished, @Nullable Cue cue, long[] events) implements Parcel {
+  record Exchange(Pulse pulse, long finished, long hops, @Nullable Cue cue, long[] events) implements Parcel {
     /** What two exchanges say together. Their events are not joined. */
     Exchange and(Exchange later) {
-      return new Exchange(pulse.and(later.pulse), Math.min(finished, later.finished), cue, events);
+      return new Exchange(pulse.and(later.pulse), Math.min(finished, later.finished), Math.max(hops, later.hops), cue, events);
     }
   }
 
@@ -58,7 +59,7 @@ public sealed interface Parcel {
   record Sampled(long number, boolean overall, Sample sample) implements Parcel {}
 
   /** A shard's last word. */
-  record Finished(ShardReport report, Ending ending) implements Parcel {}
+  record Finished(ShardReport report, Ending ending, Lockstep lockstep) implements Parcel {}
 
   /** Something went wrong in Weft itself. */
   record Crash(String cause, boolean outOfMemory) implements Parcel {}

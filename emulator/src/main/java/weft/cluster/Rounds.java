@@ -53,6 +53,10 @@ final class Rounds {
   private long sampledPs;
   private long reportedNanos = System.nanoTime();
   private long meteredHops;
+private long rounds;
+private long exchangedHops;
+private long busiestHops;
+private long exchangedBytes;
   private long waitingSinceNanos;
   private boolean waiting;
   private boolean resting;
@@ -113,7 +117,8 @@ final class Rounds {
         return Optional.of(Duration.ZERO);
       }
       arrived.forEach(from -> shard.accept(from.removeFirst().events()));
-      step(all, Objects.requireNonNull(all.cue()));
+      busiestHops += all.hops();
+step(all, Objects.requireNonNull(all.cue()));
       if (nowNanos - reportedNanos > PROGRESS_NANOS) {
         reportedNanos = nowNanos;
         report();
@@ -153,6 +158,7 @@ final class Rounds {
       onStall(all, deadlinePs);
     } else {
       shard.runRound(nextPs);
+rounds++;
       nowPs = shard.roundEndPs();
       sampleOn(cue);
       exchange(NOT_COUNTED);
@@ -232,15 +238,18 @@ final class Rounds {
     ShardReport report = shard.report(setup.withPorts(), kind == Ending.Kind.STALLED);
     post.send(
         Message.COORDINATOR,
-        new Parcel.Finished(report, new Ending(kind, atPs, pulse.progressPs(), shard.stalls())));
+        new Parcel.Finished(report, new Ending(kind, atPs, pulse.progressPs(), shard.stalls()), new Lockstep(rounds, busiestHops, exchangedBytes)));
   }
 
   private void exchange(long finished) {
     Pulse pulse = shard.pulse();
     Cue cue = pacemaker == null ? null : pacemaker.cue(nowPs);
+long hops = shard.chunkHops() - exchangedHops;
+exchangedHops += hops;
     for (int peer = 0; peer < arrived.size(); peer++) {
       Parcel.Exchange exchange =
-          new Parcel.Exchange(pulse, finished, cue, shard.takeBatchFor(peer));
+          new Parcel.Exchange(pulse, finished, hops, cue, shard.takeBatchFor(peer));
+exchangedBytes += (long) Long.BYTES * exchange.events().length;
       if (peer == self) {
         arrived.get(self).add(exchange);
       } else {

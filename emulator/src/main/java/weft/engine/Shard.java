@@ -247,7 +247,9 @@ public final class Shard implements Timeline {
     }
   }
 
-  /** A copy of its totals. */
+  public long chunkHops() { return tally.chunkHops; }
+
+/** A copy of its totals. */
   public Tally tally() {
     return mirror.of(tally);
   }

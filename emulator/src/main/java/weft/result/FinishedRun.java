@@ -124,8 +124,7 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
         wallTime.toMillis() / 1e3,
         outcome.jvms(),
         outcome.reports().size() / outcome.jvms(),
-        outcome.reports().stream().mapToInt(ShardReport::actors).sum(),
-        plan.isRehearsed() ? Boolean.TRUE : null,
+        outcome.reports().stream().mapToInt(ShardReport::actors).sum(), outcome.lockstep().rounds(), outcome.lockstep().busiestHops(), outcome.lockstep().exchangedBytes(), plan.isRehearsed() ? Boolean.TRUE : null,
         plan.mirroredRails() > 1 ? plan.mirroredRails() : null);
   }
 

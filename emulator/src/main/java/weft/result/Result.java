@@ -197,7 +197,6 @@ public record Result(
       double wallS,
       int jvms,
       int threads,
-      int actors,
-      @Nullable Boolean excerpts,
+      int actors, long rounds, long busiestHops, long exchangedBytes, @Nullable Boolean excerpts,
       @Nullable Integer mirroredRails) {}
 }
