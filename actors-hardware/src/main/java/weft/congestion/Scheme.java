@@ -4,6 +4,7 @@ import java.util.Optional;
 import weft.event.Site;
 import weft.scenario.ClusterSpec;
 import weft.scenario.CongestionSpec;
+import weft.scenario.Extensions;
 import weft.scenario.NetworkSpec;
 
 /**
@@ -29,6 +30,12 @@ public interface Scheme {
     }
     if (spec instanceof CongestionSpec.Hpcc hpcc) {
       return Optional.of(new Hpcc(hpcc, line));
+    }
+    if (spec instanceof CongestionSpec.Extension added) {
+      return Optional.of(
+          new Governed(
+              Extensions.part(Extensions.Kind.CONGESTION_CONTROL, added.name(), WindowLaw.class),
+              line));
     }
     return spec instanceof CongestionSpec.Swift swift
         ? Optional.of(new Swift(swift, line))

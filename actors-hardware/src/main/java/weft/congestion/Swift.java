@@ -22,11 +22,6 @@ record Swift(CongestionSpec.Swift spec, Scheme.Line line) implements Scheme {
     return (chunk, queuedBytes) -> {};
   }
 
-  /** A clock that fits a chunk's signal. It wraps every two seconds. */
-  private static int clockNs(long nowPs) {
-    return (int) (nowPs / 1000) & Integer.MAX_VALUE;
-  }
-
   private final class QueuePair extends WindowControl {
     private long decreasedAtPs;
 
@@ -44,14 +39,11 @@ record Swift(CongestionSpec.Swift spec, Scheme.Line line) implements Scheme {
 
     @Override
     void adjust(long nowPs, int wireBytes, int sentNs, long pathPs) {
-      double rttPs =
-          ((clockNs(nowPs) - sentNs) & Integer.MAX_VALUE) * 1e3 - wireBytes / line.bytesPerPs();
+      double rttPs = roundTripPs(nowPs, sentNs, wireBytes);
       // A small window suggests many flows, whose queue is longer by chance; it is allowed more.
       double packets = Math.max(1, windowBytes() / line.mtuBytes());
       double targetPs =
-          2.0 * pathPs
-              + line.nicLatencyPs()
-              + spec.targetDelay().ps() * (1 + 1 / Math.sqrt(packets));
+          idleRoundTripPs(pathPs) + spec.targetDelay().ps() * (1 + 1 / Math.sqrt(packets));
       if (rttPs < targetPs) {
         setWindowBytes(windowBytes() + Math.min(wireBytes / packets, line.mtuBytes()));
       } else {

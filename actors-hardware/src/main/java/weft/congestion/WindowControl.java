@@ -65,4 +65,18 @@ abstract class WindowControl implements RateControl {
   final void setWindowBytes(double bytes) {
     windowBytes = Math.max(LEAST_PACKETS * line.mtuBytes(), Math.min(bytes, largestBytes));
   }
+
+  /** A clock that fits a chunk's signal. It wraps every two seconds. */
+  static int clockNs(long nowPs) {
+    return (int) (nowPs / 1000) & Integer.MAX_VALUE;
+  }
+
+  /** That of a chunk which set out with {@link #clockNs}, less its own time on the wire. */
+  final double roundTripPs(long nowPs, int sentNs, int wireBytes) {
+    return ((clockNs(nowPs) - sentNs) & Integer.MAX_VALUE) * 1e3 - wireBytes / line.bytesPerPs();
+  }
+
+  final double idleRoundTripPs(long pathPs) {
+    return 2.0 * pathPs + line.nicLatencyPs();
+  }
 }

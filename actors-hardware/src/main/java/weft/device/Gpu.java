@@ -78,6 +78,10 @@ sealed class Gpu extends Station implements Device permits MeshGpu {
     watch
         .computeMeter()
         .add(nowPs(), nowPs() + takesPs, (int) Math.round(Meters.FULL_SPEED * speed));
+    if (speed < 1) {
+      site.incidents()
+          .delayCompute(watch.health().slowingFault(id(), nowPs()), id(), takesPs - workPs);
+    }
     return takesPs;
   }
 

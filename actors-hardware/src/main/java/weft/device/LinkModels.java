@@ -167,7 +167,9 @@ public final class LinkModels {
             .map(Time::ps)
             .orElse(Time.NEVER_PS),
         meters.of(Medium.FABRIC),
-        1);
+        1,
+        meters.queues(),
+        false);
   }
 
   /** Each fibre of a circuit takes half of its time. Credits cross it whole, and count once. */
@@ -192,7 +194,9 @@ public final class LinkModels {
         framing.mtuBytes(),
         Time.NEVER_PS,
         meters.of(link.medium()),
-        link.width());
+        link.width(),
+        meters.queues(),
+        true);
   }
 
   /** A lossless link whose buffer never limits it. */
@@ -206,7 +210,9 @@ public final class LinkModels {
         framing.mtuBytes(),
         Time.NEVER_PS,
         meters.of(medium),
-        1);
+        1,
+        meters.queues(),
+        false);
   }
 
   private long deepDelayPs(Medium medium) {

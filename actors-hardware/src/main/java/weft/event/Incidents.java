@@ -1,5 +1,6 @@
 package weft.event;
 
+import it.unimi.dsi.fastutil.longs.Long2LongOpenHashMap;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -27,14 +28,28 @@ public final class Incidents {
    * @param gpus the ends of the traffic that it lost or slowed, as the words of a bit set
    * @param openGaps messages that still miss bytes it lost
    * @param mendedPs when the last of the others was made whole
+   * @param computeDelayPs the most that it has added to the work of one GPU
+   * @param fabricDelayPs to that of one port of the fabric
+   * @param scaleUpDelayPs and to that of one in a scale-up domain
    */
-  public record Toll(int fault, long lostBytes, long[] gpus, long openGaps, long mendedPs) {}
+  public record Toll(
+      int fault,
+      long lostBytes,
+      long[] gpus,
+      long openGaps,
+      long mendedPs,
+      long computeDelayPs,
+      long fabricDelayPs,
+      long scaleUpDelayPs) {}
 
   /** A connection that gave up after its last retry. */
   public record Break(int src, int dst, long atPs) {}
 
   private static final class Account {
     final BitSet gpus = new BitSet();
+    final Long2LongOpenHashMap computeDelaysPs = new Long2LongOpenHashMap(2);
+    final Long2LongOpenHashMap fabricDelaysPs = new Long2LongOpenHashMap(2);
+    final Long2LongOpenHashMap scaleUpDelaysPs = new Long2LongOpenHashMap(2);
     long lostBytes;
     long openGaps;
     long mendedPs;
@@ -46,6 +61,17 @@ public final class Incidents {
     account.gpus.set(src);
     account.gpus.set(dst);
     account.lostBytes += lostBytes;
+  }
+
+  /** A fault has made a GPU compute for so much longer. */
+  public void delayCompute(int fault, int gpu, long ps) {
+    account(fault).computeDelaysPs.addTo(gpu, ps);
+  }
+
+  /** A fault has made a port send for so much longer. */
+  public void delayLink(int fault, int device, int port, boolean scaleUp, long ps) {
+    (scaleUp ? account(fault).scaleUpDelaysPs : account(fault).fabricDelaysPs)
+        .addTo((long) device << 32 | port, ps);
   }
 
   /** Adds what a fault did elsewhere. */
@@ -89,7 +115,10 @@ public final class Incidents {
                     account.lostBytes,
                     account.gpus.toLongArray(),
                     account.openGaps,
-                    account.mendedPs)));
+                    account.mendedPs,
+                    most(account.computeDelaysPs),
+                    most(account.fabricDelaysPs),
+                    most(account.scaleUpDelaysPs))));
     return tolls;
   }
 
@@ -104,5 +133,9 @@ public final class Incidents {
 
   private Account account(int fault) {
     return accounts.computeIfAbsent(fault, key -> new Account());
+  }
+
+  private static long most(Long2LongOpenHashMap delaysPs) {
+    return delaysPs.values().longStream().max().orElse(0);
   }
 }

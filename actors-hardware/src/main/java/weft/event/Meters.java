@@ -7,16 +7,22 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import weft.topology.Medium;
 
-/** The {@link Meter}s of one shard: of each medium's link directions, and of its GPUs' compute. */
+/**
+ * The {@link Meter}s of one shard: of each medium's link directions, its GPUs' compute, and its
+ * queues.
+ */
 public final class Meters {
   /** The weight of a GPU at its full speed. */
   public static final int FULL_SPEED = 100;
+
+  /** What a weight of one stands for in a queue. */
+  public static final int QUEUE_UNIT_BYTES = 1024;
 
   private static final List<Medium> MEDIA = List.of(Medium.values());
 
   private final List<Meter> all =
       Stream.generate(Meter::new)
-          .limit(MEDIA.size() + 1L)
+          .limit(MEDIA.size() + 2L)
           .collect(Collectors.toCollection(ArrayList::new));
 
   /** The sum over all shards, in bins of one width that cover a time. */
@@ -38,5 +44,9 @@ public final class Meters {
 
   public Meter compute() {
     return all.get(MEDIA.size());
+  }
+
+  public Meter queues() {
+    return all.get(MEDIA.size() + 1);
   }
 }

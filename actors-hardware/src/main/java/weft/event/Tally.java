@@ -26,6 +26,9 @@ public final class Tally {
   /** The longest queue at one port of a fabric switch. */
   public long maxQueueBytes;
 
+  /** The longest that one link to or from an NVSwitch was busy, at its healthy speed. */
+  public long busiestNvLinkPs;
+
   /** The sum of a hash of every delivery, so that their order does not matter. */
   public long digest;
 
@@ -41,6 +44,7 @@ public final class Tally {
     chunkHops += other.chunkHops;
     pfcPauses += other.pfcPauses;
     maxQueueBytes = Math.max(maxQueueBytes, other.maxQueueBytes);
+    busiestNvLinkPs = Math.max(busiestNvLinkPs, other.busiestNvLinkPs);
     digest += other.digest;
   }
 

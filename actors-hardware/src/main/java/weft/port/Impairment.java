@@ -18,6 +18,15 @@ record Impairment(Port port, LinkState state, Dice dice) {
     if (state.speed() < 1) {
       site.incidents()
           .hit(state.fault(), chunks.getInt(chunk, Field.SRC), chunks.getInt(chunk, Field.DST), 0);
+      site.incidents()
+          .delayLink(
+              state.fault(),
+              port.device(),
+              port.index(),
+              port.model().scaleUp(),
+              (long)
+                  (port.timePs((double) chunks.get(chunk, Field.WIRE_BYTES))
+                      * (1 - state.speed())));
     }
     if (state.errorRate() == 0) {
       port.launch(lane, chunk);

@@ -9,6 +9,7 @@ import weft.event.Dice;
 import weft.event.Event;
 import weft.event.Field;
 import weft.event.Hash;
+import weft.event.Meters;
 import weft.event.Site;
 import weft.fault.Fault;
 import weft.fault.LinkState;
@@ -41,6 +42,9 @@ public final class Port {
   private long pausesReceived;
   private long marks;
   private long droppedBytes;
+  private long queueChangedPs;
+  private long contendedPs;
+  private long stoppedPs;
 
   public Port(Site site, PortModel model, int device, int index, Link link) {
     this.site = site;
@@ -106,6 +110,7 @@ public final class Port {
     busyUntilPs = site.nowPs() + timePs(wireBytes);
     long tailLeavesPs = Math.max(busyUntilPs, chunks.get(chunk, Field.TAIL_PS));
     sentWireBytes += wireBytes;
+    contendedPs += queuedBytes > 0 ? busyUntilPs - site.nowPs() : 0;
     model
         .meter()
         .add(site.nowPs(), site.nowPs() + (long) (wireBytes * model.psPerByte()), model.width());
@@ -250,6 +255,36 @@ public final class Port {
     return ps / model.psPerByte();
   }
 
+  /** How long all that it has sent would keep a healthy link busy. */
+  public long healthyBusyPs() {
+    return (long) (sentWireBytes * model.psPerByte());
+  }
+
+  /** How long it has sent while other chunks waited. */
+  public long contendedPs() {
+    return contendedPs;
+  }
+
+  /** How long its peer has held it back, by pauses that have ended or for want of credit. */
+  public long stoppedPs() {
+    return stoppedPs;
+  }
+
+  /** When its last chunk had left. */
+  public long busyUntilPs() {
+    return busyUntilPs;
+  }
+
+  /** Enters its queue in the meter, up to a time. */
+  public void meterQueue(long untilPs) {
+    if (queuedBytes > 0) {
+      model
+          .queueMeter()
+          .add(queueChangedPs, untilPs, (int) (queuedBytes / Meters.QUEUE_UNIT_BYTES));
+    }
+    queueChangedPs = untilPs;
+  }
+
   public long marks() {
     return marks;
   }
@@ -274,7 +309,12 @@ public final class Port {
     return device;
   }
 
+  void countStopped(long ps) {
+    stoppedPs += ps;
+  }
+
   void countQueued(int bytes) {
+    meterQueue(site.nowPs());
     queuedBytes += bytes;
     recentQueueBytes = Math.max(recentQueueBytes, queuedBytes);
   }

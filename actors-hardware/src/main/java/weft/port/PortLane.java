@@ -22,7 +22,7 @@ public final class PortLane {
   private boolean paused;
   private boolean discarding;
   private boolean watchdogSet;
-  private long pausedAtPs;
+  private long stoppedAtPs;
   private int queueHead = ChunkPool.NONE;
   private int queueTail = ChunkPool.NONE;
   private long queuedBytes;
@@ -150,13 +150,18 @@ public final class PortLane {
   }
 
   void addCredit(long bytes) {
+    if ((creditBytes > 0) != (creditBytes + bytes > 0)) {
+      countStop(bytes < 0);
+    }
     creditBytes += bytes;
   }
 
   void onPause(boolean pause) {
+    if (pause || paused) {
+      countStop(pause);
+    }
     paused = pause;
     discarding = false;
-    pausedAtPs = port.site().nowPs();
     if (!watchdogSet) {
       onWatchdog();
     }
@@ -166,16 +171,26 @@ public final class PortLane {
   void onWatchdog() {
     long watchdogPs = port.model().watchdogPs();
     watchdogSet =
-        paused && port.site().nowPs() - pausedAtPs < watchdogPs && watchdogPs != Time.NEVER_PS;
+        paused && port.site().nowPs() - stoppedAtPs < watchdogPs && watchdogPs != Time.NEVER_PS;
     if (watchdogSet) {
       port.site()
           .schedule(
-              pausedAtPs + watchdogPs,
+              stoppedAtPs + watchdogPs,
               port.device(),
               Event.ofLane(Event.PFC_WATCHDOG, port.index(), index, 0));
     } else if (paused && watchdogPs != Time.NEVER_PS) {
       discarding = true;
       port.site().tally().pfcWatchdogTrips++;
+    }
+  }
+
+  /** A stop costs nothing while the last chunk is still leaving. */
+  private void countStop(boolean begins) {
+    if (begins) {
+      stoppedAtPs = port.site().nowPs();
+    } else {
+      port.countStopped(
+          Math.max(0, port.site().nowPs() - Math.max(stoppedAtPs, port.busyUntilPs())));
     }
   }
 }

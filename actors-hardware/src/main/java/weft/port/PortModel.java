@@ -20,7 +20,9 @@ public record PortModel(
     int mtuBytes,
     long watchdogPs,
     Meter meter,
-    int width) {
+    int width,
+    Meter queueMeter,
+    boolean scaleUp) {
   /** The credit towards a peer that grants none, and so never runs out. */
   public static final long UNLIMITED_CREDIT = Long.MAX_VALUE;
 }

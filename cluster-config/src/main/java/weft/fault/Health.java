@@ -2,6 +2,7 @@ package weft.fault;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -121,6 +122,15 @@ public final class Health {
         .filter(fault -> fault.type().slowsLinks())
         .mapToDouble(Fault::level)
         .reduce(1, (a, b) -> a * b);
+  }
+
+  /** The position of the fault that slows a GPU most; none if it is at full speed. */
+  public int slowingFault(int gpu, long ps) {
+    return activeOn(gpu, ps)
+        .filter(fault -> fault.type().slowsLinks())
+        .min(Comparator.comparingDouble(Fault::level))
+        .map(faults::indexOf)
+        .orElse(Fault.NONE);
   }
 
   /** The times at which links go down or come up, in order. */

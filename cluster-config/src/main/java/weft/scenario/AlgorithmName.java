@@ -19,5 +19,7 @@ public enum AlgorithmName {
   /** Rings along every dimension of a mesh or torus, both ways at once. */
   TORUS,
   /** Direct exchanges that keep a node's own links and the outer ones equally busy. */
-  LAYERED
+  LAYERED,
+  /** One of the {@link Extensions}, which has a name of its own. */
+  EXTENSION
 }

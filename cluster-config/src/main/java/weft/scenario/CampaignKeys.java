@@ -7,11 +7,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import weft.input.BadInputException;
 import weft.input.Words;
 import weft.settings.Key;
+import weft.settings.Parser;
 import weft.settings.Schema;
 import weft.settings.Settings;
 import weft.settings.Values;
@@ -123,7 +123,7 @@ final class CampaignKeys {
     };
   }
 
-  private <T> Key<T> key(String name, Function<String, T> parser) {
+  private <T> Key<T> key(String name, Parser<T> parser) {
     Key<T> key = schema.key("campaign." + name, parser);
     all.add(key);
     return key;

@@ -37,6 +37,9 @@ final class CollectiveReader {
         op,
         settings.get(Keys.SIZE),
         algorithm,
+        algorithm
+            .filter(AlgorithmName.EXTENSION::equals)
+            .map(unused -> Extensions.nameAt(settings, Keys.ALGORITHM)),
         settings.get(Keys.CHANNELS),
         settings.get(Keys.REPEAT),
         settings.get(Keys.COMPUTE),
@@ -60,6 +63,7 @@ final class CollectiveReader {
     return new WorkloadSpec.Collective(
         Operation.ALL_REDUCE,
         new Bytes(1),
+        Optional.empty(),
         Optional.empty(),
         Optional.empty(),
         Optional.of(1L),

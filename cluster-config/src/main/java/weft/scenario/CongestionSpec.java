@@ -11,7 +11,8 @@ public sealed interface CongestionSpec {
     NONE,
     DCQCN,
     HPCC,
-    SWIFT
+    SWIFT,
+    EXTENSION
   }
 
   /** It sends at line rate. */
@@ -47,4 +48,7 @@ public sealed interface CongestionSpec {
    * 2020).
    */
   record Swift(Time targetDelay) implements CongestionSpec {}
+
+  /** One of the {@link Extensions}. */
+  record Extension(String name) implements CongestionSpec {}
 }

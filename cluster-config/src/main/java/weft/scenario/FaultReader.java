@@ -9,7 +9,6 @@ import static weft.settings.Values.time;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import weft.fault.Fault;
 import weft.fault.FaultType;
@@ -29,7 +28,7 @@ final class FaultReader {
 
   static final Key<Time> AT = SCHEMA.key("at", time("0", "60d"));
   private static final Key<FaultType> TYPE = SCHEMA.key("type", choice(FaultType.class));
-  private static final Key<String> TARGET = SCHEMA.key("target", Function.identity());
+  private static final Key<String> TARGET = SCHEMA.key("target", Values.text("a device or link"));
   private static final Key<String> TIER = SCHEMA.key("target.tier", oneOf(Targets.TIERS));
   private static final Key<Double> FRACTION = SCHEMA.key("target.fraction", number(1e-9, 1));
   private static final Key<Integer> COUNT =

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import weft.input.BadValueException;
 import weft.input.Words;
@@ -23,15 +22,16 @@ final class JobsReader {
   static final Schema SCHEMA = new Schema();
   private static final int MOST_JOBS = 256;
 
-  private static final Key<String> NAME = SCHEMA.key("name", Function.identity());
+  private static final Key<String> NAME = SCHEMA.key("name", Values.text("any text"));
   private static final Key<Integer> GPUS = SCHEMA.key("gpus", Values.integer(1, Keys.MOST_GPUS));
   private static final Key<Time> START = SCHEMA.key("start", Values.time("0", "1d"));
-  private static final Key<String> PLACEMENT = SCHEMA.key("placement", Function.identity());
+  private static final Key<String> PLACEMENT =
+      SCHEMA.key("placement", Values.text("packed, random, topology-aware, or a list of GPUs"));
 
   static {
     Keys.SCHEMA.paths().stream()
         .filter(path -> path.startsWith("workload.") && !path.equals(Keys.THEN.path()))
-        .forEach(path -> SCHEMA.key(path, Function.identity()));
+        .forEach(path -> SCHEMA.key(path, Values.text(Keys.SCHEMA.takes(path))));
   }
 
   /** Reads the workload of the job at a position. */

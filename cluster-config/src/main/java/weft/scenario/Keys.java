@@ -16,14 +16,15 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import weft.imports.ClusterFormat;
 import weft.input.BadValueException;
 import weft.input.Words;
 import weft.scenario.NetworkSpec.FlowControlMode;
 import weft.scenario.NetworkSpec.RoutingMode;
 import weft.settings.Key;
+import weft.settings.Parser;
 import weft.settings.Schema;
+import weft.settings.Values;
 import weft.topology.ClosShape;
 import weft.topology.Graphs;
 import weft.traffic.Operation;
@@ -39,20 +40,24 @@ final class Keys {
   static final Schema SCHEMA = new Schema();
   private static final String AUTO = "auto";
   static final int MOST_GPUS = 1 << 20;
+  static final Parser<String> A_NAME = new Parser<>("a name of up to 40 characters", Keys::name);
+  static final Parser<List<Integer>> A_SHAPE =
+      new Parser<>("sides, such as [4, 4, 8]", TopologyReader::parseShape);
+  private static final Parser<Double> A_RATIO = new Parser<>("1 to 1024, or as 4:1", Keys::ratio);
 
   static final Key<Long> SEED = SCHEMA.key("seed", whole(Long.MIN_VALUE, Long.MAX_VALUE));
 
   static final Key<String> PRESET = SCHEMA.key("cluster.preset", oneOf(Presets.NAMES));
-  static final Key<String> CLUSTER_FILE = SCHEMA.key("cluster.file", Function.identity());
+  static final Key<String> CLUSTER_FILE = SCHEMA.key("cluster.file", Values.text("a file"));
   static final Key<ClusterFormat> CLUSTER_FORMAT =
       SCHEMA.key("cluster.format", choice(ClusterFormat.class));
-  static final Key<String> NAME = SCHEMA.key("cluster.name", Keys::name);
+  static final Key<String> NAME = SCHEMA.key("cluster.name", A_NAME);
   static final Key<Integer> GPUS = SCHEMA.key("cluster.gpus", integer(1, MOST_GPUS));
   static final Key<Integer> MAX_GPUS = SCHEMA.key("cluster.max-gpus", integer(1, MOST_GPUS));
   static final Key<TopologyReader.Form> TOPOLOGY =
       SCHEMA.key("cluster.topology", choice(TopologyReader.Form.class));
   static final Key<Optional<List<Integer>>> SHAPE =
-      SCHEMA.key("cluster.shape", orWord(AUTO, TopologyReader::parseShape));
+      SCHEMA.key("cluster.shape", orWord(AUTO, A_SHAPE));
   static final Key<Boolean> TWISTED = SCHEMA.key("cluster.twisted", onOrOff());
   static final Key<Optional<Integer>> GLOBAL_LINKS =
       SCHEMA.key("cluster.global-links", orWord(AUTO, integer(1, 64)));
@@ -73,13 +78,13 @@ final class Keys {
       SCHEMA.key("cluster.tiers", orWord(AUTO, integer(1, ClosShape.MAX_TIERS)));
   static final Key<Optional<Integer>> RADIX =
       SCHEMA.key("cluster.radix", orWord(AUTO, integer(2, ClosShape.MAX_RADIX)));
-  static final Key<Double> OVERSUBSCRIPTION = SCHEMA.key("cluster.oversubscription", Keys::ratio);
+  static final Key<Double> OVERSUBSCRIPTION = SCHEMA.key("cluster.oversubscription", A_RATIO);
   static final Key<Integer> PLANES = SCHEMA.key("cluster.planes", integer(0, 32));
   static final Key<Optional<Integer>> POD_GPUS =
       SCHEMA.key("cluster.pod-gpus", orWord(AUTO, integer(1, MOST_GPUS)));
   static final Key<Integer> LEAF_GPUS = SCHEMA.key("cluster.leaf-gpus", integer(1, 2048));
   static final Key<Double> POD_OVERSUBSCRIPTION =
-      SCHEMA.key("cluster.pod-oversubscription", Keys::ratio);
+      SCHEMA.key("cluster.pod-oversubscription", A_RATIO);
   static final Key<Integer> SITES = SCHEMA.key("cluster.sites.count", integer(1, 64));
   static final Key<String> SITE_PRESET =
       SCHEMA.key(
@@ -104,7 +109,9 @@ final class Keys {
   static final Key<FabricReader.Wiring> NVLINK_WIRING =
       SCHEMA.key("cluster.nvlink.wiring", choice(FabricReader.Wiring.class));
   static final Key<List<Graphs.Pair>> NVLINK_PAIRS =
-      SCHEMA.key("cluster.nvlink.pairs", listOf(FabricReader::parsePair, 8192));
+      SCHEMA.key(
+          "cluster.nvlink.pairs",
+          listOf(new Parser<>("pairs of GPUs", FabricReader::parsePair), 8192));
   static final Key<Optional<Integer>> BOARD_GPUS =
       SCHEMA.key("cluster.nvlink.board-gpus", orWord("all", integer(1, 256)));
   static final Key<Integer> NVLINK_SPINES = SCHEMA.key("cluster.nvlink.spines", integer(0, 64));
@@ -132,7 +139,10 @@ final class Keys {
   static final Key<Integer> QUEUE_PAIRS = SCHEMA.key("network.queue-pairs", integer(1, 128));
   static final Key<Integer> CLASSES = SCHEMA.key("network.classes", integer(1, 8));
   static final Key<CongestionSpec.Scheme> CONGESTION_CONTROL =
-      SCHEMA.key("network.congestion-control", choice(CongestionSpec.Scheme.class));
+      SCHEMA.key(
+          "network.congestion-control",
+          Extensions.orConstant(
+              Extensions.Kind.CONGESTION_CONTROL, CongestionSpec.Scheme.EXTENSION));
   static final Key<Optional<Bytes>> CHUNK =
       SCHEMA.key("network.chunk", orWord(AUTO, size("64", "64MiB")));
   static final Key<Optional<Bytes>> NVLINK_CHUNK =
@@ -150,7 +160,10 @@ final class Keys {
           "network.pfc.watchdog",
           orWord(
               "off",
-              time("1us", "1h").compose(text -> text.matches("(?i)on|true") ? "100ms" : text)));
+              new Parser<>(
+                  "on, or 1us to 1h",
+                  time("1us", "1h")
+                      .compose(text -> text.matches("(?i)on|true") ? "100ms" : text))));
   static final Key<Optional<Bytes>> SHARED_BUFFER =
       SCHEMA.key("network.shared-buffer", orWord("off", size("16KiB", "1TiB")));
   static final Key<Double> ALPHA = SCHEMA.key("network.shared-buffer-alpha", number(0.001, 64));
@@ -199,8 +212,9 @@ final class Keys {
 
   // NCCL's own variables. Keys ignore case and take _ for -, so NCCL_ALGO is this first one.
   static final Key<NcclList<AlgorithmName>> NCCL_ALGO =
-      SCHEMA.key("nccl-algo", NcclList::ofAlgorithms);
-  static final Key<NcclList<Protocol>> NCCL_PROTO = SCHEMA.key("nccl-proto", NcclList::ofProtocols);
+      SCHEMA.key("nccl-algo", new Parser<>("a list of NCCL's algorithms", NcclList::ofAlgorithms));
+  static final Key<NcclList<Protocol>> NCCL_PROTO =
+      SCHEMA.key("nccl-proto", new Parser<>("a list of NCCL's protocols", NcclList::ofProtocols));
   static final Key<Integer> NCCL_NVLS_ENABLE = SCHEMA.key("nccl-nvls-enable", integer(0, 2));
   static final Key<Integer> NCCL_COLLNET_ENABLE = SCHEMA.key("nccl-collnet-enable", integer(0, 1));
   static final Key<Integer> NCCL_PXN_DISABLE = SCHEMA.key("nccl-pxn-disable", integer(0, 1));
@@ -213,7 +227,9 @@ final class Keys {
       SCHEMA.key("workload.pattern", choice(TrafficPattern.class));
   static final Key<Bytes> SIZE = SCHEMA.key("workload.size", size("1", "1TiB"));
   static final Key<Optional<AlgorithmName>> ALGORITHM =
-      SCHEMA.key("workload.algorithm", orWord(AUTO, choice(AlgorithmName.class)));
+      SCHEMA.key(
+          "workload.algorithm",
+          orWord(AUTO, Extensions.orConstant(Extensions.Kind.COLLECTIVE, AlgorithmName.EXTENSION)));
   static final Key<Optional<Protocol>> PROTOCOL =
       SCHEMA.key("workload.protocol", orWord(AUTO, choice(Protocol.class)));
   static final Key<Double> DENSITY = SCHEMA.key("workload.density", number(1e-6, 1));
@@ -223,22 +239,23 @@ final class Keys {
   static final Key<Optional<Long>> REPEAT =
       SCHEMA.key("workload.repeat", orWord("forever", whole(1, 1_000_000_000)));
   static final Key<Time> COMPUTE = SCHEMA.key("workload.compute", time("0", "1h"));
-  static final Key<String> THEN = SCHEMA.key("workload.then", Function.identity());
-  static final Key<String> FILE = SCHEMA.key("workload.file", Function.identity());
+  static final Key<String> THEN = SCHEMA.key("workload.then", Values.text("a list of blocks"));
+  static final Key<String> FILE = SCHEMA.key("workload.file", Values.text("a file"));
   static final Key<String> FORMAT =
       SCHEMA.key(
           "workload.format", oneOf(List.of("htsim", "hpcc", "csv", "chakra", "aicb", "goal")));
   static final Key<Integer> RANKS = SCHEMA.key("workload.ranks", integer(1, MOST_GPUS));
 
-  static final Key<String> DISTRIBUTION = SCHEMA.key("workload.distribution", Function.identity());
+  static final Key<String> DISTRIBUTION =
+      SCHEMA.key("workload.distribution", Values.text("a file"));
   static final Key<Double> LOAD = SCHEMA.key("workload.load", number(1e-6, 1));
   static final Key<Time> DURATION = SCHEMA.key("workload.duration", time("1ns", "1d"));
   static final TrainingKeys TRAINING = new TrainingKeys(SCHEMA);
   static final CampaignKeys CAMPAIGN = new CampaignKeys(SCHEMA);
 
-  static final Key<String> JOBS = SCHEMA.key("jobs", Function.identity());
-  static final Key<String> ONLY_JOB = SCHEMA.key("only-job", Function.identity());
-  static final Key<String> FAULTS = SCHEMA.key("faults", Function.identity());
+  static final Key<String> JOBS = SCHEMA.key("jobs", Values.text("a list of blocks"));
+  static final Key<String> ONLY_JOB = SCHEMA.key("only-job", Values.text("a job's name"));
+  static final Key<String> FAULTS = SCHEMA.key("faults", Values.text("a list of blocks"));
   static final Key<Time> DETECTION = SCHEMA.key("recovery.detection", time("0", "1min"));
   static final Key<Time> CONVERGENCE = SCHEMA.key("recovery.convergence", time("0", "1h"));
   static final Key<RecoverySpec.LocalRepair> LOCAL_REPAIR =
@@ -270,14 +287,14 @@ final class Keys {
     return number(1, 1024).apply(text.replaceFirst("^1:|:1$", ""));
   }
 
-  static String name(String text) {
+  private static String name(String text) {
     if (!text.matches("[\\p{L}\\p{N} ._+-]{1,40}")) {
       throw new BadValueException("use up to 40 letters, digits, spaces and the signs . _ + -");
     }
     return text;
   }
 
-  private static <T> Map<Protocol, Key<T>> byProtocol(String name, Function<String, T> parser) {
+  private static <T> Map<Protocol, Key<T>> byProtocol(String name, Parser<T> parser) {
     Map<Protocol, Key<T>> keys = new EnumMap<>(Protocol.class);
     for (Protocol protocol : Protocol.values()) {
       keys.put(protocol, SCHEMA.key("nccl." + Words.of(protocol) + "." + name, parser));

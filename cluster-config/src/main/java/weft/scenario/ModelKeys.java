@@ -14,7 +14,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -26,6 +25,7 @@ import weft.settings.Hocon;
 import weft.settings.Key;
 import weft.settings.Schema;
 import weft.settings.Settings;
+import weft.settings.Values;
 import weft.training.Model;
 
 /** The keys of {@code workload.model}. A name or a Hugging Face file gives them their defaults. */
@@ -42,8 +42,8 @@ final class ModelKeys {
   private final Map<Key<Integer>, List<String>> huggingFaceNames = new LinkedHashMap<>();
 
   ModelKeys(Schema schema) {
-    model = schema.key("workload.model", Function.identity());
-    name = schema.key(PREFIX + "name", Keys::name);
+    model = schema.key("workload.model", Values.text("a model's name, or a config.json"));
+    name = schema.key(PREFIX + "name", Keys.A_NAME);
     mlp = schema.key(PREFIX + "mlp", oneOf(List.of("gelu", "swiglu")));
     size(schema, "layers", 1, 4096, "num_hidden_layers", "n_layer", "n_layers");
     size(schema, "hidden", 1, WIDEST, "hidden_size", "n_embd", "d_model");

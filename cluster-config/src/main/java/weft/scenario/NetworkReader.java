@@ -124,6 +124,8 @@ final class NetworkReader {
       case DCQCN -> dcqcn(settings, linkSpeed);
       case HPCC -> new CongestionSpec.Hpcc(settings.get(Keys.HPCC_UTILISATION));
       case SWIFT -> new CongestionSpec.Swift(settings.get(Keys.SWIFT_DELAY));
+      case EXTENSION ->
+          new CongestionSpec.Extension(Extensions.nameAt(settings, Keys.CONGESTION_CONTROL));
     };
   }
 

@@ -20,7 +20,7 @@ final class PhaseReader {
   private static final Key<Operation> OP = SCHEMA.key("op", Keys.OP.parser());
   private static final Key<Bytes> SIZE = SCHEMA.key("size", Keys.SIZE.parser());
   private static final Key<Long> REPEAT = SCHEMA.key("repeat", Values.whole(1, 1_000_000_000));
-  private static final Key<List<Integer>> SHAPE = SCHEMA.key("shape", TopologyReader::parseShape);
+  private static final Key<List<Integer>> SHAPE = SCHEMA.key("shape", Keys.A_SHAPE);
   private static final Key<Boolean> TWISTED = SCHEMA.key("twisted", Values.onOrOff());
   private static final int MOST_PHASES = 64;
 

@@ -47,7 +47,12 @@ public final class Presets {
 
   /** The preset's settings over the defaults that all presets share. */
   static Config settings(String name) {
-    return LOADED.computeIfAbsent(name, key -> alone(name).withFallback(load("defaults")));
+    return LOADED.computeIfAbsent(name, key -> alone(name).withFallback(common()));
+  }
+
+  /** The defaults that all presets share. */
+  static Config common() {
+    return load("defaults");
   }
 
   /** What the preset itself says. */

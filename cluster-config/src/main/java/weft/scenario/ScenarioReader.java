@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import weft.fault.Fault;
 import weft.fault.FaultType;
@@ -17,6 +16,7 @@ import weft.input.TextFile;
 import weft.settings.Hocon;
 import weft.settings.Key;
 import weft.settings.Settings;
+import weft.settings.Values;
 
 /** Turns a scenario's text into a {@link Scenario}, or refuses it. */
 public final class ScenarioReader {
@@ -61,7 +61,7 @@ public final class ScenarioReader {
   /** Where the preset is a file, that file goes beneath the scenario and names the real preset. */
   private static Settings withMachine(String name, List<Config> layers, Folder folder) {
     Settings own = new Settings(Keys.SCHEMA, name, layers);
-    Key<String> preset = new Key<>(Keys.PRESET.path(), Function.identity());
+    Key<String> preset = new Key<>(Keys.PRESET.path(), Values.text("any text"));
     if (!own.isGiven(preset)
         || !own.get(preset).toLowerCase(Locale.ROOT).endsWith(MACHINE_SUFFIX)) {
       return own;

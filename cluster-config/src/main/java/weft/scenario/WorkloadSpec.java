@@ -16,6 +16,7 @@ public sealed interface WorkloadSpec {
    * One collective over all GPUs. An empty algorithm or channel count is chosen for the run.
    *
    * @param size the largest buffer on one rank, as nccl-tests counts it
+   * @param extension the name of the algorithm, if it is one of the {@link Extensions}
    * @param repeat empty for forever
    * @param compute what each GPU computes before each repetition, at its full speed
    * @param nccl empty on a machine whose software takes no time
@@ -25,6 +26,7 @@ public sealed interface WorkloadSpec {
       Operation op,
       Bytes size,
       Optional<AlgorithmName> algorithm,
+      Optional<String> extension,
       Optional<Integer> channels,
       Optional<Long> repeat,
       Time compute,
@@ -41,6 +43,7 @@ public sealed interface WorkloadSpec {
           op,
           size,
           algorithm,
+          extension,
           channels,
           repeat,
           compute,
@@ -55,6 +58,7 @@ public sealed interface WorkloadSpec {
       return new Collective(
           nextOp,
           nextSize,
+          Optional.empty(),
           Optional.empty(),
           Optional.empty(),
           Optional.of(count),

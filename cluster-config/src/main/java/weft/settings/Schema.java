@@ -2,25 +2,32 @@ package weft.settings;
 
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import weft.input.Words;
 
 /** The keys that one block of settings may hold. */
 public final class Schema {
-  private final Set<String> paths = new LinkedHashSet<>();
+  private final Map<String, String> takesByPath = new LinkedHashMap<>();
+  private final Set<String> paths = takesByPath.keySet();
 
   /** Declares a key with a single value. */
-  public <T> Key<T> key(String path, Function<String, T> parser) {
-    paths.add(path);
+  public <T> Key<T> key(String path, Parser<T> parser) {
+    takesByPath.put(path, parser.takes());
     return new Key<>(path, parser);
   }
 
   /** Every path, in the order of declaration. */
   public Set<String> paths() {
     return Collections.unmodifiableSet(paths);
+  }
+
+  /** What a key takes, in words. */
+  public String takes(String path) {
+    return Objects.requireNonNull(takesByPath.get(path));
   }
 
   /** Why {@code path} is no key, with the likeliest fix. */
@@ -47,7 +54,7 @@ public final class Schema {
                         .filter(known -> ("." + known).endsWith(lastPart))
                         .min(Comparator.comparingInt(String::length)))
             .map(near -> "did you mean " + Words.quote(near) + "?")
-            .orElse("docs/scenarios.md leads to every key");
+            .orElse("\"weft keys\" lists them all");
     return "unknown key " + Words.quote(path) + "; " + advice;
   }
 }

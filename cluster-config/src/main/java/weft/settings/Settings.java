@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.input.BadInputException;
@@ -147,7 +146,7 @@ public final class Settings {
                     given.containsKey(path) && !used.containsKey(path) && !lists.containsKey(path))
             .map(
                 path ->
-                    placeOf(new Key<>(path, Function.identity()))
+                    placeOf(new Key<>(path, Values.text("any text")))
                         + ": "
                         + path
                         + " has no effect here");

@@ -101,7 +101,10 @@ public final class Campaign {
             wallS.getAsDouble(),
             whole.engine().jvms(),
             whole.engine().threads(),
-            whole.engine().actors(), whole.engine().rounds(), whole.engine().busiestHops(), whole.engine().exchangedBytes(),
+            whole.engine().actors(),
+            whole.engine().rounds(),
+            whole.engine().busiestHops(),
+            whole.engine().exchangedBytes(),
             whole.engine().excerpts(),
             null));
   }

@@ -16,7 +16,7 @@ import weft.plan.RunPlan;
 final class LocalCluster implements AutoCloseable {
   private static @Nullable LocalCluster prepared;
 
-private final Workmeter meter = new Workmeter();
+  private final Workmeter meter = new Workmeter();
 
   /** The cluster takes a second to form, which is time enough to read a scenario. */
   private final CompletableFuture<Member> founding =
@@ -25,11 +25,15 @@ private final Workmeter meter = new Workmeter();
   private @Nullable LocalWorkers others;
 
   /** Begins to form the cluster of {@link #take} while the command line is still being read. */
-static void prepare() { prepared = new LocalCluster(); }
+  static void prepare() {
+    prepared = new LocalCluster();
+  }
 
-static LocalCluster take() { return prepared == null ? new LocalCluster() : prepared; }
+  static LocalCluster take() {
+    return prepared == null ? new LocalCluster() : prepared;
+  }
 
-Workmeter meter() {
+  Workmeter meter() {
     return meter;
   }
 

@@ -183,7 +183,7 @@ final class NcclCommand implements Runnable {
           CollectivePlan.of(cases.get(size).with(List.of("workload.algorithm=" + AUTO)).scenario());
       System.out.println(
           "  auto is "
-              + Words.of(chosen.algorithm())
+              + chosen.name()
               + chosen.nccl().map(choice -> ", " + Words.of(choice.protocol())).orElse(""));
     }
     charts.add(

@@ -23,10 +23,10 @@ import weft.input.BadInputException;
 import weft.live.LiveRun;
 import weft.plan.Forecast;
 import weft.plan.RunPlan;
+import weft.report.RunFolder;
 import weft.result.FinishedRun;
 import weft.result.Json;
 import weft.result.Result;
-import weft.result.RunFolder;
 import weft.result.Summary;
 import weft.scenario.Scenario;
 import weft.server.SingleRun;
@@ -46,7 +46,8 @@ final class RunCommand implements Callable<Integer> {
   @Option(
       names = "--out",
       paramLabel = "DIR",
-      description = "Writes the result, the resolved scenario and detail tables to a new folder.")
+      description =
+          "Writes the result, the resolved scenario, detail tables and a report to a new folder.")
   private @Nullable Path out;
 
   @Option(names = "--json", description = "Prints the result as JSON.")
@@ -139,9 +140,7 @@ final class RunCommand implements Callable<Integer> {
       Run run =
           cluster
               .member()
-              .run(
-                  new RunRequest(
-                      plan.scenario(), crew(cluster, plan), out != null, false, progress));
+              .run(new RunRequest(plan.scenario(), crew(cluster, plan), false, progress));
       var unused = interrupted.thenRun(run::cancel);
       Outcome outcome = run.outcome().join();
       return new FinishedRun(plan, outcome, Duration.ofNanos(System.nanoTime() - startedNanos));

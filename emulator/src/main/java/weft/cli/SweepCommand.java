@@ -26,9 +26,9 @@ import weft.input.Words;
 import weft.live.RunStatus;
 import weft.plan.Forecast;
 import weft.plan.RunPlan;
+import weft.report.RunFolder;
 import weft.result.FinishedRun;
 import weft.result.Json;
-import weft.result.RunFolder;
 import weft.scenario.Scenario;
 import weft.scenario.ScenarioReader;
 import weft.scenario.ScenarioSource;
@@ -171,8 +171,7 @@ final class SweepCommand implements Callable<Integer> {
                             FinishedRun.on(
                                 cluster.member(),
                                 RunPlan.of(ScenarioReader.read(run.getValue(), List.of())),
-                                threads,
-                                true);
+                                threads);
                         new RunFolder(run.getKey()).write(done, done.result());
                         count(missing.size());
                       },

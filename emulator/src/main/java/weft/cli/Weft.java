@@ -22,9 +22,12 @@ import weft.units.Bytes;
     scope = ScopeType.INHERIT,
     versionProvider = Weft.Version.class,
     subcommands = {
+      InitCommand.class,
       RunCommand.class,
+      ReportCommand.class,
       TopoCommand.class,
       PresetsCommand.class,
+      KeysCommand.class,
       SweepCommand.class,
       CompareCommand.class,
       CampaignCommand.class,
@@ -35,7 +38,8 @@ import weft.units.Bytes;
       WorkerCommand.class,
       SubmitCommand.class,
       InjectCommand.class,
-      RunsCommand.class
+      RunsCommand.class,
+      CompletionCommand.class
     })
 public final class Weft {
   static final int COMPLETED = 0;
@@ -47,7 +51,9 @@ public final class Weft {
 
   /** Runs a command, and ends the JVM with its exit status. */
   public static void main(String[] args) {
-if (args.length > 0 && args[0].equals("run")) { LocalCluster.prepare(); }
+    if (args.length > 0 && args[0].equals("run")) {
+      LocalCluster.prepare();
+    }
     CommandLine commandLine =
         new CommandLine(new Weft())
             .setExpandAtFiles(false)

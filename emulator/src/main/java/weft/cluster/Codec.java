@@ -61,7 +61,8 @@ final class Codec {
           Sample.class,
           TierLoad.class,
           Meters.class,
-          Meter.class, Lockstep.class);
+          Meter.class,
+          Lockstep.class);
 
   /** A Kryo instance is not thread-safe. */
   private static final ThreadLocal<Kryo> KRYO = ThreadLocal.withInitial(Codec::newKryo);

@@ -42,7 +42,7 @@ final class Coordinator {
   private @Nullable Crew crew;
   private int shards = -1;
   private int ready;
-private Lockstep lockstep = Lockstep.NONE;
+  private Lockstep lockstep = Lockstep.NONE;
   private @Nullable String lost;
   private boolean replaced;
 
@@ -153,12 +153,8 @@ private Lockstep lockstep = Lockstep.NONE;
       // Kryo knows one kind of list.
       ScenarioSource portable =
           new ScenarioSource(source.name(), source.text(), new ArrayList<>(source.files()));
-      tellAll(
-          new Parcel.Setup(
-              portable,
-              new ArrayList<>(entities.values()),
-              run.request().withPorts(),
-              run.request().live()));
+      tellAll(new Parcel.Setup(portable, new ArrayList<>(entities.values()), run.request().live()));
+
       run.request().listener().onStart(Objects.requireNonNull(crew));
     }
   }
@@ -212,14 +208,15 @@ private Lockstep lockstep = Lockstep.NONE;
 
   private void onFinished(int shard, Parcel.Finished finished) {
     reports.put(shard, finished.report());
-lockstep = lockstep.and(finished.lockstep());
+    lockstep = lockstep.and(finished.lockstep());
     if (reports.size() == shards) {
       run.outcome()
           .complete(
               new Outcome(
                   List.copyOf(reports.values()),
                   finished.ending(),
-                  Objects.requireNonNull(crew).seats().size(), lockstep));
+                  Objects.requireNonNull(crew).seats().size(),
+                  lockstep));
     }
   }
 

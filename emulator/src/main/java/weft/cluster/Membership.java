@@ -1,15 +1,14 @@
 package weft.cluster;
 
-import java.io.IOException;
-import java.util.Collections;
-import java.util.Enumeration;
-import java.net.URL;
-import java.util.jar.JarFile;
-
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
+import java.io.IOException;
+import java.net.URL;
+import java.util.Collections;
+import java.util.Enumeration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.jar.JarFile;
 import org.apache.pekko.actor.BootstrapSetup;
 import org.apache.pekko.actor.setup.ActorSystemSetup;
 import org.apache.pekko.remote.artery.tcp.SSLEngineProviderSetup;
@@ -54,7 +53,8 @@ public record Membership(
                     "pekko.remote.artery.transport", token.isPresent() ? "tls-tcp" : "tcp",
                     "pekko.cluster.roles", Seat.roles(this)))
             .withFallback(ConfigFactory.load("weft/pekko/" + profile + ".conf"));
-    ActorSystemSetup setup = ActorSystemSetup.create(BootstrapSetup.create(config).withClassloader(new NoManifests()));
+    ActorSystemSetup setup =
+        ActorSystemSetup.create(BootstrapSetup.create(config).withClassloader(new NoManifests()));
     return token
         .map(
             secret -> {
@@ -64,16 +64,20 @@ public record Membership(
         .orElse(setup);
   }
 
-/**
- * Pekko compares its own versions by the manifest of every jar. Checking the signed ones takes a
- * fifth of a second, and the build has fixed the versions.
- */
-private static final class NoManifests extends ClassLoader {
-NoManifests() { super(Membership.class.getClassLoader()); }
+  /**
+   * Pekko compares its own versions by the manifest of every jar. Checking the signed ones takes a
+   * fifth of a second, and the build has fixed the versions.
+   */
+  private static final class NoManifests extends ClassLoader {
+    NoManifests() {
+      super(Membership.class.getClassLoader());
+    }
 
-@Override
-public Enumeration<URL> getResources(String name) throws IOException {
-return name.equals(JarFile.MANIFEST_NAME) ? Collections.emptyEnumeration() : super.getResources(name);
-}
-}
+    @Override
+    public Enumeration<URL> getResources(String name) throws IOException {
+      return name.equals(JarFile.MANIFEST_NAME)
+          ? Collections.emptyEnumeration()
+          : super.getResources(name);
+    }
+  }
 }

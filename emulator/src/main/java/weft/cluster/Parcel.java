@@ -13,8 +13,7 @@ import weft.scenario.ScenarioSource;
  */
 public sealed interface Parcel {
   /** Tells a shard to build its devices. {@code entities} names every shard, by number. */
-  record Setup(ScenarioSource source, List<String> entities, boolean withPorts, boolean live)
-      implements Parcel {}
+  record Setup(ScenarioSource source, List<String> entities, boolean live) implements Parcel {}
 
   /** A shard has built its devices. */
   record Ready() implements Parcel {}
@@ -27,12 +26,18 @@ public sealed interface Parcel {
    *
    * @param finished the repetitions that all of its ranks have finished; counted only after a stall
    * @param hops the chunk-hops of its round
- * @param cue present in the first shard's alone
+   * @param cue present in the first shard's alone
    */
-  record Exchange(Pulse pulse, long finished, long hops, @Nullable Cue cue, long[] events) implements Parcel {
+  record Exchange(Pulse pulse, long finished, long hops, @Nullable Cue cue, long[] events)
+      implements Parcel {
     /** What two exchanges say together. Their events are not joined. */
     Exchange and(Exchange later) {
-      return new Exchange(pulse.and(later.pulse), Math.min(finished, later.finished), Math.max(hops, later.hops), cue, events);
+      return new Exchange(
+          pulse.and(later.pulse),
+          Math.min(finished, later.finished),
+          Math.max(hops, later.hops),
+          cue,
+          events);
     }
   }
 

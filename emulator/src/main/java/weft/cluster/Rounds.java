@@ -53,10 +53,10 @@ final class Rounds {
   private long sampledPs;
   private long reportedNanos = System.nanoTime();
   private long meteredHops;
-private long rounds;
-private long exchangedHops;
-private long busiestHops;
-private long exchangedBytes;
+  private long rounds;
+  private long exchangedHops;
+  private long busiestHops;
+  private long exchangedBytes;
   private long waitingSinceNanos;
   private boolean waiting;
   private boolean resting;
@@ -118,7 +118,7 @@ private long exchangedBytes;
       }
       arrived.forEach(from -> shard.accept(from.removeFirst().events()));
       busiestHops += all.hops();
-step(all, Objects.requireNonNull(all.cue()));
+      step(all, Objects.requireNonNull(all.cue()));
       if (nowNanos - reportedNanos > PROGRESS_NANOS) {
         reportedNanos = nowNanos;
         report();
@@ -158,7 +158,7 @@ step(all, Objects.requireNonNull(all.cue()));
       onStall(all, deadlinePs);
     } else {
       shard.runRound(nextPs);
-rounds++;
+      rounds++;
       nowPs = shard.roundEndPs();
       sampleOn(cue);
       exchange(NOT_COUNTED);
@@ -235,21 +235,24 @@ rounds++;
     if (probe != null) {
       post.send(Message.COORDINATOR, new Parcel.Sampled(samples++, true, probe.overall(nowPs)));
     }
-    ShardReport report = shard.report(setup.withPorts(), kind == Ending.Kind.STALLED);
+    ShardReport report = shard.report(pulse.progressPs(), kind == Ending.Kind.STALLED);
     post.send(
         Message.COORDINATOR,
-        new Parcel.Finished(report, new Ending(kind, atPs, pulse.progressPs(), shard.stalls()), new Lockstep(rounds, busiestHops, exchangedBytes)));
+        new Parcel.Finished(
+            report,
+            new Ending(kind, atPs, pulse.progressPs(), shard.stalls()),
+            new Lockstep(rounds, busiestHops, exchangedBytes)));
   }
 
   private void exchange(long finished) {
     Pulse pulse = shard.pulse();
     Cue cue = pacemaker == null ? null : pacemaker.cue(nowPs);
-long hops = shard.chunkHops() - exchangedHops;
-exchangedHops += hops;
+    long hops = shard.chunkHops() - exchangedHops;
+    exchangedHops += hops;
     for (int peer = 0; peer < arrived.size(); peer++) {
       Parcel.Exchange exchange =
           new Parcel.Exchange(pulse, finished, hops, cue, shard.takeBatchFor(peer));
-exchangedBytes += (long) Long.BYTES * exchange.events().length;
+      exchangedBytes += (long) Long.BYTES * exchange.events().length;
       if (peer == self) {
         arrived.get(self).add(exchange);
       } else {

@@ -7,11 +7,9 @@ import weft.scenario.Scenario;
 /**
  * A run to be started.
  *
- * @param withPorts whether the outcome lists every port in use
  * @param live whether it is sampled, and may be given faults on the way
  */
-public record RunRequest(
-    Scenario scenario, Crew.Picker crew, boolean withPorts, boolean live, Listener listener) {
+public record RunRequest(Scenario scenario, Crew.Picker crew, boolean live, Listener listener) {
   /** Hears of a run on one of the cluster's threads, which it must not keep for long. */
   public interface Listener {
     /** Called a few times a second. */

@@ -4,7 +4,7 @@ import java.util.Optional;
 import weft.traffic.Operation;
 
 /** One way to carry out collectives. {@link Algorithms} lists them. */
-interface Algorithm {
+public interface Algorithm {
   boolean supports(Operation op);
 
   Schedule schedule(Request request);

@@ -50,7 +50,7 @@ public final class Algorithms {
 
   /** Whether switches take part in it. */
   public static boolean isInNetwork(AlgorithmName name) {
-    return named(name) instanceof InNetwork;
+    return ALL.get(name) instanceof InNetwork;
   }
 
   /** Whether NCCL has no kernel for it, so that a user would put it together from sends. */

@@ -5,21 +5,35 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import weft.port.Port;
 
-/** The counters of one fabric port that sent something. */
+/** The counters of one fabric port that had something to send. {@link Port} explains them. */
 public record PortRow(
-    int device, int port, long wireBytes, long maxQueueBytes, long pausesReceived) {
-  private static final int WORDS = 5;
+    int device,
+    int port,
+    int peer,
+    long wireBytes,
+    long maxQueueBytes,
+    long pausesReceived,
+    long droppedBytes,
+    long healthyBusyPs,
+    long contendedPs,
+    long stoppedPs,
+    long busyUntilPs) {
+  private static final int WORDS = 9;
 
   static void pack(Mirror.Image image, LongArrayList words) {
     Port port = image.counters();
     words.addElements(
         words.size(),
         new long[] {
-          image.device(),
-          image.port(),
+          (long) image.device() << 40 | (long) image.peer() << 16 | image.port(),
           port.sentWireBytes() * image.times(),
           port.maxQueueBytes(),
-          port.pausesReceived() * image.times()
+          port.pausesReceived() * image.times(),
+          port.droppedBytes(),
+          port.healthyBusyPs() * image.times(),
+          port.contendedPs(),
+          port.stoppedPs(),
+          port.busyUntilPs()
         });
   }
 
@@ -28,10 +42,16 @@ public record PortRow(
         .mapToObj(
             at ->
                 new PortRow(
-                    (int) words[at],
-                    (int) words[at + 1],
+                    (int) (words[at] >>> 40),
+                    (int) words[at] & 0xffff,
+                    (int) (words[at] >>> 16) & 0xffffff,
+                    words[at + 1],
                     words[at + 2],
                     words[at + 3],
-                    words[at + 4]));
+                    words[at + 4],
+                    words[at + 5],
+                    words[at + 6],
+                    words[at + 7],
+                    words[at + 8]));
   }
 }

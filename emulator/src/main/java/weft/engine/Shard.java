@@ -27,6 +27,7 @@ import weft.job.Attempt;
 import weft.job.Job;
 import weft.job.Stall;
 import weft.plan.RunPlan;
+import weft.port.Port;
 import weft.program.ProgramSource;
 import weft.scenario.Scenario;
 import weft.topology.Slice;
@@ -247,15 +248,17 @@ public final class Shard implements Timeline {
     }
   }
 
-  public long chunkHops() { return tally.chunkHops; }
+  public long chunkHops() {
+    return tally.chunkHops;
+  }
 
-/** A copy of its totals. */
+  /** A copy of its totals. */
   public Tally tally() {
     return mirror.of(tally);
   }
 
-  /** The shard's part of the result, with a row for each port in use if {@code withPorts}. */
-  public ShardReport report(boolean withPorts, boolean stalled) {
+  /** The shard's part of the result, when the last progress anywhere was at {@code endPs}. */
+  public ShardReport report(long endPs, boolean stalled) {
     List<Wait> waits = new ArrayList<>();
     LongArrayList portRows = new LongArrayList();
     boolean routed = topology.isRouted();
@@ -264,13 +267,17 @@ public final class Shard implements Timeline {
       if (stalled) {
         waits.addAll(Wait.at(chunks, id, device.getValue().ports()));
       }
+      device.getValue().ports().forEach(port -> port.meterQueue(endPs));
       for (Mirror.Image image : mirror.portsOf(id)) {
-        if (image.counters().sentWireBytes() > 0
-            && (routed || !topology.plugged(id, image.port()).medium().isScaleUp())) {
-          tally.maxQueueBytes = Math.max(tally.maxQueueBytes, image.counters().maxQueueBytes());
-          if (withPorts) {
-            PortRow.pack(image, portRows);
-          }
+        Port port = image.counters();
+        if (port.sentWireBytes() + port.maxQueueBytes() == 0) {
+          continue;
+        }
+        if (routed || !topology.plugged(id, image.port()).medium().isScaleUp()) {
+          tally.maxQueueBytes = Math.max(tally.maxQueueBytes, port.maxQueueBytes());
+          PortRow.pack(image, portRows);
+        } else {
+          tally.busiestNvLinkPs = Math.max(tally.busiestNvLinkPs, port.healthyBusyPs());
         }
       }
     }
@@ -279,6 +286,7 @@ public final class Shard implements Timeline {
         devices.size(),
         new ArrayList<>(journal.ranks()),
         journal.packedFlows(),
+        journal.packedSpans(),
         portRows.toLongArray(),
         incidents.tolls(),
         incidents.breaks(),

@@ -10,7 +10,8 @@ import weft.workload.Journal;
  * What one shard has to say when a run ends. Ranks, flows and breaks are those of the last attempt.
  *
  * @param flows as {@link Journal#packedFlows} packs them
- * @param ports as {@link PortRow#pack} packs them; empty unless asked for
+ * @param spans as {@link Journal#packedSpans} packs them
+ * @param ports as {@link PortRow#pack} packs them
  * @param waits empty unless the job stalled
  */
 public record ShardReport(
@@ -18,6 +19,7 @@ public record ShardReport(
     int actors,
     List<Journal.RankRow> ranks,
     long[] flows,
+    long[] spans,
     long[] ports,
     List<Incidents.Toll> tolls,
     List<Incidents.Break> breaks,

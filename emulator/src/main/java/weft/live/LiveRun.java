@@ -259,7 +259,7 @@ public final class LiveRun {
       if (!status.equals(RunStatus.QUEUED)) {
         return Optional.empty();
       }
-      started = member.run(new RunRequest(scenario, crew, true, true, new Watcher(forecast, also)));
+      started = member.run(new RunRequest(scenario, crew, true, new Watcher(forecast, also)));
       run = started;
       status = RunStatus.RUNNING;
     }

@@ -50,7 +50,7 @@ public final class Bench {
     RunPlan plan = RunPlan.of(scenario);
     Forecast.of(plan)
         .requireFit(scenario.source().name(), 1, Runtime.getRuntime().maxMemory(), Long.MAX_VALUE);
-    return FinishedRun.on(member, plan, Runtime.getRuntime().availableProcessors(), false).result();
+    return FinishedRun.on(member, plan, Runtime.getRuntime().availableProcessors()).result();
   }
 
   /** The result of a scenario that has to complete. */

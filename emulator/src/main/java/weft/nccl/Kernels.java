@@ -58,7 +58,8 @@ final class Kernels {
       case RING -> request.op().hasRoot() ? stream(algorithm, protocol) : ring(protocol);
       case TREE -> stream(algorithm, protocol);
       case NVLS, NVLS_TREE, SHARP, SWITCHML -> inNetwork(algorithm);
-      case HALVING_DOUBLING, HIERARCHICAL, SPARSE, TORUS, LAYERED -> composed(algorithm, protocol);
+      case HALVING_DOUBLING, HIERARCHICAL, SPARSE, TORUS, LAYERED, EXTENSION ->
+          composed(algorithm, protocol);
     };
   }
 

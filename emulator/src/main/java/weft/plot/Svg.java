@@ -54,7 +54,7 @@ public final class Svg {
         body);
   }
 
-  static String escape(String text) {
+  public static String escape(String text) {
     return StringEscapeUtils.escapeXml10(text);
   }
 }

@@ -43,6 +43,15 @@ final class Ledger {
         .forEach((medium, ps) -> books.meters().of(medium).spread(fromPs, toPs, ps * times));
   }
 
+  /** A stage's acts of one kind follow each other, as a port's chunks do. */
+  void enterDelay(Fault fault, Act act, long ps) {
+    books
+        .site()
+        .incidents()
+        .delayLink(
+            books.health().faults().indexOf(fault), act.stage(), act.kind() - Act.SENDS, false, ps);
+  }
+
   /** What an excerpt lost, so many times over. */
   void enterLosses(Excerpt excerpt, Excerpt.Outcome outcome, double times) {
     Tally one = outcome.tally();
@@ -67,7 +76,10 @@ final class Ledger {
                   Math.round(toll.lostBytes() * times),
                   toll.gpus(),
                   toll.openGaps(),
-                  timed ? toll.mendedPs() : 0));
+                  timed ? toll.mendedPs() : 0,
+                  0,
+                  0,
+                  0));
     }
     outcome.breaks().forEach(books.site().incidents()::broke);
   }

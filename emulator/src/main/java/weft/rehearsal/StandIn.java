@@ -3,6 +3,7 @@ package weft.rehearsal;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import weft.engine.Cast;
 import weft.fault.Fault;
+import weft.fault.Health;
 import weft.job.Attempt;
 import weft.program.Rank;
 import weft.trace.Script;
@@ -100,13 +102,21 @@ final class StandIn implements Carrier {
 
   @Override
   public long compute(Rank rank, long workPs) {
-    double speed =
+    Health health = company.books.health();
+    Optional<Integer> slowest =
         slowedGpus.stream()
-            .mapToDouble(gpu -> company.books.health().gpuSpeed(gpu, rank.nowPs()))
-            .min()
-            .orElse(1);
+            .min(Comparator.comparingDouble(gpu -> health.gpuSpeed(gpu, rank.nowPs())));
+    double speed = slowest.map(gpu -> health.gpuSpeed(gpu, rank.nowPs())).orElse(1.0);
     long takesPs = (long) Math.min(Rank.LONGEST_COMPUTE_PS, workPs / speed);
     company.ledger.enterCompute(rank.nowPs(), rank.nowPs() + takesPs, speed);
+    if (speed < 1) {
+      int gpu = slowest.orElseThrow();
+      company
+          .books
+          .site()
+          .incidents()
+          .delayCompute(health.slowingFault(gpu, rank.nowPs()), gpu, takesPs - workPs);
+    }
     return takesPs;
   }
 

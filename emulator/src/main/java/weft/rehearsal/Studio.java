@@ -88,7 +88,7 @@ final class Studio {
         pulse = shard.pulse()) {
       shard.runRound(pulse.nextRoundPs());
     }
-    ShardReport report = shard.report(false, false);
+    ShardReport report = shard.report(0, false);
     runTally.chunkHops += report.tally().chunkHops;
     return new Excerpt.Outcome(
         scripts.takenPs(),

@@ -2,6 +2,7 @@ package weft.rehearsal;
 
 import com.google.common.primitives.Doubles;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -101,7 +102,23 @@ final class Timings {
         left -= rough.sample().share();
       }
     }
+    blame(act, startPs, ps);
     return ps;
+  }
+
+  /** What an act took beyond its healthy time goes to the slowest part that it met. */
+  private void blame(Act act, long startPs, double takenPs) {
+    threats(act).stream()
+        .map(Exposure::fault)
+        .filter(
+            fault ->
+                fault.type().slowsLinks()
+                    && fault.onsetPs() < startPs + takenPs
+                    && fault.endPs() > startPs)
+        .filter(fault -> Double.isFinite(takenPs))
+        .min(Comparator.comparingDouble(Fault::level))
+        .ifPresent(
+            fault -> ledger.enterDelay(fault, act, (long) (takenPs - healthy(act).takenPs())));
   }
 
   /** One excerpt under the faults as they are listed; its time is not scaled to the whole act. */

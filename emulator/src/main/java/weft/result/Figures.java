@@ -52,7 +52,7 @@ record Figures(Workload workload, Attempt.Stage stage, int size, List<Journal.Ra
     long finished = ranks.stream().mapToLong(Journal.RankRow::finished).min().orElse(0);
 
     long count = stage.finishedBefore() + finished;
-    String algorithm = Words.of(own.plan().algorithm());
+    String algorithm = own.plan().name();
     String protocol = own.plan().nccl().map(choice -> Words.of(choice.protocol())).orElse(null);
     Integer channels = own.plan().nccl().map(Choice::channels).orElse(null);
 

@@ -10,15 +10,18 @@ import weft.cluster.Member;
 import weft.cluster.Outcome;
 import weft.cluster.RunRequest;
 import weft.device.ChunkSizes;
+import weft.diagnosis.Diagnosis;
 import weft.engine.PortRow;
 import weft.engine.ShardReport;
 import weft.event.Incidents;
+import weft.event.Meters;
 import weft.event.Tally;
 import weft.fault.Health;
 import weft.job.Job;
 import weft.plan.RunPlan;
 import weft.units.Time;
 import weft.workload.JobsWorkload;
+import weft.workload.Journal;
 import weft.workload.Journal.FlowRow;
 import weft.workload.Journal.RankRow;
 import weft.workload.TraceWorkload;
@@ -31,22 +34,17 @@ import weft.workload.Workload;
 public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
 
   /** Runs a plan to its end on a member's own JVM, with at most so many threads. */
-  public static FinishedRun on(Member member, RunPlan plan, int threads, boolean withPorts) {
+  public static FinishedRun on(Member member, RunPlan plan, int threads) {
     return on(
-        member,
-        plan,
-        up -> Optional.of(Crew.fitting(up, threads, plan.topology().devices())),
-        withPorts);
+        member, plan, up -> Optional.of(Crew.fitting(up, threads, plan.topology().devices())));
   }
 
   /** Runs a plan to its end, unwatched. */
-  public static FinishedRun on(Member member, RunPlan plan, Crew.Picker crew, boolean withPorts) {
+  public static FinishedRun on(Member member, RunPlan plan, Crew.Picker crew) {
     long startedNanos = System.nanoTime();
     Outcome outcome =
         member
-            .run(
-                new RunRequest(
-                    plan.scenario(), crew, withPorts, false, new RunRequest.Listener() {}))
+            .run(new RunRequest(plan.scenario(), crew, false, new RunRequest.Listener() {}))
             .outcome()
             .join();
     return new FinishedRun(plan, outcome, Duration.ofNanos(System.nanoTime() - startedNanos));
@@ -59,9 +57,7 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
     Job job = job();
     Workload workload = job.current().workload();
     Verdict verdict = Verdict.of(this, job, ranks);
-    List<Incidents.Toll> tolls =
-        outcome.reports().stream().flatMap(report -> report.tolls().stream()).toList();
-    ChunkSizes chunks = plan.chunks();
+
     JobHistory history = new JobHistory(plan.scenario(), job, verdict.timePs());
     Figures figures =
         new Figures(workload, job.current().stage(), job.current().gpus().size(), ranks);
@@ -70,6 +66,11 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
         verdict.status().equals(Result.COMPLETED)
             ? figures.training(plan.scenario().cluster().gpuTflops(), verdict.timePs())
             : null;
+    List<JobReport> jobs =
+        workload instanceof JobsWorkload own ? JobReport.of(this, own, ranks, verdict) : null;
+    List<Result.FaultReport> faults =
+        new FaultTimeline(plan.scenario(), job, tolls(), verdict.timePs()).reports();
+    Diagnosis diagnosis = new Inquest(this, job, verdict, tally).diagnose(faults, training, jobs);
     return new Result(
         Result.FORMAT,
         verdict.status(),
@@ -83,37 +84,27 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
             tally.droppedBytes,
             tally.retransmittedBytes,
             tally.inFlightBytes()),
-        new Result.Network(
-            chunks.fabricBytes(),
-            plan.scenario().cluster().nvlink().isPresent() ? chunks.nvlinkBytes() : null,
-            tally.pfcPauses,
-            tally.ecnMarks,
-            tally.maxQueueBytes,
-            tally.timeouts,
-            tally.pfcWatchdogTrips),
+        network(tally),
         collective,
         figures.flows(this::unorderedFlows),
         figures.trace(),
         training,
-        workload instanceof JobsWorkload jobs ? JobReport.of(this, jobs, ranks, verdict) : null,
-        new FaultTimeline(plan.scenario(), job, tolls, verdict.timePs()).reports(),
+        jobs,
+        faults,
         history.restarts(),
         history.reconfigurations(),
         history.phases(verdict.status().equals(Result.COMPLETED)),
-        power(verdict.timePs())
-            .energy(
-                tally.deliveredBytes,
-                training != null
-                    ? training.tflopsPerGpu()
-                        * ((TraceWorkload) workload).trace().ranks()
-                        * verdict.timePs()
-                    : history.usefulFlops(collective == null ? 0 : collective.count()),
-                plan.scenario()
-                    .cluster()
-                    .energy()
-                    .thermal()
-                    .peakC(plan.scenario().faults(), verdict.timePs())),
+        energy(
+            verdict.timePs(),
+            tally,
+            training != null
+                ? training.tflopsPerGpu()
+                    * ((TraceWorkload) workload).trace().ranks()
+                    * verdict.timePs()
+                : history.usefulFlops(collective == null ? 0 : collective.count())),
         verdict.cycle(),
+        new Time(diagnosis.idealPs()).micros(),
+        diagnosis.findings(),
         null,
         engine(tally));
   }
@@ -124,15 +115,54 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
         wallTime.toMillis() / 1e3,
         outcome.jvms(),
         outcome.reports().size() / outcome.jvms(),
-        outcome.reports().stream().mapToInt(ShardReport::actors).sum(), outcome.lockstep().rounds(), outcome.lockstep().busiestHops(), outcome.lockstep().exchangedBytes(), plan.isRehearsed() ? Boolean.TRUE : null,
+        outcome.reports().stream().mapToInt(ShardReport::actors).sum(),
+        outcome.lockstep().rounds(),
+        outcome.lockstep().busiestHops(),
+        outcome.lockstep().exchangedBytes(),
+        plan.isRehearsed() ? Boolean.TRUE : null,
         plan.mirroredRails() > 1 ? plan.mirroredRails() : null);
   }
 
+  private Result.Network network(Tally tally) {
+    ChunkSizes chunks = plan.chunks();
+    return new Result.Network(
+        chunks.fabricBytes(),
+        plan.scenario().cluster().nvlink().isPresent() ? chunks.nvlinkBytes() : null,
+        tally.pfcPauses,
+        tally.ecnMarks,
+        tally.maxQueueBytes,
+        tally.timeouts,
+        tally.pfcWatchdogTrips);
+  }
+
+  private Result.Energy energy(long endPs, Tally tally, double usefulFlops) {
+    return power(endPs)
+        .energy(
+            tally.deliveredBytes,
+            usefulFlops,
+            plan.scenario().cluster().energy().thermal().peakC(plan.scenario().faults(), endPs));
+  }
+
   PowerTrace power(long endPs) {
-    return new PowerTrace(
-        plan.scenario().cluster(),
-        outcome.reports().stream().map(ShardReport::meters).toList(),
-        endPs);
+    return new PowerTrace(plan.scenario().cluster(), meters(endPs), endPs);
+  }
+
+  /** Those of all shards in sum, with bins up to a time. */
+  Meters meters(long endPs) {
+    return Meters.sum(
+        outcome.reports().stream().map(ShardReport::meters).toList(), Math.max(1, endPs));
+  }
+
+  List<Incidents.Toll> tolls() {
+    return outcome.reports().stream().flatMap(report -> report.tolls().stream()).toList();
+  }
+
+  Stream<Journal.SpanRow> spans() {
+    return outcome.reports().stream()
+        .flatMap(report -> Journal.SpanRow.unpack(report.spans()))
+        .sorted(
+            Comparator.comparingInt(Journal.SpanRow::rank)
+                .thenComparingLong(Journal.SpanRow::fromPs));
   }
 
   /** What the optical switches did. */

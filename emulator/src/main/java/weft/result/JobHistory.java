@@ -54,7 +54,7 @@ record JobHistory(Scenario scenario, Job job, long endPs) {
             new Result.PhaseReport(
                 Words.of(collective.spec().op()),
                 collective.spec().size().count(),
-                Words.of(collective.plan().algorithm()),
+                collective.plan().name(),
                 attempt.slice().map(Slice::toString).orElse(null),
                 attempt.stage().beganPs() / 1e6,
                 last && !completed ? null : (overPs - attempt.stage().beganPs()) / 1e6));

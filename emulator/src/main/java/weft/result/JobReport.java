@@ -108,7 +108,7 @@ public record JobReport(
         : this;
   }
 
-  String describe() {
+  public String describe() {
     return Words.quote(name)
         + " on "
         + Words.count(gpus)

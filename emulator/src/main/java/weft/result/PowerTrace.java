@@ -40,11 +40,11 @@ final class PowerTrace {
   private final double[] gridWatts;
   private double batterySwingJoules;
 
-  PowerTrace(ClusterSpec cluster, List<Meters> shards, long endPs) {
+  PowerTrace(ClusterSpec cluster, Meters meters, long endPs) {
     this.cluster = cluster;
     this.inventory = Inventory.of(cluster);
     this.endPs = Math.max(1, endPs);
-    Meters meters = Meters.sum(shards, this.endPs);
+
     binPs = meters.compute().binPs();
     watts = new double[(int) ((this.endPs - 1) / binPs + 1)];
     for (Inventory.Part part : inventory.parts().keySet()) {

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import weft.diagnosis.Finding;
 import weft.input.Words;
 import weft.units.Time;
 
@@ -32,6 +33,8 @@ public record Result(
     @Nullable List<PhaseReport> phases,
     @Nullable Energy energy,
     @Nullable List<String> deadlockCycle,
+    @Nullable Double idealUs,
+    @Nullable List<Finding> diagnosis,
     @Nullable Baseline baseline,
     Engine engine) {
   public static final int FORMAT = 1;
@@ -187,6 +190,8 @@ public record Result(
         phases,
         energy,
         deadlockCycle,
+        idealUs,
+        diagnosis,
         newBaseline,
         engine);
   }
@@ -197,6 +202,10 @@ public record Result(
       double wallS,
       int jvms,
       int threads,
-      int actors, long rounds, long busiestHops, long exchangedBytes, @Nullable Boolean excerpts,
+      int actors,
+      long rounds,
+      long busiestHops,
+      long exchangedBytes,
+      @Nullable Boolean excerpts,
       @Nullable Integer mirroredRails) {}
 }

@@ -20,6 +20,7 @@ import weft.units.Time;
 /** A result, for a person to read. */
 public final class Summary {
   private static final int FAULTS_SHOWN = 8;
+  private static final int FINDINGS_SHOWN = 3;
 
   private Summary() {}
 
@@ -42,28 +43,12 @@ public final class Summary {
                     : topology.domainOf(0).lattice().map(lattice -> "; " + lattice).orElse(""));
     addWorkload(lines, scenario, result);
     lines.add("Status", "%s after %s", result.status(), Time.ofMicros(result.timeUs()));
-    if (result.reason() != null) {
-      lines.add("Reason", "%s", result.reason());
-    }
-    addFigures(lines, result);
-    addFaults(lines, result);
-    addRecovery(lines, result);
+    addOutcome(lines, result);
+    addDiagnosis(lines, result);
     Optional.ofNullable(result.energy()).ifPresent(energy -> addEnergy(lines, energy, scenario));
+    addTraffic(lines, result);
     Result.Engine engine = result.engine();
     return lines
-        .add(
-            "Payload",
-            "%s delivered, %s dropped, %s retransmitted",
-            new Bytes(result.bytes().delivered()),
-            new Bytes(result.bytes().dropped()),
-            new Bytes(result.bytes().retransmitted()))
-        .add(
-            "Congestion",
-            "%,d PFC pauses, %,d ECN marks, %,d timeouts, longest queue %s",
-            result.network().pfcPauses(),
-            result.network().ecnMarks(),
-            result.network().timeouts(),
-            new Bytes(result.network().maxQueueBytes()))
         .add(
             "Engine",
             "%,d actors, %,d chunk-hops%s (%s chunks), %.1f s; JVMs %d, threads each %d",
@@ -78,6 +63,54 @@ public final class Summary {
             engine.threads())
         .add("Digest", "%s", result.digest())
         .toString();
+  }
+
+  /** What the result says by itself. */
+  public static String figuresOf(Result result) {
+    Lines lines = new Lines();
+    Optional.ofNullable(result.collective())
+        .ifPresent(collective -> addCollective(lines, collective));
+    addOutcome(lines, result);
+    addTraffic(lines, result);
+    return lines.add("Digest", "%s", result.digest()).toString();
+  }
+
+  private static void addOutcome(Lines lines, Result result) {
+    if (result.reason() != null) {
+      lines.add("Reason", "%s", result.reason());
+    }
+    addFigures(lines, result);
+    addFaults(lines, result);
+    addRecovery(lines, result);
+  }
+
+  private static void addTraffic(Lines lines, Result result) {
+    lines
+        .add(
+            "Payload",
+            "%s delivered, %s dropped, %s retransmitted",
+            new Bytes(result.bytes().delivered()),
+            new Bytes(result.bytes().dropped()),
+            new Bytes(result.bytes().retransmitted()))
+        .add(
+            "Congestion",
+            "%,d PFC pauses, %,d ECN marks, %,d timeouts, longest queue %s",
+            result.network().pfcPauses(),
+            result.network().ecnMarks(),
+            result.network().timeouts(),
+            new Bytes(result.network().maxQueueBytes()));
+  }
+
+  private static void addCollective(Lines lines, Result.Collective collective) {
+    lines.add(
+        "Workload",
+        "%s of %s, %s%s",
+        collective.op(),
+        new Bytes(collective.sizeBytes()),
+        collective.algorithm(),
+        collective.protocol() == null
+            ? ""
+            : "; protocol " + collective.protocol() + ", channels " + collective.channels());
   }
 
   private static void addWorkload(Lines lines, Scenario scenario, Result result) {
@@ -98,15 +131,7 @@ public final class Summary {
                       phase.shape() == null ? "" : ", on a " + phase.shape(),
                       phase.timeUs() == null ? "not finished" : Time.ofMicros(phase.timeUs())));
     } else if (collective != null) {
-      lines.add(
-          "Workload",
-          "%s of %s, %s%s",
-          collective.op(),
-          new Bytes(collective.sizeBytes()),
-          collective.algorithm(),
-          collective.protocol() == null
-              ? ""
-              : "; protocol " + collective.protocol() + ", channels " + collective.channels());
+      addCollective(lines, collective);
     } else if (scenario.workload() instanceof WorkloadSpec.Flows flows) {
       long count = flows.among().apply(scenario.ranks()).flowCount();
       lines.add("Workload", "%s, %,d flow%s", flows.label(), count, count == 1 ? "" : "s");
@@ -195,6 +220,23 @@ public final class Summary {
       lines.add(
           "", "and %,d more faults; --json lists them all", result.faults().size() - FAULTS_SHOWN);
     }
+  }
+
+  private static void addDiagnosis(Lines lines, Result result) {
+    if (result.diagnosis() == null || result.idealUs() == null) {
+      return;
+    }
+    lines.add(
+        "Diagnosis",
+        "the ideal of %s is %.0f%% of the run",
+        Time.ofMicros(result.idealUs()),
+        result.timeUs() == 0 ? 100 : 100 * result.idealUs() / result.timeUs());
+    result.diagnosis().stream()
+        .limit(FINDINGS_SHOWN)
+        .forEach(finding -> lines.add("", "%s", finding.describe()));
+    result.diagnosis().stream()
+        .findFirst()
+        .ifPresent(first -> lines.add("Try", "%s", first.advice()));
   }
 
   private static void addEnergy(Lines lines, Result.Energy energy, Scenario scenario) {

@@ -8,8 +8,7 @@ import java.util.function.IntToDoubleFunction;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
-import weft.input.Words;
-import weft.training.Layout;
+import java.util.stream.IntStream;
 import weft.training.Training;
 import weft.workload.Journal;
 import weft.workload.TimeSplit;
@@ -40,12 +39,10 @@ public record TrainingReport(
         ps -> share * ranks.stream().mapToDouble(ps::applyAsLong).sum();
     IntToDoubleFunction spentS = kind -> meanS.applyAsDouble(rank -> rank.spentPs().get(kind));
     Map<String, Double> exposedS = new LinkedHashMap<>();
-    Training.AXES.forEach(
-        axis ->
-            exposedS.merge(
-                Words.of(axis == Layout.Axis.EXPERT_DATA ? Layout.Axis.DATA : axis),
-                spentS.applyAsDouble(TimeSplit.FIRST_GROUP + Training.AXES.indexOf(axis)),
-                Double::sum));
+    IntStream.range(TimeSplit.FIRST_GROUP, TimeSplit.FIRST_GROUP + Training.AXES.size())
+        .forEach(
+            kind ->
+                exposedS.merge(TimeSplit.nameOf(kind), spentS.applyAsDouble(kind), Double::sum));
     double stepS = endPs / PS_PER_S / training.steps();
     double tflops = training.flopsPerStep() / stepS / ranks.size() / 1e12;
     return new TrainingReport(

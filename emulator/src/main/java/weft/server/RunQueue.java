@@ -186,10 +186,7 @@ final class RunQueue implements RunBook {
                       result.againstAlone(
                           job ->
                               FinishedRun.on(
-                                      member,
-                                      RunPlan.of(run.scenario().withOnlyJob(job)),
-                                      crew,
-                                      false)
+                                      member, RunPlan.of(run.scenario().withOnlyJob(job)), crew)
                                   .result());
                 }
                 store.save(run, finished, result);

@@ -1,17 +1,12 @@
 package weft.sweep;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import weft.input.BadInputException;
-import weft.input.TextFile;
-import weft.result.Json;
+import weft.report.StoredRun;
 import weft.result.Result;
-import weft.result.RunFolder;
 import weft.scenario.Inventory;
 import weft.scenario.ScenarioReader;
 import weft.settings.Hocon;
@@ -24,32 +19,11 @@ import weft.settings.Hocon;
  */
 public record Design(
     String run, Map<String, String> settings, Result result, double powerKw, long capexUsd) {
-  private static final int RESULT_MEBIBYTES = 64;
 
   /** Reads a run folder. Its settings are all that its scenario has. */
   public static Design read(Path folder) {
-    Path file = folder.resolve(RunFolder.RESULT);
-    if (!Files.exists(file)) {
-      throw new BadInputException(
-          folder.toString(),
-          "this is no run folder, as it has no "
-              + RunFolder.RESULT
-              + "; weft run --out writes one");
-    }
-    Result result;
-    try {
-      result = Json.read(TextFile.read(file, RESULT_MEBIBYTES).text(), Result.class);
-    } catch (JsonProcessingException e) {
-      throw new BadInputException(
-          file + (e.getLocation() == null ? "" : ":" + e.getLocation().getLineNr()),
-          "this is not a whole result; run the folder's scenario again");
-    }
-    if (result == null || result.format() != Result.FORMAT || result.status() == null) {
-      throw new BadInputException(
-          file.toString(),
-          "this is not a result of format " + Result.FORMAT + "; is it from a later Weft?");
-    }
-    Path scenario = folder.resolve(RunFolder.SCENARIO);
+    Result result = StoredRun.open(folder).result();
+    Path scenario = folder.resolve(StoredRun.SCENARIO);
     Inventory.Item total =
         Inventory.of(ScenarioReader.readCluster(scenario, List.of(), warning -> {})).total();
     return new Design(

@@ -3,6 +3,7 @@ package weft.workload;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import weft.collective.Algorithm;
 import weft.collective.Algorithms;
 import weft.collective.Kernel;
 import weft.collective.Loops;
@@ -16,6 +17,7 @@ import weft.nccl.Choice;
 import weft.nccl.Tuner;
 import weft.scenario.AlgorithmName;
 import weft.scenario.ClusterSpec;
+import weft.scenario.Extensions;
 import weft.scenario.JobPhase;
 import weft.scenario.NcclSpec;
 import weft.scenario.Scenario;
@@ -28,10 +30,11 @@ import weft.traffic.Operation;
 /**
  * How a collective is carried out: its algorithm, its schedule, and what its software costs.
  *
+ * @param name of the algorithm, for the result
  * @param nccl empty on a machine without NCCL
  */
 public record CollectivePlan(
-    AlgorithmName algorithm, Schedule schedule, Kernel kernel, Optional<Choice> nccl) {
+    AlgorithmName algorithm, String name, Schedule schedule, Kernel kernel, Optional<Choice> nccl) {
   private static final int MOST_CHANNELS = 64;
 
   /** Enough peers at once to hide a step's latency, and to use NVLink and the NIC together. */
@@ -108,6 +111,9 @@ public record CollectivePlan(
             new MachineCosts(cluster, scenario.network(), 0, seating.gpuOf()),
             cluster.topology(),
             features);
+    if (spec.extension().isPresent()) {
+      return extended(spec.extension().get(), spec, cluster, request);
+    }
     Optional<AlgorithmName> given =
         spec.algorithm()
             .map(name -> spanning(name, request))
@@ -138,14 +144,34 @@ public record CollectivePlan(
               scenario.network().mtu().count(),
               scenario.network().header().count());
     }
-    return new CollectivePlan(algorithm, schedule, kernel, choice);
+    return new CollectivePlan(algorithm, Words.of(algorithm), schedule, kernel, choice);
+  }
+
+  /** Under NCCL an extension costs what any algorithm does that is put together from sends. */
+  private static CollectivePlan extended(
+      String name, WorkloadSpec.Collective spec, ClusterSpec cluster, Request request) {
+    Algorithm added = Extensions.part(Extensions.Kind.COLLECTIVE, name, Algorithm.class);
+    Optional<String> obstacle = added.obstacle(request);
+    if (obstacle.isPresent()) {
+      throw new BadInputException(
+          spec.place(), "workload.algorithm: " + name + " " + obstacle.get());
+    }
+    Optional<Choice> choice =
+        spec.nccl().map(nccl -> new Tuner(cluster, spec, request).choose(spec.algorithm()));
+    return new CollectivePlan(
+        AlgorithmName.EXTENSION,
+        name,
+        added.schedule(request),
+        choice.map(Choice::kernel).orElse(Kernel.ideal(cluster.launchLatency().ps())),
+        choice);
   }
 
   /** The same for an all-to-all of uneven blocks. */
   CollectivePlan skewed(int ranks, long bytes, Task.Skew skew) {
     return skew.equals(Task.Skew.NONE)
         ? this
-        : new CollectivePlan(algorithm, new Skewed(schedule, ranks, bytes, skew), kernel, nccl);
+        : new CollectivePlan(
+            algorithm, name, new Skewed(schedule, ranks, bytes, skew), kernel, nccl);
   }
 
   /** The two names of NVLS stand for each other, by whether the ranks span nodes. */

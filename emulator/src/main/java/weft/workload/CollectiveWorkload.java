@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import weft.collective.Algorithms;
 import weft.collective.CollectiveProgram;
 import weft.collective.Kernel;
@@ -133,6 +135,25 @@ public final class CollectiveWorkload implements Workload {
                     plan.kernel()))
             : Optional.empty(),
         spec.repeat().map(Long::doubleValue).orElse(Double.POSITIVE_INFINITY));
+  }
+
+  /** How long a middle rank's busiest lane takes to fetch all that it sends, in one repetition. */
+  public double kernelBusyPs() {
+    Schedule schedule = plan.schedule();
+    long[] steps = Demand.spread(schedule.steps(), SAMPLED_STEPS);
+    long mostBytes =
+        IntStream.range(0, schedule.lanes())
+            .mapToLong(
+                lane ->
+                    LongStream.of(steps)
+                        .flatMap(
+                            step ->
+                                bytesByPeer(ranks / 2, lane, (int) step).values().stream()
+                                    .mapToLong(Long::longValue))
+                        .sum())
+            .max()
+            .orElse(0);
+    return mostBytes * plan.kernel().lanePsPerByte() * schedule.steps() / Math.max(1, steps.length);
   }
 
   private CollectiveProgram program(boolean ofSwitch, Schedule schedule) {

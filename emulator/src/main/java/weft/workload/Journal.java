@@ -6,25 +6,29 @@ import java.util.List;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** What the programs of one shard have achieved. */
 public final class Journal {
   private final LongArrayList flowRows;
+  private final List<Supplier<Stream<SpanRow>>> spans;
   private final List<Supplier<RankRow>> ranks;
   private final UnaryOperator<RankRow> renumber;
   private final long firstFlow;
 
   public Journal() {
-    this(new LongArrayList(), new ArrayList<>(), UnaryOperator.identity(), 0);
+    this(new LongArrayList(), new ArrayList<>(), new ArrayList<>(), UnaryOperator.identity(), 0);
   }
 
   private Journal(
       LongArrayList flowRows,
+      List<Supplier<Stream<SpanRow>>> spans,
       List<Supplier<RankRow>> ranks,
       UnaryOperator<RankRow> renumber,
       long firstFlow) {
     this.flowRows = flowRows;
+    this.spans = spans;
     this.ranks = ranks;
     this.renumber = renumber;
     this.firstFlow = firstFlow;
@@ -62,6 +66,26 @@ public final class Journal {
     }
   }
 
+  /** A stretch of a training rank's time, spent on one of the kinds of {@link TimeSplit}. */
+  public record SpanRow(int rank, int kind, long fromPs, long toPs) {
+    private static final int WORDS = 4;
+
+    /** Reads what {@link Journal#packedSpans} wrote. */
+    public static Stream<SpanRow> unpack(long[] words) {
+      return IntStream.iterate(0, at -> at < words.length, at -> at + WORDS)
+          .mapToObj(
+              at ->
+                  new SpanRow((int) words[at], (int) words[at + 1], words[at + 2], words[at + 3]));
+    }
+  }
+
+  public long[] packedSpans() {
+    return spans.stream()
+        .flatMap(Supplier::get)
+        .flatMapToLong(span -> LongStream.of(span.rank, span.kind, span.fromPs, span.toPs))
+        .toArray();
+  }
+
   public List<RankRow> ranks() {
     return ranks.stream().map(Supplier::get).toList();
   }
@@ -72,10 +96,12 @@ public final class Journal {
 
   /**
    * For a rank of one of several jobs: it is entered under its GPU, and its flows from an id on.
+   * Its spans are not kept.
    */
   Journal forRankOn(int gpu, long jobsFirstFlow) {
     return new Journal(
         flowRows,
+        new ArrayList<>(),
         ranks,
         row -> new RankRow(gpu, row.done(), row.finished(), row.finishedPs(), row.spentPs()),
         jobsFirstFlow);
@@ -83,6 +109,10 @@ public final class Journal {
 
   void follow(Supplier<RankRow> rank) {
     ranks.add(() -> renumber.apply(rank.get()));
+  }
+
+  void followSpans(Supplier<Stream<SpanRow>> rank) {
+    spans.add(rank);
   }
 
   void flowFinished(long id, long startPs, long endPs) {

@@ -1,9 +1,13 @@
 package weft.workload;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import weft.input.Words;
 import weft.trace.Script;
 import weft.trace.Task;
+import weft.training.Layout;
+import weft.training.Training;
 
 /** Divides one rank's time between its GPU's work and the tasks that kept the GPU waiting. */
 public final class TimeSplit implements TraceProgram.Watcher {
@@ -19,7 +23,18 @@ public final class TimeSplit implements TraceProgram.Watcher {
   private final long[] spentPs;
   private final long[] endPs;
   private final int[] releasedBy;
+  private final List<Journal.SpanRow> spans = new ArrayList<>();
+  private int keptSpans;
   private long countedUntilPs;
+
+  /** What a training job calls a kind. */
+  public static String nameOf(int kind) {
+    if (kind < FIRST_GROUP) {
+      return kind == COMPUTE ? "compute" : "bubble";
+    }
+    Layout.Axis axis = Training.AXES.get(kind - FIRST_GROUP);
+    return Words.of(axis == Layout.Axis.EXPERT_DATA ? Layout.Axis.DATA : axis);
+  }
 
   TimeSplit(Script script, int groups) {
     this.script = script;
@@ -41,12 +56,23 @@ public final class TimeSplit implements TraceProgram.Watcher {
     script.node(task).followers(true).forEach(follower -> releasedBy[follower] = task);
     if (kindOf(task) == COMPUTE) {
       for (int at = task; at != NONE && endPs[at] > countedUntilPs; at = releasedBy[at]) {
-        spentPs[kindOf(at)] +=
-            endPs[at]
-                - Math.max(countedUntilPs, releasedBy[at] == NONE ? 0 : endPs[releasedBy[at]]);
+        long fromPs = Math.max(countedUntilPs, releasedBy[at] == NONE ? 0 : endPs[releasedBy[at]]);
+        spentPs[kindOf(at)] += endPs[at] - fromPs;
+        if (spans.size() < keptSpans && fromPs < endPs[at]) {
+          spans.add(new Journal.SpanRow(0, kindOf(at), fromPs, endPs[at]));
+        }
       }
       countedUntilPs = nowPs;
     }
+  }
+
+  /** Has it keep so many of its first stretches, and enters them in a journal under a rank. */
+  void keepSpans(int most, int rank, Journal journal) {
+    keptSpans = most;
+    journal.followSpans(
+        () ->
+            spans.stream()
+                .map(span -> new Journal.SpanRow(rank, span.kind(), span.fromPs(), span.toPs())));
   }
 
   List<Long> spentPs() {

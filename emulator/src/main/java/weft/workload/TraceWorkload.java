@@ -22,6 +22,9 @@ import weft.training.Training;
 public final class TraceWorkload implements Workload {
   private static final int SAMPLED_RANKS = 16;
 
+  /** Of the first ranks of all stages together. */
+  private static final int MOST_SPANS = 400_000;
+
   private final Topology topology;
   private final Trace trace;
   private final Optional<Training> training;
@@ -208,6 +211,9 @@ public final class TraceWorkload implements Workload {
         training.map(unused -> new TimeSplit(script, trace.groups().size()));
     TraceProgram program =
         new TraceProgram(script, carrier, split.isPresent() ? split.get() : (task, nowPs) -> {});
+    if (first % trace.width() == 0 && first < trace.ranks()) {
+      split.ifPresent(own -> own.keepSpans(MOST_SPANS / trace.scripts().size(), first, journal));
+    }
     IntStream.range(first, first + ranks)
         .forEach(
             rank ->

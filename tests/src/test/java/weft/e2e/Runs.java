@@ -73,7 +73,7 @@ final class Runs {
 
   static Run start(Scenario scenario, int threads, boolean live, RunRequest.Listener listener) {
     return MEMBER.run(
-        new RunRequest(scenario, up -> Optional.of(new Crew(up, threads)), true, live, listener));
+        new RunRequest(scenario, up -> Optional.of(new Crew(up, threads)), live, listener));
   }
 
   /** The rows of a run's flows, in the order of the file. */

@@ -1,0 +1,60 @@
+package weft.api;
+
+import weft.cluster.Member;
+import weft.cluster.Membership;
+import weft.cluster.Workmeter;
+import weft.input.BadInputException;
+import weft.plan.Forecast;
+import weft.plan.RunPlan;
+import weft.result.FinishedRun;
+import weft.scenario.Scenario;
+
+/**
+ * Runs experiments in this JVM. Starting one takes a second, so keep it for many runs. Any thread
+ * may use it.
+ */
+public final class Emulator implements AutoCloseable {
+  private final Member member = Member.found(Membership.LOCAL, new Workmeter());
+
+  private Emulator() {}
+
+  /**
+   * Starts a cluster of one member, which listens on a free port of the loopback address.
+   *
+   * @return an emulator, which keeps the JVM alive until it is closed
+   */
+  public static Emulator start() {
+    return new Emulator();
+  }
+
+  /**
+   * Runs an experiment to its end, on as many cores as it can use.
+   *
+   * @param experiment what to run
+   * @return the result that {@code weft run} gives, also if the emulated job failed
+   * @throws ScenarioException if the scenario is bad, or would not fit in memory
+   */
+  public RunResult run(Experiment experiment) {
+    try {
+      Scenario scenario = experiment.read();
+      FinishedRun run = finish(scenario);
+      return new RunResult(
+          run, run.result().againstAlone(job -> finish(scenario.withOnlyJob(job)).result()));
+    } catch (BadInputException e) {
+      throw new ScenarioException(e);
+    }
+  }
+
+  /** Stops the cluster. */
+  @Override
+  public void close() {
+    member.close();
+  }
+
+  private FinishedRun finish(Scenario scenario) {
+    RunPlan plan = RunPlan.of(scenario);
+    long heapBytes = Runtime.getRuntime().maxMemory();
+    Forecast.of(plan).requireFit(scenario.source().name(), 1, heapBytes, Long.MAX_VALUE);
+    return FinishedRun.on(member, plan, Runtime.getRuntime().availableProcessors());
+  }
+}

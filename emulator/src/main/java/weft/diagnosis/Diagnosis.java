@@ -1,0 +1,226 @@
+package weft.diagnosis;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import weft.engine.PortRow;
+import weft.input.Words;
+import weft.scenario.CongestionSpec;
+import weft.scenario.NetworkSpec;
+import weft.scenario.WorkloadSpec;
+import weft.topology.Medium;
+import weft.traffic.Flow;
+import weft.units.Bytes;
+
+/**
+ * How far a run was from its ideal, and why. Each cause takes its part of the gap in turn, the
+ * surest first, and what is left goes to the waits that every run has.
+ *
+ * @param idealPs the run's time if only compute and the links of its GPUs had limited it
+ * @param findings the largest first
+ */
+public record Diagnosis(long idealPs, List<Finding> findings) {
+  private static final double LEAST_SHARE = 0.01;
+
+  /** Congestion below this share is the noise of any busy fabric, and blames nobody. */
+  private static final double LEAST_CONGESTION = 0.05;
+
+  private static final int MOST_FINDINGS = 12;
+
+  public static Diagnosis of(Evidence run) {
+    FaultLosses faults = new FaultLosses(run);
+    Optional<PortRow> busiest =
+        run.ports().stream()
+            .filter(run::isAtEdge)
+            .max(Comparator.comparingLong(PortRow::healthyBusyPs));
+    Optional<Loss> bypass = busiest.flatMap(row -> bypass(run, faults, row));
+    double usefulShare =
+        1 - (double) run.tally().retransmittedBytes / Math.max(1, run.tally().sentBytes);
+    double edgePs =
+        usefulShare
+            * (busiest.map(PortRow::healthyBusyPs).orElse(0L) - bypass.map(Loss::ps).orElse(0.0));
+    double wirePs = Math.max(edgePs, (double) run.tally().busiestNvLinkPs);
+    Gap gap = new Gap(run.endPs() - Math.min((double) run.endPs(), idealPs(run, wirePs)));
+    long idealPs = run.endPs() - (long) gap.leftPs;
+    if (!run.cycle().isEmpty()) {
+      Loss stuck =
+          new Loss(
+              Cause.DEADLOCK,
+              run.cycle().get(0) + ":" + run.cycle().get(1),
+              (double) run.endPs(),
+              "it waits on a cycle of " + (run.cycle().size() - 1) + " full buffers");
+      return new Diagnosis(idealPs, List.of(finding(stuck, run.endPs())));
+    }
+    faults.losses(wirePs).forEach(gap::take);
+    bypass.ifPresent(gap::take);
+    gap.take(
+        new Loss(
+            Cause.RECONFIGURATION,
+            Loss.NOBODY,
+            (double) run.rewiringPs(),
+            "the job waited for new circuits"));
+    drops(run, wirePs / usefulShare - wirePs).ifPresent(gap::take);
+    double exposedPs =
+        run.waitsPs().isEmpty()
+            ? gap.leftPs
+            : run.waitsPs().entrySet().stream()
+                .filter(wait -> causeOf(wait.getKey()) != Cause.PIPELINE_BUBBLE)
+                .mapToDouble(Map.Entry::getValue)
+                .sum();
+    new Bottlenecks(run, faults, edgePs)
+        .losses(Math.min(gap.leftPs, exposedPs)).stream()
+            .filter(loss -> loss.ps() >= LEAST_CONGESTION * run.endPs())
+            .forEach(gap::take);
+    gap.take(
+        new Loss(
+            Cause.SOFTWARE,
+            Loss.NOBODY,
+            Math.max(run.kernelPs(), edgePs / run.nicDuty()) - wirePs,
+            "NCCL's kernels fill the links only in part"));
+    rest(run, gap.leftPs).forEach(gap::take);
+    return new Diagnosis(
+        idealPs,
+        gap.losses.stream()
+            .filter(loss -> loss.ps() >= LEAST_SHARE * run.endPs())
+            .sorted(Comparator.comparingDouble(loss -> -loss.ps()))
+            .limit(MOST_FINDINGS)
+            .map(loss -> finding(loss, run.endPs()))
+            .toList());
+  }
+
+  /** The time that is still unexplained, and the losses that have had their part of it. */
+  private static final class Gap {
+    final List<Loss> losses = new ArrayList<>();
+    double leftPs;
+
+    Gap(double ps) {
+      leftPs = ps;
+    }
+
+    void take(Loss loss) {
+      double ps = Math.min(loss.ps(), leftPs);
+      if (ps > 0) {
+        losses.add(loss.of(ps));
+        leftPs -= ps;
+      }
+    }
+  }
+
+  /** A collective follows its compute, while a trace can hide its traffic behind it. */
+  private static double idealPs(Evidence run, double wirePs) {
+    if (run.lastFlow().isPresent()) {
+      Flow flow = run.lastFlow().get();
+      boolean near =
+          flow.dst() < run.topology().gpus()
+              && run.topology().mediumBetween(flow.src(), flow.dst()) != Medium.FABRIC;
+      double ownPs =
+          near
+              ? 0
+              : flow.bytes()
+                  * run.scenario().cluster().linkSpeed().psPerByte()
+                  / Math.max(1, run.topology().nicPorts());
+      return Math.max(wirePs, run.idlePs() + ownPs);
+    }
+    return run.idlePs()
+        + (run.scenario().workload() instanceof WorkloadSpec.Collective
+            ? wirePs + run.computePs()
+            : Math.max(wirePs, run.computePs()));
+  }
+
+  /** A NIC that stands in for a dead one is no measure of the ideal; the median one is. */
+  private static Optional<Loss> bypass(Evidence run, FaultLosses faults, PortRow busiest) {
+    return faults
+        .cutAt(Math.min(busiest.device(), busiest.peer()))
+        .filter(
+            fault ->
+                busiest.device() < run.topology().gpus() || busiest.peer() < run.topology().gpus())
+        .map(
+            fault -> {
+              long extraPs =
+                  Math.min(
+                      busiest.healthyBusyPs() / 2, busiest.healthyBusyPs() - run.typicalEdgePs());
+              return new Loss(
+                  FaultLosses.causeOf(fault),
+                  fault.target().name(),
+                  (double) extraPs,
+                  run.linkOf(busiest) + " carried its traffic too");
+            });
+  }
+
+  /** Where full buffers, and no fault, have dropped packets. A timeout can cost any time. */
+  private static Optional<Loss> drops(Evidence run, double resentPs) {
+    if (run.scenario().network().flowControl() != NetworkSpec.FlowControlMode.NONE) {
+      return Optional.empty();
+    }
+    return run.ports().stream()
+        .filter(row -> row.droppedBytes() > 0)
+        .max(Comparator.comparingLong(PortRow::droppedBytes))
+        .map(
+            row ->
+                new Loss(
+                    Cause.RETRANSMISSION,
+                    run.linkOf(row),
+                    run.tally().timeouts > 0 ? (double) run.endPs() : resentPs,
+                    "its full buffer dropped "
+                        + new Bytes(row.droppedBytes())
+                        + "; the run had "
+                        + Words.count(run.tally().timeouts)
+                        + " timeouts"));
+  }
+
+  private static List<Loss> rest(Evidence run, double leftPs) {
+    if (run.waitsPs().isEmpty()) {
+      boolean throttled =
+          !(run.scenario().network().congestion() instanceof CongestionSpec.Off)
+              && run.lastFlow().isPresent()
+              && leftPs > 2.0 * run.scenario().cluster().longestRoundTripPs();
+      return List.of(
+          throttled
+              ? new Loss(
+                  Cause.CONGESTION_CONTROL,
+                  Loss.NOBODY,
+                  leftPs,
+                  "senders held back while their links were free")
+              : new Loss(
+                  Cause.LATENCY,
+                  Loss.NOBODY,
+                  leftPs,
+                  "links stood idle while launches, hops and steps followed each other"));
+    }
+    double share =
+        Math.min(
+            1, leftPs / run.waitsPs().values().stream().mapToDouble(Double::doubleValue).sum());
+    return run.waitsPs().entrySet().stream()
+        .map(
+            wait ->
+                new Loss(
+                    causeOf(wait.getKey()),
+                    Loss.NOBODY,
+                    share * wait.getValue(),
+                    causeOf(wait.getKey()) == Cause.PIPELINE_BUBBLE
+                        ? "GPUs waited for other stages"
+                        : "GPUs waited for collectives that no compute hid"))
+        .toList();
+  }
+
+  private static Cause causeOf(String wait) {
+    return switch (wait) {
+      case "tensor" -> Cause.TENSOR_COMMUNICATION;
+      case "context" -> Cause.CONTEXT_COMMUNICATION;
+      case "expert" -> Cause.EXPERT_COMMUNICATION;
+      case "data" -> Cause.DATA_COMMUNICATION;
+      default -> Cause.PIPELINE_BUBBLE;
+    };
+  }
+
+  private static Finding finding(Loss loss, long endPs) {
+    return new Finding(
+        Words.of(loss.cause()),
+        loss.target(),
+        Math.floor(1e4 * loss.ps() / Math.max(1, endPs)) / 1e4,
+        loss.detail(),
+        loss.cause().advice);
+  }
+}

@@ -1,0 +1,128 @@
+package weft.report;
+
+import com.google.common.collect.ImmutableMap;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.commons.csv.CSVRecord;
+import weft.input.Words;
+import weft.result.Json;
+
+/**
+ * A run in the Trace Event Format, which Perfetto opens. Each group of tracks is a process there.
+ */
+public final class Perfetto {
+  /** Perfetto slows to a crawl with more lines or slices than these. */
+  private static final int MOST_TRACKS = 4096;
+
+  private static final int MOST_FLOWS = 200_000;
+  private static final int FLOWS = Track.Group.values().length + 1;
+  private static final int LOAD = FLOWS + 1;
+
+  private final List<Map<String, Object>> events = new ArrayList<>();
+  private int flows;
+
+  private Perfetto() {}
+
+  /** The text of the file. */
+  public static String of(StoredRun run) {
+    Perfetto trace = new Perfetto();
+    List<Track> tracks = Track.of(run);
+    List<Track.Group> groups = List.of(Track.Group.values());
+    for (int thread = 0; thread < Math.min(MOST_TRACKS, tracks.size()); thread++) {
+      trace.add(
+          tracks.get(thread), groups.indexOf(tracks.get(thread).group()) + 1, LOAD + 1 + thread);
+    }
+    groups.forEach(
+        group -> trace.name("process_name", groups.indexOf(group) + 1, 0, Words.of(group)));
+    trace.name("process_name", FLOWS, 0, "flows");
+    trace.name("process_name", LOAD, 0, "load");
+    run.rows("flows.csv", trace::addFlow);
+    run.rows(
+        "load.csv",
+        row ->
+            Stream.of("fabric", "scale_up", "compute", "queued_bytes")
+                .forEach(
+                    column ->
+                        trace.events.add(
+                            ImmutableMap.of(
+                                "ph",
+                                "C",
+                                "name",
+                                column,
+                                "pid",
+                                LOAD,
+                                "ts",
+                                StoredRun.number(row, "from_us"),
+                                "args",
+                                Map.of("value", StoredRun.number(row, column))))));
+    return Json.compact(Map.of("traceEvents", trace.events)) + "\n";
+  }
+
+  private void add(Track track, int process, int thread) {
+    name("thread_name", process, thread, track.name());
+    track
+        .spans()
+        .forEach(
+            span ->
+                events.add(
+                    ImmutableMap.of(
+                        "ph",
+                        "X",
+                        "name",
+                        span.doing(),
+                        "pid",
+                        process,
+                        "tid",
+                        thread,
+                        "ts",
+                        span.fromUs(),
+                        "dur",
+                        span.toUs() - span.fromUs())));
+  }
+
+  /** Flows of one GPU overlap, so each is an asynchronous slice. */
+  private void addFlow(CSVRecord row) {
+    if (flows++ < MOST_FLOWS) {
+      double startUs = StoredRun.number(row, "start_us");
+      String name = "from gpu/" + row.get("src");
+      events.add(
+          ImmutableMap.of(
+              "ph",
+              "b",
+              "cat",
+              "flow",
+              "id",
+              flows,
+              "name",
+              name,
+              "pid",
+              FLOWS,
+              "ts",
+              startUs,
+              "args",
+              ImmutableMap.of("to", row.get("dst"), "bytes", StoredRun.number(row, "bytes"))));
+      events.add(
+          ImmutableMap.of(
+              "ph",
+              "e",
+              "cat",
+              "flow",
+              "id",
+              flows,
+              "name",
+              name,
+              "pid",
+              FLOWS,
+              "ts",
+              startUs + StoredRun.number(row, "fct_us")));
+    }
+  }
+
+  private void name(String what, int process, int thread, String name) {
+    events.add(
+        ImmutableMap.of(
+            "ph", "M", "name", what, "pid", process, "tid", thread, "args", Map.of("name", name)));
+  }
+}

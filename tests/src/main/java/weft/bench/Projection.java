@@ -1,0 +1,92 @@
+package weft.bench;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.stream.DoubleStream;
+import java.util.stream.Stream;
+import weft.bench.Stopwatch.Measured;
+import weft.result.Table;
+
+/**
+ * What the whole Colossus run would take on many hosts of one thread each, from runs on this one. A
+ * round lasts as long as its busiest shard works, and then as long as the exchange takes.
+ *
+ * @param one the run on one thread; the others are on 2 JVMs, 8 JVMs and 64 threads
+ */
+record Projection(Stopwatch watch, Measured one, Measured pair, Measured eight, Measured many) {
+  /** Assumed: a data centre's network adds this to an exchange, and carries 10 Gb/s. */
+  private static final double NETWORK_SECONDS = 100e-6;
+
+  private static final double BYTES_PER_SECOND = 1.25e9;
+
+  /** A cluster that does next to nothing: how long it takes to form, and each of its rounds. */
+  private record Idle(double startSeconds, double roundSeconds) {}
+
+  void print() throws IOException, InterruptedException {
+    Idle two = idle(2, "2GB");
+    Idle crowd = idle(8, "200MB");
+    // Here the cores are shared, so the 56 messages of a round show what one costs a core.
+    double peerSeconds = crowd.roundSeconds * Runtime.getRuntime().availableProcessors() / (8 * 7);
+    double rounds = one.engine("rounds");
+    double workSeconds = one.seconds() - two.startSeconds;
+    Marks.say(
+        "%.0f rounds of %.0f chunk-hops; %.1f s to start; an empty round takes %.0f us on 2 JVMs,"
+            + " and %.0f us for each further peer",
+        rounds,
+        one.engine("chunk_hops") / rounds,
+        two.startSeconds,
+        1e6 * two.roundSeconds,
+        1e6 * peerSeconds);
+    Table table =
+        new Table("hosts", "busiest over mean", "work s", "exchanges s", "projected s", "speed-up");
+    for (int hosts = 2; hosts <= 256; hosts *= 2) {
+      double imbalance = at(hosts, imbalance(pair, 2), imbalance(eight, 8), imbalance(many, 64));
+      double bytes =
+          at(
+              hosts,
+              pair.engine("exchanged_bytes"),
+              eight.engine("exchanged_bytes"),
+              many.engine("exchanged_bytes"));
+      double ownSeconds = workSeconds * imbalance / hosts;
+      double exchangeSeconds =
+          rounds * (two.roundSeconds + NETWORK_SECONDS + (hosts - 2) * peerSeconds)
+              + bytes / hosts / BYTES_PER_SECOND;
+      double seconds = two.startSeconds + ownSeconds + exchangeSeconds;
+      table.add(
+          Stream.concat(
+                  Stream.of(Integer.toString(hosts)),
+                  DoubleStream.of(
+                          imbalance, ownSeconds, exchangeSeconds, seconds, one.seconds() / seconds)
+                      .mapToObj(figure -> String.format(Locale.ROOT, "%.2f", figure)))
+              .toArray(String[]::new));
+    }
+    System.out.print("A projection, not a measurement:\n" + table);
+  }
+
+  /** Two runs of one flow, which differ only in their rounds. */
+  private Idle idle(int jvms, String size) throws IOException, InterruptedException {
+    Path flow =
+        watch.write(
+            "flow.conf",
+            "cluster { preset = fat-tree, gpus = 2 }, network.chunk = 32KiB, workload { type ="
+                + " flows, pattern = incast }");
+    String options = "--threads 1 --workers " + jvms + " --set workload.size=";
+    Measured brief = watch.weft("one packet, " + jvms + " JVMs", flow, options + 1);
+    Measured lasting = watch.weft("one flow, " + jvms + " JVMs", flow, options + size);
+    return new Idle(
+        brief.seconds(), (lasting.seconds() - brief.seconds()) / lasting.engine("rounds"));
+  }
+
+  private static double imbalance(Measured run, int shards) throws IOException {
+    return shards * run.engine("busiest_hops") / run.engine("chunk_hops");
+  }
+
+  /** Straight lines over the logarithm of the hosts, through the figures at 2, 8 and 64. */
+  private static double at(int hosts, double atTwo, double atEight, double atMany) {
+    int doublings = Integer.numberOfTrailingZeros(hosts);
+    return hosts <= 8
+        ? atTwo + (atEight - atTwo) * (doublings - 1) / 2
+        : atEight + (atMany - atEight) * (doublings - 3) / 3;
+  }
+}

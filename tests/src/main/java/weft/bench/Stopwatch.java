@@ -1,0 +1,170 @@
+package weft.bench;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.base.Splitter;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Runs whole processes, and prints their wall time and peak resident memory. */
+record Stopwatch(Path root, Path scratch) {
+  private static final Pattern LIVE_HEAP = Pattern.compile("(?m)^Total +\\d+ +(\\d+)");
+
+  /** A run is well under way from a fifth of its progress on. */
+  private static final Pattern UNDER_WAY = Pattern.compile("[2-9]\\d%");
+
+  record Measured(double seconds, long residentKibibytes, String out) {
+    JsonNode result() throws IOException {
+      return new ObjectMapper().readTree(out);
+    }
+
+    double engine(String field) throws IOException {
+      return result().get("engine").get(field).asDouble();
+    }
+
+    double gibibytes() {
+      return residentKibibytes / 1024.0 / 1024;
+    }
+  }
+
+  static void printHeading() {
+    System.out.printf(
+        "%-34s %8s %9s %9s %12s %11s  %s%n",
+        "run", "wall s", "RSS MiB", "actors", "chunk-hops", "hops/s", "digest");
+  }
+
+  Path example(String name) {
+    return root.resolve("examples/" + name + ".conf");
+  }
+
+  Path write(String name, String text) throws IOException {
+    return Files.writeString(scratch.resolve(name), text);
+  }
+
+  /** Options are separated by spaces. */
+  Measured weft(String label, Path scenario, String options)
+      throws IOException, InterruptedException {
+    return weft(label, scenario, words(options));
+  }
+
+  Measured weft(String label, Path scenario, List<String> options)
+      throws IOException, InterruptedException {
+    Measured run = measure(command(scenario, options));
+    System.out.printf(
+        Locale.ROOT,
+        "%-34s %8.1f %9d %9.0f %12.0f %11.0f  %s%n",
+        label,
+        run.seconds(),
+        run.residentKibibytes() / 1024,
+        run.engine("actors"),
+        run.engine("chunk_hops"),
+        run.engine("chunk_hops") / run.seconds(),
+        run.result().get("digest").asText());
+    return run;
+  }
+
+  /** The one in the middle of three, for a run that is short enough to be noisy. */
+  Measured median(String label, Path scenario, String options)
+      throws IOException, InterruptedException {
+    List<Measured> runs = new ArrayList<>();
+    while (runs.size() < 3) {
+      runs.add(weft(label, scenario, options));
+    }
+    runs.sort(Comparator.comparingDouble(Measured::seconds));
+    return runs.get(1);
+  }
+
+  Measured measure(List<String> command) throws IOException, InterruptedException {
+    Path out = scratch.resolve("out.txt");
+    long startedNanos = System.nanoTime();
+    Process process =
+        new ProcessBuilder(command)
+            .directory(scratch.toFile())
+            .redirectOutput(out.toFile())
+            .redirectError(ProcessBuilder.Redirect.INHERIT)
+            .start();
+    long peakKibibytes = 0;
+    while (!process.waitFor(500, TimeUnit.MILLISECONDS)) {
+      peakKibibytes =
+          Math.max(peakKibibytes, family(process).mapToLong(Stopwatch::peakKibibytes).sum());
+    }
+    if (process.exitValue() != 0) {
+      throw new IOException(command + " ended with status " + process.exitValue());
+    }
+    return new Measured(
+        (System.nanoTime() - startedNanos) / 1e9, peakKibibytes, Files.readString(out));
+  }
+
+  /**
+   * The most that any JVM of a run holds once it is under way. Counting stops them, so the run is
+   * given up.
+   */
+  long liveHeapBytes(Path scenario, String options) throws IOException, InterruptedException {
+    Path progress = scratch.resolve("progress.txt");
+    ProcessBuilder builder =
+        new ProcessBuilder(command(scenario, words(options)))
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+            .redirectError(progress.toFile());
+    builder.environment().merge("JAVA_OPTS", " -Dweft.terminal=true", String::concat);
+    Process process = builder.start();
+    try {
+      while (!UNDER_WAY.matcher(Files.readString(progress)).find()) {
+        if (process.waitFor(250, TimeUnit.MILLISECONDS)) {
+          throw new IOException(scenario + " ended before its heap was counted");
+        }
+      }
+      long mostBytes = 0;
+      for (ProcessHandle jvm : family(process).toList()) {
+        String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+        String histogram =
+            measure(List.of(jcmd, Long.toString(jvm.pid()), "GC.class_histogram")).out();
+        mostBytes =
+            Math.max(
+                mostBytes,
+                Long.parseLong(
+                    LIVE_HEAP.matcher(histogram).results().findFirst().orElseThrow().group(1)));
+      }
+      return mostBytes;
+    } finally {
+      family(process).toList().forEach(ProcessHandle::destroyForcibly);
+      process.waitFor();
+    }
+  }
+
+  private List<String> command(Path scenario, List<String> options) {
+    return Stream.concat(
+            Stream.of(root.resolve("weft").toString(), "run", scenario.toString(), "--json"),
+            options.stream())
+        .toList();
+  }
+
+  private static List<String> words(String options) {
+    return Splitter.on(' ').omitEmptyStrings().splitToList(options);
+  }
+
+  private static Stream<ProcessHandle> family(Process process) {
+    return Stream.concat(Stream.of(process.toHandle()), process.descendants());
+  }
+
+  /**
+   * Linux's high-water mark of resident memory; 0 elsewhere, and for a process that has just ended.
+   */
+  private static long peakKibibytes(ProcessHandle process) {
+    try {
+      return Files.readAllLines(Path.of("/proc", Long.toString(process.pid()), "status")).stream()
+          .filter(line -> line.startsWith("VmHWM"))
+          .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+          .sum();
+    } catch (IOException e) {
+      return 0;
+    }
+  }
+}
