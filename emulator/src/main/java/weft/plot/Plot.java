@@ -26,6 +26,9 @@ public record Plot(
   public static final DoubleFunction<String> DOLLARS =
       usd -> "$" + scaled(usd, "", "k", "M", "B").strip();
 
+  public static final DoubleFunction<String> BYTES =
+      bytes -> scaled(bytes, "B", "kB", "MB", "GB", "TB");
+
   private static final int WIDTH = 680;
   private static final int HEIGHT = 250;
   private static final int LEFT = 58;
@@ -80,7 +83,12 @@ public record Plot(
     double xStep = step(Point::x);
     double yStep = step(Point::y);
     int xTicks = (int) Math.ceil(most(Point::x) / xStep);
-    int yTicks = (int) Math.ceil(most(Point::y) * 1.04 / yStep);
+    // A label stands above its point.
+    boolean labels =
+        series.stream()
+            .flatMap(one -> one.points().stream())
+            .anyMatch(point -> !point.label().isEmpty());
+    int yTicks = (int) Math.ceil(most(Point::y) * (labels ? 1.04 : 1) / yStep);
     DoubleUnaryOperator x = value -> LEFT + value / xStep / xTicks * (right - LEFT);
     DoubleUnaryOperator y = value -> BOTTOM - value / yStep / yTicks * (BOTTOM - TOP);
     Svg svg = new Svg().heading(LEFT, TOP - 10, title);
@@ -111,7 +119,7 @@ public record Plot(
         svg.add(
             "<text x='%.1f' y='%d' text-anchor='end' fill='%s'>&#9632; %s</text>",
             keyRight, TOP - 10, colour, Svg.escape(one.name()));
-        keyRight -= 16 + CHARACTER_WIDTH * one.name().length();
+        keyRight -= 22 + CHARACTER_WIDTH * one.name().length();
       }
     }
     return svg;

@@ -1,25 +1,20 @@
 package weft.report;
 
+import it.unimi.dsi.fastutil.doubles.DoubleArrayList;
 import java.math.BigDecimal;
 import java.math.MathContext;
-
-import it.unimi.dsi.fastutil.doubles.DoubleArrayList;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
-import java.util.function.DoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import weft.input.Words;
 import weft.plot.Chart;
 import weft.plot.Plot;
-import weft.units.Bytes;
 
 /** The report's plots over time, and of flows. Each is absent where its table is. */
 final class Curves {
   private static final int PERCENTILES = 200;
-  
 
   private Curves() {}
 
@@ -45,7 +40,7 @@ final class Curves {
                         new Plot(
                             "Bytes in the queues of all switches",
                             Plot.MICROS,
-                            bytes -> new Bytes((long) bytes).toString(),
+                            Plot.BYTES,
                             List.of(steps(run, "queued_bytes", "")))),
                     List.of()));
   }
@@ -93,5 +88,11 @@ final class Curves {
     return new Plot.Series(name, Chart.Style.LINE, points);
   }
 
-private static String percent(double share) { return BigDecimal.valueOf(100 * share).round(new MathContext(3)).stripTrailingZeros().toPlainString() + "%"; }
+  private static String percent(double share) {
+    return BigDecimal.valueOf(100 * share)
+            .round(new MathContext(3))
+            .stripTrailingZeros()
+            .toPlainString()
+        + "%";
+  }
 }

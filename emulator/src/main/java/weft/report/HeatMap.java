@@ -72,7 +72,7 @@ final class HeatMap {
           260 + 20 * shade, SHADES.get(shade));
     }
     svg.text(256, 14, "end", "0")
-        .text(424, 14, "start", "100%; grey is idle, and a frame is blamed");
+        .text(424, 14, "start", "100%. Ports go down; grey is idle, a frame is blamed.");
     double top = 24;
     for (Map.Entry<DeviceKind, List<Cell>> kind : byKind.entrySet()) {
       top = draw(svg, Words.of(kind.getKey()), kind.getValue(), full, top) + 22;

@@ -15,7 +15,6 @@ import weft.result.FinishedRun;
 import weft.result.Json;
 import weft.result.Result;
 import weft.scenario.ScenarioSource;
-import weft.units.Time;
 
 /** The folder that {@code --out} names. It appears whole or not at all, and never over another. */
 public final class RunFolder {
@@ -47,7 +46,7 @@ public final class RunFolder {
     write(
         run.plan().scenario().source(),
         Json.of(result),
-        draft -> new DetailTables(draft, run, Time.ofMicros(result.timeUs()).ps()).write());
+        draft -> new DetailTables(draft, run, result).write());
   }
 
   /** Writes the result of a run that was made elsewhere, with its scenario. */

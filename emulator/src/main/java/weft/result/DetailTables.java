@@ -17,14 +17,15 @@ import weft.scenario.Inventory;
 import weft.topology.Medium;
 import weft.topology.Topology;
 import weft.traffic.Flow;
+import weft.units.Time;
 import weft.workload.FlowWorkload;
 import weft.workload.Journal;
 import weft.workload.TimeSplit;
 
 /** The tables of a run folder, as CSV. */
-public record DetailTables(Path folder, FinishedRun run, long endPs) {
+public record DetailTables(Path folder, FinishedRun run, Result result) {
   public void write() throws IOException {
-    PowerTrace power = run.power(endPs);
+    PowerTrace power = run.power(Time.ofMicros(result.timeUs()).ps());
     table("power.csv", "from_us,load_kw,grid_kw", power.rows());
     Files.writeString(folder.resolve("power.svg"), power.svg());
     List<Map.Entry<String, String>> names =
@@ -55,6 +56,20 @@ public record DetailTables(Path folder, FinishedRun run, long endPs) {
           "flows.csv",
           "src,dst,bytes,start_us,fct_us",
           run.flows().map(row -> flow(flows.traffic().flow(row.id()), row, gpus)));
+    }
+    if (result.jobs() != null) {
+      table(
+          "jobs.csv",
+          "name,status,gpus,start_us,time_us",
+          result.jobs().stream()
+              .map(
+                  job ->
+                      List.of(
+                          Cells.asText(job.name()),
+                          job.status(),
+                          job.gpus(),
+                          micros(Time.ofMicros(job.startUs()).ps()),
+                          micros(Time.ofMicros(job.timeUs()).ps()))));
     }
     if (run.spans().findAny().isPresent()) {
       table(
@@ -92,6 +107,7 @@ public record DetailTables(Path folder, FinishedRun run, long endPs) {
   }
 
   private void load() throws IOException {
+    long endPs = Time.ofMicros(result.timeUs()).ps();
     Meters meters = run.meters(endPs);
     Inventory inventory = Inventory.of(run.plan().scenario().cluster());
     long binPs = meters.compute().binPs();

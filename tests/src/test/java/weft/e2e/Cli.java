@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -91,5 +92,18 @@ record Cli(int status, String out, String err) {
   JsonNode outsideEngine() throws IOException {
     assertThat(status).as(err).isZero();
     return ((ObjectNode) json()).without("engine");
+  }
+
+  /** Runs lines of Bash, up to the first that fails. */
+  static Cli shell(Path folder, Map<String, String> environment, String lines)
+      throws IOException, InterruptedException {
+    Map<String, String> all = new HashMap<>(environment);
+    all.put("JAVA_OPTS", "-Xmx3g");
+    return launch(folder, all, List.of("bash", "-ec", lines)).await();
+  }
+
+  Cli succeeded() {
+    assertThat(status).as(err).isZero();
+    return this;
   }
 }

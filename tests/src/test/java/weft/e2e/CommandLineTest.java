@@ -18,18 +18,6 @@ class CommandLineTest {
   @TempDir private Path folder;
 
   @Test
-  void theReadmesFirstCommandPrintsAnAllReduce() throws Exception {
-    String command =
-        Files.readAllLines(Runs.ROOT.resolve("README.md")).stream()
-            .filter(line -> line.startsWith("./weft "))
-            .findFirst()
-            .orElseThrow();
-    Cli cli = Cli.weft(folder, command.substring("./weft ".length()).replaceFirst(" *#.*", ""));
-    assertThat(cli.status()).isZero();
-    assertThat(cli.out()).contains("all-reduce", "completed", "busbw");
-  }
-
-  @Test
   void aRunFolderReplaysToTheSameResultAndIsNeverOverwritten() throws Exception {
     Files.writeString(folder.resolve("f.cm"), Runs.incast(1, 3, 100_000));
     Files.writeString(
@@ -78,6 +66,9 @@ class CommandLineTest {
         "run examples/all-reduce.conf --threads 0 | it must be from 1",
         "run examples/all-reduce.conf --jsno | did you mean \"--json\"?",
         "run examples/colossus.conf --set cluster.gpus=1048576 | of memory",
+        "report examples/extension | this is no run folder",
+        "init --preset h100 | is not one of fat-tree",
+        "init colossus | write --preset colossus",
         "run examples/permutation.conf --set cluster.gpus=100000 --set workload.pattern=all-to-all"
             + " | of memory"
       })

@@ -7,14 +7,11 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import weft.cluster.Crew;
-import weft.cluster.RunRequest;
 import weft.engine.PortCell;
 import weft.engine.TierLoad;
 import weft.fault.Fault;
@@ -24,8 +21,6 @@ import weft.live.Frame;
 import weft.live.LiveRun;
 import weft.metrics.Exporter;
 import weft.metrics.RunSeries;
-import weft.plan.Forecast;
-import weft.plan.RunPlan;
 import weft.result.FinishedRun;
 import weft.result.Result;
 import weft.scenario.Amendments;
@@ -74,7 +69,7 @@ class InjectionTest {
                 List.of()),
             source -> {});
     live.inject(FAULTS.get(3));
-    CompletableFuture<FinishedRun> running = start(live, 2);
+    CompletableFuture<FinishedRun> running = Runs.watch(live, 2);
     Needs.soon().until(() -> live.status().timeUs() > 0);
     for (String fault : FAULTS) {
       Thread.sleep(random.nextInt(120));
@@ -128,7 +123,7 @@ class InjectionTest {
             Runs.ROOT.resolve("examples/" + example + ".conf"),
             example.equals("permutation") ? List.of("cluster.gpus=128") : List.of());
     LiveRun live = LiveRun.queued("1", Instant.EPOCH, scenario, source -> {});
-    Result watched = start(live, 2).join().result();
+    Result watched = Runs.watch(live, 2).join().result();
     assertThat(watched)
         .usingRecursiveComparison()
         .ignoringFields("engine")
@@ -164,7 +159,7 @@ class InjectionTest {
                 "cluster.gpus=16",
                 "faults=[{at=0, type=switch-down, target=core/2}]"),
             source -> {});
-    start(live, 1).join();
+    Runs.watch(live, 1).join();
     FabricMap.LinkDetail link = live.map().link("leaf/0", 0);
     assertThat(link.name()).isEqualTo("gpu/0:leaf/0");
     assertThat(link.in().get("utilisation")).isBetween(0.95, 1.0);
@@ -188,7 +183,7 @@ class InjectionTest {
                 "engine.pace=1000",
                 "faults=[{at=10us, type=pause-storm, target=gpu/15}]"),
             source -> {});
-    CompletableFuture<FinishedRun> running = start(live, 1);
+    CompletableFuture<FinishedRun> running = Runs.watch(live, 1);
     Exporter exporter = new Exporter(List.of(new RunSeries(() -> List.of(live))));
     Needs.soon()
         .untilAsserted(
@@ -197,16 +192,5 @@ class InjectionTest {
                     .contains("weft_stopped_ports{run=\"1\",tier=\"spine-core\"} 2.0"));
     live.cancel();
     assertThat(running.join().result().status()).isEqualTo(Result.CANCELLED);
-  }
-
-  private static CompletableFuture<FinishedRun> start(LiveRun live, int threads) {
-    return CompletableFuture.supplyAsync(
-        () ->
-            live.execute(
-                    Runs.MEMBER,
-                    up -> Optional.of(new Crew(up, threads)),
-                    Forecast.of(RunPlan.of(live.scenario())),
-                    new RunRequest.Listener() {})
-                .orElseThrow());
   }
 }

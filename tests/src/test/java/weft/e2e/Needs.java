@@ -14,6 +14,9 @@ import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.Assumptions;
+import org.openqa.selenium.chrome.ChromeDriver;
+import org.openqa.selenium.chrome.ChromeDriverService;
+import org.openqa.selenium.chrome.ChromeOptions;
 
 /** What tests need from the machine that they run on. */
 final class Needs {
@@ -48,5 +51,29 @@ final class Needs {
   /** Waits as long as the slowest machine may take. */
   static ConditionFactory soon() {
     return Awaitility.await().atMost(Duration.ofMinutes(2)).pollInSameThread();
+  }
+
+  /** Headless Chromium, with its profile in a folder. */
+  static ChromeDriver browser(Path folder) {
+    ChromeOptions options = new ChromeOptions().setBinary(program("chromium"));
+    options.addArguments(
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-dev-shm-usage",
+        "--window-size=1600,1000",
+        "--user-data-dir=" + folder.resolve("profile"));
+    if (System.getProperty("user.name").equals("root")) {
+      options.addArguments("--no-sandbox");
+    }
+    return new ChromeDriver(
+        new ChromeDriverService.Builder()
+            .usingDriverExecutable(new File(program("chromedriver")))
+            .build(),
+        options);
   }
 }

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -18,6 +19,8 @@ import weft.cluster.RunRequest;
 import weft.cluster.Workmeter;
 import weft.input.BadInputException;
 import weft.input.TextFile;
+import weft.live.LiveRun;
+import weft.plan.Forecast;
 import weft.plan.RunPlan;
 import weft.result.FinishedRun;
 import weft.result.Result;
@@ -106,5 +109,17 @@ final class Runs {
       assertThat(e).hasMessageMatching(".*workload.algorithm: \\S+ (needs|works in one node).*");
       return ScenarioReader.read(scenario.source(), List.of("workload.algorithm=auto"));
     }
+  }
+
+  /** Runs it in the background. */
+  static CompletableFuture<FinishedRun> watch(LiveRun live, int threads) {
+    return CompletableFuture.supplyAsync(
+        () ->
+            live.execute(
+                    MEMBER,
+                    up -> Optional.of(new Crew(up, threads)),
+                    Forecast.of(RunPlan.of(live.scenario())),
+                    new RunRequest.Listener() {})
+                .orElseThrow());
   }
 }
