@@ -1,6 +1,8 @@
 package weft.device;
 
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import weft.port.Port;
 
 /** A piece of hardware. It owns its state, and hears of the world only through events. */
@@ -9,4 +11,9 @@ public interface Device {
 
   /** The ports that are plugged in. */
   List<Port> ports();
+
+  /** A device keeps its ports by number, with a gap for each that is not plugged in. */
+  static List<Port> plugged(Port[] ports) {
+    return Stream.of(ports).filter(Objects::nonNull).toList();
+  }
 }

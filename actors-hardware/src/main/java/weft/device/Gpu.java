@@ -1,8 +1,6 @@
 package weft.device;
 
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.event.Event;
 import weft.event.Meters;
@@ -67,7 +65,7 @@ sealed class Gpu extends Station implements Device permits MeshGpu {
 
   @Override
   public List<Port> ports() {
-    return Stream.of(ports).filter(Objects::nonNull).toList();
+    return Device.plugged(ports);
   }
 
   /** It keeps the speed that it begins with. */

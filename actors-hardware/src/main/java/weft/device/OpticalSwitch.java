@@ -2,9 +2,7 @@ package weft.device;
 
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import weft.event.Event;
 import weft.event.Site;
 import weft.fault.Fault;
@@ -64,6 +62,6 @@ final class OpticalSwitch implements Device {
 
   @Override
   public List<Port> ports() {
-    return Stream.of(ports).filter(Objects::nonNull).toList();
+    return Device.plugged(ports);
   }
 }

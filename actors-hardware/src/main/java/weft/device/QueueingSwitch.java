@@ -1,8 +1,6 @@
 package weft.device;
 
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 import weft.event.ChunkPool;
 import weft.event.Event;
 import weft.event.Field;
@@ -53,7 +51,7 @@ abstract class QueueingSwitch implements Device {
 
   @Override
   public final List<Port> ports() {
-    return Stream.of(ports).filter(Objects::nonNull).toList();
+    return Device.plugged(ports);
   }
 
   /** Sends, queues or drops a chunk that has been routed. */

@@ -4,12 +4,11 @@ import java.util.List;
 import weft.event.Event;
 import weft.event.Field;
 import weft.port.Port;
-import weft.program.Rank;
-import weft.program.RankProgram;
+import weft.program.Idle;
 import weft.transport.TransportModel;
 
 /** A storage server. It writes as fast as its link brings data, and acknowledges it. */
-final class Storage extends Station implements Device, RankProgram {
+final class Storage extends Station implements Device {
   private final LinkWatch watch;
   private final Port port;
   private int attempt = -1;
@@ -31,7 +30,7 @@ final class Storage extends Station implements Device, RankProgram {
       if (Event.carriesChunk(event)
           && site.chunks().get(Event.chunk(event), Field.ATTEMPT) > attempt) {
         attempt = site.chunks().getInt(Event.chunk(event), Field.ATTEMPT);
-        start(attempt, this);
+        start(attempt, new Idle());
       }
       onOwnEvent(event);
     }
@@ -40,25 +39,5 @@ final class Storage extends Station implements Device, RankProgram {
   @Override
   public List<Port> ports() {
     return List.of(port);
-  }
-
-  @Override
-  public void onStart(Rank rank) {
-    // It only answers.
-  }
-
-  @Override
-  public void onData(Rank rank, int src, long tag, long bytes, long tailPs) {
-    // The transport has acknowledged it.
-  }
-
-  @Override
-  public void onWake(Rank rank, long token) {
-    // It sets no timers.
-  }
-
-  @Override
-  public boolean done() {
-    return true;
   }
 }

@@ -1,12 +1,9 @@
 package weft.imports;
 
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Deque;
 import java.util.EnumMap;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +11,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -26,7 +22,6 @@ import weft.fault.Target;
 import weft.input.BadInputException;
 import weft.input.BadValueException;
 import weft.input.Words;
-import weft.topology.ClosShape;
 import weft.topology.DeviceKind;
 import weft.topology.DirectNetwork;
 import weft.topology.Graph;
@@ -41,11 +36,8 @@ import weft.units.Time;
 
 /** Numbers a {@link Netlist}'s devices as Weft does, and builds its topology. */
 public final class Assembly {
-  /** A switch with a stray host or two, such as a fabric manager, is no leaf. */
-  private static final int LINKS_PER_LEAF_GPU = 16;
 
   private static final int MOST_IN_A_DIRECT_NETWORK = 8192;
-  private static final int MOST_NICS = 32;
 
   private final Netlist netlist;
   private final int width;
@@ -131,9 +123,10 @@ public final class Assembly {
 
   /** {@code usual} supplies what the file does not say of a link. */
   public Topology fabric(Graph node, LinkSpec usual) {
-    Map<Netlist.Part, List<Netlist.Part>> peers = peers();
+
     int firstSwitch = gpus.size() + ((gpus.size() - 1) / width + 1) * node.switches();
-    Map<DeviceKind, Integer> tiers = numberSwitches(peers, firstSwitch);
+    Map<DeviceKind, Integer> tiers =
+        numberSwitches(new Neighbours(netlist, gpus).switchesByTier(), firstSwitch);
     List<List<ListedFabric.End>> ends =
         Stream.<List<ListedFabric.End>>generate(() -> new ArrayList<>(0))
             .limit((long) firstSwitch + netlist.switches.size())
@@ -242,89 +235,9 @@ public final class Assembly {
         .toList();
   }
 
-  private Map<Netlist.Part, List<Netlist.Part>> peers() {
-    Map<Netlist.Part, List<Netlist.Part>> peers = new LinkedHashMap<>();
-    Stream.concat(gpus.stream(), netlist.switches.stream())
-        .forEach(part -> peers.put(part, new ArrayList<>()));
-    for (Netlist.Edge edge : netlist.edges) {
-      if (isGpu(edge.one()) && isGpu(edge.other())) {
-        throw edge.line()
-            .refuse(
-                "this joins two GPUs, which is read only in a file without switches; use"
-                    + " cluster.nvlink for links within a node");
-      }
-      Objects.requireNonNull(peers.get(edge.one())).add(edge.other());
-      Objects.requireNonNull(peers.get(edge.other())).add(edge.one());
-    }
-    peers.forEach(
-        (part, own) -> {
-          int most = isGpu(part) ? MOST_NICS : ClosShape.MAX_RADIX;
-          if (own.size() > most || (own.isEmpty() && isGpu(part))) {
-            throw part.line.refuse(
-                part.name()
-                    + (own.isEmpty()
-                        ? " has no link to a switch"
-                        : " would have "
-                            + Words.count(own.size())
-                            + " links, over the limit of "
-                            + Words.count(most)));
-          }
-        });
-    requireJoined(peers);
-    return peers;
-  }
-
-  /** Every link of a GPU must lead to every other GPU, through switches alone. */
-  private void requireJoined(Map<Netlist.Part, List<Netlist.Part>> peers) {
-    Set<Netlist.Part> seen = new HashSet<>();
-    for (Netlist.Part start : netlist.switches) {
-      Set<Netlist.Part> reached = new HashSet<>();
-      for (Deque<Netlist.Part> queue =
-              new ArrayDeque<>(seen.add(start) ? List.of(start) : List.of());
-          !queue.isEmpty(); ) {
-        for (Netlist.Part peer : peers.getOrDefault(queue.remove(), List.of())) {
-          if (isGpu(peer)) {
-            reached.add(peer);
-          } else if (seen.add(peer)) {
-            queue.add(peer);
-          }
-        }
-      }
-      if (!reached.isEmpty() && reached.size() < gpus.size()) {
-        Netlist.Part apart =
-            gpus.stream().filter(gpu -> !reached.contains(gpu)).findFirst().orElseThrow();
-        throw apart.line.refuse(
-            "no switches lead from the switch "
-                + start.name()
-                + " to "
-                + apart.name()
-                + "; join the fabric's parts, or keep one of them");
-      }
-    }
-  }
-
   private Map<DeviceKind, Integer> numberSwitches(
-      Map<Netlist.Part, List<Netlist.Part>> peers, int firstSwitch) {
-    Function<Netlist.Part, List<Netlist.Part>> beside = part -> peers.getOrDefault(part, List.of());
-    Set<Netlist.Part> leaves =
-        netlist.switches.stream()
-            .filter(
-                part ->
-                    LINKS_PER_LEAF_GPU * beside.apply(part).stream().filter(this::isGpu).count()
-                        > beside.apply(part).size())
-            .collect(Collectors.toSet());
-    Map<DeviceKind, List<Netlist.Part>> byKind =
-        netlist.switches.stream()
-            .collect(
-                Collectors.groupingBy(
-                    part ->
-                        leaves.contains(part)
-                            ? DeviceKind.LEAF
-                            : beside.apply(part).stream().anyMatch(leaves::contains)
-                                ? DeviceKind.SPINE
-                                : DeviceKind.CORE,
-                    TreeMap::new,
-                    Collectors.toList()));
+      Map<DeviceKind, List<Netlist.Part>> byKind, int firstSwitch) {
+
     Map<DeviceKind, Integer> tiers = new EnumMap<>(DeviceKind.class);
     int next = firstSwitch;
     for (Map.Entry<DeviceKind, List<Netlist.Part>> tier : byKind.entrySet()) {

@@ -18,12 +18,13 @@ import weft.traffic.HtsimReader;
 import weft.traffic.SizeDistribution;
 import weft.traffic.Traffic;
 import weft.traffic.TrafficPattern;
+import weft.units.Time;
 
 /** Reads the {@code workload} block, and the file it names. */
 final class WorkloadReader {
   private static final int MAX_FLOW_FILE_MEBIBYTES = 128;
   private static final int MOST_DRAWN_FLOWS = 4_000_000;
-  private static final long PS_PER_SECOND = 1_000_000_000_000L;
+
   private static final Map<String, String> ENDINGS =
       Map.of("htsim", ".cm", "hpcc", ".txt", "csv", ".csv");
 
@@ -169,7 +170,7 @@ final class WorkloadReader {
     SizeDistribution sizes = SizeDistribution.read(file, warnings);
     long durationPs = settings.get(Keys.DURATION).ps();
     double bytesPerPs =
-        settings.get(Keys.LOAD) * cluster.linkSpeed().bytesIn(PS_PER_SECOND) / PS_PER_SECOND;
+        settings.get(Keys.LOAD) * cluster.linkSpeed().bytesIn(Time.SECOND_PS) / Time.SECOND_PS;
     if (gpus < 2) {
       throw settings.refuse(Keys.GPUS, "flows need at least 2 GPUs");
     }

@@ -9,7 +9,8 @@ package weft.topology;
  * @param siteLinks long links between the gateways of every two sites
  */
 public record FabricLayout(int gpus, int planes, int railCopies, int siteGpus, int siteLinks) {
-  static FabricLayout single(int gpus) {
+  /** One Clos for all. */
+  public static FabricLayout single(int gpus) {
     return new FabricLayout(gpus, 1, 1, gpus, 0);
   }
 

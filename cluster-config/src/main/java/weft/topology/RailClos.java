@@ -28,14 +28,6 @@ public final class RailClos implements Topology {
   /** From each top switch to its gateway: together no fewer than the long links. */
   private final int exits;
 
-  /** One Clos over nodes whose GPUs have {@code nvlinkWidths} links to each NVSwitch. */
-  public RailClos(ClosShape shape, List<Integer> nvlinkWidths) {
-    this(
-        shape,
-        FabricLayout.single(shape.gpus()),
-        Graphs.switched(shape.gpusPerNode(), nvlinkWidths));
-  }
-
   public RailClos(ClosShape shape, FabricLayout layout, Graph node) {
     this.shape = shape;
     this.layout = layout;

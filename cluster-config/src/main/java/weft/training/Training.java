@@ -42,10 +42,12 @@ public record Training(Model model, Layout layout, int steps) {
 
   /** Its size and layout, in words. */
   public String describe() {
+    boolean billions = model.parameters() >= 1e9;
     return String.format(
         Locale.ROOT,
-        "%,.1f billion parameters; tp %d, cp %d, dp %d, pp %d x %d, ep %d, ZeRO-%d",
-        model.parameters() / 1e9,
+        "%,.1f %s parameters; tp %d, cp %d, dp %d, pp %d x %d, ep %d, ZeRO-%d",
+        model.parameters() / (billions ? 1e9 : 1e6),
+        billions ? "billion" : "million",
         layout.tp(),
         layout.cp(),
         layout.dp(),

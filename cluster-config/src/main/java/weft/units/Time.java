@@ -7,7 +7,7 @@ public record Time(long ps) {
   /** Later than any event. */
   public static final long NEVER_PS = Long.MAX_VALUE;
 
-  private static final long SECOND_PS = 1_000_000_000_000L;
+  public static final long SECOND_PS = 1_000_000_000_000L;
   private static final List<String> SHOWN_UNITS =
       List.of("d", "h", "min", "s", "ms", "us", "ns", "ps");
 
@@ -61,6 +61,11 @@ public record Time(long ps) {
 
   public double micros() {
     return ps / 1e6;
+  }
+
+  /** For a time that is an integral or a mean, and so no whole number. */
+  public static double seconds(double ps) {
+    return ps / SECOND_PS;
   }
 
   @Override

@@ -90,7 +90,11 @@ class RailClosTest {
       @ForAll @IntRange(max = 299) int target) {
     ClosShape shape =
         ClosShape.fit(gpus, width, width, Optional.of(tiers), Optional.empty(), oversubscription);
-    Topology topology = new RailClos(shape, width > 1 ? List.of(2, 3) : List.of());
+    Topology topology =
+        new RailClos(
+            shape,
+            FabricLayout.single(gpus),
+            Graphs.switched(width, width > 1 ? List.of(2, 3) : List.of()));
     int dst = target % gpus;
     int[] distance = Built.distances(topology, dst, link -> link.medium() == Medium.FABRIC);
     for (int device = 0; device < topology.devices(); device++) {

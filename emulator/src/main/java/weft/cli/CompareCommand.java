@@ -10,6 +10,8 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import weft.result.Json;
 import weft.sweep.Design;
+import weft.sweep.DesignPlot;
+import weft.sweep.DesignTable;
 import weft.sweep.Designs;
 
 /** {@code weft compare}. */
@@ -44,8 +46,8 @@ final class CompareCommand implements Runnable {
     Optional<NewFile> table = Optional.ofNullable(csv).map(path -> new NewFile("--csv", path));
     Optional<NewFile> plot = Optional.ofNullable(svg).map(path -> new NewFile("--svg", path));
     Designs designs = Designs.differing(runs.stream().map(Design::read).toList());
-    System.out.print(json ? Json.of(designs.rows()) : designs.byColumns());
-    table.ifPresent(file -> file.write(designs.csv()));
-    plot.ifPresent(file -> file.write(designs.svg(Design::run)));
+    System.out.print(json ? Json.of(designs.rows()) : new DesignTable(designs).byColumns());
+    table.ifPresent(file -> file.write(new DesignTable(designs).csv()));
+    plot.ifPresent(file -> file.write(new DesignPlot(designs).svg(Design::run)));
   }
 }

@@ -35,6 +35,7 @@ import weft.scenario.ScenarioSource;
 import weft.server.Client;
 import weft.sweep.Axis;
 import weft.sweep.Design;
+import weft.sweep.DesignTable;
 import weft.sweep.Designs;
 import weft.sweep.SweepFolder;
 
@@ -108,7 +109,7 @@ final class SweepCommand implements Callable<Integer> {
             .toList();
     Designs designs = new Designs(all);
     folder.write(designs);
-    System.out.print(json ? Json.of(designs.rows()) : designs.byRows());
+    System.out.print(json ? Json.of(designs.rows()) : new DesignTable(designs).byRows());
     Weft.log(
         missing.size()
             + " of "

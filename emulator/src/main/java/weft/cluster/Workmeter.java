@@ -1,6 +1,7 @@
 package weft.cluster;
 
 import java.util.concurrent.atomic.LongAdder;
+import weft.units.Time;
 
 /** What the shards of this JVM have done, over all runs. Any thread may read it. */
 public final class Workmeter {
@@ -25,7 +26,7 @@ public final class Workmeter {
 
   /** How far its latest run has come. */
   public double emulatedSeconds() {
-    return nowPs / 1e12;
+    return Time.seconds((double) nowPs);
   }
 
   void countWork(long hops, long atPs) {

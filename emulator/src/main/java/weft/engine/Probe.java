@@ -14,6 +14,7 @@ import weft.input.Words;
 import weft.port.Port;
 import weft.topology.DeviceKind;
 import weft.topology.Topology;
+import weft.units.Time;
 import weft.workload.Journal;
 
 /**
@@ -103,7 +104,7 @@ public final class Probe {
         nowPs,
         mirror.of(tally),
         ranks.stream().mapToLong(Journal.RankRow::finished).sum(),
-        ranks.stream().mapToDouble(rank -> rank.finishedPs() / 1e12).sum(),
+        ranks.stream().mapToDouble(rank -> Time.seconds((double) rank.finishedPs())).sum(),
         busyGpus(cells),
         tiers,
         ids,

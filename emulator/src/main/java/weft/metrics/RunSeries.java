@@ -19,6 +19,7 @@ import weft.live.RunStatus;
 import weft.live.Snapshot;
 import weft.live.Telemetry;
 import weft.scenario.WorkloadSpec;
+import weft.units.Time;
 
 /** The series of the latest runs, each summed over all members at one emulated time. */
 public final class RunSeries implements Consumer<Exporter.Rows> {
@@ -86,7 +87,8 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
     String id = run.id();
     Snapshot totals = reading.totals();
     Tally tally = totals.tally();
-    rows.counter("emulated.seconds", "Emulated time", totals.nowPs() / 1e12, RUN, id);
+    rows.counter(
+        "emulated.seconds", "Emulated time", Time.seconds((double) totals.nowPs()), RUN, id);
     rows.counter(
         "chunk.hops", "Chunks times the links they crossed", (double) tally.chunkHops, RUN, id);
     Map.of(

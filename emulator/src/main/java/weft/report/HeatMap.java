@@ -30,6 +30,7 @@ final class HeatMap {
   private static final int MOST_COLUMNS = 128;
   private static final int MOST_ROWS = 32;
   private static final double TALLEST_CELL = 12;
+  private static final double LEAST_SCALE = 0.01;
   private static final List<String> SHADES =
       List.of(
           "#dbe8f6", "#a9cbe8", "#6fb0c9", "#8fc48a", "#f0d35b", "#f0a23c", "#e0602b", "#b3201f");
@@ -51,12 +52,10 @@ final class HeatMap {
 
   Optional<String> svg() {
     double full =
-        timed
-            ? 1
-            : byKind.values().stream()
-                .flatMap(List::stream)
-                .mapToDouble(Cell::load)
-                .reduce(1, Math::max);
+        byKind.values().stream()
+            .flatMap(List::stream)
+            .mapToDouble(Cell::load)
+            .reduce(timed ? LEAST_SCALE : 1, Math::max);
     Svg svg =
         new Svg()
             .text(
@@ -72,7 +71,12 @@ final class HeatMap {
           260 + 20 * shade, SHADES.get(shade));
     }
     svg.text(256, 14, "end", "0")
-        .text(424, 14, "start", "100%. Ports go down; grey is idle, a frame is blamed.");
+        .text(
+            424,
+            14,
+            "start",
+            Math.round(100 * (timed ? Math.min(1, full) : 1))
+                + "%. Ports go down; grey is idle, a frame is blamed.");
     double top = 24;
     for (Map.Entry<DeviceKind, List<Cell>> kind : byKind.entrySet()) {
       top = draw(svg, Words.of(kind.getKey()), kind.getValue(), full, top) + 22;
@@ -111,8 +115,7 @@ final class HeatMap {
     double width = (WIDTH - LEFT - 12.0) / columns;
     double height = Math.min(TALLEST_CELL, 128.0 / rows);
     Comparator<Cell> worse =
-        Comparator.comparing((Cell cell) -> blamed.contains(link(kind, cell)))
-            .thenComparingDouble(Cell::load);
+        Comparator.comparing((Cell cell) -> isBlamed(kind, cell)).thenComparingDouble(Cell::load);
     Map<Long, Cell> shown = new TreeMap<>();
     cells.forEach(
         cell ->
@@ -138,15 +141,19 @@ final class HeatMap {
                   width - Math.min(0.5, width / 20),
                   height - 0.3,
                   SHADES.get((int) Math.min(SHADES.size() - 1, share * SHADES.size())),
-                  blamed.contains(link(kind, cell)) ? " stroke='#000' stroke-width='1.5'" : "",
+                  isBlamed(kind, cell) ? " stroke='#000' stroke-width='1.5'" : "",
                   Svg.escape(link(kind, cell)),
-                  100 * share,
+                  100 * (timed ? cell.load : share),
                   new Bytes((long) cell.queueBytes));
             });
     double bottom = top + height * rows;
     svg.text(LEFT, bottom + 10, "start", kind + "/0")
         .text(WIDTH - 12, bottom + 10, "end", kind + "/" + (devices - 1));
     return bottom;
+  }
+
+  private boolean isBlamed(String kind, Cell cell) {
+    return blamed.contains(link(kind, cell)) || blamed.contains(kind + "/" + cell.device);
   }
 
   private static String link(String kind, Cell cell) {

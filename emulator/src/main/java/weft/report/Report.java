@@ -28,8 +28,10 @@ public final class Report {
 
   /** How every report begins, by which one is told from a user's own file. */
   private static final String HEAD =
-      "<!doctype html>\n"
-          + "<html lang='en'><head><meta charset='utf-8'><meta name='generator' content='weft'>\n";
+      """
+      <!doctype html>
+      <html lang='en'><head><meta charset='utf-8'><meta name='generator' content='weft'>
+      """;
 
   private static final int LONGEST_SCENARIO = 200_000;
   private static final int MOST_JOBS = 1000;

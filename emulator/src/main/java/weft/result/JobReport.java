@@ -36,54 +36,49 @@ public record JobReport(
       FinishedRun run, JobsWorkload jobs, List<Journal.RankRow> allRanks, Verdict verdict) {
     Map<Integer, Journal.RankRow> byGpu =
         allRanks.stream().collect(Collectors.toMap(Journal.RankRow::rank, Function.identity()));
-    return jobs.members().stream()
-        .map(
-            member -> {
-              WorkloadSpec.Tenant job = member.spec();
-              long startPs = job.start().ps();
-              List<Journal.RankRow> ranks =
-                  job.gpus().stream()
-                      .map(byGpu::get)
-                      .filter(Objects::nonNull)
-                      .map(
-                          row ->
-                              new Journal.RankRow(
-                                  row.rank(),
-                                  row.done(),
-                                  row.finished(),
-                                  Math.max(0, row.finishedPs() - startPs),
-                                  row.spentPs()))
-                      .toList();
-              boolean done =
-                  ranks.size() == job.gpus().size()
-                      && ranks.stream().allMatch(Journal.RankRow::done);
-              long timePs =
-                  done
-                      ? ranks.stream().mapToLong(Journal.RankRow::finishedPs).max().orElse(0)
-                      : Math.max(0, verdict.timePs() - startPs);
-              Figures figures =
-                  new Figures(
-                      member.workload(),
-                      new Attempt.Stage(0, 0, 0, false),
-                      job.gpus().size(),
-                      ranks);
-              return new JobReport(
-                  job.name(),
-                  done ? Result.COMPLETED : verdict.status(),
-                  job.gpus().size(),
-                  job.start().micros(),
-                  new Time(timePs).micros(),
-                  figures.collective(),
-                  figures.flows(
-                      () -> run.unorderedFlows().flatMap(flow -> member.own(flow).stream())),
-                  figures.trace(),
-                  done
-                      ? figures.training(run.plan().scenario().cluster().gpuTflops(), timePs)
-                      : null,
-                  null,
-                  null);
-            })
-        .toList();
+    return jobs.members().stream().map(member -> of(run, member, byGpu, verdict)).toList();
+  }
+
+  private static JobReport of(
+      FinishedRun run,
+      JobsWorkload.Member member,
+      Map<Integer, Journal.RankRow> byGpu,
+      Verdict verdict) {
+    WorkloadSpec.Tenant job = member.spec();
+    long startPs = job.start().ps();
+    List<Journal.RankRow> ranks =
+        job.gpus().stream()
+            .map(byGpu::get)
+            .filter(Objects::nonNull)
+            .map(
+                row ->
+                    new Journal.RankRow(
+                        row.rank(),
+                        row.done(),
+                        row.finished(),
+                        Math.max(0, row.finishedPs() - startPs),
+                        row.spentPs()))
+            .toList();
+    boolean done =
+        ranks.size() == job.gpus().size() && ranks.stream().allMatch(Journal.RankRow::done);
+    long timePs =
+        done
+            ? ranks.stream().mapToLong(Journal.RankRow::finishedPs).max().orElse(0)
+            : Math.max(0, verdict.timePs() - startPs);
+    Figures figures =
+        new Figures(member.workload(), new Attempt.Stage(0, 0, 0, false), job.gpus().size(), ranks);
+    return new JobReport(
+        job.name(),
+        done ? Result.COMPLETED : verdict.status(),
+        job.gpus().size(),
+        job.start().micros(),
+        new Time(timePs).micros(),
+        figures.collective(),
+        figures.flows(() -> run.unorderedFlows().flatMap(flow -> member.own(flow).stream())),
+        figures.trace(),
+        done ? figures.training(run.plan().scenario().cluster().gpuTflops(), timePs) : null,
+        null,
+        null);
   }
 
   /** Set against the same job's report of a run on its own. */

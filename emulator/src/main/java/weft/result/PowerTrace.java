@@ -21,13 +21,14 @@ import weft.plot.Plot;
 import weft.scenario.ClusterSpec;
 import weft.scenario.EnergySpec;
 import weft.scenario.Inventory;
+import weft.units.Time;
 
 /**
  * A run's draw over time. Each part draws its idle share of its rating, and the rest in proportion
  * to the bits that its links move or, for a GPU, the time that it computes.
  */
 final class PowerTrace {
-  private static final double PS_PER_SECOND = 1e12;
+  private static final double PICOJOULES_PER_JOULE = 1e12;
   private static final double FLOPS_PER_EXAFLOP = 1e18;
   private static final double JOULES_PER_KWH = 3.6e6;
 
@@ -69,7 +70,7 @@ final class PowerTrace {
             .filter(part -> part.getKey().joinsGpus())
             .mapToDouble(part -> joules(part.getValue()))
             .sum();
-    double seconds = endPs / PS_PER_SECOND;
+    double seconds = Time.seconds((double) endPs);
     double usd = spec.usd(joules(watts), inventory.total().usd(), seconds);
 
     DoubleSummaryStatistics load = Arrays.stream(watts).summaryStatistics();
@@ -80,7 +81,7 @@ final class PowerTrace {
         byPart,
         deliveredBytes == 0
             ? null
-            : brief(networkJoules * PS_PER_SECOND / Byte.SIZE / deliveredBytes),
+            : brief(networkJoules * PICOJOULES_PER_JOULE / Byte.SIZE / deliveredBytes),
         brief(joules(watts) / seconds / 1e3),
         brief(load.getMax() / 1e3),
         brief((load.getMax() - load.getMin()) / 1e3),
@@ -152,12 +153,12 @@ final class PowerTrace {
   /** The grid begins at the run's mean and the battery half full, as in the midst of a long job. */
   private double[] smoothed(EnergySpec.Battery battery) {
     double[] grid = new double[watts.length];
-    double aimWatts = joules(watts) / endPs * PS_PER_SECOND;
+    double aimWatts = joules(watts) / endPs * Time.SECOND_PS;
     double givenJoules = 0;
     DoubleSummaryStatistics given = new DoubleSummaryStatistics();
     given.accept(0);
     for (int bin = 0; bin < grid.length; bin++) {
-      double seconds = lengthPs(bin) / PS_PER_SECOND;
+      double seconds = Time.seconds((double) lengthPs(bin));
       aimWatts +=
           (watts[bin] - aimWatts)
               * -StrictMath.expm1((double) -lengthPs(bin) / battery.smoothing().ps());
@@ -176,7 +177,7 @@ final class PowerTrace {
 
   private double joules(double[] values) {
     return IntStream.range(0, values.length).mapToDouble(bin -> values[bin] * lengthPs(bin)).sum()
-        / PS_PER_SECOND;
+        / Time.SECOND_PS;
   }
 
   private long lengthPs(int bin) {

@@ -172,7 +172,7 @@ public final class Summary {
           "Step", "%s: %s", Time.ofMicros(training.stepTimeS() * 1e6), training.describeSplit());
       lines.add(
           "Throughput",
-          "%,.0f tokens/s, %.0f TFLOP/s a GPU, MFU %.1f%%; about %.0f GB on a GPU",
+          "%,.0f tokens/s, %.0f TFLOP/s a GPU, MFU %.1f%%; about %.1f GB on a GPU",
           training.tokensPerS(),
           training.tflopsPerGpu(),
           100 * training.mfu(),

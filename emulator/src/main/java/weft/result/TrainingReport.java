@@ -10,6 +10,7 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import weft.training.Training;
+import weft.units.Time;
 import weft.workload.Journal;
 import weft.workload.TimeSplit;
 
@@ -30,11 +31,10 @@ public record TrainingReport(
     double bubbleS,
     double restartS,
     double memoryBytes) {
-  private static final double PS_PER_S = 1e12;
 
   static TrainingReport of(
       Training training, double peakTflops, List<Journal.RankRow> ranks, long endPs) {
-    double share = 1 / PS_PER_S / training.steps() / ranks.size();
+    double share = Time.seconds(1) / training.steps() / ranks.size();
     ToDoubleFunction<ToLongFunction<Journal.RankRow>> meanS =
         ps -> share * ranks.stream().mapToDouble(ps::applyAsLong).sum();
     IntToDoubleFunction spentS = kind -> meanS.applyAsDouble(rank -> rank.spentPs().get(kind));
@@ -43,7 +43,7 @@ public record TrainingReport(
         .forEach(
             kind ->
                 exposedS.merge(TimeSplit.nameOf(kind), spentS.applyAsDouble(kind), Double::sum));
-    double stepS = endPs / PS_PER_S / training.steps();
+    double stepS = Time.seconds((double) endPs) / training.steps();
     double tflops = training.flopsPerStep() / stepS / ranks.size() / 1e12;
     return new TrainingReport(
         stepS,

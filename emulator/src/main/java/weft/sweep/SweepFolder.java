@@ -47,10 +47,10 @@ public final class SweepFolder {
   /** Writes the table and the plot, in place of the last sweep's. */
   public void write(Designs designs) {
     try {
-      Files.writeString(folder.resolve("sweep.csv"), designs.csv());
+      Files.writeString(folder.resolve("sweep.csv"), new DesignTable(designs).csv());
       Files.writeString(
           folder.resolve("sweep.svg"),
-          designs.svg(design -> String.join(", ", design.settings().values())));
+          new DesignPlot(designs).svg(design -> String.join(", ", design.settings().values())));
     } catch (IOException e) {
       throw unwritable(e);
     }

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import weft.device.ChunkSizes;
-import weft.program.Rank;
+import weft.program.Idle;
 import weft.program.RankProgram;
 import weft.scenario.JobPhase;
 import weft.scenario.Scenario;
@@ -24,13 +24,16 @@ public final class JobsWorkload implements Workload {
 
   private static final int NONE = -1;
 
+  /** The chunk size of a medium that no job uses. */
+  private static final int UNUSED = Integer.MAX_VALUE;
+
   private final Topology topology;
   private final List<Member> members = new ArrayList<>();
   private final int[] memberOf;
   private final int[] rankOf;
   private final int switchesPerNode;
   private final List<Demand> demands = new ArrayList<>();
-  private ChunkSizes chunks = new ChunkSizes(Integer.MAX_VALUE, Integer.MAX_VALUE);
+  private ChunkSizes chunks = new ChunkSizes(UNUSED, UNUSED);
 
   /** {@code wholeNodes}: it has its nodes' NVSwitches to itself. */
   public record Member(
@@ -55,16 +58,7 @@ public final class JobsWorkload implements Workload {
     Arrays.fill(memberOf, NONE);
     for (WorkloadSpec.Tenant job : jobs.tenants()) {
       List<Integer> gpus = job.gpus();
-      int width = topology.gpusPerNode();
-      boolean wholeNodes =
-          !topology.isDirect()
-              && gpus.size() % width == 0
-              && IntStream.range(0, gpus.size())
-                  .allMatch(
-                      rank ->
-                          gpus.get(rank)
-                              == topology.nodeOf(gpus.get(rank - rank % width)) * width
-                                  + rank % width);
+      boolean wholeNodes = fillsNodes(gpus);
       Workload alone =
           Workload.of(
               scenario,
@@ -75,18 +69,8 @@ public final class JobsWorkload implements Workload {
       Workload workload =
           alone instanceof FlowWorkload flows ? flows.startingAt(job.start().ps()) : alone;
       Demand demand = workload.demand();
-      // Senders take turns by the chunk, so all have the same, also when one runs alone.
-      ChunkSizes own = workload.chunks(scenario, job.workload(), demand, gpus.size());
-      chunks =
-          new ChunkSizes(
-              Math.min(
-                  chunks.fabricBytes(),
-                  demand.bytes(Medium.FABRIC) > 0 || workload instanceof FlowWorkload
-                      ? own.fabricBytes()
-                      : Integer.MAX_VALUE),
-              Math.min(
-                  chunks.nvlinkBytes(),
-                  demand.bytes(Medium.NVLINK) > 0 ? own.nvlinkBytes() : Integer.MAX_VALUE));
+      lowerChunksTo(
+          workload.chunks(scenario, job.workload(), demand, gpus.size()), workload, demand);
       if (jobs.only().orElse(job.name()).equals(job.name())) {
         for (int rank = 0; rank < gpus.size(); rank++) {
           memberOf[gpus.get(rank)] = members.size();
@@ -96,6 +80,28 @@ public final class JobsWorkload implements Workload {
         demands.add(demand);
       }
     }
+  }
+
+  /** Whether these are whole nodes, each in the order of its GPUs. */
+  private boolean fillsNodes(List<Integer> gpus) {
+    int width = topology.gpusPerNode();
+    return !topology.isDirect()
+        && gpus.size() % width == 0
+        && IntStream.range(0, gpus.size())
+            .allMatch(
+                rank ->
+                    gpus.get(rank)
+                        == topology.nodeOf(gpus.get(rank - rank % width)) * width + rank % width);
+  }
+
+  /** Senders take turns by the chunk, so all jobs have the same, also when one runs alone. */
+  private void lowerChunksTo(ChunkSizes own, Workload workload, Demand demand) {
+    boolean onFabric = demand.bytes(Medium.FABRIC) > 0 || workload instanceof FlowWorkload;
+    boolean onNvLink = demand.bytes(Medium.NVLINK) > 0;
+    chunks =
+        new ChunkSizes(
+            Math.min(chunks.fabricBytes(), onFabric ? own.fabricBytes() : UNUSED),
+            Math.min(chunks.nvlinkBytes(), onNvLink ? own.nvlinkBytes() : UNUSED));
   }
 
   /** Those that run. */
@@ -149,9 +155,7 @@ public final class JobsWorkload implements Workload {
   }
 
   private int nodeOfSwitch(int device) {
-    return topology.kind(device) == DeviceKind.NVSWITCH
-        ? (device - topology.first(DeviceKind.NVSWITCH)) / switchesPerNode
-        : NONE;
+    return topology.kind(device) == DeviceKind.NVSWITCH ? topology.homeNode(device) : NONE;
   }
 
   @Override
@@ -176,26 +180,9 @@ public final class JobsWorkload implements Workload {
 
     ChunkSizes usual = ChunkChoice.choose(scenario, spec, asked, ranks);
     return new ChunkSizes(
-        chunks.fabricBytes() == Integer.MAX_VALUE ? usual.fabricBytes() : chunks.fabricBytes(),
-        chunks.nvlinkBytes() == Integer.MAX_VALUE
+        chunks.fabricBytes() == UNUSED ? usual.fabricBytes() : chunks.fabricBytes(),
+        chunks.nvlinkBytes() == UNUSED
             ? Math.min(chunks.fabricBytes(), usual.nvlinkBytes())
             : chunks.nvlinkBytes());
-  }
-
-  /** The program of a GPU that no job has. */
-  private static final class Idle implements RankProgram {
-    @Override
-    public void onStart(Rank rank) {}
-
-    @Override
-    public void onData(Rank rank, int src, long tag, long bytes, long tailPs) {}
-
-    @Override
-    public void onWake(Rank rank, long token) {}
-
-    @Override
-    public boolean done() {
-      return true;
-    }
   }
 }

@@ -45,7 +45,8 @@ class ReliableLinkTest {
     assertThat(
             ((Parcel.Exchange)
                     Codec.decode(
-                        Codec.encode(new Parcel.Exchange(new Pulse(1, 2, 3, 4), 5, null, events))))
+                        Codec.encode(
+                            new Parcel.Exchange(new Pulse(1, 2, 3, 4), 5, 0, null, events))))
                 .events())
         .isEqualTo(events);
     assertThatThrownBy(() -> Codec.encode(new HashMap<String, String>()))

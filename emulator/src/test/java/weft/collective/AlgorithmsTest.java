@@ -25,6 +25,8 @@ import weft.scenario.ScenarioSource;
 import weft.scenario.WorkloadSpec;
 import weft.topology.ClosShape;
 import weft.topology.Domain;
+import weft.topology.FabricLayout;
+import weft.topology.Graphs;
 import weft.topology.Lattice;
 import weft.topology.RailClos;
 import weft.topology.Topology;
@@ -143,7 +145,8 @@ class AlgorithmsTest {
     Topology topology =
         new RailClos(
             ClosShape.fit(ranks, width, width, Optional.of(3), Optional.empty(), 1),
-            width > 1 ? List.of(2, 1, 3) : List.of());
+            FabricLayout.single(ranks),
+            Graphs.switched(width, width > 1 ? List.of(2, 1, 3) : List.of()));
     return new Request(
         op,
         bytes,

@@ -22,6 +22,8 @@ import weft.result.Result;
 import weft.study.OcsStudy;
 import weft.study.ScaleUpStudy;
 import weft.sweep.Design;
+import weft.sweep.DesignPlot;
+import weft.sweep.DesignTable;
 import weft.sweep.Designs;
 import weft.topology.Topology;
 
@@ -104,8 +106,8 @@ class DesignToolsTest {
     assertThat(designs.rows().runs())
         .extracting(Designs.Row::powerFront)
         .containsExactly(false, true, true, false);
-    assertThat(designs.csv()).contains("'=slow", "'@a");
-    assertThat(texts(designs.svg(Design::run))).contains("=slow<&");
+    assertThat(new DesignTable(designs).csv()).contains("'=slow", "'@a");
+    assertThat(texts(new DesignPlot(designs).svg(Design::run))).contains("=slow<&");
   }
 
   @ParameterizedTest

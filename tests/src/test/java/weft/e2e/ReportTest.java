@@ -57,6 +57,11 @@ class ReportTest {
               "Scenario");
       assertThat(browser.findElement(By.cssSelector("#diagnosis tr")).getText())
           .contains("pfc-pause-storm", "gpu/5", "network.pfc.watchdog");
+      assertThat(
+              browser
+                  .findElement(By.cssSelector("rect[stroke] title"))
+                  .getDomProperty("textContent"))
+          .startsWith("gpu/5:");
       assertThat(browser.findElements(By.tagName("svg")))
           .hasSize(5)
           .allMatch(svg -> svg.getSize().getHeight() > 50);
