@@ -141,7 +141,7 @@ final class ShardEntity {
     Shard shard =
         new Shard(
             plan,
-            new Partition(plan.topology(), shards),
+            new Partition(plan, shards),
             self,
             setup.live(),
             (name, device) ->

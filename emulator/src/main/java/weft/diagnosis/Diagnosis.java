@@ -51,7 +51,7 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
               run.cycle().get(0) + ":" + run.cycle().get(1),
               (double) run.endPs(),
               "it waits on a cycle of " + (run.cycle().size() - 1) + " full buffers");
-      return new Diagnosis(idealPs, List.of(finding(stuck, run.endPs())));
+      return new Diagnosis(idealPs, List.of(finding(stuck, run)));
     }
     faults.losses(wirePs).forEach(gap::take);
     bypass.ifPresent(gap::take);
@@ -86,7 +86,7 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
             .filter(loss -> loss.ps() >= LEAST_SHARE * run.endPs())
             .sorted(Comparator.comparingDouble(loss -> -loss.ps()))
             .limit(MOST_FINDINGS)
-            .map(loss -> finding(loss, run.endPs()))
+            .map(loss -> finding(loss, run))
             .toList());
   }
 
@@ -215,12 +215,12 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
     };
   }
 
-  private static Finding finding(Loss loss, long endPs) {
+  private static Finding finding(Loss loss, Evidence run) {
     return new Finding(
         Words.of(loss.cause()),
         loss.target(),
-        Math.floor(1e4 * loss.ps() / Math.max(1, endPs)) / 1e4,
+        Math.floor(1e4 * loss.ps() / Math.max(1, run.endPs())) / 1e4,
         loss.detail(),
-        loss.cause().advice);
+        new Advice(run.scenario()).against(loss.cause()));
   }
 }

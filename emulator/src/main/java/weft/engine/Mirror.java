@@ -26,9 +26,8 @@ record Mirror(Topology topology, int rails, SortedMap<Integer, Device> devices) 
 
   /** The ports of a device that are plugged in. */
   List<Image> portsOf(int device) {
-    boolean onRail = rails > 1 && railOf(device) != SHARED;
-    List<Port> ports =
-        Objects.requireNonNull(devices.get(onRail ? twinOf(device) : device)).ports();
+    boolean onRail = rails > 1 && railOf(topology, rails, device) != SHARED;
+    List<Port> ports = Objects.requireNonNull(devices.get(twinOf(topology, rails, device))).ports();
     List<Image> images = new ArrayList<>();
     for (Port port : ports) {
       if (rails == 1) {
@@ -37,10 +36,10 @@ record Mirror(Topology topology, int rails, SortedMap<Integer, Device> devices) 
         images.add(
             new Image(
                 device, port.index(), topology.plugged(device, port.index()).peer(), port, 1));
-      } else if (railOf(port.peer()) == SHARED) {
+      } else if (railOf(topology, rails, port.peer()) == SHARED) {
         images.add(new Image(device, port.index(), port.peer(), port, rails));
       } else {
-        int twin = twinOf(port.peer());
+        int twin = twinOf(topology, rails, port.peer());
         Port counters =
             ports.stream().filter(other -> other.peer() == twin).findFirst().orElse(port);
         images.add(new Image(device, port.index(), port.peer(), counters, 1));
@@ -62,16 +61,16 @@ record Mirror(Topology topology, int rails, SortedMap<Integer, Device> devices) 
     return rails == 1 ? own : Meters.sum(Collections.nCopies(rails, own), 0);
   }
 
-  private int railOf(int device) {
+  /** The GPU or leaf in the same place on the first rail. Any other device is its own twin. */
+  static int twinOf(Topology topology, int rails, int device) {
+    return rails == 1 ? device : device - Math.max(0, railOf(topology, rails, device));
+  }
+
+  private static int railOf(Topology topology, int rails, int device) {
     return switch (topology.kind(device)) {
       case GPU -> device % rails;
       case LEAF -> topology.plugged(device, 0).peer() % rails;
       default -> SHARED;
     };
-  }
-
-  /** The GPU or leaf in the same place on the first rail. */
-  private int twinOf(int device) {
-    return device - railOf(device);
   }
 }

@@ -3,6 +3,7 @@ package weft.engine;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.stream.IntStream;
+import weft.plan.RunPlan;
 import weft.topology.DeviceKind;
 import weft.topology.Topology;
 
@@ -19,7 +20,9 @@ public final class Partition {
   private final short[] shardOf;
   private final int[] indexInGroup;
 
-  public Partition(Topology topology, int shards) {
+  public Partition(RunPlan plan, int shards) {
+    Topology topology = plan.topology();
+    int rails = plan.mirroredRails();
     this.shards = shards;
     firstSwitch = topology.first(DeviceKind.LEAF);
     shardOf = new short[topology.devices()];
@@ -34,7 +37,8 @@ public final class Partition {
       if (device == firstSwitch) {
         Arrays.fill(sizes, 0);
       }
-      int shard = topology.homeNode(device) / unitNodes % shards;
+      // A mirrored device is read from its twin, so the two stay together.
+      int shard = topology.homeNode(Mirror.twinOf(topology, rails, device)) / unitNodes % shards;
       shardOf[device] = (short) shard;
       indexInGroup[device] = sizes[shard]++;
     }

@@ -72,7 +72,7 @@ final class Studio {
     Shard shard =
         new Shard(
             plan.under(excerpt.faults()),
-            new Partition(plan.topology(), 1),
+            new Partition(plan, 1),
             0,
             false,
             (name, device) -> {

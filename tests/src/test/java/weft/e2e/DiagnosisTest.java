@@ -139,6 +139,14 @@ class DiagnosisTest {
         .isBetween(0.95, 1.0);
   }
 
+  @Test
+  void theAdviceMovesOnOnceItIsTaken() {
+    String storm = FLOWS + "faults = [{ at = 0, type = pause-storm, for = 1ms, target = gpu/5 }]";
+    assertThat(Runs.run(storm).diagnosis().get(0).advice()).startsWith("Set network.pfc.watchdog");
+    assertThat(Runs.run(storm, "network.pfc.watchdog=100us").diagnosis().get(0).advice())
+        .startsWith("Replace the NIC");
+  }
+
   private static String first(Result result) {
     return result.diagnosis().get(0).cause() + " " + result.diagnosis().get(0).target();
   }

@@ -40,7 +40,7 @@ class FormatOneTest {
         new ObjectMapper().readTree(folder.resolve(StoredRun.RESULT).toFile()));
     assertThat(Report.write(run))
         .content()
-        .contains(run.result().digest(), "The fabric", "Timeline");
+        .contains(run.result().digest(), "Diagnosis", "Timeline");
     assertThat(Perfetto.of(run)).contains("rank 0");
     assertThat(Design.read(folder).capexUsd()).isPositive();
 

@@ -112,7 +112,7 @@ class InjectionTest {
     Scenario amended = Amendments.repair(Amendments.inject(scenario, FAULTS.get(0), 1000), 1, 5000);
     assertThat(amended.faults()).extracting(Fault::endPs).containsExactly(Time.NEVER_PS, 6000L);
     assertThatThrownBy(() -> Amendments.repair(amended, 0, 9000))
-        .hasMessageContaining("comes from an imported file");
+        .hasMessageContaining("was there before the run began");
   }
 
   @ParameterizedTest

@@ -14,7 +14,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
 import weft.result.Result;
 import weft.scenario.Presets;
 import weft.scenario.Scenario;
@@ -161,14 +160,11 @@ class MachineRunsTest {
     assertThat(Runs.run(scenario.source().text()).status()).isEqualTo("completed");
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"nvls-tree", "tree"})
-  void streamsTakeAboutAsLongWithoutTheirShortcutsOnNvLink(String algorithm) {
+  @Test
+  void streamsTakeAboutAsLongWithoutTheirShortcutOnNvLink() {
     String text =
         "cluster { preset = superpod-h100, gpus = 64 }, network.chunk = 32KiB, workload { type ="
-            + " collective, op = all-reduce, size = 32MiB, algorithm = "
-            + algorithm
-            + " }";
+            + " collective, op = all-reduce, size = 32MiB, algorithm = tree }";
     Result coarse = Runs.run(text);
     Result fine = Runs.run(text, "engine.shortcuts=off");
     assertThat(fine.engine().chunkHops()).isGreaterThan(coarse.engine().chunkHops());

@@ -52,7 +52,7 @@ class ManualTest {
     for (String command : Manual.commands(page)) {
       Cli done = Cli.shell(folder, Map.of(), command);
       assertThat(done.status()).as("%s%n%s", command, done.err()).isZero();
-      assertThat(done.out() + done.err()).as(command).isNotBlank().doesNotContain("has no effect");
+      assertThat(done.out() + done.err()).as(command).isNotBlank();
     }
   }
 

@@ -32,7 +32,7 @@ class MirroredRailsTest {
   @ParameterizedTest
   @CsvSource({
     "colossus, nvls-tree, 256MiB, 1",
-    "superpod-h100, nvls-tree, 64MiB, 1",
+    "superpod-h100, nvls-tree, 64MiB, 2",
     "colossus, tree, 64MiB, 2",
     "superpod-a100, tree, 16MiB, 2"
   })
@@ -74,10 +74,12 @@ class MirroredRailsTest {
     assertThat(RunPlan.of(Runs.read(SUM, List.of(), change)).mirroredRails()).isEqualTo(1);
   }
 
-  @Test
-  void threadsAndWatchingChangeNothing() {
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3, 7})
+  void threadsAndWatchingChangeNothing(int threads) {
     Scenario scenario = Runs.read(SUM, List.of());
-    Outcome watched = Runs.start(scenario, 3, true, new RunRequest.Listener() {}).outcome().join();
+    Outcome watched =
+        Runs.start(scenario, threads, true, new RunRequest.Listener() {}).outcome().join();
     assertThat(new FinishedRun(RunPlan.of(scenario), watched, Duration.ZERO).result())
         .usingRecursiveComparison()
         .ignoringFields("engine")
