@@ -52,6 +52,8 @@ record Advice(Scenario scenario) {
     return switch (cause) {
       case RECONFIGURATION -> "Shorten cluster.ocs.link-up, or change the shape less often.";
       case SOFTWARE -> "Try another workload.protocol or workload.algorithm.";
+      case EXPOSED_COMMUNICATION ->
+          "Raise cluster.link-speed, or let more of the trace's traffic run beside its compute.";
       case PIPELINE_BUBBLE ->
           "Raise workload.global-batch or workload.interleave, or lower workload.pp.";
       case TENSOR_COMMUNICATION -> "Lower workload.tp, and keep it within a node.";

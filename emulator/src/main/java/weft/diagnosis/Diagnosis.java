@@ -171,6 +171,16 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
   }
 
   private static List<Loss> rest(Evidence run, double leftPs) {
+    if (run.scenario().workload() instanceof WorkloadSpec.Recorded
+        && run.waitsPs().isEmpty()
+        && run.computePs() >= LEAST_CONGESTION * run.endPs()) {
+      return List.of(
+          new Loss(
+              Cause.EXPOSED_COMMUNICATION,
+              Loss.NOBODY,
+              leftPs,
+              "GPUs waited for sends and collectives that no compute hid"));
+    }
     if (run.waitsPs().isEmpty()) {
       boolean throttled =
           !(run.scenario().network().congestion() instanceof CongestionSpec.Off)

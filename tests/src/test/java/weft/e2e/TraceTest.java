@@ -57,6 +57,25 @@ class TraceTest {
   @TempDir Path folder;
 
   @Test
+  void aTraceThatWaitsForItsTrafficIsToldSo() {
+    assertThat(finish(read(NODE, "goal", PING_PONG)).diagnosis().get(0).cause())
+        .isEqualTo("exposed-communication");
+  }
+
+  @Test
+  void simAisLargeSampleRunsOnAsManyGpusAsThereAre() throws IOException {
+    Path file = Runs.sharedData("simai").resolve("workload_analytical.txt");
+    Result result =
+        finish(
+            Runs.read(
+                "cluster { preset = superpod-h100, gpus = 32 }, workload { type = trace, format ="
+                    + " aicb, file = t }",
+                List.of(new TextFile("t", Files.readString(file)))));
+    assertThat(result.trace().ranks()).isEqualTo(32);
+    assertThat(result.trace().finished()).isEqualTo(result.trace().tasks());
+  }
+
+  @Test
   void aChakraAllReduceIsTheSameAsAScenarios() throws IOException {
     Result traced = finish(sample("chakra", "chakra/all_reduce_8", "all_reduce"));
     Result written =
