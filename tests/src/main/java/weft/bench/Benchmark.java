@@ -44,6 +44,7 @@ public final class Benchmark {
       case "all" -> marks.all();
       case "small" -> marks.small();
       case "scaling" -> marks.scaling();
+      case "training" -> marks.training();
       case "million" -> marks.million();
       case "colossus" -> watch.weft("colossus", watch.example("colossus"), rest);
       case "colossus-jvms" -> benchmark.compareJvms();

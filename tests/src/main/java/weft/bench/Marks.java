@@ -23,6 +23,7 @@ record Marks(Stopwatch watch, Optional<Path> htsim) {
   private static final long FLOW_BYTES = 10_000_000;
   private static final String WHOLE = "--set engine.shortcuts=off";
   private static final String TENTH = WHOLE + " --set cluster.gpus=10000";
+  private static final String COLOSSUS = "--set cluster.preset=colossus --set cluster.gpus=100000";
   private static final int GPUS = 100_000;
 
   void all() throws IOException, InterruptedException {
@@ -91,6 +92,28 @@ record Marks(Stopwatch watch, Optional<Path> htsim) {
             }
             """);
     say("A step of GPT-13B on 128 GPUs takes %.1f s", watch.median("GPT-13B", gpt, "").seconds());
+  }
+
+  void training() throws IOException, InterruptedException {
+    watch.weft("Llama 3 405B, 16,384 GPUs", watch.example("llama3-405b"), "");
+    watch.weft("Llama 3 405B, Colossus", watch.example("llama3-campaign"), COLOSSUS);
+    watch.weft(
+        "Mixtral, 64 GPUs",
+        watch.write(
+            "moe.conf",
+            """
+            cluster { preset = superpod-h100, gpus = 64 }
+            workload {
+              type = training, model = mixtral-8x7b, sequence = 4096, global-batch = 256, pp = 4, ep = 8
+            }
+            """),
+        "");
+    for (String options : List.of("", COLOSSUS)) {
+      Measured run = watch.campaign(watch.example("llama3-campaign"), options);
+      say(
+          "The campaign on %,d GPUs takes %.0f s and %.1f GiB",
+          run.result().get("gpus").asInt(), run.seconds(), run.gibibytes());
+    }
   }
 
   void million() throws IOException, InterruptedException {

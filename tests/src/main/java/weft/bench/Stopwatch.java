@@ -57,7 +57,7 @@ record Stopwatch(Path root, Path scratch) {
 
   Measured weft(String label, Path scenario, List<String> options)
       throws IOException, InterruptedException {
-    Measured run = measure(command(scenario, options));
+    Measured run = measure(command("run", scenario, options));
     System.out.printf(
         Locale.ROOT,
         "%-34s %8.1f %9d %9.0f %12.0f %11.0f  %s%n",
@@ -69,6 +69,10 @@ record Stopwatch(Path root, Path scratch) {
         run.engine("chunk_hops") / run.seconds(),
         run.result().get("digest").asText());
     return run;
+  }
+
+  Measured campaign(Path scenario, String options) throws IOException, InterruptedException {
+    return measure(command("campaign", scenario, words(options)));
   }
 
   /** The one in the middle of three, for a run that is short enough to be noisy. */
@@ -110,7 +114,7 @@ record Stopwatch(Path root, Path scratch) {
   long liveHeapBytes(Path scenario, String options) throws IOException, InterruptedException {
     Path progress = scratch.resolve("progress.txt");
     ProcessBuilder builder =
-        new ProcessBuilder(command(scenario, words(options)))
+        new ProcessBuilder(command("run", scenario, words(options)))
             .redirectOutput(ProcessBuilder.Redirect.DISCARD)
             .redirectError(progress.toFile());
     builder.environment().merge("JAVA_OPTS", " -Dweft.terminal=true", String::concat);
@@ -139,9 +143,9 @@ record Stopwatch(Path root, Path scratch) {
     }
   }
 
-  private List<String> command(Path scenario, List<String> options) {
+  private List<String> command(String verb, Path scenario, List<String> options) {
     return Stream.concat(
-            Stream.of(root.resolve("weft").toString(), "run", scenario.toString(), "--json"),
+            Stream.of(root.resolve("weft").toString(), verb, scenario.toString(), "--json"),
             options.stream())
         .toList();
   }
