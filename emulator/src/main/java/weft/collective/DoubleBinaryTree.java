@@ -18,7 +18,7 @@ final class DoubleBinaryTree implements Algorithm {
 
   @Override
   public Schedule schedule(Request request) {
-    return new Trees(request, new BinaryTrees(request.nodes() - 1), false);
+    return new Trees(request, new BinaryTrees(request.nodes() - 1));
   }
 
   @Override
@@ -39,11 +39,8 @@ final class DoubleBinaryTree implements Algorithm {
   /**
    * Each tree has a lane for each direction in use. In an all-reduce the root turns one into the
    * other.
-   *
-   * @param rootsTurn whether each rail's root lies as far from its NIC as rank 0 does from the last
-   *     rail's
    */
-  private record Trees(Request request, BinaryTrees trees, boolean rootsTurn) implements Schedule {
+  private record Trees(Request request, BinaryTrees trees) implements Schedule {
     @Override
     public int lanes() {
       return 2 * request.channels() * directions();
@@ -91,18 +88,10 @@ final class DoubleBinaryTree implements Algorithm {
       }
     }
 
-    /**
-     * Only the roots differ between the rails. The last rail's takes longest, so all take its
-     * place.
-     */
     @Override
     public Optional<Schedule> onFirstRail() {
       return directions() == 2 && request.channels() == request.width()
-          ? FirstRail.of(
-              new Trees(request, trees, true),
-              request,
-              lanes() / request.width(),
-              2 * request.channels())
+          ? FirstRail.of(this, request, lanes() / request.width(), 2 * request.channels())
           : Optional.empty();
     }
 
@@ -138,11 +127,12 @@ final class DoubleBinaryTree implements Algorithm {
       return node * request.width() + treeIndex / 2 % request.ranksIn(node);
     }
 
+    /**
+     * An all-reduce has no root to serve, so across nodes each of its trees ends at a NIC's GPU.
+     */
     private int chainStart(int node, int treeIndex) {
-      if (node > 0) {
-        return gateway(node, treeIndex);
-      }
-      return rootsTurn ? neighbour(gateway(0, treeIndex), 1) : 0;
+      boolean rooted = request.op() != Operation.ALL_REDUCE || request.nodes() == 1;
+      return node == 0 && rooted ? 0 : gateway(node, treeIndex);
     }
 
     private int neighbour(int rank, int direction) {

@@ -21,7 +21,7 @@ import weft.workload.TraceWorkload;
  */
 public record Forecast(double payloadBytes, double chunkHops, double heapBytes) {
   /** Measured on two cores at 100,000 GPUs: between that of trees and of lock-step algorithms. */
-  private static final double CHUNK_HOPS_PER_THREAD_SECOND = 3e5;
+  private static final double CHUNK_HOPS_PER_THREAD_SECOND = 4.5e5;
 
   /** About what the excerpts of a large training job take. */
   private static final double REHEARSED_HOPS = 5e7;

@@ -88,7 +88,9 @@ public final class Benchmark {
   }
 
   private void compareFaults() throws IOException, InterruptedException {
-    Measured healthy = watch.weft("colossus", watch.example("colossus"), List.of());
+    // On every rail, as a run with faults is.
+    Measured healthy =
+        watch.weft("colossus", watch.example("colossus"), "--set engine.whole-hops=1000000000");
     Measured faulty =
         watch.weft(
             "colossus, 1% of links down",

@@ -34,6 +34,7 @@ class MirroredRailsTest {
     "colossus, nvls-tree, 256MiB, 1",
     "superpod-h100, nvls-tree, 64MiB, 2",
     "colossus, tree, 64MiB, 2",
+    "superpod-h100, tree, 1GiB, 2",
     "superpod-a100, tree, 16MiB, 2"
   })
   void oneRailTakesAsLongAsAll(String preset, String algorithm, String size, double percent) {
