@@ -135,7 +135,7 @@ public record RunPlan(
   private boolean isLargeOnLikeRails() {
     return demands.size() == 1
         && workload instanceof CollectiveWorkload collective
-        && collective.plan().schedule().onFirstRail().isPresent()
+        && collective.plan().keepsRailsApart()
         && collective.spec().repeat().isPresent()
         && demands.get(0).chunkHops(topology(), chunks())
             > scenario.engine().wholeHops().orElse(WHOLE_HOPS);

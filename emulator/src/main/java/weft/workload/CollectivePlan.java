@@ -20,6 +20,7 @@ import weft.scenario.ClusterSpec;
 import weft.scenario.Extensions;
 import weft.scenario.JobPhase;
 import weft.scenario.NcclSpec;
+import weft.scenario.Protocol;
 import weft.scenario.Scenario;
 import weft.scenario.WorkloadSpec;
 import weft.topology.Domain;
@@ -51,6 +52,16 @@ public record CollectivePlan(
         scenario.phases().get(0),
         scenario,
         Seating.whole(scenario.cluster().topology(), scenario.ranks(), false));
+  }
+
+  /**
+   * Whether its rails do the same, and hardly slow each other. A plain tree does so only under the
+   * protocols that leave slack: at full speed, chance meetings at the spines cost it up to 9%.
+   */
+  public boolean keepsRailsApart() {
+    return schedule.onFirstRail().isPresent()
+        && (algorithm != AlgorithmName.TREE
+            || nccl.filter(choice -> choice.protocol() != Protocol.SIMPLE).isPresent());
   }
 
   private static Request.Features features(

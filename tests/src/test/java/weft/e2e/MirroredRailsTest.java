@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -34,7 +35,7 @@ class MirroredRailsTest {
     "colossus, nvls-tree, 256MiB, 1",
     "superpod-h100, nvls-tree, 64MiB, 2",
     "colossus, tree, 64MiB, 2",
-    "superpod-h100, tree, 1GiB, 2",
+    "superpod-h100, nvls-tree, 1GiB, 1",
     "superpod-a100, tree, 16MiB, 2"
   })
   void oneRailTakesAsLongAsAll(String preset, String algorithm, String size, double percent) {
@@ -50,6 +51,22 @@ class MirroredRailsTest {
         .isCloseTo((double) all.bytes().delivered(), withinPercentage(0.01));
     assertThat(one.energy().joules()).isCloseTo(all.energy().joules(), withinPercentage(percent));
     assertThat(7 * one.engine().chunkHops()).isLessThan(all.engine().chunkHops());
+  }
+
+  @Test
+  void aTreeThatFillsItsLinksHasAllEmulated() {
+    assertThat(
+            Stream.of("simple", "ll128")
+                .map(
+                    protocol ->
+                        RunPlan.of(
+                                Runs.read(
+                                    SUM,
+                                    List.of(),
+                                    "workload.algorithm=tree",
+                                    "workload.protocol=" + protocol))
+                            .mirroredRails()))
+        .containsExactly(1, 8);
   }
 
   @Test
