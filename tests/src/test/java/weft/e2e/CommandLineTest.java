@@ -18,6 +18,14 @@ class CommandLineTest {
   @TempDir private Path folder;
 
   @Test
+  void theReadmesFirstCommandPrintsAnAllReduce() throws Exception {
+    String command = Manual.commands("README.md").get(0);
+    Cli cli = Cli.weft(folder, command.substring("./weft ".length()).replaceFirst(" *#.*", ""));
+    assertThat(cli.status()).isZero();
+    assertThat(cli.out()).contains("all-reduce", "completed", "busbw");
+  }
+
+  @Test
   void aRunFolderReplaysToTheSameResultAndIsNeverOverwritten() throws Exception {
     Files.writeString(folder.resolve("f.cm"), Runs.incast(1, 3, 100_000));
     Files.writeString(

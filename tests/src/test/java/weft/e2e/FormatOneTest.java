@@ -41,6 +41,10 @@ class FormatOneTest {
     assertThat(Report.write(run))
         .content()
         .contains(run.result().digest(), "Diagnosis", "Timeline");
+    // That job stays within one node, so no port of a fabric sent anything.
+    if (!name.equals("training")) {
+      assertThat(folder.resolve(Report.FILE)).content().contains("The fabric");
+    }
     assertThat(Perfetto.of(run)).contains("rank 0");
     assertThat(Design.read(folder).capexUsd()).isPositive();
 

@@ -53,6 +53,10 @@ class ManualTest {
       Cli done = Cli.shell(folder, Map.of(), command);
       assertThat(done.status()).as("%s%n%s", command, done.err()).isZero();
       assertThat(done.out() + done.err()).as(command).isNotBlank();
+      // The lab on InfiniBand explains its one warning.
+      if (!command.contains("flow-control=credits")) {
+        assertThat(done.err()).as(command).doesNotContain("has no effect");
+      }
     }
   }
 
