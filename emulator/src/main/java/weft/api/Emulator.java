@@ -4,8 +4,6 @@ import weft.cluster.Member;
 import weft.cluster.Membership;
 import weft.cluster.Workmeter;
 import weft.input.BadInputException;
-import weft.plan.Forecast;
-import weft.plan.RunPlan;
 import weft.result.FinishedRun;
 import weft.scenario.Scenario;
 
@@ -37,9 +35,11 @@ public final class Emulator implements AutoCloseable {
   public RunResult run(Experiment experiment) {
     try {
       Scenario scenario = experiment.read();
-      FinishedRun run = finish(scenario);
+      FinishedRun run = FinishedRun.on(member, scenario);
       return new RunResult(
-          run, run.result().againstAlone(job -> finish(scenario.withOnlyJob(job)).result()));
+          run,
+          run.result()
+              .againstAlone(job -> FinishedRun.on(member, scenario.withOnlyJob(job)).result()));
     } catch (BadInputException e) {
       throw new ScenarioException(e);
     }
@@ -49,12 +49,5 @@ public final class Emulator implements AutoCloseable {
   @Override
   public void close() {
     member.close();
-  }
-
-  private FinishedRun finish(Scenario scenario) {
-    RunPlan plan = RunPlan.of(scenario);
-    long heapBytes = Runtime.getRuntime().maxMemory();
-    Forecast.of(plan).requireFit(scenario.source().name(), 1, heapBytes, Long.MAX_VALUE);
-    return FinishedRun.on(member, plan, Runtime.getRuntime().availableProcessors());
   }
 }

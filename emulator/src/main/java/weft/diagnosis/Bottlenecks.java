@@ -160,23 +160,32 @@ final class Bottlenecks {
   }
 
   private Optional<Loss> spreading() {
-    boolean pauses = run.scenario().network().flowControl() == NetworkSpec.FlowControlMode.PFC;
+
     return critical.stream()
         .filter(this::wasHeldBack)
         .max(Comparator.comparingLong(PortRow::stoppedPs))
-        // What only waits for a GPU's own link would have waited there anyway.
-        .filter(victim -> run.lastFlow().isPresent() || !run.isAtEdge(rootOf(victim)))
-        .map(
-            victim ->
-                new Loss(
-                    pauses ? Cause.PFC_SPREADING : Cause.BACK_PRESSURE,
-                    isHot(rootOf(victim)) ? run.linkOf(rootOf(victim)) : Loss.NOBODY,
-                    (double) victim.stoppedPs(),
-                    (isHot(rootOf(victim))
-                            ? "its queue stopped " + run.linkOf(victim)
-                            : "short queues everywhere stopped links")
-                        + " for "
-                        + Loss.time((double) victim.stoppedPs())));
+        .flatMap(this::spreadingTo);
+  }
+
+  private Optional<Loss> spreadingTo(PortRow victim) {
+    PortRow root = rootOf(victim);
+    // What only waits for a GPU's own link would have waited there anyway.
+    if (run.lastFlow().isEmpty() && run.isAtEdge(root)) {
+      return Optional.empty();
+    }
+    boolean pauses = run.scenario().network().flowControl() == NetworkSpec.FlowControlMode.PFC;
+    boolean hot = isHot(root);
+    double stoppedPs = (double) victim.stoppedPs();
+    return Optional.of(
+        new Loss(
+            pauses ? Cause.PFC_SPREADING : Cause.BACK_PRESSURE,
+            hot ? run.linkOf(root) : Loss.NOBODY,
+            stoppedPs,
+            (hot
+                    ? "its queue stopped " + run.linkOf(victim)
+                    : "short queues everywhere stopped links")
+                + " for "
+                + Loss.time(stoppedPs)));
   }
 
   /** Downstream from a port, the first that queued without being held back itself. */

@@ -3,8 +3,6 @@ package weft.measure;
 import java.util.List;
 import java.util.Objects;
 import weft.cluster.Member;
-import weft.plan.Forecast;
-import weft.plan.RunPlan;
 import weft.result.FinishedRun;
 import weft.result.Result;
 import weft.scenario.Scenario;
@@ -47,10 +45,7 @@ public final class Bench {
 
   /** The result of any scenario, however it ends. */
   public Result run(Scenario scenario) {
-    RunPlan plan = RunPlan.of(scenario);
-    Forecast.of(plan)
-        .requireFit(scenario.source().name(), 1, Runtime.getRuntime().maxMemory(), Long.MAX_VALUE);
-    return FinishedRun.on(member, plan, Runtime.getRuntime().availableProcessors()).result();
+    return FinishedRun.on(member, scenario).result();
   }
 
   /** The result of a scenario that has to complete. */

@@ -86,38 +86,25 @@ public final class Perfetto {
   private void addFlow(CSVRecord row) {
     if (flows++ < MOST_FLOWS) {
       double startUs = StoredRun.number(row, "start_us");
-      String name = "from gpu/" + row.get("src");
       events.add(
-          ImmutableMap.of(
-              "ph",
-              "b",
-              "cat",
-              "flow",
-              "id",
-              flows,
-              "name",
-              name,
-              "pid",
-              FLOWS,
-              "ts",
-              startUs,
-              "args",
-              ImmutableMap.of("to", row.get("dst"), "bytes", StoredRun.number(row, "bytes"))));
-      events.add(
-          ImmutableMap.of(
-              "ph",
-              "e",
-              "cat",
-              "flow",
-              "id",
-              flows,
-              "name",
-              name,
-              "pid",
-              FLOWS,
-              "ts",
-              startUs + StoredRun.number(row, "fct_us")));
+          flowEvent("b", row, startUs)
+              .put(
+                  "args",
+                  ImmutableMap.of("to", row.get("dst"), "bytes", StoredRun.number(row, "bytes")))
+              .buildOrThrow());
+      events.add(flowEvent("e", row, startUs + StoredRun.number(row, "fct_us")).buildOrThrow());
     }
+  }
+
+  /** Perfetto pairs a beginning with its end by all of these but the time. */
+  private ImmutableMap.Builder<String, Object> flowEvent(String phase, CSVRecord row, double atUs) {
+    return ImmutableMap.<String, Object>builder()
+        .put("ph", phase)
+        .put("cat", "flow")
+        .put("id", flows)
+        .put("name", "from gpu/" + row.get("src"))
+        .put("pid", FLOWS)
+        .put("ts", atUs);
   }
 
   private void name(String what, int process, int thread, String name) {

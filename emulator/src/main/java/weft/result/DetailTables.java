@@ -71,11 +71,12 @@ public record DetailTables(Path folder, FinishedRun run, Result result) {
                           micros(Time.ofMicros(job.startUs()).ps()),
                           micros(Time.ofMicros(job.timeUs()).ps()))));
     }
-    if (run.spans().findAny().isPresent()) {
+    List<Journal.SpanRow> spans = run.spans().toList();
+    if (!spans.isEmpty()) {
       table(
           "spans.csv",
           "rank,doing,from_us,to_us",
-          run.spans()
+          spans.stream()
               .map(
                   span ->
                       List.of(

@@ -18,7 +18,9 @@ import weft.event.Meters;
 import weft.event.Tally;
 import weft.fault.Health;
 import weft.job.Job;
+import weft.plan.Forecast;
 import weft.plan.RunPlan;
+import weft.scenario.Scenario;
 import weft.units.Time;
 import weft.workload.JobsWorkload;
 import weft.workload.Journal;
@@ -32,6 +34,14 @@ import weft.workload.Workload;
  * changes.
  */
 public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
+
+  /** Runs a scenario on all cores of a member's own JVM, unless it would not fit in the heap. */
+  public static FinishedRun on(Member member, Scenario scenario) {
+    RunPlan plan = RunPlan.of(scenario);
+    Forecast.of(plan)
+        .requireFit(scenario.source().name(), 1, Runtime.getRuntime().maxMemory(), Long.MAX_VALUE);
+    return on(member, plan, Runtime.getRuntime().availableProcessors());
+  }
 
   /** Runs a plan to its end on a member's own JVM, with at most so many threads. */
   public static FinishedRun on(Member member, RunPlan plan, int threads) {
@@ -70,7 +80,8 @@ public record FinishedRun(RunPlan plan, Outcome outcome, Duration wallTime) {
         workload instanceof JobsWorkload own ? JobReport.of(this, own, ranks, verdict) : null;
     List<Result.FaultReport> faults =
         new FaultTimeline(plan.scenario(), job, tolls(), verdict.timePs()).reports();
-    Diagnosis diagnosis = new Inquest(this, job, verdict, tally).diagnose(faults, training, jobs);
+    Diagnosis diagnosis =
+        new Inquest(this, job, verdict, tally, ranks).diagnose(faults, training, jobs);
     return new Result(
         Result.FORMAT,
         verdict.status(),

@@ -25,7 +25,8 @@ import weft.workload.TimeSplit;
 import weft.workload.TraceWorkload;
 
 /** Gathers from a finished run what its {@link Diagnosis} is drawn from. */
-record Inquest(FinishedRun run, Job job, Verdict verdict, Tally tally) {
+record Inquest(
+    FinishedRun run, Job job, Verdict verdict, Tally tally, List<Journal.RankRow> ranks) {
   Diagnosis diagnose(
       List<Result.FaultReport> faults,
       @Nullable TrainingReport training,
@@ -47,7 +48,7 @@ record Inquest(FinishedRun run, Job job, Verdict verdict, Tally tally) {
             .orElse(0L);
     Optional<CollectiveWorkload> collective =
         attempt.workload() instanceof CollectiveWorkload own ? Optional.of(own) : Optional.empty();
-    long repetitions = run.ranks().stream().mapToLong(Journal.RankRow::finished).min().orElse(0);
+    long repetitions = ranks.stream().mapToLong(Journal.RankRow::finished).min().orElse(0);
     return Diagnosis.of(
         new Evidence(
             run.plan().scenario(),
@@ -75,7 +76,7 @@ record Inquest(FinishedRun run, Job job, Verdict verdict, Tally tally) {
   private int computingRanks() {
     return job.current().workload() instanceof TraceWorkload own
         ? own.trace().ranks()
-        : Math.max(1, run.ranks().size());
+        : Math.max(1, ranks.size());
   }
 
   private Flow onGpus(Journal.FlowRow row) {

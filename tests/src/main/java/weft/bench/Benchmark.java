@@ -1,8 +1,6 @@
 package weft.bench;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -66,7 +64,7 @@ public final class Benchmark {
                   + name
                   + (gpus == null ? "" : ", cluster.gpus = " + gpus)
                   + ", workload { type = collective, op = all-reduce, size = 64MiB }");
-      JsonNode result = new ObjectMapper().readTree(watch.weft(name, scenario, List.of()).out());
+      JsonNode result = watch.weft(name, scenario, List.of()).result();
       System.out.printf(
           Locale.ROOT,
           "  %,d GPUs, %s: %,.0f us%n",
@@ -78,10 +76,11 @@ public final class Benchmark {
 
   private void compareJvms() throws IOException, InterruptedException {
     JsonNode one =
-        withoutEngine(watch.weft("colossus, 1 JVM", watch.example("colossus"), List.of()));
+        watch.weft("colossus, 1 JVM", watch.example("colossus"), List.of()).outsideEngine();
     JsonNode three =
-        withoutEngine(
-            watch.weft("colossus, 3 JVMs", watch.example("colossus"), List.of("--workers", "3")));
+        watch
+            .weft("colossus, 3 JVMs", watch.example("colossus"), List.of("--workers", "3"))
+            .outsideEngine();
     System.out.println(
         one.equals(three) ? "The results are equal outside \"engine\"." : "The results DIFFER.");
     System.exit(one.equals(three) ? 0 : 1);
@@ -133,11 +132,7 @@ public final class Benchmark {
         if (scraped == 1) {
           var unused = clock.scheduleAtFixedRate(() -> scrape(metrics), 0, 1, TimeUnit.SECONDS);
         }
-        double wallS =
-            new ObjectMapper()
-                .readTree(watch.measure(submit).out())
-                .at("/engine/wall_s")
-                .asDouble();
+        double wallS = watch.measure(submit).engine("wall_s");
         System.out.printf(
             Locale.ROOT, "%-28s %8.1f%n", scraped == 1 ? "scraped" : "not scraped", wallS);
         seconds[scraped] += wallS;
@@ -161,9 +156,5 @@ public final class Benchmark {
     } catch (IOException e) {
       System.err.println("a scrape failed: " + e);
     }
-  }
-
-  private static JsonNode withoutEngine(Measured run) throws IOException {
-    return ((ObjectNode) new ObjectMapper().readTree(run.out())).without("engine");
   }
 }

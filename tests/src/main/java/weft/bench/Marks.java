@@ -1,7 +1,6 @@
 package weft.bench;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.errorprone.annotations.FormatMethod;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -148,7 +147,7 @@ record Marks(Stopwatch watch, Optional<Path> htsim) {
     Measured many = watch.weft("whole, 64 threads", colossus, WHOLE + " --threads 64");
     Set<JsonNode> results = new HashSet<>();
     for (Measured run : List.of(one, two, pair, eight, many)) {
-      results.add(((ObjectNode) run.result()).without("engine"));
+      results.add(run.outsideEngine());
     }
     say(
         "Outside \"engine\" the five whole results %s",

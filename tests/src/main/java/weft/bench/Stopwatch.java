@@ -2,6 +2,7 @@ package weft.bench;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Splitter;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,6 +29,10 @@ record Stopwatch(Path root, Path scratch) {
 
     double engine(String field) throws IOException {
       return result().get("engine").get(field).asDouble();
+    }
+
+    JsonNode outsideEngine() throws IOException {
+      return ((ObjectNode) result()).without("engine");
     }
 
     double gibibytes() {
