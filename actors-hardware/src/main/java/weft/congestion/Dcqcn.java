@@ -1,13 +1,14 @@
 package weft.congestion;
 
+import weft.event.ChunkField;
 import weft.event.ChunkPool;
-import weft.event.Dice;
-import weft.event.Field;
-import weft.event.Site;
-import weft.scenario.CongestionSpec;
+import weft.event.RandomStream;
+import weft.event.ShardContext;
+import weft.scenario.spec.CongestionSpec;
 
 /** DCQCN (Zhu et al., 2015): ECN marks cut a flow's rate, and a timer raises it again. */
-record Dcqcn(CongestionSpec.Dcqcn spec, Scheme.Line line) implements Scheme {
+record Dcqcn(CongestionSpec.Dcqcn spec, CongestionScheme.Fabric fabric)
+    implements CongestionScheme {
   /** Timer periods in which the rate only climbs back towards where it was. */
   private static final int FAST_RECOVERY_STEPS = 1;
 
@@ -19,8 +20,8 @@ record Dcqcn(CongestionSpec.Dcqcn spec, Scheme.Line line) implements Scheme {
   }
 
   @Override
-  public Marker newMarker(Site site, long seed) {
-    Dice dice = new Dice(seed);
+  public CongestionMarker newMarker(ShardContext context, long seed) {
+    RandomStream random = new RandomStream(seed);
     long from = spec.markFrom().count();
     long all = spec.markAllFrom().count();
     return (chunk, queuedBytes) -> {
@@ -29,23 +30,23 @@ record Dcqcn(CongestionSpec.Dcqcn spec, Scheme.Line line) implements Scheme {
       }
       double probability =
           queuedBytes > all ? 1 : spec.markProbability() * (queuedBytes - from) / (all - from);
-      ChunkPool chunks = site.chunks();
+      ChunkPool chunks = context.chunks();
       long unmarked =
-          (chunks.get(chunk, Field.BYTES) + line.mtuBytes() - 1) / line.mtuBytes()
-              - chunks.get(chunk, Field.SIGNAL);
-      for (long packet = dice.failuresBeforeSuccess(probability);
+          (chunks.get(chunk, ChunkField.BYTES) + fabric.mtuBytes() - 1) / fabric.mtuBytes()
+              - chunks.get(chunk, ChunkField.SIGNAL);
+      for (long packet = random.failuresBeforeSuccess(probability);
           packet < unmarked;
-          packet += 1 + dice.failuresBeforeSuccess(probability)) {
-        chunks.add(chunk, Field.SIGNAL, 1);
-        chunks.set(chunk, Field.ECHO, 1);
-        site.tally().ecnMarks++;
+          packet += 1 + random.failuresBeforeSuccess(probability)) {
+        chunks.add(chunk, ChunkField.SIGNAL, 1);
+        chunks.set(chunk, ChunkField.WANTS_FEEDBACK, 1);
+        context.counters().ecnMarks++;
       }
     };
   }
 
   /** Its timers are caught up with when it is next asked, so an idle one costs nothing. */
   private final class QueuePair implements RateControl {
-    private double bytesPerPs = line.bytesPerPs();
+    private double bytesPerPs = fabric.bytesPerPs();
     private double targetBytesPerPs = bytesPerPs;
     private double alpha = 1;
     private long decreasedAtPs = -1;
@@ -56,7 +57,7 @@ record Dcqcn(CongestionSpec.Dcqcn spec, Scheme.Line line) implements Scheme {
     @Override
     public long nextSendPs(long nowPs) {
       increase(nowPs);
-      if (bytesPerPs >= line.bytesPerPs()) {
+      if (bytesPerPs >= fabric.bytesPerPs()) {
         return nowPs;
       }
       long duePs = sentAtPs + (long) (sentBytes / bytesPerPs);
@@ -71,7 +72,7 @@ record Dcqcn(CongestionSpec.Dcqcn spec, Scheme.Line line) implements Scheme {
     }
 
     @Override
-    public void onEcho(long nowPs, int wireBytes, int marks, long pathPs) {
+    public void onFeedback(long nowPs, int wireBytes, int marks, long pathPs) {
       long intervalPs = spec.decreaseInterval().ps();
       if (marks == 0 || (decreasedAtPs >= 0 && nowPs - decreasedAtPs < intervalPs)) {
         return;
@@ -89,14 +90,14 @@ record Dcqcn(CongestionSpec.Dcqcn spec, Scheme.Line line) implements Scheme {
       targetBytesPerPs = steps > 0 ? bytesPerPs : targetBytesPerPs;
       // A chunk stands for packets spread over time, which may span several intervals.
       for (int cut = 0; cut < marks && cut * (double) intervalPs * bytesPerPs < wireBytes; cut++) {
-        bytesPerPs = Math.max(bytesPerPs * (1 - alpha / 2), LEAST_RATE_SHARE * line.bytesPerPs());
+        bytesPerPs = Math.max(bytesPerPs * (1 - alpha / 2), LEAST_RATE_SHARE * fabric.bytesPerPs());
       }
       decreasedAtPs = nowPs;
       steps = 0;
     }
 
     @Override
-    public boolean wantsEveryEcho() {
+    public boolean wantsFeedbackOnEveryChunk() {
       return false;
     }
 
@@ -105,14 +106,14 @@ record Dcqcn(CongestionSpec.Dcqcn spec, Scheme.Line line) implements Scheme {
     }
 
     private void increase(long nowPs) {
-      while (bytesPerPs < line.bytesPerPs() && nextIncreasePs() <= nowPs) {
+      while (bytesPerPs < fabric.bytesPerPs() && nextIncreasePs() <= nowPs) {
         if (++steps > FAST_RECOVERY_STEPS) {
           targetBytesPerPs +=
               1
                   / (steps > 2 * FAST_RECOVERY_STEPS ? spec.hyperStep() : spec.additiveStep())
                       .psPerByte();
         }
-        bytesPerPs = Math.min(line.bytesPerPs(), (bytesPerPs + targetBytesPerPs) / 2);
+        bytesPerPs = Math.min(fabric.bytesPerPs(), (bytesPerPs + targetBytesPerPs) / 2);
       }
     }
   }

@@ -1,15 +1,15 @@
 package weft.congestion;
 
+import weft.event.ChunkField;
 import weft.event.ChunkPool;
-import weft.event.Field;
-import weft.event.Site;
-import weft.scenario.CongestionSpec;
+import weft.event.ShardContext;
+import weft.scenario.spec.CongestionSpec;
 
 /**
  * HPCC (Li et al., 2019): switches report their load, and a flow scales its window by that of its
  * busiest link.
  */
-record Hpcc(CongestionSpec.Hpcc spec, Scheme.Line line) implements Scheme {
+record Hpcc(CongestionSpec.Hpcc spec, CongestionScheme.Fabric fabric) implements CongestionScheme {
   /** A load of 1 in a chunk's signal. */
   private static final double FULL = 1 << 16;
 
@@ -25,8 +25,8 @@ record Hpcc(CongestionSpec.Hpcc spec, Scheme.Line line) implements Scheme {
   }
 
   @Override
-  public Marker newMarker(Site site, long seed) {
-    return new Marker() {
+  public CongestionMarker newMarker(ShardContext context, long seed) {
+    return new CongestionMarker() {
       private double load;
       private long lastPs;
       private long lastBytes;
@@ -34,15 +34,18 @@ record Hpcc(CongestionSpec.Hpcc spec, Scheme.Line line) implements Scheme {
       @Override
       public void mark(int chunk, long queuedBytes) {
         // The link's busy share, averaged over a round trip, plus its queue in units of the pipe.
-        ChunkPool chunks = site.chunks();
-        double sincePs = Math.max(1, site.nowPs() - lastPs);
+        ChunkPool chunks = context.chunks();
+        double sincePs = Math.max(1, context.nowPs() - lastPs);
         double sample =
-            Math.min(1, lastBytes / (sincePs * line.bytesPerPs())) + queuedBytes / line.pipeBytes();
-        load += Math.min(1, sincePs / line.baseRttPs()) * (sample - load);
-        lastPs = site.nowPs();
-        lastBytes = chunks.get(chunk, Field.WIRE_BYTES);
+            Math.min(1, lastBytes / (sincePs * fabric.bytesPerPs()))
+                + queuedBytes / fabric.pipeBytes();
+        load += Math.min(1, sincePs / fabric.baseRttPs()) * (sample - load);
+        lastPs = context.nowPs();
+        lastBytes = chunks.get(chunk, ChunkField.WIRE_BYTES);
         chunks.set(
-            chunk, Field.SIGNAL, Math.max(chunks.get(chunk, Field.SIGNAL), (int) (load * FULL)));
+            chunk,
+            ChunkField.SIGNAL,
+            Math.max(chunks.get(chunk, ChunkField.SIGNAL), (int) (load * FULL)));
       }
     };
   }
@@ -58,18 +61,18 @@ record Hpcc(CongestionSpec.Hpcc spec, Scheme.Line line) implements Scheme {
     private int steps;
 
     QueuePair() {
-      super(Hpcc.this.line, Hpcc.this.line.pipeBytes());
+      super(Hpcc.this.fabric, Hpcc.this.fabric.pipeBytes());
     }
 
     @Override
     void adjust(long nowPs, int wireBytes, int signal, long pathPs) {
       double load = Math.max(1, signal) / FULL;
       boolean scales = load >= spec.utilisation() || steps >= ADDITIVE_STEPS;
-      double stepBytes = line.pipeBytes() * (1 - spec.utilisation()) / EXPECTED_FLOWS;
+      double stepBytes = fabric.pipeBytes() * (1 - spec.utilisation()) / EXPECTED_FLOWS;
       setWindowBytes(
           (scales ? referenceBytes * spec.utilisation() / load : referenceBytes) + stepBytes);
       // With a queue, a round trip lasts that much longer.
-      if (nowPs - referencePs >= line.baseRttPs() * Math.max(1, load)) {
+      if (nowPs - referencePs >= fabric.baseRttPs() * Math.max(1, load)) {
         referenceBytes = windowBytes();
         referencePs = nowPs;
         steps = scales ? 0 : steps + 1;

@@ -9,11 +9,11 @@ public interface RateControl {
   int onSend(long nowPs, int wireBytes);
 
   /** The receiver has reported on a chunk, with its signal and the idle latency of its path. */
-  void onEcho(long nowPs, int wireBytes, int signal, long pathPs);
+  void onFeedback(long nowPs, int wireBytes, int signal, long pathPs);
 
   /** A chunk whose echo was awaited will have none. */
   default void onLoss(long nowPs, int wireBytes) {}
 
   /** Whether every chunk is to be echoed, or only those that a switch has marked. */
-  boolean wantsEveryEcho();
+  boolean wantsFeedbackOnEveryChunk();
 }

@@ -1,14 +1,15 @@
 package weft.congestion;
 
-import weft.event.Site;
-import weft.scenario.CongestionSpec;
+import weft.event.ShardContext;
+import weft.scenario.spec.CongestionSpec;
 
 /**
  * Swift (Kumar et al., 2020): a window that grows by a packet each round trip, and shrinks by how
  * far the delay is over its target. Switches take no part: a chunk carries the time that it was
  * sent.
  */
-record Swift(CongestionSpec.Swift spec, Scheme.Line line) implements Scheme {
+record Swift(CongestionSpec.Swift spec, CongestionScheme.Fabric fabric)
+    implements CongestionScheme {
   private static final double DECREASE_GAIN = 0.8;
   private static final double LARGEST_DECREASE = 0.5;
 
@@ -18,7 +19,7 @@ record Swift(CongestionSpec.Swift spec, Scheme.Line line) implements Scheme {
   }
 
   @Override
-  public Marker newMarker(Site site, long seed) {
+  public CongestionMarker newMarker(ShardContext context, long seed) {
     return (chunk, queuedBytes) -> {};
   }
 
@@ -27,8 +28,8 @@ record Swift(CongestionSpec.Swift spec, Scheme.Line line) implements Scheme {
 
     QueuePair() {
       super(
-          Swift.this.line,
-          Swift.this.line.pipeBytes() + Swift.this.line.bytesPerPs() * spec.targetDelay().ps());
+          Swift.this.fabric,
+          Swift.this.fabric.pipeBytes() + Swift.this.fabric.bytesPerPs() * spec.targetDelay().ps());
     }
 
     @Override
@@ -41,11 +42,11 @@ record Swift(CongestionSpec.Swift spec, Scheme.Line line) implements Scheme {
     void adjust(long nowPs, int wireBytes, int sentNs, long pathPs) {
       double rttPs = roundTripPs(nowPs, sentNs, wireBytes);
       // A small window suggests many flows, whose queue is longer by chance; it is allowed more.
-      double packets = Math.max(1, windowBytes() / line.mtuBytes());
+      double packets = Math.max(1, windowBytes() / fabric.mtuBytes());
       double targetPs =
           idleRoundTripPs(pathPs) + spec.targetDelay().ps() * (1 + 1 / Math.sqrt(packets));
       if (rttPs < targetPs) {
-        setWindowBytes(windowBytes() + Math.min(wireBytes / packets, line.mtuBytes()));
+        setWindowBytes(windowBytes() + Math.min(wireBytes / packets, fabric.mtuBytes()));
       } else {
         decrease(
             nowPs, rttPs, Math.min(LARGEST_DECREASE, DECREASE_GAIN * (rttPs - targetPs) / rttPs));
@@ -55,7 +56,7 @@ record Swift(CongestionSpec.Swift spec, Scheme.Line line) implements Scheme {
     @Override
     public void onLoss(long nowPs, int wireBytes) {
       super.onLoss(nowPs, wireBytes);
-      decrease(nowPs, (double) line.baseRttPs(), LARGEST_DECREASE);
+      decrease(nowPs, (double) fabric.baseRttPs(), LARGEST_DECREASE);
     }
 
     private void decrease(long nowPs, double rttPs, double share) {

@@ -7,17 +7,17 @@ abstract class WindowControl implements RateControl {
   /** The window may fall far below a packet; pacing then leaves round trips empty. */
   private static final double LEAST_PACKETS = 0.01;
 
-  final Scheme.Line line;
+  final CongestionScheme.Fabric fabric;
   private final double largestBytes;
   private double windowBytes;
   private long inFlightBytes;
   private long sentAtPs;
   private int sentBytes;
 
-  WindowControl(Scheme.Line line, double largestBytes) {
-    this.line = line;
+  WindowControl(CongestionScheme.Fabric fabric, double largestBytes) {
+    this.fabric = fabric;
     this.largestBytes = largestBytes;
-    this.windowBytes = line.pipeBytes();
+    this.windowBytes = fabric.pipeBytes();
   }
 
   /** Sets the window from an echo. */
@@ -29,9 +29,9 @@ abstract class WindowControl implements RateControl {
     if (inFlightBytes - sentBytes >= windowBytes) {
       return Time.NEVER_PS;
     }
-    return windowBytes >= line.pipeBytes()
+    return windowBytes >= fabric.pipeBytes()
         ? nowPs
-        : Math.max(nowPs, sentAtPs + (long) (sentBytes / windowBytes * line.baseRttPs()));
+        : Math.max(nowPs, sentAtPs + (long) (sentBytes / windowBytes * fabric.baseRttPs()));
   }
 
   @Override
@@ -43,7 +43,7 @@ abstract class WindowControl implements RateControl {
   }
 
   @Override
-  public final void onEcho(long nowPs, int wireBytes, int signal, long pathPs) {
+  public final void onFeedback(long nowPs, int wireBytes, int signal, long pathPs) {
     inFlightBytes -= wireBytes;
     adjust(nowPs, wireBytes, signal, pathPs);
   }
@@ -54,7 +54,7 @@ abstract class WindowControl implements RateControl {
   }
 
   @Override
-  public final boolean wantsEveryEcho() {
+  public final boolean wantsFeedbackOnEveryChunk() {
     return true;
   }
 
@@ -63,7 +63,7 @@ abstract class WindowControl implements RateControl {
   }
 
   final void setWindowBytes(double bytes) {
-    windowBytes = Math.max(LEAST_PACKETS * line.mtuBytes(), Math.min(bytes, largestBytes));
+    windowBytes = Math.max(LEAST_PACKETS * fabric.mtuBytes(), Math.min(bytes, largestBytes));
   }
 
   /** A clock that fits a chunk's signal. It wraps every two seconds. */
@@ -73,10 +73,10 @@ abstract class WindowControl implements RateControl {
 
   /** That of a chunk which set out with {@link #clockNs}, less its own time on the wire. */
   final double roundTripPs(long nowPs, int sentNs, int wireBytes) {
-    return ((clockNs(nowPs) - sentNs) & Integer.MAX_VALUE) * 1e3 - wireBytes / line.bytesPerPs();
+    return ((clockNs(nowPs) - sentNs) & Integer.MAX_VALUE) * 1e3 - wireBytes / fabric.bytesPerPs();
   }
 
   final double idleRoundTripPs(long pathPs) {
-    return 2.0 * pathPs + line.nicLatencyPs();
+    return 2.0 * pathPs + fabric.nicLatencyPs();
   }
 }

@@ -15,7 +15,7 @@ public interface WindowLaw {
 
   /** Gives the next window. */
   interface Rule {
-    double onEcho(long nowPs, double windowBytes, int wireBytes, double signal);
+    double onFeedback(long nowPs, double windowBytes, int wireBytes, double signal);
 
     double onLoss(long nowPs, double windowBytes, int wireBytes);
   }

@@ -5,10 +5,10 @@ import org.apache.pekko.actor.typed.ExtensibleBehavior;
 import org.apache.pekko.actor.typed.Signal;
 import org.apache.pekko.actor.typed.TypedActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
-import weft.event.Batch;
+import weft.event.EventBatch;
 
 /** The actor that is a device: it plays each window's batch of events on the plain class. */
-public final class DeviceActor extends ExtensibleBehavior<Batch> {
+public final class DeviceActor extends ExtensibleBehavior<EventBatch> {
   private final Device device;
 
   public DeviceActor(Device device) {
@@ -16,7 +16,7 @@ public final class DeviceActor extends ExtensibleBehavior<Batch> {
   }
 
   @Override
-  public Behavior<Batch> receive(TypedActorContext<Batch> context, Batch batch) {
+  public Behavior<EventBatch> receive(TypedActorContext<EventBatch> context, EventBatch batch) {
     try {
       while (batch.advance()) {
         device.onEvent(batch.event());
@@ -28,7 +28,7 @@ public final class DeviceActor extends ExtensibleBehavior<Batch> {
   }
 
   @Override
-  public Behavior<Batch> receiveSignal(TypedActorContext<Batch> context, Signal signal) {
+  public Behavior<EventBatch> receiveSignal(TypedActorContext<EventBatch> context, Signal signal) {
     return Behaviors.same();
   }
 }

@@ -2,8 +2,8 @@ package weft.device;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import weft.event.BusyMeters;
 import weft.event.Event;
-import weft.event.Meters;
 import weft.fault.LinkState;
 import weft.port.Port;
 import weft.program.ProgramSource;
@@ -12,26 +12,26 @@ import weft.routing.MeshRouter;
 import weft.transport.TransportModel;
 
 /** A GPU with its NIC. It runs a program, and takes in data as fast as its links bring it. */
-sealed class Gpu extends Station implements Device permits MeshGpu {
+sealed class Gpu extends Endpoint implements Device permits MeshGpu {
 
-  private final LinkWatch watch;
+  private final LinkMonitor monitor;
   private final Port[] ports;
   private final ProgramSource programs;
 
   /** Whether a fault has struck one of its links yet. */
-  private boolean struck;
+  private boolean hadLinkFault;
 
   private boolean finished;
 
   Gpu(
-      LinkWatch watch,
+      LinkMonitor monitor,
       TransportModel model,
       int id,
       Port[] ports,
       @Nullable MeshRouter router,
       ProgramSource programs) {
     super(model, id, ports, router);
-    this.watch = watch;
+    this.monitor = monitor;
     this.ports = ports;
     this.programs = programs;
   }
@@ -42,7 +42,7 @@ sealed class Gpu extends Station implements Device permits MeshGpu {
     switch (Event.kind(event)) {
       case Event.CHUNK -> maySend = receive(event);
       case Event.ACK, Event.LOST, Event.RESEND, Event.PACE, Event.TIMEOUT, Event.WAKE ->
-          maySend = onOwnEvent(event);
+          maySend = onTransportEvent(event);
       case Event.START -> {
         finished = false;
         start(
@@ -59,7 +59,7 @@ sealed class Gpu extends Station implements Device permits MeshGpu {
       }
     }
     if (maySend) {
-      pump();
+      sendReady();
     }
   }
 
@@ -71,39 +71,41 @@ sealed class Gpu extends Station implements Device permits MeshGpu {
   /** It keeps the speed that it begins with. */
   @Override
   public long compute(long workPs) {
-    double speed = watch.health().gpuSpeed(id(), nowPs());
+    double speed = monitor.health().gpuSpeed(id(), nowPs());
     long takesPs = (long) Math.min(LONGEST_COMPUTE_PS, workPs / speed);
-    watch
+    monitor
         .computeMeter()
-        .add(nowPs(), nowPs() + takesPs, (int) Math.round(Meters.FULL_SPEED * speed));
+        .add(nowPs(), nowPs() + takesPs, (int) Math.round(BusyMeters.FULL_SPEED * speed));
     if (speed < 1) {
-      site.incidents()
-          .delayCompute(watch.health().slowingFault(id(), nowPs()), id(), takesPs - workPs);
+      context
+          .impacts()
+          .delayCompute(monitor.health().slowingFault(id(), nowPs()), id(), takesPs - workPs);
     }
     return takesPs;
   }
 
   @Override
-  void onMoved(RankProgram moved) {
+  void onProgress(RankProgram moved) {
     if (!finished && moved.done()) {
       finished = true;
-      site.tally().unfinishedRanks--;
+      context.counters().unfinishedRanks--;
     }
   }
 
   private boolean receive(long event) {
     int port = Event.port(event);
-    if (struck && port != Event.PCIE_PORT && ports[port].down()) {
-      ports[port].lose(Event.chunk(event), ports[port].fault());
+    if (hadLinkFault && port != Event.PCIE_PORT && ports[port].down()) {
+      ports[port].drop(Event.chunk(event), ports[port].fault());
       return false;
     }
-    return onOwnEvent(event);
+    return onTransportEvent(event);
   }
 
   private void onHealth(Port port) {
-    struck = true;
-    LinkState state = watch.refresh(id(), port);
-    boolean storms = state.storm() && !state.down() && watch.health().storms(id(), nowPs());
+    hadLinkFault = true;
+    LinkState state = monitor.refresh(id(), port);
+    boolean storms =
+        state.storm() && !state.down() && monitor.health().sendsPauseStorm(id(), nowPs());
     port.lanes().forEach(lane -> lane.pausePeer(storms));
     if (isDead()) {
       halt();
@@ -111,6 +113,6 @@ sealed class Gpu extends Station implements Device permits MeshGpu {
   }
 
   private boolean isDead() {
-    return watch.health().gpuDown(id(), nowPs());
+    return monitor.health().gpuDown(id(), nowPs());
   }
 }

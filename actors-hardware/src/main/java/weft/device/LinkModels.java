@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import weft.event.Meters;
+import weft.event.BusyMeters;
 import weft.port.CreditFlowControl;
 import weft.port.FlowControl;
 import weft.port.FlowControlByPort;
@@ -14,13 +14,14 @@ import weft.port.PriorityFlowControl;
 import weft.port.SwitchBuffer;
 import weft.port.TailDrop;
 import weft.routing.MeshRouter;
-import weft.scenario.ClusterSpec;
-import weft.scenario.NetworkSpec;
-import weft.scenario.NetworkSpec.FlowControlMode;
+import weft.scenario.spec.ClusterSpec;
+import weft.scenario.spec.NetworkSpec;
+import weft.scenario.spec.NetworkSpec.FlowControlMode;
 import weft.topology.Link;
 import weft.topology.LinkSpec;
 import weft.topology.Medium;
 import weft.topology.Topology;
+import weft.transport.ChunkSizes;
 import weft.transport.Framing;
 import weft.units.Time;
 
@@ -34,7 +35,7 @@ public final class LinkModels {
   private final ChunkSizes chunks;
   private final Framing framing;
   private final Map<List<Object>, PortModel> models = new HashMap<>();
-  private final Meters meters = new Meters();
+  private final BusyMeters meters = new BusyMeters();
 
   public LinkModels(ClusterSpec cluster, NetworkSpec network, ChunkSizes chunks) {
     this.cluster = cluster;
@@ -65,7 +66,7 @@ public final class LinkModels {
   }
 
   /** What the ports of these models, and the GPUs beside them, have been busy with. */
-  public Meters meters() {
+  public BusyMeters meters() {
     return meters;
   }
 

@@ -1,8 +1,8 @@
 package weft.device;
 
 import java.util.function.Supplier;
+import weft.event.ChunkField;
 import weft.event.Event;
-import weft.event.Field;
 import weft.fault.Fault;
 import weft.port.Port;
 import weft.port.PortLane;
@@ -23,7 +23,7 @@ final class MeshGpu extends Gpu {
       MeshSwitch crossbar,
       ProgramSource programs,
       Supplier<Slice> nextSlice) {
-    super(crossbar.watch, model, crossbar.id, crossbar.ports, crossbar.router(), programs);
+    super(crossbar.monitor, model, crossbar.id, crossbar.ports, crossbar.router(), programs);
     this.crossbar = crossbar;
     this.nextSlice = nextSlice;
   }
@@ -39,21 +39,21 @@ final class MeshGpu extends Gpu {
       }
       super.onEvent(event);
     } else if (kind == Event.CHUNK && dark) {
-      crossbar.ports[Event.port(event)].lose(Event.chunk(event), Fault.NONE);
+      crossbar.ports[Event.port(event)].drop(Event.chunk(event), Fault.NONE);
     } else {
       crossbar.onEvent(event);
       if (kind == Event.HEALTH) {
         reroute();
         super.onEvent(event);
       } else {
-        pump();
+        sendReady();
       }
     }
   }
 
   private boolean isForCrossbar(long event) {
     return switch (Event.kind(event)) {
-      case Event.CHUNK -> site.chunks().get(Event.chunk(event), Field.VIA) != id();
+      case Event.CHUNK -> context.chunks().get(Event.chunk(event), ChunkField.VIA) != id();
       case Event.CREDIT, Event.PAUSE, Event.RESUME, Event.PORT_FREE, Event.HEALTH ->
           crossbar.router().has(Event.port(event));
       default -> false;
@@ -65,7 +65,7 @@ final class MeshGpu extends Gpu {
     halt();
     for (Port port : ports()) {
       port.lanes().forEach(lane -> crossbar.flush(port, lane));
-      port.reach(slice.farEnd(id(), port.index()));
+      port.setFarEnd(slice.farEnd(id(), port.index()));
     }
     crossbar.router().join(slice);
   }

@@ -1,7 +1,7 @@
 package weft.device;
 
+import weft.event.ChunkField;
 import weft.event.Event;
-import weft.event.Field;
 import weft.port.FlowControl;
 import weft.port.Port;
 import weft.port.PortLane;
@@ -14,14 +14,14 @@ final class MeshSwitch extends QueueingSwitch {
   private final boolean datelines;
 
   MeshSwitch(
-      LinkWatch watch,
+      LinkMonitor monitor,
       int id,
       Port[] ports,
       SwitchBuffer buffer,
       FlowControl flowControl,
       MeshRouter router,
       boolean datelines) {
-    super(watch, id, ports, buffer, flowControl);
+    super(monitor, id, ports, buffer, flowControl);
     this.router = router;
     this.datelines = datelines;
   }
@@ -45,22 +45,22 @@ final class MeshSwitch extends QueueingSwitch {
   }
 
   private void forward(int chunk, Port in) {
-    PortLane ingress = in.lane(chunks.getInt(chunk, Field.CLASS));
+    PortLane ingress = in.lane(chunks.getInt(chunk, ChunkField.CLASS));
     Port out = router.route(chunk, in);
     if (out == null) {
-      flowControl.onDeparture(ingress, chunks.getInt(chunk, Field.WIRE_BYTES));
-      in.lose(chunk, router.blame(chunks.getInt(chunk, Field.VIA)));
+      flowControl.onDeparture(ingress, chunks.getInt(chunk, ChunkField.WIRE_BYTES));
+      in.drop(chunk, router.faultTowards(chunks.getInt(chunk, ChunkField.VIA)));
       return;
     }
     int lane = datelines ? router.laneAfter(ingress.index(), in, out) : ingress.index();
-    if (lane < 0 && id < site.gpus() && !in.down()) {
+    if (lane < 0 && id < context.gpus() && !in.down()) {
       // Only a detour comes to this. In the GPU's memory the chunk holds up nobody.
-      flowControl.onDeparture(ingress, chunks.getInt(chunk, Field.WIRE_BYTES));
+      flowControl.onDeparture(ingress, chunks.getInt(chunk, ChunkField.WIRE_BYTES));
       out.sendFromMemory(chunk);
       return;
     }
     PortLane egress = out.lane(Math.max(0, lane));
-    chunks.set(chunk, Field.CLASS, egress.index());
+    chunks.set(chunk, ChunkField.CLASS, egress.index());
     pass(chunk, in, ingress, out, egress);
   }
 }

@@ -4,7 +4,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
 import weft.event.Event;
-import weft.event.Site;
+import weft.event.ShardContext;
 import weft.fault.Fault;
 import weft.port.Port;
 
@@ -13,7 +13,7 @@ import weft.port.Port;
  * one other port. Light is lost where there is no circuit, and while its mirrors move.
  */
 final class OpticalSwitch implements Device {
-  private final Site site;
+  private final ShardContext context;
   private final Port[] ports;
   private final long mirrorPs;
   private final Supplier<int[]> wanted;
@@ -21,8 +21,8 @@ final class OpticalSwitch implements Device {
   private int[] circuits;
 
   /** {@code wanted} gives, for each port, the one to join it to now; negative for none. */
-  OpticalSwitch(Site site, Port[] ports, long mirrorPs, Supplier<int[]> wanted) {
-    this.site = site;
+  OpticalSwitch(ShardContext context, Port[] ports, long mirrorPs, Supplier<int[]> wanted) {
+    this.context = context;
     this.ports = ports;
     this.mirrorPs = mirrorPs;
     this.wanted = wanted;
@@ -35,8 +35,8 @@ final class OpticalSwitch implements Device {
     int in = Event.port(event);
     switch (Event.kind(event)) {
       case Event.CHUNK -> {
-        if (circuits[in] < 0 || site.nowPs() < litAtPs[in]) {
-          ports[in].lose(Event.chunk(event), Fault.NONE);
+        if (circuits[in] < 0 || context.nowPs() < litAtPs[in]) {
+          ports[in].drop(Event.chunk(event), Fault.NONE);
         } else {
           ports[circuits[in]].transmit(ports[circuits[in]].lane(0), Event.chunk(event));
         }
@@ -44,7 +44,7 @@ final class OpticalSwitch implements Device {
       case Event.HEALTH -> {
         // The chip across the circuit sees the light fade, or come back.
         if (circuits[in] >= 0) {
-          ports[circuits[in]].wakePeer(site.nowPs() + site.noticePs());
+          ports[circuits[in]].wakePeer(context.nowPs() + context.signalDelayPs());
         }
       }
       case Event.REWIRE -> {
@@ -52,7 +52,7 @@ final class OpticalSwitch implements Device {
         circuits = wanted.get();
         Arrays.setAll(
             litAtPs,
-            port -> circuits[port] == before[port] ? litAtPs[port] : site.nowPs() + mirrorPs);
+            port -> circuits[port] == before[port] ? litAtPs[port] : context.nowPs() + mirrorPs);
       }
       default -> {
         // Pauses from a chip that is in no circuit lead nowhere.

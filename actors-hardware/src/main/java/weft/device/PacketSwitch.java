@@ -3,9 +3,9 @@ package weft.device;
 import java.util.Objects;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
-import weft.congestion.Marker;
+import weft.congestion.CongestionMarker;
+import weft.event.ChunkField;
 import weft.event.Event;
-import weft.event.Field;
 import weft.port.FlowControl;
 import weft.port.Port;
 import weft.port.PortLane;
@@ -15,11 +15,11 @@ import weft.routing.Router;
 /** A switch of a Clos, or an NVSwitch that has a link to every GPU of its node. */
 final class PacketSwitch extends QueueingSwitch {
   private final Router router;
-  private final Marker[] markers;
-  private final IntFunction<Station> aggregators;
+  private final CongestionMarker[] markers;
+  private final IntFunction<Endpoint> aggregators;
 
   /** Made when the first chunk comes that is addressed to the switch itself. */
-  private @Nullable Station aggregator;
+  private @Nullable Endpoint aggregator;
 
   private int attempt = -1;
 
@@ -28,15 +28,15 @@ final class PacketSwitch extends QueueingSwitch {
    * attempt at the job.
    */
   PacketSwitch(
-      LinkWatch watch,
+      LinkMonitor monitor,
       int id,
       Port[] ports,
       Router router,
       SwitchBuffer buffer,
       FlowControl flowControl,
-      Marker[] markers,
-      IntFunction<Station> aggregators) {
-    super(watch, id, ports, buffer, flowControl);
+      CongestionMarker[] markers,
+      IntFunction<Endpoint> aggregators) {
+    super(monitor, id, ports, buffer, flowControl);
     this.aggregators = aggregators;
     this.router = router;
     this.markers = markers;
@@ -45,9 +45,9 @@ final class PacketSwitch extends QueueingSwitch {
   @Override
   public void onEvent(long event) {
     int kind = Event.kind(event);
-    if (kind == Event.CHUNK && chunks.get(Event.chunk(event), Field.VIA) != id) {
+    if (kind == Event.CHUNK && chunks.get(Event.chunk(event), ChunkField.VIA) != id) {
       int chunk = Event.chunk(event);
-      int trafficClass = chunks.getInt(chunk, Field.CLASS);
+      int trafficClass = chunks.getInt(chunk, ChunkField.CLASS);
       Port inPort = ports[Event.port(event)];
       Port outPort = ports[router.route(chunk, inPort)];
       pass(chunk, inPort, inPort.lane(trafficClass), outPort, outPort.lane(trafficClass));
@@ -62,16 +62,16 @@ final class PacketSwitch extends QueueingSwitch {
       }
     }
     if (aggregator != null) {
-      aggregator.pump();
+      aggregator.sendReady();
     }
   }
 
   @Override
   void send(Port port, PortLane lane, int chunk) {
     if (markers.length > 0) {
-      long before = site.tally().ecnMarks;
+      long before = context.counters().ecnMarks;
       markers[port.index()].mark(chunk, lane.queuedBytes());
-      port.countMarks(site.tally().ecnMarks - before);
+      port.countMarks(context.counters().ecnMarks - before);
     }
     port.transmit(lane, chunk);
   }
@@ -90,14 +90,14 @@ final class PacketSwitch extends QueueingSwitch {
     if (Event.kind(event) == Event.CHUNK && Event.port(event) != Event.PCIE_PORT) {
       Port inPort = ports[Event.port(event)];
       if (inPort.down()) {
-        inPort.lose(Event.chunk(event), inPort.fault());
+        inPort.drop(Event.chunk(event), inPort.fault());
         return;
       }
     }
-    if (Event.carriesChunk(event) && chunks.get(Event.chunk(event), Field.ATTEMPT) > attempt) {
-      attempt = chunks.getInt(Event.chunk(event), Field.ATTEMPT);
+    if (Event.carriesChunk(event) && chunks.get(Event.chunk(event), ChunkField.ATTEMPT) > attempt) {
+      attempt = chunks.getInt(Event.chunk(event), ChunkField.ATTEMPT);
       aggregator = aggregators.apply(attempt);
     }
-    Objects.requireNonNull(aggregator).onOwnEvent(event);
+    Objects.requireNonNull(aggregator).onTransportEvent(event);
   }
 }

@@ -1,10 +1,10 @@
 package weft.device;
 
 import java.util.List;
+import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.Field;
-import weft.event.Site;
+import weft.event.ShardContext;
 import weft.fault.Fault;
 import weft.port.FlowControl;
 import weft.port.Port;
@@ -17,20 +17,20 @@ import weft.port.SwitchBuffer;
  * that is head-of-line blocking.
  */
 abstract class QueueingSwitch implements Device {
-  final Site site;
+  final ShardContext context;
   final ChunkPool chunks;
   final int id;
   final Port[] ports;
   final FlowControl flowControl;
-  final LinkWatch watch;
+  final LinkMonitor monitor;
   private final SwitchBuffer buffer;
 
   /** {@code ports} is indexed by port number, and no route leads to an unplugged one. */
   QueueingSwitch(
-      LinkWatch watch, int id, Port[] ports, SwitchBuffer buffer, FlowControl flowControl) {
-    this.site = watch.site();
-    this.chunks = site.chunks();
-    this.watch = watch;
+      LinkMonitor monitor, int id, Port[] ports, SwitchBuffer buffer, FlowControl flowControl) {
+    this.context = monitor.context();
+    this.chunks = context.chunks();
+    this.monitor = monitor;
     this.id = id;
     this.ports = ports;
     this.buffer = buffer;
@@ -56,11 +56,11 @@ abstract class QueueingSwitch implements Device {
 
   /** Sends, queues or drops a chunk that has been routed. */
   final void pass(int chunk, Port inPort, PortLane ingress, Port outPort, PortLane egress) {
-    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
+    int wireBytes = chunks.getInt(chunk, ChunkField.WIRE_BYTES);
     if (inPort.down() || egress.discarding()) {
       flowControl.onDeparture(ingress, wireBytes);
       Port culprit = inPort.down() ? inPort : outPort;
-      culprit.lose(chunk, culprit.fault());
+      culprit.drop(chunk, culprit.fault());
     } else if (outPort.idleFor(egress)) {
       flowControl.onDeparture(ingress, wireBytes);
       send(outPort, egress, chunk);
@@ -72,7 +72,7 @@ abstract class QueueingSwitch implements Device {
       drain(outPort);
     } else {
       flowControl.onDeparture(ingress, wireBytes);
-      outPort.lose(chunk, outPort.down() ? outPort.fault() : Fault.NONE);
+      outPort.drop(chunk, outPort.down() ? outPort.fault() : Fault.NONE);
     }
   }
 
@@ -80,8 +80,8 @@ abstract class QueueingSwitch implements Device {
     int kind = Event.kind(event);
     Port port = ports[Event.port(event)];
     if (kind == Event.HEALTH) {
-      watch.refresh(id, port);
-      setKnownDown(port, watch.knownDown(id, port));
+      monitor.refresh(id, port);
+      setKnownDown(port, monitor.knownDown(id, port));
     } else {
       port.onControl(event);
     }
@@ -95,7 +95,7 @@ abstract class QueueingSwitch implements Device {
 
   final void flush(Port port, PortLane lane) {
     while (lane.hasQueue()) {
-      port.lose(dequeue(lane), port.fault());
+      port.drop(dequeue(lane), port.fault());
     }
   }
 
@@ -110,13 +110,13 @@ abstract class QueueingSwitch implements Device {
 
   private int dequeue(PortLane egress) {
     int chunk = egress.queueHead();
-    int inPort = chunks.getInt(chunk, Field.INGRESS);
+    int inPort = chunks.getInt(chunk, ChunkField.INGRESS);
     if (inPort == PortLane.FROM_MEMORY) {
       egress.dequeue(chunks, null);
       return chunk;
     }
-    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
-    PortLane ingress = ports[inPort].lane(chunks.getInt(chunk, Field.INGRESS_LANE));
+    int wireBytes = chunks.getInt(chunk, ChunkField.WIRE_BYTES);
+    PortLane ingress = ports[inPort].lane(chunks.getInt(chunk, ChunkField.INGRESS_LANE));
     egress.dequeue(chunks, ingress);
     buffer.hold(-wireBytes);
     flowControl.onDeparture(ingress, wireBytes);

@@ -1,7 +1,7 @@
 package weft.event;
 
-import static weft.event.Field.BODY_WORDS;
-import static weft.event.Field.HEADER_WORDS;
+import static weft.event.ChunkField.BODY_WORDS;
+import static weft.event.ChunkField.HEADER_WORDS;
 
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.Arrays;
@@ -45,36 +45,36 @@ public final class ChunkPool {
     firstFree = chunk;
   }
 
-  public long get(int chunk, Field field) {
+  public long get(int chunk, ChunkField field) {
     return (arrayOf(field)[indexOf(chunk, field)] >>> field.shift()) & field.mask();
   }
 
-  public int getInt(int chunk, Field field) {
+  public int getInt(int chunk, ChunkField field) {
     return (int) get(chunk, field);
   }
 
-  public boolean has(int chunk, Field field) {
+  public boolean has(int chunk, ChunkField field) {
     return get(chunk, field) != 0;
   }
 
-  public void set(int chunk, Field field, long value) {
+  public void set(int chunk, ChunkField field, long value) {
     long[] words = arrayOf(field);
     int at = indexOf(chunk, field);
     words[at] =
         (words[at] & ~(field.mask() << field.shift())) | ((value & field.mask()) << field.shift());
   }
 
-  public void add(int chunk, Field field, long value) {
+  public void add(int chunk, ChunkField field, long value) {
     set(chunk, field, get(chunk, field) + value);
   }
 
   /** The chunk behind this one in a queue. */
   public int next(int chunk) {
-    return getInt(chunk, Field.NEXT) - 1;
+    return getInt(chunk, ChunkField.NEXT) - 1;
   }
 
   public void setNext(int chunk, int next) {
-    set(chunk, Field.NEXT, next + 1L);
+    set(chunk, ChunkField.NEXT, next + 1L);
   }
 
   /** Starts to fetch a header that will be needed soon, so that cache misses overlap. */
@@ -109,17 +109,17 @@ public final class ChunkPool {
       return chunk;
     }
     if (end * HEADER_WORDS == headers.length) {
-      bodies = Rows.grow(bodies);
-      headers = Rows.grow(headers);
+      bodies = RowArrays.grow(bodies);
+      headers = RowArrays.grow(headers);
     }
     return end++;
   }
 
-  private long[] arrayOf(Field field) {
+  private long[] arrayOf(ChunkField field) {
     return field.word() < HEADER_WORDS ? headers : bodies;
   }
 
-  private static int indexOf(int chunk, Field field) {
+  private static int indexOf(int chunk, ChunkField field) {
     return field.word() < HEADER_WORDS
         ? chunk * HEADER_WORDS + field.word()
         : chunk * BODY_WORDS + field.word() - HEADER_WORDS;

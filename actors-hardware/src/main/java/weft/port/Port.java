@@ -4,13 +4,13 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import weft.event.BusyMeters;
+import weft.event.ChunkField;
 import weft.event.ChunkPool;
-import weft.event.Dice;
 import weft.event.Event;
-import weft.event.Field;
 import weft.event.Hash;
-import weft.event.Meters;
-import weft.event.Site;
+import weft.event.RandomStream;
+import weft.event.ShardContext;
 import weft.fault.Fault;
 import weft.fault.LinkState;
 import weft.topology.Link;
@@ -18,7 +18,7 @@ import weft.units.Time;
 
 /** One end of a link: the wire towards its peer, and the lanes that share it by strict priority. */
 public final class Port {
-  private final Site site;
+  private final ShardContext context;
   private final PortModel model;
   private final int device;
   private final int index;
@@ -30,7 +30,7 @@ public final class Port {
   private int farDevice;
 
   private int farPort;
-  private @Nullable Impairment impairment;
+  private @Nullable LinkImpairment impairment;
 
   private long busyUntilPs;
   private boolean wakeScheduled;
@@ -46,8 +46,8 @@ public final class Port {
   private long contendedPs;
   private long stoppedPs;
 
-  public Port(Site site, PortModel model, int device, int index, Link link) {
-    this.site = site;
+  public Port(ShardContext context, PortModel model, int device, int index, Link link) {
+    this.context = context;
     this.model = model;
     this.device = device;
     this.index = index;
@@ -73,19 +73,19 @@ public final class Port {
 
   /** Whether the wire is free. If not, an event will come when it is. */
   public boolean claimWire() {
-    if (site.nowPs() >= busyUntilPs) {
+    if (context.nowPs() >= busyUntilPs) {
       return true;
     }
     if (!wakeScheduled) {
       wakeScheduled = true;
-      site.schedule(busyUntilPs, device, Event.of(Event.PORT_FREE, index, 0));
+      context.schedule(busyUntilPs, device, Event.of(Event.PORT_FREE, index, 0));
     }
     return false;
   }
 
   /** Whether a chunk of this lane could start now, ahead of nobody. */
   public boolean idleFor(PortLane lane) {
-    return site.nowPs() >= busyUntilPs
+    return context.nowPs() >= busyUntilPs
         && !lane.hasQueue()
         && lane.permitted()
         && (queuedBytes == 0 || nextToSend() == null);
@@ -105,20 +105,23 @@ public final class Port {
    * leave before it has arrived; the wire is free for others in the gaps.
    */
   public long transmit(PortLane lane, int chunk) {
-    ChunkPool chunks = site.chunks();
-    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
-    busyUntilPs = site.nowPs() + timePs(wireBytes);
-    long tailLeavesPs = Math.max(busyUntilPs, chunks.get(chunk, Field.TAIL_PS));
+    ChunkPool chunks = context.chunks();
+    int wireBytes = chunks.getInt(chunk, ChunkField.WIRE_BYTES);
+    busyUntilPs = context.nowPs() + timePs(wireBytes);
+    long tailLeavesPs = Math.max(busyUntilPs, chunks.get(chunk, ChunkField.TAIL_PS));
     sentWireBytes += wireBytes;
-    contendedPs += queuedBytes > 0 ? busyUntilPs - site.nowPs() : 0;
+    contendedPs += queuedBytes > 0 ? busyUntilPs - context.nowPs() : 0;
     model
         .meter()
-        .add(site.nowPs(), site.nowPs() + (long) (wireBytes * model.psPerByte()), model.width());
-    site.tally().chunkHops++;
-    chunks.set(chunk, Field.TAIL_PS, tailLeavesPs + model.dataDelayPs());
-    chunks.add(chunk, Field.PATH_PS, model.controlDelayPs());
+        .add(
+            context.nowPs(),
+            context.nowPs() + (long) (wireBytes * model.psPerByte()),
+            model.width());
+    context.counters().chunkHops++;
+    chunks.set(chunk, ChunkField.TAIL_PS, tailLeavesPs + model.dataDelayPs());
+    chunks.add(chunk, ChunkField.PATH_PS, model.controlDelayPs());
     if (impairment == null) {
-      launch(lane, chunk);
+      deliverToPeer(lane, chunk);
     } else {
       impairment.carry(lane, chunk);
     }
@@ -128,24 +131,24 @@ public final class Port {
   /** Sends a chunk in the last lane, or queues it at no input's expense. */
   public void sendFromMemory(int chunk) {
     PortLane last = lane(model.lanes() - 1);
-    site.chunks().set(chunk, Field.CLASS, last.index());
+    context.chunks().set(chunk, ChunkField.CLASS, last.index());
     if (idleFor(last)) {
       transmit(last, chunk);
     } else {
-      last.enqueue(site.chunks(), chunk, null);
+      last.enqueue(context.chunks(), chunk, null);
       claimWire();
     }
   }
 
   /** Makes the far end of a circuit its partner in flow control; with null, its own peer. */
-  public void reach(@Nullable Link far) {
+  public void setFarEnd(@Nullable Link far) {
     farDevice = far == null ? peer : far.peer();
     farPort = far == null ? peerPort : far.peerPort();
   }
 
   /** Has the peer look at the state of the link. */
   public void wakePeer(long atPs) {
-    site.schedule(atPs, peer, Event.of(Event.HEALTH, peerPort, 0));
+    context.schedule(atPs, peer, Event.of(Event.HEALTH, peerPort, 0));
   }
 
   public int farDevice() {
@@ -157,9 +160,9 @@ public final class Port {
   }
 
   /** Drops a chunk at this port. */
-  public void lose(int chunk, int fault) {
-    droppedBytes += site.chunks().get(chunk, Field.BYTES);
-    site.lose(chunk, fault);
+  public void drop(int chunk, int fault) {
+    droppedBytes += context.chunks().get(chunk, ChunkField.BYTES);
+    context.drop(chunk, fault);
   }
 
   public void countMarks(long packets) {
@@ -204,10 +207,11 @@ public final class Port {
     impairment =
         state.equals(LinkState.HEALTHY)
             ? null
-            : new Impairment(
+            : new LinkImpairment(
                 this,
                 state,
-                new Dice(Hash.of(Hash.of(seed, site.nowPs()), (long) device << 16 | index)));
+                new RandomStream(
+                    Hash.of(Hash.of(seed, context.nowPs()), (long) device << 16 | index)));
   }
 
   public boolean down() {
@@ -280,7 +284,7 @@ public final class Port {
     if (queuedBytes > 0) {
       model
           .queueMeter()
-          .add(queueChangedPs, untilPs, (int) (queuedBytes / Meters.QUEUE_UNIT_BYTES));
+          .add(queueChangedPs, untilPs, (int) (queuedBytes / BusyMeters.QUEUE_UNIT_BYTES));
     }
     queueChangedPs = untilPs;
   }
@@ -297,8 +301,8 @@ public final class Port {
     return pausesReceived;
   }
 
-  Site site() {
-    return site;
+  ShardContext context() {
+    return context;
   }
 
   PortModel model() {
@@ -314,24 +318,27 @@ public final class Port {
   }
 
   void countQueued(int bytes) {
-    meterQueue(site.nowPs());
+    meterQueue(context.nowPs());
     queuedBytes += bytes;
     recentQueueBytes = Math.max(recentQueueBytes, queuedBytes);
   }
 
   /** Sends on what has survived the link. Only that takes credit, so none leaks. */
-  void launch(PortLane lane, int chunk) {
+  void deliverToPeer(PortLane lane, int chunk) {
     // A device takes in what is meant for itself at line rate, and so needs no buffer for it.
-    if (site.chunks().get(chunk, Field.VIA) != farDevice) {
-      lane.addCredit(-site.chunks().get(chunk, Field.WIRE_BYTES));
+    if (context.chunks().get(chunk, ChunkField.VIA) != farDevice) {
+      lane.addCredit(-context.chunks().get(chunk, ChunkField.WIRE_BYTES));
     }
-    site.schedule(site.nowPs() + model.dataDelayPs(), peer, Event.of(Event.CHUNK, peerPort, chunk));
+    context.schedule(
+        context.nowPs() + model.dataDelayPs(), peer, Event.of(Event.CHUNK, peerPort, chunk));
   }
 
   /** Flow control crosses even a dead link, which stands for its ends starting afresh on repair. */
-  void tellPeer(int kind, int lane, long bytes) {
-    site.schedule(
-        site.nowPs() + model.controlDelayPs(), farDevice, Event.ofLane(kind, farPort, lane, bytes));
+  void sendControl(int kind, int lane, long bytes) {
+    context.schedule(
+        context.nowPs() + model.controlDelayPs(),
+        farDevice,
+        Event.ofLane(kind, farPort, lane, bytes));
   }
 
   private double psPerByte() {

@@ -1,9 +1,9 @@
 package weft.port;
 
 import org.jspecify.annotations.Nullable;
+import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.Field;
 import weft.units.Time;
 
 /**
@@ -11,8 +11,8 @@ import weft.units.Time;
  * its peer.
  */
 public final class PortLane {
-  /** The {@link Field#INGRESS} of a chunk that waits in a GPU's memory. */
-  public static final int FROM_MEMORY = (int) Field.INGRESS.mask();
+  /** The {@link ChunkField#INGRESS} of a chunk that waits in a GPU's memory. */
+  public static final int FROM_MEMORY = (int) ChunkField.INGRESS.mask();
 
   private final Port port;
   private final int index;
@@ -73,11 +73,11 @@ public final class PortLane {
 
   /** Queues a chunk, at the expense of the lane that it came in by, if any. */
   public void enqueue(ChunkPool chunks, int chunk, @Nullable PortLane ingress) {
-    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
+    int wireBytes = chunks.getInt(chunk, ChunkField.WIRE_BYTES);
     chunks.setNext(chunk, ChunkPool.NONE);
-    chunks.set(chunk, Field.INGRESS, ingress == null ? FROM_MEMORY : ingress.portIndex());
+    chunks.set(chunk, ChunkField.INGRESS, ingress == null ? FROM_MEMORY : ingress.portIndex());
     if (ingress != null) {
-      chunks.set(chunk, Field.INGRESS_LANE, ingress.index);
+      chunks.set(chunk, ChunkField.INGRESS_LANE, ingress.index);
       ingress.heldBytes += wireBytes;
     }
     if (hasQueue()) {
@@ -92,7 +92,7 @@ public final class PortLane {
 
   /** Takes the oldest chunk off the queue, and gives its room back to {@code ingress}. */
   public void dequeue(ChunkPool chunks, @Nullable PortLane ingress) {
-    int wireBytes = chunks.getInt(queueHead, Field.WIRE_BYTES);
+    int wireBytes = chunks.getInt(queueHead, ChunkField.WIRE_BYTES);
     queueHead = chunks.next(queueHead);
     if (hasQueue()) {
       chunks.prefetch(queueHead);
@@ -109,8 +109,8 @@ public final class PortLane {
     if (pause != pausingPeer) {
       pausingPeer = pause;
       heldAtPauseBytes = heldBytes;
-      port.site().tally().pfcPauses += pause ? 1 : 0;
-      port.tellPeer(pause ? Event.PAUSE : Event.RESUME, index, 0);
+      port.context().counters().pfcPauses += pause ? 1 : 0;
+      port.sendControl(pause ? Event.PAUSE : Event.RESUME, index, 0);
     }
   }
 
@@ -145,7 +145,7 @@ public final class PortLane {
   }
 
   void returnCredit() {
-    port.tellPeer(Event.CREDIT, index, owedCreditBytes);
+    port.sendControl(Event.CREDIT, index, owedCreditBytes);
     owedCreditBytes = 0;
   }
 
@@ -171,26 +171,26 @@ public final class PortLane {
   void onWatchdog() {
     long watchdogPs = port.model().watchdogPs();
     watchdogSet =
-        paused && port.site().nowPs() - stoppedAtPs < watchdogPs && watchdogPs != Time.NEVER_PS;
+        paused && port.context().nowPs() - stoppedAtPs < watchdogPs && watchdogPs != Time.NEVER_PS;
     if (watchdogSet) {
-      port.site()
+      port.context()
           .schedule(
               stoppedAtPs + watchdogPs,
               port.device(),
               Event.ofLane(Event.PFC_WATCHDOG, port.index(), index, 0));
     } else if (paused && watchdogPs != Time.NEVER_PS) {
       discarding = true;
-      port.site().tally().pfcWatchdogTrips++;
+      port.context().counters().pfcWatchdogTrips++;
     }
   }
 
   /** A stop costs nothing while the last chunk is still leaving. */
   private void countStop(boolean begins) {
     if (begins) {
-      stoppedAtPs = port.site().nowPs();
+      stoppedAtPs = port.context().nowPs();
     } else {
       port.countStopped(
-          Math.max(0, port.site().nowPs() - Math.max(stoppedAtPs, port.busyUntilPs())));
+          Math.max(0, port.context().nowPs() - Math.max(stoppedAtPs, port.busyUntilPs())));
     }
   }
 }

@@ -1,6 +1,6 @@
 package weft.port;
 
-import weft.event.Meter;
+import weft.event.BusyMeter;
 
 /**
  * What all ports of one kind share.
@@ -19,9 +19,9 @@ public record PortModel(
     int lanes,
     int mtuBytes,
     long watchdogPs,
-    Meter meter,
+    BusyMeter meter,
     int width,
-    Meter queueMeter,
+    BusyMeter queueMeter,
     boolean scaleUp) {
   /** The credit towards a peer that grants none, and so never runs out. */
   public static final long UNLIMITED_CREDIT = Long.MAX_VALUE;

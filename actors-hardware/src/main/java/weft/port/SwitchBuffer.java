@@ -1,6 +1,6 @@
 package weft.port;
 
-import weft.scenario.NetworkSpec;
+import weft.scenario.spec.NetworkSpec;
 import weft.units.Bytes;
 
 /**

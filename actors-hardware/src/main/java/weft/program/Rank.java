@@ -27,7 +27,7 @@ public interface Rank {
    * Opens a message, of which nothing leaves until it is released. The queue pair's number enters
    * the ECMP hash. The peer may be a switch that the rank is wired to.
    */
-  Relay open(int peer, int queuePair, long tag, long bytes, Encoding encoding);
+  OutgoingMessage open(int peer, int queuePair, long tag, long bytes, Encoding encoding);
 
   /** Computes from now on what takes so long at full speed, and returns how long it does take. */
   long compute(long workPs);

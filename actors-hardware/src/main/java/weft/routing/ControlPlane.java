@@ -2,7 +2,7 @@ package weft.routing;
 
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
-import weft.fault.Health;
+import weft.fault.HealthTimeline;
 import weft.topology.Topology;
 
 /** What the fabric as a whole believes about its links: their state, one convergence time ago. */
@@ -10,7 +10,7 @@ public final class ControlPlane {
   private static final int KEPT_VIEWS = 4;
 
   private final Topology topology;
-  private final Health health;
+  private final HealthTimeline health;
   private final long delayPs;
   private long[] changesPs = {};
 
@@ -19,7 +19,7 @@ public final class ControlPlane {
 
   private final Reachability[] views = new Reachability[KEPT_VIEWS];
 
-  public ControlPlane(Topology topology, Health health, long delayPs) {
+  public ControlPlane(Topology topology, HealthTimeline health, long delayPs) {
     this.topology = topology;
     this.health = health;
     this.delayPs = delayPs;

@@ -9,15 +9,15 @@ import weft.event.Hash;
  *
  * @param salt if switches share it, each tier repeats the choice of the one below: polarisation
  */
-public record Ecmp(long salt) implements Balancer {
+public record Ecmp(long salt) implements LoadBalancer {
   @Override
   public int pick(int first, int count, int flowLabel, IntPredicate usable) {
     long hash = Hash.of(salt, flowLabel);
-    int port = first + Balancer.below(count, hash);
+    int port = first + LoadBalancer.below(count, hash);
     if (usable.test(port)) {
       return port;
     }
-    int start = Balancer.below(count, Hash.of(hash, 1));
+    int start = LoadBalancer.below(count, Hash.of(hash, 1));
     for (int i = 0; i < count; i++) {
       port = first + (start + i) % count;
       if (usable.test(port)) {

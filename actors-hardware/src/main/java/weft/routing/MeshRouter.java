@@ -1,13 +1,13 @@
 package weft.routing;
 
 import org.jspecify.annotations.Nullable;
+import weft.event.ChunkField;
 import weft.event.ChunkPool;
-import weft.event.Field;
 import weft.event.Hash;
-import weft.event.Site;
+import weft.event.ShardContext;
 import weft.port.Port;
-import weft.topology.Domain;
 import weft.topology.Lattice;
+import weft.topology.ScaleUpDomain;
 
 /**
  * Picks the outputs of one device in a routed scale-up domain. A lattice is crossed one dimension
@@ -23,12 +23,12 @@ public final class MeshRouter {
   public static final int LANES = 3;
   public static final int ENTRY_LANE = LANES - 1;
 
-  private final Site site;
+  private final ShardContext context;
   private final int device;
   private final Port[] ports;
-  private final MeshMap map;
+  private final MeshDistances distances;
   private final long salt;
-  private Domain domain;
+  private ScaleUpDomain domain;
   private @Nullable Lattice lattice;
   private int vertex;
   private int firstPort;
@@ -38,18 +38,24 @@ public final class MeshRouter {
   /** Of the last search: how many ways in dimension order begin at each port, or 0 for a detour. */
   private long ways;
 
-  public MeshRouter(Site site, int device, Port[] ports, MeshMap map, Domain domain, long salt) {
-    this.site = site;
+  public MeshRouter(
+      ShardContext context,
+      int device,
+      Port[] ports,
+      MeshDistances distances,
+      ScaleUpDomain domain,
+      long salt) {
+    this.context = context;
     this.device = device;
     this.ports = ports;
-    this.map = map;
+    this.distances = distances;
     this.salt = salt;
     this.domain = domain;
     join(domain);
   }
 
   /** Takes its place in a domain, or outside it. */
-  public void join(Domain joined) {
+  public void join(ScaleUpDomain joined) {
     domain = joined;
     lattice = joined.lattice().orElse(null);
     vertex = joined.vertexOf(device);
@@ -88,18 +94,18 @@ public final class MeshRouter {
 
   /** Starts a chunk on the way that {@link #firstHops} has just found. */
   public void begin(int chunk) {
-    site.chunks().set(chunk, Field.CLASS, ENTRY_LANE);
-    site.chunks().set(chunk, Field.BOUNCES, ways == 0 ? 1 : 0);
+    context.chunks().set(chunk, ChunkField.CLASS, ENTRY_LANE);
+    context.chunks().set(chunk, ChunkField.BOUNCES, ways == 0 ? 1 : 0);
   }
 
   /** The output for a chunk that is passing through; null if it has nowhere to go. */
   public @Nullable Port route(int chunk, Port ingress) {
-    ChunkPool chunks = site.chunks();
+    ChunkPool chunks = context.chunks();
     long set =
         search(
-            chunks.getInt(chunk, Field.VIA),
-            chunks.has(chunk, Field.BOUNCES) ? Lattice.PORTS : ingress.index() / 2 * 2);
-    chunks.set(chunk, Field.BOUNCES, ways == 0 ? 1 : 0);
+            chunks.getInt(chunk, ChunkField.VIA),
+            chunks.has(chunk, ChunkField.BOUNCES) ? Lattice.PORTS : ingress.index() / 2 * 2);
+    chunks.set(chunk, ChunkField.BOUNCES, ways == 0 ? 1 : 0);
     if (Long.bitCount(set) <= 1) {
       return set == 0 ? null : portOf(set);
     }
@@ -118,14 +124,14 @@ public final class MeshRouter {
     return lattice.isDateline(vertex, in.index()) ? onward - 1 : onward;
   }
 
-  public int blame(int dst) {
-    return map.blame(device, dst, site.nowPs());
+  public int faultTowards(int dst) {
+    return distances.faultBetween(device, dst, context.nowPs());
   }
 
   /** Ways in dimension order that begin before {@code fromPort} are not considered. */
   private long search(int dst, int fromPort) {
     int target = domain.vertexOf(dst);
-    if (target == Domain.OUTSIDE || vertex == Domain.OUTSIDE) {
+    if (target == ScaleUpDomain.OUTSIDE || vertex == ScaleUpDomain.OUTSIDE) {
       return 0;
     }
     long set = 0;
@@ -142,7 +148,7 @@ public final class MeshRouter {
       return set & ~knownDown;
     }
     ways = 0;
-    return map.portsTowards(domain, vertex, target, site.nowPs());
+    return distances.portsTowards(domain, vertex, target, context.nowPs());
   }
 
   /** Every shortest way is equally likely, which loads the dimensions of a twisted torus alike. */
@@ -152,7 +158,7 @@ public final class MeshRouter {
       total += Lattice.waysBy(ways, Long.numberOfTrailingZeros(left));
     }
     long left = set;
-    for (int way = Balancer.below(total, Hash.of(salt, picks++)); ; left &= left - 1) {
+    for (int way = LoadBalancer.below(total, Hash.of(salt, picks++)); ; left &= left - 1) {
       way -= Lattice.waysBy(ways, Long.numberOfTrailingZeros(left));
       if (way < 0) {
         return portOf(left);
@@ -162,12 +168,12 @@ public final class MeshRouter {
 
   /** It begins anywhere, or all devices would break ties towards the same neighbour. */
   private Port leastBusy(long set) {
-    int start = Balancer.below(Long.bitCount(set), Hash.of(salt, picks++));
+    int start = LoadBalancer.below(Long.bitCount(set), Hash.of(salt, picks++));
     Port best = portOf(set);
     long bestPs = Long.MAX_VALUE;
     int position = 0;
     for (long left = set; left != 0; left &= left - 1, position++) {
-      long freePs = Math.max(site.nowPs(), portOf(left).drainedAtPs());
+      long freePs = Math.max(context.nowPs(), portOf(left).drainedAtPs());
       if (freePs < bestPs || (freePs == bestPs && position <= start)) {
         best = portOf(left);
         bestPs = freePs;

@@ -6,7 +6,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.IntStream;
-import weft.fault.Health;
+import weft.fault.HealthTimeline;
 import weft.topology.DeviceKind;
 import weft.topology.Link;
 import weft.topology.ListedFabric;
@@ -19,7 +19,7 @@ import weft.topology.Topology;
  */
 public final class Reachability {
   private final Topology topology;
-  private final Health health;
+  private final HealthTimeline health;
   private final long atPs;
   private final int firstSwitch;
 
@@ -33,7 +33,7 @@ public final class Reachability {
 
   private final Map<Integer, Boolean> leafHasUplink = new HashMap<>();
 
-  Reachability(Topology topology, Health health, long atPs) {
+  Reachability(Topology topology, HealthTimeline health, long atPs) {
     this.topology = topology;
     this.health = health;
     this.atPs = atPs;

@@ -3,11 +3,11 @@ package weft.routing;
 import java.util.BitSet;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
+import weft.event.ChunkField;
 import weft.event.ChunkPool;
-import weft.event.Field;
-import weft.event.Site;
+import weft.event.ShardContext;
 import weft.port.Port;
-import weft.scenario.RecoverySpec.LocalRepair;
+import weft.scenario.spec.RecoverySpec.LocalRepair;
 import weft.topology.NextHops;
 
 /**
@@ -18,11 +18,11 @@ public final class Router {
   /** A chunk that has been bounced this often is left to fall, which ends any loop. */
   private static final int MOST_BOUNCES = 3;
 
-  private final Site site;
+  private final ShardContext context;
   private final int device;
   private final Port[] ports;
   private final NextHops nextHops;
-  private final Balancer balancer;
+  private final LoadBalancer balancer;
   private final ControlPlane controlPlane;
   private final LocalRepair repair;
   private final BitSet knownDown = new BitSet(0);
@@ -36,14 +36,14 @@ public final class Router {
   private @Nullable Reachability view;
 
   public Router(
-      Site site,
+      ShardContext context,
       int device,
       Port[] ports,
       NextHops nextHops,
-      Balancer balancer,
+      LoadBalancer balancer,
       ControlPlane controlPlane,
       LocalRepair repair) {
-    this.site = site;
+    this.context = context;
     this.device = device;
     this.ports = ports;
     this.nextHops = nextHops;
@@ -61,38 +61,38 @@ public final class Router {
   }
 
   public int route(int chunk, Port ingress) {
-    ChunkPool chunks = site.chunks();
-    via = chunks.getInt(chunk, Field.VIA);
+    ChunkPool chunks = context.chunks();
+    via = chunks.getInt(chunk, ChunkField.VIA);
     int group = nextHops.towards(via);
     int first = NextHops.first(group);
     int count = NextHops.count(group);
     if (count == 1 && (repair != LocalRepair.BOUNCE || !knownDown.get(nextHops.portAt(first)))) {
       return nextHops.portAt(first);
     }
-    int flowLabel = chunks.getInt(chunk, Field.FLOW_LABEL);
-    boolean bounced = chunks.has(chunk, Field.BOUNCES);
-    view = controlPlane.viewAt(site.nowPs());
+    int flowLabel = chunks.getInt(chunk, ChunkField.FLOW_LABEL);
+    boolean bounced = chunks.has(chunk, ChunkField.BOUNCES);
+    view = controlPlane.viewAt(context.nowPs());
     cameFrom = bounced ? ingress.peer() : -1;
-    int slot = Balancer.NONE;
+    int slot = LoadBalancer.NONE;
     if (view != null || bounced || !knownDown.isEmpty()) {
       slot = balancer.pick(first, count, flowLabel, leadsOn);
       slot =
-          slot == Balancer.NONE
+          slot == LoadBalancer.NONE
               ? balancer.pick(
                   first, count, flowLabel, other -> !knownDown.get(nextHops.portAt(other)))
               : slot;
       int astray =
-          slot == Balancer.NONE
+          slot == LoadBalancer.NONE
                   && repair == LocalRepair.BOUNCE
                   && ports[nextHops.portAt(first)].peer() != via
               ? bounce(chunk, flowLabel, ingress)
-              : Balancer.NONE;
-      if (astray != Balancer.NONE) {
+              : LoadBalancer.NONE;
+      if (astray != LoadBalancer.NONE) {
         return astray;
       }
     }
     return nextHops.portAt(
-        slot == Balancer.NONE ? balancer.pick(first, count, flowLabel, any -> true) : slot);
+        slot == LoadBalancer.NONE ? balancer.pick(first, count, flowLabel, any -> true) : slot);
   }
 
   private boolean leadsOn(int slot) {
@@ -109,12 +109,12 @@ public final class Router {
    * cycle of buffers.
    */
   private int bounce(int chunk, int flowLabel, Port ingress) {
-    if (site.chunks().get(chunk, Field.BOUNCES) >= MOST_BOUNCES
+    if (context.chunks().get(chunk, ChunkField.BOUNCES) >= MOST_BOUNCES
         || ports[0] == null
-        || ports[0].peer() < site.gpus()) {
-      return Balancer.NONE;
+        || ports[0].peer() < context.gpus()) {
+      return LoadBalancer.NONE;
     }
-    site.chunks().add(chunk, Field.BOUNCES, 1);
+    context.chunks().add(chunk, ChunkField.BOUNCES, 1);
     IntPredicate downwards =
         port -> ports[port] != null && ports[port].peer() < device && !knownDown.get(port);
     Ecmp hash = new Ecmp(device);
@@ -124,6 +124,6 @@ public final class Router {
             ports.length,
             flowLabel,
             downwards.and(other -> ports[other].peer() != ingress.peer()));
-    return port == Balancer.NONE ? hash.pick(0, ports.length, flowLabel, downwards) : port;
+    return port == LoadBalancer.NONE ? hash.pick(0, ports.length, flowLabel, downwards) : port;
   }
 }

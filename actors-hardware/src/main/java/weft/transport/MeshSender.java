@@ -4,7 +4,7 @@ import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.Iterator;
-import weft.event.Field;
+import weft.event.ChunkField;
 import weft.port.Port;
 import weft.routing.MeshRouter;
 
@@ -75,8 +75,8 @@ final class MeshSender extends Sender {
   }
 
   @Override
-  void sendOn(int chunk) {
-    long ports = router.firstHops(site.chunks().getInt(chunk, Field.VIA));
+  void sendForwarded(int chunk) {
+    long ports = router.firstHops(context.chunks().getInt(chunk, ChunkField.VIA));
     if (ports == 0) {
       withoutWay(chunk);
     } else {
@@ -132,13 +132,13 @@ final class MeshSender extends Sender {
 
   /** A node falls back to PCIe. A direct network has nothing else. */
   private long withoutWay(int chunk) {
-    int via = site.chunks().getInt(chunk, Field.VIA);
+    int via = context.chunks().getInt(chunk, ChunkField.VIA);
     Port port = router.portOf(router.anyPort());
-    if (model.detours().hasPcie()) {
+    if (model.failover().hasPcie()) {
       return overPcie(
-          chunk, model.detours().pciePsPerByte(owner.device(), via, site.nowPs()), port);
+          chunk, model.failover().pciePsPerByte(owner.device(), via, context.nowPs()), port);
     }
-    port.lose(chunk, router.blame(via));
-    return site.nowPs();
+    port.drop(chunk, router.faultTowards(via));
+    return context.nowPs();
   }
 }

@@ -1,12 +1,12 @@
 package weft.transport;
 
-import weft.program.Relay;
+import weft.program.OutgoingMessage;
 
 /**
  * A program's message, at its sender. Each queue pair of the connection carries an equal part. It
  * is its own first part, as most messages have no other, and the rest hang from it.
  */
-final class Message extends Transfer implements Relay {
+final class Message extends Transfer implements OutgoingMessage {
   int unsentParts;
   long leftPs;
   long unacknowledgedBytes;
@@ -14,8 +14,8 @@ final class Message extends Transfer implements Relay {
   private final long wholeBytes;
   private final int parts;
 
-  Message(Sender sender, Head head, long wholeBytes, int parts) {
-    super(head, wholeBytes / parts);
+  Message(Sender sender, Header header, long wholeBytes, int parts) {
+    super(header, wholeBytes / parts);
     this.sender = sender;
     this.wholeBytes = wholeBytes;
     this.parts = parts;

@@ -1,7 +1,7 @@
 package weft.transport;
 
 import java.util.stream.Stream;
-import weft.event.Field;
+import weft.event.ChunkField;
 import weft.port.Port;
 
 /** A NIC with a port to each plane of the fabric. Each chunk takes the next that is free. */
@@ -34,25 +34,25 @@ final class MultiPlaneNic extends Nic {
       return super.sendTurn(transfer);
     }
     port.occupyUntil(
-        site.nowPs()
+        context.nowPs()
             + 1
             + port.timePs((double) Math.min(transfer.readyBytes(), model.grain().fabricBytes())));
     return 0;
   }
 
   @Override
-  void sendOn(int chunk) {
-    int dst = site.chunks().getInt(chunk, Field.DST);
+  void sendForwarded(int chunk) {
+    int dst = context.chunks().getInt(chunk, ChunkField.DST);
     port =
         leadsTo(port, dst)
             ? port
             : Stream.of(planes).filter(plane -> leadsTo(plane, dst)).findFirst().orElse(port);
-    super.sendOn(chunk);
+    super.sendForwarded(chunk);
   }
 
   private boolean leadsTo(Port plane, int dst) {
-    return dst < site.gpus()
-        ? model.detours().planeLeadsTo(owner.device(), plane, dst, site.nowPs())
+    return dst < context.gpus()
+        ? model.failover().planeLeadsTo(owner.device(), plane, dst, context.nowPs())
         : plane.peer() == dst;
   }
 }

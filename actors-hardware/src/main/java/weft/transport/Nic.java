@@ -5,9 +5,9 @@ import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayList;
 import java.util.List;
 import weft.congestion.RateControl;
+import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.Field;
 import weft.port.Port;
 import weft.units.Time;
 
@@ -48,14 +48,14 @@ sealed class Nic extends Sender permits MultiPlaneNic {
         queuePairs.computeIfAbsent(
             transfer.flowLabel,
             label -> new QueuePair(model.congestion().orElseThrow().newQueuePair()));
-    long duePs = pair.control.nextSendPs(site.nowPs());
-    if (duePs <= site.nowPs()) {
+    long duePs = pair.control.nextSendPs(context.nowPs());
+    if (duePs <= context.nowPs()) {
       return true;
     }
     pair.parked.add(transfer);
     if (duePs < pair.wakePs) {
       pair.wakePs = duePs;
-      site.schedule(
+      context.schedule(
           duePs,
           owner.device(),
           Event.of(Event.PACE, 0, Integer.toUnsignedLong(transfer.flowLabel)));
@@ -65,40 +65,42 @@ sealed class Nic extends Sender permits MultiPlaneNic {
 
   @Override
   long sendTurn(Transfer transfer) {
-    ChunkPool chunks = site.chunks();
-    long nowPs = site.nowPs();
+    ChunkPool chunks = context.chunks();
+    long nowPs = context.nowPs();
     int chunk = cutPackets(transfer);
-    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
+    int wireBytes = chunks.getInt(chunk, ChunkField.WIRE_BYTES);
     if (transfer.acknowledged && !model.acksEveryChunk()) {
-      chunks.set(chunk, Field.ACK, transfer.offset == transfer.bytes ? Receiver.ACK_MESSAGE : 0);
+      chunks.set(
+          chunk, ChunkField.ACK, transfer.offset == transfer.bytes ? Receiver.ACK_MESSAGE : 0);
     }
     if (model.congestion().isPresent()) {
       RateControl control = queuePairs.get(transfer.flowLabel).control;
-      chunks.set(chunk, Field.SIGNAL, control.onSend(nowPs, wireBytes));
-      chunks.set(chunk, Field.ECHO, control.wantsEveryEcho() ? 1 : 0);
+      chunks.set(chunk, ChunkField.SIGNAL, control.onSend(nowPs, wireBytes));
+      chunks.set(chunk, ChunkField.WANTS_FEEDBACK, control.wantsFeedbackOnEveryChunk() ? 1 : 0);
     }
     long fetchedPs = nowPs + port.timePs(wireBytes / transfer.encoding.nicDuty());
     int exit =
-        transfer.dst < site.gpus()
-            ? model.detours().exitFor(owner.device(), transfer.dst, transfer.flowLabel, nowPs)
+        transfer.dst < context.gpus()
+            ? model.failover().exitFor(owner.device(), transfer.dst, transfer.flowLabel, nowPs)
             : owner.device();
     if (exit == owner.device()) {
-      chunks.set(chunk, Field.TAIL_PS, Math.max(fetchedPs, chunks.get(chunk, Field.TAIL_PS)));
+      chunks.set(
+          chunk, ChunkField.TAIL_PS, Math.max(fetchedPs, chunks.get(chunk, ChunkField.TAIL_PS)));
       long tailPs = transmit(chunk);
       port.occupyUntil(fetchedPs);
       return tailPs;
     }
     // The dead port still sets the pace, so that the neighbour is not flooded.
-    chunks.set(chunk, Field.VIA, exit);
-    owner.nvlink().pass(chunk);
+    chunks.set(chunk, ChunkField.VIA, exit);
+    owner.nvlink().forward(chunk);
     port.occupyUntil(fetchedPs);
     return fetchedPs;
   }
 
   @Override
-  void sendOn(int chunk) {
+  void sendForwarded(int chunk) {
     // What is passed on waits in the highest class's line, and so travels in that class.
-    site.chunks().set(chunk, Field.CLASS, 0);
+    context.chunks().set(chunk, ChunkField.CLASS, 0);
     transmit(chunk);
   }
 
@@ -109,25 +111,25 @@ sealed class Nic extends Sender permits MultiPlaneNic {
   }
 
   /** Hands an echo to its queue pair. Returns whether that may let something go. */
-  boolean onEcho(int chunk) {
-    ChunkPool chunks = site.chunks();
-    QueuePair pair = queuePairs.get(chunks.getInt(chunk, Field.FLOW_LABEL));
-    int wireBytes = chunks.getInt(chunk, Field.WIRE_BYTES);
-    if (chunks.has(chunk, Field.BYTES)) {
-      pair.control.onEcho(
-          site.nowPs(),
+  boolean onFeedback(int chunk) {
+    ChunkPool chunks = context.chunks();
+    QueuePair pair = queuePairs.get(chunks.getInt(chunk, ChunkField.FLOW_LABEL));
+    int wireBytes = chunks.getInt(chunk, ChunkField.WIRE_BYTES);
+    if (chunks.has(chunk, ChunkField.BYTES)) {
+      pair.control.onFeedback(
+          context.nowPs(),
           wireBytes,
-          chunks.getInt(chunk, Field.SIGNAL),
-          chunks.get(chunk, Field.PATH_PS));
+          chunks.getInt(chunk, ChunkField.SIGNAL),
+          chunks.get(chunk, ChunkField.PATH_PS));
     } else {
-      pair.control.onLoss(site.nowPs(), wireBytes);
+      pair.control.onLoss(context.nowPs(), wireBytes);
     }
     return unpark(pair);
   }
 
   void onPace(int flowLabel) {
     QueuePair pair = queuePairs.get(flowLabel);
-    if (pair != null && pair.wakePs == site.nowPs()) {
+    if (pair != null && pair.wakePs == context.nowPs()) {
       pair.wakePs = Time.NEVER_PS;
       unpark(pair);
     }
@@ -144,17 +146,17 @@ sealed class Nic extends Sender permits MultiPlaneNic {
   }
 
   private long transmit(int chunk) {
-    ChunkPool chunks = site.chunks();
+    ChunkPool chunks = context.chunks();
     chunks.set(
         chunk,
-        Field.VIA,
+        ChunkField.VIA,
         model
-            .detours()
+            .failover()
             .entryFor(
                 owner.device(),
-                chunks.getInt(chunk, Field.DST),
-                chunks.getInt(chunk, Field.FLOW_LABEL),
-                site.nowPs()));
-    return port.transmit(port.lane(chunks.getInt(chunk, Field.CLASS)), chunk);
+                chunks.getInt(chunk, ChunkField.DST),
+                chunks.getInt(chunk, ChunkField.FLOW_LABEL),
+                context.nowPs()));
+    return port.transmit(port.lane(chunks.getInt(chunk, ChunkField.CLASS)), chunk);
   }
 }

@@ -1,7 +1,7 @@
 package weft.transport;
 
 import java.util.Arrays;
-import weft.event.Field;
+import weft.event.ChunkField;
 import weft.port.Port;
 
 /**
@@ -32,7 +32,7 @@ final class NvLinkSender extends Sender {
 
   @Override
   long sendTurn(Transfer transfer) {
-    double[] links = model.detours().linksBetween(owner.device(), transfer.dst, site.nowPs());
+    double[] links = model.failover().linksBetween(owner.device(), transfer.dst, context.nowPs());
     double leftLinks = 0;
     double widest = 0;
     for (double width : links) {
@@ -40,7 +40,7 @@ final class NvLinkSender extends Sender {
       widest = Math.max(widest, width);
     }
     int chunkBytes = transfer.encoding.payloadIn(model.grain().nvlinkBytes());
-    if (model.detours().prefersPcie(owner.device(), transfer.dst, leftLinks, site.nowPs())) {
+    if (model.failover().prefersPcie(owner.device(), transfer.dst, leftLinks, context.nowPs())) {
       return overPcie(
           cutStripe(
               transfer,
@@ -71,12 +71,12 @@ final class NvLinkSender extends Sender {
 
   /** A chunk of the fabric stays whole, and the NVSwitches take turns. */
   @Override
-  void sendOn(int chunk) {
-    int via = site.chunks().getInt(chunk, Field.VIA);
-    double[] links = model.detours().linksBetween(owner.device(), via, site.nowPs());
+  void sendForwarded(int chunk) {
+    int via = context.chunks().getInt(chunk, ChunkField.VIA);
+    double[] links = model.failover().linksBetween(owner.device(), via, context.nowPs());
     if (model
-        .detours()
-        .prefersPcie(owner.device(), via, Arrays.stream(links).sum(), site.nowPs())) {
+        .failover()
+        .prefersPcie(owner.device(), via, Arrays.stream(links).sum(), context.nowPs())) {
       overPcie(chunk);
       return;
     }
@@ -91,8 +91,9 @@ final class NvLinkSender extends Sender {
     return overPcie(
         chunk,
         model
-            .detours()
-            .pciePsPerByte(owner.device(), site.chunks().getInt(chunk, Field.VIA), site.nowPs()),
+            .failover()
+            .pciePsPerByte(
+                owner.device(), context.chunks().getInt(chunk, ChunkField.VIA), context.nowPs()),
         ports[0]);
   }
 }

@@ -29,12 +29,12 @@ final class PortSender extends Sender {
       return port.transmit(port.lane(0), cutPackets(transfer));
     }
     int chunk = cutNext(transfer);
-    int sharingPcie = model.detours().deadBundles(owner.device(), port, site.nowPs());
+    int sharingPcie = model.failover().deadBundles(owner.device(), port, context.nowPs());
     if (sharingPcie == 0) {
       return port.transmit(port.lane(0), chunk);
     }
     int gpu = Math.min(owner.device(), port.peer());
     return overPcie(
-        chunk, sharingPcie * model.detours().pciePsPerByte(gpu, gpu, site.nowPs()), port);
+        chunk, sharingPcie * model.failover().pciePsPerByte(gpu, gpu, context.nowPs()), port);
   }
 }

@@ -4,25 +4,25 @@ import com.google.common.collect.Range;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.List;
+import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.Field;
+import weft.event.FaultImpacts;
 import weft.event.Hash;
-import weft.event.Incidents;
-import weft.event.Site;
-import weft.event.Tally;
+import weft.event.ShardContext;
+import weft.event.TrafficCounters;
 import weft.fault.Fault;
 
 /**
  * Takes in a GPU's chunks, hands each byte to the program once, and has lost ones resent.
  *
- * <p>It keeps state only for a message with a {@link Gap}. A later chunk of that message shows the
- * gap, and a request goes back; if none comes, the sender's timeout does the same, and its timer is
- * kept here too. A first transmission is always new, and a retransmission counts only where bytes
- * are missing, so no order of arrivals can deliver a byte twice.
+ * <p>It keeps state only for a message with a {@link MissingBytes}. A later chunk of that message
+ * shows the gap, and a request goes back; if none comes, the sender's timeout does the same, and
+ * its timer is kept here too. A first transmission is always new, and a retransmission counts only
+ * where bytes are missing, so no order of arrivals can deliver a byte twice.
  */
 final class Receiver {
-  /** Values of {@link Field#ACK}. */
+  /** Values of {@link ChunkField#ACK}. */
   static final int ACK_BYTES = 1;
 
   static final int ACK_MESSAGE = 2;
@@ -30,79 +30,83 @@ final class Receiver {
   private static final int MOST_DOUBLINGS = 10;
 
   private final TransportModel model;
-  private final Site site;
+  private final ShardContext context;
   private final ChunkPool chunks;
   private final Transport owner;
-  private final Long2ObjectMap<Gap> byMessage = new Long2ObjectOpenHashMap<>(2);
-  private final Long2ObjectMap<Gap> byTimer = new Long2ObjectOpenHashMap<>(2);
+  private final Long2ObjectMap<MissingBytes> byMessage = new Long2ObjectOpenHashMap<>(2);
+  private final Long2ObjectMap<MissingBytes> byTimer = new Long2ObjectOpenHashMap<>(2);
   private int openGaps;
   private long timers;
 
   Receiver(TransportModel model, Transport owner) {
     this.model = model;
-    this.site = model.site();
-    this.chunks = site.chunks();
+    this.context = model.context();
+    this.chunks = context.chunks();
     this.owner = owner;
   }
 
   void onChunk(int chunk) {
-    int src = chunks.getInt(chunk, Field.SRC);
-    long tag = chunks.get(chunk, Field.TAG);
-    long bytes = chunks.get(chunk, Field.BYTES);
-    long tailPs = chunks.get(chunk, Field.TAIL_PS);
-    Gap gap = openGaps == 0 ? null : byMessage.get(messageOf(chunk));
+    int src = chunks.getInt(chunk, ChunkField.SRC);
+    long tag = chunks.get(chunk, ChunkField.TAG);
+    long bytes = chunks.get(chunk, ChunkField.BYTES);
+    long tailPs = chunks.get(chunk, ChunkField.TAIL_PS);
+    MissingBytes gap = openGaps == 0 ? null : byMessage.get(messageOf(chunk));
     long newBytes =
-        gap != null ? acrossGap(gap, chunk) : chunks.has(chunk, Field.RETRANSMITTED) ? 0 : bytes;
-    Tally tally = site.tally();
-    tally.deliveredBytes += newBytes;
-    tally.droppedBytes += bytes - newBytes;
+        gap != null
+            ? acrossGap(gap, chunk)
+            : chunks.has(chunk, ChunkField.RETRANSMITTED) ? 0 : bytes;
+    TrafficCounters counters = context.counters();
+    counters.deliveredBytes += newBytes;
+    counters.droppedBytes += bytes - newBytes;
     answer(chunk, newBytes, tailPs);
     if (newBytes > 0) {
-      tally.digest +=
+      counters.digest +=
           Hash.of(Hash.of(Hash.of(tailPs, (long) owner.device() << 32 | src), tag), newBytes);
-      tally.progressPs = Math.max(tally.progressPs, tailPs);
+      counters.progressPs = Math.max(counters.progressPs, tailPs);
       owner.listener().onData(src, tag, newBytes, tailPs);
     }
   }
 
   void onLost(int chunk) {
-    long from = chunks.get(chunk, Field.OFFSET);
-    long to = from + chunks.get(chunk, Field.BYTES);
-    Gap gap = byMessage.get(messageOf(chunk));
-    if (!chunks.has(chunk, Field.RETRANSMITTED)) {
+    long from = chunks.get(chunk, ChunkField.OFFSET);
+    long to = from + chunks.get(chunk, ChunkField.BYTES);
+    MissingBytes gap = byMessage.get(messageOf(chunk));
+    if (!chunks.has(chunk, ChunkField.RETRANSMITTED)) {
       gap = gap == null ? openGap(chunk) : gap;
       gap.add(from, to);
     }
     if (gap != null) {
       gap.markUnrequested(from, to);
-      int fault = chunks.getInt(chunk, Field.FAULT) - 1;
+      int fault = chunks.getInt(chunk, ChunkField.FAULT) - 1;
       if (fault != Fault.NONE && gap.faults.add(fault)) {
-        site.incidents().gapOpened(fault);
+        context.impacts().gapOpened(fault);
       }
     }
-    chunks.set(chunk, Field.BYTES, 0);
-    answer(chunk, 0, site.nowPs() + site.noticePs());
+    chunks.set(chunk, ChunkField.BYTES, 0);
+    answer(chunk, 0, context.nowPs() + context.signalDelayPs());
   }
 
   void onTimeout(long timer) {
-    Gap gap = byTimer.get(timer);
+    MissingBytes gap = byTimer.get(timer);
     if (gap == null) {
       return;
     }
-    long nowPs = site.nowPs();
+    long nowPs = context.nowPs();
     if (nowPs >= gap.progressPs + timeoutPs(gap)) {
       if (gap.timeouts++ == model.recovery().retries()) {
-        site.incidents()
-            .broke(
-                new Incidents.Break(chunks.getInt(gap.template, Field.SRC), owner.device(), nowPs));
+        context
+            .impacts()
+            .addBrokenConnection(
+                new FaultImpacts.BrokenConnection(
+                    chunks.getInt(gap.template, ChunkField.SRC), owner.device(), nowPs));
         return;
       }
-      site.tally().timeouts++;
+      context.counters().timeouts++;
       gap.progressPs = nowPs;
       gap.markUnrequested(0, Long.MAX_VALUE);
-      request(gap, Long.MAX_VALUE, nowPs + site.noticePs());
+      request(gap, Long.MAX_VALUE, nowPs + context.signalDelayPs());
     }
-    site.schedule(
+    context.schedule(
         gap.progressPs + timeoutPs(gap), owner.device(), Event.of(Event.TIMEOUT, 0, timer));
   }
 
@@ -115,17 +119,17 @@ final class Receiver {
   }
 
   /** Returns how many of the chunk's bytes count, in a message that has a gap. */
-  private long acrossGap(Gap gap, int chunk) {
-    long from = chunks.get(chunk, Field.OFFSET);
-    long to = from + chunks.get(chunk, Field.BYTES);
-    boolean resent = chunks.has(chunk, Field.RETRANSMITTED);
+  private long acrossGap(MissingBytes gap, int chunk) {
+    long from = chunks.get(chunk, ChunkField.OFFSET);
+    long to = from + chunks.get(chunk, ChunkField.BYTES);
+    boolean resent = chunks.has(chunk, ChunkField.RETRANSMITTED);
     boolean broken = gap.timeouts > model.recovery().retries();
-    long requestArrivesPs = site.nowPs() + chunks.get(chunk, Field.PATH_PS);
+    long requestArrivesPs = context.nowPs() + chunks.get(chunk, ChunkField.PATH_PS);
     if (broken || (goesBack(gap) && from > gap.firstMissing())) {
       if (!resent) {
         gap.add(from, to);
       }
-      short rewindsAhead = (short) (chunks.get(chunk, Field.REWINDS) - gap.awaitedRewinds);
+      short rewindsAhead = (short) (chunks.get(chunk, ChunkField.REWINDS) - gap.awaitedRewinds);
       if (!broken && rewindsAhead >= 0) {
         gap.awaitedRewinds += rewindsAhead;
         request(gap, from, requestArrivesPs);
@@ -134,90 +138,93 @@ final class Receiver {
     }
     long newBytes = resent ? gap.fill(from, to) : to - from;
     if (newBytes > 0) {
-      gap.progressPs = site.nowPs();
+      gap.progressPs = context.nowPs();
       gap.timeouts = 0;
     }
     if (gap.isClosed()) {
-      close(gap, chunks.get(chunk, Field.TAIL_PS));
+      close(gap, chunks.get(chunk, ChunkField.TAIL_PS));
     } else if (!goesBack(gap) && !onNvLink(gap)) {
       request(gap, from, requestArrivesPs);
     }
     return newBytes;
   }
 
-  private Gap openGap(int lost) {
-    Gap gap =
-        new Gap(timers++, chunks.copy(lost), chunks.getInt(lost, Field.REWINDS), site.nowPs());
+  private MissingBytes openGap(int lost) {
+    MissingBytes gap =
+        new MissingBytes(
+            timers++, chunks.copy(lost), chunks.getInt(lost, ChunkField.REWINDS), context.nowPs());
     byMessage.put(messageOf(lost), gap);
     byTimer.put(gap.timer, gap);
     openGaps++;
-    site.schedule(
-        site.nowPs() + timeoutPs(gap), owner.device(), Event.of(Event.TIMEOUT, 0, gap.timer));
+    context.schedule(
+        context.nowPs() + timeoutPs(gap), owner.device(), Event.of(Event.TIMEOUT, 0, gap.timer));
     return gap;
   }
 
-  private void close(Gap gap, long atPs) {
-    gap.faults.forEach(fault -> site.incidents().gapClosed(fault, atPs));
+  private void close(MissingBytes gap, long atPs) {
+    gap.faults.forEach(fault -> context.impacts().gapClosed(fault, atPs));
     byMessage.remove(messageOf(gap.template));
     byTimer.remove(gap.timer);
     openGaps--;
     chunks.free(gap.template);
   }
 
-  private void request(Gap gap, long before, long arrivesPs) {
+  private void request(MissingBytes gap, long before, long arrivesPs) {
     List<Range<Long>> stretches =
         goesBack(gap)
             ? List.of(
-                Range.closedOpen(gap.firstMissing(), chunks.get(gap.template, Field.MESSAGE_BYTES)))
+                Range.closedOpen(
+                    gap.firstMissing(), chunks.get(gap.template, ChunkField.MESSAGE_BYTES)))
             : gap.request(before);
     gap.awaitedRewinds++;
     for (Range<Long> stretch : stretches) {
       int request = chunks.copy(gap.template);
-      chunks.set(request, Field.OFFSET, stretch.lowerEndpoint());
-      chunks.set(request, Field.MESSAGE_BYTES, stretch.upperEndpoint());
-      chunks.set(request, Field.REWINDS, gap.awaitedRewinds);
-      site.schedule(
-          arrivesPs, chunks.getInt(request, Field.SRC), Event.of(Event.RESEND, 0, request));
+      chunks.set(request, ChunkField.OFFSET, stretch.lowerEndpoint());
+      chunks.set(request, ChunkField.MESSAGE_BYTES, stretch.upperEndpoint());
+      chunks.set(request, ChunkField.REWINDS, gap.awaitedRewinds);
+      context.schedule(
+          arrivesPs, chunks.getInt(request, ChunkField.SRC), Event.of(Event.RESEND, 0, request));
     }
   }
 
   /** Acknowledgements have a priority class of their own, so they take the path's idle latency. */
   private void answer(int chunk, long newBytes, long leavesPs) {
-    int wanted = chunks.getInt(chunk, Field.ACK);
+    int wanted = chunks.getInt(chunk, ChunkField.ACK);
     long confirmedBytes =
         wanted == ACK_MESSAGE
-            ? chunks.get(chunk, Field.MESSAGE_BYTES)
+            ? chunks.get(chunk, ChunkField.MESSAGE_BYTES)
             : wanted == ACK_BYTES ? newBytes : 0;
-    if (confirmedBytes > 0 || chunks.has(chunk, Field.ECHO)) {
-      chunks.set(chunk, Field.MESSAGE_BYTES, confirmedBytes);
-      long arrivesPs = leavesPs + chunks.get(chunk, Field.PATH_PS);
-      site.tally().progressPs =
-          Math.max(site.tally().progressPs, confirmedBytes > 0 ? arrivesPs : 0);
-      site.schedule(arrivesPs, chunks.getInt(chunk, Field.SRC), Event.of(Event.ACK, 0, chunk));
+    if (confirmedBytes > 0 || chunks.has(chunk, ChunkField.WANTS_FEEDBACK)) {
+      chunks.set(chunk, ChunkField.MESSAGE_BYTES, confirmedBytes);
+      long arrivesPs = leavesPs + chunks.get(chunk, ChunkField.PATH_PS);
+      context.counters().progressPs =
+          Math.max(context.counters().progressPs, confirmedBytes > 0 ? arrivesPs : 0);
+      context.schedule(
+          arrivesPs, chunks.getInt(chunk, ChunkField.SRC), Event.of(Event.ACK, 0, chunk));
     } else {
       chunks.free(chunk);
     }
   }
 
-  private boolean goesBack(Gap gap) {
-    return owner.goesBackTo(chunks.getInt(gap.template, Field.SRC));
+  private boolean goesBack(MissingBytes gap) {
+    return owner.goesBackTo(chunks.getInt(gap.template, ChunkField.SRC));
   }
 
-  private boolean onNvLink(Gap gap) {
-    return model.detours().overNvLink(owner.device(), chunks.getInt(gap.template, Field.SRC));
+  private boolean onNvLink(MissingBytes gap) {
+    return model.failover().overNvLink(owner.device(), chunks.getInt(gap.template, ChunkField.SRC));
   }
 
   /**
    * NVLink replays what it lost as soon as the fault has been detected, and then ever more rarely.
    */
-  private long timeoutPs(Gap gap) {
-    long replayPs = model.recovery().detection().ps() + model.detours().pcieDelayPs();
+  private long timeoutPs(MissingBytes gap) {
+    long replayPs = model.recovery().detection().ps() + model.failover().pcieDelayPs();
     return onNvLink(gap)
         ? replayPs << Math.min(gap.timeouts, MOST_DOUBLINGS)
         : model.recovery().timeout().ps();
   }
 
   private long messageOf(int chunk) {
-    return chunks.get(chunk, Field.SRC) << 32 | chunks.get(chunk, Field.MESSAGE);
+    return chunks.get(chunk, ChunkField.SRC) << 32 | chunks.get(chunk, ChunkField.MESSAGE);
   }
 }

@@ -6,10 +6,10 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.Field;
-import weft.event.Site;
+import weft.event.ShardContext;
 import weft.port.Port;
 import weft.program.Encoding;
 
@@ -17,24 +17,24 @@ import weft.program.Encoding;
  * One way out of a GPU. Its messages take turns, a chunk at a time, and so does what it passes on
  * for others. It is the line of its highest class, and the other lines hang from it.
  */
-abstract class Sender extends Line {
+abstract class Sender extends RoundRobinQueue {
   final TransportModel model;
-  final Site site;
+  final ShardContext context;
   final Transport owner;
 
   private final Int2ObjectMap<Transfer> open = new Int2ObjectOpenHashMap<>(2);
-  private @Nullable Passing passing;
+  private @Nullable ForwardedChunks forwarded;
 
   /** Whether something waits for one of its ports. */
   boolean blocked;
 
   /** Whether it is in its owner's list of senders to be pumped, and the next there. */
-  boolean listed;
+  boolean ready;
 
-  @Nullable Sender nextListed;
+  @Nullable Sender nextReady;
 
   /** Chunks on their way round a dead NIC. They wait in the GPU's memory. */
-  private static final class Passing extends Waiter {
+  private static final class ForwardedChunks extends QueueEntry {
     final Deque<Integer> chunks = new ArrayDeque<>(0);
 
     @Override
@@ -46,7 +46,7 @@ abstract class Sender extends Line {
   Sender(TransportModel model, Transport owner, int classes) {
     super(classes);
     this.model = model;
-    this.site = model.site();
+    this.context = model.context();
     this.owner = owner;
   }
 
@@ -65,7 +65,7 @@ abstract class Sender extends Line {
   abstract long sendTurn(Transfer transfer);
 
   /** Sends a chunk that was made elsewhere. */
-  void sendOn(int chunk) {
+  void sendForwarded(int chunk) {
     throw new IllegalStateException("nothing is passed on this way");
   }
 
@@ -81,38 +81,38 @@ abstract class Sender extends Line {
   }
 
   final void offer(Transfer transfer) {
-    Line line = this;
-    for (int i = 0; i < transfer.trafficClass && line.lower != null; i++) {
-      line = line.lower;
+    RoundRobinQueue queue = this;
+    for (int i = 0; i < transfer.trafficClass && queue.lower != null; i++) {
+      queue = queue.lower;
     }
-    line.join(transfer);
-    owner.list(this);
+    queue.join(transfer);
+    owner.markReady(this);
   }
 
-  final void pass(int chunk) {
-    passing = passing == null ? new Passing() : passing;
-    passing.chunks.add(chunk);
-    join(passing);
-    owner.list(this);
+  final void forward(int chunk) {
+    forwarded = forwarded == null ? new ForwardedChunks() : forwarded;
+    forwarded.chunks.add(chunk);
+    join(forwarded);
+    owner.markReady(this);
   }
 
   /** Sends what can be sent now, highest class first. */
-  final void pump() {
+  final void sendReady() {
     int trafficClass = 0;
-    for (Line line = this; line != null; line = line.lower, trafficClass++) {
-      while (!line.isEmpty() && claimTurn(trafficClass)) {
-        Waiter waiter = line.take();
-        if (!(waiter instanceof Transfer transfer)) {
-          sendOn(((Passing) waiter).chunks.remove());
-          line.served(waiter);
+    for (RoundRobinQueue queue = this; queue != null; queue = queue.lower, trafficClass++) {
+      while (!queue.isEmpty() && claimTurn(trafficClass)) {
+        QueueEntry entry = queue.take();
+        if (!(entry instanceof Transfer transfer)) {
+          sendForwarded(((ForwardedChunks) entry).chunks.remove());
+          queue.served(entry);
         } else if (admit(transfer)) {
-          serve(line, transfer);
+          serve(queue, transfer);
         }
       }
     }
     blocked = false;
-    for (Line line = this; line != null; line = line.lower) {
-      blocked |= !line.isEmpty();
+    for (RoundRobinQueue queue = this; queue != null; queue = queue.lower) {
+      blocked |= !queue.isEmpty();
     }
   }
 
@@ -135,22 +135,22 @@ abstract class Sender extends Line {
    * Acts on a request to resend one stretch or, with {@code rewind}, everything from its start on.
    */
   final void onResend(int request, boolean rewind) {
-    ChunkPool chunks = site.chunks();
-    int number = chunks.getInt(request, Field.MESSAGE);
+    ChunkPool chunks = context.chunks();
+    int number = chunks.getInt(request, ChunkField.MESSAGE);
     Transfer transfer = rewind ? open.get(number) : null;
     if (transfer == null) {
-      long end = chunks.get(request, Field.MESSAGE_BYTES);
+      long end = chunks.get(request, ChunkField.MESSAGE_BYTES);
       transfer =
           new Transfer(
-              new Transfer.Head(
+              new Transfer.Header(
                   number,
-                  chunks.getInt(request, Field.DST),
-                  chunks.getInt(request, Field.FLOW_LABEL),
-                  chunks.getInt(request, Field.CLASS),
-                  chunks.get(request, Field.TAG),
+                  chunks.getInt(request, ChunkField.DST),
+                  chunks.getInt(request, ChunkField.FLOW_LABEL),
+                  chunks.getInt(request, ChunkField.CLASS),
+                  chunks.get(request, ChunkField.TAG),
                   Encoding.PLAIN),
               end);
-      transfer.acknowledged = chunks.has(request, Field.ACK);
+      transfer.acknowledged = chunks.has(request, ChunkField.ACK);
       transfer.releasedBytes = end;
       transfer.furthest = end;
       transfer.offset = end;
@@ -158,8 +158,8 @@ abstract class Sender extends Line {
         open.put(number, transfer);
       }
     }
-    transfer.offset = Math.min(transfer.offset, chunks.get(request, Field.OFFSET));
-    transfer.rewinds = chunks.getInt(request, Field.REWINDS);
+    transfer.offset = Math.min(transfer.offset, chunks.get(request, ChunkField.OFFSET));
+    transfer.rewinds = chunks.getInt(request, ChunkField.REWINDS);
     offer(transfer);
   }
 
@@ -167,37 +167,37 @@ abstract class Sender extends Line {
   void abandon() {
     open.clear();
     clear();
-    if (passing != null) {
-      passing.waiting = false;
-      passing.behind = null;
-      join(passing);
+    if (forwarded != null) {
+      forwarded.waiting = false;
+      forwarded.behind = null;
+      join(forwarded);
     }
   }
 
   private int cut(Transfer transfer, int bytes, int wireBytes) {
-    ChunkPool chunks = site.chunks();
+    ChunkPool chunks = context.chunks();
     int chunk = chunks.create();
-    chunks.set(chunk, Field.VIA, transfer.dst);
-    chunks.set(chunk, Field.CLASS, transfer.trafficClass);
-    chunks.set(chunk, Field.FLOW_LABEL, transfer.flowLabel);
-    chunks.set(chunk, Field.ACK, transfer.acknowledged ? Receiver.ACK_BYTES : 0);
-    chunks.set(chunk, Field.BYTES, bytes);
-    chunks.set(chunk, Field.WIRE_BYTES, wireBytes);
-    chunks.set(chunk, Field.REWINDS, transfer.rewinds);
-    chunks.set(chunk, Field.SRC, owner.device());
-    chunks.set(chunk, Field.DST, transfer.dst);
-    chunks.set(chunk, Field.ATTEMPT, owner.attempt());
-    chunks.set(chunk, Field.TAG, transfer.tag);
-    chunks.set(chunk, Field.OFFSET, transfer.offset);
-    chunks.set(chunk, Field.MESSAGE_BYTES, transfer.bytes);
-    chunks.set(chunk, Field.MESSAGE, transfer.number);
+    chunks.set(chunk, ChunkField.VIA, transfer.dst);
+    chunks.set(chunk, ChunkField.CLASS, transfer.trafficClass);
+    chunks.set(chunk, ChunkField.FLOW_LABEL, transfer.flowLabel);
+    chunks.set(chunk, ChunkField.ACK, transfer.acknowledged ? Receiver.ACK_BYTES : 0);
+    chunks.set(chunk, ChunkField.BYTES, bytes);
+    chunks.set(chunk, ChunkField.WIRE_BYTES, wireBytes);
+    chunks.set(chunk, ChunkField.REWINDS, transfer.rewinds);
+    chunks.set(chunk, ChunkField.SRC, owner.device());
+    chunks.set(chunk, ChunkField.DST, transfer.dst);
+    chunks.set(chunk, ChunkField.ATTEMPT, owner.attempt());
+    chunks.set(chunk, ChunkField.TAG, transfer.tag);
+    chunks.set(chunk, ChunkField.OFFSET, transfer.offset);
+    chunks.set(chunk, ChunkField.MESSAGE_BYTES, transfer.bytes);
+    chunks.set(chunk, ChunkField.MESSAGE, transfer.number);
     if (transfer.offset < transfer.furthest) {
-      chunks.set(chunk, Field.RETRANSMITTED, 1);
-      site.tally().retransmittedBytes += bytes;
+      chunks.set(chunk, ChunkField.RETRANSMITTED, 1);
+      context.counters().retransmittedBytes += bytes;
     }
     transfer.offset += bytes;
     transfer.furthest = Math.max(transfer.furthest, transfer.offset);
-    site.tally().sentBytes += bytes;
+    context.counters().sentBytes += bytes;
     return chunk;
   }
 
@@ -214,14 +214,14 @@ abstract class Sender extends Line {
             model
                 .framing()
                 .wireBytes(encoding.encoded(transfer.offset), (int) encoding.encoded(bytes)));
-    site.chunks().set(chunk, Field.TAIL_PS, tailPs);
+    context.chunks().set(chunk, ChunkField.TAIL_PS, tailPs);
     return chunk;
   }
 
   /** Cuts some of the transfer into a chunk for NVLink, whose speed allows for its headers. */
   final int cutStripe(Transfer transfer, int bytes, long tailPs) {
     int chunk = cut(transfer, bytes, (int) transfer.encoding.encoded(bytes));
-    site.chunks().set(chunk, Field.TAIL_PS, tailPs);
+    context.chunks().set(chunk, ChunkField.TAIL_PS, tailPs);
     return chunk;
   }
 
@@ -236,25 +236,25 @@ abstract class Sender extends Line {
 
   /** Sends a chunk straight to the device that it is routed to, and keeps a port busy meanwhile. */
   final long overPcie(int chunk, double psPerByte, Port blocked) {
-    ChunkPool chunks = site.chunks();
-    long delayPs = model.detours().pcieDelayPs();
-    long freePs = site.nowPs() + (long) (chunks.get(chunk, Field.WIRE_BYTES) * psPerByte);
+    ChunkPool chunks = context.chunks();
+    long delayPs = model.failover().pcieDelayPs();
+    long freePs = context.nowPs() + (long) (chunks.get(chunk, ChunkField.WIRE_BYTES) * psPerByte);
     blocked.occupyUntil(freePs);
-    long tailLeavesPs = Math.max(freePs, chunks.get(chunk, Field.TAIL_PS));
-    chunks.set(chunk, Field.TAIL_PS, tailLeavesPs + delayPs);
-    chunks.add(chunk, Field.PATH_PS, delayPs);
-    site.tally().chunkHops++;
-    site.schedule(
-        site.nowPs() + delayPs,
-        chunks.getInt(chunk, Field.VIA),
+    long tailLeavesPs = Math.max(freePs, chunks.get(chunk, ChunkField.TAIL_PS));
+    chunks.set(chunk, ChunkField.TAIL_PS, tailLeavesPs + delayPs);
+    chunks.add(chunk, ChunkField.PATH_PS, delayPs);
+    context.counters().chunkHops++;
+    context.schedule(
+        context.nowPs() + delayPs,
+        chunks.getInt(chunk, ChunkField.VIA),
         Event.of(Event.CHUNK, Event.PCIE_PORT, chunk));
     return tailLeavesPs;
   }
 
-  private void serve(Line line, Transfer transfer) {
+  private void serve(RoundRobinQueue queue, Transfer transfer) {
     boolean sentBefore = transfer.furthest == transfer.bytes;
     long tailPs = sendTurn(transfer);
-    line.served(transfer);
+    queue.served(transfer);
     if (transfer.offset < transfer.bytes) {
       return;
     }

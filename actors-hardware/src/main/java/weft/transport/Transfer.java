@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 import weft.program.Encoding;
 
 /** What one queue pair has to send of a message: all of its part, or a stretch of it again. */
-sealed class Transfer extends Waiter permits Message {
+sealed class Transfer extends QueueEntry permits Message {
   final int number;
   final int dst;
   final int flowLabel;
@@ -30,15 +30,16 @@ sealed class Transfer extends Waiter permits Message {
   int rewinds;
 
   /** What all of its chunks have in common. */
-  record Head(int number, int dst, int flowLabel, int trafficClass, long tag, Encoding encoding) {}
+  record Header(
+      int number, int dst, int flowLabel, int trafficClass, long tag, Encoding encoding) {}
 
-  Transfer(Head head, long bytes) {
-    this.number = head.number;
-    this.dst = head.dst;
-    this.flowLabel = head.flowLabel;
-    this.trafficClass = head.trafficClass;
-    this.tag = head.tag;
-    this.encoding = head.encoding;
+  Transfer(Header header, long bytes) {
+    this.number = header.number;
+    this.dst = header.dst;
+    this.flowLabel = header.flowLabel;
+    this.trafficClass = header.trafficClass;
+    this.tag = header.tag;
+    this.encoding = header.encoding;
     this.bytes = bytes;
   }
 

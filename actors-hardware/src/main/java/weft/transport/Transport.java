@@ -4,15 +4,15 @@ import java.util.Arrays;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.Field;
 import weft.event.Hash;
 import weft.port.Port;
 import weft.program.Encoding;
-import weft.program.Relay;
+import weft.program.OutgoingMessage;
 import weft.routing.MeshRouter;
-import weft.scenario.RecoverySpec;
+import weft.scenario.spec.RecoverySpec;
 
 /**
  * One device's messages, out and in. A GPU's go over NVLink within its node, and through its NIC
@@ -38,9 +38,9 @@ public final class Transport {
   private @Nullable Sender nvlink;
 
   /** Those with news. A look at any other would only be a cache miss. */
-  private @Nullable Sender firstListed;
+  private @Nullable Sender firstReady;
 
-  private @Nullable Sender lastListed;
+  private @Nullable Sender lastReady;
   private int attempt = NO_ATTEMPT;
   private int messages;
 
@@ -61,12 +61,12 @@ public final class Transport {
       @Nullable MeshRouter router,
       Listener listener) {
     this.model = model;
-    this.chunks = model.site().chunks();
+    this.chunks = model.context().chunks();
     this.device = device;
     this.listener = listener;
     this.ports = ports;
-    boolean isGpu = device < model.site().gpus();
-    int planes = isGpu ? model.detours().planes() : 0;
+    boolean isGpu = device < model.context().gpus();
+    int planes = isGpu ? model.failover().planes() : 0;
     this.nic =
         planes == 0
             ? null
@@ -99,7 +99,7 @@ public final class Transport {
   }
 
   /** A new message, of which nothing is released yet. One to itself turns in the NVSwitches. */
-  public Relay open(
+  public OutgoingMessage open(
       int peer,
       int queuePair,
       int trafficClass,
@@ -107,14 +107,14 @@ public final class Transport {
       long bytes,
       Encoding encoding,
       boolean acknowledged) {
-    if (bytes <= 0 || (peer == device && model.detours().nvSwitches() == 0)) {
+    if (bytes <= 0 || (peer == device && model.failover().nvSwitches() == 0)) {
       throw new IllegalArgumentException(
           "gpu/" + device + " cannot send " + bytes + " bytes to gpu/" + peer);
     }
     Sender sender = senderTo(peer);
     if (sender instanceof NvLinkSender
         && !encoding.striped()
-        && model.detours().hasAllLinks(device, peer, model.site().nowPs())) {
+        && model.failover().hasAllLinks(device, peer, model.context().nowPs())) {
       whole = whole == null ? new WholeChunkSender(model, this, nvSwitchPorts()) : whole;
       sender = whole;
     }
@@ -123,7 +123,7 @@ public final class Transport {
     Message message =
         new Message(
             sender,
-            new Transfer.Head(
+            new Transfer.Header(
                 messages++, peer, flowLabel(peer, queuePair, 0), trafficClass, tag, encoding),
             bytes,
             parts);
@@ -133,7 +133,7 @@ public final class Transport {
       sender.open(
           message,
           new Transfer(
-              new Transfer.Head(
+              new Transfer.Header(
                   messages++, peer, flowLabel(peer, queuePair, part), trafficClass, tag, encoding),
               bytes * (part + 1) / parts - bytes * part / parts));
     }
@@ -142,7 +142,7 @@ public final class Transport {
 
   /**
    * Acts on an event that carries a chunk, or on one of the transport's timers. Returns whether to
-   * {@link #pump}.
+   * {@link #sendReady}.
    */
   public boolean onEvent(long event) {
     int kind = Event.kind(event);
@@ -155,14 +155,15 @@ public final class Transport {
       return false;
     }
     int chunk = Event.chunk(event);
-    int dst = chunks.getInt(chunk, Field.DST);
+    int dst = chunks.getInt(chunk, ChunkField.DST);
     if (kind == Event.CHUNK && dst != device) {
-      chunks.set(chunk, Field.VIA, dst);
-      senderTo(dst).pass(chunk);
+      chunks.set(chunk, ChunkField.VIA, dst);
+      senderTo(dst).forward(chunk);
       return true;
     }
-    if (chunks.get(chunk, Field.ATTEMPT) != attempt) {
-      model.site().tally().droppedBytes += kind == Event.CHUNK ? chunks.get(chunk, Field.BYTES) : 0;
+    if (chunks.get(chunk, ChunkField.ATTEMPT) != attempt) {
+      model.context().counters().droppedBytes +=
+          kind == Event.CHUNK ? chunks.get(chunk, ChunkField.BYTES) : 0;
       chunks.free(chunk);
       return false;
     }
@@ -180,12 +181,12 @@ public final class Transport {
     return true;
   }
 
-  /** Has the senders that use a port look at it again, at the next {@link #pump}. */
+  /** Has the senders that use a port look at it again, at the next {@link #sendReady}. */
   public void wake(int port) {
     if (direct != null) {
       wake(direct[port]);
     }
-    if (port < model.detours().planes()) {
+    if (port < model.failover().planes()) {
       wake(nic);
     } else {
       wake(nvlink);
@@ -194,9 +195,9 @@ public final class Transport {
   }
 
   /** Sends what can be sent now. */
-  public void pump() {
+  public void sendReady() {
     do {
-      pumpListed();
+      serveReadySenders();
     } while (mesh != null && mesh.unparkOne());
   }
 
@@ -211,40 +212,42 @@ public final class Transport {
 
   private Port[] nvSwitchPorts() {
     return Arrays.copyOfRange(
-        ports, model.detours().planes(), model.detours().planes() + model.detours().nvSwitches());
+        ports,
+        model.failover().planes(),
+        model.failover().planes() + model.failover().nvSwitches());
   }
 
   private void wake(@Nullable Sender sender) {
     if (sender != null && sender.blocked) {
-      list(sender);
+      markReady(sender);
     }
   }
 
-  private void pumpListed() {
-    for (Sender sender = firstListed; sender != null; sender = firstListed) {
-      sender.pump();
-      sender.listed = false;
-      firstListed = sender.nextListed;
+  private void serveReadySenders() {
+    for (Sender sender = firstReady; sender != null; sender = firstReady) {
+      sender.sendReady();
+      sender.ready = false;
+      firstReady = sender.nextReady;
     }
   }
 
   /** Whether NVLink leads to a peer. */
   public boolean isNear(int peer) {
-    return model.detours().overNvLink(device, peer);
+    return model.failover().overNvLink(device, peer);
   }
 
-  void list(Sender sender) {
-    if (sender.listed) {
+  void markReady(Sender sender) {
+    if (sender.ready) {
       return;
     }
-    sender.listed = true;
-    sender.nextListed = null;
-    if (firstListed == null) {
-      firstListed = sender;
+    sender.ready = true;
+    sender.nextReady = null;
+    if (firstReady == null) {
+      firstReady = sender;
     } else {
-      Objects.requireNonNull(lastListed).nextListed = sender;
+      Objects.requireNonNull(lastReady).nextReady = sender;
     }
-    lastListed = sender;
+    lastReady = sender;
   }
 
   int device() {
@@ -275,9 +278,11 @@ public final class Transport {
    * instant.
    */
   private boolean onAck(int chunk, int dst) {
-    long bytes = chunks.get(chunk, Field.MESSAGE_BYTES);
-    boolean unparked = chunks.has(chunk, Field.ECHO) && Objects.requireNonNull(nic).onEcho(chunk);
-    int number = chunks.getInt(chunk, Field.MESSAGE);
+    long bytes = chunks.get(chunk, ChunkField.MESSAGE_BYTES);
+    boolean unparked =
+        chunks.has(chunk, ChunkField.WANTS_FEEDBACK)
+            && Objects.requireNonNull(nic).onFeedback(chunk);
+    int number = chunks.getInt(chunk, ChunkField.MESSAGE);
     chunks.free(chunk);
     boolean completed = bytes > 0 && senderTo(dst).onAck(number, bytes);
     return unparked || completed;
@@ -285,11 +290,11 @@ public final class Transport {
 
   private Sender senderTo(int peer) {
     boolean near = isNear(peer);
-    boolean toStorage = peer >= model.site().gpus() && model.detours().isStorage(peer);
+    boolean toStorage = peer >= model.context().gpus() && model.failover().isStorage(peer);
     if (nic != null && !near && !toStorage) {
       return nic;
     }
-    if (Math.max(device, peer) < model.site().gpus()) {
+    if (Math.max(device, peer) < model.context().gpus()) {
       return nvlink();
     }
     int port = toStorage ? ports.length - 1 : 0;

@@ -1,9 +1,9 @@
 package weft.transport;
 
 import java.util.Optional;
-import weft.congestion.Scheme;
-import weft.event.Site;
-import weft.scenario.RecoverySpec;
+import weft.congestion.CongestionScheme;
+import weft.event.ShardContext;
+import weft.scenario.spec.RecoverySpec;
 
 /**
  * What the transports of all GPUs of one shard share.
@@ -12,11 +12,11 @@ import weft.scenario.RecoverySpec;
  *     all
  */
 public record TransportModel(
-    Site site,
+    ShardContext context,
     Framing framing,
     Grain grain,
     int queuePairs,
     boolean acksEveryChunk,
-    Optional<Scheme> congestion,
+    Optional<CongestionScheme> congestion,
     RecoverySpec recovery,
-    Detours detours) {}
+    Failover failover) {}

@@ -1,6 +1,6 @@
 package weft.transport;
 
-import weft.event.Field;
+import weft.event.ChunkField;
 import weft.port.Port;
 
 /**
@@ -38,13 +38,14 @@ final class WholeChunkSender extends Sender {
   long sendTurn(Transfer transfer) {
     int chunk = cutNext(transfer);
     Port port = ports[plane];
-    if (model.detours().linksBetween(owner.device(), transfer.dst, site.nowPs())[plane] > 0) {
+    if (model.failover().linksBetween(owner.device(), transfer.dst, context.nowPs())[plane] > 0) {
       return port.transmit(port.lane(0), chunk);
     }
     // Only a message that was open when its way died comes here; later ones are striped.
-    long freePs = site.nowPs() + port.timePs((double) site.chunks().get(chunk, Field.WIRE_BYTES));
+    long freePs =
+        context.nowPs() + port.timePs((double) context.chunks().get(chunk, ChunkField.WIRE_BYTES));
     port.occupyUntil(freePs);
-    owner.nvlink().pass(chunk);
+    owner.nvlink().forward(chunk);
     return freePs;
   }
 }

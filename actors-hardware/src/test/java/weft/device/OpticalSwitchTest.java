@@ -8,19 +8,20 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.Incidents;
-import weft.event.Site;
-import weft.event.Tally;
-import weft.event.Timeline;
-import weft.fault.Health;
-import weft.scenario.Scenario;
-import weft.scenario.ScenarioReader;
-import weft.scenario.ScenarioSource;
+import weft.event.EventScheduler;
+import weft.event.FaultImpacts;
+import weft.event.ShardContext;
+import weft.event.TrafficCounters;
+import weft.fault.HealthTimeline;
+import weft.scenario.read.ScenarioReader;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.ScenarioSource;
 import weft.topology.Slice;
 import weft.topology.Topology;
+import weft.transport.ChunkSizes;
 
 /** Drives the first OCS of a pod of two cubes, whose ports 0 and 1 are the first cube's. */
-class OpticalSwitchTest implements Timeline {
+class OpticalSwitchTest implements EventScheduler {
   private static final int OCS = 128;
   private static final long MIRROR_PS = 10_000_000_000L;
 
@@ -51,20 +52,21 @@ class OpticalSwitchTest implements Timeline {
                 List.of()),
             List.of());
     Topology pod = scenario.cluster().topology();
-    Site site = new Site(this, chunks, new Tally(), new Incidents(), OCS, 1000);
-    Hardware hardware =
-        new Hardware(
+    ShardContext context =
+        new ShardContext(this, chunks, new TrafficCounters(), new FaultImpacts(), OCS, 1000);
+    DeviceFactory deviceFactory =
+        new DeviceFactory(
             scenario,
             new LinkModels(scenario.cluster(), scenario.network(), new ChunkSizes(4096, 4096)),
-            new Health(pod, List.of()),
-            site,
+            new HealthTimeline(pod, List.of()),
+            context,
             false);
-    Device ocs = hardware.device(OCS, gpu -> Optional.empty());
+    Device ocs = deviceFactory.device(OCS, gpu -> Optional.empty());
     assertThat(shine(ocs, 0)).isEqualTo(Event.CHUNK);
     assertThat(lastTarget).isEqualTo(pod.plugged(OCS, 1).peer());
     assertThat(shine(ocs, 2)).isEqualTo(Event.LOST);
 
-    hardware.setSlice(Slice.of(List.of(8, 4, 4), false, 128));
+    deviceFactory.setSlice(Slice.of(List.of(8, 4, 4), false, 128));
     ocs.onEvent(Event.of(Event.REWIRE, 0, 0));
     nowPs = MIRROR_PS - 1;
     assertThat(shine(ocs, 0)).isEqualTo(Event.LOST);

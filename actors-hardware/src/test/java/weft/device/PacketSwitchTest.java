@@ -9,17 +9,18 @@ import java.util.Optional;
 import java.util.PriorityQueue;
 import org.assertj.core.groups.Tuple;
 import org.junit.jupiter.api.Test;
+import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.Field;
-import weft.event.Incidents;
-import weft.event.Site;
-import weft.event.Tally;
-import weft.event.Timeline;
-import weft.fault.Health;
-import weft.scenario.Scenario;
-import weft.scenario.ScenarioReader;
-import weft.scenario.ScenarioSource;
+import weft.event.EventScheduler;
+import weft.event.FaultImpacts;
+import weft.event.ShardContext;
+import weft.event.TrafficCounters;
+import weft.fault.HealthTimeline;
+import weft.scenario.read.ScenarioReader;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.ScenarioSource;
+import weft.transport.ChunkSizes;
 
 /**
  * Drives one switch directly: four GPUs on 400 Gb/s links of 1 us, where a packet takes 83.2 ns.
@@ -30,7 +31,7 @@ class PacketSwitchTest {
   private static final long PACKET_PS = 83_200;
 
   private final ChunkPool chunks = new ChunkPool();
-  private final Tally tally = new Tally();
+  private final TrafficCounters counters = new TrafficCounters();
   private final PriorityQueue<Sent> own = new PriorityQueue<>(Comparator.comparingLong(Sent::atPs));
   private final List<Sent> sent = new ArrayList<>();
   private long nowPs;
@@ -45,7 +46,8 @@ class PacketSwitchTest {
     Sent only = sent.get(0);
     assertThat(sent).hasSize(1);
     assertThat(only.atPs()).isEqualTo(LINK_PS);
-    assertThat(chunks.get(Event.chunk(only.event()), Field.TAIL_PS)).isEqualTo(LINK_PS + PACKET_PS);
+    assertThat(chunks.get(Event.chunk(only.event()), ChunkField.TAIL_PS))
+        .isEqualTo(LINK_PS + PACKET_PS);
   }
 
   @Test
@@ -81,7 +83,7 @@ class PacketSwitchTest {
     build("pfc");
     arrive(0, 100);
     drain();
-    assertThat(tally.droppedBytes)
+    assertThat(counters.droppedBytes)
         .isPositive()
         .isEqualTo(4096L * (100 - sentOf(Event.CHUNK).size()));
   }
@@ -110,8 +112,8 @@ class PacketSwitchTest {
                     + flowControl,
                 List.of()),
             List.of());
-    Timeline timeline =
-        new Timeline() {
+    EventScheduler scheduler =
+        new EventScheduler() {
           @Override
           public long nowPs() {
             return nowPs;
@@ -122,12 +124,17 @@ class PacketSwitchTest {
             (target == SWITCH ? own : sent).add(new Sent(atPs, target, event));
           }
         };
-    Site site = new Site(timeline, chunks, tally, new Incidents(), 4, LINK_PS);
+    ShardContext context =
+        new ShardContext(scheduler, chunks, counters, new FaultImpacts(), 4, LINK_PS);
     LinkModels links =
         new LinkModels(scenario.cluster(), scenario.network(), new ChunkSizes(4096, 4096));
     device =
-        new Hardware(
-                scenario, links, new Health(scenario.cluster().topology(), List.of()), site, false)
+        new DeviceFactory(
+                scenario,
+                links,
+                new HealthTimeline(scenario.cluster().topology(), List.of()),
+                context,
+                false)
             .device(SWITCH, device -> Optional.empty());
   }
 
@@ -135,9 +142,9 @@ class PacketSwitchTest {
   private void arrive(int port, int packets) {
     for (int i = 0; i < packets; i++) {
       int chunk = chunks.create();
-      chunks.set(chunk, Field.VIA, 3);
-      chunks.set(chunk, Field.BYTES, 4096);
-      chunks.set(chunk, Field.WIRE_BYTES, 4160);
+      chunks.set(chunk, ChunkField.VIA, 3);
+      chunks.set(chunk, ChunkField.BYTES, 4096);
+      chunks.set(chunk, ChunkField.WIRE_BYTES, 4160);
       device.onEvent(Event.of(Event.CHUNK, port, chunk));
     }
   }

@@ -8,12 +8,16 @@ import org.jspecify.annotations.Nullable;
 
 /** GPUs that are wired to each other and forward, with no fabric: a mesh, torus or dragonfly. */
 public sealed class DirectNetwork implements Topology permits OpticalPod {
-  private final Census census;
-  private final Domain domain;
+  private final DeviceCounts census;
+  private final ScaleUpDomain domain;
   private final int gpusPerNode;
   private final Map<Set<Integer>, LinkSpec> specs;
 
-  DirectNetwork(Census census, Domain domain, int gpusPerNode, Map<Set<Integer>, LinkSpec> specs) {
+  DirectNetwork(
+      DeviceCounts census,
+      ScaleUpDomain domain,
+      int gpusPerNode,
+      Map<Set<Integer>, LinkSpec> specs) {
     this.specs = specs;
     this.census = census;
     this.domain = domain;
@@ -33,8 +37,8 @@ public sealed class DirectNetwork implements Topology permits OpticalPod {
   private static DirectNetwork of(
       Graph graph, Optional<Lattice> lattice, int gpusPerNode, Map<Set<Integer>, LinkSpec> specs) {
     return new DirectNetwork(
-        new Census(Map.of(DeviceKind.GPU, graph.gpus())),
-        new Domain.Consecutive(graph, lattice, 0, graph.gpus(), 0),
+        new DeviceCounts(Map.of(DeviceKind.GPU, graph.gpus())),
+        new ScaleUpDomain.Consecutive(graph, lattice, 0, graph.gpus(), 0),
         gpusPerNode,
         specs);
   }
@@ -46,7 +50,7 @@ public sealed class DirectNetwork implements Topology permits OpticalPod {
   }
 
   @Override
-  public Census census() {
+  public DeviceCounts census() {
     return census;
   }
 
@@ -56,7 +60,7 @@ public sealed class DirectNetwork implements Topology permits OpticalPod {
   }
 
   @Override
-  public Domain domainOf(int device) {
+  public ScaleUpDomain domainOf(int device) {
     return domain;
   }
 

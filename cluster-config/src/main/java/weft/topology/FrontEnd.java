@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FrontEnd implements Topology {
   private final Topology base;
-  private final Census census;
+  private final DeviceCounts census;
   private final Clos clos;
 
   public FrontEnd(Topology base, int storageServers, int radix) {
@@ -52,7 +52,7 @@ public final class FrontEnd implements Topology {
   }
 
   @Override
-  public Census census() {
+  public DeviceCounts census() {
     return census;
   }
 
@@ -113,7 +113,7 @@ public final class FrontEnd implements Topology {
   }
 
   @Override
-  public Domain domainOf(int device) {
+  public ScaleUpDomain domainOf(int device) {
     return base.domainOf(device);
   }
 

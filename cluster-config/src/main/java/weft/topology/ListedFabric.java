@@ -20,7 +20,7 @@ import weft.units.Bandwidth;
  */
 public final class ListedFabric implements Topology {
   private final Topology nodes;
-  private final Census census;
+  private final DeviceCounts census;
   private final int firstSwitch;
   private final int nicPorts;
   private final List<List<End>> ends;
@@ -63,7 +63,7 @@ public final class ListedFabric implements Topology {
   }
 
   @Override
-  public Census census() {
+  public DeviceCounts census() {
     return census;
   }
 
@@ -78,9 +78,9 @@ public final class ListedFabric implements Topology {
   }
 
   @Override
-  public Domain.Consecutive domainOf(int device) {
-    Domain bare = nodes.domainOf(device);
-    return new Domain.Consecutive(
+  public ScaleUpDomain.Consecutive domainOf(int device) {
+    ScaleUpDomain bare = nodes.domainOf(device);
+    return new ScaleUpDomain.Consecutive(
         bare.graph(), Optional.empty(), bare.deviceAt(0), bare.deviceAt(gpusPerNode()), nicPorts);
   }
 

@@ -16,7 +16,7 @@ public final class OpticalPod extends DirectNetwork {
   /** A pod that begins with this slice. Its other whole cubes are spares. */
   public OpticalPod(int chips, Slice slice) {
     super(
-        new Census(
+        new DeviceCounts(
             Map.of(
                 DeviceKind.GPU,
                 chips,
@@ -32,14 +32,18 @@ public final class OpticalPod extends DirectNetwork {
     return 2 * ((gpus() - 1) / Slice.CUBE_CHIPS + 1);
   }
 
-  /** For each port of an OCS, the one that a slice joins it to, or {@link Domain#OUTSIDE}. */
+  /**
+   * For each port of an OCS, the one that a slice joins it to, or {@link ScaleUpDomain#OUTSIDE}.
+   */
   public int[] circuits(int ocs, Slice slice) {
     return IntStream.range(0, ocsPorts())
         .map(
             port -> {
               Link chip = link(ocs, port);
               Link far = chip == null ? null : slice.farEnd(chip.peer(), chip.peerPort());
-              return far == null ? Domain.OUTSIDE : plugged(far.peer(), far.peerPort()).peerPort();
+              return far == null
+                  ? ScaleUpDomain.OUTSIDE
+                  : plugged(far.peer(), far.peerPort()).peerPort();
             })
         .toArray();
   }
@@ -53,7 +57,8 @@ public final class OpticalPod extends DirectNetwork {
       ends +=
           (int)
               IntStream.range(0, after.length)
-                  .filter(port -> after[port] != Domain.OUTSIDE && after[port] != before[port])
+                  .filter(
+                      port -> after[port] != ScaleUpDomain.OUTSIDE && after[port] != before[port])
                   .count();
     }
     return ends / 2;

@@ -18,7 +18,7 @@ public final class RailClos implements Topology {
   private final FabricLayout layout;
   private final Graph node;
   private final Graph lastNode;
-  private final Census census;
+  private final DeviceCounts census;
   private final int gpus;
   private final int firstLeaf;
   private final List<Clos> copies;
@@ -48,7 +48,7 @@ public final class RailClos implements Topology {
           firstOfTier[t] + (t < shape.tiers().size() ? layout.copies() * switches(t) : 0);
     }
     census =
-        new Census(
+        new DeviceCounts(
             Map.of(
                 DeviceKind.GPU, gpus,
                 DeviceKind.NVSWITCH, firstLeaf - gpus,
@@ -99,7 +99,7 @@ public final class RailClos implements Topology {
   }
 
   @Override
-  public Census census() {
+  public DeviceCounts census() {
     return census;
   }
 
@@ -119,9 +119,9 @@ public final class RailClos implements Topology {
   }
 
   @Override
-  public Domain.Consecutive domainOf(int device) {
+  public ScaleUpDomain.Consecutive domainOf(int device) {
     int home = homeNode(device);
-    return new Domain.Consecutive(
+    return new ScaleUpDomain.Consecutive(
         home == nodes() - 1 ? lastNode : node,
         Optional.empty(),
         home * node.gpus(),

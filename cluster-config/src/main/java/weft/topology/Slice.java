@@ -12,7 +12,7 @@ import weft.input.BadValueException;
  * Some cubes of a TPU pod, joined into one lattice. Ranks fill it cube by cube, and a cube in an
  * order whose first 4, 8, 16 and 32 chips are blocks.
  */
-public final class Slice implements Domain {
+public final class Slice implements ScaleUpDomain {
   public static final int CUBE_SIDE = 4;
   public static final int CUBE_CHIPS = 64;
 

@@ -22,7 +22,7 @@ public interface Topology {
   /** A GPU's port to the fabric's first plane. */
   int NIC_PORT = 0;
 
-  Census census();
+  DeviceCounts census();
 
   /** The GPUs of a full node. Under a fabric, a node is one scale-up domain. */
   int gpusPerNode();
@@ -31,7 +31,7 @@ public interface Topology {
   int nicPorts();
 
   /** The scale-up domain of a GPU or an NVSwitch, as a run begins. */
-  Domain domainOf(int device);
+  ScaleUpDomain domainOf(int device);
 
   int ports(int device);
 
@@ -100,7 +100,7 @@ public interface Topology {
   }
 
   default int scaleUpPorts(int gpu) {
-    Domain domain = domainOf(gpu);
+    ScaleUpDomain domain = domainOf(gpu);
     return domain.graph().ports(domain.vertexOf(gpu));
   }
 

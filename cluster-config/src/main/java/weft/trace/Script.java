@@ -12,12 +12,12 @@ import java.util.stream.IntStream;
 public final class Script {
   private final List<Node> nodes = new ArrayList<>();
 
-  /** A task in its place. Only the readers and the {@link Linker} change it. */
+  /** A task in its place. Only the readers and the {@link TraceLinker} change it. */
   public static final class Node {
-    final String label;
-    final Task task;
-    final List<Integer> afterEnd = new ArrayList<>(1);
-    final List<Integer> afterStart = new ArrayList<>(0);
+    public final String label;
+    public final Task task;
+    public final List<Integer> afterEnd = new ArrayList<>(1);
+    public final List<Integer> afterStart = new ArrayList<>(0);
     int waits;
     int match;
 
@@ -69,7 +69,7 @@ public final class Script {
    * The tasks in an order that their dependencies allow, and else their own. Those behind a cycle
    * are missing.
    */
-  List<Integer> order() {
+  public List<Integer> order() {
     int[] waits = nodes.stream().mapToInt(Node::waits).toArray();
     Queue<Integer> ready =
         IntStream.range(0, size())

@@ -14,23 +14,23 @@ import java.util.stream.IntStream;
 public record Trace(
     int ranks,
     List<Script> scripts,
-    List<Group> groups,
+    List<RankGroup> groups,
     List<Task.Collective> collectives,
     List<Long> messageBytes) {
   /** Over all scripts. A collective's number must fit 23 bits of a tag. */
-  static final int MOST_TASKS = 8_000_000;
+  public static final int MOST_TASKS = 8_000_000;
 
   /** A rank has a slot for a collective of each. */
   static final int MOST_GROUPS_OF_A_RANK = 100;
 
-  static final long LARGEST_BYTES = 1L << 40;
+  public static final long LARGEST_BYTES = 1L << 40;
 
   /** An hour. */
-  static final long LONGEST_PS = 3_600_000_000_000_000L;
+  public static final long LONGEST_PS = 3_600_000_000_000_000L;
 
   /** Each group must lie within the ranks of one script. */
-  public static Trace ofStages(int ranks, List<Script> scripts, List<Group> groups) {
-    return Linker.link("the training step", ranks, scripts, groups);
+  public static Trace ofStages(int ranks, List<Script> scripts, List<RankGroup> groups) {
+    return TraceLinker.link("the training step", ranks, scripts, groups);
   }
 
   /** The ranks that run one script. */

@@ -9,12 +9,12 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Flows that a file lists one by one. A flow's id is its position in the list. */
-final class ListedTraffic implements Traffic {
+public final class ListedTraffic implements Traffic {
   private final List<Flow> flows;
   private final List<Trigger> triggers;
   private final Map<Integer, List<Flow>> bySender;
 
-  ListedTraffic(List<Flow> flows, List<Trigger> triggers) {
+  public ListedTraffic(List<Flow> flows, List<Trigger> triggers) {
     this.flows = List.copyOf(flows);
     this.triggers = List.copyOf(triggers);
     this.bySender = flows.stream().collect(Collectors.groupingBy(Flow::src));
@@ -46,7 +46,7 @@ final class ListedTraffic implements Traffic {
   }
 
   /** The first flow whose trigger is never activated often enough to start it. */
-  Optional<Flow> firstFlowThatNeverStarts() {
+  public Optional<Flow> firstFlowThatNeverStarts() {
     BitSet started = new BitSet();
     int[] activations = new int[triggers.size()];
     Deque<Flow> running = new ArrayDeque<>();

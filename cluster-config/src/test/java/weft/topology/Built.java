@@ -6,9 +6,9 @@ import java.util.Deque;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
-import weft.scenario.ClusterSpec;
-import weft.scenario.ScenarioReader;
-import weft.scenario.ScenarioSource;
+import weft.scenario.read.ScenarioReader;
+import weft.scenario.spec.ClusterSpec;
+import weft.scenario.spec.ScenarioSource;
 
 /** Clusters from a few keys, and what a walk over their wiring finds. */
 final class Built {

@@ -19,11 +19,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import weft.fault.Targets;
-import weft.scenario.Cabling;
-import weft.scenario.ClusterSpec;
-import weft.scenario.GpuModel;
-import weft.scenario.Inventory;
+import weft.catalogue.Cabling;
+import weft.catalogue.GpuModel;
+import weft.fault.TargetResolver;
+import weft.inventory.Inventory;
+import weft.scenario.spec.ClusterSpec;
 
 /** The published counts and bandwidths of each machine, as a walk over its wiring finds them. */
 class MachinesTest {
@@ -141,7 +141,7 @@ class MachinesTest {
   void colossusHasItsRacksItsArraysAndASecondNetworkToStorage() {
     ClusterSpec cluster = cluster("colossus", "").withFrontEnd();
     Topology topology = cluster.topology();
-    Targets targets = new Targets(topology, cluster.nodesPerRack());
+    TargetResolver targets = new TargetResolver(topology, cluster.nodesPerRack());
     assertThat(targets.devices("rack/1500")).hasSize(64);
     assertThat(topology.count(DeviceKind.LEAF) / 8).isCloseTo(200, within(5));
     assertThat(

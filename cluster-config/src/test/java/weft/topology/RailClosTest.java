@@ -12,8 +12,8 @@ import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import weft.scenario.ClusterSpec;
-import weft.scenario.Inventory;
+import weft.inventory.Inventory;
+import weft.scenario.spec.ClusterSpec;
 
 class RailClosTest {
   @ParameterizedTest
@@ -94,7 +94,7 @@ class RailClosTest {
         new RailClos(
             shape,
             FabricLayout.single(gpus),
-            Graphs.switched(width, width > 1 ? List.of(2, 3) : List.of()));
+            DomainWirings.switched(width, width > 1 ? List.of(2, 3) : List.of()));
     int dst = target % gpus;
     int[] distance = Built.distances(topology, dst, link -> link.medium() == Medium.FABRIC);
     for (int device = 0; device < topology.devices(); device++) {

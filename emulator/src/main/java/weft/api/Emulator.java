@@ -1,18 +1,18 @@
 package weft.api;
 
-import weft.cluster.Member;
-import weft.cluster.Membership;
-import weft.cluster.Workmeter;
+import weft.analysis.run.FinishedRun;
 import weft.input.BadInputException;
-import weft.result.FinishedRun;
-import weft.scenario.Scenario;
+import weft.runtime.control.Member;
+import weft.runtime.membership.Membership;
+import weft.runtime.shard.WorkCounters;
+import weft.scenario.spec.Scenario;
 
 /**
  * Runs experiments in this JVM. Starting one takes a second, so keep it for many runs. Any thread
  * may use it.
  */
 public final class Emulator implements AutoCloseable {
-  private final Member member = Member.found(Membership.LOCAL, new Workmeter());
+  private final Member member = Member.found(Membership.LOCAL, new WorkCounters());
 
   private Emulator() {}
 

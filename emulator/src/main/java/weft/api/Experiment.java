@@ -4,9 +4,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import weft.scenario.Scenario;
-import weft.scenario.ScenarioReader;
-import weft.scenario.ScenarioSource;
+import weft.scenario.read.ScenarioReader;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.ScenarioSource;
 
 /**
  * A scenario, with any of its keys overridden. It cannot be changed, and is read when it is run.

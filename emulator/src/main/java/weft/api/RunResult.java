@@ -6,12 +6,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Objects;
+import weft.analysis.result.Result;
+import weft.analysis.run.FinishedRun;
 import weft.input.BadInputException;
 import weft.input.Words;
-import weft.report.RunFolder;
-import weft.result.FinishedRun;
-import weft.result.Json;
-import weft.result.Result;
+import weft.output.report.RunFolder;
+import weft.output.text.Json;
 
 /** What a run gave. Its fields have the names that they have in {@code result.json}. */
 public final class RunResult {

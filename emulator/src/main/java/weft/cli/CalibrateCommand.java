@@ -10,9 +10,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import weft.measure.Bench;
-import weft.measure.Calibration;
-import weft.measure.Measurement;
+import weft.cli.shared.LocalCluster;
+import weft.cli.shared.MachineOptions;
+import weft.cli.shared.NewFile;
+import weft.experiment.calibration.Calibration;
+import weft.experiment.calibration.CollectiveTimer;
+import weft.experiment.calibration.Measurement;
 import weft.traffic.Operation;
 
 /** {@code weft calibrate}. */
@@ -55,7 +58,8 @@ final class CalibrateCommand implements Runnable {
             .map(name -> MachineOptions.parse("--collective", name, Operation::named));
     List<Measurement> rows =
         logs.stream().flatMap(log -> machine.read(log, op).stream()).flatMap(List::stream).toList();
-    Calibration.Fit fit = new Calibration(new Bench(cluster.member()), rows, afresh).fit();
+    Calibration.Fit fit =
+        new Calibration(new CollectiveTimer(cluster.member()), rows, afresh).fit();
     Weft.log(
         String.format(
             Locale.ROOT,

@@ -5,11 +5,13 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weft.campaign.Campaign;
-import weft.campaign.CampaignResult;
-import weft.measure.Bench;
-import weft.result.Json;
-import weft.scenario.Scenario;
+import weft.cli.shared.LocalCluster;
+import weft.cli.shared.ScenarioOptions;
+import weft.experiment.calibration.CollectiveTimer;
+import weft.experiment.campaign.Campaign;
+import weft.experiment.campaign.CampaignResult;
+import weft.output.text.Json;
+import weft.scenario.spec.Scenario;
 
 /** {@code weft campaign}. */
 @Command(
@@ -31,13 +33,13 @@ final class CampaignCommand implements Callable<Integer> {
       Scenario scenario = scenarioOptions.read();
       Campaign.specOf(scenario);
       scenario.warnings().forEach(Weft::warn);
-      Bench bench = new Bench(cluster.member());
+      CollectiveTimer timer = new CollectiveTimer(cluster.member());
       CampaignResult result =
           Campaign.run(
               scenario,
               state -> {
                 Weft.log("emulating state " + ++states + " of the cluster");
-                return bench.run(state);
+                return timer.run(state);
               },
               () -> Duration.ofNanos(System.nanoTime() - startedNanos).toMillis() / 1e3);
       System.out.print(json ? Json.of(result) : result.describe());

@@ -8,11 +8,12 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import weft.result.Json;
-import weft.sweep.Design;
-import weft.sweep.DesignPlot;
-import weft.sweep.DesignTable;
-import weft.sweep.Designs;
+import weft.cli.shared.NewFile;
+import weft.experiment.sweep.Design;
+import weft.experiment.sweep.DesignPlot;
+import weft.experiment.sweep.DesignTable;
+import weft.experiment.sweep.Designs;
+import weft.output.text.Json;
 
 /** {@code weft compare}. */
 @Command(

@@ -6,9 +6,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import weft.catalogue.Presets;
+import weft.cli.shared.NewFile;
 import weft.input.BadInputException;
-import weft.scenario.Presets;
-import weft.scenario.Starter;
+import weft.scenario.read.StarterScenario;
 
 /** {@code weft init}. */
 @Command(name = "init", description = "Writes a commented scenario for a preset.")
@@ -30,12 +31,12 @@ final class InitCommand implements Runnable {
   @Override
   public void run() {
     if (file == null) {
-      System.out.print(Starter.scenario(preset));
+      System.out.print(StarterScenario.scenario(preset));
     } else if (Presets.NAMES.contains(file.toString())) {
       throw new BadInputException(
           "weft init " + file, "that is a preset and no file name; write --preset " + file);
     } else {
-      new NewFile("weft init", file).write(Starter.scenario(preset));
+      new NewFile("weft init", file).write(StarterScenario.scenario(preset));
       Weft.log("wrote " + file + "; \"weft run\" runs it");
     }
   }

@@ -10,10 +10,11 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import weft.cli.shared.ServerOptions;
 import weft.input.BadInputException;
 import weft.input.Words;
-import weft.live.FaultView;
-import weft.result.Json;
+import weft.output.text.Json;
+import weft.server.live.FaultView;
 import weft.units.Time;
 
 /** {@code weft inject}. */

@@ -1,7 +1,7 @@
 package weft.cli;
 
 import picocli.CommandLine.Command;
-import weft.scenario.KeyReference;
+import weft.scenario.read.KeyReference;
 
 /** {@code weft keys}. */
 @Command(name = "keys", description = "Lists every key of a scenario, with its range and default.")

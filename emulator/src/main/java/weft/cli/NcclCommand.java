@@ -14,18 +14,22 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import weft.cli.shared.LocalCluster;
+import weft.cli.shared.MachineOptions;
+import weft.cli.shared.NcclFlags;
+import weft.cli.shared.NewFile;
+import weft.experiment.calibration.CollectiveCase;
+import weft.experiment.calibration.CollectiveTimer;
+import weft.experiment.calibration.LogComparison;
+import weft.experiment.calibration.Measurement;
+import weft.experiment.calibration.NcclTable;
 import weft.input.BadInputException;
 import weft.input.Words;
-import weft.measure.Bench;
-import weft.measure.Case;
-import weft.measure.Comparison;
-import weft.measure.Measurement;
-import weft.measure.NcclTable;
-import weft.plot.Chart;
-import weft.scenario.Scenario;
-import weft.scenario.WorkloadSpec;
+import weft.output.chart.Chart;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.WorkloadSpec;
 import weft.traffic.Operation;
-import weft.workload.CollectivePlan;
+import weft.workload.collective.CollectivePlan;
 
 /** {@code weft nccl}. */
 @Command(
@@ -78,11 +82,12 @@ final class NcclCommand implements Runnable {
     LocalCluster cluster = new LocalCluster();
     if (against != null) {
       for (List<Measurement> test : machine.read(against, op)) {
-        double[] timesUs = table(test.stream().map(Measurement::of).toList(), cluster, test);
-        System.out.print(new Comparison(test, timesUs).text());
+        double[] timesUs =
+            table(test.stream().map(Measurement::collective).toList(), cluster, test);
+        System.out.print(new LogComparison(test, timesUs).text());
       }
     } else {
-      List<Case> cases =
+      List<CollectiveCase> cases =
           cases(
               op.orElseThrow(
                   () ->
@@ -105,17 +110,17 @@ final class NcclCommand implements Runnable {
                     charts.size() > 1 ? 1.4 : 2.2)));
   }
 
-  private List<Case> cases(Operation op) {
+  private List<CollectiveCase> cases(Operation op) {
     String preset = machine.preset().orElse(USUAL_PRESET);
     int width =
-        new Case(preset, 1, op, 1, machine.settings())
+        new CollectiveCase(preset, 1, op, 1, machine.settings())
             .with(List.of("faults=[]"))
             .scenario()
             .cluster()
             .topology()
             .gpusPerNode();
     int gpus = machine.gpus().or(flags::ranks).orElse(width > 1 ? width : USUAL_GPUS);
-    Scenario scenario = new Case(preset, gpus, op, 1, machine.settings()).scenario();
+    Scenario scenario = new CollectiveCase(preset, gpus, op, 1, machine.settings()).scenario();
     NcclTable table = flags.table(op, scenario.ranks());
     List<Long> sizes = flags.sizes();
     scenario
@@ -127,22 +132,24 @@ final class NcclCommand implements Runnable {
                 Weft.warn(
                     "the largest size does not fit twice in the memory of a real " + model.name()));
     return sizes.stream()
-        .map(bytes -> new Case(preset, gpus, op, table.rounded(bytes), machine.settings()))
+        .map(
+            bytes -> new CollectiveCase(preset, gpus, op, table.rounded(bytes), machine.settings()))
         .toList();
   }
 
-  private double[] table(List<Case> cases, LocalCluster cluster, List<Measurement> measured) {
+  private double[] table(
+      List<CollectiveCase> cases, LocalCluster cluster, List<Measurement> measured) {
     Scenario scenario = checked(cases.get(cases.size() - 1));
     NcclTable table = flags.table(cases.get(0).op(), scenario.ranks());
     int iterations = flags.iterations();
     List<Long> asked =
-        measured.isEmpty() ? flags.sizes() : cases.stream().map(Case::bytes).toList();
+        measured.isEmpty() ? flags.sizes() : cases.stream().map(CollectiveCase::bytes).toList();
     System.out.print(
         table.header(scenario.cluster(), flags.echo(asked.get(0), asked.get(asked.size() - 1))));
-    Bench bench = new Bench(cluster.member());
+    CollectiveTimer timer = new CollectiveTimer(cluster.member());
     double[] timesUs = new double[cases.size()];
     for (int i = 0; i < timesUs.length; i++) {
-      timesUs[i] = bench.timeUs(cases.get(i), iterations);
+      timesUs[i] = timer.timeUs(cases.get(i), iterations);
       System.out.print(table.row(cases.get(i).bytes(), timesUs[i]));
     }
     System.out.print(table.footer());
@@ -160,12 +167,12 @@ final class NcclCommand implements Runnable {
     return timesUs;
   }
 
-  private void sideBySide(List<Case> cases, LocalCluster cluster) {
+  private void sideBySide(List<CollectiveCase> cases, LocalCluster cluster) {
     List<List<String>> settings =
         algorithms.stream().map(name -> List.of("workload.algorithm=" + name)).toList();
     List<Scenario> scenarios =
         settings.stream().map(forced -> checked(cases.get(0).with(forced))).toList();
-    Bench bench = new Bench(cluster.member());
+    CollectiveTimer timer = new CollectiveTimer(cluster.member());
     double[][] timesUs = new double[algorithms.size()][cases.size()];
     System.out.printf(
         Locale.ROOT,
@@ -176,7 +183,7 @@ final class NcclCommand implements Runnable {
       System.out.printf(Locale.ROOT, "%12d", cases.get(size).bytes());
       for (int column = 0; column < timesUs.length; column++) {
         timesUs[column][size] =
-            bench.timeUs(cases.get(size).with(settings.get(column)), flags.iterations());
+            timer.timeUs(cases.get(size).with(settings.get(column)), flags.iterations());
         System.out.printf(Locale.ROOT, "%17.1f", timesUs[column][size]);
       }
       CollectivePlan chosen =
@@ -203,7 +210,7 @@ final class NcclCommand implements Runnable {
   }
 
   /** Refuses what cannot run before anything is printed. */
-  private static Scenario checked(Case one) {
+  private static Scenario checked(CollectiveCase one) {
     Scenario scenario = one.scenario();
     if (!(scenario.workload() instanceof WorkloadSpec.Collective spec)
         || spec.op() != one.op()
@@ -217,7 +224,7 @@ final class NcclCommand implements Runnable {
     return scenario;
   }
 
-  private static String title(Case one, Scenario scenario) {
+  private static String title(CollectiveCase one, Scenario scenario) {
     return one.op().testName()
         + " on "
         + Words.count(scenario.ranks())
@@ -226,7 +233,7 @@ final class NcclCommand implements Runnable {
   }
 
   private static Chart.Series series(
-      String name, Chart.Style style, List<Case> cases, double[] timesUs) {
+      String name, Chart.Style style, List<CollectiveCase> cases, double[] timesUs) {
     NavigableMap<Long, Double> points = new TreeMap<>();
     IntStream.range(0, timesUs.length)
         .forEach(i -> points.put(Math.max(1, cases.get(i).bytes()), Math.max(1e-3, timesUs[i])));

@@ -6,9 +6,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import weft.report.Perfetto;
-import weft.report.Report;
-import weft.report.StoredRun;
+import weft.cli.shared.NewFile;
+import weft.output.report.HtmlReport;
+import weft.output.report.Perfetto;
+import weft.output.report.StoredRun;
 
 /** {@code weft report}. */
 @Command(name = "report", description = "Writes report.html for a run folder.")
@@ -27,7 +28,7 @@ final class ReportCommand implements Runnable {
     Optional<NewFile> trace =
         Optional.ofNullable(perfetto).map(path -> new NewFile("--perfetto", path));
     StoredRun run = StoredRun.open(folder);
-    System.out.println(Report.write(run));
+    System.out.println(HtmlReport.write(run));
     trace.ifPresent(file -> file.write(Perfetto.of(run)));
   }
 }

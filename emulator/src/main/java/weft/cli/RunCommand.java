@@ -15,21 +15,25 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weft.cluster.Crew;
-import weft.cluster.Outcome;
-import weft.cluster.Run;
-import weft.cluster.RunRequest;
+import weft.analysis.result.Result;
+import weft.analysis.run.FinishedRun;
+import weft.cli.shared.ListenOptions;
+import weft.cli.shared.LocalCluster;
+import weft.cli.shared.ProgressDisplay;
+import weft.cli.shared.ScenarioOptions;
+import weft.engine.plan.Forecast;
+import weft.engine.plan.RunPlan;
 import weft.input.BadInputException;
-import weft.live.LiveRun;
-import weft.plan.Forecast;
-import weft.plan.RunPlan;
-import weft.report.RunFolder;
-import weft.result.FinishedRun;
-import weft.result.Json;
-import weft.result.Result;
-import weft.result.Summary;
-import weft.scenario.Scenario;
+import weft.output.report.RunFolder;
+import weft.output.text.Json;
+import weft.output.text.Summary;
+import weft.runtime.control.Run;
+import weft.runtime.control.RunOutcome;
+import weft.runtime.control.RunRequest;
+import weft.runtime.membership.ShardPlacement;
+import weft.scenario.spec.Scenario;
 import weft.server.SingleRun;
+import weft.server.live.LiveRun;
 
 /** {@code weft run}. */
 @Command(name = "run", description = "Runs a scenario.", sortOptions = false)
@@ -84,7 +88,7 @@ final class RunCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     Weft.requireRange("--workers", workers, 1, MOST_WORKERS);
     if (threads != null) {
-      Weft.requireRange("--threads", threads, 1, Crew.MOST_SHARDS / workers);
+      Weft.requireRange("--threads", threads, 1, ShardPlacement.MOST_SHARDS / workers);
     }
     Result result;
     try (LocalCluster cluster = LocalCluster.take()) {
@@ -140,28 +144,28 @@ final class RunCommand implements Callable<Integer> {
       Run run =
           cluster
               .member()
-              .run(new RunRequest(plan.scenario(), crew(cluster, plan), false, progress));
+              .run(new RunRequest(plan.scenario(), chooser(cluster, plan), false, progress));
       var unused = interrupted.thenRun(run::cancel);
-      Outcome outcome = run.outcome().join();
+      RunOutcome outcome = run.outcome().join();
       return new FinishedRun(plan, outcome, Duration.ofNanos(System.nanoTime() - startedNanos));
     }
   }
 
   private FinishedRun runLive(LocalCluster cluster, RunPlan plan, Forecast forecast) {
     LiveRun live = LiveRun.queued("1", Instant.now(), plan.scenario(), source -> {});
-    Weft.log("the run is at " + SingleRun.serve(listen.endpoint(), live, cluster.meter()).url());
+    Weft.log("the run is at " + SingleRun.serve(listen.address(), live, cluster.work()).url());
     var unused = interrupted.thenRun(live::cancel);
     try (ProgressDisplay progress = new ProgressDisplay(forecast, plan.scenario().engine())) {
       FinishedRun run =
-          live.execute(cluster.member(), crew(cluster, plan), forecast, progress)
+          live.execute(cluster.member(), chooser(cluster, plan), forecast, progress)
               .orElseThrow(() -> new BadInputException("weft", "cancelled before the run began"));
       live.conclude(run.result());
       return run;
     }
   }
 
-  private Crew.Picker crew(LocalCluster cluster, RunPlan plan) {
-    return cluster.crew(plan, threads == null ? OptionalInt.empty() : OptionalInt.of(threads));
+  private ShardPlacement.Chooser chooser(LocalCluster cluster, RunPlan plan) {
+    return cluster.chooser(plan, threads == null ? OptionalInt.empty() : OptionalInt.of(threads));
   }
 
   private void linger() {

@@ -6,9 +6,10 @@ import java.util.Locale;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
+import weft.cli.shared.ServerOptions;
 import weft.input.BadInputException;
-import weft.live.RunStatus;
-import weft.server.Client;
+import weft.server.ServerClient;
+import weft.server.live.RunStatus;
 import weft.units.Time;
 
 /** {@code weft runs}. */
@@ -34,7 +35,7 @@ final class RunsCommand implements Runnable {
           "weft runs",
           "write nothing more for the list, or pause, resume or cancel and a run's id");
     }
-    Client client = server.client();
+    ServerClient client = server.client();
     for (RunStatus run :
         words.isEmpty() ? client.list() : List.of(client.steer(words.get(1), words.get(0)))) {
       System.out.printf(

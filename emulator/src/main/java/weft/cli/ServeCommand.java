@@ -7,9 +7,11 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weft.cluster.Crew;
-import weft.http.Endpoint;
+import weft.cli.shared.ListenOptions;
+import weft.cli.shared.MemberOptions;
+import weft.runtime.membership.ShardPlacement;
 import weft.server.Server;
+import weft.server.http.ListenAddress;
 
 /** {@code weft serve}. */
 @Command(
@@ -43,14 +45,14 @@ final class ServeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    Weft.requireRange("--min-workers", fewestWorkers, 0, Crew.MOST_SHARDS);
+    Weft.requireRange("--min-workers", fewestWorkers, 0, ShardPlacement.MOST_SHARDS);
     Weft.requireRange("--max-gpus", mostGpus, 1, MOST_GPUS);
-    Endpoint endpoint = listen.endpoint();
+    ListenAddress address = listen.address();
     Server server =
         new Server(
-            endpoint,
+            address,
             Server.membership(
-                endpoint,
+                address,
                 member.advertised(),
                 member.clusterPort(),
                 member.threads(),

@@ -5,11 +5,13 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import weft.cli.shared.LocalCluster;
+import weft.cli.shared.MachineOptions;
+import weft.experiment.calibration.CollectiveTimer;
+import weft.experiment.study.OcsStudy;
+import weft.experiment.study.ScaleUpStudy;
 import weft.input.BadInputException;
-import weft.measure.Bench;
 import weft.settings.Values;
-import weft.study.OcsStudy;
-import weft.study.ScaleUpStudy;
 import weft.topology.Slice;
 
 /** {@code weft study}. */
@@ -52,11 +54,11 @@ final class StudyCommand implements Runnable {
     }
     Weft.log("this takes some minutes at the default sizes");
     try (LocalCluster cluster = new LocalCluster()) {
-      Bench bench = new Bench(cluster.member());
+      CollectiveTimer timer = new CollectiveTimer(cluster.member());
       if (scaleUp) {
-        ScaleUpStudy.run(bench, gpus, overrides, System.out::print);
+        ScaleUpStudy.run(timer, gpus, overrides, System.out::print);
       } else {
-        gpus.forEach(chips -> OcsStudy.run(bench, chips, overrides, System.out::print));
+        gpus.forEach(chips -> OcsStudy.run(timer, chips, overrides, System.out::print));
       }
     }
   }

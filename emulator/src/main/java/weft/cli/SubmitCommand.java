@@ -4,10 +4,12 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weft.live.RunStatus;
-import weft.result.Json;
-import weft.scenario.Scenario;
-import weft.server.Client;
+import weft.cli.shared.ScenarioOptions;
+import weft.cli.shared.ServerOptions;
+import weft.output.text.Json;
+import weft.scenario.spec.Scenario;
+import weft.server.ServerClient;
+import weft.server.live.RunStatus;
 
 /** {@code weft submit}. */
 @Command(
@@ -34,7 +36,7 @@ final class SubmitCommand implements Callable<Integer> {
     Scenario scenario = scenarioOptions.read();
     scenario.warnings().forEach(Weft::warn);
 
-    Client client = server.client();
+    ServerClient client = server.client();
     String id = client.submit(scenario.source());
     Weft.log("run " + id + " is queued; watch it at " + client.url() + "/#run=" + id);
     if (!wait) {

@@ -20,24 +20,27 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weft.cluster.Crew;
+import weft.analysis.run.FinishedRun;
+import weft.cli.shared.LocalCluster;
+import weft.cli.shared.ScenarioOptions;
+import weft.cli.shared.TokenOption;
+import weft.engine.plan.Forecast;
+import weft.engine.plan.RunPlan;
+import weft.experiment.sweep.Axis;
+import weft.experiment.sweep.Design;
+import weft.experiment.sweep.DesignTable;
+import weft.experiment.sweep.Designs;
+import weft.experiment.sweep.SweepFolder;
 import weft.input.BadInputException;
 import weft.input.Words;
-import weft.live.RunStatus;
-import weft.plan.Forecast;
-import weft.plan.RunPlan;
-import weft.report.RunFolder;
-import weft.result.FinishedRun;
-import weft.result.Json;
-import weft.scenario.Scenario;
-import weft.scenario.ScenarioReader;
-import weft.scenario.ScenarioSource;
-import weft.server.Client;
-import weft.sweep.Axis;
-import weft.sweep.Design;
-import weft.sweep.DesignTable;
-import weft.sweep.Designs;
-import weft.sweep.SweepFolder;
+import weft.output.report.RunFolder;
+import weft.output.text.Json;
+import weft.runtime.membership.ShardPlacement;
+import weft.scenario.read.ScenarioReader;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.ScenarioSource;
+import weft.server.ServerClient;
+import weft.server.live.RunStatus;
 
 /** {@code weft sweep}. */
 @Command(
@@ -88,7 +91,7 @@ final class SweepCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    Weft.requireRange("--jobs", jobs, 1, Crew.MOST_SHARDS);
+    Weft.requireRange("--jobs", jobs, 1, ShardPlacement.MOST_SHARDS);
     List<Map<String, String>> combinations =
         Axis.combinations(axes.stream().map(Axis::parse).toList());
     List<ScenarioSource> sources = combinations.stream().map(this::checked).toList();
@@ -99,7 +102,7 @@ final class SweepCommand implements Callable<Integer> {
         .filter(source -> !Files.exists(folder.runOf(source)))
         .forEach(source -> missing.put(folder.runOf(source), source));
     if (server != null) {
-      runOn(new Client(server, token.get()), missing);
+      runOn(new ServerClient(server, token.get()), missing);
     } else if (!missing.isEmpty()) {
       runHere(missing);
     }
@@ -185,7 +188,8 @@ final class SweepCommand implements Callable<Integer> {
   }
 
   /** A server runs one at a time, spread over its workers. */
-  private void runOn(Client client, Map<Path, ScenarioSource> missing) throws InterruptedException {
+  private void runOn(ServerClient client, Map<Path, ScenarioSource> missing)
+      throws InterruptedException {
     for (Map.Entry<Path, ScenarioSource> run : missing.entrySet()) {
       String id = client.submit(run.getValue());
       RunStatus status = client.awaitEnd(id);

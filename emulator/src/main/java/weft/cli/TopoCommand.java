@@ -6,11 +6,13 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weft.drawing.Drawing;
+import weft.cli.shared.NewFile;
+import weft.cli.shared.ScenarioOptions;
 import weft.input.Words;
-import weft.result.Datasheet;
-import weft.result.Json;
-import weft.scenario.ClusterSpec;
+import weft.output.drawing.ClusterDrawing;
+import weft.output.text.Datasheet;
+import weft.output.text.Json;
+import weft.scenario.spec.ClusterSpec;
 
 /** {@code weft topo}. */
 @Command(
@@ -35,7 +37,7 @@ final class TopoCommand implements Runnable {
     file.ifPresent(
         picture ->
             picture.write(
-                Drawing.of(
+                ClusterDrawing.of(
                     cluster.withFrontEnd().topology(),
                     cluster.preset() + ": " + Words.count(sheet.gpus()) + " GPUs",
                     sheet.headline())));

@@ -7,11 +7,12 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
-import weft.cluster.EngineException;
+import weft.analysis.result.Result;
+import weft.cli.shared.LocalCluster;
+import weft.experiment.calibration.CollectiveTimer;
 import weft.input.BadInputException;
 import weft.input.Words;
-import weft.measure.Bench;
-import weft.result.Result;
+import weft.runtime.shard.EngineException;
 import weft.units.Bytes;
 
 /** The command line's entry, and how each kind of failure ends it. */
@@ -73,7 +74,7 @@ public final class Weft {
     }
   }
 
-  static void warn(String warning) {
+  public static void warn(String warning) {
     System.err.println("warning: " + warning);
   }
 
@@ -81,7 +82,7 @@ public final class Weft {
     System.err.println("weft: " + line);
   }
 
-  static void requireRange(String option, int value, int least, int most) {
+  public static void requireRange(String option, int value, int least, int most) {
     if (value < least || value > most) {
       throw new BadInputException(option + " " + value, "it must be from " + least + " to " + most);
     }
@@ -118,7 +119,7 @@ public final class Weft {
       System.err.println(e.getMessage());
       return BAD_INPUT;
     }
-    if (e instanceof Bench.Unfinished) {
+    if (e instanceof CollectiveTimer.Unfinished) {
       log(String.valueOf(e.getMessage()));
       return JOB_FAILED;
     }

@@ -5,9 +5,11 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import weft.cli.shared.ListenOptions;
+import weft.cli.shared.MemberOptions;
 import weft.input.Words;
-import weft.server.Client;
 import weft.server.Kubernetes;
+import weft.server.ServerClient;
 import weft.server.WorkerLoop;
 
 /** {@code weft worker}. */
@@ -50,9 +52,10 @@ final class WorkerCommand implements Callable<Integer> {
     if (join.startsWith(KUBERNETES)) {
       Kubernetes kubernetes = new Kubernetes();
       return () ->
-          new Client(kubernetes.serverOf(join.substring(KUBERNETES.length())), listen.token());
+          new ServerClient(
+              kubernetes.serverOf(join.substring(KUBERNETES.length())), listen.token());
     }
-    Client server = new Client(join, listen.token());
+    ServerClient server = new ServerClient(join, listen.token());
     return () -> server;
   }
 }

@@ -10,7 +10,7 @@ import weft.api.CollectiveAlgorithm;
 import weft.api.CongestionControl;
 import weft.input.BadInputException;
 import weft.input.Words;
-import weft.scenario.Extensions;
+import weft.scenario.spec.Extensions;
 
 /**
  * Loads the services of {@code weft.api} from the class path. {@code META-INF/services} names this
@@ -29,7 +29,9 @@ public final class ExtensionFinder implements Extensions.Source {
               added ->
                   entries.add(
                       new Extensions.Entry(
-                          Extensions.Kind.COLLECTIVE, added.name(), new AddedAlgorithm(added))));
+                          Extensions.Kind.COLLECTIVE,
+                          added.name(),
+                          new ExtensionAlgorithm(added))));
       ServiceLoader.load(CongestionControl.class, loader)
           .forEach(
               added ->
@@ -37,7 +39,7 @@ public final class ExtensionFinder implements Extensions.Source {
                       new Extensions.Entry(
                           Extensions.Kind.CONGESTION_CONTROL,
                           added.name(),
-                          new AddedControl(added))));
+                          new ExtensionWindowLaw(added))));
     } catch (ServiceConfigurationError e) {
       throw new BadInputException(PLACE, "an extension could not be loaded: " + e.getMessage());
     }

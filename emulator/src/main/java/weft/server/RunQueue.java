@@ -15,25 +15,25 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import weft.cluster.Crew;
-import weft.cluster.EngineException;
-import weft.cluster.Member;
-import weft.cluster.RunRequest;
+import weft.analysis.result.Result;
+import weft.analysis.run.FinishedRun;
+import weft.engine.plan.Forecast;
+import weft.engine.plan.RunPlan;
 import weft.input.BadInputException;
+import weft.input.RefusedRequestException;
 import weft.input.Words;
-import weft.live.LiveRun;
-import weft.live.Refusal;
-import weft.live.RunStatus;
-import weft.plan.Forecast;
-import weft.plan.RunPlan;
-import weft.result.FinishedRun;
-import weft.result.Result;
-import weft.scenario.Scenario;
-import weft.scenario.ScenarioReader;
-import weft.scenario.ScenarioSource;
+import weft.runtime.control.Member;
+import weft.runtime.control.RunRequest;
+import weft.runtime.membership.ShardPlacement;
+import weft.runtime.shard.EngineException;
+import weft.scenario.read.ScenarioReader;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.ScenarioSource;
+import weft.server.live.LiveRun;
+import weft.server.live.RunStatus;
 
 /** A server's runs. They are run one at a time, in the order in which they came. */
-final class RunQueue implements RunBook {
+final class RunQueue implements RunRegistry {
   private static final int MOST_WAITING = 100;
   private static final long MOST_WAITING_CHARACTERS = 512 << 20;
   private static final int EXPORTED = 5;
@@ -41,7 +41,7 @@ final class RunQueue implements RunBook {
 
   private final RunStore store;
   private final Member member;
-  private final Roster roster;
+  private final WorkerRegistry workerRegistry;
   private final Server.Limits limits;
   private final Consumer<String> log;
   private final Map<String, RunStatus> past = new ConcurrentHashMap<>();
@@ -57,10 +57,14 @@ final class RunQueue implements RunBook {
   private long lastId;
 
   RunQueue(
-      RunStore store, Member member, Roster roster, Server.Limits limits, Consumer<String> log) {
+      RunStore store,
+      Member member,
+      WorkerRegistry workerRegistry,
+      Server.Limits limits,
+      Consumer<String> log) {
     this.store = store;
     this.member = member;
-    this.roster = roster;
+    this.workerRegistry = workerRegistry;
     this.limits = limits;
     this.log = log;
     for (long id : store.ids()) {
@@ -106,8 +110,8 @@ final class RunQueue implements RunBook {
                         + each.files().stream().mapToLong(file -> file.text().length()).sum())
             .sum();
     if (waiting.size() >= MOST_WAITING || characters > MOST_WAITING_CHARACTERS) {
-      throw new Refusal(
-          Refusal.Kind.TOO_MANY,
+      throw new RefusedRequestException(
+          RefusedRequestException.Reason.TOO_MANY,
           "the queue is at its limit of "
               + MOST_WAITING
               + " runs or 512 MiB; try again later, or cancel a run");
@@ -121,8 +125,8 @@ final class RunQueue implements RunBook {
               + " GPUs (--max-gpus)");
     }
     RunPlan plan = RunPlan.of(scenario);
-    if (roster.workers().size() >= limits.fewestWorkers()) {
-      roster.requireFit(plan, Forecast.of(plan));
+    if (workerRegistry.workers().size() >= limits.fewestWorkers()) {
+      workerRegistry.requireFit(plan, Forecast.of(plan));
     }
     String id = Long.toString(++lastId);
     store.save(id, scenario.source());
@@ -140,7 +144,7 @@ final class RunQueue implements RunBook {
   /** Runs whatever comes, for good. */
   void work() throws InterruptedException {
     while (true) {
-      if (roster.workers().size() < limits.fewestWorkers()) {
+      if (workerRegistry.workers().size() < limits.fewestWorkers()) {
         Thread.sleep(POLL_MILLIS);
       } else {
         Optional.ofNullable(waiting.poll(POLL_MILLIS, TimeUnit.MILLISECONDS))
@@ -176,8 +180,9 @@ final class RunQueue implements RunBook {
     try {
       RunPlan plan = RunPlan.of(run.scenario());
       Forecast forecast = Forecast.of(plan);
-      Crew.Picker crew = up -> Optional.of(Roster.crew(plan, forecast, up));
-      run.execute(member, crew, forecast, new RunRequest.Listener() {})
+      ShardPlacement.Chooser chooser =
+          up -> Optional.of(WorkerRegistry.placement(plan, forecast, up));
+      run.execute(member, chooser, forecast, new RunRequest.Listener() {})
           .ifPresent(
               finished -> {
                 Result result = finished.result();
@@ -186,7 +191,7 @@ final class RunQueue implements RunBook {
                       result.againstAlone(
                           job ->
                               FinishedRun.on(
-                                      member, RunPlan.of(run.scenario().withOnlyJob(job)), crew)
+                                      member, RunPlan.of(run.scenario().withOnlyJob(job)), chooser)
                                   .result());
                 }
                 store.save(run, finished, result);

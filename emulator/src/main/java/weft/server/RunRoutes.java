@@ -5,18 +5,18 @@ import com.google.common.base.Ascii;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import weft.engine.PortCell;
-import weft.http.Call;
-import weft.http.Reply;
-import weft.http.Route;
+import weft.engine.core.PortFigure;
 import weft.input.BadInputException;
+import weft.input.RefusedRequestException;
 import weft.input.TextFile;
 import weft.input.Words;
-import weft.live.LiveRun;
-import weft.live.Refusal;
-import weft.result.Json;
-import weft.result.Summary;
-import weft.scenario.ScenarioSource;
+import weft.output.text.Json;
+import weft.output.text.Summary;
+import weft.scenario.spec.ScenarioSource;
+import weft.server.http.Reply;
+import weft.server.http.Route;
+import weft.server.http.RouteCall;
+import weft.server.live.LiveRun;
 import weft.settings.Values;
 
 /** The routes under {@code /api/runs}. docs/server.md explains them. */
@@ -30,15 +30,15 @@ final class RunRoutes {
   private static final String RUN = "/api/runs/([^/]+)";
   private static final String DEVICE = "/map/([a-z]+/\\d{1,9})";
 
-  private final RunBook runs;
+  private final RunRegistry runs;
 
   /** Bodies are large, so they are read one at a time. */
-  private final Object door = new Object();
+  private final Object submissionLock = new Object();
 
   /** The answer to a submission. */
   record Accepted(String id, String status, List<String> warnings) {}
 
-  RunRoutes(RunBook runs) {
+  RunRoutes(RunRegistry runs) {
     this.runs = runs;
   }
 
@@ -80,7 +80,7 @@ final class RunRoutes {
                 Reply.json(run(call).map().link(call.part(2), Integer.parseInt(call.part(3))))));
   }
 
-  private Route steer(String verb, BiConsumer<LiveRun, Call> action) {
+  private Route steer(String verb, BiConsumer<LiveRun, RouteCall> action) {
     return Route.post(
         RUN + "/" + verb,
         call -> {
@@ -90,8 +90,8 @@ final class RunRoutes {
         });
   }
 
-  private Reply submit(Call call) {
-    synchronized (door) {
+  private Reply submit(RouteCall call) {
+    synchronized (submissionLock) {
       String name = plain(call.query("name", Function.identity(), "scenario"));
       LiveRun run =
           runs.submit(
@@ -131,14 +131,16 @@ final class RunRoutes {
     return Ascii.truncate(name.replaceAll("\\p{Cc}", " "), LONGEST_NAME, "...");
   }
 
-  private static PortCell figure(Call call) {
-    return call.query("figure", Values.choice(PortCell.class), "utilisation");
+  private static PortFigure figure(RouteCall call) {
+    return call.query("figure", Values.choice(PortFigure.class), "utilisation");
   }
 
-  private LiveRun run(Call call) {
+  private LiveRun run(RouteCall call) {
     return runs.find(call.part(1))
         .orElseThrow(
             () ->
-                new Refusal(Refusal.Kind.UNKNOWN, "there is no run " + Words.quote(call.part(1))));
+                new RefusedRequestException(
+                    RefusedRequestException.Reason.UNKNOWN,
+                    "there is no run " + Words.quote(call.part(1))));
   }
 }

@@ -17,17 +17,17 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
+import weft.analysis.result.Result;
+import weft.analysis.run.FinishedRun;
 import weft.input.BadInputException;
-import weft.live.LiveRun;
-import weft.live.Recording;
-import weft.live.RunStatus;
-import weft.report.RunFolder;
-import weft.result.FinishedRun;
-import weft.result.Json;
-import weft.result.Result;
-import weft.scenario.Scenario;
-import weft.scenario.ScenarioReader;
-import weft.scenario.ScenarioSource;
+import weft.output.report.RunFolder;
+import weft.output.text.Json;
+import weft.scenario.read.ScenarioReader;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.ScenarioSource;
+import weft.server.live.LiveRun;
+import weft.server.live.Recording;
+import weft.server.live.RunStatus;
 
 /**
  * A server's data folder. A run with a result is a run folder under its id; what else the server

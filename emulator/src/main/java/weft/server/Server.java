@@ -8,22 +8,22 @@ import java.util.OptionalInt;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import weft.cluster.Member;
-import weft.cluster.Membership;
-import weft.cluster.Workmeter;
-import weft.http.Endpoint;
-import weft.http.Reply;
-import weft.http.Route;
-import weft.http.Web;
-import weft.metrics.Exporter;
-import weft.metrics.MemberSeries;
-import weft.metrics.RunSeries;
-import weft.metrics.ServerSeries;
+import weft.runtime.control.Member;
+import weft.runtime.membership.Membership;
+import weft.runtime.shard.WorkCounters;
+import weft.server.http.HttpServer;
+import weft.server.http.ListenAddress;
+import weft.server.http.Reply;
+import weft.server.http.Route;
+import weft.server.metrics.Exporter;
+import weft.server.metrics.MemberSeries;
+import weft.server.metrics.RunSeries;
+import weft.server.metrics.ServerSeries;
 
 /** {@code weft serve}: the founder of a cluster, with its queue, routes and page. */
 public final class Server {
   private final RunQueue queue;
-  private final Web web;
+  private final HttpServer http;
 
   /**
    * What it takes on.
@@ -36,17 +36,22 @@ public final class Server {
   record ScrapeTargets(List<String> targets) {}
 
   public Server(
-      Endpoint endpoint, Membership membership, Path data, Limits limits, Consumer<String> log) {
+      ListenAddress address,
+      Membership membership,
+      Path data,
+      Limits limits,
+      Consumer<String> log) {
     RunStore store = new RunStore(data);
-    Workmeter meter = new Workmeter();
-    Member member = Member.found(membership, meter);
-    Roster roster = new Roster(member, log);
-    queue = new RunQueue(store, member, roster, limits, log);
+    WorkCounters work = new WorkCounters();
+    Member member = Member.found(membership, work);
+    WorkerRegistry workerRegistry = new WorkerRegistry(member, log);
+    queue = new RunQueue(store, member, workerRegistry, limits, log);
     Exporter exporter =
         new Exporter(
             List.of(
-                new MemberSeries(meter),
-                new ServerSeries(queue::list, () -> roster.workers().size(), roster::lost),
+                new MemberSeries(work),
+                new ServerSeries(
+                    queue::list, () -> workerRegistry.workers().size(), workerRegistry::lost),
                 new RunSeries(queue::latest)));
     String incarnation = UUID.randomUUID().toString();
     List<Route> cluster =
@@ -59,13 +64,13 @@ public final class Server {
                             ClusterInfo.VERSION,
                             member.address(),
                             incarnation,
-                            endpoint.token().isPresent(),
+                            address.token().isPresent(),
                             true,
-                            roster.workers().stream()
+                            workerRegistry.workers().stream()
                                 .map(
-                                    seat ->
+                                    info ->
                                         new ClusterInfo.WorkerInfo(
-                                            seat.name(), seat.threads(), seat.heapBytes()))
+                                            info.name(), info.threads(), info.heapBytes()))
                                 .toList()))),
             Route.get(
                 "/api/targets",
@@ -73,10 +78,10 @@ public final class Server {
                     Reply.json(
                         List.of(
                             new ScrapeTargets(
-                                roster.workers().stream()
-                                    .map(seat -> seat.host() + ":" + seat.metricsPort())
+                                workerRegistry.workers().stream()
+                                    .map(info -> info.host() + ":" + info.metricsPort())
                                     .toList())))));
-    web = new Web(endpoint, routes(queue, exporter, cluster));
+    http = new HttpServer(address, routes(queue, exporter, cluster));
   }
 
   /**
@@ -84,24 +89,24 @@ public final class Server {
    * metrics.
    */
   public static Membership membership(
-      Endpoint endpoint,
+      ListenAddress address,
       Optional<String> advertised,
       int clusterPort,
       int threads,
       OptionalInt metricsPort) {
     return new Membership(
         "seed",
-        InetAddresses.toUriString(endpoint.host()),
-        advertised.orElseGet(() -> InetAddresses.toUriString(endpoint.reachable())),
+        InetAddresses.toUriString(address.host()),
+        advertised.orElseGet(() -> InetAddresses.toUriString(address.reachable())),
         clusterPort,
-        endpoint.token(),
+        address.token(),
         metricsPort.isPresent(),
         threads,
         metricsPort.orElse(0));
   }
 
   public String url() {
-    return web.url();
+    return http.url();
   }
 
   /** Runs what is submitted, until the JVM ends. */
@@ -109,9 +114,9 @@ public final class Server {
     queue.work();
   }
 
-  static List<Route> routes(RunBook runs, Exporter exporter, List<Route> more) {
+  static List<Route> routes(RunRegistry runs, Exporter exporter, List<Route> more) {
     return Stream.of(
-            new RunRoutes(runs).routes(), SiteRoutes.ofMember(exporter), SiteRoutes.ofPage(), more)
+            new RunRoutes(runs).routes(), PageRoutes.ofMember(exporter), PageRoutes.ofPage(), more)
         .flatMap(List::stream)
         .toList();
   }

@@ -2,33 +2,33 @@ package weft.server;
 
 import java.util.List;
 import java.util.Optional;
-import weft.cluster.Workmeter;
-import weft.http.Endpoint;
-import weft.http.Reply;
-import weft.http.Route;
-import weft.http.Web;
-import weft.live.LiveRun;
-import weft.live.Refusal;
-import weft.live.RunStatus;
-import weft.metrics.Exporter;
-import weft.metrics.MemberSeries;
-import weft.metrics.RunSeries;
-import weft.scenario.ScenarioSource;
+import weft.input.RefusedRequestException;
+import weft.runtime.shard.WorkCounters;
+import weft.scenario.spec.ScenarioSource;
+import weft.server.http.HttpServer;
+import weft.server.http.ListenAddress;
+import weft.server.http.Reply;
+import weft.server.http.Route;
+import weft.server.live.LiveRun;
+import weft.server.live.RunStatus;
+import weft.server.metrics.Exporter;
+import weft.server.metrics.MemberSeries;
+import weft.server.metrics.RunSeries;
 
 /** {@code weft run --serve}: the routes and the page, for one run that is stored nowhere. */
-public final class SingleRun implements RunBook {
+public final class SingleRun implements RunRegistry {
   private final LiveRun run;
 
   private SingleRun(LiveRun run) {
     this.run = run;
   }
 
-  public static Web serve(Endpoint endpoint, LiveRun run, Workmeter meter) {
-    RunBook runs = new SingleRun(run);
+  public static HttpServer serve(ListenAddress address, LiveRun run, WorkCounters work) {
+    RunRegistry runs = new SingleRun(run);
     ClusterInfo closed = new ClusterInfo(ClusterInfo.VERSION, null, "", false, false, List.of());
-    Exporter exporter = new Exporter(List.of(new MemberSeries(meter), new RunSeries(runs::latest)));
-    return new Web(
-        endpoint,
+    Exporter exporter = new Exporter(List.of(new MemberSeries(work), new RunSeries(runs::latest)));
+    return new HttpServer(
+        address,
         Server.routes(
             runs,
             exporter,
@@ -54,8 +54,8 @@ public final class SingleRun implements RunBook {
 
   @Override
   public LiveRun submit(ScenarioSource source) {
-    throw new Refusal(
-        Refusal.Kind.WRONG_STATE,
+    throw new RefusedRequestException(
+        RefusedRequestException.Reason.WRONG_STATE,
         "this is weft run --serve, which shows one run; weft serve takes more");
   }
 

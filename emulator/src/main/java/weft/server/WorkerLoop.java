@@ -9,14 +9,14 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import weft.cluster.Member;
-import weft.cluster.Membership;
-import weft.cluster.Workmeter;
-import weft.http.Endpoint;
-import weft.http.Web;
 import weft.input.BadInputException;
-import weft.metrics.Exporter;
-import weft.metrics.MemberSeries;
+import weft.runtime.control.Member;
+import weft.runtime.membership.Membership;
+import weft.runtime.shard.WorkCounters;
+import weft.server.http.HttpServer;
+import weft.server.http.ListenAddress;
+import weft.server.metrics.Exporter;
+import weft.server.metrics.MemberSeries;
 
 /** {@code weft worker}: keeps this JVM in a server's cluster, over restarts of either. */
 public final class WorkerLoop {
@@ -25,14 +25,14 @@ public final class WorkerLoop {
   private final Finder finder;
   private final Options options;
   private final Consumer<String> log;
-  private final Workmeter meter = new Workmeter();
+  private final WorkCounters work = new WorkCounters();
   private @Nullable Membership membership;
   private @Nullable Member member;
   private String incarnation = "";
 
   /** Says where the server is now. */
   public interface Finder {
-    Client find() throws IOException;
+    ServerClient find() throws IOException;
   }
 
   /**
@@ -60,7 +60,7 @@ public final class WorkerLoop {
   public void work(String place) throws InterruptedException {
     long startedNanos = System.nanoTime();
     boolean silent = false;
-    Client server = null;
+    ServerClient server = null;
     while (true) {
       try {
         server = server == null ? finder.find() : server;
@@ -85,7 +85,7 @@ public final class WorkerLoop {
     }
   }
 
-  private void follow(Client server, ClusterInfo cluster) throws IOException {
+  private void follow(ServerClient server, ClusterInfo cluster) throws IOException {
     String seed = cluster.seed();
     if (seed == null) {
       throw new BadInputException(
@@ -107,30 +107,30 @@ public final class WorkerLoop {
       member.close();
     }
     membership = membership == null ? listen(server, cluster) : membership;
-    member = Member.join(membership, meter, seed);
+    member = Member.join(membership, work, seed);
     incarnation = cluster.incarnation();
     log.accept("joining " + server.url() + " from " + membership.advertised());
   }
 
-  private Membership listen(Client server, ClusterInfo cluster) throws IOException {
+  private Membership listen(ServerClient server, ClusterInfo cluster) throws IOException {
     if (cluster.tls() != options.token().isPresent()) {
       throw new BadInputException(
           server.url(),
           "this server has no token, so its workers must have none; unset WEFT_TOKEN");
     }
-    Endpoint endpoint =
-        new Endpoint(
+    ListenAddress address =
+        new ListenAddress(
             options.host().isPresent() ? options.host().get() : server.ownAddress(),
             options.metricsPort(),
             options.token());
-    Web web =
-        new Web(endpoint, SiteRoutes.ofMember(new Exporter(List.of(new MemberSeries(meter)))));
-    log.accept("metrics at " + web.url() + "/metrics");
+    HttpServer http =
+        new HttpServer(address, PageRoutes.ofMember(new Exporter(List.of(new MemberSeries(work)))));
+    log.accept("metrics at " + http.url() + "/metrics");
     return Server.membership(
-        endpoint,
+        address,
         options.advertised(),
         options.clusterPort(),
         options.threads(),
-        OptionalInt.of(web.port()));
+        OptionalInt.of(http.port()));
   }
 }

@@ -13,7 +13,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import weft.bench.Stopwatch.Measured;
-import weft.scenario.Presets;
+import weft.catalogue.Presets;
 
 /** Prints the wall time, peak resident memory and chunk-hops a second of whole processes. */
 public final class Benchmark {
@@ -35,8 +35,9 @@ public final class Benchmark {
     Stopwatch watch = new Stopwatch(Path.of(args[0]), Path.of(args[1]));
     Benchmark benchmark = new Benchmark(watch);
     List<String> rest = List.of(args).subList(3, args.length);
-    Marks marks =
-        new Marks(watch, rest.stream().findFirst().map(htsim -> Path.of(htsim).toAbsolutePath()));
+    BenchmarkSuite marks =
+        new BenchmarkSuite(
+            watch, rest.stream().findFirst().map(htsim -> Path.of(htsim).toAbsolutePath()));
     Stopwatch.printHeading();
     switch (args[2]) {
       case "all" -> marks.all();

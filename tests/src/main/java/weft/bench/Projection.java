@@ -6,7 +6,7 @@ import java.util.Locale;
 import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 import weft.bench.Stopwatch.Measured;
-import weft.result.Table;
+import weft.output.text.Table;
 
 /**
  * What the whole Colossus run would take on many hosts of one thread each, from runs on this one. A
@@ -30,7 +30,7 @@ record Projection(Stopwatch watch, Measured one, Measured pair, Measured eight, 
     double peerSeconds = crowd.roundSeconds * Runtime.getRuntime().availableProcessors() / (8 * 7);
     double rounds = one.engine("rounds");
     double workSeconds = one.seconds() - two.startSeconds;
-    Marks.say(
+    BenchmarkSuite.say(
         "%.0f rounds of %.0f chunk-hops; %.1f s to start; an empty round takes %.0f us on 2 JVMs,"
             + " and %.0f us for each further peer",
         rounds,

@@ -15,17 +15,17 @@ import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import weft.cluster.Member;
-import weft.cluster.Membership;
-import weft.cluster.Workmeter;
+import weft.experiment.calibration.Calibration;
+import weft.experiment.calibration.CollectiveTimer;
+import weft.experiment.calibration.Measurement;
+import weft.experiment.calibration.MeasurementTable;
 import weft.input.TextFile;
 import weft.input.Words;
-import weft.measure.Bench;
-import weft.measure.Calibration;
-import weft.measure.Measurement;
-import weft.measure.MeasurementTable;
-import weft.plot.Chart;
-import weft.scenario.NcclSpec;
+import weft.output.chart.Chart;
+import weft.runtime.control.Member;
+import weft.runtime.membership.Membership;
+import weft.runtime.shard.WorkCounters;
+import weft.scenario.spec.NcclSpec;
 
 /** Regenerates the fitted presets, and the table and plots of docs/validation.md. */
 public final class Validation {
@@ -33,7 +33,8 @@ public final class Validation {
       "<!-- tests/validate writes what stands between these marks. -->\n";
 
   private final Path root;
-  private final Bench bench = new Bench(Member.found(Membership.LOCAL, new Workmeter()));
+  private final CollectiveTimer timer =
+      new CollectiveTimer(Member.found(Membership.LOCAL, new WorkCounters()));
   private final Map<Measurement, Double> fittedUs = new LinkedHashMap<>();
   private final Map<Measurement, Double> heldOutUs = new HashMap<>();
 
@@ -46,7 +47,7 @@ public final class Validation {
     Validation validation = new Validation(Path.of(args[0]));
     List<Measurement> all = MeasurementTable.read(TextFile.read(Path.of(args[1]), 64));
     for (Map.Entry<NcclSpec.Generation, List<Measurement>> rows :
-        grouped(all, row -> Calibration.generationOf(row.of())).entrySet()) {
+        grouped(all, row -> Calibration.generationOf(row.collective())).entrySet()) {
       validation.fit(Words.of(rows.getKey()), rows.getValue());
     }
     validation.writeTable();
@@ -54,7 +55,7 @@ public final class Validation {
   }
 
   private void fit(String generation, List<Measurement> rows) throws IOException {
-    Calibration.Fit fit = new Calibration(bench, rows, true).fit();
+    Calibration.Fit fit = new Calibration(timer, rows, true).fit();
     Files.writeString(
         root.resolve(
             "cluster-config/src/main/resources/weft/presets/" + generation + "-fitted.conf"),
@@ -63,11 +64,12 @@ public final class Validation {
     IntStream.range(0, rows.size())
         .forEach(i -> fittedUs.put(rows.get(i), fit.after().emulatedUs()[i]));
 
-    List<Measurement> pairs = rows.stream().filter(row -> row.of().gpus() == 2).toList();
+    List<Measurement> pairs = rows.stream().filter(row -> row.collective().gpus() == 2).toList();
     double[] predictedUs =
-        bench.timesUs(
+        timer.timesUs(
             pairs,
-            new Calibration(bench, rows.stream().filter(row -> row.of().gpus() != 2).toList(), true)
+            new Calibration(
+                    timer, rows.stream().filter(row -> row.collective().gpus() != 2).toList(), true)
                 .fit()
                 .settings());
     IntStream.range(0, pairs.size()).forEach(i -> heldOutUs.put(pairs.get(i), predictedUs[i]));
@@ -77,7 +79,7 @@ public final class Validation {
         .forEach(
             (machine, own) -> {
               List<Chart.Series> series = new ArrayList<>();
-              grouped(own, row -> row.of().op().testName())
+              grouped(own, row -> row.collective().op().testName())
                   .forEach(
                       (op, sizes) -> {
                         series.add(series(op, Chart.Style.DOTS, sizes, Measurement::timeUs));
@@ -106,7 +108,7 @@ public final class Validation {
     grouped(all, Validation::machine)
         .forEach(
             (machine, own) ->
-                grouped(own, row -> row.of().op().testName())
+                grouped(own, row -> row.collective().op().testName())
                     .forEach((op, rows) -> table.append(line(machine, op, rows))));
     Path page = root.resolve("docs/validation.md");
     String text = Files.readString(page);
@@ -145,7 +147,7 @@ public final class Validation {
   }
 
   private static String machine(Measurement row) {
-    return row.of().gpus() + " GPUs of " + row.of().preset();
+    return row.collective().gpus() + " GPUs of " + row.collective().preset();
   }
 
   private static Chart.Series series(
@@ -154,7 +156,7 @@ public final class Validation {
       List<Measurement> rows,
       ToDoubleFunction<Measurement> micros) {
     NavigableMap<Long, Double> points = new TreeMap<>();
-    rows.forEach(row -> points.put(row.of().bytes(), micros.applyAsDouble(row)));
+    rows.forEach(row -> points.put(row.collective().bytes(), micros.applyAsDouble(row)));
     return new Chart.Series(name, style, points);
   }
 

@@ -18,10 +18,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import weft.result.Result;
-import weft.scenario.KeyReference;
-import weft.scenario.Scenario;
-import weft.scenario.ScenarioReader;
+import weft.analysis.result.Result;
+import weft.e2e.support.Runs;
+import weft.scenario.read.KeyReference;
+import weft.scenario.read.ScenarioReader;
+import weft.scenario.spec.Scenario;
 
 /**
  * Holds every scenario in {@code tests/pinned} to its recorded status, time and digest, so that no

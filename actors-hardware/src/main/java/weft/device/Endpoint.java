@@ -1,0 +1,151 @@
+package weft.device;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import weft.event.Event;
+import weft.event.ShardContext;
+import weft.port.Port;
+import weft.program.Encoding;
+import weft.program.OutgoingMessage;
+import weft.program.Rank;
+import weft.program.RankProgram;
+import weft.routing.MeshRouter;
+import weft.transport.Grain;
+import weft.transport.Transport;
+import weft.transport.TransportModel;
+
+/** A program with its transport: the heart of a GPU, and of a switch that sums what it is sent. */
+class Endpoint implements Rank, Transport.Listener {
+  final ShardContext context;
+  private final int id;
+  private final Grain grain;
+  private final Transport transport;
+
+  /** Null while the device is dead or has no part in the job. */
+  private @Nullable RankProgram program;
+
+  Endpoint(TransportModel model, int id, Port[] ports, @Nullable MeshRouter router) {
+    this.context = model.context();
+    this.id = id;
+    this.grain = model.grain();
+    this.transport = new Transport(model, id, ports, router, this);
+  }
+
+  @Override
+  public final int id() {
+    return id;
+  }
+
+  @Override
+  public final long nowPs() {
+    return context.nowPs();
+  }
+
+  @Override
+  public final boolean isNear(int peer) {
+    return transport.isNear(peer);
+  }
+
+  @Override
+  public final int chunkBytes() {
+    return grain.fabricBytes();
+  }
+
+  @Override
+  public final void sendAcknowledged(
+      int peer, int queuePair, int trafficClass, long tag, long bytes) {
+    transport.open(peer, queuePair, trafficClass, tag, bytes, Encoding.PLAIN, true).release(0);
+  }
+
+  @Override
+  public final OutgoingMessage open(
+      int peer, int queuePair, long tag, long bytes, Encoding encoding) {
+    return transport.open(peer, queuePair, 0, tag, bytes, encoding, false);
+  }
+
+  /** A switch does none of the GPUs' work. */
+  @Override
+  public long compute(long workPs) {
+    return 0;
+  }
+
+  @Override
+  public final void wakeAt(long atPs, long token) {
+    schedule(atPs, id, token);
+  }
+
+  @Override
+  public final void signal(int peer, long token) {
+    schedule(nowPs() + context.signalDelayPs(), peer, token);
+  }
+
+  @Override
+  public final void onData(int src, long tag, long bytes, long tailPs) {
+    Objects.requireNonNull(program).onData(this, src, tag, bytes, tailPs);
+  }
+
+  @Override
+  public final void onSent(long tag, long tailPs) {
+    Objects.requireNonNull(program).onSent(this, tag, tailPs);
+  }
+
+  @Override
+  public final void onAcknowledged(long tag) {
+    Objects.requireNonNull(program).onAcknowledged(this, tag);
+    onProgress(program);
+  }
+
+  /** Begins an attempt at the job; with no program, it takes no part. */
+  final void start(int attempt, @Nullable RankProgram started) {
+    if (started == null) {
+      halt();
+      return;
+    }
+    program = started;
+    transport.begin(attempt);
+    started.onStart(this);
+    onProgress(started);
+  }
+
+  final void halt() {
+    program = null;
+    transport.halt();
+  }
+
+  /** Acts on a timer, or an event that carries a chunk. Returns whether to {@link #sendReady}. */
+  final boolean onTransportEvent(long event) {
+    if (Event.kind(event) != Event.WAKE) {
+      return transport.onEvent(event);
+    }
+    if (program != null) {
+      program.onWake(this, Event.value(event));
+      onProgress(program);
+    }
+    return true;
+  }
+
+  /** Hears that a port may have become free. */
+  final void wake(int port) {
+    transport.wake(port);
+  }
+
+  /** Sends what can be sent now. */
+  final void sendReady() {
+    transport.sendReady();
+  }
+
+  final void reroute() {
+    transport.reroute();
+  }
+
+  /** Called wherever the program may have come to its end. */
+  void onProgress(RankProgram moved) {
+    // Nobody waits for a switch.
+  }
+
+  /** A program that waits for its own timer is not stuck. */
+  private void schedule(long atPs, int device, long token) {
+    context.counters().progressPs = Math.max(context.counters().progressPs, atPs);
+    context.schedule(atPs, device, Event.of(Event.WAKE, 0, token));
+  }
+}

@@ -1,0 +1,72 @@
+package weft.event;
+
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/**
+ * How busy some links or GPUs have been, over time. Its bins double in width as a run grows. It
+ * counts whole ticks, so the sum over shards does not depend on how they were cut.
+ */
+public final class BusyMeter {
+  private static final int BINS = 256;
+
+  /** A tick is about a nanosecond. */
+  private static final int TICK_BITS = 10;
+
+  private final long[] busyTicks = new long[BINS];
+  private int binBits;
+
+  /** Counts {@code weight} things as busy between two times. */
+  public void add(long fromPs, long toPs, int weight) {
+    long to = toPs >> TICK_BITS;
+    reach(toPs);
+    for (long from = fromPs >> TICK_BITS; from < to; ) {
+      int bin = (int) (from >> binBits);
+      long until = Math.min(to, (bin + 1L) << binBits);
+      busyTicks[bin] += weight * (until - from);
+      from = until;
+    }
+  }
+
+  /** Counts so much busy time, evenly from one time to nearly another. */
+  public void spread(long fromPs, long toPs, double busyPs) {
+    int weight = (int) Math.ceil(busyPs / Math.max(1, toPs - fromPs));
+    if (weight > 0) {
+      add(fromPs, fromPs + (long) (busyPs / weight), weight);
+    }
+  }
+
+  /** Over all bins. */
+  public double totalPs() {
+    return IntStream.range(0, BINS).mapToDouble(this::busyPs).sum();
+  }
+
+  /** Adds another shard's. */
+  public void add(BusyMeter other) {
+    widenLike(other);
+    for (int bin = 0; bin < BINS; bin++) {
+      busyTicks[(int) (((long) bin << other.binBits) >> binBits)] += other.busyTicks[bin];
+    }
+  }
+
+  /** Widens the bins until they cover a time. */
+  public void reach(long ps) {
+    for (; ps >> (TICK_BITS + binBits) >= BINS; binBits++) {
+      Arrays.setAll(
+          busyTicks, bin -> 2 * bin < BINS ? busyTicks[2 * bin] + busyTicks[2 * bin + 1] : 0);
+    }
+  }
+
+  void widenLike(BusyMeter other) {
+    reach(other.binPs() * (BINS - 1));
+  }
+
+  public long binPs() {
+    return 1L << (TICK_BITS + binBits);
+  }
+
+  /** The busy time in a bin, times the weights. */
+  public double busyPs(int bin) {
+    return (double) busyTicks[bin] * (1 << TICK_BITS);
+  }
+}

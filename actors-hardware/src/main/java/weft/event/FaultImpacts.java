@@ -1,0 +1,141 @@
+package weft.event;
+
+import it.unimi.dsi.fastutil.longs.Long2LongOpenHashMap;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** What faults have done to the traffic of one shard. */
+public final class FaultImpacts {
+  private static final int MOST_BROKEN_CONNECTIONS = 16;
+  private static final Comparator<BrokenConnection> EARLIEST =
+      Comparator.comparingLong(BrokenConnection::atPs)
+          .thenComparingInt(BrokenConnection::src)
+          .thenComparingInt(BrokenConnection::dst);
+
+  private final Map<Integer, ImpactSoFar> byFault = new TreeMap<>();
+  private final TreeSet<BrokenConnection> brokenConnections = new TreeSet<>(EARLIEST);
+
+  /**
+   * One fault's toll.
+   *
+   * @param gpus the ends of the traffic that it lost or slowed, as the words of a bit set
+   * @param openGaps messages that still miss bytes it lost
+   * @param recoveredPs when the last of the others was made whole
+   * @param computeDelayPs the most that it has added to the work of one GPU
+   * @param fabricDelayPs to that of one port of the fabric
+   * @param scaleUpDelayPs and to that of one in a scale-up domain
+   */
+  public record Impact(
+      int fault,
+      long lostBytes,
+      long[] gpus,
+      long openGaps,
+      long recoveredPs,
+      long computeDelayPs,
+      long fabricDelayPs,
+      long scaleUpDelayPs) {}
+
+  /** A connection that gave up after its last retry. */
+  public record BrokenConnection(int src, int dst, long atPs) {}
+
+  private static final class ImpactSoFar {
+    final BitSet gpus = new BitSet();
+    final Long2LongOpenHashMap computeDelaysPs = new Long2LongOpenHashMap(2);
+    final Long2LongOpenHashMap fabricDelaysPs = new Long2LongOpenHashMap(2);
+    final Long2LongOpenHashMap scaleUpDelaysPs = new Long2LongOpenHashMap(2);
+    long lostBytes;
+    long openGaps;
+    long recoveredPs;
+  }
+
+  /** A fault has slowed traffic between two GPUs, or lost some of it. */
+  public void addAffected(int fault, int src, int dst, long lostBytes) {
+    ImpactSoFar soFar = impactOf(fault);
+    soFar.gpus.set(src);
+    soFar.gpus.set(dst);
+    soFar.lostBytes += lostBytes;
+  }
+
+  /** A fault has made a GPU compute for so much longer. */
+  public void delayCompute(int fault, int gpu, long ps) {
+    impactOf(fault).computeDelaysPs.addTo(gpu, ps);
+  }
+
+  /** A fault has made a port send for so much longer. */
+  public void delayLink(int fault, int device, int port, boolean scaleUp, long ps) {
+    (scaleUp ? impactOf(fault).scaleUpDelaysPs : impactOf(fault).fabricDelaysPs)
+        .addTo((long) device << 32 | port, ps);
+  }
+
+  /** Adds what a fault did elsewhere. */
+  public void add(Impact impact) {
+    ImpactSoFar soFar = impactOf(impact.fault());
+    soFar.gpus.or(BitSet.valueOf(impact.gpus()));
+    soFar.lostBytes += impact.lostBytes();
+    soFar.openGaps += impact.openGaps();
+    soFar.recoveredPs = Math.max(soFar.recoveredPs, impact.recoveredPs());
+  }
+
+  public void gapOpened(int fault) {
+    impactOf(fault).openGaps++;
+  }
+
+  public void gapClosed(int fault, long atPs) {
+    ImpactSoFar soFar = impactOf(fault);
+    soFar.openGaps--;
+    soFar.recoveredPs = Math.max(soFar.recoveredPs, atPs);
+  }
+
+  public void addBrokenConnection(BrokenConnection connection) {
+    brokenConnections.add(connection);
+    if (brokenConnections.size() > MOST_BROKEN_CONNECTIONS) {
+      brokenConnections.pollLast();
+    }
+  }
+
+  /** Forgets the connections of an attempt that is over. */
+  public void clearBrokenConnections() {
+    brokenConnections.clear();
+  }
+
+  public List<Impact> impacts() {
+    List<Impact> impacts = new ArrayList<>();
+    byFault.forEach(
+        (fault, soFar) ->
+            impacts.add(
+                new Impact(
+                    fault,
+                    soFar.lostBytes,
+                    soFar.gpus.toLongArray(),
+                    soFar.openGaps,
+                    soFar.recoveredPs,
+                    most(soFar.computeDelaysPs),
+                    most(soFar.fabricDelaysPs),
+                    most(soFar.scaleUpDelaysPs))));
+    return impacts;
+  }
+
+  /** The first few, earliest first. */
+  public List<BrokenConnection> brokenConnections() {
+    return new ArrayList<>(brokenConnections);
+  }
+
+  public static Optional<BrokenConnection> earliest(Stream<BrokenConnection> brokenConnections) {
+    return brokenConnections.min(EARLIEST);
+  }
+
+  private ImpactSoFar impactOf(int fault) {
+    return byFault.computeIfAbsent(fault, key -> new ImpactSoFar());
+  }
+
+  private static long most(Long2LongOpenHashMap delaysPs) {
+    return delaysPs.values().longStream().max().orElse(0);
+  }
+}

@@ -1,0 +1,39 @@
+package weft.event;
+
+import weft.fault.Fault;
+
+/**
+ * What the devices of one shard have in common.
+ *
+ * @param signalDelayPs the soonest that one device can tell any other something
+ */
+public record ShardContext(
+    EventScheduler scheduler,
+    ChunkPool chunks,
+    TrafficCounters counters,
+    FaultImpacts impacts,
+    int gpus,
+    long signalDelayPs) {
+  public long nowPs() {
+    return scheduler.nowPs();
+  }
+
+  public void schedule(long atPs, int device, long event) {
+    scheduler.schedule(atPs, device, event);
+  }
+
+  /**
+   * Drops a chunk. Its receiver gets a note in its place, so that healthy traffic needs no sequence
+   * numbers or timers; the note has no effect until hardware would have noticed the loss.
+   */
+  public void drop(int chunk, int fault) {
+    int bytes = chunks.getInt(chunk, ChunkField.BYTES);
+    int dst = chunks.getInt(chunk, ChunkField.DST);
+    counters.droppedBytes += bytes;
+    if (fault != Fault.NONE) {
+      impacts.addAffected(fault, chunks.getInt(chunk, ChunkField.SRC), dst, bytes);
+    }
+    chunks.set(chunk, ChunkField.FAULT, fault + 1L);
+    schedule(nowPs() + signalDelayPs, dst, Event.of(Event.LOST, 0, chunk));
+  }
+}

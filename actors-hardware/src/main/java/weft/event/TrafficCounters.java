@@ -1,0 +1,54 @@
+package weft.event;
+
+/** Totals over the devices of one shard. They are plain fields, read between windows. */
+public final class TrafficCounters {
+  /** Payload that GPUs put on their links. */
+  public long sentBytes;
+
+  public long deliveredBytes;
+  public long droppedBytes;
+  public long retransmittedBytes;
+  public long timeouts;
+  public long ecnMarks;
+  public long pfcWatchdogTrips;
+
+  /** The ranks of the current attempt that have not finished. */
+  public long unfinishedRanks;
+
+  /** The latest delivery, or the latest time that a program waits for. */
+  public long progressPs;
+
+  /** Chunks times the links they crossed. */
+  public long chunkHops;
+
+  public long pfcPauses;
+
+  /** The longest queue at one port of a fabric switch. */
+  public long maxQueueBytes;
+
+  /** The longest that one link to or from an NVSwitch was busy, at its healthy speed. */
+  public long busiestNvLinkPs;
+
+  /** The sum of a hash of every delivery, so that their order does not matter. */
+  public long digest;
+
+  /** Adds another shard's totals. */
+  public void add(TrafficCounters other) {
+    sentBytes += other.sentBytes;
+    deliveredBytes += other.deliveredBytes;
+    droppedBytes += other.droppedBytes;
+    retransmittedBytes += other.retransmittedBytes;
+    timeouts += other.timeouts;
+    ecnMarks += other.ecnMarks;
+    pfcWatchdogTrips += other.pfcWatchdogTrips;
+    chunkHops += other.chunkHops;
+    pfcPauses += other.pfcPauses;
+    maxQueueBytes = Math.max(maxQueueBytes, other.maxQueueBytes);
+    busiestNvLinkPs = Math.max(busiestNvLinkPs, other.busiestNvLinkPs);
+    digest += other.digest;
+  }
+
+  public long inFlightBytes() {
+    return sentBytes - deliveredBytes - droppedBytes;
+  }
+}

@@ -1,0 +1,185 @@
+package weft.transport;
+
+import java.util.Arrays;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import weft.fault.HealthTimeline;
+import weft.port.Port;
+import weft.routing.ControlPlane;
+import weft.routing.Reachability;
+import weft.scenario.spec.ClusterSpec;
+import weft.scenario.spec.RecoverySpec;
+import weft.topology.DeviceKind;
+import weft.topology.Medium;
+import weft.topology.Topology;
+
+/** The ways round dead NICs and NVLinks, as GPUs know them at a time. */
+public final class Failover {
+  private final Topology topology;
+  private final HealthTimeline health;
+  private final ControlPlane controlPlane;
+  private final RecoverySpec recovery;
+  private final double pciePsPerByte;
+  private final double pcieLinks;
+  private final long pcieDelayPs;
+  private final double[] allLinks;
+  private final double allLinksInSum;
+  private final int planes;
+  private final boolean railOnly;
+
+  public Failover(
+      ClusterSpec cluster,
+      HealthTimeline health,
+      ControlPlane controlPlane,
+      RecoverySpec recovery) {
+    this.topology = cluster.topology();
+    this.health = health;
+    this.controlPlane = controlPlane;
+    this.recovery = recovery;
+    pciePsPerByte = cluster.nvlink().map(nvlink -> nvlink.pcieSpeed().psPerByte()).orElse(1.0);
+    pcieLinks =
+        cluster.nvlink().map(nvlink -> nvlink.payloadRate(1).psPerByte()).orElse(0.0)
+            / pciePsPerByte;
+    // Two links and a host bridge; taken as twice the way through an NVSwitch.
+    pcieDelayPs = cluster.nvlink().map(nvlink -> 4 * nvlink.latency().ps()).orElse(0L);
+    planes = topology.nicPorts();
+    railOnly = topology.isRailOnly();
+    allLinks =
+        IntStream.range(planes, planes + (topology.isRouted() ? 0 : topology.scaleUpPorts(0)))
+            .mapToDouble(port -> topology.plugged(0, port).width())
+            .toArray();
+    allLinksInSum = Arrays.stream(allLinks).sum();
+  }
+
+  int planes() {
+    return planes;
+  }
+
+  /** Those that a GPU stripes over; none in a routed domain. */
+  int nvSwitches() {
+    return allLinks.length;
+  }
+
+  boolean hasPcie() {
+    return !topology.isDirect();
+  }
+
+  boolean isStorage(int device) {
+    return device >= topology.first(DeviceKind.STORAGE);
+  }
+
+  /** Whether a GPU takes its port to one plane to lead to a peer. */
+  boolean planeLeadsTo(int gpu, Port plane, int peer, long nowPs) {
+    if (health.faults().isEmpty()) {
+      return true;
+    }
+    Reachability view = controlPlane.viewAt(nowPs);
+    int entry = topology.entryFor(gpu, peer);
+    return !health.down(gpu, plane.index(), nowPs - recovery.detection().ps())
+        && (view == null
+            || (view.nicWorks(entry, plane.index()) && view.reaches(plane.peer(), entry)));
+  }
+
+  /** For each NVSwitch, the links' worth that two GPUs both have to it. */
+  double[] linksBetween(int gpu, int peer, long nowPs) {
+    if (health.faults().isEmpty()
+        || (health.faultyPorts(gpu).isEmpty() && health.faultyPorts(peer).isEmpty())) {
+      return allLinks;
+    }
+    long knownPs = nowPs - recovery.detection().ps();
+    double[] links = new double[allLinks.length];
+    Arrays.setAll(
+        links,
+        plane ->
+            allLinks[plane]
+                * Math.min(
+                    health.state(gpu, planes + plane, knownPs).speed(),
+                    health.state(peer, planes + plane, knownPs).speed()));
+    return links;
+  }
+
+  boolean hasAllLinks(int gpu, int peer, long nowPs) {
+    return Arrays.equals(linksBetween(gpu, peer, nowPs), allLinks);
+  }
+
+  /**
+   * Whether so little NVLink is left that PCIe is faster. A throttled or dead GPU is no better off
+   * there.
+   */
+  boolean prefersPcie(int gpu, int peer, double links, long nowPs) {
+    return links < pcieLinks
+        && links < allLinksInSum
+        && (links == 0
+            || links
+                < pcieLinks * Math.min(health.gpuSpeed(gpu, nowPs), health.gpuSpeed(peer, nowPs)));
+  }
+
+  double pciePsPerByte(int gpu, int peer, long nowPs) {
+    return pciePsPerByte / Math.min(health.gpuSpeed(gpu, nowPs), health.gpuSpeed(peer, nowPs));
+  }
+
+  long pcieDelayPs() {
+    return pcieDelayPs;
+  }
+
+  /**
+   * The GPU whose NIC a sender uses: its own, or a neighbour's as soon as it detects that its own
+   * is dead. On a rail-only fabric the same rail must work at the peer.
+   */
+  int exitFor(int gpu, int peer, int flowLabel, long nowPs) {
+    if (!bypasses()) {
+      return gpu;
+    }
+    Reachability view = controlPlane.viewAt(nowPs);
+    IntPredicate works =
+        other ->
+            IntStream.range(0, planes)
+                    .anyMatch(
+                        plane -> !health.down(other, plane, nowPs - recovery.detection().ps()))
+                && (view == null
+                    || (view.nicWorks(other)
+                        && (!railOnly || view.nicWorks(topology.entryFor(other, peer)))));
+    return workingNeighbour(gpu, flowLabel, works);
+  }
+
+  /**
+   * The GPU through whose NIC a receiver is reached. Other nodes learn of a dead one with
+   * convergence.
+   */
+  int entryFor(int sender, int gpu, int flowLabel, long nowPs) {
+    if (railOnly && gpu < topology.gpus()) {
+      return topology.entryFor(sender, gpu);
+    }
+    Reachability view = bypasses() && gpu < topology.gpus() ? controlPlane.viewAt(nowPs) : null;
+    return view == null ? gpu : workingNeighbour(gpu, flowLabel, view::nicWorks);
+  }
+
+  boolean overNvLink(int device, int other) {
+    return topology.mediumBetween(device, other) == Medium.NVLINK;
+  }
+
+  /** How many of a GPU's bundles are known to be dead, if the one at this port is; or else 0. */
+  int deadBundles(int device, Port port, long nowPs) {
+    long knownPs = nowPs - recovery.detection().ps();
+    if (health.faults().isEmpty() || !health.down(device, port.index(), knownPs)) {
+      return 0;
+    }
+    int gpu = Math.min(device, port.peer());
+    return (int)
+        IntStream.range(planes, planes + allLinks.length)
+            .filter(plane -> health.down(gpu, plane, knownPs))
+            .count();
+  }
+
+  private boolean bypasses() {
+    return !health.faults().isEmpty() && recovery.nicBypass() && topology.gpusPerNode() > 1;
+  }
+
+  private int workingNeighbour(int gpu, int flowLabel, IntPredicate works) {
+    if (works.test(gpu)) {
+      return gpu;
+    }
+    int[] neighbours = topology.nodeMates(gpu).filter(works).toArray();
+    return neighbours.length == 0 ? gpu : neighbours[Math.floorMod(flowLabel, neighbours.length)];
+  }
+}

@@ -1,0 +1,14 @@
+package weft.transport;
+
+import org.jspecify.annotations.Nullable;
+
+/** Something that takes turns on a sender's link. */
+abstract class QueueEntry {
+  /** Whether it is in a line, or parked by its congestion control. */
+  boolean waiting;
+
+  @Nullable QueueEntry behind;
+
+  /** Whether it has anything to send. */
+  abstract boolean wantsTurn();
+}

@@ -1,0 +1,69 @@
+package weft.catalogue;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
+import com.typesafe.config.ConfigParseOptions;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The built-in machines. Each is a HOCON file under {@code weft/presets}, and a name here. */
+public final class Presets {
+  public static final List<String> NAMES =
+      List.of(
+          "fat-tree",
+          "superpod-a100",
+          "superpod-h100",
+          "superpod-h200",
+          "superpod-b200",
+          "gb200-nvl72",
+          "colossus",
+          "meta-roce",
+          "gh200-nvl256",
+          "dgx1-p100",
+          "dgx1-v100",
+          "dgx2-v100",
+          "tpu-v4",
+          "tpu-v5p",
+          "tpu-v7",
+          "scaleup-a",
+          "scaleup-b",
+          "scaleup-c",
+          "scaleup-d",
+          "multi-dc");
+
+  /** The preset that is several sites of another. */
+  public static final String SITES = "multi-dc";
+
+  private static final String DESCRIPTION = "description";
+  private static final Map<String, Config> LOADED = new ConcurrentHashMap<>();
+
+  private Presets() {}
+
+  /** A line about the preset. */
+  public static String describe(String name) {
+    return load("presets/" + name).getString(DESCRIPTION);
+  }
+
+  /** The preset's settings over the defaults that all presets share. */
+  public static Config settings(String name) {
+    return LOADED.computeIfAbsent(name, key -> alone(name).withFallback(common()));
+  }
+
+  /** The defaults that all presets share. */
+  public static Config common() {
+    return load("defaults");
+  }
+
+  /** What the preset itself says. */
+  public static Config alone(String name) {
+    return load("presets/" + name).withoutPath(DESCRIPTION);
+  }
+
+  private static Config load(String name) {
+    return ConfigFactory.parseResources(
+        Presets.class,
+        "/weft/" + name + ".conf",
+        ConfigParseOptions.defaults().setAllowMissing(false));
+  }
+}

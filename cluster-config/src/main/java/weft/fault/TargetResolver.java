@@ -1,0 +1,332 @@
+package weft.fault;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.function.IntPredicate;
+import java.util.function.IntUnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import weft.input.BadValueException;
+import weft.input.Words;
+import weft.topology.DeviceKind;
+import weft.topology.Link;
+import weft.topology.Slice;
+import weft.topology.Topology;
+
+/** Resolves the targets of faults against a topology. */
+public final class TargetResolver {
+  /** The tiers that a target can be drawn from: links between two kinds, or devices of one. */
+  public static final List<String> TIERS =
+      List.of(
+          "gpu-leaf",
+          "leaf-spine",
+          "spine-core",
+          "core-core",
+          "gpu-nvswitch",
+          "nvswitch-nvswitch",
+          "gpu-gpu",
+          "gpu-ocs",
+          "leaf-gateway",
+          "spine-gateway",
+          "core-gateway",
+          "gateway-gateway",
+          "gpu-host",
+          "host-front",
+          "front-front",
+          "front-storage",
+          "gpu",
+          "node",
+          "rack",
+          "cube",
+          "nvswitch",
+          "leaf",
+          "spine",
+          "core",
+          "gateway",
+          "ocs",
+          "host",
+          "front",
+          "storage");
+
+  private static final List<String> KINDS = TIERS.subList(TIERS.indexOf("gpu"), TIERS.size());
+  private static final Pattern DEVICE = Pattern.compile("([a-z]+)/(\\d{1,9})");
+  private static final Pattern LINK = Pattern.compile("([^:#]+):([^:#]+)(?:#(\\d{1,9}))?");
+
+  private final Topology topology;
+  private final int nodesPerRack;
+  private final DeviceAliases aliases;
+  private final Map<String, List<Cable>> linksByTier = new HashMap<>();
+
+  public TargetResolver(Topology topology, int nodesPerRack) {
+    this(topology, nodesPerRack, DeviceAliases.NONE);
+  }
+
+  public TargetResolver(Topology topology, int nodesPerRack, DeviceAliases aliases) {
+    this.aliases = aliases;
+    this.topology = topology;
+    this.nodesPerRack = nodesPerRack;
+  }
+
+  /** Resolves {@code leaf/3}, {@code leaf/3:spine/0} or {@code leaf/3:spine/0#1}. */
+  public Target named(FaultType type, String text) {
+    String name = aliases.target(text);
+    Matcher link = LINK.matcher(name);
+    if (!link.matches()) {
+      Matcher device = parse(name);
+      requireSuits(type, device.group(1));
+      return devices(type, name, device.group(1), IntStream.of(Integer.parseInt(device.group(2))));
+    }
+    requireSuits(type, "link");
+    int from = end(link.group(1));
+    int to = end(link.group(2));
+    List<Cable> cables = singleLinks(from, peer -> peer == to).toList();
+    if (cables.isEmpty()) {
+      throw new BadValueException(
+          "no link joins "
+              + link.group(1)
+              + " and "
+              + link.group(2)
+              + "; "
+              + link.group(1)
+              + " has links to "
+              + neighbours(from));
+    }
+    if (link.group(3) == null) {
+      return new Target(name, cables, List.of());
+    }
+    int index = Integer.parseInt(link.group(3));
+    if (index >= cables.size()) {
+      throw new BadValueException(
+          "there is no " + name + "; the links between them are #0 to #" + (cables.size() - 1));
+    }
+    return new Target(name, List.of(cables.get(index)), List.of());
+  }
+
+  /** The devices that a name stands for: one, or the GPUs of a node or rack. */
+  public List<Integer> devices(String name) {
+    Matcher device = parse(aliases.device(name));
+    return devicesOf(device.group(1), IntStream.of(Integer.parseInt(device.group(2))));
+  }
+
+  /** The name of the link or NVLink bundle at a port. */
+  public String linkName(int device, int port) {
+    Link link = topology.plugged(device, port);
+    return link.peer() < device
+        ? linkName(link.peer(), link.peerPort())
+        : link.width() > 1
+            ? topology.name(device) + ":" + topology.name(link.peer())
+            : nameOf(new Cable(device, port, 0));
+  }
+
+  /** Draws some of a tier's links or devices; {@code howMany} is given the size of the tier. */
+  public Target drawn(FaultType type, String tier, IntUnaryOperator howMany, long seed) {
+    String[] ends = tier.split("-", -1);
+    requireSuits(type, ends.length == 2 ? "link" : tier);
+    List<Cable> links =
+        ends.length == 1
+            ? List.of()
+            : linksByTier.computeIfAbsent(
+                tier, key -> linksBetween(kindOf(ends[0]), kindOf(ends[1])));
+    int size = ends.length == 2 ? links.size() : count(tier);
+    int wanted = howMany.applyAsInt(size);
+    if (wanted > size) {
+      throw new BadValueException(
+          "the tier " + tier + " has " + (size == 0 ? "nothing in this cluster" : "only " + size));
+    }
+    int[] chosen =
+        new SplittableRandom(seed).ints(0, size).distinct().limit(wanted).sorted().toArray();
+    String many =
+        wanted
+            + " of "
+            + Words.count(size)
+            + " "
+            + tier
+            + (ends.length == 2 ? " links" : " devices");
+    if (ends.length == 1) {
+      return devices(
+          type,
+          wanted > 4
+              ? many
+              : Words.some(IntStream.of(chosen).mapToObj(i -> tier + "/" + i).toList()),
+          tier,
+          IntStream.of(chosen));
+    }
+    List<Cable> cables = IntStream.of(chosen).mapToObj(links::get).toList();
+    return new Target(
+        wanted > 4 ? many : Words.some(cables.stream().map(this::nameOf).toList()),
+        cables,
+        List.of());
+  }
+
+  /** A spine's {@code index}th uplink. */
+  public Target uplink(int spine, int index) {
+    int device = end("spine/" + spine);
+    List<Cable> uplinks = singleLinks(device, peer -> peer > device).toList();
+    if (index >= uplinks.size()) {
+      throw new BadValueException(
+          "spine/" + spine + " has " + uplinks.size() + " uplinks, counted from 0");
+    }
+    return new Target(nameOf(uplinks.get(index)), List.of(uplinks.get(index)), List.of());
+  }
+
+  private List<Cable> linksBetween(DeviceKind lower, DeviceKind upper) {
+    return IntStream.range(topology.first(lower), topology.first(lower) + topology.count(lower))
+        .boxed()
+        .flatMap(
+            device -> singleLinks(device, peer -> peer > device && topology.kind(peer) == upper))
+        .toList();
+  }
+
+  private List<Integer> devicesOf(String kind, IntStream indices) {
+    int gpusEach = gpusIn(kind);
+    return switch (kind) {
+      case "node", "rack", "cube" ->
+          indices
+              .flatMap(
+                  i -> IntStream.range(i * gpusEach, Math.min(topology.gpus(), (i + 1) * gpusEach)))
+              .boxed()
+              .toList();
+      default -> indices.map(i -> topology.first(kindOf(kind)) + i).boxed().toList();
+    };
+  }
+
+  private Target devices(FaultType type, String name, String kind, IntStream indices) {
+    List<Integer> devices = devicesOf(kind, indices);
+    List<Cable> cables = new ArrayList<>();
+    for (int device : devices) {
+      // A GPU's link, said without a peer, is its NIC's if it has one.
+      boolean nicOnly =
+          device < topology.gpus()
+              && topology.nicPorts() > 0
+              && (type.isOfLinks() || type == FaultType.PAUSE_STORM);
+      IntStream.range(0, nicOnly ? topology.nicPorts() : topology.ports(device))
+          .filter(port -> topology.link(device, port) != null)
+          .forEach(port -> cables.add(new Cable(device, port, Cable.WHOLE)));
+    }
+    return new Target(
+        name,
+        cables,
+        type.isOfLinks()
+            ? List.of()
+            : devices.stream().filter(device -> device < topology.gpus()).toList());
+  }
+
+  private static void requireSuits(FaultType type, String kind) {
+    List<String> suited =
+        switch (type) {
+          case SWITCH_DOWN ->
+              List.of(
+                  "leaf",
+                  "spine",
+                  "core",
+                  "nvswitch",
+                  "gateway",
+                  "ocs",
+                  "host",
+                  "front",
+                  "storage");
+          case NODE_DOWN, COOLING_DOWN -> List.of("node", "rack", "cube");
+          case GPU_DOWN, GPU_SLOW, PAUSE_STORM -> List.of("gpu", "node", "rack", "cube");
+          default -> List.of(kind);
+        };
+    if (!suited.contains(kind)) {
+      throw new BadValueException(
+          Words.of(type) + " cannot strike a " + kind + "; name a " + String.join(" or ", suited));
+    }
+  }
+
+  private Matcher parse(String name) {
+    Matcher device = DEVICE.matcher(name);
+    if (!device.matches()) {
+      throw new BadValueException(
+          Words.quote(name)
+              + " is not a device such as \"leaf/3\", or a link such as \"leaf/3:spine/0\"");
+    }
+    String kind = device.group(1);
+    if (!KINDS.contains(kind)) {
+      throw new BadValueException(Words.notOneOf(kind, KINDS));
+    }
+    if (Integer.parseInt(device.group(2)) >= count(kind)) {
+      throw new BadValueException(
+          "there is no "
+              + name
+              + ": the cluster has "
+              + (count(kind) == 0
+                  ? "no " + kind
+                  : kind + "/0 to " + kind + "/" + (count(kind) - 1)));
+    }
+    return device;
+  }
+
+  private int end(String name) {
+    Matcher device = parse(name);
+    if (List.of("node", "rack", "cube").contains(device.group(1))) {
+      throw new BadValueException("a link ends at a GPU or a switch, not at " + name);
+    }
+    return topology.first(kindOf(device.group(1))) + Integer.parseInt(device.group(2));
+  }
+
+  private int count(String kind) {
+    return switch (kind) {
+      case "node", "rack" -> (topology.gpus() - 1) / gpusIn(kind) + 1;
+      case "cube" -> topology.slice().isPresent() ? (topology.gpus() - 1) / gpusIn(kind) + 1 : 0;
+      default -> topology.count(kindOf(kind));
+    };
+  }
+
+  private int gpusIn(String kind) {
+    return kind.equals("cube")
+        ? Slice.CUBE_CHIPS
+        : topology.gpusPerNode() * (kind.equals("rack") ? nodesPerRack : 1);
+  }
+
+  private static DeviceKind kindOf(String kind) {
+    return DeviceKind.valueOf(kind.toUpperCase(Locale.ROOT));
+  }
+
+  private Stream<Cable> singleLinks(int device, IntPredicate toPeer) {
+    return IntStream.range(0, topology.ports(device))
+        .boxed()
+        .flatMap(
+            port -> {
+              Link link = topology.link(device, port);
+              return IntStream.range(0, link != null && toPeer.test(link.peer()) ? link.width() : 0)
+                  .mapToObj(member -> new Cable(device, port, member));
+            });
+  }
+
+  private int peerOf(Cable cable) {
+    return topology.plugged(cable.device(), cable.port()).peer();
+  }
+
+  private String nameOf(Cable cable) {
+    List<Cable> parallel = singleLinks(cable.device(), peer -> peer == peerOf(cable)).toList();
+    return topology.name(cable.device())
+        + ":"
+        + topology.name(peerOf(cable))
+        + (parallel.size() > 1 ? "#" + parallel.indexOf(cable) : "");
+  }
+
+  private String neighbours(int device) {
+    Map<DeviceKind, List<Integer>> peers =
+        singleLinks(device, peer -> true)
+            .map(this::peerOf)
+            .distinct()
+            .sorted()
+            .collect(Collectors.groupingBy(topology::kind, TreeMap::new, Collectors.toList()));
+    return peers.values().stream()
+        .map(
+            ids ->
+                topology.name(ids.get(0))
+                    + (ids.size() > 1 ? " ... " + topology.name(ids.get(ids.size() - 1)) : ""))
+        .collect(Collectors.joining(" and "));
+  }
+}

@@ -1,0 +1,179 @@
+package weft.formats.cluster;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import weft.input.InputLine;
+import weft.input.TextFile;
+import weft.settings.Values;
+import weft.units.Bandwidth;
+
+/** Reads the output of {@code ibnetdiscover}. Each host adapter is one GPU's NIC. */
+final class IbNetDiscoverReader {
+  private static final Pattern DEVICE =
+      Pattern.compile("(?i)(switch|ca|rt) \\d+ \"([a-z]-([0-9a-f]{16}))\"(?: ?# ?\"(.*)\".*)?");
+  private static final Pattern PORT =
+      Pattern.compile("(?i)\\[(\\d{1,4})][^\"]*\"([a-z]-[0-9a-f]{16})\" ?\\[(\\d{1,4})](.*)");
+  private static final Pattern RATE =
+      Pattern.compile("(?i).* (\\d{1,2})x([a-z]{3}(?:10)?)(?: [^\"]*)?");
+  private static final Pattern ADAPTER = Pattern.compile("(?i)(\\S+) (?:mlx\\d_|hca-)(\\d{1,4})");
+
+  /** As Mellanox's switches describe themselves: {@code MF0;NAME:MODEL/U1}. */
+  private static final Pattern MANAGED = Pattern.compile("[^;]*;([^:]+):.*");
+
+  /** The data rate of one lane, in Gb/s. */
+  private static final Map<String, Double> LANE_GBPS =
+      Map.of(
+          "sdr", 2.0, "ddr", 4.0, "qdr", 8.0, "fdr10", 10.0, "fdr", 13.64, "edr", 25.0, "hdr", 50.0,
+          "ndr", 100.0, "xdr", 200.0);
+
+  private final Netlist netlist;
+  private final Map<String, Netlist.Part> parts = new HashMap<>();
+  private final Set<String> ignored = new HashSet<>();
+  private final Map<String, List<Adapter>> byHost = new TreeMap<>();
+  private final Map<String, PortLine> cables = new LinkedHashMap<>();
+
+  private record Adapter(int index, Netlist.Part gpu) {}
+
+  private record PortLine(InputLine line, String from, String to, Optional<Bandwidth> speed) {}
+
+  private IbNetDiscoverReader(TextFile file) {
+    netlist = new Netlist(file);
+  }
+
+  static Netlist read(TextFile file) {
+    IbNetDiscoverReader reader = new IbNetDiscoverReader(file);
+    String current = "";
+    for (InputLine line : InputLine.of(file, false).toList()) {
+      Matcher device = DEVICE.matcher(line.text());
+      Matcher port = PORT.matcher(line.text());
+      if (device.matches()) {
+        current = device.group(2).toLowerCase(Locale.ROOT);
+        reader.addDevice(line, device, current);
+      } else if (port.matches() && !current.isEmpty()) {
+        reader.addPort(line, current, port);
+      } else if (line.text().matches("(?i)(\\[|(switch|ca|rt) \\d).*")) {
+        throw line.isNot(
+            "a device, or a port of one, as ibnetdiscover prints them; is the line cut short?");
+      }
+    }
+    reader.finish();
+    return reader.netlist;
+  }
+
+  private void addDevice(InputLine line, Matcher device, String id) {
+    if (parts.containsKey(id) || ignored.contains(id)) {
+      throw line.refuse(device.group(2) + " is listed twice; keep the output of one run");
+    }
+    String description = Objects.requireNonNullElse(device.group(4), id);
+    String guid = "0x" + device.group(3);
+    Matcher managed = MANAGED.matcher(description);
+    Matcher adapter = ADAPTER.matcher(description);
+    if (device.group(1).equalsIgnoreCase("switch")) {
+      parts.put(
+          id,
+          netlist.addSwitch(
+              line, managed.matches() ? managed.group(1) : description, description, id, guid));
+    } else if (device.group(1).equalsIgnoreCase("rt")
+        || description.toLowerCase(Locale.ROOT).contains("aggregation node")) {
+      ignored.add(id);
+    } else {
+      Netlist.Part gpu = new Netlist.Part(line, description, id, guid);
+      parts.put(id, gpu);
+      // A tilde sorts an adapter that names no host after all that do.
+      byHost
+          .computeIfAbsent(
+              adapter.matches() ? adapter.group(1).toLowerCase(Locale.ROOT) : "~" + id,
+              host -> new ArrayList<>())
+          .add(new Adapter(adapter.matches() ? Integer.parseInt(adapter.group(2)) : 0, gpu));
+    }
+  }
+
+  private void addPort(InputLine line, String from, Matcher port) {
+    String to = port.group(2).toLowerCase(Locale.ROOT);
+    Matcher rate = RATE.matcher(port.group(4));
+    Optional<Bandwidth> speed = Optional.empty();
+    if (rate.matches()) {
+      String lane =
+          line.value(
+              "the speed",
+              rate.group(2),
+              Values.oneOf(LANE_GBPS.keySet().stream().sorted().toList()));
+      speed =
+          Optional.of(
+              new Bandwidth(
+                  Math.round(
+                      line.value("the width", rate.group(1), Values.integer(1, 12))
+                          * LANE_GBPS.getOrDefault(lane, 0.0)
+                          * 1e9)));
+    }
+    // Both ends list a link, and name it alike this way.
+    cables.putIfAbsent(
+        Stream.of(from + port.group(1), to + port.group(3))
+            .sorted()
+            .collect(Collectors.joining(" ")),
+        new PortLine(line, from, to, speed));
+  }
+
+  private void finish() {
+    for (PortLine cable : cables.values()) {
+      Netlist.Part from = parts.get(cable.from());
+      Netlist.Part to = parts.get(cable.to());
+      if (from != null && to != null) {
+        netlist.addEdge(
+            new Netlist.Edge(cable.line(), from, to, cable.speed(), Optional.empty(), 0));
+      } else if (to == null && !ignored.contains(cable.to())) {
+        throw cable
+            .line()
+            .refuse(
+                "this leads to "
+                    + cable.to()
+                    + ", which the file does not describe; is it cut short?");
+      }
+    }
+    netlist.switches.sort(
+        Comparator.comparing(
+            part -> part.names.get(0).toLowerCase(Locale.ROOT) + part.names.get(2)));
+    byHost.forEach(
+        (host, adapters) ->
+            netlist.addHost(
+                adapters.get(0).gpu().line,
+                new Netlist.Host(
+                    List.of(host),
+                    adapters.stream()
+                        .sorted(
+                            Comparator.comparingInt(Adapter::index)
+                                .thenComparing(each -> each.gpu().names.get(1)))
+                        .map(Adapter::gpu)
+                        .toList())));
+    Map<Integer, Long> gpusByWidth =
+        netlist.hosts.stream()
+            .collect(
+                Collectors.groupingBy(
+                    host -> host.gpus().size(),
+                    TreeMap::new,
+                    Collectors.summingLong(host -> host.gpus().size())));
+    netlist.suggest(
+        "superpod-h100",
+        "cluster.gpus-per-node = "
+            + Math.min(
+                256,
+                gpusByWidth.entrySet().stream()
+                    .max(Map.Entry.comparingByValue())
+                    .map(Map.Entry::getKey)
+                    .orElse(1)));
+  }
+}

@@ -1,0 +1,101 @@
+package weft.formats.cluster;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import weft.input.InputLine;
+import weft.input.TextFile;
+import weft.input.Words;
+import weft.units.Bandwidth;
+import weft.units.Time;
+
+/** A cluster as a file lists it. What the file leaves open comes from a preset. */
+public final class Netlist {
+  static final int MOST_GPUS = 1 << 18;
+  static final int MOST_SWITCHES = 1 << 14;
+  static final int MOST_LINKS = 1 << 21;
+
+  final TextFile file;
+  final List<Host> hosts = new ArrayList<>();
+  final List<Part> switches = new ArrayList<>();
+  final List<Edge> edges = new ArrayList<>();
+  private final List<String> defaults = new ArrayList<>();
+  private String preset = "fat-tree";
+
+  /** Adds the links of a file that counts none, once the GPUs of a node and the ratio are known. */
+  Completion completion = (gpusPerNode, oversubscription) -> {};
+
+  /** A GPU or a switch, with the names that the file has for it. Each is equal only to itself. */
+  static final class Part {
+    final InputLine line;
+    final List<String> names;
+    long latencyPs;
+
+    Part(InputLine line, String... names) {
+      this.line = line;
+      this.names = List.of(names);
+    }
+
+    String name() {
+      return Words.quote(names.isEmpty() ? line.text() : names.get(0));
+    }
+  }
+
+  /** GPUs that belong together. One that fills a node lends it its names. */
+  record Host(List<String> names, List<Part> gpus) {}
+
+  /** A link. A speed or latency that is absent is the preset's. */
+  record Edge(
+      InputLine line,
+      Part one,
+      Part other,
+      Optional<Bandwidth> speed,
+      Optional<Time> latency,
+      double errorRate) {}
+
+  interface Completion {
+    void run(int gpusPerNode, double oversubscription);
+  }
+
+  Netlist(TextFile file) {
+    this.file = file;
+  }
+
+  /** The preset that suits the file, should the scenario name none. */
+  public String preset() {
+    return preset;
+  }
+
+  /** Keys that the file settles, as HOCON. The scenario's own still win. */
+  public TextFile defaults() {
+    return new TextFile(file.name(), String.join("\n", defaults));
+  }
+
+  void suggest(String presetName, String... settings) {
+    preset = presetName;
+    defaults.addAll(List.of(settings));
+  }
+
+  Part addSwitch(InputLine line, String... names) {
+    return add(switches, new Part(line, names), MOST_SWITCHES, "switches", line);
+  }
+
+  void addHost(InputLine line, Host host) {
+    add(hosts, host, MOST_GPUS, "hosts", line);
+  }
+
+  void addEdge(Edge edge) {
+    if (edge.one().equals(edge.other())) {
+      throw edge.line().refuse(edge.one().name() + " is joined to itself; remove the link");
+    }
+    add(edges, edge, MOST_LINKS, "links", edge.line());
+  }
+
+  private static <T> T add(List<T> list, T item, int most, String what, InputLine line) {
+    if (list.size() == most) {
+      throw line.refuse("the cluster is over the limit of " + Words.count(most) + " " + what);
+    }
+    list.add(item);
+    return item;
+  }
+}

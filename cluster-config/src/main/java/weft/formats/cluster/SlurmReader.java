@@ -1,0 +1,232 @@
+package weft.formats.cluster;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import weft.input.BadInputException;
+import weft.input.InputLine;
+import weft.input.TextFile;
+import weft.input.Words;
+import weft.settings.Values;
+
+/**
+ * Reads Slurm's {@code topology.conf}. A host under switches is a node, whose NICs are dealt to
+ * them in turn. A block is an NVLink domain, and leaves the fabric to the preset.
+ */
+final class SlurmReader {
+  private static final List<String> KEYS =
+      List.of("switchname", "nodes", "switches", "linkspeed", "blockname", "blocksizes");
+
+  /** As in a tray of an NVL72. */
+  private static final int GPUS_PER_BLOCK_HOST = 4;
+
+  private final Netlist netlist;
+  private final Map<String, Netlist.Part> switches = new LinkedHashMap<>();
+  private final Map<String, List<Netlist.Part>> leavesOfHost = new LinkedHashMap<>();
+  private final Map<Netlist.Part, List<String>> children = new LinkedHashMap<>();
+  private final Set<String> inBlocks = new HashSet<>();
+  private long listed;
+
+  private SlurmReader(TextFile file) {
+    netlist = new Netlist(file);
+  }
+
+  static Netlist read(TextFile file, Consumer<String> warnings) {
+    SlurmReader reader = new SlurmReader(file);
+    StringBuilder pending = new StringBuilder();
+    boolean begun = false;
+    for (InputLine part : InputLine.of(file, true).toList()) {
+      pending.append(part.text());
+      if (part.text().endsWith("\\")) {
+        pending.setLength(pending.length() - 1);
+        continue;
+      }
+      InputLine line =
+          new InputLine(
+              file, part.number(), pending.toString().replaceAll(" ?= ?", "=").replace(", ", ","));
+      pending.setLength(0);
+      begun |= line.text().contains("=");
+      if (begun) {
+        reader.readLine(line);
+      } else {
+        warnings.accept(line.asTitle());
+      }
+    }
+    if (!pending.isEmpty()) {
+      throw new BadInputException(
+          file.name(), "the last line ends in a backslash; is the file cut short?");
+    }
+    reader.finish();
+    return reader.netlist;
+  }
+
+  private void readLine(InputLine line) {
+    Map<String, String> pairs = new HashMap<>();
+    for (String word : line.words()) {
+      String[] pair = word.toLowerCase(Locale.ROOT).split("=", 2);
+      if (pair.length < 2
+          || pairs.put(line.value("a key", pair[0], Values.oneOf(KEYS)), pair[1]) != null) {
+        throw line.isNot(
+            "keys with their values, each once, such as \"SwitchName=s0 Nodes=gpu[0-7]\"");
+      }
+    }
+    String name = pairs.getOrDefault("switchname", pairs.get("blockname"));
+    if (name == null && pairs.containsKey("blocksizes")) {
+      return;
+    }
+    if (name == null || pairs.containsKey("nodes") == pairs.containsKey("switches")) {
+      throw line.refuse("a line needs a SwitchName or a BlockName, and either Nodes or Switches");
+    }
+    List<String> members =
+        line.value(
+            "the list",
+            pairs.getOrDefault("nodes", pairs.getOrDefault("switches", "")),
+            HostList::expand);
+    listed += members.size();
+    if (listed > Netlist.MOST_LINKS) {
+      throw line.refuse(
+          "the lists are over the limit of " + Words.count(Netlist.MOST_LINKS) + " names in all");
+    }
+    if (pairs.containsKey("switchname")) {
+      addSwitch(line, name, members, pairs.containsKey("nodes"));
+    } else {
+      addBlock(line, name, members);
+    }
+    if (!switches.isEmpty() && !inBlocks.isEmpty()) {
+      throw line.refuse("a file has switches or blocks, and not both");
+    }
+  }
+
+  private void addSwitch(InputLine line, String name, List<String> members, boolean leaf) {
+    Netlist.Part own = netlist.addSwitch(line, name);
+    if (switches.put(name, own) != null) {
+      throw line.refuse("the switch " + Words.quote(name) + " is defined twice; keep one");
+    }
+    if (leaf) {
+      members.stream()
+          .distinct()
+          .forEach(host -> leavesOfHost.computeIfAbsent(host, key -> new ArrayList<>()).add(own));
+    } else {
+      children.put(own, members.stream().distinct().toList());
+    }
+  }
+
+  private void addBlock(InputLine line, String name, List<String> hosts) {
+    List<Netlist.Part> gpus = new ArrayList<>();
+    for (String host : hosts) {
+      if (!inBlocks.add(host) || inBlocks.size() * GPUS_PER_BLOCK_HOST > Netlist.MOST_GPUS) {
+        throw line.refuse(
+            inBlocks.size() * GPUS_PER_BLOCK_HOST > Netlist.MOST_GPUS
+                ? "the cluster is over the limit of " + Words.count(Netlist.MOST_GPUS) + " GPUs"
+                : Words.quote(host) + " is in two blocks; keep one");
+      }
+      IntStream.range(0, GPUS_PER_BLOCK_HOST)
+          .forEach(gpu -> gpus.add(new Netlist.Part(line, host + "/" + gpu)));
+    }
+    netlist.addHost(line, new Netlist.Host(List.of(name), gpus));
+  }
+
+  private void finish() {
+    if (!inBlocks.isEmpty()) {
+      netlist.suggest(
+          "gb200-nvl72",
+          "cluster.gpus-per-node = "
+              + netlist.hosts.stream().mapToInt(block -> block.gpus().size()).max().orElseThrow());
+      return;
+    }
+    leavesOfHost.forEach(
+        (host, leaves) ->
+            netlist.addHost(
+                leaves.get(0).line, new Netlist.Host(List.of(host), new ArrayList<>())));
+    netlist.suggest("superpod-h100");
+    netlist.completion = this::wire;
+  }
+
+  /**
+   * Each switch gets the uplinks that its downlinks call for, shared among the switches that list
+   * it.
+   */
+  private void wire(int gpusPerNode, double oversubscription) {
+    Map<Netlist.Part, Integer> downlinks = new HashMap<>();
+    for (Netlist.Host host : netlist.hosts) {
+      List<Netlist.Part> leaves = Objects.requireNonNull(leavesOfHost.get(host.names().get(0)));
+      for (int index = 0; index < gpusPerNode; index++) {
+        Netlist.Part leaf = leaves.get(index % leaves.size());
+        host.gpus().add(new Netlist.Part(leaf.line, host.names().get(0) + "/" + index));
+        join(host.gpus().get(index), leaf, 1, downlinks);
+      }
+    }
+    Map<Netlist.Part, List<Netlist.Part>> parents = new HashMap<>();
+    Map<Netlist.Part, Integer> unwired = new HashMap<>();
+    children.forEach(
+        (parent, names) -> {
+          unwired.put(parent, names.size());
+          names.forEach(
+              name ->
+                  parents
+                      .computeIfAbsent(named(name, parent.line), child -> new ArrayList<>())
+                      .add(parent));
+        });
+    Deque<Netlist.Part> ready =
+        switches.values().stream()
+            .filter(part -> !children.containsKey(part))
+            .collect(Collectors.toCollection(ArrayDeque::new));
+    while (!ready.isEmpty()) {
+      Netlist.Part child = ready.remove();
+      List<Netlist.Part> above = parents.getOrDefault(child, List.of());
+      double uplinks =
+          downlinks.getOrDefault(child, 0) / (children.containsKey(child) ? 1 : oversubscription);
+      for (Netlist.Part parent : above) {
+        join(child, parent, (int) Math.max(1, Math.round(uplinks / above.size())), downlinks);
+        if (unwired.merge(parent, -1, Integer::sum) == 0) {
+          ready.add(parent);
+        }
+      }
+    }
+    children.keySet().stream()
+        .filter(parent -> unwired.getOrDefault(parent, 0) > 0)
+        .findFirst()
+        .ifPresent(
+            parent -> {
+              throw parent.line.refuse(
+                  "the switches beneath "
+                      + parent.name()
+                      + " list each other in a circle; each lists only those below it");
+            });
+  }
+
+  private Netlist.Part named(String name, InputLine line) {
+    Netlist.Part part = switches.get(name);
+    if (part == null) {
+      throw line.refuse(
+          "the switch "
+              + Words.quote(name)
+              + " is not defined; add a line with SwitchName="
+              + name);
+    }
+    return part;
+  }
+
+  private void join(
+      Netlist.Part lower, Netlist.Part upper, int links, Map<Netlist.Part, Integer> downlinks) {
+    downlinks.merge(upper, links, Integer::sum);
+    IntStream.range(0, links)
+        .forEach(
+            link ->
+                netlist.addEdge(
+                    new Netlist.Edge(
+                        upper.line, lower, upper, Optional.empty(), Optional.empty(), 0)));
+  }
+}

@@ -1,0 +1,102 @@
+package weft.formats.trace;
+
+import com.google.common.collect.Streams;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.UnknownFieldSet;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import weft.input.Words;
+
+/** One {@code Node} of Chakra's {@code et_def.proto}, by its field numbers. */
+record ChakraNode(
+    long id,
+    String name,
+    long type,
+    List<Long> controlDeps,
+    List<Long> dataDeps,
+    long micros,
+    Map<String, Long> numbers,
+    Map<String, String> texts) {
+  static final int COMPUTE = 4;
+  static final int SEND = 5;
+  static final int RECEIVE = 6;
+  static final int COLLECTIVE = 7;
+
+  private static final int STRING_FIELD = 29;
+  private static final Set<Integer> ZIGZAG_FIELDS = Set.of(15, 17);
+
+  /** Fields 7 to 27 of an attribute are its integers in every width, and last its boolean. */
+  private static final int FIRST_NUMBER_FIELD = 7;
+
+  static ChakraNode parse(ByteString bytes) throws IOException {
+    UnknownFieldSet node = UnknownFieldSet.parseFrom(bytes);
+    Map<String, Long> numbers = new HashMap<>();
+    Map<String, String> texts = new HashMap<>();
+    for (ByteString each : node.getField(10).getLengthDelimitedList()) {
+      UnknownFieldSet attribute = UnknownFieldSet.parseFrom(each);
+      String name = text(attribute, 1);
+      attribute
+          .asMap()
+          .forEach(
+              (number, field) -> {
+                if (number == STRING_FIELD) {
+                  texts.put(name, text(attribute, number));
+                } else if (number >= FIRST_NUMBER_FIELD) {
+                  Streams.concat(
+                          field.getVarintList().stream(),
+                          field.getFixed64List().stream(),
+                          field.getFixed32List().stream().map(Integer::longValue))
+                      .forEach(
+                          value ->
+                              numbers.put(
+                                  name,
+                                  ZIGZAG_FIELDS.contains(number)
+                                      ? CodedInputStream.decodeZigZag64(value)
+                                      : value));
+                }
+              });
+    }
+    return new ChakraNode(
+        number(node, 1),
+        text(node, 2),
+        number(node, 3),
+        ids(node, 4),
+        ids(node, 5),
+        number(node, 7),
+        numbers,
+        texts);
+  }
+
+  boolean isOnCpu() {
+    return numbers.getOrDefault("is_cpu_op", 0L) != 0;
+  }
+
+  String label() {
+    return id + " " + Words.quote(name);
+  }
+
+  private static long number(UnknownFieldSet message, int field) {
+    return Streams.findLast(message.getField(field).getVarintList().stream()).orElse(0L);
+  }
+
+  private static String text(UnknownFieldSet message, int field) {
+    return Streams.findLast(message.getField(field).getLengthDelimitedList().stream())
+        .orElse(ByteString.EMPTY)
+        .toStringUtf8();
+  }
+
+  private static List<Long> ids(UnknownFieldSet message, int field) throws IOException {
+    List<Long> ids = new ArrayList<>(message.getField(field).getVarintList());
+    for (ByteString packed : message.getField(field).getLengthDelimitedList()) {
+      for (CodedInputStream in = packed.newCodedInput(); !in.isAtEnd(); ) {
+        ids.add(in.readUInt64());
+      }
+    }
+    return ids;
+  }
+}

@@ -1,0 +1,224 @@
+package weft.formats.trace;
+
+import com.google.common.primitives.Shorts;
+import com.google.protobuf.CodedInputStream;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.zip.GZIPInputStream;
+import weft.input.BadInputException;
+import weft.input.Words;
+import weft.trace.RankGroup;
+import weft.trace.Script;
+import weft.trace.Task;
+import weft.trace.Trace;
+import weft.trace.TraceLinker;
+import weft.traffic.Operation;
+
+/** Reads Chakra execution traces: a file for each rank, or one for all. */
+public final class ChakraReader {
+  private static final int MOST_UNPACKED_BYTES = 1 << 30;
+  private static final int HOST_STREAM = 1;
+
+  /**
+   * By {@code CollectiveCommType}. A gather stands as a reduce, a scatter as a broadcast, and a
+   * barrier as an all-reduce.
+   */
+  private static final List<Operation> OPERATIONS =
+      List.of(
+          Operation.ALL_REDUCE,
+          Operation.REDUCE,
+          Operation.ALL_GATHER,
+          Operation.REDUCE,
+          Operation.BROADCAST,
+          Operation.BROADCAST,
+          Operation.ALL_TO_ALL,
+          Operation.REDUCE_SCATTER,
+          Operation.REDUCE_SCATTER,
+          Operation.ALL_REDUCE);
+
+  private final String prefix;
+  private final int ranks;
+  private final double flopsPerPs;
+  private final Consumer<String> warnings;
+  private final List<RankGroup> groups = new ArrayList<>();
+  private final Map<String, Integer> groupNamed = new HashMap<>();
+  private final Map<String, SortedSet<Integer>> usersOfGroup = new HashMap<>();
+  private int tasks;
+
+  /**
+   * {@code flopsPerPs} times what has a count of operations and no duration; 0 if it is not known.
+   */
+  public ChakraReader(String prefix, int ranks, double flopsPerPs, Consumer<String> warnings) {
+    this.prefix = prefix;
+    this.ranks = ranks;
+    this.flopsPerPs = flopsPerPs;
+    this.warnings = warnings;
+  }
+
+  /**
+   * With one file, every rank does what it says. A process group is the ranks that use its name.
+   */
+  public Trace read(int files, IntFunction<byte[]> bytesOfRank) {
+    List<Script> scripts =
+        IntStream.range(0, files)
+            .mapToObj(rank -> script(rank, nodes(rank, bytesOfRank.apply(rank))))
+            .toList();
+    groupNamed.forEach(
+        (name, position) -> {
+          List<Integer> users = List.copyOf(Objects.requireNonNull(usersOfGroup.get(name)));
+          groups.set(
+              position,
+              name.isEmpty() || users.size() == files
+                  ? RankGroup.strided(1, ranks)
+                  : RankGroup.of(users));
+        });
+    if (files < ranks && groupNamed.size() > 1) {
+      warnings.accept(
+          prefix
+              + ": one rank's trace does not say who is in its "
+              + groupNamed.size()
+              + " process groups, so each is taken to be all ranks");
+    }
+    return TraceLinker.link(prefix, ranks, scripts, groups);
+  }
+
+  private List<ChakraNode> nodes(int rank, byte[] file) {
+    List<ChakraNode> nodes = new ArrayList<>();
+    boolean gzipped =
+        file.length > 1 && Shorts.fromBytes(file[1], file[0]) == (short) GZIPInputStream.GZIP_MAGIC;
+    try (InputStream bytes =
+        gzipped
+            ? new GZIPInputStream(new ByteArrayInputStream(file))
+            : new ByteArrayInputStream(file)) {
+      CodedInputStream in = CodedInputStream.newInstance(bytes);
+      in.setSizeLimit(MOST_UNPACKED_BYTES);
+      // The first message describes the trace as a whole.
+      in.readBytes();
+      while (!in.isAtEnd()) {
+        nodes.add(ChakraNode.parse(in.readBytes()));
+        if (++tasks > Trace.MOST_TASKS) {
+          throw new BadInputException(
+              prefix, "the trace is over the limit of " + Words.count(Trace.MOST_TASKS) + " nodes");
+        }
+      }
+    } catch (IOException e) {
+      throw new BadInputException(
+          prefix,
+          "rank "
+              + rank
+              + ", "
+              + (nodes.isEmpty()
+                  ? "before its first node"
+                  : "after node " + nodes.get(nodes.size() - 1).label())
+              + ": the file is cut short, damaged, or over 1 GiB unpacked; copy it again");
+    }
+    return nodes;
+  }
+
+  /**
+   * In PyTorch's traces, a control dependency names the caller, which may be absent or come later.
+   */
+  private Script script(int rank, List<ChakraNode> nodes) {
+    boolean recorded = nodes.stream().anyMatch(ChakraNode::isOnCpu);
+    Script script = script(rank, nodes, true, recorded);
+    return recorded && script.order().size() < script.size()
+        ? script(rank, nodes, false, true)
+        : script;
+  }
+
+  private Script script(int rank, List<ChakraNode> nodes, boolean withControl, boolean recorded) {
+    Script script = new Script();
+    Map<Long, Integer> positions = new HashMap<>();
+    for (ChakraNode node : nodes) {
+      if (positions.put(node.id(), script.add(node.label(), task(rank, node))) != null) {
+        throw refuse(rank, node, "an earlier node has the same id");
+      }
+    }
+    for (int task = 0; task < nodes.size(); task++) {
+      ChakraNode node = nodes.get(task);
+      Set<Long> earlier = new TreeSet<>(node.dataDeps());
+      node.controlDeps().stream()
+          .filter(id -> withControl && (!recorded || positions.containsKey(id)))
+          .forEach(earlier::add);
+      for (long id : earlier) {
+        Integer position = positions.get(id);
+        if (position == null) {
+          throw refuse(
+              rank,
+              node,
+              "it depends on node " + id + ", which is not in the file; is that cut short?");
+        }
+        script.require(task, position, true);
+      }
+    }
+    return script;
+  }
+
+  private Task task(int rank, ChakraNode node) {
+    if (node.isOnCpu() || node.type() < ChakraNode.SEND || node.type() > ChakraNode.COLLECTIVE) {
+      double ps =
+          node.micros() == 0 && flopsPerPs > 0
+              ? node.numbers().getOrDefault("num_ops", 0L) / flopsPerPs
+              : node.micros() * 1e6;
+      if (ps < 0 || ps > Trace.LONGEST_PS) {
+        throw refuse(rank, node, "its duration is not between 0 and the limit of an hour");
+      }
+      return new Task.Compute(
+          (long) ps,
+          node.type() == ChakraNode.COMPUTE && !node.isOnCpu() ? Task.Compute.GPU : HOST_STREAM);
+    }
+    long bytes = number(rank, node, "comm_size", 0, Trace.LARGEST_BYTES);
+    if (node.type() == ChakraNode.COLLECTIVE) {
+      return new Task.Collective(
+          OPERATIONS.get((int) number(rank, node, "comm_type", -1, OPERATIONS.size() - 1L)),
+          bytes,
+          group(rank, node));
+    }
+    long tag = number(rank, node, "comm_tag", 0, Long.MAX_VALUE);
+    return node.type() == ChakraNode.SEND
+        ? new Task.Send(bytes, (int) number(rank, node, "comm_dst", -1, Integer.MAX_VALUE), tag)
+        : new Task.Receive(bytes, (int) number(rank, node, "comm_src", -1, Integer.MAX_VALUE), tag);
+  }
+
+  private int group(int rank, ChakraNode node) {
+    String name =
+        node.texts().getOrDefault("pg_name", Objects.toString(node.numbers().get("pg_name"), ""));
+    usersOfGroup.computeIfAbsent(name, key -> new TreeSet<>()).add(rank);
+    return groupNamed.computeIfAbsent(
+        name,
+        key -> {
+          groups.add(RankGroup.strided(1, ranks));
+          return groups.size() - 1;
+        });
+  }
+
+  private long number(int rank, ChakraNode node, String name, long otherwise, long most) {
+    long value = node.numbers().getOrDefault(name, otherwise);
+    if (value < 0 || value > most) {
+      throw refuse(
+          rank,
+          node,
+          name
+              + (node.numbers().containsKey(name)
+                  ? " is " + value + ", outside 0 to " + Words.count(most)
+                  : " is missing"));
+    }
+    return value;
+  }
+
+  private BadInputException refuse(int rank, ChakraNode node, String cause) {
+    return new BadInputException(prefix, "rank " + rank + ", node " + node.label() + ": " + cause);
+  }
+}

@@ -1,0 +1,107 @@
+package weft.inventory;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import weft.catalogue.Cabling;
+import weft.scenario.spec.ClusterSpec;
+import weft.topology.Medium;
+import weft.topology.Topology;
+
+/**
+ * What a cluster is made of, counted by walking its wiring.
+ *
+ * @param bisectionGbs in one direction; of the scale-up links when the cluster is one domain
+ * @param diameterHops links on the longest of the shortest paths from the first GPU
+ */
+public record Inventory(
+    Map<Part, Item> parts,
+    Map<Cabling, Long> cables,
+    long transceivers,
+    double bisectionGbs,
+    int diameterHops) {
+
+  /** The lines of the bill. Each medium's links are a line. */
+  public enum Part {
+    GPUS(null),
+    /** In GPUs that forward for a direct network. */
+    ROUTERS(Medium.NVLINK),
+    NVSWITCHES(Medium.NVLINK),
+    SCALE_UP_LINKS(Medium.NVLINK),
+    SCALE_UP_FIBRES(Medium.FIBRE),
+    OCS_PORTS(null),
+    SWITCHES(Medium.FABRIC),
+    FABRIC_LINKS(Medium.FABRIC),
+    LONG_LINKS(Medium.LONG_HAUL),
+    FRONT_END_SWITCHES(Medium.FRONT_END),
+    FRONT_END_LINKS(Medium.FRONT_END),
+    STORAGE(null);
+
+    private final @Nullable Medium medium;
+
+    Part(@Nullable Medium medium) {
+      this.medium = medium;
+    }
+
+    /** The links whose load its draw follows. */
+    public Optional<Medium> medium() {
+      return Optional.ofNullable(medium);
+    }
+
+    /** Whether it is of the network between the GPUs. */
+    public boolean joinsGpus() {
+      return this == OCS_PORTS || (medium != null && medium != Medium.FRONT_END);
+    }
+
+    static Part linksOf(Medium medium) {
+      return switch (medium) {
+        case FABRIC -> FABRIC_LINKS;
+        case NVLINK -> SCALE_UP_LINKS;
+        case FIBRE -> SCALE_UP_FIBRES;
+        case LONG_HAUL -> LONG_LINKS;
+        case FRONT_END, PCIE -> FRONT_END_LINKS;
+      };
+    }
+  }
+
+  /** All the parts of one kind, with their rating in sum. */
+  public record Item(long count, double watts, double usd) {
+    public static final Item NONE = new Item(0, 0, 0);
+
+    Item and(Item other) {
+      return new Item(count + other.count, watts + other.watts, usd + other.usd);
+    }
+  }
+
+  public static Inventory of(ClusterSpec cluster) {
+    InventoryCounter stock = new InventoryCounter(cluster.withFrontEnd());
+    Topology topology = cluster.topology();
+    boolean oneDomain = topology.isDirect() || topology.nodes() == 1;
+    return new Inventory(
+        stock.parts,
+        stock.cables,
+        stock.transceivers,
+        topology.bisectionLinks()
+            * cluster.speedOf(oneDomain ? Medium.NVLINK : Medium.FABRIC).gigabytesPerSecond(),
+        IntStream.range(0, topology.gpus()).map(gpu -> topology.hops(gpu, 0)).max().orElse(0));
+  }
+
+  public Item of(Part part) {
+    return parts.getOrDefault(part, Item.NONE);
+  }
+
+  /** The single links of a medium. */
+  public long links(Medium medium) {
+    return of(Part.linksOf(medium)).count();
+  }
+
+  public Item total() {
+    return sum(part -> true);
+  }
+
+  public Item sum(Predicate<Part> which) {
+    return parts.keySet().stream().filter(which).map(this::of).reduce(Item.NONE, Item::and);
+  }
+}

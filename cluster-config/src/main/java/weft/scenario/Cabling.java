@@ -1,8 +1,0 @@
-package weft.scenario;
-
-/** What carries a link's signal, which sets its energy and its price. */
-public enum Cabling {
-  CHIPLET,
-  COPPER,
-  OPTICAL
-}

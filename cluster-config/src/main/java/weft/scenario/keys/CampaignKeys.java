@@ -1,0 +1,133 @@
+package weft.scenario.keys;
+
+import com.google.common.collect.Maps;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import weft.input.BadInputException;
+import weft.input.Words;
+import weft.scenario.spec.CampaignSpec;
+import weft.scenario.spec.ClusterSpec;
+import weft.settings.Key;
+import weft.settings.Parser;
+import weft.settings.Schema;
+import weft.settings.Settings;
+import weft.settings.Values;
+import weft.units.Bandwidth;
+
+/** The keys of the {@code campaign} block, and how they are read. */
+public final class CampaignKeys {
+  /** Over all seeds. */
+  private static final double MOST_FAILURES = 3e6;
+
+  private static final int NODES_PER_SPARE = 100;
+
+  private final List<Key<?>> all = new ArrayList<>();
+  private final Schema schema;
+  private final Key<Double> duration;
+  private final Key<Optional<Double>> interval;
+  private final Key<Optional<Double>> checkpoint;
+  private final Key<Bandwidth> storageSpeed;
+  private final Key<Double> restart;
+  private final Key<CampaignSpec.Policy> policy;
+  private final Key<Optional<Integer>> spares;
+  private final Key<Integer> seeds;
+  private final Key<Double> stragglerSpeed;
+  private final Map<CampaignSpec.Component, Key<Double>> rates;
+  private final Map<CampaignSpec.Damage, Key<Double>> repairs;
+
+  CampaignKeys(Schema schema) {
+    this.schema = schema;
+    duration = key("duration", Values.seconds("1s", "3653d"));
+    interval = key("checkpoint-interval", Values.orWord("auto", Values.seconds("1s", "3653d")));
+    checkpoint = key("checkpoint-time", Values.orWord("auto", Values.seconds("0", "1d")));
+    storageSpeed = key("storage-speed", Values.bandwidth("100Mbps", "1000TB/s"));
+    restart = key("restart-time", Values.seconds("0", "30d"));
+    policy = key("policy", Values.choice(CampaignSpec.Policy.class));
+    spares = key("spares", Values.orWord("auto", Values.integer(0, Keys.MOST_GPUS)));
+    seeds = key("seeds", Values.integer(2, 100_000));
+    stragglerSpeed = key("straggler-speed", Values.number(0.01, 1));
+    rates =
+        Maps.toMap(
+            List.of(CampaignSpec.Component.values()),
+            component -> key("failures-per-year." + Words.of(component), Values.number(0, 1e6)));
+    repairs =
+        Maps.toMap(
+            EnumSet.complementOf(EnumSet.of(CampaignSpec.Damage.NOTHING)),
+            damage -> key("repair-time." + Words.of(damage), Values.seconds("0", "3653d")));
+  }
+
+  /** Empty if the scenario has no such block. */
+  public Optional<CampaignSpec> read(Settings settings, ClusterSpec cluster, int gpus) {
+    if (all.stream().noneMatch(settings::isGiven)) {
+      return Optional.empty();
+    }
+    int nodes = cluster.topology().nodeOf(gpus - 1) + 1;
+    CampaignSpec.Policy chosen = settings.get(policy);
+    Optional<Double> checkpointS = settings.get(checkpoint);
+    CampaignSpec spec =
+        new CampaignSpec(
+            settings.get(duration),
+            settings.get(interval),
+            checkpointS,
+            settings.get(storageSpeed),
+            settings.get(restart),
+            chosen,
+            chosen == CampaignSpec.Policy.SPARE
+                ? settings
+                    .get(spares)
+                    .orElse(Math.max(cluster.nodesPerRack(), nodes / NODES_PER_SPARE))
+                : 0,
+            settings.get(seeds),
+            Stream.of(CampaignSpec.Component.values())
+                .map(
+                    component ->
+                        failure(settings, component, units(component, cluster, gpus, nodes)))
+                .toList(),
+            settings.get(stragglerSpeed));
+    if (spec.failuresPerS() * spec.durationS() * spec.seeds() > MOST_FAILURES) {
+      throw new BadInputException(
+          settings.placeOf(seeds, duration),
+          "the campaign's seeds would have over the limit of "
+              + Words.count((long) MOST_FAILURES)
+              + " failures in all; lower campaign.seeds, its duration or its failure rates");
+    }
+    if (!settings.isGiven(Keys.TYPE) || !settings.get(Keys.TYPE).equals("training")) {
+      if (checkpointS.isEmpty()) {
+        throw settings.refuse(
+            checkpoint, "only a training workload has a model to size it by; give a time");
+      }
+      if (chosen == CampaignSpec.Policy.SHRINK) {
+        throw settings.refuse(policy, "only a training workload can shrink; use spare or restart");
+      }
+    }
+    return Optional.of(spec);
+  }
+
+  private CampaignSpec.FailureRate failure(
+      Settings settings, CampaignSpec.Component component, int units) {
+    return new CampaignSpec.FailureRate(
+        component,
+        settings.get(Objects.requireNonNull(rates.get(component))) * units / CampaignSpec.YEAR_S,
+        Optional.ofNullable(repairs.get(component.damage())).map(settings::get).orElse(0.0));
+  }
+
+  private static int units(
+      CampaignSpec.Component component, ClusterSpec cluster, int gpus, int nodes) {
+    return switch (component) {
+      case CPU, HOST, SOFTWARE -> nodes;
+      case RACK -> (nodes - 1) / cluster.nodesPerRack() + 1;
+      default -> gpus;
+    };
+  }
+
+  private <T> Key<T> key(String name, Parser<T> parser) {
+    Key<T> key = schema.key("campaign." + name, parser);
+    all.add(key);
+    return key;
+  }
+}

@@ -1,0 +1,97 @@
+package weft.scenario.read;
+
+import com.typesafe.config.Config;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+import weft.fault.Fault;
+import weft.formats.cluster.ClusterFormat;
+import weft.formats.cluster.Netlist;
+import weft.formats.cluster.TopologyAssembler;
+import weft.input.TextFile;
+import weft.input.Words;
+import weft.scenario.keys.Keys;
+import weft.settings.Hocon;
+import weft.settings.Settings;
+import weft.topology.LinkSpec;
+import weft.topology.Topology;
+
+/** Reads {@code cluster.file}, and puts what it says between the scenario and the preset. */
+final class ClusterFile {
+  private static final int MAX_MEBIBYTES = 128;
+  private static final String SAVED_NAME = "cluster.txt";
+
+  private final TextFile file;
+  private final Netlist netlist;
+
+  /**
+   * The cluster of a file.
+   *
+   * @param usual the speed of the usual GPU's link, and the shortest latency
+   */
+  record Built(Topology topology, LinkSpec usual, Map<String, String> names, List<Fault> faults) {}
+
+  ClusterFile(Settings settings, ScenarioFolder folder, Consumer<String> warnings) {
+    String name = settings.get(Keys.CLUSTER_FILE);
+    if (!settings.isGiven(Keys.CLUSTER_FORMAT)
+        && !name.toLowerCase(Locale.ROOT).endsWith(".topo")) {
+      throw settings.refuse(
+          Keys.CLUSTER_FILE,
+          "the format of "
+              + Words.quote(name)
+              + " is not clear from its name; set cluster.format to htsim, hpcc, simai,"
+              + " ibnetdiscover or slurm");
+    }
+    settings.addDefault(Keys.CLUSTER_FORMAT, Words.of(ClusterFormat.HTSIM));
+    file = folder.openFor(settings, Keys.CLUSTER_FILE, MAX_MEBIBYTES);
+    settings.saveAs(Keys.CLUSTER_FILE, SAVED_NAME);
+    netlist = settings.get(Keys.CLUSTER_FORMAT).read(file, warnings);
+  }
+
+  String preset() {
+    return netlist.preset();
+  }
+
+  Config defaults() {
+    return Hocon.parse(netlist.defaults());
+  }
+
+  /** Under the name that the saved scenario gives it. */
+  TextFile saved() {
+    return new TextFile(SAVED_NAME, file.text());
+  }
+
+  Built build(Settings settings, Consumer<String> warnings) {
+    TopologyAssembler assembly =
+        new TopologyAssembler(
+            netlist,
+            settings.get(Keys.GPUS_PER_NODE),
+            settings.get(Keys.CLUSTER_FORMAT) == ClusterFormat.SLURM
+                ? settings.get(Keys.OVERSUBSCRIPTION)
+                : 1,
+            warnings);
+    settings.addDefault(Keys.GPUS, Integer.toString(assembly.gpus()));
+    int gpus = settings.get(Keys.GPUS);
+    if (gpus > assembly.gpus()) {
+      throw settings.refuse(
+          Keys.GPUS,
+          "the file has only "
+              + Words.count(assembly.gpus())
+              + "; leave this key out for all of them");
+    }
+    boolean direct = assembly.isDirect();
+    boolean presetFabric = assembly.hasNoLinks();
+    assembly.keep(gpus);
+    LinkSpec usual =
+        assembly.usual(() -> settings.get(Keys.LINK_SPEED), () -> settings.get(Keys.LINK_LATENCY));
+    Topology topology =
+        presetFabric
+            ? FabricReader.read(settings, gpus, false, warnings)
+            : direct
+                ? assembly.direct(usual)
+                : TopologyReader.built(
+                    settings, () -> assembly.fabric(FabricReader.node(settings), usual), Keys.GPUS);
+    return new Built(topology, usual, assembly.names(), assembly.faults());
+  }
+}

@@ -1,0 +1,51 @@
+package weft.scenario.read;
+
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import weft.input.BadInputException;
+import weft.input.TextFile;
+import weft.settings.Key;
+import weft.settings.Settings;
+
+/** Where the files that a scenario names are found. */
+interface ScenarioFolder {
+  TextFile open(String name, int maxMebibytes);
+
+  /** Only text travels with a scenario, so only a real folder has other files. */
+  default boolean has(String binaryName) {
+    return false;
+  }
+
+  default byte[] bytes(String name, int maxMebibytes) {
+    throw new BadInputException(name, "this file did not come with the scenario");
+  }
+
+  /** Opens the file that a key names, and blames the key if it cannot. */
+  default TextFile openFor(Settings settings, Key<String> key, int maxMebibytes) {
+    String name = settings.get(key);
+    try {
+      return open(name, maxMebibytes);
+    } catch (BadInputException | InvalidPathException e) {
+      throw settings.refuse(key, e.getMessage() + " (names are relative to the scenario's folder)");
+    }
+  }
+
+  /** That of a scenario's file. */
+  record Beside(Path scenario) implements ScenarioFolder {
+    @Override
+    public TextFile open(String name, int maxMebibytes) {
+      return TextFile.read(scenario.resolveSibling(name), maxMebibytes);
+    }
+
+    @Override
+    public boolean has(String binaryName) {
+      return binaryName.indexOf('\0') < 0 && Files.exists(scenario.resolveSibling(binaryName));
+    }
+
+    @Override
+    public byte[] bytes(String name, int maxMebibytes) {
+      return TextFile.bytesOf(scenario.resolveSibling(name), maxMebibytes);
+    }
+  }
+}

@@ -1,0 +1,186 @@
+package weft.scenario.read;
+
+import com.typesafe.config.Config;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import weft.catalogue.Presets;
+import weft.fault.Fault;
+import weft.fault.FaultType;
+import weft.fault.TargetResolver;
+import weft.input.BadInputException;
+import weft.input.TextFile;
+import weft.scenario.keys.Keys;
+import weft.scenario.spec.CampaignSpec;
+import weft.scenario.spec.ClusterSpec;
+import weft.scenario.spec.EngineSpec;
+import weft.scenario.spec.JobPhase;
+import weft.scenario.spec.NetworkSpec;
+import weft.scenario.spec.RecoverySpec;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.ScenarioSource;
+import weft.scenario.spec.WorkloadSpec;
+import weft.settings.Hocon;
+import weft.settings.Key;
+import weft.settings.Settings;
+import weft.settings.Values;
+
+/** Turns a scenario's text into a {@link Scenario}, or refuses it. */
+public final class ScenarioReader {
+  private static final String MACHINE_SUFFIX = ".conf";
+  private static final int MACHINE_MEBIBYTES = 4;
+
+  private ScenarioReader() {}
+
+  /** Reads a scenario file, with {@code key=value} overrides. */
+  public static Scenario read(Path file, List<String> overrides) {
+    return read(file.toString(), Hocon.read(file), overrides, new ScenarioFolder.Beside(file));
+  }
+
+  /** Reads a scenario that carries its files with it. */
+  public static Scenario read(ScenarioSource source, List<String> overrides) {
+    return read(source, Hocon.parse(new TextFile(source.name(), source.text())), overrides);
+  }
+
+  /** Reads other text in place of a source's own. */
+  public static Scenario read(ScenarioSource source, Config text, List<String> overrides) {
+    return read(
+        source.name(),
+        text,
+        overrides,
+        (name, maxMebibytes) ->
+            source.files().stream()
+                .filter(file -> file.name().equals(name))
+                .findFirst()
+                .orElseThrow(
+                    () -> new BadInputException(name, "this file did not come with the scenario")));
+  }
+
+  /** Reads only the cluster of a scenario file, which then needs no workload. */
+  public static ClusterSpec readCluster(
+      Path file, List<String> overrides, Consumer<String> warnings) {
+    Settings settings =
+        settings(file.toString(), Hocon.read(file), overrides, new ScenarioFolder.Beside(file));
+    return ClusterReader.read(
+        settings, addPreset(settings, new ScenarioFolder.Beside(file), warnings), warnings);
+  }
+
+  /** Where the preset is a file, that file goes beneath the scenario and names the real preset. */
+  private static Settings withMachine(String name, List<Config> layers, ScenarioFolder folder) {
+    Settings own = new Settings(Keys.SCHEMA, name, layers);
+    Key<String> preset = new Key<>(Keys.PRESET.path(), Values.text("any text"));
+    if (!own.isGiven(preset)
+        || !own.get(preset).toLowerCase(Locale.ROOT).endsWith(MACHINE_SUFFIX)) {
+      return own;
+    }
+    TextFile file = folder.openFor(own, preset, MACHINE_MEBIBYTES);
+    Settings machine = new Settings(Keys.SCHEMA, file.name(), List.of(Hocon.parse(file)));
+    if (!machine.isGiven(preset)) {
+      throw machine.refuse(
+          preset, "missing; name the built-in machine that this one is closest to");
+    }
+    return own.over(machine, preset);
+  }
+
+  private static Settings settings(
+      String name, Config text, List<String> overrides, ScenarioFolder folder) {
+    List<Config> layers = new ArrayList<>(List.of(text));
+    overrides.forEach(override -> layers.add(Hocon.assignment(override)));
+    return withMachine(name, layers, folder);
+  }
+
+  /** Puts the preset beneath the settings and, if the cluster is a file, that between the two. */
+  private static Optional<ClusterFile> addPreset(
+      Settings settings, ScenarioFolder folder, Consumer<String> warnings) {
+    Optional<ClusterFile> file =
+        settings.isGiven(Keys.CLUSTER_FILE)
+            ? Optional.of(new ClusterFile(settings, folder, warnings))
+            : Optional.empty();
+    file.ifPresent(listed -> settings.addDefault(Keys.PRESET, listed.preset()));
+    if (file.isEmpty() && !settings.isGiven(Keys.PRESET)) {
+      throw new BadInputException(
+          settings.placeOf(),
+          "cluster.preset is missing; add \"cluster { preset = fat-tree }\", or another of "
+              + String.join(", ", Presets.NAMES));
+    }
+    settings.addDefaults(Presets.settings(settings.get(Keys.PRESET)));
+    if (settings.get(Keys.PRESET).equals(Presets.SITES)) {
+      settings.addDefaults(Presets.settings(settings.get(Keys.SITE_PRESET)));
+      settings.addDefaults(Presets.alone(Presets.SITES));
+    }
+    file.ifPresent(listed -> settings.addDefaults(listed.defaults()));
+    return file;
+  }
+
+  private static Scenario read(
+      String name, Config text, List<String> overrides, ScenarioFolder folder) {
+    Settings settings = settings(name, text, overrides, folder);
+    List<String> warnings = new ArrayList<>();
+    Optional<ClusterFile> file = addPreset(settings, folder, warnings::add);
+    long seed = settings.get(Keys.SEED);
+    ClusterSpec backEnd = ClusterReader.read(settings, file, warnings::add);
+    List<Settings> jobs = JobsReader.entries(settings);
+    ClusterSpec cluster =
+        Stream.concat(Stream.of(settings), jobs.stream()).anyMatch(WorkloadReader::usesStorage)
+            ? backEnd.withFrontEnd()
+            : backEnd;
+    NetworkSpec network = NetworkReader.read(settings, cluster, warnings::add);
+    RecoverySpec recovery = RecoveryReader.read(settings, cluster.topology(), network);
+    TargetResolver targets = cluster.targets();
+    FaultReader.Listed listed = FaultReader.read(settings, targets, network, seed);
+    List<Fault> faults = new ArrayList<>(listed.planned());
+    faults.addAll(cluster.outskirts().faults());
+    WorkloadReader workloads =
+        new WorkloadReader(
+            settings,
+            folder,
+            warnings::add,
+            (spine, uplink) ->
+                faults.add(
+                    Fault.fromTheStart(FaultType.LINK_DOWN, targets.uplink(spine, uplink), 0)));
+    int gpus = cluster.topology().gpus() - recovery.spares();
+    WorkloadSpec workload =
+        jobs.isEmpty()
+            ? workloads.read(cluster, gpus, seed)
+            : JobsReader.read(
+                settings,
+                jobs,
+                cluster.topology(),
+                gpus,
+                (job, position, own) ->
+                    workloads.forJob(job, position).read(cluster, own, seed + position));
+    List<JobPhase> phases = PhaseReader.read(settings, workload, cluster.topology());
+    // A run knows a fault by its position, so those that join it on the way come last.
+    faults.addAll(listed.live());
+    EngineSpec engine =
+        new EngineSpec(
+            settings.get(Keys.SHORTCUTS),
+            settings.get(Keys.PACE),
+            settings.get(Keys.STOP_AT),
+            settings.get(Keys.WHOLE_HOPS));
+    Optional<CampaignSpec> campaign = Keys.CAMPAIGN.read(settings, cluster, gpus);
+    warnings.addAll(settings.unusedKeyWarnings());
+
+    ScenarioSource source =
+        new ScenarioSource(
+            name,
+            String.join("\n", settings.render()) + "\n",
+            Stream.concat(file.map(ClusterFile::saved).stream(), workloads.files().stream())
+                .toList());
+    return new Scenario(
+        seed,
+        cluster,
+        network,
+        List.copyOf(phases),
+        cluster.energy().thermal().delay(faults, cluster.topology()),
+        recovery,
+        engine,
+        campaign,
+        source,
+        List.copyOf(warnings));
+  }
+}

@@ -1,0 +1,25 @@
+package weft.scenario.spec;
+
+/** The collective algorithms that a scenario can ask for. */
+public enum AlgorithmName {
+  RING,
+  TREE,
+  HALVING_DOUBLING,
+  HIERARCHICAL,
+  /** NVSwitches reduce and multicast. */
+  NVLS,
+  /** The same in each node, and a double binary tree along each rail. */
+  NVLS_TREE,
+  /** InfiniBand switches reduce along each rail. */
+  SHARP,
+  /** Ethernet switches do, a small packet at a time. */
+  SWITCHML,
+  /** Only blocks that are not zero are sent. */
+  SPARSE,
+  /** Rings along every dimension of a mesh or torus, both ways at once. */
+  TORUS,
+  /** Direct exchanges that keep a node's own links and the outer ones equally busy. */
+  LAYERED,
+  /** One of the {@link Extensions}, which has a name of its own. */
+  EXTENSION
+}

@@ -1,0 +1,161 @@
+package weft.scenario.spec;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import weft.catalogue.Cabling;
+import weft.catalogue.GpuModel;
+import weft.fault.DeviceAliases;
+import weft.fault.Fault;
+import weft.fault.TargetResolver;
+import weft.topology.Medium;
+import weft.topology.Topology;
+import weft.units.Bandwidth;
+import weft.units.Bytes;
+import weft.units.Time;
+
+/**
+ * The hardware.
+ *
+ * @param preset its name, or that of the user's own machine
+ * @param gpuModels each has an equal run of the nodes; none on a machine that is only a network
+ * @param gpuTflops the mean GPU's peak; 0 if it is not known
+ * @param switchLatency through a fabric switch, head in to head out
+ * @param nicLatency from a NIC's port until the GPU's kernel sees the data
+ * @param launchLatency from the start of a collective until its first send
+ * @param nvlink the scale-up links, also those of a direct network
+ */
+public record ClusterSpec(
+    String preset,
+    Topology topology,
+    List<GpuModel> gpuModels,
+    double gpuTflops,
+    int nodesPerRack,
+    Bandwidth linkSpeed,
+    Time linkLatency,
+    Time switchLatency,
+    Time nicLatency,
+    Time launchLatency,
+    Cabling cabling,
+    Optional<NvLink> nvlink,
+    Outskirts outskirts,
+    Ratings powerW,
+    Ratings costUsd,
+    EnergySpec energy) {
+
+  /**
+   * The scale-up links.
+   *
+   * @param linksPerGpu in all
+   * @param efficiency the share of the line rate that is payload
+   * @param latency of one hop
+   * @param fibreLatency what an optical hop adds to that
+   * @param buffer of one lane of an input
+   * @param pcieSpeed what two GPUs of a node fall back to
+   * @param datelines whether routed traffic changes lanes where it could close a cycle
+   */
+  public record NvLink(
+      int linksPerGpu,
+      Bandwidth linkSpeed,
+      double efficiency,
+      Time latency,
+      Time fibreLatency,
+      Bytes buffer,
+      Bandwidth pcieSpeed,
+      Cabling cabling,
+      boolean datelines) {
+    /** The payload rate of a bundle of links. */
+    public Bandwidth payloadRate(int links) {
+      return linkSpeed.times(links * efficiency);
+    }
+  }
+
+  /**
+   * What only some machines have.
+   *
+   * @param siteLatency of a long link; 0 with one site
+   * @param mirrorTime that an OCS takes to move a circuit
+   * @param linkUpTime from then until the chips can use it
+   * @param withFrontEnd the topology with its front-end network
+   * @param faults those that an imported file comes with
+   */
+  public record Outskirts(
+      Time siteLatency,
+      Time mirrorTime,
+      Time linkUpTime,
+      Optional<Topology> withFrontEnd,
+      Bandwidth frontEndSpeed,
+      Bandwidth pcieSpeed,
+      DeviceAliases aliases,
+      List<Fault> faults) {}
+
+  /**
+   * What each part draws or costs. One that has no figure of its own goes by its bandwidth.
+   *
+   * @param gpu with its share of the server and its NIC
+   * @param fabricLink both transceivers and the cable
+   */
+  public record Ratings(
+      double gpu,
+      Optional<Double> nvSwitch,
+      Optional<Double> fabricSwitch,
+      Optional<Double> fabricLink,
+      double ocsPort,
+      double storage,
+      Map<Cabling, Double> linkPerGbps,
+      double switchPerGbps) {}
+
+  public Optional<GpuModel> modelOf(int gpu) {
+    return gpuModels.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            gpuModels.get(
+                (int) ((long) topology.nodeOf(gpu) * gpuModels.size() / topology.nodes())));
+  }
+
+  public TargetResolver targets() {
+    return new TargetResolver(topology, nodesPerRack, outskirts.aliases());
+  }
+
+  /** The line rate of one link. */
+  public Bandwidth speedOf(Medium medium) {
+    return switch (medium) {
+      case FABRIC, LONG_HAUL -> linkSpeed;
+      case NVLINK, FIBRE -> nvlink.map(NvLink::linkSpeed).orElse(linkSpeed);
+      case FRONT_END -> outskirts.frontEndSpeed();
+      case PCIE -> outskirts.pcieSpeed();
+    };
+  }
+
+  /** The latency of the longest way through the fabric, and of its acknowledgement. */
+  public long longestRoundTripPs() {
+    int hops =
+        Math.max(
+            topology.hops(0, topology.gpus() - 1),
+            topology.hops(Math.min(1, topology.gpus() - 1), topology.gpus() - 1));
+    return 2L * Math.max(2, hops) * (linkLatency.ps() + switchLatency.ps())
+        + nicLatency.ps()
+        + 2 * outskirts.siteLatency().ps();
+  }
+
+  /** The whole machine. A run leaves the front-end network out unless it has traffic for it. */
+  public ClusterSpec withFrontEnd() {
+    return new ClusterSpec(
+        preset,
+        outskirts.withFrontEnd().orElse(topology),
+        gpuModels,
+        gpuTflops,
+        nodesPerRack,
+        linkSpeed,
+        linkLatency,
+        switchLatency,
+        nicLatency,
+        launchLatency,
+        cabling,
+        nvlink,
+        outskirts,
+        powerW,
+        costUsd,
+        energy);
+  }
+}

@@ -1,0 +1,59 @@
+package weft.scenario.spec;
+
+import weft.units.Time;
+
+/**
+ * How the fabric, the transport and the job respond to faults.
+ *
+ * @param detection until the two ends of a link know that it is down, or up again
+ * @param convergence from then until every other device knows
+ * @param timeout until a sender resends what nothing else has shown to be lost
+ * @param retries timeouts in a row that a connection survives
+ * @param spares GPUs at the end of the cluster that the job does not start on
+ * @param watchdog how long the job may make no progress
+ * @param restart from then until a new attempt begins
+ */
+public record RecoverySpec(
+    Time detection,
+    Time convergence,
+    LocalRepair localRepair,
+    Retransmission retransmission,
+    Time timeout,
+    int retries,
+    boolean nicBypass,
+    Policy policy,
+    int spares,
+    Time watchdog,
+    Time restart) {
+  /** What a switch does about its own dead link before routing has converged. */
+  public enum LocalRepair {
+    OFF,
+    /** It uses the other equal paths, if it has any. */
+    ECMP,
+    /** Having none, it also sends traffic down a wrong link, to come up again elsewhere. */
+    BOUNCE
+  }
+
+  /** What a sender resends after a loss. */
+  public enum Retransmission {
+    GO_BACK_N,
+    SELECTIVE_REPEAT
+  }
+
+  /** What the job does when its watchdog fires. */
+  public enum Policy {
+    ABORT,
+    SHRINK,
+    SPARE
+  }
+
+  /** From a change of a link until every device knows of it. */
+  public long convergedAfterPs() {
+    return detection.ps() + convergence.ps();
+  }
+
+  /** From a link's failure until its switches take it out of their routes. */
+  public long repairedLocallyAfterPs() {
+    return localRepair == LocalRepair.OFF ? convergedAfterPs() : detection.ps();
+  }
+}

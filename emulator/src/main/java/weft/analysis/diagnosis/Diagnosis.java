@@ -1,0 +1,239 @@
+package weft.analysis.diagnosis;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import weft.analysis.result.Finding;
+import weft.engine.core.PortRow;
+import weft.input.Words;
+import weft.scenario.spec.CongestionSpec;
+import weft.scenario.spec.NetworkSpec;
+import weft.scenario.spec.WorkloadSpec;
+import weft.topology.Medium;
+import weft.traffic.Flow;
+import weft.units.Bytes;
+
+/**
+ * How far a run was from its ideal, and why. Each cause takes its part of the gap in turn, the
+ * surest first, and what is left goes to the waits that every run has.
+ *
+ * @param idealPs the run's time if only compute and the links of its GPUs had limited it
+ * @param findings the largest first
+ */
+public record Diagnosis(long idealPs, List<Finding> findings) {
+  private static final double LEAST_SHARE = 0.01;
+
+  /** Congestion below this share is the noise of any busy fabric, and blames nobody. */
+  private static final double LEAST_CONGESTION = 0.05;
+
+  private static final int MOST_FINDINGS = 12;
+
+  public static Diagnosis of(Evidence run) {
+    FaultLosses faults = new FaultLosses(run);
+    Optional<PortRow> busiest =
+        run.ports().stream()
+            .filter(run::isAtEdge)
+            .max(Comparator.comparingLong(PortRow::healthyBusyPs));
+    Optional<LostTime> bypass = busiest.flatMap(row -> bypass(run, faults, row));
+    double usefulShare =
+        1 - (double) run.counters().retransmittedBytes / Math.max(1, run.counters().sentBytes);
+    double edgePs =
+        usefulShare
+            * (busiest.map(PortRow::healthyBusyPs).orElse(0L)
+                - bypass.map(LostTime::ps).orElse(0.0));
+    double wirePs = Math.max(edgePs, (double) run.counters().busiestNvLinkPs);
+    UnexplainedTime gap =
+        new UnexplainedTime(run.endPs() - Math.min((double) run.endPs(), idealPs(run, wirePs)));
+    long idealPs = run.endPs() - (long) gap.leftPs;
+    if (!run.cycle().isEmpty()) {
+      LostTime stuck =
+          new LostTime(
+              Cause.DEADLOCK,
+              run.cycle().get(0) + ":" + run.cycle().get(1),
+              (double) run.endPs(),
+              "it waits on a cycle of " + (run.cycle().size() - 1) + " full buffers");
+      return new Diagnosis(idealPs, List.of(finding(stuck, run)));
+    }
+    faults.losses(wirePs).forEach(gap::take);
+    bypass.ifPresent(gap::take);
+    gap.take(
+        new LostTime(
+            Cause.RECONFIGURATION,
+            LostTime.NOBODY,
+            (double) run.rewiringPs(),
+            "the job waited for new circuits"));
+    drops(run, wirePs / usefulShare - wirePs).ifPresent(gap::take);
+    double exposedPs =
+        run.waitsPs().isEmpty()
+            ? gap.leftPs
+            : run.waitsPs().entrySet().stream()
+                .filter(wait -> causeOf(wait.getKey()) != Cause.PIPELINE_BUBBLE)
+                .mapToDouble(Map.Entry::getValue)
+                .sum();
+    new Bottlenecks(run, faults, edgePs)
+        .losses(Math.min(gap.leftPs, exposedPs)).stream()
+            .filter(loss -> loss.ps() >= LEAST_CONGESTION * run.endPs())
+            .forEach(gap::take);
+    gap.take(
+        new LostTime(
+            Cause.SOFTWARE,
+            LostTime.NOBODY,
+            Math.max(run.kernelPs(), edgePs / run.nicDuty()) - wirePs,
+            "NCCL's kernels fill the links only in part"));
+    rest(run, gap.leftPs).forEach(gap::take);
+    return new Diagnosis(
+        idealPs,
+        gap.losses.stream()
+            .filter(loss -> loss.ps() >= LEAST_SHARE * run.endPs())
+            .sorted(Comparator.comparingDouble(loss -> -loss.ps()))
+            .limit(MOST_FINDINGS)
+            .map(loss -> finding(loss, run))
+            .toList());
+  }
+
+  /** The time that is still unexplained, and the losses that have had their part of it. */
+  private static final class UnexplainedTime {
+    final List<LostTime> losses = new ArrayList<>();
+    double leftPs;
+
+    UnexplainedTime(double ps) {
+      leftPs = ps;
+    }
+
+    void take(LostTime loss) {
+      double ps = Math.min(loss.ps(), leftPs);
+      if (ps > 0) {
+        losses.add(loss.of(ps));
+        leftPs -= ps;
+      }
+    }
+  }
+
+  /** A collective follows its compute, while a trace can hide its traffic behind it. */
+  private static double idealPs(Evidence run, double wirePs) {
+    if (run.lastFlow().isPresent()) {
+      Flow flow = run.lastFlow().get();
+      boolean near =
+          flow.dst() < run.topology().gpus()
+              && run.topology().mediumBetween(flow.src(), flow.dst()) != Medium.FABRIC;
+      double ownPs =
+          near
+              ? 0
+              : flow.bytes()
+                  * run.scenario().cluster().linkSpeed().psPerByte()
+                  / Math.max(1, run.topology().nicPorts());
+      return Math.max(wirePs, run.idlePs() + ownPs);
+    }
+    return run.idlePs()
+        + (run.scenario().workload() instanceof WorkloadSpec.Collective
+            ? wirePs + run.computePs()
+            : Math.max(wirePs, run.computePs()));
+  }
+
+  /** A NIC that stands in for a dead one is no measure of the ideal; the median one is. */
+  private static Optional<LostTime> bypass(Evidence run, FaultLosses faults, PortRow busiest) {
+    return faults
+        .cutAt(Math.min(busiest.device(), busiest.peer()))
+        .filter(
+            fault ->
+                busiest.device() < run.topology().gpus() || busiest.peer() < run.topology().gpus())
+        .map(
+            fault -> {
+              long extraPs =
+                  Math.min(
+                      busiest.healthyBusyPs() / 2, busiest.healthyBusyPs() - run.typicalEdgePs());
+              return new LostTime(
+                  FaultLosses.causeOf(fault),
+                  fault.target().name(),
+                  (double) extraPs,
+                  run.linkOf(busiest) + " carried its traffic too");
+            });
+  }
+
+  /** Where full buffers, and no fault, have dropped packets. A timeout can cost any time. */
+  private static Optional<LostTime> drops(Evidence run, double resentPs) {
+    if (run.scenario().network().flowControl() != NetworkSpec.FlowControlMode.NONE) {
+      return Optional.empty();
+    }
+    return run.ports().stream()
+        .filter(row -> row.droppedBytes() > 0)
+        .max(Comparator.comparingLong(PortRow::droppedBytes))
+        .map(
+            row ->
+                new LostTime(
+                    Cause.RETRANSMISSION,
+                    run.linkOf(row),
+                    run.counters().timeouts > 0 ? (double) run.endPs() : resentPs,
+                    "its full buffer dropped "
+                        + new Bytes(row.droppedBytes())
+                        + "; the run had "
+                        + Words.count(run.counters().timeouts)
+                        + " timeouts"));
+  }
+
+  private static List<LostTime> rest(Evidence run, double leftPs) {
+    if (run.scenario().workload() instanceof WorkloadSpec.Recorded
+        && run.waitsPs().isEmpty()
+        && run.computePs() >= LEAST_CONGESTION * run.endPs()) {
+      return List.of(
+          new LostTime(
+              Cause.EXPOSED_COMMUNICATION,
+              LostTime.NOBODY,
+              leftPs,
+              "GPUs waited for sends and collectives that no compute hid"));
+    }
+    if (run.waitsPs().isEmpty()) {
+      boolean throttled =
+          !(run.scenario().network().congestion() instanceof CongestionSpec.Off)
+              && run.lastFlow().isPresent()
+              && leftPs > 2.0 * run.scenario().cluster().longestRoundTripPs();
+      return List.of(
+          throttled
+              ? new LostTime(
+                  Cause.CONGESTION_CONTROL,
+                  LostTime.NOBODY,
+                  leftPs,
+                  "senders held back while their links were free")
+              : new LostTime(
+                  Cause.LATENCY,
+                  LostTime.NOBODY,
+                  leftPs,
+                  "links stood idle while launches, hops and steps followed each other"));
+    }
+    double share =
+        Math.min(
+            1, leftPs / run.waitsPs().values().stream().mapToDouble(Double::doubleValue).sum());
+    return run.waitsPs().entrySet().stream()
+        .map(
+            wait ->
+                new LostTime(
+                    causeOf(wait.getKey()),
+                    LostTime.NOBODY,
+                    share * wait.getValue(),
+                    causeOf(wait.getKey()) == Cause.PIPELINE_BUBBLE
+                        ? "GPUs waited for other stages"
+                        : "GPUs waited for collectives that no compute hid"))
+        .toList();
+  }
+
+  private static Cause causeOf(String wait) {
+    return switch (wait) {
+      case "tensor" -> Cause.TENSOR_COMMUNICATION;
+      case "context" -> Cause.CONTEXT_COMMUNICATION;
+      case "expert" -> Cause.EXPERT_COMMUNICATION;
+      case "data" -> Cause.DATA_COMMUNICATION;
+      default -> Cause.PIPELINE_BUBBLE;
+    };
+  }
+
+  private static Finding finding(LostTime loss, Evidence run) {
+    return new Finding(
+        Words.of(loss.cause()),
+        loss.target(),
+        Math.floor(1e4 * loss.ps() / Math.max(1, run.endPs())) / 1e4,
+        loss.detail(),
+        new Advice(run.scenario()).against(loss.cause()));
+  }
+}

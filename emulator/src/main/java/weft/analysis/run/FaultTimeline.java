@@ -1,0 +1,117 @@
+package weft.analysis.run;
+
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import weft.analysis.result.Result;
+import weft.engine.recovery.Attempt;
+import weft.engine.recovery.JobAttempts;
+import weft.event.FaultImpacts;
+import weft.fault.Fault;
+import weft.fault.FaultType;
+import weft.input.Words;
+import weft.scenario.spec.RecoverySpec;
+import weft.scenario.spec.Scenario;
+import weft.units.Time;
+
+/** What became of each fault in a run. Times after the run's end are left out. */
+record FaultTimeline(
+    Scenario scenario, JobAttempts job, List<FaultImpacts.Impact> impacts, long endPs) {
+  List<Result.FaultReport> reports() {
+    Map<Integer, List<FaultImpacts.Impact>> byFault =
+        impacts.stream().collect(Collectors.groupingBy(FaultImpacts.Impact::fault));
+    return IntStream.range(0, scenario.faults().size())
+        .mapToObj(
+            index -> report(scenario.faults().get(index), byFault.getOrDefault(index, List.of())))
+        .toList();
+  }
+
+  private Result.FaultReport report(Fault fault, List<FaultImpacts.Impact> own) {
+    RecoverySpec recovery = scenario.recovery();
+    BitSet gpus = new BitSet();
+    own.forEach(impact -> gpus.or(BitSet.valueOf(impact.gpus())));
+    if (fault.atPs() <= endPs) {
+      fault.target().gpus().forEach(gpus::set);
+    }
+    // Switches that sum are ends of traffic too, and have the higher numbers.
+    int ranksAffected = gpus.get(0, scenario.cluster().topology().gpus()).cardinality();
+    boolean cuts = fault.type().cutsLinks();
+    boolean nvlinkOnly =
+        fault.target().cables().stream()
+            .allMatch(
+                cable ->
+                    scenario
+                        .cluster()
+                        .topology()
+                        .plugged(cable.device(), cable.port())
+                        .medium()
+                        .isScaleUp());
+    long detectedPs = cuts ? fault.atPs() + recovery.detection().ps() : Time.NEVER_PS;
+    long reroutedPs = cuts && !nvlinkOnly ? fault.atPs() + recovery.convergedAfterPs() : detectedPs;
+    long lostBytes = own.stream().mapToLong(FaultImpacts.Impact::lostBytes).sum();
+    return new Result.FaultReport(
+        Words.of(fault.type()),
+        fault.target().name(),
+        micros(fault.atPs()),
+        micros(detectedPs),
+        micros(
+            fault.type() == FaultType.COOLING_DOWN
+                ? fault.nextChangePs(fault.atPs() - 1)
+                : Time.NEVER_PS),
+        micros(reroutedPs),
+        micros(
+            successorOf(fault)
+                .filter(next -> killedRank(fault))
+                .flatMap(Attempt::rewiring)
+                .map(Attempt.Rewiring::readyPs)
+                .orElse(Time.NEVER_PS)),
+        micros(fault.endPs()),
+        micros(recoveredPs(fault, own, lostBytes, detectedPs)),
+        lostBytes,
+        ranksAffected);
+  }
+
+  /**
+   * When the last lost byte arrived, the job restarted, or a slow or storming part was repaired.
+   */
+  private long recoveredPs(
+      Fault fault, List<FaultImpacts.Impact> own, long lostBytes, long detectedPs) {
+    if (killedRank(fault) || own.stream().mapToLong(FaultImpacts.Impact::openGaps).sum() > 0) {
+      return successorOf(fault).map(Attempt::startPs).orElse(Time.NEVER_PS);
+    }
+    long mendedPs = own.stream().mapToLong(FaultImpacts.Impact::recoveredPs).max().orElse(0);
+    if (fault.type().cutsLinks()) {
+      return mendedPs > 0
+          ? mendedPs
+          : lostBytes > 0 ? Time.NEVER_PS : Math.min(detectedPs, fault.endPs());
+    }
+    return mendedPs > 0 ? mendedPs : fault.endPs();
+  }
+
+  private Attempt struckBy(Fault fault) {
+    return job.attempts().stream()
+        .filter(attempt -> attempt.startPs() <= Math.max(0, fault.atPs()))
+        .reduce((a, b) -> b)
+        .orElseThrow();
+  }
+
+  private boolean killedRank(Fault fault) {
+    return fault.type().killsGpus() && struckBy(fault).isHitBy(fault);
+  }
+
+  /** The first restart after it. */
+  private Optional<Attempt> successorOf(Fault fault) {
+    return job.attempts().stream()
+        .skip(struckBy(fault).number() + 1L)
+        .filter(next -> !job.ends().get(next.number() - 1).phaseOver())
+        .findFirst();
+  }
+
+  private @Nullable Double micros(long ps) {
+    return ps > endPs ? null : Math.max(0, ps) / 1e6;
+  }
+}

@@ -1,0 +1,141 @@
+package weft.analysis.run;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import weft.analysis.result.Result;
+import weft.engine.core.BufferWait;
+import weft.engine.core.RunEnding;
+import weft.engine.recovery.JobAttempts;
+import weft.event.FaultImpacts;
+import weft.fault.Fault;
+import weft.fault.FaultType;
+import weft.input.Words;
+import weft.topology.Topology;
+import weft.units.Time;
+import weft.workload.core.ProgressLog;
+
+/**
+ * A run's status, and the sentence that explains it.
+ *
+ * @param cycle the switches round a deadlock, with the first again at the end
+ */
+public record Verdict(
+    String status, @Nullable String reason, long timePs, @Nullable List<String> cycle) {
+  static Verdict of(FinishedRun run, JobAttempts job, List<ProgressLog.RankRow> ranks) {
+    RunEnding ending = run.outcome().ending();
+    Topology topology = run.plan().topology();
+    String waiting =
+        Words.some(
+            ranks.stream()
+                .filter(rank -> !rank.done())
+                .map(rank -> topology.name(job.current().gpus().get(rank.rank())))
+                .toList());
+    if (ending.kind() == RunEnding.Kind.FINISHED || (!ranks.isEmpty() && waiting.isEmpty())) {
+      return new Verdict(
+          Result.COMPLETED,
+          null,
+          ranks.stream().mapToLong(ProgressLog.RankRow::finishedPs).max().orElse(0),
+          null);
+    }
+    if (ending.kind() == RunEnding.Kind.CANCELLED) {
+      return new Verdict(
+          Result.CANCELLED,
+          "The run was stopped at "
+              + new Time(ending.atPs())
+              + ", before "
+              + (waiting.isEmpty() ? "the job had started" : waiting + " had finished")
+              + ".",
+          ending.atPs(),
+          null);
+    }
+    List<String> cycle =
+        BufferWait.cycle(
+                run.outcome().reports().stream()
+                    .flatMap(report -> report.waits().stream())
+                    .toList())
+            .stream()
+            .map(topology::name)
+            .toList();
+    if (!cycle.isEmpty()) {
+      return new Verdict(
+          Result.DEADLOCK,
+          "Nothing has moved since "
+              + new Time(ending.progressPs())
+              + ": the buffers on "
+              + String.join(" -> ", cycle)
+              + " each wait for the next.",
+          ending.progressPs(),
+          cycle);
+    }
+    String gaveUp = job.whyNoRestart().isEmpty() ? "" : ", and " + job.whyNoRestart();
+    return new Verdict(
+        Result.FAILED,
+        cause(run, job, waiting)
+            + "; the watchdog ended the job after "
+            + run.plan().scenario().recovery().watchdog()
+            + " without progress"
+            + gaveUp
+            + ".",
+        ending.atPs(),
+        null);
+  }
+
+  private static String cause(FinishedRun run, JobAttempts job, String waiting) {
+    Topology topology = run.plan().topology();
+    long endPs = run.outcome().ending().atPs();
+
+    List<Fault> struck =
+        run.plan().scenario().faults().stream()
+            .filter(fault -> fault.atPs() <= endPs && fault.endPs() > job.current().startPs())
+            .sorted(Comparator.comparingLong(Fault::atPs))
+            .toList();
+    Optional<String> fatal =
+        struck.stream()
+            .filter(job.current()::isHitBy)
+            .filter(
+                fault ->
+                    fault.type().killsGpus()
+                        || (fault.type() == FaultType.PAUSE_STORM && fault.activeAt(endPs)))
+            .map(
+                fault ->
+                    fault.target().name()
+                        + (fault.type().killsGpus()
+                            ? " went down at "
+                            : " has sent a pause storm since ")
+                        + new Time(fault.atPs()))
+            .findFirst();
+    if (fatal.isPresent()) {
+      return fatal.get();
+    }
+    String after =
+        struck.stream()
+            .filter(fault -> fault.type().cutsLinks() || fault.type() == FaultType.LINK_ERRORS)
+            .map(fault -> Words.of(fault.type()) + " on " + fault.target().name())
+            .collect(
+                Collectors.collectingAndThen(
+                    Collectors.toList(),
+                    names -> names.isEmpty() ? "" : " after " + Words.some(names)));
+    List<Integer> lost = job.lostAt(endPs);
+    if (!lost.isEmpty()) {
+      return Words.some(lost.stream().map(topology::name).toList())
+          + (lost.size() == 1 ? " was" : " were")
+          + " cut off"
+          + after;
+    }
+    return FaultImpacts.earliest(
+                run.outcome().reports().stream()
+                    .flatMap(report -> report.brokenConnections().stream()))
+            .map(
+                broken ->
+                    topology.name(broken.src())
+                        + " ran out of retries towards "
+                        + topology.name(broken.dst())
+                        + " at "
+                        + new Time(broken.atPs()))
+            .orElse(waiting + " still waited")
+        + after;
+  }
+}

@@ -1,0 +1,58 @@
+package weft.cli.shared;
+
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import weft.cli.Weft;
+import weft.input.BadInputException;
+import weft.input.Words;
+import weft.server.http.ListenAddress;
+
+/** Where a command listens for HTTP. */
+public final class ListenOptions {
+  static final int DEFAULT_PORT = 8080;
+  static final int HIGHEST_PORT = 0xffff;
+
+  @Option(
+      names = "--port",
+      paramLabel = "N",
+      description =
+          "The HTTP port (default: 8080, or any free one for a worker); 0 takes any free one.")
+  private @Nullable Integer port;
+
+  @Option(
+      names = {"--host", "--bind"},
+      paramLabel = "ADDRESS",
+      description = "The address to listen on. Any but loopback needs a token.")
+  private @Nullable String host;
+
+  @Mixin private TokenOption token = new TokenOption();
+
+  public ListenAddress address() {
+    return new ListenAddress(
+        host().orElse(InetAddress.getLoopbackAddress()), port(DEFAULT_PORT), token());
+  }
+
+  public int port(int otherwise) {
+    int chosen = port == null ? otherwise : port;
+    Weft.requireRange("--port", chosen, 0, HIGHEST_PORT);
+    return chosen;
+  }
+
+  public Optional<InetAddress> host() {
+    try {
+      return host == null ? Optional.empty() : Optional.of(InetAddress.getAllByName(host)[0]);
+    } catch (UnknownHostException e) {
+      throw new BadInputException(
+          "--host " + Words.quote(String.valueOf(host)),
+          "no such host; give one of this machine's addresses");
+    }
+  }
+
+  public Optional<String> token() {
+    return token.get();
+  }
+}

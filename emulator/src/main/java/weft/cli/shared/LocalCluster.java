@@ -1,0 +1,74 @@
+package weft.cli.shared;
+
+import java.io.IOException;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import weft.engine.plan.RunPlan;
+import weft.runtime.control.LocalWorkers;
+import weft.runtime.control.Member;
+import weft.runtime.membership.Membership;
+import weft.runtime.membership.ShardPlacement;
+import weft.runtime.shard.WorkCounters;
+
+/** The JVMs of one command: its own, and workers on this host that end with it. */
+public final class LocalCluster implements AutoCloseable {
+  private static @Nullable LocalCluster prepared;
+
+  private final WorkCounters work = new WorkCounters();
+
+  /** The cluster takes a second to form, which is time enough to read a scenario. */
+  private final CompletableFuture<Member> founding =
+      CompletableFuture.supplyAsync(() -> Member.found(Membership.LOCAL, work));
+
+  private @Nullable LocalWorkers others;
+
+  /** Begins to form the cluster of {@link #take} while the command line is still being read. */
+  public static void prepare() {
+    prepared = new LocalCluster();
+  }
+
+  public static LocalCluster take() {
+    return prepared == null ? new LocalCluster() : prepared;
+  }
+
+  public WorkCounters work() {
+    return work;
+  }
+
+  public Member member() {
+    return founding.join();
+  }
+
+  /** Grows to this many JVMs. */
+  public void grow(int jvms) throws IOException {
+    others = new LocalWorkers(jvms - 1);
+    others.join(member());
+  }
+
+  /**
+   * Every JVM that lives, once all are up; with these threads on each, or as many as are useful.
+   */
+  public ShardPlacement.Chooser chooser(RunPlan plan, OptionalInt threads) {
+    return up -> {
+      if (up.size() != 1 + (others == null ? 0 : others.alive())) {
+        return Optional.empty();
+      }
+      int coresEach = Runtime.getRuntime().availableProcessors() / up.size();
+      return Optional.of(
+          threads.isPresent()
+              ? new ShardPlacement(up, threads.getAsInt())
+              : ShardPlacement.fitting(up, coresEach, plan.topology().devices()));
+    };
+  }
+
+  /** The JVM must halt after this. */
+  @Override
+  public void close() {
+    if (others != null) {
+      others.close();
+      member().abandon();
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package weft.engine.core;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import weft.event.ChunkField;
+import weft.event.ChunkPool;
+import weft.port.Port;
+import weft.port.PortLane;
+
+/**
+ * A stopped output, {@code from}, that waits for room which another stopped output is holding. Each
+ * is a device, a port and a lane in one number.
+ */
+public record BufferWait(long from, long on) {
+  /** The waits on the stopped outputs of one switch. */
+  static List<BufferWait> at(ChunkPool chunks, int device, List<Port> ports) {
+    Map<Integer, Port> byIndex =
+        ports.stream().collect(Collectors.toMap(Port::index, Function.identity()));
+    Set<BufferWait> waits = new LinkedHashSet<>();
+    for (Port port : ports) {
+      for (PortLane lane : port.lanes()) {
+        for (int chunk = lane.permitted() ? ChunkPool.NONE : lane.queueHead();
+            chunk != ChunkPool.NONE;
+            chunk = chunks.next(chunk)) {
+          Port ingress = byIndex.get(chunks.getInt(chunk, ChunkField.INGRESS));
+          if (ingress != null) {
+            waits.add(
+                new BufferWait(
+                    output(
+                        ingress.farDevice(),
+                        ingress.farPort(),
+                        chunks.getInt(chunk, ChunkField.INGRESS_LANE)),
+                    output(device, port.index(), lane.index())));
+          }
+        }
+      }
+    }
+    return List.copyOf(waits);
+  }
+
+  /**
+   * The devices round one cycle of waits, with the first again at the end; empty if there is no
+   * cycle.
+   */
+  public static List<Integer> cycle(Collection<BufferWait> waits) {
+    // Outputs that wait on nothing stuck will move; peel them off, and only cycles and their tails
+    // remain.
+    Map<Long, TreeSet<Long>> waitsOn = new TreeMap<>();
+    Map<Long, List<Long>> waitedOnBy = new HashMap<>();
+    for (BufferWait wait : waits) {
+      waitsOn.computeIfAbsent(wait.from(), key -> new TreeSet<>()).add(wait.on());
+      waitedOnBy.computeIfAbsent(wait.on(), key -> new ArrayList<>()).add(wait.from());
+    }
+    Deque<Long> free =
+        waitedOnBy.keySet().stream()
+            .filter(output -> !waitsOn.containsKey(output))
+            .collect(Collectors.toCollection(ArrayDeque::new));
+    while (!free.isEmpty()) {
+      long output = free.remove();
+      for (long waiter : waitedOnBy.getOrDefault(output, List.of())) {
+        TreeSet<Long> rest = Objects.requireNonNull(waitsOn.get(waiter));
+        rest.remove(output);
+        if (rest.isEmpty()) {
+          waitsOn.remove(waiter);
+          free.add(waiter);
+        }
+      }
+    }
+    if (waitsOn.isEmpty()) {
+      return List.of();
+    }
+    Set<Long> path = new LinkedHashSet<>();
+    long at = waitsOn.keySet().iterator().next();
+    while (path.add(at)) {
+      at = Objects.requireNonNull(waitsOn.get(at)).first();
+    }
+    long closing = at;
+    return Stream.concat(path.stream().dropWhile(output -> output != closing), Stream.of(closing))
+        .map(output -> (int) (output >>> 32))
+        .toList();
+  }
+
+  private static long output(int device, int port, int lane) {
+    return (long) device << 32 | (long) port << 8 | lane;
+  }
+}

@@ -1,0 +1,82 @@
+package weft.engine.core;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.function.IntPredicate;
+import java.util.stream.LongStream;
+import weft.event.Event;
+import weft.fault.Cable;
+import weft.fault.Fault;
+import weft.topology.Link;
+import weft.topology.Topology;
+import weft.units.Time;
+
+/**
+ * Wakes a shard's ports when their links change, and again when their switches find out. It looks
+ * only one round ahead, so a fault that joins a run acts exactly as one that was always listed.
+ */
+final class FaultScheduler {
+  private final Topology topology;
+  private final long detectionPs;
+  private final IntPredicate local;
+  private final Queue<Due> due = new PriorityQueue<>(Comparator.comparingLong(Due::atPs));
+
+  private record Due(long atPs, Fault fault) {}
+
+  FaultScheduler(Topology topology, long detectionPs, IntPredicate local) {
+    this.topology = topology;
+    this.detectionPs = detectionPs;
+    this.local = local;
+  }
+
+  /** Follows these faults from a time on. */
+  void set(List<Fault> faults, long fromPs) {
+    due.clear();
+    for (Fault fault : faults) {
+      if (fromPs == 0 && fault.atPs() < 0) {
+        due.add(new Due(0, fault));
+      } else {
+        follow(fault, fromPs - 1);
+      }
+    }
+  }
+
+  long nextPs() {
+    return due.isEmpty() ? Time.NEVER_PS : due.element().atPs();
+  }
+
+  /** Files an event for each port and instant before {@code endPs}, in the order of the ports. */
+  void scheduleUntil(long endPs, Outbox.Sink sink) {
+    for (long atPs = nextPs(); atPs < endPs; atPs = nextPs()) {
+      LongStream.Builder ports = LongStream.builder();
+      while (nextPs() == atPs) {
+        Fault fault = due.remove().fault();
+        for (Cable cable : fault.target().cables()) {
+          Link link = topology.plugged(cable.device(), cable.port());
+          ports.add((long) cable.device() << 32 | cable.port());
+          ports.add((long) link.peer() << 32 | link.peerPort());
+        }
+        follow(fault, atPs);
+      }
+      for (long port :
+          ports
+              .build()
+              .filter(end -> local.test((int) (end >>> 32)))
+              .sorted()
+              .distinct()
+              .toArray()) {
+        sink.accept(
+            atPs, (int) (port >>> 32), Window.ENGINE, Event.of(Event.HEALTH, (int) port, 0));
+      }
+    }
+  }
+
+  private void follow(Fault fault, long afterPs) {
+    long noticedPs = fault.nextChangePs(afterPs - detectionPs);
+    if (noticedPs != Time.NEVER_PS) {
+      due.add(new Due(Math.min(fault.nextChangePs(afterPs), noticedPs + detectionPs), fault));
+    }
+  }
+}

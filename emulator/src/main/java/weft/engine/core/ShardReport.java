@@ -1,0 +1,27 @@
+package weft.engine.core;
+
+import java.util.List;
+import weft.event.BusyMeters;
+import weft.event.FaultImpacts;
+import weft.event.TrafficCounters;
+import weft.workload.core.ProgressLog;
+
+/**
+ * What one shard has to say when a run ends. Ranks, flows and breaks are those of the last attempt.
+ *
+ * @param flows as {@link ProgressLog#packedFlows} packs them
+ * @param spans as {@link ProgressLog#packedSpans} packs them
+ * @param ports as {@link PortRow#pack} packs them
+ * @param waits empty unless the job stalled
+ */
+public record ShardReport(
+    TrafficCounters counters,
+    int actors,
+    List<ProgressLog.RankRow> ranks,
+    long[] flows,
+    long[] spans,
+    long[] ports,
+    List<FaultImpacts.Impact> impacts,
+    List<FaultImpacts.BrokenConnection> brokenConnections,
+    List<BufferWait> waits,
+    BusyMeters meters) {}

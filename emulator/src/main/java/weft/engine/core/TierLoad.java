@@ -1,0 +1,41 @@
+package weft.engine.core;
+
+/** The ports of one tier of links, in sum. "Recent" is since the last look at them. */
+public final class TierLoad {
+  /** As a fault names it, such as {@code leaf-spine}. */
+  public String name = "";
+
+  public long ports;
+  public long wireBytes;
+  public long pauses;
+  public long marks;
+  public long droppedBytes;
+
+  /** The sum of the ports' recent utilisations. */
+  public double busyPorts;
+
+  public double peakUtilisation;
+
+  /** The sum of the ports' longest recent queues. */
+  public long queueBytes;
+
+  public long peakQueueBytes;
+
+  /** Ports that their peers hold back, and that have sent nothing recently. */
+  public long stoppedPorts;
+
+  /** Adds another shard's part of the tier. */
+  public void add(TierLoad other) {
+    name = other.name;
+    ports += other.ports;
+    wireBytes += other.wireBytes;
+    pauses += other.pauses;
+    marks += other.marks;
+    droppedBytes += other.droppedBytes;
+    busyPorts += other.busyPorts;
+    peakUtilisation = Math.max(peakUtilisation, other.peakUtilisation);
+    queueBytes += other.queueBytes;
+    peakQueueBytes = Math.max(peakQueueBytes, other.peakQueueBytes);
+    stoppedPorts += other.stoppedPorts;
+  }
+}

@@ -1,0 +1,197 @@
+package weft.engine.core;
+
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import it.unimi.dsi.fastutil.longs.LongHeapPriorityQueue;
+import java.util.Arrays;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+import weft.event.ChunkPool;
+import weft.event.Event;
+import weft.event.EventBatch;
+import weft.event.RowArrays;
+import weft.topology.Topology;
+
+/**
+ * The events of the window that is running, handed to one device at a time. A device gets them in
+ * the order of (time, sender, sender's own order), which no partition can change.
+ */
+final class Window implements EventBatch {
+  /** The longest window, so that a time within it fits its part of a key. */
+  static final long LONGEST_PS = 1 << 20;
+
+  /** As a sender, it comes before every device. */
+  static final int ENGINE = -1;
+
+  private static final int SENDER_BITS = Integer.bitCount(Topology.MOST_DEVICES);
+  private static final int ARRIVAL_BITS = 21;
+  private static final int ARRIVAL_MASK = (1 << ARRIVAL_BITS) - 1;
+
+  private static final int PREFETCHED_EVENTS = 32;
+
+  /** For each device, first how many events it has and then where they end. */
+  private final int[] ends;
+
+  private final BitSet busyDevices;
+  private final ChunkPool chunks;
+  private final boolean readsBodies;
+  private int count;
+  private int prefetchedTo;
+  private long[] keys = new long[64];
+  private long[] events = new long[64];
+  private int[] owners = new int[64];
+
+  /** What the running device schedules for itself within this window. */
+  private final LongHeapPriorityQueue ownKeys = new LongHeapPriorityQueue();
+
+  private final LongArrayList ownEvents = new LongArrayList();
+
+  private long startPs;
+  private long nowPs;
+
+  private int first;
+  private int next;
+  private int end;
+  private long event;
+  private boolean processed;
+  private @Nullable Throwable failure;
+
+  /** {@code readsBodies} says whether the devices read more of a chunk than its header. */
+  Window(int devices, ChunkPool chunks, boolean readsBodies) {
+    this.readsBodies = readsBodies;
+    this.chunks = chunks;
+    ends = new int[devices];
+    busyDevices = new BitSet(devices);
+  }
+
+  static long key(long offsetPs, int sender) {
+    return (offsetPs << SENDER_BITS | (sender - ENGINE)) << ARRIVAL_BITS;
+  }
+
+  /** Groups a window's calendar entries by device. */
+  void open(long windowStartPs, LongArrayList entryList) {
+    startPs = windowStartPs;
+    long[] entries = entryList.elements();
+    int words = entryList.size();
+    while (keys.length < words / EventCalendar.ENTRY_WORDS) {
+      keys = RowArrays.grow(keys);
+      events = RowArrays.grow(events);
+      owners = new int[events.length];
+    }
+    for (int at = 0; at < words; at += EventCalendar.ENTRY_WORDS) {
+      if (ends[(int) entries[at + 2]]++ == 0) {
+        busyDevices.set((int) entries[at + 2]);
+      }
+    }
+    count = 0;
+    for (int busy = busyDevices.nextSetBit(0); busy >= 0; busy = busyDevices.nextSetBit(busy + 1)) {
+      int own = ends[busy];
+      ends[busy] = count;
+      count += own;
+    }
+    for (int at = 0; at < words; at += EventCalendar.ENTRY_WORDS) {
+      int slot = ends[(int) entries[at + 2]]++;
+      keys[slot] = entries[at];
+      events[slot] = entries[at + 1];
+      owners[slot] = (int) entries[at + 2];
+    }
+    busyDevices.clear();
+    end = 0;
+    prefetchedTo = 0;
+  }
+
+  /**
+   * Makes this the batch of the next device that has events, and returns its index; -1 after the
+   * last.
+   */
+  int nextDevice() {
+    if (end == count) {
+      return -1;
+    }
+    int device = owners[end];
+    first = end;
+    next = first;
+    end = ends[device];
+    if (prefetchedTo < end) {
+      prefetch(Math.min(count, end + PREFETCHED_EVENTS));
+    }
+    ends[device] = 0;
+    requireRoom(end - first);
+    for (int slot = first + 1; slot < end; slot++) {
+      keys[slot] |= slot - first;
+    }
+    if (end - first > 1) {
+      Arrays.sort(keys, first, end);
+    }
+    ownEvents.clear();
+    processed = false;
+    return device;
+  }
+
+  /** Adds an event of the running device for itself. */
+  void addOwn(long key, long ownEvent) {
+    int arrival = end - first + ownEvents.size();
+    requireRoom(arrival);
+    ownKeys.enqueue(key | arrival);
+    ownEvents.add(ownEvent);
+  }
+
+  @Override
+  public boolean advance() {
+    long key;
+    if (!ownKeys.isEmpty() && (next == end || ownKeys.firstLong() < keys[next])) {
+      key = ownKeys.dequeueLong();
+      event = ownEvents.getLong(((int) key & ARRIVAL_MASK) - (end - first));
+    } else if (next < end) {
+      key = keys[next++];
+      event = events[first + ((int) key & ARRIVAL_MASK)];
+    } else {
+      processed = true;
+      return false;
+    }
+    nowPs = startPs + (key >>> (SENDER_BITS + ARRIVAL_BITS));
+    return true;
+  }
+
+  @Override
+  public long event() {
+    return event;
+  }
+
+  @Override
+  public void fail(Throwable cause) {
+    failure = cause;
+  }
+
+  long nowPs() {
+    return nowPs;
+  }
+
+  /** Throws unless the device's actor has played its whole batch. */
+  void requireProcessed() {
+    if (failure instanceof OutOfMemoryError outOfMemory) {
+      throw outOfMemory;
+    }
+    if (!processed) {
+      throw new IllegalStateException("a device did not finish its window", failure);
+    }
+  }
+
+  /** Fetches the chunks of the coming events together, so that their cache misses overlap. */
+  private void prefetch(int to) {
+    for (; prefetchedTo < to; prefetchedTo++) {
+      if (Event.carriesChunk(events[prefetchedTo])) {
+        chunks.prefetch(Event.chunk(events[prefetchedTo]));
+        if (readsBodies) {
+          chunks.prefetchBody(Event.chunk(events[prefetchedTo]));
+        }
+      }
+    }
+  }
+
+  private static void requireRoom(int events) {
+    if (events > ARRIVAL_MASK) {
+      throw new IllegalStateException(
+          "one device has over " + ARRIVAL_MASK + " events in one window");
+    }
+  }
+}

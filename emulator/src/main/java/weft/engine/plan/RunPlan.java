@@ -1,0 +1,143 @@
+package weft.engine.plan;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import weft.fault.Fault;
+import weft.scenario.spec.CongestionSpec;
+import weft.scenario.spec.EngineSpec;
+import weft.scenario.spec.NetworkSpec;
+import weft.scenario.spec.RecoverySpec;
+import weft.scenario.spec.Scenario;
+import weft.topology.Topology;
+import weft.transport.ChunkSizes;
+import weft.workload.collective.CollectiveWorkload;
+import weft.workload.core.Demand;
+import weft.workload.core.Workload;
+import weft.workload.trace.TraceWorkload;
+
+/**
+ * A scenario with its open choices made. Every JVM derives the same plan from the same scenario.
+ *
+ * @param workload that of the first phase
+ * @param demands one for each phase
+ */
+public record RunPlan(
+    Scenario scenario, Workload workload, List<Demand> demands, List<ChunkSizes> chunksByPhase) {
+  /** Up to so many chunk-hops, a job is emulated whole even with shortcuts on. */
+  private static final long WHOLE_HOPS = 8_000_000;
+
+  /**
+   * Whether a packet is lost can turn on a nanosecond, so with faults it is worth a longer wait.
+   */
+  private static final long WHOLE_HOPS_WITH_FAULTS = 40_000_000;
+
+  public static RunPlan of(Scenario scenario) {
+    List<Workload> workloads =
+        scenario.phases().stream()
+            .map(phase -> Workload.of(scenario, phase, scenario.ranks(), 0, false))
+            .toList();
+    List<Demand> demands = workloads.stream().map(Workload::demand).toList();
+    return new RunPlan(
+        scenario,
+        workloads.get(0),
+        demands,
+        IntStream.range(0, demands.size())
+            .mapToObj(
+                phase ->
+                    workloads
+                        .get(phase)
+                        .chunks(
+                            scenario,
+                            scenario.phases().get(phase).workload(),
+                            demands.get(phase),
+                            scenario.ranks()))
+            .toList());
+  }
+
+  /** Those of the first phase. */
+  public ChunkSizes chunks() {
+    return chunksByPhase.get(0);
+  }
+
+  /** What buffers must have room for. */
+  public ChunkSizes largestChunks() {
+    return chunksByPhase.stream().reduce(chunks(), ChunkSizes::orLarger);
+  }
+
+  public Topology topology() {
+    return scenario.cluster().topology();
+  }
+
+  /** Whether the run takes its times from excerpts. That needs ranks that all do the same. */
+  public boolean usesExcerpts() {
+    boolean rewires =
+        topology().slice().isPresent()
+            && !scenario.faults().isEmpty()
+            && scenario.recovery().policy() != RecoverySpec.Policy.ABORT;
+    boolean eventful = scenario.faults().stream().anyMatch(fault -> fault.atPs() >= 0);
+    return scenario.engine().shortcuts()
+        && demands.size() == 1
+        && !rewires
+        && workload instanceof TraceWorkload recorded
+        && recorded.trace().isStaged()
+        && recorded.chunkHops()
+            > scenario.engine().wholeHops().orElse(eventful ? WHOLE_HOPS_WITH_FAULTS : WHOLE_HOPS);
+  }
+
+  /**
+   * For how many rails the first stands; 1 if all are emulated. They must not get in each other's
+   * way, and nothing may set one apart: no fault, no hash, and no dice that decide more than a
+   * path.
+   */
+  public int mirroredRails() {
+    Topology topology = topology();
+    NetworkSpec network = scenario.network();
+    boolean alike =
+        topology.hasLikeRails()
+            && scenario.ranks() == topology.gpus()
+            && topology.bisectionLinks() >= topology.gpus() / 2.0
+            && network.routing() != NetworkSpec.RoutingMode.ECMP
+            && network.flowControl() != NetworkSpec.FlowControlMode.NONE
+            && network.congestion() instanceof CongestionSpec.Off
+            && scenario.faults().isEmpty()
+            && scenario.recovery().policy() == RecoverySpec.Policy.ABORT;
+    return alike && scenario.engine().shortcuts() && isLargeOnLikeRails()
+        ? topology.gpusPerNode()
+        : 1;
+  }
+
+  /** Whether its past would have been emulated otherwise, had it had a fault to come. */
+  public boolean usesShortcut() {
+    return usesExcerpts() || mirroredRails() > 1;
+  }
+
+  /** The same plan under other faults, and without an end. Its scenario's text is not changed. */
+  public RunPlan withFaults(List<Fault> faults) {
+    return new RunPlan(
+        new Scenario(
+            scenario.seed(),
+            scenario.cluster(),
+            scenario.network(),
+            scenario.phases(),
+            faults,
+            scenario.recovery(),
+            new EngineSpec(scenario.engine().shortcuts(), 0, Optional.empty(), Optional.empty()),
+            Optional.empty(),
+            scenario.source(),
+            List.of()),
+        workload,
+        demands,
+        chunksByPhase);
+  }
+
+  /** A run without end is there to be watched and broken. */
+  private boolean isLargeOnLikeRails() {
+    return demands.size() == 1
+        && workload instanceof CollectiveWorkload collective
+        && collective.plan().keepsRailsApart()
+        && collective.spec().repeat().isPresent()
+        && demands.get(0).chunkHops(topology(), chunks())
+            > scenario.engine().wholeHops().orElse(WHOLE_HOPS);
+  }
+}

@@ -1,0 +1,68 @@
+package weft.experiment.calibration;
+
+import java.util.List;
+import java.util.Objects;
+import weft.analysis.result.Result;
+import weft.analysis.run.FinishedRun;
+import weft.runtime.control.Member;
+import weft.scenario.spec.Scenario;
+
+/** Emulates many collectives on one member. */
+public final class CollectiveTimer {
+  private final Member member;
+
+  public CollectiveTimer(Member member) {
+    this.member = member;
+  }
+
+  /** The time of one operation, the mean of so many back to back. */
+  public double timeUs(CollectiveCase one, int iterations) {
+    Scenario single = one.scenario();
+    if (!single.engine().shortcuts() && iterations > 1) {
+      return timeUs(one.with(List.of("workload.repeat=" + iterations)).scenario());
+    }
+    // Nothing differs from one iteration to the next, except that a root can run ahead.
+    double firstUs = timeUs(single);
+    if (iterations == 1 || !one.op().hasRoot()) {
+      return firstUs;
+    }
+    double secondUs = 2 * timeUs(one.with(List.of("workload.repeat=2")).scenario()) - firstUs;
+    return (firstUs + (iterations - 1) * secondUs) / iterations;
+  }
+
+  /** The emulated time of each measurement, under further overrides. */
+  public double[] timesUs(List<Measurement> measurements, List<String> settings) {
+    return measurements.parallelStream()
+        .mapToDouble(row -> timeUs(row.collective().with(settings).scenario()))
+        .toArray();
+  }
+
+  /** The time of one operation in any scenario of a collective. */
+  public double timeUs(Scenario scenario) {
+    return Objects.requireNonNull(
+        Objects.requireNonNull(completed(scenario).collective()).timeUs());
+  }
+
+  /** The result of any scenario, however it ends. */
+  public Result run(Scenario scenario) {
+    return FinishedRun.on(member, scenario).result();
+  }
+
+  /** The result of a scenario that has to complete. */
+  public Result completed(Scenario scenario) {
+    Result result = run(scenario);
+    if (!result.status().equals(Result.COMPLETED)) {
+      throw new Unfinished(String.valueOf(result.reason()));
+    }
+    return result;
+  }
+
+  /** A collective that did not complete, under the faults that the user gave it. */
+  public static final class Unfinished extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    Unfinished(String reason) {
+      super(reason);
+    }
+  }
+}

@@ -1,0 +1,199 @@
+package weft.experiment.campaign;
+
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.function.DoubleSupplier;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.commons.math3.distribution.TDistribution;
+import org.apache.commons.math3.stat.descriptive.SummaryStatistics;
+import weft.analysis.result.Result;
+import weft.input.BadInputException;
+import weft.input.Words;
+import weft.scenario.spec.CampaignSpec;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.WorkloadSpec;
+import weft.workload.training.Training;
+
+/** One job through its campaign, once for each seed. */
+public final class Campaign {
+  private static final double CONFIDENCE = 0.95;
+
+  /** The best interval is sought by octaves, and then in so many steps to the octave. */
+  private static final int FINE_STEPS = 8;
+
+  private final CampaignSpec spec;
+  private final StepSpeeds speeds;
+  private final double checkpointS;
+  private final List<FailureHistory> histories;
+
+  private Campaign(Scenario scenario, CampaignSpec spec, StepSpeeds speeds) {
+
+    this.spec = spec;
+    this.speeds = speeds;
+    checkpointS =
+        spec.checkpointS()
+            .orElseGet(
+                () ->
+                    trainingOf(scenario).orElseThrow().checkpointBytes()
+                        / (spec.storageSpeed().gigabytesPerSecond() * 1e9));
+    SplittableRandom seeds = new SplittableRandom(scenario.seed());
+    histories =
+        Stream.generate(
+                () ->
+                    new FailureHistory(
+                        spec,
+                        speeds,
+                        scenario.cluster().nodesPerRack(),
+                        checkpointS,
+                        seeds.split()))
+            .limit(spec.seeds())
+            .toList();
+  }
+
+  /** Refuses a scenario that is no campaign. */
+  public static CampaignSpec specOf(Scenario scenario) {
+    String place = scenario.source().name();
+    if (scenario.faults().stream().anyMatch(fault -> fault.atPs() >= 0)) {
+      throw new BadInputException(
+          place, "a campaign draws its own failures; remove the faults, or give each settled = on");
+    }
+    if (scenario.engine().stopAt().isPresent()
+        || (scenario.workload() instanceof WorkloadSpec.Collective collective
+            && collective.repeat().isEmpty())) {
+      throw new BadInputException(
+          place,
+          "a campaign repeats its workload, which has to end; remove engine.stop-at and repeat ="
+              + " forever");
+    }
+    return scenario
+        .campaign()
+        .orElseThrow(
+            () ->
+                new BadInputException(
+                    place, "campaign.duration is missing; add \"campaign { duration = 30d }\""));
+  }
+
+  /** {@code emulator} runs a scenario to its end. There is no report if the healthy job fails. */
+  public static CampaignResult run(
+      Scenario scenario, Function<Scenario, Result> emulator, DoubleSupplier wallS) {
+    CampaignSpec spec = specOf(scenario);
+    StepSpeeds speeds = new StepSpeeds(scenario, spec, emulator);
+    Result whole = speeds.healthy();
+    CampaignResult.Report report =
+        whole.status().equals(Result.COMPLETED)
+            ? new Campaign(scenario, spec, speeds).report()
+            : null;
+    return new CampaignResult(
+        Result.FORMAT,
+        whole.status(),
+        whole.reason(),
+        whole.gpus(),
+        report == null ? whole.timeUs() : spec.durationS() * 1e6,
+        whole.digest(),
+        whole.training(),
+        report,
+        new Result.Engine(
+            speeds.emulated().stream().mapToLong(result -> result.engine().chunkHops()).sum(),
+            wallS.getAsDouble(),
+            whole.engine().jvms(),
+            whole.engine().threads(),
+            whole.engine().actors(),
+            whole.engine().rounds(),
+            whole.engine().busiestHops(),
+            whole.engine().exchangedBytes(),
+            whole.engine().excerpts(),
+            null));
+  }
+
+  static Optional<Training> trainingOf(Scenario scenario) {
+    return scenario.workload() instanceof WorkloadSpec.Recorded recorded
+        ? recorded.training()
+        : Optional.empty();
+  }
+
+  private CampaignResult.Report report() {
+    double bestS = bestIntervalS();
+    double intervalS = spec.intervalS().orElse(bestS);
+    List<TimeBudget> budgets = budgets(intervalS);
+    SummaryStatistics goodput = new SummaryStatistics();
+    budgets.forEach(
+        budget -> goodput.addValue(budget.spentS(TimeBudget.Use.USEFUL) / spec.durationS()));
+    double margin =
+        new TDistribution(spec.seeds() - 1.0).inverseCumulativeProbability((1 + CONFIDENCE) / 2)
+            * goodput.getStandardDeviation()
+            / Math.sqrt(spec.seeds());
+    Map<String, Double> lostS = new LinkedHashMap<>();
+    EnumSet.complementOf(EnumSet.of(TimeBudget.Use.USEFUL))
+        .forEach(
+            use ->
+                lostS.put(
+                    Words.of(use).replace('-', '_'), mean(budgets, budget -> budget.spentS(use))));
+    Map<String, Double> byComponent = new LinkedHashMap<>();
+    double stoppingPerS = 0;
+    for (CampaignSpec.FailureRate failure : spec.failureRates()) {
+      if (failure.component().damage() != CampaignSpec.Damage.SLOW_GPU) {
+        stoppingPerS += failure.perS();
+        byComponent.put(
+            Words.of(failure.component()).replace('-', '_'),
+            mean(histories, history -> history.interruptions(failure.component())));
+      }
+    }
+    return new CampaignResult.Report(
+        byComponent.values().stream().mapToDouble(Double::doubleValue).sum(),
+        goodput.getMean(),
+        List.of(Math.max(0, goodput.getMean() - margin), Math.min(1, goodput.getMean() + margin)),
+        spec.seeds(),
+        spec.durationS(),
+        Words.of(spec.policy()),
+        spec.spareNodes(),
+        checkpointS,
+        intervalS,
+        bestS,
+        usefulS(bestS) / spec.durationS(),
+        stoppingPerS > 0 ? Math.sqrt(2 * checkpointS / stoppingPerS) : null,
+        goodput.getMean() * spec.durationS() / StepSpeeds.stepS(speeds.healthy()),
+        lostS,
+        byComponent,
+        speeds.states());
+  }
+
+  /** From one step to the whole campaign. Every interval meets the same failures. */
+  private double bestIntervalS() {
+    double leastS = Math.min(spec.durationS(), Math.max(1, StepSpeeds.stepS(speeds.healthy())));
+    double roughS = best(DoubleStream.iterate(spec.durationS(), s -> s >= leastS, s -> s / 2));
+    return best(
+        IntStream.rangeClosed(-FINE_STEPS, FINE_STEPS)
+            .mapToDouble(step -> roughS * Math.pow(2, (double) -step / FINE_STEPS))
+            .filter(s -> s >= leastS && s <= spec.durationS()));
+  }
+
+  private double best(DoubleStream intervalsS) {
+    return intervalsS
+        .mapToObj(s -> Map.entry(s, usefulS(s)))
+        .max(Map.Entry.comparingByValue())
+        .orElseThrow()
+        .getKey();
+  }
+
+  private double usefulS(double intervalS) {
+    return mean(budgets(intervalS), budget -> budget.spentS(TimeBudget.Use.USEFUL));
+  }
+
+  private List<TimeBudget> budgets(double intervalS) {
+    return histories.stream()
+        .map(history -> new TimeBudget(history, intervalS, checkpointS))
+        .toList();
+  }
+
+  private static <T> double mean(List<T> each, ToDoubleFunction<T> figure) {
+    return each.stream().mapToDouble(figure).average().orElseThrow();
+  }
+}

@@ -1,0 +1,149 @@
+package weft.experiment.campaign;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import weft.analysis.result.Result;
+import weft.input.Words;
+import weft.output.text.LabelledLines;
+import weft.output.text.Table;
+import weft.units.Time;
+import weft.workload.training.TrainingReport;
+
+/**
+ * What {@code weft campaign --json} prints. docs/campaigns.md explains the fields.
+ *
+ * @param digest that of the healthy step
+ */
+public record CampaignResult(
+    int format,
+    String status,
+    @Nullable String reason,
+    int gpus,
+    double timeUs,
+    String digest,
+    @Nullable TrainingReport training,
+    @Nullable Report campaign,
+    Result.Engine engine) {
+
+  /** Means over the seeds. */
+  public record Report(
+      double interruptions,
+      double goodput,
+      List<Double> goodputInterval,
+      int seeds,
+      double durationS,
+      String policy,
+      int spareNodes,
+      double checkpointS,
+      double checkpointIntervalS,
+      double bestIntervalS,
+      double bestGoodput,
+      @Nullable Double youngDalyIntervalS,
+      double steps,
+      Map<String, Double> lostS,
+      Map<String, Double> interruptionsByComponent,
+      List<State> states) {}
+
+  /** One that was emulated. It has no step time if the job cannot run in it. */
+  public record State(int lostCopies, int deadLinks, int slowGpus, @Nullable Double stepTimeS) {}
+
+  /** For a person to read. */
+  public String describe() {
+    if (campaign == null) {
+      return new LabelledLines()
+          .add(
+              "Status",
+              "%s without any failure: %s",
+              status,
+              Objects.requireNonNullElse(reason, ""))
+          .toString();
+    }
+    LabelledLines lines =
+        new LabelledLines()
+            .add(
+                "Campaign",
+                "%s on %,d GPUs; policy %s, %,d spare nodes; the mean of %,d seeds",
+                Time.describeSeconds(campaign.durationS),
+                gpus,
+                campaign.policy,
+                campaign.spareNodes,
+                campaign.seeds)
+            .add(
+                "Goodput",
+                "%.2f%% (95%% confidence: %.2f%% to %.2f%%), %,.0f steps",
+                100 * campaign.goodput,
+                100 * campaign.goodputInterval.get(0),
+                100 * campaign.goodputInterval.get(1),
+                campaign.steps)
+            .add(
+                "Interruptions",
+                "%,.1f%s",
+                campaign.interruptions,
+                list(campaign.interruptionsByComponent, 1, "%s %,.1f"))
+            .add(
+                "Lost time",
+                "%s%s",
+                Time.describeSeconds(Math.max(0, 1 - campaign.goodput) * campaign.durationS),
+                list(campaign.lostS, 100 / campaign.durationS, "%s %.1f%%"))
+            .add(
+                "Checkpoints",
+                "%s each, every %s",
+                Time.describeSeconds(campaign.checkpointS),
+                Time.describeSeconds(campaign.checkpointIntervalS))
+            .add(
+                "Best interval",
+                "%s, for a goodput of %.2f%%%s",
+                Time.describeSeconds(campaign.bestIntervalS),
+                100 * campaign.bestGoodput,
+                campaign.youngDalyIntervalS == null
+                    ? ""
+                    : "; Young and Daly's formula gives "
+                        + Time.describeSeconds(campaign.youngDalyIntervalS))
+            .add(
+                "Engine",
+                "%,d states, %,d chunk-hops, %.1f s",
+                campaign.states.size(),
+                engine.chunkHops(),
+                engine.wallS());
+    return lines + "\n" + tableOf(campaign.states);
+  }
+
+  private static Table tableOf(List<State> states) {
+    Table table = new Table("lost copies", "dead links", "slow GPUs", "step");
+    states.stream()
+        .sorted(
+            Comparator.comparingInt(State::lostCopies)
+                .thenComparingInt(State::deadLinks)
+                .thenComparingInt(State::slowGpus))
+        .forEach(
+            state ->
+                table.add(
+                    Words.count(state.lostCopies),
+                    Words.count(state.deadLinks),
+                    Words.count(state.slowGpus),
+                    state.stepTimeS == null ? "-" : Time.describeSeconds(state.stepTimeS)));
+    return table;
+  }
+
+  /** Those that would not show as zero, largest first. */
+  private static String list(Map<String, Double> figures, double scale, String format) {
+    String shown =
+        figures.entrySet().stream()
+            .filter(entry -> entry.getValue() * scale >= 0.05)
+            .sorted(Map.Entry.<String, Double>comparingByValue().reversed())
+            .map(
+                entry ->
+                    String.format(
+                        Locale.ROOT,
+                        format,
+                        entry.getKey().replace('_', ' '),
+                        entry.getValue() * scale))
+            .collect(Collectors.joining(", "));
+    return shown.isEmpty() ? "" : ": " + shown;
+  }
+}

@@ -1,0 +1,129 @@
+package weft.experiment.campaign;
+
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import weft.analysis.result.Result;
+import weft.scenario.read.ScenarioEdits;
+import weft.scenario.spec.CampaignSpec;
+import weft.scenario.spec.Scenario;
+import weft.workload.training.ParallelLayout;
+import weft.workload.training.Training;
+
+/** The job's pace in each condition, from one emulated run of it. */
+final class StepSpeeds {
+  /**
+   * Higher counts are emulated at the next power of two, so that a long campaign has few states.
+   */
+  private static final int EXACT_COUNTS = 4;
+
+  private final Scenario scenario;
+  private final CampaignSpec spec;
+  private final Function<Scenario, Result> emulator;
+  private final Optional<ParallelLayout> layout;
+  private final Map<State, Result> results = new LinkedHashMap<>();
+  private final Map<Degradation, Speed> speeds = new HashMap<>();
+
+  /** The shares of the whole job's copies that it has, and of its progress that it makes. */
+  record Speed(double size, double progress) {
+    static final Speed STOPPED = new Speed(0, 0);
+  }
+
+  private record State(int lostReplicas, int deadLinks, int slowGpus) {}
+
+  StepSpeeds(Scenario scenario, CampaignSpec spec, Function<Scenario, Result> emulator) {
+    this.scenario = scenario;
+    this.spec = spec;
+    this.emulator = emulator;
+    this.layout = Campaign.trainingOf(scenario).map(Training::layout);
+    results.put(new State(0, 0, 0), emulator.apply(scenario));
+  }
+
+  Result healthy() {
+    return results.values().iterator().next();
+  }
+
+  Collection<Result> emulated() {
+    return results.values();
+  }
+
+  List<CampaignResult.State> states() {
+    return results.entrySet().stream()
+        .map(
+            entry ->
+                new CampaignResult.State(
+                    entry.getKey().lostReplicas,
+                    entry.getKey().deadLinks,
+                    entry.getKey().slowGpus,
+                    entry.getValue().status().equals(Result.COMPLETED)
+                        ? stepS(entry.getValue())
+                        : null))
+        .toList();
+  }
+
+  static double stepS(Result result) {
+    return result.training() != null
+        ? result.training().stepTimeS()
+        : result.timeUs() / 1e6 / (result.collective() == null ? 1 : result.collective().count());
+  }
+
+  Speed of(Degradation degradation) {
+    return speeds.computeIfAbsent(degradation, this::measure);
+  }
+
+  /** Whether any data-parallel copy is left. */
+  boolean runsWithout(int nodes) {
+    return lostReplicas(nodes) < replicas();
+  }
+
+  private Speed measure(Degradation degradation) {
+    int lost = lostReplicas(degradation.missingNodes());
+    int unit = layout.map(ParallelLayout::fewestReplicas).orElse(1);
+    State state =
+        new State(
+            Math.min(replicas() - unit, unit * coarse(lost / unit)),
+            coarse(degradation.deadLinks()),
+            coarse(degradation.slowGpus()));
+    Result result = results.computeIfAbsent(state, key -> emulator.apply(scenarioOf(key)));
+    double size = 1 - (double) lost / replicas();
+    // A healthy job is the yardstick, though a lost link can happen to part two colliding flows.
+    return new Speed(
+        size,
+        result.status().equals(Result.COMPLETED)
+            ? size * Math.min(1, stepS(healthy()) / stepS(result))
+            : 0);
+  }
+
+  private int replicas() {
+    return layout.map(ParallelLayout::dp).orElse(1);
+  }
+
+  /** GPUs that the layout leaves over stand in first. */
+  private int lostReplicas(int nodes) {
+    if (nodes == 0) {
+      return 0;
+    }
+    ParallelLayout whole = layout.orElseThrow();
+    long gpus = scenario.ranks() - (long) nodes * scenario.cluster().topology().gpusPerNode();
+    long left = Math.max(0, gpus) / (whole.ranks() / whole.dp());
+    return whole.dp() - (int) Math.min(whole.dp(), left - left % whole.fewestReplicas());
+  }
+
+  private Scenario scenarioOf(State state) {
+    Scenario sized =
+        state.lostReplicas == 0
+            ? scenario
+            : ScenarioEdits.withCopies(
+                scenario, layout.orElseThrow(), replicas() - state.lostReplicas);
+    return ScenarioEdits.withLastingFaults(
+        sized, state.deadLinks, state.slowGpus, spec.stragglerSpeed());
+  }
+
+  private static int coarse(int count) {
+    return count <= EXACT_COUNTS ? count : Integer.highestOneBit(count - 1) * 2;
+  }
+}

@@ -1,0 +1,78 @@
+package weft.experiment.campaign;
+
+import java.util.EnumMap;
+import java.util.Map;
+
+/** Where one history's time went, with checkpoints at one interval. */
+final class TimeBudget {
+  /** Together they make up the campaign's duration. */
+  enum Use {
+    USEFUL,
+    CHECKPOINTS,
+    LOST_WORK,
+    RESTARTS,
+    REPAIRS,
+    SHRUNK,
+    DEGRADED
+  }
+
+  private final double intervalS;
+  private final double cycleS;
+  private final Map<Use, Double> spentS = new EnumMap<>(Use.class);
+
+  /** Since the last checkpoint was complete: the time, and the progress at the whole job's pace. */
+  private double phaseS;
+
+  private double unsavedS;
+
+  TimeBudget(FailureHistory history, double intervalS, double checkpointS) {
+    this.intervalS = intervalS;
+    this.cycleS = intervalS + checkpointS;
+    for (FailureHistory.Period period : history.periods()) {
+      if (period.activity() == FailureHistory.Activity.RUNNING) {
+        run(period.seconds(), period.speed());
+      } else if (period.activity() == FailureHistory.Activity.SAVING) {
+        add(Use.CHECKPOINTS, period.seconds());
+      } else {
+        settle(Use.USEFUL);
+        add(
+            period.activity() == FailureHistory.Activity.WAITING ? Use.REPAIRS : Use.RESTARTS,
+            period.seconds());
+      }
+      if (period.fatal()) {
+        settle(Use.LOST_WORK);
+      }
+    }
+    settle(Use.USEFUL);
+  }
+
+  double spentS(Use use) {
+    return spentS.getOrDefault(use, 0.0);
+  }
+
+  private void run(double seconds, StepSpeeds.Speed speed) {
+    double endS = phaseS + seconds;
+    double cycles = Math.floor(endS / cycleS);
+    double lastWorkS = Math.min(intervalS, endS - cycles * cycleS);
+    double workS = cycles * intervalS + lastWorkS - Math.min(intervalS, phaseS);
+    add(Use.CHECKPOINTS, seconds - workS);
+    add(Use.SHRUNK, workS * (1 - speed.size()));
+    add(Use.DEGRADED, workS * (speed.size() - speed.progress()));
+    unsavedS += workS * speed.progress();
+    if (cycles > 0) {
+      add(Use.USEFUL, unsavedS - lastWorkS * speed.progress());
+      unsavedS = lastWorkS * speed.progress();
+    }
+    phaseS = endS - cycles * cycleS;
+  }
+
+  private void settle(Use use) {
+    add(use, unsavedS);
+    unsavedS = 0;
+    phaseS = 0;
+  }
+
+  private void add(Use use, double seconds) {
+    spentS.merge(use, seconds, Double::sum);
+  }
+}

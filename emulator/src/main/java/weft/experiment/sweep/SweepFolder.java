@@ -1,0 +1,63 @@
+package weft.experiment.sweep;
+
+import com.google.common.hash.Hashing;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.commons.io.file.PathUtils;
+import weft.input.BadInputException;
+import weft.scenario.spec.ScenarioSource;
+
+/** Where a sweep keeps its runs. Each is named by its scenario, so none is made twice. */
+public final class SweepFolder {
+  private static final String MARK = ".weft-sweep";
+  private static final int NAME_LENGTH = 12;
+
+  private final Path folder;
+
+  /** Takes a new or empty folder, or that of an earlier sweep. */
+  public SweepFolder(Path folder) {
+    this.folder = folder;
+    try {
+      if (!Files.exists(folder.resolve(MARK))) {
+        if (Files.exists(folder)
+            && !(Files.isDirectory(folder) && PathUtils.isEmptyDirectory(folder))) {
+          throw new BadInputException(
+              "--out " + folder, "this exists and is not a sweep's; name a new folder");
+        }
+        Files.createFile(Files.createDirectories(folder).resolve(MARK));
+      }
+    } catch (IOException e) {
+      throw unwritable(e);
+    }
+  }
+
+  /** The run folder that this scenario has, or will have. */
+  public Path runOf(ScenarioSource source) {
+    return folder
+        .resolve("runs")
+        .resolve(
+            Hashing.sha256()
+                .hashString(source.text() + source.files(), StandardCharsets.UTF_8)
+                .toString()
+                .substring(0, NAME_LENGTH));
+  }
+
+  /** Writes the table and the plot, in place of the last sweep's. */
+  public void write(Designs designs) {
+    try {
+      Files.writeString(folder.resolve("sweep.csv"), new DesignTable(designs).csv());
+      Files.writeString(
+          folder.resolve("sweep.svg"),
+          new DesignPlot(designs).svg(design -> String.join(", ", design.settings().values())));
+    } catch (IOException e) {
+      throw unwritable(e);
+    }
+  }
+
+  private BadInputException unwritable(IOException e) {
+    return new BadInputException(
+        "--out " + folder, "the folder could not be written: " + e.getMessage());
+  }
+}

@@ -1,0 +1,25 @@
+package weft.input;
+
+/** A well-formed request that cannot be met as things stand. */
+public final class RefusedRequestException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  private final Reason kind;
+
+  /** Why not. */
+  public enum Reason {
+    UNKNOWN,
+    WRONG_STATE,
+    TOO_LARGE,
+    TOO_MANY
+  }
+
+  public RefusedRequestException(Reason kind, String cause) {
+    super(cause);
+    this.kind = kind;
+  }
+
+  public Reason kind() {
+    return kind;
+  }
+}

@@ -1,0 +1,163 @@
+package weft.output.report;
+
+import com.google.common.base.Preconditions;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BinaryOperator;
+import java.util.stream.Stream;
+import org.apache.commons.csv.CSVRecord;
+import weft.input.Words;
+import weft.output.chart.Svg;
+import weft.topology.DeviceKind;
+import weft.topology.Topology;
+import weft.units.Bytes;
+
+/**
+ * How busy each port was: a grid for each kind of device. In a large one a cell is its busiest
+ * port.
+ */
+final class HeatMap {
+  private static final int WIDTH = 680;
+  private static final int LEFT = 58;
+  private static final int MOST_COLUMNS = 128;
+  private static final int MOST_ROWS = 32;
+  private static final double TALLEST_CELL = 12;
+  private static final double LEAST_SCALE = 0.01;
+  private static final List<String> SHADES =
+      List.of(
+          "#dbe8f6", "#a9cbe8", "#6fb0c9", "#8fc48a", "#f0d35b", "#f0a23c", "#e0602b", "#b3201f");
+
+  private final Map<DeviceKind, List<PortLoad>> byKind = new EnumMap<>(DeviceKind.class);
+  private final Set<String> blamed = new HashSet<>();
+
+  /** Whether the table has the times; an older one has only the bytes. */
+  private boolean timed;
+
+  private record PortLoad(int device, int port, String peer, double load, double queueBytes) {}
+
+  HeatMap(StoredRun run) {
+    Stream.ofNullable(run.result().diagnosis())
+        .flatMap(List::stream)
+        .forEach(finding -> blamed.add(finding.target()));
+    run.rows("ports.csv", row -> add(row, run.result().timeUs()));
+  }
+
+  Optional<String> svg() {
+    double full =
+        byKind.values().stream()
+            .flatMap(List::stream)
+            .mapToDouble(PortLoad::load)
+            .reduce(timed ? LEAST_SCALE : 1, Math::max);
+    Svg svg =
+        new Svg()
+            .text(
+                LEFT,
+                14,
+                "start",
+                timed
+                    ? "Share of the run that a port sent for:"
+                    : "Bytes sent, against the busiest port:");
+    for (int shade = 0; shade < SHADES.size(); shade++) {
+      svg.add(
+          "<rect x='%d' y='6' width='20' height='10' fill='%s'/>",
+          260 + 20 * shade, SHADES.get(shade));
+    }
+    svg.text(256, 14, "end", "0")
+        .text(
+            424,
+            14,
+            "start",
+            Math.round(100 * (timed ? Math.min(1, full) : 1))
+                + "%. Ports go down; grey is idle, a frame is blamed.");
+    double top = 24;
+    for (Map.Entry<DeviceKind, List<PortLoad>> kind : byKind.entrySet()) {
+      top = draw(svg, Words.of(kind.getKey()), kind.getValue(), full, top) + 22;
+    }
+    return byKind.isEmpty() ? Optional.empty() : Optional.of(svg.document(WIDTH, (int) top, 1.4));
+  }
+
+  private void add(CSVRecord row, double runUs) {
+    String name = row.get("device");
+    int slash = Math.max(0, name.indexOf('/'));
+    timed = row.isMapped("busy_us");
+    int device = Integer.parseUnsignedInt(name.substring(slash + 1));
+    int port = Integer.parseUnsignedInt(row.get("port"));
+    Preconditions.checkArgument((device | port) >>> Integer.bitCount(Topology.MOST_DEVICES) == 0);
+    byKind
+        .computeIfAbsent(
+            DeviceKind.valueOf(name.substring(0, slash).toUpperCase(Locale.ROOT)),
+            kind -> new ArrayList<>())
+        .add(
+            new PortLoad(
+                device,
+                port,
+                row.get("peer"),
+                timed
+                    ? StoredRun.number(row, "busy_us") / Math.max(1e-6, runUs)
+                    : StoredRun.number(row, "wire_bytes"),
+                StoredRun.number(row, "max_queue_bytes")));
+  }
+
+  /** Devices go across and ports down. Returns where the grid ends. */
+  private double draw(Svg svg, String kind, List<PortLoad> cells, double full, double top) {
+    int devices = cells.stream().mapToInt(PortLoad::device).max().orElseThrow() + 1;
+    int ports = cells.stream().mapToInt(PortLoad::port).max().orElseThrow() + 1;
+    int columns = Math.min(MOST_COLUMNS, devices);
+    int rows = Math.min(MOST_ROWS, ports);
+    double width = (WIDTH - LEFT - 12.0) / columns;
+    double height = Math.min(TALLEST_CELL, 128.0 / rows);
+    Comparator<PortLoad> worse =
+        Comparator.comparing((PortLoad cell) -> isBlamed(kind, cell))
+            .thenComparingDouble(PortLoad::load);
+    Map<Long, PortLoad> shown = new TreeMap<>();
+    cells.forEach(
+        cell ->
+            shown.merge(
+                (long) cell.port * rows / ports * columns + (long) cell.device * columns / devices,
+                cell,
+                BinaryOperator.maxBy(worse)));
+    svg.text(LEFT - 6, top + 9, "end", kind)
+        .add(
+            "<rect x='%d' y='%.1f' width='%.1f' height='%.1f' fill='#eee'/>",
+            LEFT, top, width * columns, height * rows);
+    shown.entrySet().stream()
+        .sorted(Map.Entry.comparingByValue(worse))
+        .forEach(
+            entry -> {
+              PortLoad cell = entry.getValue();
+              double share = Math.min(1, cell.load / full);
+              svg.add(
+                  "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='%s'%s><title>%s:"
+                      + " %.0f%%, queue %s</title></rect>",
+                  LEFT + entry.getKey() % columns * width,
+                  top + Math.floorDiv(entry.getKey(), columns) * height,
+                  width - Math.min(0.5, width / 20),
+                  height - 0.3,
+                  SHADES.get((int) Math.min(SHADES.size() - 1, share * SHADES.size())),
+                  isBlamed(kind, cell) ? " stroke='#000' stroke-width='1.5'" : "",
+                  Svg.escape(link(kind, cell)),
+                  100 * (timed ? cell.load : share),
+                  new Bytes((long) cell.queueBytes));
+            });
+    double bottom = top + height * rows;
+    svg.text(LEFT, bottom + 10, "start", kind + "/0")
+        .text(WIDTH - 12, bottom + 10, "end", kind + "/" + (devices - 1));
+    return bottom;
+  }
+
+  private boolean isBlamed(String kind, PortLoad cell) {
+    return blamed.contains(link(kind, cell)) || blamed.contains(kind + "/" + cell.device);
+  }
+
+  private static String link(String kind, PortLoad cell) {
+    return kind + "/" + cell.device + ":" + cell.peer;
+  }
+}

@@ -1,0 +1,159 @@
+package weft.output.report;
+
+import com.google.common.base.Ascii;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Optional;
+import org.apache.commons.io.IOUtils;
+import weft.analysis.result.Finding;
+import weft.analysis.result.Result;
+import weft.input.BadInputException;
+import weft.input.TextFile;
+import weft.input.Words;
+import weft.output.chart.Svg;
+import weft.output.text.Summary;
+import weft.units.Time;
+
+/**
+ * A run as one page, with no script and nothing to fetch. All text passes through {@link
+ * Svg#escape}.
+ */
+public final class HtmlReport {
+  public static final String FILE = "report.html";
+
+  /** How every report begins, by which one is told from a user's own file. */
+  private static final String HEAD =
+      """
+      <!doctype html>
+      <html lang='en'><head><meta charset='utf-8'><meta name='generator' content='weft'>
+      """;
+
+  private static final int LONGEST_SCENARIO = 200_000;
+  private static final int MOST_JOBS = 1000;
+
+  private final StringBuilder page = new StringBuilder(HEAD);
+
+  private HtmlReport() {}
+
+  /** Writes the report of a run folder, in place of an earlier one. Returns its path. */
+  public static Path write(StoredRun run) {
+    Path file = run.folder().resolve(FILE);
+    String page = of(run);
+    try {
+      if (Files.exists(file, LinkOption.NOFOLLOW_LINKS)
+          && (Files.isSymbolicLink(file) || !TextFile.read(file, 64).text().startsWith(HEAD))) {
+        throw new BadInputException(
+            file.toString(),
+            "this is not a report of Weft's, which writes over nothing else; move it away");
+      }
+      return Files.writeString(file, page);
+    } catch (IOException e) {
+      throw new BadInputException(
+          file.toString(), "the report could not be written: " + e.getMessage());
+    }
+  }
+
+  static String of(StoredRun run) {
+    Result result = run.result();
+    HtmlReport report = new HtmlReport();
+    report.head(result);
+    report.diagnosis(result);
+    report.jobs(result);
+    report.figure("The fabric", new HeatMap(run).svg());
+    report.figure("Over time", ReportCharts.load(run));
+    report.figure("Flow completion times", ReportCharts.flows(run));
+    report.figure("Timeline", TimelineChart.svg(TimelineTrack.of(run), result.timeUs()));
+    report.page.append("<h2>Scenario</h2>\n");
+    report.element(
+        "pre",
+        Ascii.truncate(run.scenarioText(), LONGEST_SCENARIO, "\n# The rest is in scenario.conf."));
+    return report.page.append("</body></html>\n").toString();
+  }
+
+  private void head(Result result) {
+    String title =
+        Words.count(result.gpus())
+            + " GPUs: "
+            + result.status()
+            + " after "
+            + Time.ofMicros(result.timeUs());
+    page.append(
+            "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; style-src"
+                + " 'unsafe-inline'\">\n")
+        .append("<meta name='viewport' content='width=device-width'>\n<style>\n")
+        .append(style())
+        .append("</style>\n");
+    element("title", "Weft, " + title);
+    page.append("</head><body>\n");
+    element("h1", title);
+    element("pre", Summary.figuresOf(result));
+  }
+
+  private void diagnosis(Result result) {
+    page.append("<h2>Diagnosis</h2>\n");
+    if (result.diagnosis() == null || result.idealUs() == null) {
+      element("p", "This result has none. Run its scenario again to get one.");
+      return;
+    }
+    element(
+        "p",
+        "Had only compute and the GPUs' own links limited it, the run would have taken "
+            + Time.ofMicros(result.idealUs())
+            + "."
+            + (result.diagnosis().isEmpty() ? " Nothing else cost it as much as 1%." : ""));
+    page.append("<table id='diagnosis'>\n");
+    for (Finding finding : result.diagnosis()) {
+      page.append(
+          String.format(
+              Locale.ROOT,
+              "<tr><td class='share'><span style='width:%1$.0f%%'></span>%1$.0f%%</td>",
+              100 * finding.share()));
+      element("th", finding.cause());
+      element("td", finding.target());
+      page.append("<td>");
+      element("div", finding.detail());
+      element("small", finding.advice());
+      page.append("</td></tr>\n");
+    }
+    page.append("</table>\n");
+  }
+
+  private void jobs(Result result) {
+    if (result.jobs() != null) {
+      page.append("<h2>Jobs</h2>\n<ul id='jobs'>\n");
+      result.jobs().stream().limit(MOST_JOBS).forEach(job -> element("li", job.describe()));
+      page.append("</ul>\n");
+    }
+  }
+
+  private void figure(String heading, Optional<String> svg) {
+    svg.ifPresent(
+        drawing -> {
+          element("h2", heading);
+          page.append(drawing);
+        });
+  }
+
+  private void element(String tag, String text) {
+    page.append('<')
+        .append(tag)
+        .append('>')
+        .append(Svg.escape(text))
+        .append("</")
+        .append(tag)
+        .append(">\n");
+  }
+
+  private static String style() {
+    try {
+      return IOUtils.resourceToString("/weft/report.css", StandardCharsets.UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

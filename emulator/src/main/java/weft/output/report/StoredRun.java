@@ -1,0 +1,98 @@
+package weft.output.report;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.google.common.base.Preconditions;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.commons.csv.CSVFormat;
+import org.apache.commons.csv.CSVParser;
+import org.apache.commons.csv.CSVRecord;
+import org.apache.commons.io.input.BOMInputStream;
+import weft.analysis.result.Result;
+import weft.input.BadInputException;
+import weft.input.TextFile;
+import weft.output.text.Json;
+
+/** A run folder that has been written, with its result. */
+public record StoredRun(Path folder, Result result) {
+  public static final String RESULT = "result.json";
+  public static final String SCENARIO = "scenario.conf";
+  private static final int RESULT_MEBIBYTES = 64;
+  private static final CSVFormat TABLE =
+      CSVFormat.DEFAULT
+          .builder()
+          .setHeader()
+          .setSkipHeaderRecord(true)
+          .setIgnoreHeaderCase(true)
+          .setTrim(true)
+          .get();
+
+  /** Refuses what is no run folder. */
+  public static StoredRun open(Path folder) {
+    Path file = folder.resolve(RESULT);
+    if (!Files.exists(file)) {
+      throw new BadInputException(
+          folder.toString(),
+          "this is no run folder, as it has no " + RESULT + "; weft run --out writes one");
+    }
+    Result result;
+    try {
+      result = Json.read(TextFile.read(file, RESULT_MEBIBYTES).text(), Result.class);
+    } catch (JsonProcessingException e) {
+      throw new BadInputException(
+          file + (e.getLocation() == null ? "" : ":" + e.getLocation().getLineNr()),
+          "this is not a whole result; run the folder's scenario again");
+    }
+    if (result == null
+        || result.format() != Result.FORMAT
+        || Stream.of(result.status(), result.bytes(), result.network(), result.engine())
+            .anyMatch(Objects::isNull)) {
+      throw new BadInputException(
+          file.toString(),
+          "this is not a result of format " + Result.FORMAT + "; is it from a later Weft?");
+    }
+    return new StoredRun(folder, result);
+  }
+
+  String scenarioText() {
+    return TextFile.read(folder.resolve(SCENARIO), RESULT_MEBIBYTES).text();
+  }
+
+  /** Hands over each row of a table. A folder need not have it. */
+  void rows(String table, Consumer<CSVRecord> visitor) {
+    Path file = folder.resolve(table);
+    if (!Files.exists(file)) {
+      return;
+    }
+    long line = 1;
+    try (Reader text =
+            new InputStreamReader(
+                BOMInputStream.builder().setPath(file).get(), StandardCharsets.UTF_8);
+        CSVParser parser = TABLE.parse(text)) {
+      for (CSVRecord row : parser) {
+        line = parser.getCurrentLineNumber();
+        visitor.accept(row);
+      }
+    } catch (IOException | UncheckedIOException | IllegalArgumentException e) {
+      throw new BadInputException(
+          file + ":" + line,
+          "this is not the table that Weft wrote; remove the file, or run the folder's scenario"
+              + " again");
+    }
+  }
+
+  /** A figure of a row. None is negative. */
+  static double number(CSVRecord row, String column) {
+    double number = Double.parseDouble(row.get(column));
+    Preconditions.checkArgument(number >= 0 && Double.isFinite(number));
+    return number;
+  }
+}

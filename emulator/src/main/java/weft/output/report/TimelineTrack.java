@@ -1,0 +1,133 @@
+package weft.output.report;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import weft.analysis.result.Result;
+import weft.input.Words;
+
+/** One line of a run's timeline: a job, a fault, or a rank. */
+record TimelineTrack(Section group, String name, List<Interval> spans) {
+  /** In the order in which they are shown. */
+  enum Section {
+    JOBS,
+    FAULTS,
+    RANKS
+  }
+
+  /** {@code doing} is one of a few words, which give the colour. */
+  record Interval(String doing, double fromUs, double toUs) {}
+
+  /**
+   * The timeline of a run. Of a training job it has each stage's first rank, and else every rank.
+   */
+  static List<TimelineTrack> of(StoredRun run) {
+    Result result = run.result();
+    List<TimelineTrack> tracks = new ArrayList<>();
+    all(result.jobs())
+        .forEach(
+            job ->
+                tracks.add(
+                    one(
+                        Section.JOBS,
+                        job.name(),
+                        "running",
+                        job.startUs(),
+                        job.startUs() + job.timeUs())));
+    all(result.phases())
+        .forEach(
+            phase ->
+                tracks.add(
+                    one(
+                        Section.JOBS,
+                        phase.op(),
+                        "running",
+                        phase.startUs(),
+                        phase.timeUs() == null
+                            ? result.timeUs()
+                            : phase.startUs() + phase.timeUs())));
+    all(result.reconfigurations())
+        .forEach(
+            change ->
+                tracks.add(
+                    one(
+                        Section.JOBS,
+                        change.change(),
+                        "rewiring",
+                        change.atUs(),
+                        change.readyUs())));
+    all(result.faults()).forEach(fault -> of(fault, result.timeUs()).ifPresent(tracks::add));
+    all(result.restarts())
+        .forEach(
+            restart ->
+                tracks.add(
+                    one(
+                        Section.FAULTS,
+                        "restart on " + Words.count(restart.ranks()) + " ranks",
+                        "restart",
+                        restart.atUs(),
+                        restart.atUs())));
+    Map<Long, List<Interval>> ranks = new TreeMap<>();
+    run.rows(
+        "spans.csv",
+        row ->
+            ranks
+                .computeIfAbsent((long) StoredRun.number(row, "rank"), rank -> new ArrayList<>())
+                .add(
+                    new Interval(
+                        row.get("doing"),
+                        StoredRun.number(row, "from_us"),
+                        StoredRun.number(row, "to_us"))));
+    if (ranks.isEmpty()) {
+      run.rows(
+          "ranks.csv",
+          row ->
+              ranks.put(
+                  (long) StoredRun.number(row, "rank"),
+                  List.of(new Interval("running", 0, StoredRun.number(row, "last_finish_us")))));
+    }
+    ranks.forEach(
+        (rank, spans) -> tracks.add(new TimelineTrack(Section.RANKS, "rank " + rank, spans)));
+    return tracks;
+  }
+
+  double endUs() {
+    return spans.stream().mapToDouble(Interval::toUs).max().orElse(0);
+  }
+
+  private static Optional<TimelineTrack> of(Result.FaultReport fault, double endUs) {
+    return Optional.ofNullable(fault.happenedUs())
+        .map(
+            fromUs -> {
+              double repairedUs = Objects.requireNonNullElse(fault.repairedUs(), endUs);
+              double knownUs =
+                  Math.min(repairedUs, Objects.requireNonNullElse(fault.detectedUs(), fromUs));
+              return new TimelineTrack(
+                  Section.FAULTS,
+                  fault.type() + " " + fault.target(),
+                  Stream.of(
+                          new Interval("undetected", fromUs, knownUs),
+                          new Interval("faulty", knownUs, repairedUs),
+                          new Interval(
+                              "recovering",
+                              repairedUs,
+                              Objects.requireNonNullElse(fault.recoveredUs(), repairedUs)))
+                      .filter(span -> span.toUs > span.fromUs)
+                      .toList());
+            });
+  }
+
+  private static TimelineTrack one(
+      Section group, String name, String doing, double fromUs, double toUs) {
+    return new TimelineTrack(group, name, List.of(new Interval(doing, fromUs, toUs)));
+  }
+
+  private static <T> List<T> all(@Nullable List<T> list) {
+    return list == null ? List.of() : list;
+  }
+}

@@ -1,0 +1,305 @@
+package weft.output.text;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import weft.analysis.result.Result;
+import weft.fault.Fault;
+import weft.fault.FaultType;
+import weft.input.Words;
+import weft.output.chart.Plot;
+import weft.scenario.spec.NetworkSpec;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.WorkloadSpec;
+import weft.topology.Topology;
+import weft.units.Bytes;
+import weft.units.Time;
+import weft.workload.training.Training;
+import weft.workload.training.TrainingReport;
+
+/** A result, for a person to read. */
+public final class Summary {
+  private static final int FAULTS_SHOWN = 8;
+  private static final int FINDINGS_SHOWN = 3;
+
+  private Summary() {}
+
+  public static String of(Scenario scenario, Result result) {
+    NetworkSpec network = scenario.network();
+    Topology topology = scenario.cluster().topology();
+    LabelledLines lines =
+        new LabelledLines()
+            .add(
+                "Cluster",
+                "%s, %,d GPU%s%s",
+                scenario.cluster().preset(),
+                result.gpus(),
+                result.gpus() == 1 ? "" : "s",
+                topology.nicPorts() > 0
+                    ? "; flow control "
+                        + Words.of(network.flowControl())
+                        + ", routing "
+                        + Words.of(network.routing())
+                    : topology.domainOf(0).lattice().map(lattice -> "; " + lattice).orElse(""));
+    addWorkload(lines, scenario, result);
+    lines.add("Status", "%s after %s", result.status(), Time.ofMicros(result.timeUs()));
+    addOutcome(lines, result);
+    addDiagnosis(lines, result);
+    Optional.ofNullable(result.energy()).ifPresent(energy -> addEnergy(lines, energy, scenario));
+    addTraffic(lines, result);
+    Result.Engine engine = result.engine();
+    return lines
+        .add(
+            "Engine",
+            "%,d actors, %,d chunk-hops%s (%s chunks), %.1f s; JVMs %d, threads each %d",
+            engine.actors(),
+            engine.chunkHops(),
+            engine.excerpts() != null
+                ? " in excerpts"
+                : engine.mirroredRails() != null ? " on one rail of " + engine.mirroredRails() : "",
+            new Bytes(result.network().chunkBytes()),
+            engine.wallS(),
+            engine.jvms(),
+            engine.threads())
+        .add("Digest", "%s", result.digest())
+        .toString();
+  }
+
+  /** What the result says by itself. */
+  public static String figuresOf(Result result) {
+    LabelledLines lines = new LabelledLines();
+    Optional.ofNullable(result.collective())
+        .ifPresent(collective -> addCollective(lines, collective));
+    addOutcome(lines, result);
+    addTraffic(lines, result);
+    return lines.add("Digest", "%s", result.digest()).toString();
+  }
+
+  private static void addOutcome(LabelledLines lines, Result result) {
+    if (result.reason() != null) {
+      lines.add("Reason", "%s", result.reason());
+    }
+    addFigures(lines, result);
+    addFaults(lines, result);
+    addRecovery(lines, result);
+  }
+
+  private static void addTraffic(LabelledLines lines, Result result) {
+    lines
+        .add(
+            "Payload",
+            "%s delivered, %s dropped, %s retransmitted",
+            new Bytes(result.bytes().delivered()),
+            new Bytes(result.bytes().dropped()),
+            new Bytes(result.bytes().retransmitted()))
+        .add(
+            "Congestion",
+            "%,d PFC pauses, %,d ECN marks, %,d timeouts, longest queue %s",
+            result.network().pfcPauses(),
+            result.network().ecnMarks(),
+            result.network().timeouts(),
+            new Bytes(result.network().maxQueueBytes()));
+  }
+
+  private static void addCollective(LabelledLines lines, Result.Collective collective) {
+    lines.add(
+        "Workload",
+        "%s of %s, %s%s",
+        collective.op(),
+        new Bytes(collective.sizeBytes()),
+        collective.algorithm(),
+        collective.protocol() == null
+            ? ""
+            : "; protocol " + collective.protocol() + ", channels " + collective.channels());
+  }
+
+  private static void addWorkload(LabelledLines lines, Scenario scenario, Result result) {
+    Result.Collective collective = result.collective();
+    if (result.jobs() != null) {
+      result.jobs().forEach(job -> lines.add("Job", "%s", job.describe()));
+    } else if (result.phases() != null) {
+      result
+          .phases()
+          .forEach(
+              phase ->
+                  lines.add(
+                      "Phase",
+                      "%s of %s, %s%s: %s",
+                      phase.op(),
+                      new Bytes(phase.sizeBytes()),
+                      phase.algorithm(),
+                      phase.shape() == null ? "" : ", on a " + phase.shape(),
+                      phase.timeUs() == null ? "not finished" : Time.ofMicros(phase.timeUs())));
+    } else if (collective != null) {
+      addCollective(lines, collective);
+    } else if (scenario.workload() instanceof WorkloadSpec.Flows flows) {
+      long count = flows.among().apply(scenario.ranks()).flowCount();
+      lines.add("Workload", "%s, %,d flow%s", flows.label(), count, count == 1 ? "" : "s");
+    } else if (scenario.workload() instanceof WorkloadSpec.Recorded recorded) {
+      lines.add(
+          "Workload",
+          "%s, %s",
+          recorded.label(),
+          recorded
+              .training()
+              .map(Training::describe)
+              .orElseGet(
+                  () ->
+                      Words.count(recorded.trace().tasks())
+                          + " tasks on "
+                          + Words.count(recorded.trace().ranks())
+                          + " ranks"));
+    }
+  }
+
+  private static void addFigures(LabelledLines lines, Result result) {
+    Result.Collective collective = result.collective();
+    if (collective != null && collective.timeUs() != null && result.phases() == null) {
+      lines.add(
+          "Time",
+          "%s%s",
+          Time.ofMicros(collective.timeUs()),
+          collective.count() > 1 ? ", the mean of " + Words.count(collective.count()) : "");
+      lines.add(
+          "Bandwidth",
+          "busbw %.2f GB/s, algbw %.2f GB/s",
+          Objects.requireNonNull(collective.busbwGbs()),
+          Objects.requireNonNull(collective.algbwGbs()));
+    }
+    TrainingReport training = result.training();
+    if (training != null) {
+      lines.add(
+          "Step", "%s: %s", Time.ofMicros(training.stepTimeS() * 1e6), training.describeSplit());
+      lines.add(
+          "Throughput",
+          "%,.0f tokens/s, %.0f TFLOP/s a GPU, MFU %.1f%%; about %.1f GB on a GPU",
+          training.tokensPerS(),
+          training.tflopsPerGpu(),
+          100 * training.mfu(),
+          training.memoryBytes() / 1e9);
+    }
+    Result.Spread fct = result.flows() == null ? null : result.flows().fctUs();
+    if (fct != null) {
+      lines.add(
+          "Flow times",
+          "min %s, mean %s, p50 %s, p99 %s, max %s",
+          Time.ofMicros(fct.min()),
+          Time.ofMicros(fct.mean()),
+          Time.ofMicros(fct.p50()),
+          Time.ofMicros(fct.p99()),
+          Time.ofMicros(fct.max()));
+    }
+  }
+
+  private static void addFaults(LabelledLines lines, Result result) {
+    for (Result.FaultReport fault :
+        result.faults().subList(0, Math.min(FAULTS_SHOWN, result.faults().size()))) {
+      if (fault.happenedUs() == null) {
+        lines.add("Fault", "%s on %s: the run ended first", fault.type(), fault.target());
+        continue;
+      }
+      lines.add(
+          "Fault",
+          "%s on %s: %s lost, ranks affected %,d",
+          fault.type(),
+          fault.target(),
+          new Bytes(fault.bytesLost()),
+          fault.ranksAffected());
+      lines.add(
+          "",
+          "%s",
+          step("at", fault.happenedUs())
+              + step(", detected", fault.detectedUs())
+              + step(", throttled", fault.throttledUs())
+              + step(", rerouted", fault.reroutedUs())
+              + step(", reconfigured", fault.reconfiguredUs())
+              + step(", repaired", fault.repairedUs())
+              + step(", recovered", fault.recoveredUs()));
+    }
+    if (result.faults().size() > FAULTS_SHOWN) {
+      lines.add(
+          "", "and %,d more faults; --json lists them all", result.faults().size() - FAULTS_SHOWN);
+    }
+  }
+
+  private static void addDiagnosis(LabelledLines lines, Result result) {
+    if (result.diagnosis() == null || result.idealUs() == null) {
+      return;
+    }
+    lines.add(
+        "Diagnosis",
+        "the ideal of %s is %.0f%% of the run",
+        Time.ofMicros(result.idealUs()),
+        result.timeUs() == 0 ? 100 : 100 * result.idealUs() / result.timeUs());
+    result.diagnosis().stream()
+        .limit(FINDINGS_SHOWN)
+        .forEach(finding -> lines.add("", "%s", finding.describe()));
+    result.diagnosis().stream()
+        .findFirst()
+        .ifPresent(first -> lines.add("Try", "%s", first.advice()));
+  }
+
+  private static void addEnergy(LabelledLines lines, Result.Energy energy, Scenario scenario) {
+    lines.add(
+        "Energy",
+        "%s; mean %s, peak %s%s (assumed figures)",
+        Plot.JOULES.apply(energy.joules()),
+        Plot.KILOWATTS.apply(energy.meanKw()),
+        Plot.KILOWATTS.apply(energy.peakKw()),
+        energy.usdPerExaflop() == null
+            ? ""
+            : String.format(
+                Locale.ROOT, "; %.3f USD for a useful exaFLOP", energy.usdPerExaflop()));
+    if (energy.battery() != null && energy.usdPerExaflop() != null) {
+      lines.add(
+          "Battery",
+          "leaves the grid a swing of %s, from %s",
+          Plot.KILOWATTS.apply(energy.battery().gridSwingKw()),
+          Plot.KILOWATTS.apply(energy.swingKw()));
+    }
+    scenario.faults().stream()
+        .filter(fault -> fault.type() == FaultType.COOLING_DOWN)
+        .mapToLong(Fault::onsetPs)
+        .min()
+        .ifPresent(
+            ps ->
+                lines.add(
+                    "Heat",
+                    "the hottest rack reached %.1f C; without cooling it throttles at %s",
+                    energy.hottestC(),
+                    new Time(ps)));
+  }
+
+  private static void addRecovery(LabelledLines lines, Result result) {
+    Objects.requireNonNullElse(result.reconfigurations(), List.<Result.Reconfiguration>of())
+        .forEach(
+            change ->
+                lines.add("OCS", "at %s, %s", Time.ofMicros(change.atUs()), change.describe()));
+    result
+        .restarts()
+        .forEach(
+            restart ->
+                lines.add(
+                    "Restart",
+                    "at %s on %,d ranks",
+                    Time.ofMicros(restart.atUs()),
+                    restart.ranks()));
+    Result.Baseline baseline = result.baseline();
+    if (baseline != null) {
+      lines.add(
+          "Baseline",
+          "%s after %s without the faults%s",
+          baseline.status(),
+          Time.ofMicros(baseline.timeUs()),
+          baseline.slowdown() == null
+              ? ""
+              : String.format(Locale.ROOT, "; slowdown %,.2fx", baseline.slowdown()));
+    }
+  }
+
+  private static String step(String label, @Nullable Double micros) {
+    return micros == null ? "" : label + " " + Time.ofMicros(micros);
+  }
+}

@@ -1,0 +1,157 @@
+package weft.runtime.control;
+
+import com.google.common.collect.Streams;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.pekko.actor.Address;
+import org.apache.pekko.actor.AddressFromURIString;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.DispatcherSelector;
+import org.apache.pekko.actor.typed.Props;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.cluster.MemberStatus;
+import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
+import org.apache.pekko.cluster.sharding.typed.javadsl.ClusterSharding;
+import org.apache.pekko.cluster.sharding.typed.javadsl.Entity;
+import org.apache.pekko.cluster.typed.Cluster;
+import org.apache.pekko.cluster.typed.Down;
+import org.apache.pekko.cluster.typed.Join;
+import org.apache.pekko.io.Tcp;
+import org.apache.pekko.remote.RemoteTransportException;
+import weft.engine.reuse.Rehearsals;
+import weft.input.BadInputException;
+import weft.runtime.exchange.ActorMessage;
+import weft.runtime.membership.MemberInfo;
+import weft.runtime.membership.Membership;
+import weft.runtime.membership.PinnedAllocation;
+import weft.runtime.shard.ShardEntity;
+import weft.runtime.shard.WorkCounters;
+
+/** This JVM as a member of a Weft cluster. A run on a laptop is a cluster of one. */
+public final class Member implements AutoCloseable {
+  private static final Duration PORT_CHECK_INTERVAL = Duration.ofMillis(500);
+
+  private final ActorSystem<Void> system;
+  private final ActorRef<ShardingEnvelope<ActorMessage>> region;
+  private final AtomicInteger coordinators = new AtomicInteger();
+  private final Rehearsals rehearsals = new Rehearsals();
+
+  private Member(Membership membership, WorkCounters work, Optional<Address> seed) {
+    // SLF4J complains on standard error if several threads race to set it up.
+    org.slf4j.LoggerFactory.getILoggerFactory();
+    system = start(membership);
+    Cluster.get(system).manager().tell(Join.create(seed.orElse(system.address())));
+    region =
+        ClusterSharding.get(system)
+            .init(
+                Entity.of(ShardEntity.TYPE, entity -> ShardEntity.create(work, rehearsals))
+                    .withEntityProps(DispatcherSelector.fromConfig("weft.shard-dispatcher"))
+                    .withAllocationStrategy(
+                        new PinnedAllocation(
+                            system.address(), system.classicSystem().deadLetters()))
+                    .withMessageExtractor(new PinnedAllocation.Extractor()));
+    if (seed.isEmpty()) {
+      system
+          .scheduler()
+          .scheduleWithFixedDelay(
+              PORT_CHECK_INTERVAL,
+              PORT_CHECK_INTERVAL,
+              this::downDeadMembers,
+              system.dispatchers().lookup(DispatcherSelector.blocking()));
+    }
+  }
+
+  /** Founds a cluster. The founder coordinates every run. */
+  public static Member found(Membership membership, WorkCounters work) {
+    return new Member(membership, work, Optional.empty());
+  }
+
+  /** Joins the cluster of the member with this {@link #address}. */
+  public static Member join(Membership membership, WorkCounters work, String address) {
+    return new Member(membership, work, Optional.of(AddressFromURIString.parse(address)));
+  }
+
+  public String address() {
+    return system.address().toString();
+  }
+
+  /** The members that are up, in the order of their addresses. */
+  public List<MemberInfo> membersUp() {
+    return Streams.stream(Cluster.get(system).state().getMembers())
+        .filter(member -> member.status().equals(MemberStatus.up()))
+        .map(member -> MemberInfo.of(member.address(), member.getRoles()))
+        .toList();
+  }
+
+  /** Starts a run, once the request finds its crew. */
+  public Run run(RunRequest request) {
+    Run run = new Run(this, request);
+    run.begin();
+    return run;
+  }
+
+  /** Whether the cluster has shut this member out. */
+  public boolean ended() {
+    return system.getWhenTerminated().toCompletableFuture().isDone();
+  }
+
+  /**
+   * Prepares for this JVM to halt, which is far quicker than to stop every actor. A halt waits a
+   * third of a second for any thread in a system call, so this closes the network's.
+   */
+  public void abandon() {
+    system.classicSystem().eventStream().setLogLevel(Integer.MIN_VALUE);
+    system.classicSystem().stop(Tcp.get(system.classicSystem()).getManager());
+  }
+
+  @Override
+  public void close() {
+    system.classicSystem().eventStream().setLogLevel(Integer.MIN_VALUE);
+    system.terminate();
+    system.getWhenTerminated().toCompletableFuture().join();
+  }
+
+  ActorRef<ActorMessage> coordinate(Run run) {
+    return system.systemActorOf(
+        Coordinator.create(region, run), "run-" + coordinators.incrementAndGet(), Props.empty());
+  }
+
+  private static ActorSystem<Void> start(Membership membership) {
+    try {
+      return ActorSystem.create(Behaviors.empty(), "weft", membership.setup());
+    } catch (RemoteTransportException e) {
+      throw new BadInputException(
+          membership.host() + ":" + membership.port(),
+          "the cluster cannot listen here; is the port taken, or the address another host's?");
+    }
+  }
+
+  /**
+   * Heartbeats must allow for a long collection. A port that refuses connections leaves no such
+   * doubt: its process is gone.
+   */
+  private void downDeadMembers() {
+    for (MemberInfo info : membersUp()) {
+      if (!info.address().equals(system.address()) && refuses(info)) {
+        Cluster.get(system).manager().tell(new Down(info.address()));
+      }
+    }
+  }
+
+  private static boolean refuses(MemberInfo info) {
+    try (Socket socket = new Socket()) {
+      socket.connect(
+          new InetSocketAddress(info.host(), info.port()), (int) PORT_CHECK_INTERVAL.toMillis());
+      return false;
+    } catch (IOException e) {
+      return e instanceof ConnectException;
+    }
+  }
+}

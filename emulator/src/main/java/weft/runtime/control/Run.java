@@ -1,0 +1,157 @@
+package weft.runtime.control;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.jspecify.annotations.Nullable;
+import weft.engine.core.ShardSample;
+import weft.runtime.exchange.ActorMessage;
+import weft.runtime.exchange.RunMessage;
+import weft.runtime.membership.MemberInfo;
+import weft.runtime.shard.EngineException;
+import weft.scenario.spec.ScenarioSource;
+
+/**
+ * A run that is under way, and the means to steer it. When it loses a member it starts again on the
+ * others; being deterministic, it comes to the same end.
+ */
+public final class Run {
+  private static final int MOST_LOSSES = 32;
+
+  private final Member member;
+  private final RunRequest request;
+  private final CompletableFuture<RunOutcome> outcome = new CompletableFuture<>();
+  private ScenarioSource source;
+  private @Nullable ActorRef<ActorMessage> coordinator;
+  private CompletableFuture<Long> holding = new CompletableFuture<>();
+  private int steeringNumber;
+  private boolean held;
+  private boolean cancelled;
+  private double pace;
+  private int losses;
+  private long furthestPs;
+  private long catchUpPs;
+  private long sampledPs = -1;
+
+  Run(Member member, RunRequest request) {
+    this.member = member;
+    this.request = request;
+    this.source = request.scenario().source();
+    this.pace = request.scenario().engine().pace();
+  }
+
+  /** It fails with an {@link EngineException}, or with what the crew's picker throws. */
+  public CompletableFuture<RunOutcome> outcome() {
+    return outcome;
+  }
+
+  /** Stops the clock, and waits until it stands. Returns the time; empty if the run ended first. */
+  public OptionalLong hold() {
+    CompletableFuture<Long> answer = new CompletableFuture<>();
+    synchronized (this) {
+      holding = answer;
+      held = true;
+      sendSteering();
+    }
+    CompletableFuture.anyOf(answer, outcome).exceptionally(failure -> failure).join();
+    return answer.isDone() ? OptionalLong.of(answer.join()) : OptionalLong.empty();
+  }
+
+  public synchronized void release() {
+    held = false;
+    sendSteering();
+  }
+
+  /** Gives a held run a scenario whose faults differ only after the time that it stands at. */
+  public synchronized void amend(ScenarioSource amended) {
+    source = amended;
+    tell(new RunMessage.Amend(amended.text()));
+  }
+
+  /** As {@link #amend}, for a run that has looked ahead: it starts again, and catches up. */
+  public synchronized void replay(ScenarioSource amended) {
+    source = amended;
+    tell(new RunMessage.Release());
+    begin();
+  }
+
+  /** Sets the wall seconds per emulated second, at least. */
+  public synchronized void setPace(double wallPerEmulated) {
+    pace = wallPerEmulated;
+    sendSteering();
+  }
+
+  public synchronized void cancel() {
+    cancelled = true;
+    sendSteering();
+  }
+
+  synchronized void begin() {
+    catchUpPs = furthestPs;
+    coordinator = member.coordinate(this);
+    sendSteering();
+  }
+
+  RunRequest request() {
+    return request;
+  }
+
+  List<MemberInfo> membersUp() {
+    return member.membersUp();
+  }
+
+  synchronized ScenarioSource source() {
+    return source;
+  }
+
+  /** What has been shown as past stays so, even while a replay is still on its way there. */
+  synchronized void onHeld(RunMessage.Held answer) {
+    furthestPs = Math.max(furthestPs, answer.nowPs());
+    if (answer.number() == steeringNumber) {
+      holding.complete(furthestPs);
+    }
+  }
+
+  void onProgress(long nowPs, long deliveredBytes) {
+    if (reach(nowPs)) {
+      request.listener().onProgress(nowPs, deliveredBytes);
+    }
+  }
+
+  /** Only the coordinator calls this. */
+  void onSample(List<ShardSample> parts, boolean overall) {
+    long nowPs = parts.get(0).nowPs();
+    reach(nowPs);
+    if (overall || nowPs > sampledPs) {
+      sampledPs = nowPs;
+      request.listener().onSample(parts, overall);
+    }
+  }
+
+  void onLoss(String name) {
+    request.listener().onLoss(name);
+    if (++losses > MOST_LOSSES) {
+      outcome.completeExceptionally(
+          new EngineException("the run lost a member over " + MOST_LOSSES + " times", false));
+    } else {
+      begin();
+    }
+  }
+
+  /** Returns whether the time is not one that a replay goes over again. */
+  private synchronized boolean reach(long nowPs) {
+    furthestPs = Math.max(furthestPs, nowPs);
+    return nowPs >= catchUpPs;
+  }
+
+  private void sendSteering() {
+    tell(new RunMessage.Steering(++steeringNumber, held, cancelled, pace, catchUpPs));
+  }
+
+  private void tell(RunMessage runMessage) {
+    Objects.requireNonNull(coordinator)
+        .tell(new ActorMessage.Local(ActorMessage.COORDINATOR, runMessage));
+  }
+}

@@ -1,0 +1,29 @@
+package weft.runtime.control;
+
+import java.util.List;
+import weft.engine.core.ShardSample;
+import weft.runtime.membership.ShardPlacement;
+import weft.scenario.spec.Scenario;
+
+/**
+ * A run to be started.
+ *
+ * @param live whether it is sampled, and may be given faults on the way
+ */
+public record RunRequest(
+    Scenario scenario, ShardPlacement.Chooser chooser, boolean live, Listener listener) {
+  /** Hears of a run on one of the cluster's threads, which it must not keep for long. */
+  public interface Listener {
+    /** Called a few times a second. */
+    default void onProgress(long nowPs, long deliveredBytes) {}
+
+    /** Every shard's part of one sample of a live run. The last is {@code overall}. */
+    default void onSample(List<ShardSample> parts, boolean overall) {}
+
+    /** The run begins on these members. After a loss it begins again, and catches up. */
+    default void onStart(ShardPlacement placement) {}
+
+    /** A member of the run's crew has died. */
+    default void onLoss(String member) {}
+  }
+}

@@ -1,0 +1,43 @@
+package weft.runtime.exchange;
+
+/**
+ * What a shard entity or a coordinator can be sent. Parties are shards by number, and the
+ * coordinator.
+ */
+public sealed interface ActorMessage {
+  int COORDINATOR = -1;
+
+  /** The messages that cross between JVMs. Any of them may be lost. */
+  sealed interface Remote extends ActorMessage {}
+
+  /**
+   * Goes through Cluster Sharding, which starts the entity. Actors are named in Pekko's serialised
+   * form.
+   */
+  record Attach(int shard, String coordinator) implements Remote {}
+
+  /** The entity's answer, by which it is reached directly from then on. */
+  record Attached(int shard, String entity) implements Remote {}
+
+  /**
+   * A numbered piece of a parcel.
+   *
+   * @param received how many frames the sender has had from the receiver
+   */
+  record Frame(int from, long number, long received, boolean endsRunMessage, byte[] bytes)
+      implements Remote {}
+
+  /** Confirms frames when none are going back. With {@code gap}, it asks for the next one again. */
+  record Receipt(int from, long received, boolean gap) implements Remote {}
+
+  /** A parcel from the same JVM, where nothing is lost or copied. */
+  record Local(int from, RunMessage runMessage) implements ActorMessage {}
+
+  /** An actor's notes to itself. */
+  enum Timer implements ActorMessage {
+    /** Time to resend what has not been confirmed. */
+    TICK,
+    /** Time to go on with the run. */
+    CONTINUE
+  }
+}

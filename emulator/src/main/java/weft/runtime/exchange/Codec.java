@@ -1,0 +1,98 @@
+package weft.runtime.exchange;
+
+import com.esotericsoftware.kryo.Kryo;
+import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.io.Output;
+import java.util.ArrayList;
+import java.util.List;
+import weft.engine.core.BufferWait;
+import weft.engine.core.RunEnding;
+import weft.engine.core.ShardReport;
+import weft.engine.core.ShardSample;
+import weft.engine.core.ShardStatus;
+import weft.engine.core.TierLoad;
+import weft.engine.recovery.AttemptEnd;
+import weft.event.BusyMeter;
+import weft.event.BusyMeters;
+import weft.event.FaultImpacts;
+import weft.event.TrafficCounters;
+import weft.input.TextFile;
+import weft.scenario.spec.ScenarioSource;
+import weft.workload.core.ProgressLog;
+
+/** Kryo, with every class under a fixed id. Ids follow the order of the list, so add at its end. */
+final class Codec {
+  private static final int FIRST_ID = 32;
+  private static final List<Class<?>> CLASSES =
+      List.of(
+          byte[].class,
+          long[].class,
+          ArrayList.class,
+          ActorMessage.Attach.class,
+          ActorMessage.Attached.class,
+          ActorMessage.Frame.class,
+          ActorMessage.Receipt.class,
+          RunMessage.Setup.class,
+          RunMessage.Ready.class,
+          RunMessage.Go.class,
+          RunMessage.Exchange.class,
+          RunMessage.Progress.class,
+          RunMessage.Steering.class,
+          RunMessage.Finished.class,
+          RunMessage.Crash.class,
+          RunMessage.Release.class,
+          ScenarioSource.class,
+          TextFile.class,
+          ShardReport.class,
+          TrafficCounters.class,
+          ProgressLog.RankRow.class,
+          ShardStatus.class,
+          RunEnding.class,
+          RunEnding.Kind.class,
+          AttemptEnd.class,
+          BufferWait.class,
+          FaultImpacts.Impact.class,
+          FaultImpacts.BrokenConnection.class,
+          int[].class,
+          ClockControl.class,
+          RunMessage.Amend.class,
+          RunMessage.Held.class,
+          RunMessage.Sampled.class,
+          ShardSample.class,
+          TierLoad.class,
+          BusyMeters.class,
+          BusyMeter.class,
+          ExchangeStats.class);
+
+  /** A Kryo instance is not thread-safe. */
+  private static final ThreadLocal<Kryo> KRYO = ThreadLocal.withInitial(Codec::newKryo);
+
+  private Codec() {}
+
+  static byte[] encode(Object value) {
+    int expectedBytes =
+        value instanceof RunMessage.Exchange exchange
+            ? 8 * exchange.events().length
+            : value instanceof ActorMessage.Frame frame ? frame.bytes().length : 0;
+    Output output = new Output(expectedBytes + 256, -1);
+    // Events are mostly full words, which are quickest to write as they are.
+    output.setVariableLengthEncoding(false);
+    KRYO.get().writeClassAndObject(output, value);
+    return output.toBytes();
+  }
+
+  static Object decode(byte[] bytes) {
+    Input input = new Input(bytes);
+    input.setVariableLengthEncoding(false);
+    return KRYO.get().readClassAndObject(input);
+  }
+
+  private static Kryo newKryo() {
+    Kryo kryo = new Kryo();
+    kryo.setRegistrationRequired(true);
+    for (int i = 0; i < CLASSES.size(); i++) {
+      kryo.register(CLASSES.get(i), FIRST_ID + i);
+    }
+    return kryo;
+  }
+}

@@ -1,0 +1,80 @@
+package weft.runtime.exchange;
+
+import com.typesafe.config.Config;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.apache.pekko.actor.typed.ActorRef;
+
+/**
+ * One party's post: it hands parcels to parties in its own JVM, and keeps a link to each of the
+ * others.
+ */
+public final class MessageRouter {
+  /** How often its owner must send itself a tick. */
+  public static final Duration TICK = Duration.ofMillis(50);
+
+  private final int self;
+  private final int frameBytes;
+  private final int loseEvery;
+  private final BiConsumer<Integer, RunMessage> receiver;
+  private final Map<Integer, ActorRef<ActorMessage>> neighbours = new HashMap<>();
+  private final Map<Integer, ReliableLink> links = new HashMap<>();
+  private long framesSent;
+
+  public MessageRouter(int self, Config config, BiConsumer<Integer, RunMessage> receiver) {
+    this.self = self;
+    this.frameBytes = config.getBytes("weft.link.frame-size").intValue();
+    this.loseEvery = config.getInt("weft.link.lose-every");
+    this.receiver = receiver;
+  }
+
+  public void connect(int party, ActorRef<ActorMessage> actor) {
+    if (actor.path().address().hasLocalScope()) {
+      neighbours.put(party, actor);
+      return;
+    }
+    Consumer<ActorMessage.Remote> wire =
+        message -> {
+          if (loseEvery == 0 || ++framesSent % loseEvery != 0) {
+            actor.tell(message);
+          }
+        };
+    links.put(
+        party,
+        new ReliableLink(
+            self,
+            frameBytes,
+            wire,
+            bytes -> receiver.accept(party, (RunMessage) Codec.decode(bytes))));
+  }
+
+  public void send(int party, RunMessage runMessage) {
+    ActorRef<ActorMessage> neighbour = neighbours.get(party);
+    if (neighbour != null) {
+      neighbour.tell(new ActorMessage.Local(self, runMessage));
+    } else {
+      linkTo(party).send(Codec.encode(runMessage));
+    }
+  }
+
+  /** Takes a message that belongs to the post. Any other is ignored. */
+  public void handle(ActorMessage message) {
+    if (message instanceof ActorMessage.Local local) {
+      receiver.accept(local.from(), local.runMessage());
+    } else if (message instanceof ActorMessage.Frame frame) {
+      linkTo(frame.from()).onFrame(frame);
+    } else if (message instanceof ActorMessage.Receipt receipt) {
+      linkTo(receipt.from()).onReceipt(receipt);
+    } else if (message == ActorMessage.Timer.TICK) {
+      links.values().forEach(ReliableLink::onTick);
+    }
+  }
+
+  private ReliableLink linkTo(int party) {
+    return Objects.requireNonNull(links.get(party));
+  }
+}

@@ -1,0 +1,76 @@
+package weft.runtime.exchange;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import weft.engine.core.RunEnding;
+import weft.engine.core.ShardReport;
+import weft.engine.core.ShardSample;
+import weft.engine.core.ShardStatus;
+import weft.scenario.spec.ScenarioSource;
+
+/**
+ * What the parties of a run tell each other. A parcel arrives once and in order, whatever its size.
+ */
+public sealed interface RunMessage {
+  /** Tells a shard to build its devices. {@code entities} names every shard, by number. */
+  record Setup(ScenarioSource source, List<String> entities, boolean live) implements RunMessage {}
+
+  /** A shard has built its devices. */
+  record Ready() implements RunMessage {}
+
+  /** Every shard is ready. */
+  record Go() implements RunMessage {}
+
+  /**
+   * A shard's events for another after a round. Having everyone's is the barrier.
+   *
+   * @param finished the repetitions that all of its ranks have finished; counted only after a stall
+   * @param hops the chunk-hops of its round
+   * @param control present in the first shard's alone
+   */
+  record Exchange(
+      ShardStatus status, long finished, long hops, @Nullable ClockControl control, long[] events)
+      implements RunMessage {
+    /** What two exchanges say together. Their events are not joined. */
+    public Exchange and(Exchange later) {
+      return new Exchange(
+          status.and(later.status),
+          Math.min(finished, later.finished),
+          Math.max(hops, later.hops),
+          control,
+          events);
+    }
+  }
+
+  /** How far a shard has come. */
+  record Progress(long nowPs, long deliveredBytes) implements RunMessage {}
+
+  /**
+   * How the first shard is to drive the run from now on.
+   *
+   * @param number counts the orders of a run
+   * @param pace wall seconds per emulated second, at least
+   * @param unpacedUntilPs how far the run had come before it lost a member
+   */
+  record Steering(int number, boolean held, boolean cancel, double pace, long unpacedUntilPs)
+      implements RunMessage {}
+
+  /** The clock stands still, as the orders of this number asked. */
+  record Held(int number, long nowPs) implements RunMessage {}
+
+  /** The scenario's text, with faults that differ in the future alone. */
+  record Amend(String text) implements RunMessage {}
+
+  /** A shard's part of a look at the whole cluster; {@code overall} is since the run began. */
+  record Sampled(long number, boolean overall, ShardSample sample) implements RunMessage {}
+
+  /** A shard's last word. */
+  record Finished(ShardReport report, RunEnding ending, ExchangeStats exchangeStats)
+      implements RunMessage {}
+
+  /** Something went wrong in Weft itself. */
+  record Crash(String cause, boolean outOfMemory) implements RunMessage {}
+
+  /** The coordinator has what it needs; the shard may stop. */
+  record Release() implements RunMessage {}
+}

@@ -1,0 +1,273 @@
+package weft.runtime.shard;
+
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import weft.engine.core.PortSampler;
+import weft.engine.core.RunEnding;
+import weft.engine.core.Shard;
+import weft.engine.core.ShardReport;
+import weft.engine.core.ShardStatus;
+import weft.engine.recovery.AttemptEnd;
+import weft.event.TrafficCounters;
+import weft.runtime.exchange.ActorMessage;
+import weft.runtime.exchange.ClockControl;
+import weft.runtime.exchange.ExchangeStats;
+import weft.runtime.exchange.MessageRouter;
+import weft.runtime.exchange.RunMessage;
+import weft.scenario.read.ScenarioReader;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.ScenarioSource;
+import weft.units.Time;
+
+/**
+ * Takes one shard through a run: a round, an exchange with every other shard, and again. All shards
+ * see the same exchanges, so they agree on when to wait, to take a sample or a fault, and to end.
+ */
+final class RoundLoop {
+  /** How long the shard keeps its thread before it looks at its mailbox, and how long it rests. */
+  private static final long TURN_NANOS = 20_000_000;
+
+  private static final long PROGRESS_NANOS = 250_000_000;
+  private static final long NOT_COUNTED = -1;
+
+  private final Shard shard;
+  private final int self;
+  private final MessageRouter router;
+  private final RunMessage.Setup setup;
+  private final WorkCounters work;
+  private final @Nullable PortSampler sampler;
+  private final long stopAtPs;
+  private final long watchdogPs;
+
+  /** A peer can be one round ahead, so its exchanges queue. This shard's own stand among them. */
+  private final List<Deque<RunMessage.Exchange>> arrived;
+
+  /** Only the first shard has one. */
+  private @Nullable ClockController clock;
+
+  /** Everything before this time has been run. */
+  private long nowPs;
+
+  private long samples;
+  private long sampledPs;
+  private long reportedNanos = System.nanoTime();
+  private long meteredHops;
+  private long rounds;
+  private long exchangedHops;
+  private long busiestHops;
+  private long exchangedBytes;
+  private long waitingSinceNanos;
+  private boolean waiting;
+  private boolean resting;
+  private long restEndsNanos;
+
+  RoundLoop(
+      Shard shard,
+      int self,
+      MessageRouter router,
+      Scenario scenario,
+      RunMessage.Setup setup,
+      WorkCounters work) {
+    this.shard = shard;
+    this.self = self;
+    this.router = router;
+    this.setup = setup;
+    this.work = work;
+    this.sampler = setup.live() ? shard.sampler() : null;
+    this.stopAtPs = scenario.engine().stopAt().map(Time::ps).orElse(Time.NEVER_PS);
+    this.watchdogPs = scenario.recovery().watchdog().ps();
+    this.arrived =
+        Stream.<Deque<RunMessage.Exchange>>generate(ArrayDeque::new)
+            .limit(setup.entities().size())
+            .toList();
+  }
+
+  void onRunMessage(int from, RunMessage runMessage) {
+    if (runMessage instanceof RunMessage.Exchange exchange) {
+      arrived.get(from).add(exchange);
+    } else if (runMessage instanceof RunMessage.Go) {
+      exchange(NOT_COUNTED);
+    } else if (runMessage instanceof RunMessage.Steering steering) {
+      clock = clock == null ? new ClockController(steering, setup.live()) : clock;
+      clock.steer(steering);
+    } else if (runMessage instanceof RunMessage.Amend amend) {
+      Objects.requireNonNull(clock).amend(amend.text());
+    }
+  }
+
+  /**
+   * Runs rounds while it can. Returns when to be called again, unless it waits for a peer or is
+   * done.
+   */
+  Optional<Duration> advance() {
+    long turnStartedNanos = System.nanoTime();
+    if (resting
+        && (turnStartedNanos >= restEndsNanos
+            || Objects.requireNonNull(clock).hasPendingChange())) {
+      resting = false;
+      exchange(NOT_COUNTED);
+    }
+    for (RunMessage.Exchange all = sum(); all != null; all = sum()) {
+      long nowNanos = System.nanoTime();
+      if (waiting) {
+        waiting = false;
+        work.countWait(nowNanos - waitingSinceNanos);
+      }
+      if (nowNanos - turnStartedNanos > TURN_NANOS) {
+        return Optional.of(Duration.ZERO);
+      }
+      arrived.forEach(from -> shard.accept(from.removeFirst().events()));
+      busiestHops += all.hops();
+      step(all, Objects.requireNonNull(all.control()));
+      if (nowNanos - reportedNanos > PROGRESS_NANOS) {
+        reportedNanos = nowNanos;
+        report();
+      }
+    }
+    return resting
+        ? Optional.of(Duration.ofNanos(Math.max(1, restEndsNanos - System.nanoTime())))
+        : Optional.empty();
+  }
+
+  /** Everyone's oldest exchange as one; null until all are here. */
+  private RunMessage.@Nullable Exchange sum() {
+    RunMessage.Exchange all = null;
+    for (Deque<RunMessage.Exchange> from : arrived) {
+      if (from.isEmpty()) {
+        return null;
+      }
+      all = all == null ? from.getFirst() : all.and(from.getFirst());
+    }
+    return all;
+  }
+
+  private void step(RunMessage.Exchange all, ClockControl control) {
+    ShardStatus status = all.status();
+    long deadlinePs = status.progressPs() + watchdogPs;
+    long nextPs = Math.min(Math.min(status.nextRoundPs(), stopAtPs), deadlinePs);
+    if (status.unfinishedRanks() == 0 && (status.inFlightBytes() == 0 || nextPs == deadlinePs)) {
+      endPhase(nextPs, status);
+    } else if (control.cancel()) {
+      finish(RunEnding.Kind.CANCELLED, Math.min(nowPs, stopAtPs), status);
+    } else if (nextPs > control.limitPs()) {
+      nowPs = Math.max(nowPs, control.limitPs());
+      waitForClock(control);
+    } else if (nextPs == stopAtPs) {
+      finish(RunEnding.Kind.CANCELLED, nextPs, status);
+    } else if (nextPs == deadlinePs) {
+      onStall(all, deadlinePs);
+    } else {
+      shard.runRound(nextPs);
+      rounds++;
+      nowPs = shard.roundEndPs();
+      sampleIfAsked(control);
+      exchange(NOT_COUNTED);
+      waiting = arrived.size() > 1;
+      waitingSinceNanos = waiting ? System.nanoTime() : 0;
+    }
+  }
+
+  private void endPhase(long nextPs, ShardStatus status) {
+    if (shard.hasNextPhase() && shard.recover(new AttemptEnd(status.progressPs(), 0, true))) {
+      exchange(NOT_COUNTED);
+    } else {
+      finish(RunEnding.Kind.FINISHED, nextPs, status);
+    }
+  }
+
+  /** The clock may not move, so the exchanges go on empty, with the first shard resting between. */
+  private void waitForClock(ClockControl control) {
+    sampleIfAsked(control);
+    if (control.amendment() != null) {
+      ScenarioSource source =
+          new ScenarioSource(setup.source().name(), control.amendment(), setup.source().files());
+      shard.setFaults(ScenarioReader.read(source, List.of()).faults());
+    }
+    if (clock == null) {
+      exchange(NOT_COUNTED);
+    } else {
+      clock.answer(nowPs).ifPresent(held -> router.send(ActorMessage.COORDINATOR, held));
+      resting = true;
+      restEndsNanos = System.nanoTime() + TURN_NANOS;
+    }
+  }
+
+  private void onStall(RunMessage.Exchange all, long deadlinePs) {
+    nowPs = Math.max(nowPs, deadlinePs);
+    if (all.finished() == NOT_COUNTED) {
+      // Counting takes a walk over all ranks, so it gets an exchange of its own.
+      exchange(shard.finishedByAll());
+    } else if (shard.recover(new AttemptEnd(deadlinePs, all.finished(), false))) {
+      exchange(NOT_COUNTED);
+    } else {
+      finish(RunEnding.Kind.STALLED, deadlinePs, all.status());
+    }
+  }
+
+  private void sampleIfAsked(ClockControl control) {
+    if (control.sample()) {
+      long startedNanos = System.nanoTime();
+      sample();
+      if (clock != null) {
+        clock.onSampled(System.nanoTime() - startedNanos);
+      }
+    }
+  }
+
+  private void sample() {
+    if (sampler != null && nowPs > sampledPs) {
+      sampledPs = nowPs;
+      router.send(
+          ActorMessage.COORDINATOR,
+          new RunMessage.Sampled(samples++, false, sampler.recent(nowPs)));
+    }
+  }
+
+  private void report() {
+    TrafficCounters counters = shard.counters();
+    work.countWork(counters.chunkHops - meteredHops, nowPs);
+    meteredHops = counters.chunkHops;
+    router.send(ActorMessage.COORDINATOR, new RunMessage.Progress(nowPs, counters.deliveredBytes));
+  }
+
+  private void finish(RunEnding.Kind kind, long atPs, ShardStatus status) {
+    nowPs = Math.max(nowPs, kind == RunEnding.Kind.FINISHED ? status.progressPs() : atPs);
+    report();
+    sample();
+    if (sampler != null) {
+      router.send(
+          ActorMessage.COORDINATOR,
+          new RunMessage.Sampled(samples++, true, sampler.overall(nowPs)));
+    }
+    ShardReport report = shard.report(status.progressPs(), kind == RunEnding.Kind.STALLED);
+    router.send(
+        ActorMessage.COORDINATOR,
+        new RunMessage.Finished(
+            report,
+            new RunEnding(kind, atPs, status.progressPs(), shard.attemptEnds()),
+            new ExchangeStats(rounds, busiestHops, exchangedBytes)));
+  }
+
+  private void exchange(long finished) {
+    ShardStatus status = shard.status();
+    ClockControl control = clock == null ? null : clock.control(nowPs);
+    long hops = shard.chunkHops() - exchangedHops;
+    exchangedHops += hops;
+    for (int peer = 0; peer < arrived.size(); peer++) {
+      RunMessage.Exchange exchange =
+          new RunMessage.Exchange(status, finished, hops, control, shard.takeBatchFor(peer));
+      exchangedBytes += (long) Long.BYTES * exchange.events().length;
+      if (peer == self) {
+        arrived.get(self).add(exchange);
+      } else {
+        router.send(peer, exchange);
+      }
+    }
+  }
+}

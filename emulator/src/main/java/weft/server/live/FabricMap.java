@@ -1,0 +1,271 @@
+package weft.server.live;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import weft.engine.core.PortFigure;
+import weft.fault.HealthTimeline;
+import weft.fault.LinkState;
+import weft.fault.TargetResolver;
+import weft.input.BadValueException;
+import weft.input.RefusedRequestException;
+import weft.input.Words;
+import weft.scenario.spec.Scenario;
+import weft.topology.DeviceKind;
+import weft.topology.Link;
+import weft.topology.Topology;
+
+/**
+ * A cluster's heat at one time, at three scales: all of it by device, a pod or device by port, and
+ * one link. A state is 0 for healthy, 1 for impaired and 2 for down.
+ */
+public final class FabricMap {
+  private static final int IMPAIRED = 1;
+  private static final int DOWN = 2;
+  private static final String POD = "pod/";
+  private static final String NODE = "node";
+
+  private final Topology topology;
+  private final TargetResolver targets;
+  private final HealthTimeline health;
+  private final PortLoads portLoads;
+  private final long nowPs;
+  private final int nodesPerPod;
+
+  /**
+   * A pod is the leaves and spines under the cores, with no cores a set of leaves, and else a cube.
+   */
+  private final int firstAbovePods;
+
+  /** A pod, or with no name the switches above all pods. */
+  public record Zone(String name, List<Strip> strips) {}
+
+  /** The devices of one kind in a zone. */
+  public record Strip(String kind, int[] indices, double[] values, int[] states) {}
+
+  /** A device's ports that are plugged in, of which the first {@code downlinks} lead down. */
+  public record Row(
+      String name,
+      int state,
+      int downlinks,
+      int[] ports,
+      List<String> peers,
+      double[] out,
+      double[] in,
+      int[] states) {}
+
+  /** Some devices, their pod, and the positions of the faults that ever strike them. */
+  public record Detail(String pod, List<Row> rows, int[] faults) {}
+
+  /** A link, with every figure of both its directions. */
+  public record LinkDetail(
+      String name,
+      String from,
+      String to,
+      int state,
+      Map<String, Double> out,
+      Map<String, Double> in,
+      int[] faults) {}
+
+  FabricMap(Scenario scenario, HealthTimeline health, PortLoads portLoads, long nowPs) {
+    this.topology = scenario.cluster().topology();
+    this.targets = scenario.cluster().targets();
+    this.health = health;
+    this.portLoads = portLoads;
+    this.nowPs = nowPs;
+    List<Integer> groups = topology.nodesPerGroup();
+    boolean hasCores = topology.count(DeviceKind.CORE) > 0;
+    firstAbovePods = topology.first(hasCores ? DeviceKind.CORE : DeviceKind.SPINE);
+    nodesPerPod = groups.get(hasCores ? 1 : 0);
+  }
+
+  /** Every switch and node. */
+  public List<Zone> overview(PortFigure figure) {
+    Map<Integer, Map<DeviceKind, List<Integer>>> switches =
+        switches()
+            .boxed()
+            .collect(
+                Collectors.groupingBy(
+                    this::podOf,
+                    TreeMap::new,
+                    Collectors.groupingBy(
+                        topology::kind,
+                        () -> new TreeMap<>(Comparator.<DeviceKind>reverseOrder()),
+                        Collectors.toList())));
+    IntStream.rangeClosed(0, (topology.nodes() - 1) / nodesPerPod)
+        .forEach(pod -> switches.putIfAbsent(pod, Map.of()));
+    List<Zone> zones = new ArrayList<>();
+    switches.forEach(
+        (pod, byKind) -> {
+          List<Strip> strips = new ArrayList<>();
+          byKind.forEach(
+              (kind, devices) ->
+                  strips.add(
+                      new Strip(
+                          Words.of(kind),
+                          devices.stream()
+                              .mapToInt(device -> device - topology.first(kind))
+                              .toArray(),
+                          devices.stream()
+                              .mapToDouble(device -> sum(figure, cellsOf(device)))
+                              .toArray(),
+                          devices.stream().mapToInt(this::stateOf).toArray())));
+          if (pod >= 0) {
+            strips.add(nodes(pod, figure));
+          }
+          zones.add(new Zone(pod < 0 ? "" : POD + pod, strips));
+        });
+    return zones;
+  }
+
+  /** The ports of a pod's switches, of a node's GPUs, or of one device. */
+  public Detail detail(String name, PortFigure figure) {
+    List<Integer> devices =
+        name.startsWith(POD)
+            ? (topology.nicPorts() == 0 ? IntStream.range(0, topology.gpus()) : switches())
+                .filter(device -> name.equals(POD + podOf(device)))
+                .boxed()
+                .toList()
+            : devices(name);
+    if (devices.isEmpty()) {
+      throw new RefusedRequestException(
+          RefusedRequestException.Reason.UNKNOWN, "there is no " + Words.quote(name));
+    }
+    int pod = podOf(devices.get(0));
+    int[] faults =
+        devices.stream()
+            .flatMapToInt(
+                device ->
+                    health.faultyPorts(device).stream()
+                        .flatMapToInt(port -> health.faultsOn(device, port)))
+            .distinct()
+            .toArray();
+    return new Detail(
+        pod < 0 ? "" : POD + pod,
+        devices.stream().map(device -> row(device, figure)).toList(),
+        faults);
+  }
+
+  /** The link at one of a device's ports. */
+  public LinkDetail link(String name, int port) {
+    int device = devices(name).get(0);
+    Link link = port < topology.ports(device) ? topology.link(device, port) : null;
+    if (link == null) {
+      throw new RefusedRequestException(
+          RefusedRequestException.Reason.UNKNOWN, name + " has no link at port " + port);
+    }
+    return new LinkDetail(
+        targets.linkName(device, port),
+        topology.name(device),
+        topology.name(link.peer()),
+        stateOf(device, port),
+        figures(portLoads.cell(device, port)),
+        figures(portLoads.cell(link.peer(), link.peerPort())),
+        health.faultsOn(device, port).distinct().toArray());
+  }
+
+  private List<Integer> devices(String name) {
+    try {
+      return targets.devices(name);
+    } catch (BadValueException e) {
+      throw new RefusedRequestException(
+          RefusedRequestException.Reason.UNKNOWN, String.valueOf(e.getMessage()));
+    }
+  }
+
+  private IntStream switches() {
+    return IntStream.range(topology.first(DeviceKind.LEAF), topology.devices());
+  }
+
+  private int podOf(int device) {
+    return device >= firstAbovePods ? -1 : topology.homeNode(device) / nodesPerPod;
+  }
+
+  /** A node shows its NICs, or its NVLinks where it is alone. */
+  private Strip nodes(int pod, PortFigure figure) {
+    int[] nodes =
+        IntStream.range(pod * nodesPerPod, Math.min(topology.nodes(), (pod + 1) * nodesPerPod))
+            .toArray();
+    IntFunction<IntStream> gpus = node -> topology.nodeMates(node * topology.gpusPerNode());
+    IntFunction<LongStream> cells =
+        node ->
+            topology.nodes() == 1 || topology.isDirect()
+                ? gpus.apply(node).boxed().flatMapToLong(this::cellsOf)
+                : gpus.apply(node).mapToLong(gpu -> portLoads.cell(gpu, Topology.NIC_PORT));
+    return new Strip(
+        NODE,
+        nodes,
+        IntStream.of(nodes).mapToDouble(node -> sum(figure, cells.apply(node))).toArray(),
+        IntStream.of(nodes)
+            .map(node -> gpus.apply(node).map(this::stateOf).max().orElse(0))
+            .toArray());
+  }
+
+  private Row row(int device, PortFigure figure) {
+    int[] ports = plugged(device).toArray();
+    List<Link> links =
+        IntStream.of(ports).mapToObj(port -> topology.plugged(device, port)).toList();
+    return new Row(
+        topology.name(device),
+        stateOf(device),
+        (int) links.stream().filter(link -> link.peer() < device).count(),
+        ports,
+        links.stream().map(link -> topology.name(link.peer())).toList(),
+        IntStream.of(ports).mapToDouble(port -> figure.of(portLoads.cell(device, port))).toArray(),
+        links.stream()
+            .mapToDouble(link -> figure.of(portLoads.cell(link.peer(), link.peerPort())))
+            .toArray(),
+        IntStream.of(ports).map(port -> stateOf(device, port)).toArray());
+  }
+
+  private IntStream plugged(int device) {
+    return IntStream.range(0, topology.ports(device))
+        .filter(port -> topology.link(device, port) != null);
+  }
+
+  private LongStream cellsOf(int device) {
+    return IntStream.range(0, topology.ports(device))
+        .mapToLong(port -> portLoads.cell(device, port));
+  }
+
+  private int stateOf(int device) {
+    Set<Integer> struck = health.faultyPorts(device);
+    if (struck.stream().allMatch(port -> stateOf(device, port) == 0)) {
+      return 0;
+    }
+    return plugged(device).allMatch(port -> stateOf(device, port) == DOWN) ? DOWN : IMPAIRED;
+  }
+
+  private int stateOf(int device, int port) {
+    LinkState state = health.state(device, port, nowPs);
+    return state.down() ? DOWN : state.equals(LinkState.HEALTHY) ? 0 : IMPAIRED;
+  }
+
+  /** A device's figure: the mean utilisation of its ports, their longest queue, or their sum. */
+  private static double sum(PortFigure figure, LongStream cells) {
+    DoubleSummaryStatistics ports =
+        cells
+            .filter(cell -> cell != PortFigure.UNPLUGGED)
+            .mapToDouble(figure::of)
+            .summaryStatistics();
+    return switch (figure) {
+      case UTILISATION -> Math.rint(ports.getAverage() * 1000) / 1000;
+      case QUEUE -> Math.max(0, ports.getMax());
+      case PAUSES, DROPS -> ports.getSum();
+    };
+  }
+
+  private static Map<String, Double> figures(long cell) {
+    return Stream.of(PortFigure.values())
+        .collect(Collectors.toMap(Words::of, figure -> figure.of(cell)));
+  }
+}

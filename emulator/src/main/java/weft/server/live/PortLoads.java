@@ -1,0 +1,95 @@
+package weft.server.live;
+
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import weft.engine.core.PortFigure;
+import weft.engine.core.ShardSample;
+import weft.topology.DeviceKind;
+import weft.topology.Topology;
+
+/** A {@link PortFigure} for every port of a cluster. It never changes. */
+public final class PortLoads {
+  private final Topology topology;
+  private final int[] firstPort;
+  private final long[] cells;
+
+  /** One direction of a link. */
+  public record HotPort(
+      String device, int port, String peer, double utilisation, double queueBytes) {}
+
+  private PortLoads(Topology topology, int[] firstPort, long[] cells) {
+    this.topology = topology;
+    this.firstPort = firstPort;
+    this.cells = cells;
+  }
+
+  /** From {@link #cells}; none stand for an idle cluster. */
+  static PortLoads of(Topology topology, long[] cells) {
+    int[] firstPort = new int[topology.devices() + 1];
+    for (int device = 0; device < topology.devices(); device++) {
+      firstPort[device + 1] = firstPort[device] + topology.ports(device);
+    }
+    return new PortLoads(topology, firstPort, Arrays.copyOf(cells, firstPort[topology.devices()]));
+  }
+
+  /** The same cluster, as these samples show it. */
+  PortLoads with(List<ShardSample> parts) {
+    long[] merged = new long[cells.length];
+    for (ShardSample part : parts) {
+      int at = 0;
+      for (int device : part.devices()) {
+        int ports = firstPort[device + 1] - firstPort[device];
+        System.arraycopy(part.cells(), at, merged, firstPort[device], ports);
+        at += ports;
+      }
+    }
+    return new PortLoads(topology, firstPort, merged);
+  }
+
+  long[] cells() {
+    return cells;
+  }
+
+  long cell(int device, int port) {
+    return cells[firstPort[device] + port];
+  }
+
+  /** The busiest ports of the scale-out fabric, busiest first. A longer queue breaks a tie. */
+  List<HotPort> hottest(int count) {
+    Comparator<int[]> cooler = Comparator.comparingLong(end -> cell(end[0], end[1]));
+    Queue<int[]> top = new PriorityQueue<>(cooler);
+    long least = -1;
+    int firstSwitch = topology.first(DeviceKind.LEAF);
+    for (int device = 0; device < topology.devices(); device++) {
+      int ports =
+          device >= firstSwitch
+              ? firstPort[device + 1] - firstPort[device]
+              : device >= topology.gpus()
+                  ? 0
+                  : topology.nicPorts() > 0 ? topology.nicPorts() : topology.ports(device);
+      for (int port = 0; port < ports; port++) {
+        if (cell(device, port) > Math.max(0, least)) {
+          top.add(new int[] {device, port});
+          if (top.size() > count) {
+            top.remove();
+            least = cell(top.element()[0], top.element()[1]);
+          }
+        }
+      }
+    }
+    return top.stream().sorted(cooler.reversed()).map(end -> describe(end[0], end[1])).toList();
+  }
+
+  private HotPort describe(int device, int port) {
+    long cell = cell(device, port);
+    return new HotPort(
+        topology.name(device),
+        port,
+        topology.name(topology.plugged(device, port).peer()),
+        PortFigure.UTILISATION.of(cell),
+        PortFigure.QUEUE.of(cell));
+  }
+}

@@ -1,0 +1,16 @@
+package weft.server.live;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the page shows of a past run: its charts, its events, and the figures and heat of the whole
+ * run.
+ */
+public record Recording(
+    List<ChartPoint> frames, List<RunEvent> events, @Nullable ChartPoint latest, long[] cells) {
+  public static final Recording EMPTY = new Recording(List.of(), List.of(), null, new long[0]);
+
+  /** Something that was done to a run, or that befell it. */
+  public record RunEvent(double timeUs, String kind, String text) {}
+}

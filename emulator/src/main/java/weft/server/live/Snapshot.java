@@ -1,0 +1,41 @@
+package weft.server.live;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import weft.engine.core.ShardSample;
+import weft.engine.core.TierLoad;
+import weft.event.TrafficCounters;
+import weft.fault.TargetResolver;
+
+/** The whole cluster at one emulated time: the sum of its shards' {@link ShardSample}s. */
+public record Snapshot(
+    long nowPs,
+    TrafficCounters counters,
+    long finished,
+    double finishedSeconds,
+    double gpuBusy,
+    List<TierLoad> tiers) {
+  static Snapshot start() {
+    return new Snapshot(0, new TrafficCounters(), 0, 0, 0, List.of());
+  }
+
+  static Snapshot of(List<ShardSample> parts, int gpus) {
+    TrafficCounters counters = new TrafficCounters();
+    Map<String, TierLoad> tiers =
+        new TreeMap<>(Comparator.comparingInt(TargetResolver.TIERS::indexOf));
+    for (ShardSample part : parts) {
+      counters.add(part.counters());
+      part.tiers()
+          .forEach(tier -> tiers.computeIfAbsent(tier.name, name -> new TierLoad()).add(tier));
+    }
+    return new Snapshot(
+        parts.get(0).nowPs(),
+        counters,
+        parts.stream().mapToLong(ShardSample::finished).sum(),
+        parts.stream().mapToDouble(ShardSample::finishedSeconds).sum(),
+        parts.stream().mapToDouble(ShardSample::busyGpus).sum() / gpus,
+        List.copyOf(tiers.values()));
+  }
+}

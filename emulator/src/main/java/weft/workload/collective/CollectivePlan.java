@@ -1,0 +1,231 @@
+package weft.workload.collective;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import weft.input.BadInputException;
+import weft.input.Words;
+import weft.scenario.spec.AlgorithmName;
+import weft.scenario.spec.ClusterSpec;
+import weft.scenario.spec.Extensions;
+import weft.scenario.spec.JobPhase;
+import weft.scenario.spec.NcclSpec;
+import weft.scenario.spec.Protocol;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.WorkloadSpec;
+import weft.topology.ScaleUpDomain;
+import weft.topology.Topology;
+import weft.trace.Task;
+import weft.traffic.Operation;
+import weft.workload.algorithm.Algorithms;
+import weft.workload.algorithm.RingFinder;
+import weft.workload.nccl.NcclChoice;
+import weft.workload.nccl.NcclTuner;
+import weft.workload.schedule.Algorithm;
+import weft.workload.schedule.CollectiveRequest;
+import weft.workload.schedule.Kernel;
+import weft.workload.schedule.MachineCosts;
+import weft.workload.schedule.Schedule;
+import weft.workload.schedule.SkewedSchedule;
+
+/**
+ * How a collective is carried out: its algorithm, its schedule, and what its software costs.
+ *
+ * @param name of the algorithm, for the result
+ * @param nccl empty on a machine without NCCL
+ */
+public record CollectivePlan(
+    AlgorithmName algorithm,
+    String name,
+    Schedule schedule,
+    Kernel kernel,
+    Optional<NcclChoice> nccl) {
+  private static final int MOST_CHANNELS = 64;
+
+  /** Enough peers at once to hide a step's latency, and to use NVLink and the NIC together. */
+  private static final int PEERS_AT_ONCE = 8;
+
+  /** On routed links, nearly as many as there are, so that every link has work. */
+  private static final int ROUTED_PEERS_AT_ONCE = 256;
+
+  private static final int MOST_OPEN_SENDS = 1 << 18;
+
+  /** The plan with which a scenario of a collective begins. */
+  public static CollectivePlan of(Scenario scenario) {
+    return of(
+        scenario.phases().get(0),
+        scenario,
+        RankPlacement.whole(scenario.cluster().topology(), scenario.ranks(), false));
+  }
+
+  /**
+   * Whether its rails do the same, and hardly slow each other. A plain tree does so only under the
+   * protocols that leave slack: at full speed, chance meetings at the spines cost it up to 9%.
+   */
+  public boolean keepsRailsApart() {
+    return schedule.onFirstRail().isPresent()
+        && (algorithm != AlgorithmName.TREE
+            || nccl.filter(choice -> choice.protocol() != Protocol.SIMPLE).isPresent());
+  }
+
+  private static CollectiveRequest.Features features(
+      JobPhase phase, Scenario scenario, int ranks, boolean relocated) {
+    WorkloadSpec.Collective spec = (WorkloadSpec.Collective) phase.workload();
+    Topology topology = scenario.cluster().topology();
+    ScaleUpDomain domain =
+        phase.slice().map(ScaleUpDomain.class::cast).orElse(topology.domainOf(0));
+    return new CollectiveRequest.Features(
+        spec.nccl().flatMap(NcclSpec::nvls).isPresent()
+            && topology.gpusPerNode() > 1
+            && !topology.isRouted(),
+        spec.nccl().filter(nccl -> nccl.rules().pxn()).isPresent(),
+        !relocated,
+        spec.sparsity(),
+        scenario.engine().shortcuts(),
+        domain
+            .lattice()
+            .filter(lattice -> !relocated && lattice.isWhole() && lattice.ranks() == ranks),
+        relocated
+            ? List.of()
+            : RingFinder.of(domain, Math.min(ranks, domain.graph().gpus()), topology.isDirect()));
+  }
+
+  /**
+   * One for each NIC of a node, or each ring of a lone domain. With switches one uses every link.
+   */
+  private static int channels(
+      WorkloadSpec.Collective spec,
+      Topology topology,
+      RankPlacement placement,
+      CollectiveRequest.Features features) {
+    int ranks = placement.ranks();
+    if (spec.op().isPointToPoint()) {
+      return topology.isRouted()
+          ? Math.max(PEERS_AT_ONCE, Math.min(ROUTED_PEERS_AT_ONCE, MOST_OPEN_SENDS / ranks))
+          : PEERS_AT_ONCE;
+    }
+    boolean oneDomain = topology.isDirect() || ranks <= placement.width();
+    return spec.channels()
+        .orElse(
+            Math.min(
+                MOST_CHANNELS,
+                oneDomain ? Math.max(1, features.rings().size()) : placement.width()));
+  }
+
+  /** No switch can sum for ranks that are not aligned with nodes. */
+  static CollectivePlan of(JobPhase phase, Scenario scenario, RankPlacement placement) {
+    WorkloadSpec.Collective spec = (WorkloadSpec.Collective) phase.workload();
+    ClusterSpec cluster = scenario.cluster();
+    int ranks = placement.ranks();
+    int width = placement.width();
+    boolean relocated = !placement.aligned();
+    CollectiveRequest.Features features = features(phase, scenario, ranks, relocated);
+    int channels = channels(spec, cluster.topology(), placement, features);
+    CollectiveRequest request =
+        new CollectiveRequest(
+            spec.op(),
+            spec.size().count(),
+            ranks,
+            width,
+            channels,
+            new MachineCosts(cluster, scenario.network(), 0, placement.gpuOf()),
+            cluster.topology(),
+            features);
+    if (spec.extension().isPresent()) {
+      return extended(spec.extension().get(), spec, cluster, request);
+    }
+    Optional<AlgorithmName> given =
+        spec.algorithm()
+            .map(name -> spanning(name, request))
+            .filter(name -> !relocated || Algorithms.obstacle(name, request).isEmpty());
+    given.ifPresent(name -> requireAble(name, request, spec.place()));
+
+    Optional<NcclChoice> choice =
+        spec.nccl()
+            .map(
+                nccl ->
+                    new NcclTuner(cluster, relocated ? spec.withAnyRing() : spec, request)
+                        .choose(given));
+    AlgorithmName algorithm =
+        choice
+            .map(NcclChoice::algorithm)
+            .or(() -> given)
+            .orElseGet(() -> Algorithms.choose(request));
+    Kernel kernel =
+        choice.map(NcclChoice::kernel).orElse(Kernel.ideal(cluster.launchLatency().ps()));
+    Schedule schedule =
+        Algorithms.schedule(
+            algorithm,
+            request.with(
+                choice.map(NcclChoice::emulatedChannels).orElse(channels),
+                new MachineCosts(
+                    cluster, scenario.network(), kernel.near().delayPs(), placement.gpuOf())));
+    if (algorithm == AlgorithmName.SHARP || algorithm == AlgorithmName.SWITCHML) {
+      kernel =
+          kernel.through(
+              spec.aggregation().orElseThrow(),
+              schedule.switchSharers(),
+              scenario.network().mtu().count(),
+              scenario.network().header().count());
+    }
+    return new CollectivePlan(algorithm, Words.of(algorithm), schedule, kernel, choice);
+  }
+
+  /** Under NCCL an extension costs what any algorithm does that is put together from sends. */
+  private static CollectivePlan extended(
+      String name, WorkloadSpec.Collective spec, ClusterSpec cluster, CollectiveRequest request) {
+    Algorithm added = Extensions.part(Extensions.Kind.COLLECTIVE, name, Algorithm.class);
+    Optional<String> obstacle = added.obstacle(request);
+    if (obstacle.isPresent()) {
+      throw new BadInputException(
+          spec.place(), "workload.algorithm: " + name + " " + obstacle.get());
+    }
+    Optional<NcclChoice> choice =
+        spec.nccl().map(nccl -> new NcclTuner(cluster, spec, request).choose(spec.algorithm()));
+    return new CollectivePlan(
+        AlgorithmName.EXTENSION,
+        name,
+        added.schedule(request),
+        choice.map(NcclChoice::kernel).orElse(Kernel.ideal(cluster.launchLatency().ps())),
+        choice);
+  }
+
+  /** The same for an all-to-all of uneven blocks. */
+  CollectivePlan skewed(int ranks, long bytes, Task.Skew skew) {
+    return skew.equals(Task.Skew.NONE)
+        ? this
+        : new CollectivePlan(
+            algorithm, name, new SkewedSchedule(schedule, ranks, bytes, skew), kernel, nccl);
+  }
+
+  /** The two names of NVLS stand for each other, by whether the ranks span nodes. */
+  private static AlgorithmName spanning(AlgorithmName name, CollectiveRequest request) {
+    if (name != AlgorithmName.NVLS && name != AlgorithmName.NVLS_TREE) {
+      return name;
+    }
+    return request.nodes() > 1 && request.op() == Operation.ALL_REDUCE
+        ? AlgorithmName.NVLS_TREE
+        : AlgorithmName.NVLS;
+  }
+
+  private static void requireAble(AlgorithmName name, CollectiveRequest request, String place) {
+    List<AlgorithmName> able = Algorithms.supporting(request.op());
+    Optional<String> why =
+        able.contains(name)
+            ? Algorithms.obstacle(name, request)
+            : Optional.of("cannot carry out " + Words.of(request.op()));
+    if (why.isPresent()) {
+      throw new BadInputException(
+          place,
+          "workload.algorithm: "
+              + Words.of(name)
+              + " "
+              + why.get()
+              + "; use auto, "
+              + able.stream()
+                  .filter(other -> Algorithms.obstacle(other, request).isEmpty())
+                  .map(Words::of)
+                  .collect(Collectors.joining(", ")));
+    }
+  }
+}

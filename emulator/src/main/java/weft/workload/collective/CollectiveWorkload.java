@@ -1,0 +1,207 @@
+package weft.workload.collective;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import weft.program.ProgramSource;
+import weft.program.RankProgram;
+import weft.scenario.spec.JobPhase;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.WorkloadSpec;
+import weft.topology.Topology;
+import weft.trace.Task;
+import weft.workload.algorithm.Algorithms;
+import weft.workload.core.Demand;
+import weft.workload.core.ProgressLog;
+import weft.workload.core.Workload;
+import weft.workload.schedule.CollectiveProgram;
+import weft.workload.schedule.Kernel;
+import weft.workload.schedule.Schedule;
+import weft.workload.schedule.Span;
+import weft.workload.schedule.Step;
+import weft.workload.schedule.Step.Effect;
+
+/** One collective over all GPUs, perhaps repeated. */
+public final class CollectiveWorkload implements Workload {
+  private static final int SAMPLED_RANKS = 64;
+  private static final int SAMPLED_STEPS = 64;
+
+  private final WorkloadSpec.Collective spec;
+  private final Topology topology;
+  private final int ranks;
+  private final IntUnaryOperator gpuOf;
+  private final long repetitions;
+  private final CollectivePlan plan;
+  private final Kernel inSwitch;
+
+  public CollectiveWorkload(
+      JobPhase phase,
+      Scenario scenario,
+      RankPlacement placement,
+      long finishedBefore,
+      Task.Skew skew) {
+    this.spec = (WorkloadSpec.Collective) phase.workload();
+    this.ranks = placement.ranks();
+    this.gpuOf = placement.gpuOf();
+    this.repetitions =
+        spec.repeat().map(count -> Math.max(1, count - finishedBefore)).orElse(Long.MAX_VALUE);
+
+    this.topology = scenario.cluster().topology();
+    this.plan =
+        CollectivePlan.of(phase, scenario, placement).skewed(ranks, spec.size().count(), skew);
+    this.inSwitch =
+        plan.kernel()
+            .inSwitch(spec.aggregation().map(switches -> switches.latency().ps()).orElse(0L));
+  }
+
+  public WorkloadSpec.Collective spec() {
+    return spec;
+  }
+
+  public CollectivePlan plan() {
+    return plan;
+  }
+
+  public CollectiveProgram program(boolean ofSwitch, int mostSteps) {
+    return program(ofSwitch, plan.schedule().cutTo(mostSteps));
+  }
+
+  /**
+   * The programs by which each node's first GPU stands for its mates, in the journal too; empty
+   * unless every rail does the same.
+   */
+  public Optional<ProgramSource> onFirstRail(ProgressLog progress) {
+    return plan.schedule()
+        .onFirstRail()
+        .map(
+            schedule ->
+                device -> {
+                  if (device >= topology.gpus()) {
+                    return Optional.of(program(true, schedule));
+                  }
+                  CollectiveProgram program = program(false, schedule);
+                  topology.nodeMates(device).forEach(rank -> follow(program, rank, progress));
+                  return Optional.of(program);
+                });
+  }
+
+  @Override
+  public RankProgram programFor(int rank, ProgressLog progress) {
+    CollectiveProgram program = program(false, Integer.MAX_VALUE);
+    follow(program, rank, progress);
+    return program;
+  }
+
+  @Override
+  public Optional<RankProgram> programForSwitch(int device) {
+    return Algorithms.isInNetwork(plan.algorithm())
+        ? Optional.of(program(true, Integer.MAX_VALUE))
+        : Optional.empty();
+  }
+
+  @Override
+  public Demand demand() {
+    Schedule schedule = plan.schedule();
+    long[] sampled = Demand.spread(ranks, SAMPLED_RANKS);
+    long[] steps = Demand.spread(schedule.steps(), SAMPLED_STEPS);
+    double weight = (double) ranks / sampled.length * schedule.steps() / Math.max(1, steps.length);
+    List<Demand.SampledMessage> messages = new ArrayList<>();
+    for (long rank : sampled) {
+      for (int channel = 0; channel < schedule.channels(); channel++) {
+        for (long step : steps) {
+          bytesByPeer((int) rank, channel, (int) step)
+              .forEach(
+                  (peer, bytes) ->
+                      messages.add(
+                          Demand.SampledMessage.of(
+                              topology,
+                              gpuOf.applyAsInt((int) rank),
+                              peer < ranks ? gpuOf.applyAsInt(peer) : peer,
+                              bytes,
+                              weight)));
+        }
+      }
+    }
+    double channels = (double) ranks * schedule.channels();
+    double sent = messages.stream().mapToDouble(Demand.SampledMessage::weight).sum();
+    return new Demand(
+        messages,
+        Math.max(0, channels * schedule.steps() - sent),
+        schedule.relayDepth() > 0 ? channels + sent : 2 * channels,
+        schedule.relayDepth() > 0
+            ? Optional.of(
+                new Demand.Stream(
+                    schedule.streamBytes(),
+                    schedule.relayDepth(),
+                    schedule.fabricDepth(),
+                    plan.kernel()))
+            : Optional.empty(),
+        spec.repeat().map(Long::doubleValue).orElse(Double.POSITIVE_INFINITY));
+  }
+
+  /** How long a middle rank's busiest lane takes to fetch all that it sends, in one repetition. */
+  public double kernelBusyPs() {
+    Schedule schedule = plan.schedule();
+    long[] steps = Demand.spread(schedule.steps(), SAMPLED_STEPS);
+    long mostBytes =
+        IntStream.range(0, schedule.channels())
+            .mapToLong(
+                channel ->
+                    LongStream.of(steps)
+                        .flatMap(
+                            step ->
+                                bytesByPeer(ranks / 2, channel, (int) step).values().stream()
+                                    .mapToLong(Long::longValue))
+                        .sum())
+            .max()
+            .orElse(0);
+    return mostBytes
+        * plan.kernel().channelPsPerByte()
+        * schedule.steps()
+        / Math.max(1, steps.length);
+  }
+
+  private CollectiveProgram program(boolean ofSwitch, Schedule schedule) {
+    return new CollectiveProgram(
+        schedule,
+        ofSwitch ? inSwitch : plan.kernel(),
+        repetitions,
+        ofSwitch ? 0 : spec.compute().ps());
+  }
+
+  private static void follow(CollectiveProgram program, int rank, ProgressLog progress) {
+    progress.follow(
+        () ->
+            new ProgressLog.RankRow(
+                rank, program.done(), program.finished(), program.finishedPs()));
+  }
+
+  private Map<Integer, Long> bytesByPeer(int rank, int channel, int step) {
+    Map<Integer, Long> sent = new LinkedHashMap<>();
+    double density = plan.schedule().density(step);
+    plan.schedule()
+        .describe(
+            rank,
+            channel,
+            step,
+            new Step() {
+              @Override
+              public void send(int peer, int peerChannel, Span span) {
+                if (span.bytes() > 0) {
+                  sent.merge(peer, (long) Math.ceil(span.bytes() * density), Long::sum);
+                }
+              }
+
+              @Override
+              public void receive(int peer, Span span, Effect effect) {
+                // Its sender counts it.
+              }
+            });
+    return sent;
+  }
+}

@@ -1,0 +1,20 @@
+package weft.workload.collective;
+
+import java.util.function.IntUnaryOperator;
+import weft.topology.Topology;
+
+/**
+ * Where the ranks of one collective sit.
+ *
+ * @param width those that share a node
+ * @param aligned whether they are consecutive GPUs from the beginning of a node, so that its
+ *     switches and rings can serve them
+ * @param gpuOf the GPU of a rank, for latencies and hops
+ */
+public record RankPlacement(int ranks, int width, boolean aligned, IntUnaryOperator gpuOf) {
+  /** On the first GPUs or, {@code relocated}, on any. */
+  public static RankPlacement whole(Topology topology, int ranks, boolean relocated) {
+    return new RankPlacement(
+        ranks, topology.gpusPerNode(), !relocated, IntUnaryOperator.identity());
+  }
+}

@@ -1,0 +1,179 @@
+package weft.workload.core;
+
+import java.util.Optional;
+import java.util.function.IntUnaryOperator;
+import weft.scenario.spec.ClusterSpec;
+import weft.scenario.spec.CongestionSpec;
+import weft.scenario.spec.NetworkSpec;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.WorkloadSpec;
+import weft.topology.Medium;
+import weft.topology.Topology;
+import weft.transport.ChunkSizes;
+import weft.workload.schedule.Kernel;
+import weft.workload.schedule.MachineCosts;
+
+/** {@code chunk = auto}: the largest chunks whose results stay close to those of single packets. */
+public final class ChunkChoice {
+  private static final int LARGEST_BYTES = 16 << 20;
+
+  /**
+   * Chunks in the backlog at which a sender is stopped, so that the threshold keeps its meaning.
+   */
+  private static final int CHUNKS_PER_BUFFER = 2;
+
+  private static final int CHUNKS_PER_DELICATE_BUFFER = 8;
+  private static final int CHUNKS_PER_MARKING_RANGE = 12;
+  private static final int CHUNKS_PER_WINDOW = 16;
+
+  /** Turns that a message gets, so that competing ones share a link and do not merely queue. */
+  private static final int CHUNKS_PER_MESSAGE = 8;
+
+  /** A flow's own time is a result, while of a collective's messages only the last counts. */
+  private static final int CHUNKS_PER_FLOW = 32;
+
+  /** Collectives do not collide on NVLink, where no hash picks the path. */
+  private static final int NVLINK_CHUNKS_PER_MESSAGE = 2;
+
+  /**
+   * The waits of a stream's pieces, over all the GPUs that relay them, may take this share of the
+   * run.
+   */
+  private static final double RELAY_WAIT_SHARE = 0.1;
+
+  /** At a busy link a piece waits, as measured, about this much of a turn of all streams. */
+  private static final double TURNS_WAITED = 1.0 / 3;
+
+  /** Within one node a run is cheap, however fine its pieces. */
+  private static final int PIECES_IN_A_NODE = 32;
+
+  private static final int FEWEST_PIECES = 8;
+  private static final double FORWARDED_HOPS = 1.25;
+
+  private ChunkChoice() {}
+
+  public static ChunkSizes choose(
+      Scenario scenario, WorkloadSpec workload, Demand demand, int ranks) {
+    NetworkSpec network = scenario.network();
+    long packetBytes = network.mtu().count();
+    boolean flows = workload instanceof WorkloadSpec.Flows;
+    double boundBytes = fabricBoundBytes(scenario, flows);
+    double fabricBytes = boundBytes;
+    if (demand.bytes(Medium.FABRIC) > 0) {
+      fabricBytes =
+          Math.min(
+              fabricBytes,
+              demand.typicalMessageBytes(Medium.FABRIC)
+                  / (flows ? CHUNKS_PER_FLOW : CHUNKS_PER_MESSAGE));
+    }
+    double nvlinkBytes =
+        demand.typicalMessageBytes(Medium.NVLINK)
+            / (flows ? CHUNKS_PER_FLOW : NVLINK_CHUNKS_PER_MESSAGE);
+    if (demand.stream().isPresent()) {
+      Demand.Stream stream = demand.stream().get();
+      fabricBytes =
+          demand.bytes(Medium.FABRIC) > 0
+              ? Math.min(boundBytes, stream.bytes() / fewestPieces(scenario, demand, stream, ranks))
+              : (double) stream.bytes() / PIECES_IN_A_NODE;
+      // A stream's pieces follow the fabric's chunk, and each fits in one of these.
+      nvlinkBytes =
+          fabricBytes
+              * Math.max(
+                  1, 8 * demand.typicalMessageBytes(Medium.NVLINK) / Math.max(1, stream.bytes()));
+    }
+    if (isForwarded(scenario.cluster().topology(), workload, demand)) {
+      nvlinkBytes = Math.min(nvlinkBytes, forwardedBoundBytes(scenario.cluster(), demand));
+      fabricBytes =
+          demand.bytes(Medium.FABRIC) > 0 ? fabricBytes : Math.min(fabricBytes, nvlinkBytes);
+    }
+    Optional<Integer> fabricGiven = network.chunk().map(size -> (int) size.count());
+    return new ChunkSizes(
+        fabricGiven.orElse(wholePackets(fabricBytes, packetBytes)),
+        network
+            .nvlinkChunk()
+            .map(size -> (int) size.count())
+            .or(() -> fabricGiven)
+            .orElse(wholePackets(nvlinkBytes, packetBytes)));
+  }
+
+  /**
+   * What the fabric's own thresholds and control loops allow. Faults have no say, so a baseline has
+   * the same chunks.
+   */
+  private static double fabricBoundBytes(Scenario scenario, boolean flows) {
+    NetworkSpec network = scenario.network();
+    ClusterSpec cluster = scenario.cluster();
+    long limitBytes = network.buffers().typicalLimitBytes();
+    // Routing by the chunk makes short queues everywhere, which a limit under a link's round trip
+    // turns into idle links.
+    boolean tight =
+        limitBytes
+            < cluster
+                .linkSpeed()
+                .bytesIn(2 * (cluster.linkLatency().ps() + cluster.switchLatency().ps()));
+    boolean delicate =
+        network.flowControl() == NetworkSpec.FlowControlMode.NONE
+            || (network.routing() != NetworkSpec.RoutingMode.ECMP && (flows || tight));
+    double bytes =
+        (double) limitBytes / (delicate ? CHUNKS_PER_DELICATE_BUFFER : CHUNKS_PER_BUFFER);
+    if (network.congestion() instanceof CongestionSpec.Dcqcn dcqcn) {
+      return Math.min(
+          bytes,
+          (double) dcqcn.markAllFrom().count()
+              / CHUNKS_PER_MARKING_RANGE
+              / (flows ? CHUNKS_PER_FLOW / CHUNKS_PER_MESSAGE : 1));
+    }
+    double pipeBytes = (double) cluster.linkSpeed().bytesIn(cluster.longestRoundTripPs());
+    return network.congestion() instanceof CongestionSpec.Off
+        ? bytes
+        : Math.min(bytes, pipeBytes / CHUNKS_PER_WINDOW);
+  }
+
+  /** Whether much of the scale-up traffic meets other traffic on its way, or a root's does. */
+  private static boolean isForwarded(Topology topology, WorkloadSpec workload, Demand demand) {
+    boolean scatters =
+        topology.isDirect()
+            && workload instanceof WorkloadSpec.Collective collective
+            && collective.op().hasRoot();
+    return scatters
+        || (topology.isRouted()
+            && demand.sum(Medium.NVLINK, sample -> (double) sample.bytes() * sample.hops())
+                > FORWARDED_HOPS * demand.bytes(Medium.NVLINK));
+  }
+
+  /** As in a fabric. A node's switches need less, as a message is cut for each of them anyway. */
+  private static double forwardedBoundBytes(ClusterSpec cluster, Demand demand) {
+    return Math.min(
+        (double) cluster.nvlink().orElseThrow().buffer().count() / CHUNKS_PER_BUFFER,
+        demand.typicalMessageBytes(Medium.NVLINK)
+            / (cluster.topology().isDirect() ? CHUNKS_PER_MESSAGE : 1));
+  }
+
+  /** Where latency sets the time, links are mostly idle and a few large pieces do. */
+  private static double fewestPieces(
+      Scenario scenario, Demand demand, Demand.Stream stream, int ranks) {
+    MachineCosts costs =
+        new MachineCosts(scenario.cluster(), scenario.network(), 0, IntUnaryOperator.identity());
+    Kernel kernel = stream.kernel();
+    int nearDepth = stream.depth() - stream.fabricDepth();
+    double nicPs = demand.bytes(Medium.FABRIC) / ranks * costs.nicPsPerByte();
+    double nvlinkPs = demand.bytes(Medium.NVLINK) / ranks * costs.nvlinkPsPerByte();
+    double latencyPs =
+        nearDepth * (costs.latencyPs(0, 1) + kernel.near().delayPs())
+            + stream.fabricDepth() * (costs.latencyPs(0, ranks - 1) + kernel.far().delayPs());
+    double runPs =
+        latencyPs + Math.max(Math.max(nicPs, nvlinkPs), stream.bytes() * kernel.channelPsPerByte());
+    // A link is busy for its share of the run, and a turn is its time over the pieces.
+    double waitsPs =
+        TURNS_WAITED
+            * (stream.fabricDepth() * nicPs * nicPs + nearDepth * nvlinkPs * nvlinkPs)
+            / runPs;
+    return Math.max(FEWEST_PIECES, waitsPs / (RELAY_WAIT_SHARE * runPs));
+  }
+
+  /** Rounds down to a power of two of packets, and at least one. */
+  private static int wholePackets(double bytes, long packetBytes) {
+    long packets = (long) (Math.min(bytes, LARGEST_BYTES) / packetBytes);
+    return (int) (Math.max(1, Long.highestOneBit(packets)) * packetBytes);
+  }
+}

@@ -1,0 +1,101 @@
+package weft.workload.nccl;
+
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import weft.input.BadInputException;
+import weft.input.Words;
+import weft.scenario.spec.AlgorithmName;
+import weft.scenario.spec.ClusterSpec;
+import weft.scenario.spec.NcclSpec;
+import weft.scenario.spec.Protocol;
+import weft.scenario.spec.WorkloadSpec;
+import weft.traffic.Operation;
+import weft.workload.algorithm.Algorithms;
+import weft.workload.schedule.CollectiveRequest;
+
+/**
+ * Picks an algorithm and a protocol as NCCL does: of all that are allowed, the one expected first.
+ */
+public final class NcclTuner {
+  private final NcclSpec nccl;
+  private final WorkloadSpec.Collective spec;
+  private final CollectiveRequest request;
+  private final NcclKernels kernels;
+
+  public NcclTuner(ClusterSpec cluster, WorkloadSpec.Collective spec, CollectiveRequest request) {
+    this.nccl = spec.nccl().orElseThrow();
+    this.spec = spec;
+    this.request = request;
+    this.kernels = new NcclKernels(cluster, nccl, request, spec.channels());
+  }
+
+  /** The choice, with the algorithm if it is given. No result is taken from the estimates. */
+  public NcclChoice choose(Optional<AlgorithmName> given) {
+    if (request.op().isPointToPoint() || given.filter(Algorithms::isComposed).isPresent()) {
+      return kernels.of(given.orElse(AlgorithmName.RING), kernels.sendProtocol());
+    }
+    return given
+        .map(Stream::of)
+        .orElseGet(this::allowed)
+        .flatMap(
+            algorithm ->
+                protocols(algorithm, given.isPresent())
+                    .map(protocol -> kernels.of(algorithm, protocol)))
+        .min(
+            Comparator.comparingDouble(this::estimate)
+                .thenComparing(NcclChoice::algorithm)
+                .thenComparing(NcclChoice::protocol))
+        .orElseThrow(
+            () ->
+                new BadInputException(
+                    spec.place(),
+                    "NCCL_ALGO, NCCL_PROTO and the other NCCL settings leave no way to run "
+                        + Words.of(request.op())
+                        + " on this cluster; allow Ring"));
+  }
+
+  private Stream<AlgorithmName> allowed() {
+    boolean oneNode = request.nodes() == 1;
+    Set<AlgorithmName> able =
+        nccl.rules().algorithms().stream()
+            .filter(
+                name ->
+                    Algorithms.supporting(request.op()).contains(name)
+                        && Algorithms.obstacle(name, request).isEmpty())
+            .filter(
+                name ->
+                    switch (name) {
+                      case TREE -> request.op() == Operation.ALL_REDUCE;
+                      case NVLS -> request.ranks() > 2;
+                      case NVLS_TREE -> !oneNode && request.width() > 2;
+                      case SHARP -> !oneNode;
+                      default -> true;
+                    })
+            .collect(Collectors.toCollection(TreeSet::new));
+    // Within a node a tree is a chain, which NCCL rates below the ring.
+    if (oneNode && able.contains(AlgorithmName.RING)) {
+      able.remove(AlgorithmName.TREE);
+    }
+    return able.stream();
+  }
+
+  private Stream<Protocol> protocols(AlgorithmName algorithm, boolean forced) {
+    Set<Protocol> allowed = nccl.rules().protocols();
+    return Algorithms.isInNetwork(algorithm)
+        ? Stream.of(Protocol.SIMPLE).filter(simple -> forced || allowed.contains(simple))
+        : allowed.stream();
+  }
+
+  private double estimate(NcclChoice choice) {
+    if (request.ranks() == 1) {
+      return 0;
+    }
+    return request.nodes() == 1
+        ? NodeEstimate.micros(nccl.generation(), request, choice.algorithm(), choice.protocol())
+        : FabricEstimate.picos(request, choice);
+  }
+}

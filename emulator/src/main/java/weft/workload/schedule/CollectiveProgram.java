@@ -1,0 +1,201 @@
+package weft.workload.schedule;
+
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import weft.program.Rank;
+import weft.program.RankProgram;
+
+/**
+ * Runs a schedule on one GPU or switch, a number of times. Repetitions follow each other without a
+ * barrier.
+ */
+public final class CollectiveProgram implements RankProgram {
+
+  private final Schedule schedule;
+  private final long repetitions;
+  private final long computePs;
+  private final Kernel kernel;
+  private Channel[] channels = {};
+
+  /** Data that came before its step began. A fast peer does not wait for this rank. */
+  private final Long2ObjectOpenHashMap<EarlyData> early = new Long2ObjectOpenHashMap<>(2);
+
+  private int busyChannels;
+  private long finished;
+  private long finishedPs;
+
+  /** What one source has sent for a step so far, and the same for the source before. */
+  private static final class EarlyData {
+    final int src;
+    final @Nullable EarlyData other;
+    long bytes;
+    long tailPs;
+
+    EarlyData(int src, @Nullable EarlyData other) {
+      this.src = src;
+      this.other = other;
+    }
+  }
+
+  public CollectiveProgram(Schedule schedule, Kernel kernel, long repetitions, long computePs) {
+    this.computePs = computePs;
+    this.schedule = schedule;
+    this.repetitions = repetitions;
+    this.kernel = kernel;
+  }
+
+  /** The repetitions that this rank has finished. */
+  public long finished() {
+    return finished;
+  }
+
+  /** When it finished the last of them. */
+  public long finishedPs() {
+    return finishedPs;
+  }
+
+  @Override
+  public boolean done() {
+    return finished == repetitions;
+  }
+
+  @Override
+  public void onStart(Rank rank) {
+    channels = new Channel[schedule.channelsOf(rank.id())];
+    int pieces = kernel.pieces(schedule.streamBytes(), rank.chunkBytes());
+    Arrays.setAll(
+        channels,
+        index ->
+            schedule.relayDepth() > 0
+                ? new RelayChannel(rank, kernel, index, pieces)
+                : new Channel(rank, kernel, index));
+    for (Channel channel : channels) {
+      int returning = schedule.returningChannel(rank.id(), channel.index);
+      if (returning != Schedule.NO_CHANNEL) {
+        ((RelayChannel) channel)
+            .limitBy((RelayChannel) channels[returning], schedule.streamBytes());
+      }
+    }
+    rank.wakeAt(rank.nowPs() + compute(rank) + kernel.launchPs(), WakeTokens.LAUNCH);
+  }
+
+  @Override
+  public void onWake(Rank rank, long token) {
+    int reason = WakeTokens.reason(token);
+    switch (reason) {
+      case WakeTokens.LAUNCH -> launch();
+      case WakeTokens.FINISH -> finishRepetition(rank);
+      case WakeTokens.STEP_END -> endStep(channels[WakeTokens.channel(token)]);
+      default ->
+          ((RelayChannel) channels[WakeTokens.channel(token)])
+              .onUsable(reason == WakeTokens.NEAR, WakeTokens.pieces(token));
+    }
+  }
+
+  @Override
+  public void onData(Rank rank, int src, long tag, long bytes, long tailPs) {
+    Channel channel = channels[MessageTags.receivingChannel(tag)];
+    if (channel.running && channel.tag() == MessageTags.atReceiver(tag)) {
+      channel.onData(src, bytes, tailPs);
+      endIfSettled(channel);
+      return;
+    }
+    EarlyData head = early.get(MessageTags.atReceiver(tag));
+    EarlyData entry = head;
+    // Only a relay tells its sources apart, and it has few. Any other tells the media apart.
+    while (entry != null
+        && (channel instanceof RelayChannel
+            ? entry.src != src
+            : rank.isNear(entry.src) != rank.isNear(src))) {
+      entry = entry.other;
+    }
+    if (entry == null) {
+      entry = new EarlyData(src, head);
+      early.put(MessageTags.atReceiver(tag), entry);
+    }
+    entry.bytes += bytes;
+    entry.tailPs = Math.max(entry.tailPs, tailPs);
+  }
+
+  @Override
+  public void onSent(Rank rank, long tag, long tailPs) {
+    Channel channel = channels[MessageTags.sendingChannel(tag)];
+    channel.onSent(tailPs);
+    endIfSettled(channel);
+  }
+
+  private void launch() {
+    busyChannels = channels.length;
+    for (Channel channel : channels) {
+      channel.restart(finished);
+    }
+    for (Channel channel : channels) {
+      advance(channel);
+    }
+  }
+
+  private void endStep(Channel channel) {
+    channel.running = false;
+    channel.step++;
+    // Progress in one lane may let the next go on, and that one the next.
+    for (int index = channel.index; index < channels.length && mayMove(index, channel); index++) {
+      advance(channels[index]);
+    }
+  }
+
+  private boolean mayMove(int index, Channel woken) {
+    return index == woken.index
+        || (!channels[index].running && channels[index].step < schedule.steps());
+  }
+
+  /** Begins the lane's steps, up to one that takes time or has to wait for the lane before. */
+  private void advance(Channel channel) {
+    for (; channel.step < schedule.steps(); channel.step++) {
+      int awaited = schedule.stepsAwaited(channel.index, channel.step);
+      if (awaited > 0 && channel.index > 0 && channels[channel.index - 1].step < awaited) {
+        return;
+      }
+      channel.begin(schedule);
+      for (EarlyData entry = early.isEmpty() ? null : early.remove(channel.tag());
+          entry != null;
+          entry = entry.other) {
+        channel.onData(entry.src, entry.bytes, entry.tailPs);
+      }
+      if (!channel.settled() || channel.endPs() > channel.rank.nowPs()) {
+        endIfSettled(channel);
+        return;
+      }
+      channel.running = false;
+    }
+    if (--busyChannels > 0) {
+      return;
+    }
+    if (kernel.finishPs() == 0) {
+      finishRepetition(channel.rank);
+    } else {
+      channel.rank.wakeAt(channel.rank.nowPs() + kernel.finishPs(), WakeTokens.FINISH);
+    }
+  }
+
+  private void finishRepetition(Rank rank) {
+    finished++;
+    finishedPs = rank.nowPs();
+    if (!done()) {
+      // A lone rank with no launch latency must still let the clock move.
+      long leastPs = finishedPs < finished ? 1 : 0;
+      rank.wakeAt(
+          finishedPs + Math.max(compute(rank) + kernel.launchPs(), leastPs), WakeTokens.LAUNCH);
+    }
+  }
+
+  private long compute(Rank rank) {
+    return computePs == 0 ? 0 : rank.compute(computePs);
+  }
+
+  private static void endIfSettled(Channel channel) {
+    if (channel.settled()) {
+      channel.rank.wakeAt(channel.endPs(), WakeTokens.of(WakeTokens.STEP_END, channel.index, 0));
+    }
+  }
+}

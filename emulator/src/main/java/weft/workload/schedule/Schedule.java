@@ -1,0 +1,89 @@
+package weft.workload.schedule;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A collective, for all ranks. A rank runs its lanes side by side, and the steps of a lane in
+ * order. Steps are worked out when asked for: a ring over 100,000 ranks has 2 * 10^10 of them.
+ */
+public interface Schedule {
+  int NO_CHANNEL = -1;
+
+  /** The lanes of a GPU. */
+  int channels();
+
+  /** The lanes of a GPU, or of a switch that takes part. */
+  default int channelsOf(int rank) {
+    return channels();
+  }
+
+  /** The steps in each lane. A rank may have nothing to do in some. */
+  int steps();
+
+  void describe(int rank, int channel, int step, Step into);
+
+  /**
+   * If every step sends the same along the same links: the steps in which data crosses a node. Else
+   * 0.
+   */
+  default int periodSteps() {
+    return 0;
+  }
+
+  /** Its first steps alone, if it has a period; else all of it. */
+  default Schedule cutTo(int mostSteps) {
+    return this;
+  }
+
+  /** How many steps the lane before must have finished for this step to begin. */
+  default int stepsAwaited(int channel, int step) {
+    return 0;
+  }
+
+  /**
+   * How many GPUs in a row pass the data on as it arrives. If any do, every step is such a relay:
+   * it sends as far as it has received, without waiting for the whole.
+   */
+  default int relayDepth() {
+    return 0;
+  }
+
+  /** How many of those share their NIC with other streams. */
+  default int fabricDepth() {
+    return 0;
+  }
+
+  /** The size of the messages by which relays keep pace with each other. */
+  default long streamBytes() {
+    return 0;
+  }
+
+  /** The lane by which the sums come back of what this lane sends to a fabric switch. */
+  default int returningChannel(int rank, int channel) {
+    return NO_CHANNEL;
+  }
+
+  /** The most trees that share the slots of one fabric switch. */
+  default int switchSharers() {
+    return 1;
+  }
+
+  /** The share of each span of this step that is not zero, and so is sent. */
+  default double density(int step) {
+    return 1;
+  }
+
+  /** The bytes that a rank ends with in a reduce-scatter, and starts with in an all-gather. */
+  default List<Span> share(int rank) {
+    return List.of();
+  }
+
+  /**
+   * If every rail does the same: the schedule by which the first GPU of each node does its part
+   * alone.
+   */
+  default Optional<Schedule> onFirstRail() {
+    return Optional.empty();
+  }
+}

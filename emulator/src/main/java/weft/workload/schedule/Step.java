@@ -1,0 +1,25 @@
+package weft.workload.schedule;
+
+/**
+ * Receives the description of one step of one rank. A step's sends begin when it does, and it ends
+ * when they have left and its receives have arrived. A send meets the receive in the same step of
+ * the peer's lane. Empty spans are ignored, and those from one peer must follow each other.
+ */
+public interface Step {
+  /** Stands for the lane that the step itself is in. */
+  int SAME_CHANNEL = -1;
+
+  /** What a receive does to the bytes that are there. */
+  enum Effect {
+    REDUCE,
+    COPY
+  }
+
+  void send(int peer, int peerChannel, Span span);
+
+  void receive(int peer, Span span, Effect effect);
+
+  default void send(int peer, Span span) {
+    send(peer, SAME_CHANNEL, span);
+  }
+}

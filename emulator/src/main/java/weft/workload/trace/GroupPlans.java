@@ -1,0 +1,102 @@
+package weft.workload.trace;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import weft.scenario.spec.JobPhase;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.WorkloadSpec;
+import weft.topology.Topology;
+import weft.trace.RankGroup;
+import weft.trace.Task;
+import weft.transport.ChunkSizes;
+import weft.units.Bytes;
+import weft.workload.collective.CollectiveWorkload;
+import weft.workload.collective.RankPlacement;
+import weft.workload.core.ChunkChoice;
+import weft.workload.core.Demand;
+
+/** The plans of a trace's collectives. Groups that sit alike share one. */
+final class GroupPlans {
+  private final Scenario scenario;
+  private final Topology topology;
+  private final WorkloadSpec.Recorded spec;
+  private final boolean relocated;
+  private final Map<Key, Plan> plans = new ConcurrentHashMap<>();
+
+  /** One collective, with the chunks that it would have alone. */
+  record Plan(
+      CollectiveWorkload workload, Demand demand, ChunkSizes chunks, double chunkHops, int steps) {
+    /** The same, but a ring stops after so many steps. */
+    Plan cutTo(int someSteps) {
+      return new Plan(workload, demand, chunks, chunkHops, someSteps);
+    }
+  }
+
+  /** {@code first} is the group's first GPU, or for groups in rows only its place in its node. */
+  private record Key(Task.Collective collective, int first) {}
+
+  GroupPlans(Scenario scenario, WorkloadSpec.Recorded spec, boolean relocated) {
+    this.scenario = scenario;
+    this.topology = scenario.cluster().topology();
+    this.spec = spec;
+    this.relocated = relocated;
+  }
+
+  /** That of the group which this rank is in. */
+  Plan of(Task.Collective collective, int rank) {
+    RankGroup group = spec.trace().groups().get(collective.group());
+    int first = group.member(rank, 0);
+    // All members must plan alike, and so must every shard, whichever group it meets first.
+    int typical =
+        group.stride() == 0 || topology.isDirect() ? first : first % topology.gpusPerNode();
+    return plans.computeIfAbsent(
+        new Key(collective, typical),
+        key ->
+            plan(
+                collective,
+                group.size(),
+                position ->
+                    Math.min(
+                        topology.gpus() - 1, group.member(first, position) - first + typical)));
+  }
+
+  private Plan plan(Task.Collective collective, int size, IntUnaryOperator gpuOf) {
+    IntUnaryOperator nodeOf = position -> topology.nodeOf(gpuOf.applyAsInt(position));
+    int inFirstNode =
+        (int)
+            IntStream.range(0, size)
+                .takeWhile(position -> nodeOf.applyAsInt(position) == nodeOf.applyAsInt(0))
+                .count();
+    boolean even =
+        IntStream.range(1, size)
+            .allMatch(
+                position ->
+                    (nodeOf.applyAsInt(position) == nodeOf.applyAsInt(position - 1))
+                        == (position % inFirstNode > 0));
+    int first = gpuOf.applyAsInt(0);
+    boolean aligned =
+        !relocated
+            && first % (topology.isDirect() ? topology.gpus() : topology.gpusPerNode()) == 0
+            && IntStream.range(0, size)
+                .allMatch(position -> gpuOf.applyAsInt(position) == first + position);
+    WorkloadSpec.Collective one =
+        spec.template().followedBy(collective.op(), new Bytes(Math.max(1, collective.bytes())), 1);
+    CollectiveWorkload workload =
+        new CollectiveWorkload(
+            new JobPhase(one, topology.slice()),
+            scenario,
+            new RankPlacement(
+                size,
+                even ? inFirstNode : 1,
+                aligned,
+                position -> gpuOf.applyAsInt(Math.min(position, size - 1))),
+            0,
+            collective.skew());
+    Demand demand = workload.demand();
+    ChunkSizes chunks = ChunkChoice.choose(scenario, one, demand, size);
+    return new Plan(
+        workload, demand, chunks, demand.chunkHops(topology, chunks), Integer.MAX_VALUE);
+  }
+}

@@ -1,0 +1,52 @@
+package weft.workload.trace;
+
+import weft.program.Rank;
+import weft.program.RankProgram;
+import weft.trace.Task;
+
+/** An NVSwitch under a trace. It joins a collective when the first chunk of it comes. */
+final class ReducingSwitchProgram implements RankProgram {
+  private final TraceWorkload workload;
+  private final RunningCollectives collectives;
+
+  ReducingSwitchProgram(TraceWorkload workload, RunningCollectives collectives) {
+    this.workload = workload;
+    this.collectives = collectives;
+  }
+
+  @Override
+  public void onStart(Rank rank) {
+    // It has nothing of its own to do.
+  }
+
+  @Override
+  public void onData(Rank rank, int src, long tag, long bytes, long tailPs) {
+    int number = RunningCollectives.numberIn(tag);
+    if (!collectives.isRunning(number)) {
+      Task.Collective collective = workload.trace().collectives().get(number);
+      collectives.start(
+          rank,
+          number,
+          workload.trace().groups().get(collective.group()),
+          src,
+          workload.planOf(collective, src),
+          () -> {});
+    }
+    collectives.onData(src, tag, bytes, tailPs);
+  }
+
+  @Override
+  public void onSent(Rank rank, long tag, long tailPs) {
+    collectives.onSent(tag, tailPs);
+  }
+
+  @Override
+  public void onWake(Rank rank, long token) {
+    collectives.onWake(token);
+  }
+
+  @Override
+  public boolean done() {
+    return false;
+  }
+}

@@ -1,0 +1,187 @@
+package weft.workload.trace;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import weft.program.Encoding;
+import weft.program.OutgoingMessage;
+import weft.program.Rank;
+import weft.program.RankProgram;
+import weft.topology.Topology;
+import weft.trace.RankGroup;
+import weft.transport.ChunkSizes;
+import weft.workload.core.Carrier;
+
+/**
+ * The collectives of a trace that are under way on one GPU or switch. Each runs as it would alone,
+ * and sees its group as all that there is. Its number rides in its tags, and its slot in its
+ * tokens.
+ */
+final class RunningCollectives {
+
+  private static final int NUMBER_SHIFT = 40;
+
+  private final Topology topology;
+  private final List<@Nullable RunningCollective> bySlot = new ArrayList<>();
+  private final Map<Integer, RunningCollective> byNumber = new HashMap<>();
+  private final Map<Integer, List<Arrival>> early = new HashMap<>();
+
+  private record Arrival(int src, long tag, long bytes, long tailPs) {}
+
+  RunningCollectives(Topology topology) {
+    this.topology = topology;
+  }
+
+  static int numberIn(long tag) {
+    return (int) (tag >>> NUMBER_SHIFT);
+  }
+
+  boolean isRunning(int number) {
+    return byNumber.containsKey(number);
+  }
+
+  /**
+   * {@code member} is any rank of the group. {@code onDone} is called when the collective is over.
+   */
+  void start(
+      Rank real, int number, RankGroup group, int member, GroupPlans.Plan plan, Runnable onDone) {
+    if (!bySlot.contains(null)) {
+      bySlot.add(null);
+    }
+    RunningCollective call =
+        new RunningCollective(real, number, bySlot.indexOf(null), group, member, plan, onDone);
+    bySlot.set(call.slot, call);
+    byNumber.put(number, call);
+    call.program.onStart(call);
+    Objects.requireNonNullElse(early.remove(number), List.<Arrival>of())
+        .forEach(each -> onData(each.src, each.tag, each.bytes, each.tailPs));
+  }
+
+  void onData(int src, long tag, long bytes, long tailPs) {
+    RunningCollective call = byNumber.get(numberIn(tag));
+    if (call == null) {
+      early
+          .computeIfAbsent(numberIn(tag), number -> new ArrayList<>())
+          .add(new Arrival(src, tag, bytes, tailPs));
+    } else {
+      call.program.onData(call, call.inGroup(src), tag ^ call.tagBits, bytes, tailPs);
+    }
+  }
+
+  void onSent(long tag, long tailPs) {
+    RunningCollective call = Objects.requireNonNull(byNumber.get(numberIn(tag)));
+    call.program.onSent(call, tag ^ call.tagBits, tailPs);
+  }
+
+  void onWake(long token) {
+    RunningCollective call =
+        Objects.requireNonNull(bySlot.get((int) (token >>> Carrier.TOKEN_SHIFT) - 1));
+    call.program.onWake(call, token ^ call.tokenBits);
+    if (call.program.done()) {
+      bySlot.set(call.slot, null);
+      byNumber.remove(call.number);
+      call.onDone.run();
+    }
+  }
+
+  /** One collective's view of its device. */
+  private final class RunningCollective implements Rank {
+    final int number;
+    final int slot;
+    final long tagBits;
+    final long tokenBits;
+    final RankProgram program;
+    final Runnable onDone;
+    private final Rank real;
+    private final RankGroup group;
+    private final int member;
+    private final ChunkSizes chunks;
+    private final int id;
+
+    /** How far the group's NVSwitches lie beyond those of the first nodes, which its plan names. */
+    private final int switchOffset;
+
+    RunningCollective(
+        Rank real,
+        int number,
+        int slot,
+        RankGroup group,
+        int member,
+        GroupPlans.Plan plan,
+        Runnable onDone) {
+      this.real = real;
+      this.number = number;
+      this.slot = slot;
+      this.group = group;
+      this.member = member;
+      this.onDone = onDone;
+      this.chunks = plan.chunks();
+      tagBits = (long) number << NUMBER_SHIFT;
+      tokenBits = (slot + 1L) << Carrier.TOKEN_SHIFT;
+      switchOffset = topology.nodeOf(group.member(member, 0)) * topology.nvSwitchesPerNode();
+      id = inGroup(real.id());
+      program = plan.workload().program(real.id() >= topology.gpus(), plan.steps());
+    }
+
+    int inGroup(int device) {
+      return device < topology.gpus() ? group.positionOf(device) : device - switchOffset;
+    }
+
+    private int inCluster(int peer) {
+      return peer < topology.gpus() ? group.member(member, peer) : peer + switchOffset;
+    }
+
+    @Override
+    public int id() {
+      return id;
+    }
+
+    @Override
+    public long nowPs() {
+      return real.nowPs();
+    }
+
+    @Override
+    public boolean isNear(int peer) {
+      return real.isNear(inCluster(peer));
+    }
+
+    @Override
+    public int chunkBytes() {
+      return chunks.fabricBytes();
+    }
+
+    @Override
+    public void sendAcknowledged(int peer, int queuePair, int trafficClass, long tag, long bytes) {
+      real.sendAcknowledged(inCluster(peer), queuePair, trafficClass, tag | tagBits, bytes);
+    }
+
+    @Override
+    public OutgoingMessage open(int peer, int queuePair, long tag, long bytes, Encoding encoding) {
+      return real.open(
+          inCluster(peer),
+          queuePair,
+          tag | tagBits,
+          bytes,
+          encoding.inChunksOf(isNear(peer) ? chunks.nvlinkBytes() : chunks.fabricBytes()));
+    }
+
+    @Override
+    public long compute(long workPs) {
+      return real.compute(workPs);
+    }
+
+    @Override
+    public void wakeAt(long atPs, long token) {
+      real.wakeAt(atPs, token | tokenBits);
+    }
+
+    @Override
+    public void signal(int peer, long token) {
+      throw new UnsupportedOperationException("a collective's slot differs from rank to rank");
+    }
+  }
+}

@@ -1,0 +1,125 @@
+package weft.workload.training;
+
+import com.google.common.math.IntMath;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import weft.trace.RankGroup;
+
+/**
+ * How a step is spread over the GPUs. Ranks count through tensor, context, data and last pipeline
+ * parallelism; expert parallelism takes neighbours among the context and data ranks.
+ *
+ * @param expertSkew the tokens of the busiest rank of an expert group, over the mean
+ * @param interleave the pipeline stages of each rank
+ * @param microBatches of one data-parallel copy in one step
+ */
+public record ParallelLayout(
+    int tp,
+    int cp,
+    int dp,
+    int pp,
+    int ep,
+    double expertSkew,
+    int interleave,
+    int zero,
+    boolean recompute,
+    long sequence,
+    int microBatch,
+    int microBatches) {
+  /** The kinds of communication within a stage, in the order of a training trace's groups. */
+  public enum Axis {
+    TENSOR,
+    CONTEXT,
+    EXPERT,
+    DATA,
+    EXPERT_DATA
+  }
+
+  /** One micro-batch through one of a rank's stages. */
+  record Pass(boolean forward, int chunk, int microBatch) {}
+
+  public int ranks() {
+    return tp * cp * dp * pp;
+  }
+
+  /** The neighbouring ranks of a stage that wait for each other within every layer. */
+  public int modelParallelRanks() {
+    return tp * (cp / IntMath.gcd(cp, ep) * ep);
+  }
+
+  /** Data-parallel copies come in multiples of this, so that the experts can be spread. */
+  public int fewestReplicas() {
+    return ep / IntMath.gcd(cp, ep);
+  }
+
+  public long tokensPerStep() {
+    return sequence * microBatch * microBatches * dp;
+  }
+
+  /** Those of a micro-batch on one rank. */
+  long tokens() {
+    return sequence * microBatch / cp;
+  }
+
+  int stages() {
+    return pp * interleave;
+  }
+
+  RankGroup group(Axis axis) {
+    return switch (axis) {
+      case TENSOR -> RankGroup.strided(1, tp);
+      case CONTEXT -> RankGroup.strided(tp, cp);
+      case EXPERT -> RankGroup.strided(tp, ep);
+      case DATA -> RankGroup.strided(tp, cp * dp);
+      case EXPERT_DATA -> RankGroup.strided(tp * ep, cp * dp / ep);
+    };
+  }
+
+  /**
+   * A stage's layers, with -1 for the embedding and {@code layers} for the output layer. Where the
+   * layers do not divide evenly, those two each take a layer's place.
+   */
+  List<Integer> layersOf(int stage, int layers) {
+    int extra = layers % stages() == 0 ? 0 : 1;
+    int places = layers + 2 * extra;
+    IntUnaryOperator first =
+        each ->
+            each == 0
+                ? -1
+                : each == stages()
+                    ? layers + 1
+                    : each * (places / stages()) + Math.min(each, places % stages()) - extra;
+    return IntStream.range(first.applyAsInt(stage), first.applyAsInt(stage + 1)).boxed().toList();
+  }
+
+  /** The forward passes before a pipeline rank's first backward one, less one. */
+  int warmUp(int pipelineRank) {
+    int later = pp - pipelineRank - 1;
+    return Math.min(
+        microBatches * interleave, interleave == 1 ? later : 2 * later + (interleave - 1) * pp);
+  }
+
+  /** One forward, one backward, in Megatron-LM's order. */
+  List<Pass> passes(int pipelineRank) {
+    int count = microBatches * interleave;
+    int warmUp = warmUp(pipelineRank);
+    List<Pass> passes = new ArrayList<>();
+    for (int turn = 0; turn < count + warmUp; turn++) {
+      if (turn < count) {
+        passes.add(pass(true, turn));
+      }
+      if (turn >= warmUp) {
+        passes.add(pass(false, turn - warmUp));
+      }
+    }
+    return passes;
+  }
+
+  private Pass pass(boolean forward, int turn) {
+    int chunk = turn % stages() / pp;
+    return new Pass(
+        forward, forward ? chunk : interleave - 1 - chunk, turn / stages() * pp + turn % pp);
+  }
+}

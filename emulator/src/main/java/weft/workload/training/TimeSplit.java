@@ -1,0 +1,90 @@
+package weft.workload.training;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import weft.input.Words;
+import weft.trace.Script;
+import weft.trace.Task;
+import weft.workload.core.ProgressLog;
+import weft.workload.core.ScriptProgram;
+
+/** Divides one rank's time between its GPU's work and the tasks that kept the GPU waiting. */
+public final class TimeSplit implements ScriptProgram.Listener {
+  public static final int COMPUTE = 0;
+  public static final int MESSAGES = 1;
+
+  /** The groups' collectives follow, by their position. */
+  public static final int FIRST_GROUP = 2;
+
+  private static final int NONE = -1;
+
+  private final Script script;
+  private final long[] spentPs;
+  private final long[] endPs;
+  private final int[] releasedBy;
+  private final List<ProgressLog.SpanRow> spans = new ArrayList<>();
+  private int keptSpans;
+  private long countedUntilPs;
+
+  /** What a training job calls a kind. */
+  public static String nameOf(int kind) {
+    if (kind < FIRST_GROUP) {
+      return kind == COMPUTE ? "compute" : "bubble";
+    }
+    ParallelLayout.Axis axis = Training.AXES.get(kind - FIRST_GROUP);
+    return Words.of(axis == ParallelLayout.Axis.EXPERT_DATA ? ParallelLayout.Axis.DATA : axis);
+  }
+
+  public TimeSplit(Script script, int groups) {
+    this.script = script;
+    spentPs = new long[FIRST_GROUP + groups];
+    endPs = new long[script.size()];
+    releasedBy = new int[script.size()];
+    Arrays.fill(releasedBy, NONE);
+  }
+
+  @Override
+  public void onStart(long nowPs) {
+    countedUntilPs = nowPs;
+  }
+
+  /** The end of a GPU's task settles the time since the last, along the chain that led to it. */
+  @Override
+  public void onEnd(int task, long nowPs) {
+    endPs[task] = nowPs;
+    script.node(task).followers(true).forEach(follower -> releasedBy[follower] = task);
+    if (kindOf(task) == COMPUTE) {
+      for (int at = task; at != NONE && endPs[at] > countedUntilPs; at = releasedBy[at]) {
+        long fromPs = Math.max(countedUntilPs, releasedBy[at] == NONE ? 0 : endPs[releasedBy[at]]);
+        spentPs[kindOf(at)] += endPs[at] - fromPs;
+        if (spans.size() < keptSpans && fromPs < endPs[at]) {
+          spans.add(new ProgressLog.SpanRow(0, kindOf(at), fromPs, endPs[at]));
+        }
+      }
+      countedUntilPs = nowPs;
+    }
+  }
+
+  /** Has it keep so many of its first stretches, and enters them in a journal under a rank. */
+  public void keepSpans(int most, int rank, ProgressLog progress) {
+    keptSpans = most;
+    progress.followSpans(
+        () ->
+            spans.stream()
+                .map(
+                    span ->
+                        new ProgressLog.SpanRow(rank, span.kind(), span.fromPs(), span.toPs())));
+  }
+
+  public List<Long> spentPs() {
+    return Arrays.stream(spentPs).boxed().toList();
+  }
+
+  private int kindOf(int task) {
+    Task own = script.node(task).task();
+    return own instanceof Task.Collective collective
+        ? FIRST_GROUP + collective.group()
+        : own instanceof Task.Compute ? COMPUTE : MESSAGES;
+  }
+}

@@ -1,0 +1,56 @@
+package weft.analysis.diagnosis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import weft.scenario.read.KeyReference;
+import weft.scenario.read.ScenarioReader;
+import weft.scenario.spec.Scenario;
+import weft.scenario.spec.ScenarioSource;
+
+class AdviceTest {
+  private static final Pattern SETTING =
+      Pattern.compile("((?:cluster|network|recovery|workload)(?:\\.[a-z-]+)+)(?: = ([a-z-]+))?");
+
+  @ParameterizedTest
+  @EnumSource(Cause.class)
+  void itNamesOnlyKeysAndValuesThatExist(Cause cause) {
+    for (String keys :
+        List.of(
+            "cluster.preset = fat-tree",
+            "cluster.preset = tpu-v4, recovery.policy = abort, faults = [{ at = 0, type = gpu-down,"
+                + " target = gpu/1 }]",
+            "cluster.preset = colossus, network { congestion-control = hpcc, pfc.watchdog = on },"
+                + " recovery { policy = shrink, retransmission = selective-repeat }, faults = [{ at"
+                + " = 0, type = gpu-down, target = gpu/1 }]")) {
+      Scenario scenario =
+          ScenarioReader.read(
+              new ScenarioSource(
+                  "test",
+                  keys
+                      + ", cluster.gpus = 64, workload { type = collective, op = all-reduce, size ="
+                      + " 1MiB }",
+                  List.of()),
+              List.of());
+      String advice = new Advice(scenario).against(cause);
+      assertThat(advice).endsWith(".");
+      SETTING
+          .matcher(advice)
+          .results()
+          .forEach(
+              setting ->
+                  assertThat(KeyReference.page())
+                      .as(advice)
+                      .containsPattern(
+                          "`"
+                              + setting.group(1)
+                              + "` \\|[^|]*\\b"
+                              + Objects.requireNonNullElse(setting.group(2), "")
+                              + "(?![-])"));
+    }
+  }
+}

@@ -1,0 +1,181 @@
+package weft.bench;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.errorprone.annotations.FormatMethod;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import weft.bench.Stopwatch.Measured;
+import weft.traffic.Traffic;
+import weft.traffic.TrafficPattern;
+
+/** The figures of docs/performance.md, in parts that can be measured apart. */
+record BenchmarkSuite(Stopwatch watch, Optional<Path> htsim) {
+  private static final int HOSTS = 1024;
+  private static final long FLOW_BYTES = 10_000_000;
+  private static final String WHOLE = "--set engine.shortcuts=off";
+  private static final String TENTH = WHOLE + " --set cluster.gpus=10000";
+  private static final String COLOSSUS = "--set cluster.preset=colossus --set cluster.gpus=100000";
+  private static final int GPUS = 100_000;
+
+  void all() throws IOException, InterruptedException {
+    permutation();
+    small();
+    scaling();
+    million();
+  }
+
+  /** Both programs get the same file of flows. */
+  void permutation() throws IOException, InterruptedException {
+    Traffic traffic = TrafficPattern.PERMUTATION.among(HOSTS, FLOW_BYTES, 1);
+    Path matrix =
+        watch.write(
+            "permutation.cm",
+            "Nodes "
+                + HOSTS
+                + "\nConnections "
+                + HOSTS
+                + "\n"
+                + LongStream.range(0, HOSTS)
+                    .mapToObj(traffic::flow)
+                    .map(
+                        flow ->
+                            flow.src()
+                                + "->"
+                                + flow.dst()
+                                + " id "
+                                + (flow.id() + 1)
+                                + " start 0 size "
+                                + flow.bytes()
+                                + "\n")
+                    .collect(Collectors.joining()));
+    Path scenario =
+        watch.write(
+            "permutation.conf",
+            "cluster { preset = fat-tree, gpus = 1024 }, network.chunk = 4KiB, workload { type ="
+                + " flows, file = permutation.cm }");
+    Measured weft = watch.median("permutation, 1 thread", scenario, WHOLE + " --threads 1");
+    if (htsim.isPresent()) {
+      List<String> command =
+          new ArrayList<>(List.of(htsim.get().toString(), "-tm", matrix.toString()));
+      command.addAll(
+          List.of(
+              "-nodes 1024 -linkspeed 400000 -mtu 4096 -strat ecmp_host -paths 1 -q 200 -end 100000 -seed 1"
+                  .split(" ")));
+      Measured other = watch.measure(command);
+      say(
+          "htsim takes %.1f s and %d MiB: %.1f times as long",
+          other.seconds(), other.residentKibibytes() / 1024, other.seconds() / weft.seconds());
+    }
+  }
+
+  void small() throws IOException, InterruptedException {
+    say(
+        "8 GPUs answer in %.2f s",
+        watch.median("8 GPUs", watch.example("all-reduce"), "--set cluster.gpus=8").seconds());
+    Path gpt =
+        watch.write(
+            "gpt.conf",
+            """
+            cluster { preset = superpod-a100, gpus = 128 }
+            workload {
+              type = training, sequence = 2048, global-batch = 128, tp = 8, pp = 2
+              model { layers = 40, hidden = 5120, heads = 40, ffn = 20480, mlp = gelu, vocab = 50257 }
+            }
+            """);
+    say("A step of GPT-13B on 128 GPUs takes %.1f s", watch.median("GPT-13B", gpt, "").seconds());
+  }
+
+  void training() throws IOException, InterruptedException {
+    watch.weft("Llama 3 405B, 16,384 GPUs", watch.example("llama3-405b"), "");
+    watch.weft("Llama 3 405B, Colossus", watch.example("llama3-campaign"), COLOSSUS);
+    watch.weft(
+        "Mixtral, 64 GPUs",
+        watch.write(
+            "moe.conf",
+            """
+            cluster { preset = superpod-h100, gpus = 64 }
+            workload {
+              type = training, model = mixtral-8x7b, sequence = 4096, global-batch = 256, pp = 4, ep = 8
+            }
+            """),
+        "");
+    for (String options : List.of("", COLOSSUS)) {
+      Measured run = watch.campaign(watch.example("llama3-campaign"), options);
+      say(
+          "The campaign on %,d GPUs takes %.0f s and %.1f GiB",
+          run.result().get("gpus").asInt(), run.seconds(), run.gibibytes());
+    }
+  }
+
+  void million() throws IOException, InterruptedException {
+    Measured run =
+        watch.weft(
+            "1,048,576 GPUs, 64 MiB",
+            watch.example("colossus"),
+            "--set cluster.gpus=1048576 --set workload.size=64MiB");
+    say("A million GPUs take %.0f s and %.1f GiB", run.seconds(), run.gibibytes());
+  }
+
+  void scaling() throws IOException, InterruptedException {
+    Path colossus = watch.example("colossus");
+    Measured quick = watch.weft("colossus", colossus, "");
+    Measured two = watch.weft("whole, 2 threads", colossus, WHOLE + " --threads 2");
+    say(
+        "Colossus takes %.0f s and %.1f GiB; whole, %.0f s and %.1f GiB. Their times differ by"
+            + " %+.2f%%",
+        quick.seconds(),
+        quick.gibibytes(),
+        two.seconds(),
+        two.gibibytes(),
+        100
+            * (quick.result().get("time_us").asDouble() / two.result().get("time_us").asDouble()
+                - 1));
+    Measured one = watch.weft("whole, 1 thread", colossus, WHOLE + " --threads 1");
+    Measured pair = watch.weft("whole, 2 JVMs", colossus, WHOLE + " --threads 1 --workers 2");
+    say(
+        "2 threads are %.2f times as fast as one, and 2 JVMs %.2f times",
+        one.seconds() / two.seconds(), one.seconds() / pair.seconds());
+    Measured eight = watch.weft("whole, 8 JVMs", colossus, WHOLE + " --threads 1 --workers 8");
+    Measured many = watch.weft("whole, 64 threads", colossus, WHOLE + " --threads 64");
+    Set<JsonNode> results = new HashSet<>();
+    for (Measured run : List.of(one, two, pair, eight, many)) {
+      results.add(run.outsideEngine());
+    }
+    say(
+        "Outside \"engine\" the five whole results %s",
+        results.size() == 1 ? "are equal" : "DIFFER");
+    growth(two);
+    new Projection(watch, one, pair, eight, many).print();
+  }
+
+  private void growth(Measured whole) throws IOException, InterruptedException {
+    Path colossus = watch.example("colossus");
+    double heapBytes = (double) watch.liveHeapBytes(colossus, WHOLE + " --threads 2");
+    double partBytes = (double) watch.liveHeapBytes(colossus, WHOLE + " --threads 1 --workers 8");
+    say(
+        "One JVM holds %.0f MB, and the fullest of 8 holds %.0f MB: %.0f%%",
+        heapBytes / 1e6, partBytes / 1e6, 100 * partBytes / heapBytes);
+    Measured tenth = watch.weft("whole, 10,000 GPUs", colossus, TENTH + " --threads 2");
+    double tenthBytes = (double) watch.liveHeapBytes(colossus, TENTH + " --threads 2");
+    say(
+        "From 10,000 to 100,000 GPUs a chunk-hop goes from %.2f to %.2f us, and a GPU's live heap"
+            + " from %.1f to %.1f kB",
+        1e6 * tenth.seconds() / tenth.engine("chunk_hops"),
+        1e6 * whole.seconds() / whole.engine("chunk_hops"),
+        tenthBytes * 10 / GPUS / 1e3,
+        heapBytes / GPUS / 1e3);
+  }
+
+  @FormatMethod
+  static void say(String format, Object... values) {
+    System.out.println("=> " + String.format(Locale.ROOT, format, values) + ".");
+  }
+}

@@ -1,0 +1,164 @@
+package weft.e2e.command;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import weft.analysis.result.Result;
+import weft.catalogue.Presets;
+import weft.e2e.support.Cli;
+import weft.e2e.support.Manual;
+import weft.e2e.support.Runs;
+import weft.scenario.read.KeyReference;
+import weft.scenario.read.StarterScenario;
+import weft.scenario.spec.Scenario;
+
+class ManualTest {
+  private static final String SMALL_MODEL =
+      "workload.model=llama3-8b cluster.gpus=32 workload.pp=4";
+
+  /** What makes the larger examples small. */
+  private static final Map<String, String> REDUCED =
+      Map.of(
+          "colossus.conf", "cluster.gpus=64",
+          "llama3-405b.conf", SMALL_MODEL + " workload.global-batch=4",
+          "llama3-campaign.conf", SMALL_MODEL + " workload.micro-batches=4",
+          "live.conf", "workload.repeat=2 engine.pace=0",
+          "permutation.conf", "cluster.gpus=128",
+          "ecmp-collisions.conf", "cluster.gpus=128",
+          "spine-failure.conf", "workload.repeat=3",
+          "my-machine.conf", "workload.type=collective workload.op=all-reduce workload.size=1MiB");
+
+  private static final Map<String, String> ENDINGS =
+      Map.of("node-failure.conf", Result.FAILED, "pfc-deadlock.conf", Result.DEADLOCK);
+
+  @TempDir private Path folder;
+
+  @ParameterizedTest
+  @ValueSource(strings = {"README.md", "docs/tutorial.md", "docs/labs.md"})
+  void everyQuickCommandRuns(String page) throws Exception {
+    Files.createSymbolicLink(folder.resolve("weft"), Runs.ROOT.resolve("weft"));
+    Files.createSymbolicLink(folder.resolve("examples"), Runs.ROOT.resolve("examples"));
+    assertThat(Manual.commands(page)).hasSizeGreaterThan(5);
+    for (String command : Manual.commands(page)) {
+      Cli done = Cli.shell(folder, Map.of(), command);
+      assertThat(done.status()).as("%s%n%s", command, done.err()).isZero();
+      assertThat(done.out() + done.err()).as(command).isNotBlank();
+      // The lab on InfiniBand explains its one warning.
+      if (!command.contains("flow-control=credits")) {
+        assertThat(done.err()).as(command).doesNotContain("has no effect");
+      }
+    }
+  }
+
+  static Stream<String> examples() throws IOException {
+    try (Stream<Path> files = Files.list(Runs.ROOT.resolve("examples"))) {
+      return files
+          .filter(Files::isRegularFile)
+          .map(file -> file.getFileName().toString())
+          .sorted()
+          .toList()
+          .stream();
+    }
+  }
+
+  static Stream<String> scenarios() throws IOException {
+    return examples().filter(name -> name.endsWith(".conf"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("scenarios")
+  void everyExampleRuns(String name) {
+    Result result =
+        Runs.example(name.replace(".conf", ""), REDUCED.getOrDefault(name, "seed=1").split(" "));
+    assertThat(result.status()).isEqualTo(ENDINGS.getOrDefault(name, Result.COMPLETED));
+    assertThat(result.bytes().delivered()).isPositive();
+  }
+
+  @Test
+  void everyExampleScriptRuns() throws Exception {
+    Map<String, String> reduced =
+        Map.of(
+            "nvl72-spares", "--set workload.size=64KiB",
+            "nvlink-generations", "--set workload.size=4KiB",
+            "ocs-vs-infiniband", "--gpus 128 --set network.chunk=16MiB",
+            "ring-vs-tree", "plot.svg 16",
+            "scale-up", "--gpus 64 --set network.chunk=16MiB",
+            "two-sites", "--set cluster.gpus=16 --set workload.size=1MiB");
+    assertThat(examples().filter(name -> !name.endsWith(".conf")))
+        .containsExactlyInAnyOrderElementsOf(reduced.keySet());
+    for (Map.Entry<String, String> script : reduced.entrySet()) {
+      Cli done =
+          Cli.shell(
+              folder,
+              Map.of("EXAMPLES", Runs.ROOT.resolve("examples").toString()),
+              "\"$EXAMPLES\"/" + script.getKey() + " " + script.getValue());
+      assertThat(done.succeeded().out().lines()).as(script.getKey()).hasSizeGreaterThan(4);
+    }
+  }
+
+  @Test
+  void everyPresetsFirstScenarioRunsWithItsHintsInForce() {
+    for (String preset : Presets.NAMES) {
+      String text = StarterScenario.scenario(preset);
+      Scenario hinted =
+          Runs.read(
+              text.replaceAll("(?m)^  # |^# (?=faults)", ""), List.of(), "workload.size=64KiB");
+      assertThat(hinted.warnings()).as(preset).isEmpty();
+      assertThat(hinted.withoutFaults().source())
+          .isEqualTo(Runs.read(text, List.of(), "workload.size=64KiB").withoutFaults().source());
+      assertThat(Runs.finish(hinted, 1).result().status()).as(preset).isEqualTo(Result.COMPLETED);
+    }
+  }
+
+  @Test
+  void theReferenceOfKeysIsWhatTheSchemaGives() {
+    assertThat(Runs.ROOT.resolve("docs/keys.md"))
+        .as("./weft keys > docs/keys.md")
+        .hasContent(KeyReference.page());
+  }
+
+  @Test
+  void everyLinkLeadsToAPageAndItsHeading() throws IOException {
+    try (Stream<Path> docs = Files.list(Runs.ROOT.resolve("docs"))) {
+      for (Path page :
+          Stream.concat(
+                  docs.filter(file -> file.toString().endsWith(".md")),
+                  Stream.of(Runs.ROOT.resolve("README.md")))
+              .toList()) {
+        for (MatchResult link :
+            Pattern.compile("]\\((?!http)([^)#]*)#?([^)]*)\\)")
+                .matcher(Files.readString(page))
+                .results()
+                .toList()) {
+          Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+          assertThat(target).as("%s in %s", link.group(), page).exists();
+          if (!link.group(2).isEmpty()) {
+            assertThat(
+                    Files.readAllLines(target).stream()
+                        .filter(line -> line.startsWith("#"))
+                        .map(
+                            line ->
+                                line.replaceAll("^#+ |[^\\w -]", "")
+                                    .replace(' ', '-')
+                                    .toLowerCase(Locale.ROOT)))
+                .as("%s in %s", link.group(), page)
+                .contains(link.group(2));
+          }
+        }
+      }
+    }
+  }
+}

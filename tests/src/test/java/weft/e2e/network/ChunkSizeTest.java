@@ -1,0 +1,39 @@
+package weft.e2e.network;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import weft.analysis.result.Result;
+import weft.e2e.support.Runs;
+import weft.traffic.Operation;
+
+class ChunkSizeTest {
+  static Stream<Arguments> workloads() {
+    Stream<String> collectives =
+        Stream.of(Operation.values()).map(op -> "type = collective, size = 8MiB, op = " + op);
+    Stream<String> flows =
+        Stream.of("permutation, size = 8MiB", "incast, size = 2MiB", "all-to-all, size = 16KiB")
+            .map(pattern -> "type = flows, pattern = " + pattern);
+    return Stream.concat(collectives, flows)
+        .flatMap(
+            workload ->
+                Stream.of("fat-tree", "superpod-h100", "colossus")
+                    .map(preset -> Arguments.of(preset, workload)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("workloads")
+  void autoIsCloseToAChunkEightTimesSmaller(String preset, String workload) {
+    String scenario =
+        "cluster { gpus = 256, preset = " + preset + " }, workload { " + workload + " }";
+    Result auto = Runs.run(scenario);
+    assertThat(auto.timeUs())
+        .isCloseTo(
+            Runs.run(scenario, "network.chunk=" + auto.network().chunkBytes() / 8).timeUs(),
+            withinPercentage(10));
+  }
+}

@@ -1,0 +1,142 @@
+package weft.e2e.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import weft.e2e.support.Api;
+import weft.e2e.support.Cli;
+import weft.e2e.support.Needs;
+import weft.e2e.support.Runs;
+
+/** A server, two workers and a real Prometheus, as {@code deploy/local} starts them. */
+class MonitoringTest {
+  private static final String JOB =
+      "cluster { preset = superpod-h100, gpus = 32, radix = 8 }, engine.pace = 5000\n"
+          + "workload { type = collective, op = all-reduce, size = 4MiB, repeat = forever }\n"
+          + "recovery { nic-bypass = off, timeout = 300us, retries = 1000 }";
+  private static final String THROUGHPUT =
+      "rate(weft_payload_bytes_total{fate=\"delivered\"}[4s]) / on (run)"
+          + " rate(weft_emulated_seconds_total[4s])";
+
+  @TempDir private Path folder;
+  private Api prometheus;
+
+  @Test
+  void aCutLinkShowsInPrometheusAndInEveryPanel() throws Exception {
+    Needs.program("prometheus");
+    String port = String.valueOf(Needs.freePort());
+    String prometheusPort = String.valueOf(Needs.freePort());
+    prometheus = new Api("http://127.0.0.1:" + prometheusPort);
+    try (Cli.Started stack =
+        Cli.launch(
+            folder,
+            Map.of("JAVA_OPTS", "-Xmx512m", "WEFT_PORT", port, "PROMETHEUS_PORT", prometheusPort),
+            List.of(Runs.ROOT.resolve("deploy/local").toString(), "2"))) {
+      Api api = Api.of(stack);
+      String run = api.submit(JOB);
+      awaitSeries("count(weft_member_devices{job=\"weft-workers\"} > 0) == 2");
+      api.awaitTime(run, 1500);
+      double healthy = awaitSeries(THROUGHPUT + " > 0").at("/0/value/1").asDouble();
+      assertThat(query("weft_dropped_bytes_total > 0")).isEmpty();
+
+      api.post(run + "/faults", "type = link-down, target = \"gpu/0:leaf/0\"").ok();
+      awaitSeries(THROUGHPUT + " < " + healthy / 10);
+      awaitSeries("weft_dropped_bytes_total{tier=\"gpu-leaf\"} > 0");
+      assertThat(awaitSeries("weft_fault_lasting == 1").at("/0/metric/target").asText())
+          .isEqualTo("gpu/0:leaf/0");
+
+      api.post(run + "/faults/0/repair", "").ok();
+      awaitSeries(THROUGHPUT + " > " + healthy * 0.7);
+      awaitSeries(
+          "weft_fault_lasting == 0 and on (run) weft_payload_bytes_total{fate=\"retransmitted\"} >"
+              + " 0");
+
+      requireDataInEveryPanel();
+      awaitSeries("ALERTS{alertname=\"GpusUnderused\"}");
+      Matcher ruled =
+          Pattern.compile("weft_\\w+")
+              .matcher(Files.readString(Runs.ROOT.resolve("deploy/prometheus/alerts.yml")));
+      while (ruled.find()) {
+        assertThat(query(ruled.group())).as(ruled.group()).isNotEmpty();
+      }
+      String documented = Files.readString(Runs.ROOT.resolve("docs/monitoring.md"));
+      assertThat(
+              api.get("/metrics")
+                  .text()
+                  .lines()
+                  .filter(line -> line.startsWith("# TYPE"))
+                  .map(line -> line.split(" ")[2]))
+          .allMatch(name -> name.startsWith("weft_") && documented.contains("`" + name + "`"));
+
+      List<ProcessHandle> children = stack.process().children().toList();
+      stack.process().destroy();
+      stack.await();
+      assertThat(children).hasSize(4).noneMatch(ProcessHandle::isAlive);
+    }
+  }
+
+  private void requireDataInEveryPanel() throws Exception {
+    for (String name : List.of("overview", "congestion", "faults", "engine")) {
+      JsonNode dashboard =
+          new ObjectMapper()
+              .readTree(Runs.ROOT.resolve("grafana/dashboards/" + name + ".json").toFile());
+      assertThat(dashboard.get("panels"))
+          .isNotEmpty()
+          .allMatch(panel -> !panel.findValues("expr").isEmpty());
+      assertThat(
+              query(
+                      dashboard
+                          .at("/templating/list/1/query")
+                          .asText()
+                          .replaceFirst("label_values\\((.*), run\\)", "$1"))
+                  .at("/0/metric/run")
+                  .asText())
+          .isEqualTo("1");
+      for (String expression : dashboard.findValuesAsText("expr")) {
+        long now = Instant.now().getEpochSecond();
+        JsonNode series =
+            prometheus
+                .get(
+                    "/api/v1/query_range?step=1&start="
+                        + (now - 300)
+                        + "&end="
+                        + now
+                        + "&query="
+                        + encode(expression.replace("$run", "1").replace("$__rate_interval", "4s")))
+                .ok()
+                .json()
+                .at("/data/result");
+        assertThat(series).as(name + ": " + expression).isNotEmpty();
+        assertThat(series.toString()).as(name + ": " + expression).doesNotContain("NaN", "Inf");
+      }
+    }
+  }
+
+  private JsonNode awaitSeries(String expression) {
+    return Needs.soon()
+        .alias(expression)
+        .ignoreExceptionsInstanceOf(IOException.class)
+        .until(() -> query(expression), series -> !series.isEmpty());
+  }
+
+  private JsonNode query(String expression) throws IOException, InterruptedException {
+    return prometheus.get("/api/v1/query?query=" + encode(expression)).json().at("/data/result");
+  }
+
+  private static String encode(String expression) {
+    return URLEncoder.encode(expression, StandardCharsets.UTF_8);
+  }
+}

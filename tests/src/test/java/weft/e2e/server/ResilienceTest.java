@@ -1,0 +1,191 @@
+package weft.e2e.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.io.TempDir;
+import weft.e2e.support.Api;
+import weft.e2e.support.Cli;
+import weft.e2e.support.Namespaces;
+import weft.e2e.support.Needs;
+import weft.e2e.support.Runs;
+import weft.runtime.control.Member;
+import weft.runtime.membership.Membership;
+import weft.runtime.shard.WorkCounters;
+
+/** Servers and workers that die, join and wait. Each run must end as an undisturbed one does. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class ResilienceTest {
+  /** So slow that it is still under way whenever a test acts, until the test lifts the pace. */
+  private static final String JOB =
+      "cluster { preset = superpod-h100, gpus = 64, radix = 16, tiers = 2 }, engine.pace = 200000\n"
+          + "workload { type = collective, op = all-reduce, size = 16MiB, repeat = 4 },"
+          + " recovery.timeout = 50us\n";
+
+  private static final String HEAP = "-Xmx384m";
+
+  @TempDir private static Path folder;
+  private static final List<Cli.Started> STARTED = new ArrayList<>();
+  private static String digest;
+  private static Api pausedOn;
+  private static String pausedRun;
+  private static Instant pausedAt;
+
+  /** The long pause passes while the other tests run. */
+  @BeforeAll
+  static void pauseARun() throws Exception {
+    digest = Runs.run(JOB, "engine.pace=0").digest();
+    pausedOn = Api.of(start("serve --port 0 --data paused --min-workers 2"));
+    start("worker --join " + pausedOn.hostPort());
+    start("worker --join " + pausedOn.hostPort());
+    pausedRun = pausedOn.submit(JOB);
+    pausedOn.awaitTime(pausedRun, 15);
+    pausedOn.post(pausedRun + "/pause", "").ok();
+    pausedAt = Instant.now();
+  }
+
+  @AfterAll
+  static void stop() {
+    STARTED.forEach(Cli.Started::close);
+  }
+
+  @Test
+  void workersDieAndJoinInMidRun() throws Exception {
+    try (Cli.Started server = start("serve --port 0 --data churn")) {
+      Api api = Api.of(server);
+      Cli.Started first = start("worker --join " + api.hostPort());
+      Cli.Started second = start("worker --join " + api.hostPort());
+      api.awaitWorkers(2);
+      String run = api.submit(JOB);
+      api.awaitTime(run, 15);
+      Cli.Started third = start("worker --join " + api.hostPort());
+      api.awaitWorkers(3);
+      assertThat(finish(api, run)).containsExactly(digest, "2");
+
+      run = api.submit(JOB);
+      api.awaitTime(run, 15);
+      first.close();
+      assertThat(finish(api, run)).containsExactly(digest, "2");
+
+      run = api.submit(JOB);
+      api.awaitTime(run, 15);
+      api.post(run + "/faults", "type = switch-down, target = spine/0, for = 30us").ok();
+      second.close();
+      third.close();
+      assertThat(finish(api, run))
+          .containsExactly(
+              Runs.run(api.get(run + "/scenario").text(), "engine.pace=0").digest(), "1");
+      assertThat(api.get("/metrics").text()).contains("weft_workers_lost_total 3.0");
+    }
+  }
+
+  @Test
+  void aKilledServerKeepsWhatWasFinishedAndRunsTheRestAgain() throws Exception {
+    String serve = "serve --data kept --min-workers 1 --port " + Needs.freePort();
+    Cli.Started server = start(serve);
+    Api api = Api.of(server);
+    try (Cli.Started worker = start("worker --join " + api.hostPort())) {
+      String finished = api.submit(ServerTest.SMALL);
+      JsonNode result = api.awaitResult(finished);
+      String shown = api.get(finished + "/live").text() + api.get(finished + "/map").text();
+      String interrupted = api.submit(JOB);
+      String queued = api.submit(ServerTest.SMALL);
+      api.awaitTime(interrupted, 15);
+      server.close();
+
+      try (Cli.Started again = start(serve)) {
+        Api.of(again).awaitTime(interrupted, 0);
+        assertThat(api.get(finished + "/result").json()).isEqualTo(result);
+        assertThat(api.get(finished + "/live").text() + api.get(finished + "/map").text())
+            .isEqualTo(shown);
+        assertThat(finish(api, interrupted)).containsExactly(digest, "1");
+        assertThat(api.awaitResult(queued).get("digest")).isEqualTo(result.get("digest"));
+        assertThat(api.submit(ServerTest.SMALL)).isEqualTo("/api/runs/4");
+        assertThat(worker.process().isAlive()).isTrue();
+      }
+    }
+  }
+
+  @Test
+  void hostsWithAddressesOfTheirOwnAgree() throws Exception {
+    try (Namespaces hosts = new Namespaces(folder, 3)) {
+      hosts
+          .weft(0, "serve --host 0.0.0.0 --data spread --min-workers 2")
+          .awaitLog("serving on (http://10.0.0.1:8080)");
+      hosts.weft(1, "worker --join 10.0.0.1:8080");
+      hosts.weft(2, "worker --join 10.0.0.1:8080").awaitLog("from (10.0.0.3)");
+      Files.writeString(folder.resolve("job.conf"), JOB);
+      assertThat(hosts.weft(1, "worker --join 10.0.0.1:8080 --token guess").await().err())
+          .contains("token is missing or wrong");
+      JsonNode result =
+          hosts
+              .weft(2, "submit job.conf --set engine.pace=0 --wait --json --server 10.0.0.1:8080")
+              .await()
+              .json();
+      assertThat(result.get("digest").asText()).isEqualTo(digest);
+      assertThat(result.at("/engine/jvms").asInt()).isEqualTo(2);
+    }
+  }
+
+  @Test
+  void onlyThoseWhoKnowTheTokenGetIntoTheCluster() {
+    Function<Optional<String>, Membership> knowing =
+        token -> new Membership("seed", "127.0.0.1", "127.0.0.1", 0, token, false, 1, 0);
+    try (Member founder = Member.found(knowing.apply(Optional.of("secret")), new WorkCounters());
+        Member plain =
+            Member.join(knowing.apply(Optional.empty()), new WorkCounters(), founder.address());
+        Member wrong =
+            Member.join(
+                knowing.apply(Optional.of("guess")), new WorkCounters(), founder.address());
+        Member right =
+            Member.join(
+                knowing.apply(Optional.of("secret")), new WorkCounters(), founder.address())) {
+      Needs.soon()
+          .during(Duration.ofSeconds(4))
+          .until(() -> founder.membersUp().size() == 2 && right.membersUp().size() == 2);
+      assertThat(List.of(plain.membersUp(), wrong.membersUp())).allMatch(List::isEmpty);
+    }
+  }
+
+  @Test
+  @Order(Integer.MAX_VALUE)
+  void aPauseOfThreeMinutesChangesNothing() throws Exception {
+    double stoodAtUs = pausedOn.timeUs(pausedRun);
+    Thread.sleep(
+        Math.max(
+            1000,
+            Duration.between(Instant.now(), pausedAt.plus(Duration.ofMinutes(3))).toMillis()));
+    assertThat(pausedOn.status(pausedRun)).isEqualTo("paused");
+    assertThat(pausedOn.timeUs(pausedRun)).isEqualTo(stoodAtUs);
+    pausedOn.post(pausedRun + "/resume", "").ok();
+    assertThat(finish(pausedOn, pausedRun)).containsExactly(digest, "2");
+    assertThat(pausedOn.get("/metrics").text()).contains("weft_run_replays_total{run=\"1\"} 0.0");
+  }
+
+  /** Lets the run end, and gives its digest and the JVMs that it ended on. */
+  private static List<String> finish(Api api, String run) throws Exception {
+    api.post(run + "/pace?to=0", "").ok();
+    JsonNode result = api.awaitResult(run);
+    return List.of(result.get("digest").asText(), result.at("/engine/jvms").asText());
+  }
+
+  private static Cli.Started start(String arguments) throws IOException {
+    STARTED.add(Cli.start(folder, HEAP, arguments));
+    return STARTED.get(STARTED.size() - 1);
+  }
+}

@@ -1,0 +1,87 @@
+package weft.e2e.workload;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import java.util.List;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import weft.e2e.support.Runs;
+import weft.experiment.calibration.Calibration;
+import weft.experiment.calibration.CollectiveCase;
+import weft.experiment.calibration.CollectiveTimer;
+import weft.experiment.calibration.LogComparison;
+import weft.experiment.calibration.Measurement;
+import weft.experiment.calibration.MeasurementTable;
+import weft.input.TextFile;
+import weft.traffic.Operation;
+
+/** Weft against nccl-tests on real machines. */
+class NcclAgreementTest {
+  private static final CollectiveTimer BENCH = new CollectiveTimer(Runs.MEMBER);
+
+  @Test
+  void theMeasuredTimesAreReproduced() {
+    List<Measurement> rows = measurements();
+    LogComparison all = new LogComparison(rows, BENCH.timesUs(rows, List.of()));
+    assertThat(all.meanError(row -> true)).isLessThan(0.08);
+    assertThat(all.meanError(Measurement::isLarge)).isLessThan(0.05);
+    Function<Measurement, List<Object>> kind =
+        row -> List.of(row.collective().preset(), row.collective().gpus(), row.collective().op());
+    rows.stream()
+        .map(kind)
+        .distinct()
+        .forEach(
+            one ->
+                assertThat(all.meanError(row -> kind.apply(row).equals(one)))
+                    .as(one.toString())
+                    .isLessThan(0.15));
+  }
+
+  /** Every other size is enough to fit to, and halves the wait; tests/validate uses them all. */
+  @ParameterizedTest
+  @ValueSource(strings = {"superpod-a100", "superpod-h100", "superpod-b200"})
+  void pairsOfGpusArePredictedFromEightAlone(String preset) {
+    List<Measurement> rows =
+        measurements().stream().filter(row -> row.collective().preset().equals(preset)).toList();
+    List<Measurement> pairs = rows.stream().filter(row -> row.collective().gpus() == 2).toList();
+    List<Measurement> eights =
+        rows.stream()
+            .filter(
+                row ->
+                    row.collective().gpus() == 8
+                        && Long.numberOfTrailingZeros(row.collective().bytes()) % 2 == 1)
+            .toList();
+    List<String> fitted = new Calibration(BENCH, eights, true).fit().settings();
+    assertThat(fitted).hasSizeLessThanOrEqualTo(12);
+    assertThat(new LogComparison(pairs, BENCH.timesUs(pairs, fitted)).meanError(row -> true))
+        .isLessThan(0.12);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "NCCL_ALGO=Ring, 370",
+    "NCCL_NVLS_ENABLE=0, 370",
+    "workload.algorithm=nvls, 480",
+    "seed=1, 480"
+  })
+  void eightH100sReachTheBusBandwidthThatNcclsMaintainersExpect(String setting, double busGbs) {
+    assertThat(
+            Runs.finish(
+                    new CollectiveCase(
+                            "superpod-h100", 8, Operation.ALL_REDUCE, 8L << 30, List.of(setting))
+                        .scenario(),
+                    1)
+                .result()
+                .collective()
+                .busbwGbs())
+        .isCloseTo(busGbs, withinPercentage(5));
+  }
+
+  private static List<Measurement> measurements() {
+    return MeasurementTable.read(TextFile.read(Runs.sharedData("measurements/nccl-tests.csv"), 1));
+  }
+}
