@@ -1,6 +1,6 @@
 /**
- * Congestion control: what switches write into chunks, and how a queue pair answers. Uses {@code
- * event} and the scenario.
+ * Congestion control: what switches write into chunks, and how a queue pair changes its rate in
+ * response. It uses {@code event}.
  */
 @NullMarked
 package weft.congestion;

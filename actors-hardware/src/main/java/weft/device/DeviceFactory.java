@@ -31,7 +31,6 @@ import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.transport.ChunkSizes;
 import weft.transport.Failover;
-import weft.transport.Grain;
 import weft.transport.TransportModel;
 
 /** Assembles the devices of one shard. */
@@ -47,6 +46,7 @@ public final class DeviceFactory {
   private final MeshDistances meshDistances;
   private final boolean routed;
   private @Nullable Slice slice;
+  private ChunkSizes chunkSizes;
 
   /** {@code live} hardware may be given faults while it runs. */
   public DeviceFactory(
@@ -58,6 +58,7 @@ public final class DeviceFactory {
     this.scenario = scenario;
     this.topology = scenario.cluster().topology();
     this.links = links;
+    this.chunkSizes = links.largestChunks();
     this.context = context;
     NetworkSpec network = scenario.network();
     RecoverySpec recovery = scenario.recovery();
@@ -83,7 +84,7 @@ public final class DeviceFactory {
         new TransportModel(
             context,
             links.framing(),
-            new Grain(),
+            () -> chunkSizes,
             network.queuePairs(),
             !orderly,
             CongestionScheme.of(scenario.cluster(), network),
@@ -100,7 +101,7 @@ public final class DeviceFactory {
 
   /** Sets the chunk sizes, which may not exceed those that the links were modelled for. */
   public void setChunks(ChunkSizes sizes) {
-    transport.grain().set(sizes.fabricBytes(), sizes.nvlinkBytes());
+    chunkSizes = sizes;
   }
 
   /** Sets the slice that chips and OCSes change to when they are next told to rewire. */
@@ -119,7 +120,7 @@ public final class DeviceFactory {
           new OpticalSwitch(
               context,
               ports(id),
-              scenario.cluster().outskirts().mirrorTime().ps(),
+              scenario.cluster().ocs().mirrorTime().ps(),
               () -> ((OpticalPod) topology).circuits(id, slice()));
       case STORAGE -> new StorageServer(monitor, transport, id, ports(id));
       default -> packetSwitch(id, programs);

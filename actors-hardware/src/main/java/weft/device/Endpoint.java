@@ -1,6 +1,7 @@
 package weft.device;
 
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import weft.event.Event;
 import weft.event.ShardContext;
@@ -10,7 +11,7 @@ import weft.program.OutgoingMessage;
 import weft.program.Rank;
 import weft.program.RankProgram;
 import weft.routing.MeshRouter;
-import weft.transport.Grain;
+import weft.transport.ChunkSizes;
 import weft.transport.Transport;
 import weft.transport.TransportModel;
 
@@ -18,7 +19,7 @@ import weft.transport.TransportModel;
 class Endpoint implements Rank, Transport.Listener {
   final ShardContext context;
   private final int id;
-  private final Grain grain;
+  private final Supplier<ChunkSizes> chunkSizes;
   private final Transport transport;
 
   /** Null while the device is dead or has no part in the job. */
@@ -27,7 +28,7 @@ class Endpoint implements Rank, Transport.Listener {
   Endpoint(TransportModel model, int id, Port[] ports, @Nullable MeshRouter router) {
     this.context = model.context();
     this.id = id;
-    this.grain = model.grain();
+    this.chunkSizes = model.chunkSizes();
     this.transport = new Transport(model, id, ports, router, this);
   }
 
@@ -48,7 +49,7 @@ class Endpoint implements Rank, Transport.Listener {
 
   @Override
   public final int chunkBytes() {
-    return grain.fabricBytes();
+    return chunkSizes.get().fabricBytes();
   }
 
   @Override

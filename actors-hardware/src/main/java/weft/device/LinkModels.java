@@ -70,6 +70,10 @@ public final class LinkModels {
     return meters;
   }
 
+  ChunkSizes largestChunks() {
+    return chunks;
+  }
+
   Framing framing() {
     return framing;
   }
@@ -217,8 +221,7 @@ public final class LinkModels {
   }
 
   private long deepDelayPs(Medium medium) {
-    return fabricDelayPs()
-        + (medium == Medium.LONG_HAUL ? cluster.outskirts().siteLatency().ps() : 0);
+    return fabricDelayPs() + (medium == Medium.LONG_HAUL ? cluster.wan().latency().ps() : 0);
   }
 
   /** Two round trips. A server's PCIe counts as part of the front-end network. */

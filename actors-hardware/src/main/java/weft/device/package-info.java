@@ -1,6 +1,6 @@
 /**
- * The devices, the actor around each, and their assembly from a scenario. Uses the rest of this
- * module.
+ * The devices, the actor around each, and the factory that builds them from a scenario. It uses the
+ * rest of this module.
  */
 @NullMarked
 package weft.device;

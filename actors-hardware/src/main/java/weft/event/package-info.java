@@ -1,5 +1,6 @@
 /**
- * What passes between devices, and the contract by which the engine carries it. Uses nothing else.
+ * What passes between devices (events and chunks), the counters that devices keep, and the contract
+ * by which the engine delivers events.
  */
 @NullMarked
 package weft.event;

@@ -1,4 +1,7 @@
-/** Ports, their queues, and the flow control between the two ends of a link. Uses {@code event}. */
+/**
+ * Ports, their virtual lanes and queues, and the flow control between the two ends of a link. It
+ * uses {@code event}.
+ */
 @NullMarked
 package weft.port;
 

@@ -1,4 +1,4 @@
-/** The contract between a GPU and the workload that it runs. Uses nothing else. */
+/** The contract between a GPU and the workload that runs on it. It uses no other package. */
 @NullMarked
 package weft.program;
 

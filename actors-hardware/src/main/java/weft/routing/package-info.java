@@ -1,4 +1,7 @@
-/** How a switch picks one of its shortest ways to a GPU. Uses {@code event} and the topology. */
+/**
+ * How a switch picks an output port, and how it learns of dead links. It uses {@code port} and the
+ * topology.
+ */
 @NullMarked
 package weft.routing;
 

@@ -58,7 +58,7 @@ final class MeshSender extends Sender {
   long sendTurn(Transfer transfer) {
     // Equal pieces, as many for each way, so that the last of them end together.
     int count = Math.max(1, Long.bitCount(ways));
-    int mostBytes = transfer.encoding.payloadIn(model.grain().nvlinkBytes());
+    int mostBytes = transfer.encoding.payloadIn(model.chunkSizes().get().nvlinkBytes());
     long pieces = ((transfer.bytes - 1) / count / mostBytes + 1) * count;
     int bytes =
         (int)

@@ -36,7 +36,8 @@ final class MultiPlaneNic extends Nic {
     port.occupyUntil(
         context.nowPs()
             + 1
-            + port.timePs((double) Math.min(transfer.readyBytes(), model.grain().fabricBytes())));
+            + port.timePs(
+                (double) Math.min(transfer.readyBytes(), model.chunkSizes().get().fabricBytes())));
     return 0;
   }
 

@@ -39,7 +39,7 @@ final class NvLinkSender extends Sender {
       leftLinks += width;
       widest = Math.max(widest, width);
     }
-    int chunkBytes = transfer.encoding.payloadIn(model.grain().nvlinkBytes());
+    int chunkBytes = transfer.encoding.payloadIn(model.chunkSizes().get().nvlinkBytes());
     if (model.failover().prefersPcie(owner.device(), transfer.dst, leftLinks, context.nowPs())) {
       return overPcie(
           cutStripe(

@@ -205,7 +205,9 @@ abstract class Sender extends RoundRobinQueue {
   final int cutPackets(Transfer transfer) {
     Encoding encoding = transfer.encoding;
     int bytes =
-        (int) Math.min(transfer.readyBytes(), encoding.payloadIn(model.grain().fabricBytes()));
+        (int)
+            Math.min(
+                transfer.readyBytes(), encoding.payloadIn(model.chunkSizes().get().fabricBytes()));
     long tailPs = transfer.tailPsOf(bytes);
     int chunk =
         cut(
@@ -230,7 +232,8 @@ abstract class Sender extends RoundRobinQueue {
     int bytes =
         (int)
             Math.min(
-                transfer.readyBytes(), transfer.encoding.payloadIn(model.grain().nvlinkBytes()));
+                transfer.readyBytes(),
+                transfer.encoding.payloadIn(model.chunkSizes().get().nvlinkBytes()));
     return cutStripe(transfer, bytes, transfer.tailPsOf(bytes));
   }
 

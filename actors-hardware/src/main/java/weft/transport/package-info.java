@@ -1,6 +1,6 @@
 /**
- * How a GPU turns messages into chunks, on its NIC and on NVLink, and how it recovers those that
- * are lost. Uses {@code port}, {@code routing}, {@code congestion} and {@code program}.
+ * How a GPU cuts messages into chunks for its NIC and its NVLinks, and how lost chunks are sent
+ * again. It uses every package of this module but {@code device}.
  */
 @NullMarked
 package weft.transport;

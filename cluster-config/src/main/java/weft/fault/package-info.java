@@ -1,7 +1,4 @@
-/**
- * Faults, with their targets resolved to links and GPUs, and the health of every link as a function
- * of time. Uses {@code input}, {@code units} and {@code topology}.
- */
+/** Faults, their targets, and the state of every link and GPU at any time. It uses the topology. */
 @NullMarked
 package weft.fault;
 

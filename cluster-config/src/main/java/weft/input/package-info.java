@@ -1,4 +1,7 @@
-/** What every reader of users' input shares: its errors, and reading a file. Uses nothing else. */
+/**
+ * What every reader of users' input shares: the errors, their wording, and reading a text file. It
+ * uses no other package.
+ */
 @NullMarked
 package weft.input;
 

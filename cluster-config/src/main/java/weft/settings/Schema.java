@@ -1,8 +1,13 @@
 package weft.settings;
 
+import com.google.common.collect.Lists;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -14,10 +19,42 @@ public final class Schema {
   private final Map<String, String> takesByPath = new LinkedHashMap<>();
   private final Set<String> paths = takesByPath.keySet();
 
+  /** A schema of one key. */
+  public static Schema of(Key<?> key) {
+    Schema schema = new Schema();
+    schema.include(key);
+    return schema;
+  }
+
+  /** The keys of several schemas. Each part keeps its own order, also where parts share a key. */
+  public static Schema join(List<Schema> parts) {
+    List<String> order = new ArrayList<>();
+    Map<String, String> takes = new HashMap<>();
+    for (Schema part : parts) {
+      int position = order.size();
+      for (String path : Lists.reverse(List.copyOf(part.paths))) {
+        if (takes.putIfAbsent(path, part.takes(path)) == null) {
+          order.add(position, path);
+        } else {
+          position = order.indexOf(path);
+        }
+      }
+    }
+    Schema joined = new Schema();
+    order.forEach(path -> joined.takesByPath.put(path, takes.get(path)));
+    return joined;
+  }
+
+  /** Declares a key that was made elsewhere. */
+  @CanIgnoreReturnValue
+  public <T> Key<T> include(Key<T> key) {
+    takesByPath.put(key.path(), key.parser().takes());
+    return key;
+  }
+
   /** Declares a key with a single value. */
   public <T> Key<T> key(String path, Parser<T> parser) {
-    takesByPath.put(path, parser.takes());
-    return new Key<>(path, parser);
+    return include(new Key<>(path, parser));
   }
 
   /** Every path, in the order of declaration. */

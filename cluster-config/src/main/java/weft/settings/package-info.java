@@ -1,6 +1,6 @@
 /**
- * HOCON text as checked, typed settings that remember where they were written. Knows no key by
- * name; uses {@code input} and {@code units}.
+ * HOCON text as checked, typed settings that remember where they were written. It knows no key by
+ * name.
  */
 @NullMarked
 package weft.settings;

@@ -1,7 +1,6 @@
 /**
- * How devices are wired, and which ports lead towards a GPU. A fabric is computed from coordinates,
- * and takes the same memory at any size; a scale-up domain is a graph. Uses {@code input} and
- * {@code units}.
+ * The devices of a cluster and their wiring: Clos fabrics, scale-up domains, tori and optical pods.
+ * Routes are computed from the structure, so nothing here holds a table of all pairs.
  */
 @NullMarked
 package weft.topology;

@@ -1,7 +1,4 @@
-/**
- * Recorded workloads: each rank's tasks and their dependencies, read from Chakra, AICB and GOAL
- * files. Uses {@code input}, {@code settings} and {@code traffic}.
- */
+/** Traces: each rank's tasks and their dependencies, with sends matched to receives. */
 @NullMarked
 package weft.trace;
 

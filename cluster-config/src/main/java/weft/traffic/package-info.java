@@ -1,7 +1,4 @@
-/**
- * Point-to-point flows: generated patterns, and files that list them. Uses {@code input} and {@code
- * settings}.
- */
+/** Flows, the patterns that generate them, and the collective operations. */
 @NullMarked
 package weft.traffic;
 

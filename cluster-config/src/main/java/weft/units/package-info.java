@@ -1,4 +1,4 @@
-/** Sizes, rates and times, as users write and read them. Uses only {@code input}. */
+/** Times, sizes and bandwidths, and how they are parsed and printed. It uses only {@code input}. */
 @NullMarked
 package weft.units;
 

@@ -15,12 +15,7 @@ final class Built {
   private Built() {}
 
   static ClusterSpec cluster(String preset, String keys) {
-    String text =
-        "cluster { preset = "
-            + preset
-            + "\n"
-            + keys
-            + " }, workload { type = collective, op = reduce, size = 8 }";
+    String text = "cluster { preset = " + preset + "\n" + keys + " }, workload.type = none";
     return ScenarioReader.read(new ScenarioSource("test", text, List.of()), List.of()).cluster();
   }
 

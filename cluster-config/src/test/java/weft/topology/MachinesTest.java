@@ -309,7 +309,7 @@ class MachinesTest {
                 .filter(distance -> distance >= 0))
         .hasSize(1024);
     assertThat(Inventory.of(cluster).links(Medium.LONG_HAUL)).isEqualTo(3 * 5);
-    assertThat(cluster.outskirts().siteLatency().micros()).isEqualTo(200);
+    assertThat(cluster.wan().latency().micros()).isEqualTo(200);
   }
 
   @Test

@@ -1,6 +1,7 @@
 package weft.api;
 
 import weft.analysis.run.FinishedRun;
+import weft.experiment.run.ScenarioRunner;
 import weft.input.BadInputException;
 import weft.runtime.control.Member;
 import weft.runtime.membership.Membership;
@@ -13,6 +14,8 @@ import weft.scenario.spec.Scenario;
  */
 public final class Emulator implements AutoCloseable {
   private final Member member = Member.found(Membership.LOCAL, new WorkCounters());
+
+  private final ScenarioRunner runner = new ScenarioRunner(member);
 
   private Emulator() {}
 
@@ -35,11 +38,9 @@ public final class Emulator implements AutoCloseable {
   public RunResult run(Experiment experiment) {
     try {
       Scenario scenario = experiment.read();
-      FinishedRun run = FinishedRun.on(member, scenario);
+      FinishedRun run = runner.run(scenario);
       return new RunResult(
-          run,
-          run.result()
-              .againstAlone(job -> FinishedRun.on(member, scenario.withOnlyJob(job)).result()));
+          run, run.result().withReferenceRuns(scenario, other -> runner.run(other).result()));
     } catch (BadInputException e) {
       throw new ScenarioException(e);
     }

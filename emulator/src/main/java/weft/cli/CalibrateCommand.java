@@ -13,6 +13,7 @@ import picocli.CommandLine.Parameters;
 import weft.cli.shared.LocalCluster;
 import weft.cli.shared.MachineOptions;
 import weft.cli.shared.NewFile;
+import weft.cli.shared.Terminal;
 import weft.experiment.calibration.Calibration;
 import weft.experiment.calibration.CollectiveTimer;
 import weft.experiment.calibration.Measurement;
@@ -60,7 +61,7 @@ final class CalibrateCommand implements Runnable {
         logs.stream().flatMap(log -> machine.read(log, op).stream()).flatMap(List::stream).toList();
     Calibration.Fit fit =
         new Calibration(new CollectiveTimer(cluster.member()), rows, afresh).fit();
-    Weft.log(
+    Terminal.log(
         String.format(
             Locale.ROOT,
             "the mean error went from %.1f%% to %.1f%%",

@@ -7,6 +7,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weft.cli.shared.LocalCluster;
 import weft.cli.shared.ScenarioOptions;
+import weft.cli.shared.Terminal;
 import weft.experiment.calibration.CollectiveTimer;
 import weft.experiment.campaign.Campaign;
 import weft.experiment.campaign.CampaignResult;
@@ -32,13 +33,13 @@ final class CampaignCommand implements Callable<Integer> {
     try (LocalCluster cluster = new LocalCluster()) {
       Scenario scenario = scenarioOptions.read();
       Campaign.specOf(scenario);
-      scenario.warnings().forEach(Weft::warn);
+      scenario.warnings().forEach(Terminal::warn);
       CollectiveTimer timer = new CollectiveTimer(cluster.member());
       CampaignResult result =
           Campaign.run(
               scenario,
               state -> {
-                Weft.log("emulating state " + ++states + " of the cluster");
+                Terminal.log("emulating state " + ++states + " of the cluster");
                 return timer.run(state);
               },
               () -> Duration.ofNanos(System.nanoTime() - startedNanos).toMillis() / 1e3);

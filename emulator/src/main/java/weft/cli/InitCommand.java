@@ -8,6 +8,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import weft.catalogue.Presets;
 import weft.cli.shared.NewFile;
+import weft.cli.shared.Terminal;
 import weft.input.BadInputException;
 import weft.scenario.read.StarterScenario;
 
@@ -37,7 +38,7 @@ final class InitCommand implements Runnable {
           "weft init " + file, "that is a preset and no file name; write --preset " + file);
     } else {
       new NewFile("weft init", file).write(StarterScenario.scenario(preset));
-      Weft.log("wrote " + file + "; \"weft run\" runs it");
+      Terminal.log("wrote " + file + "; \"weft run\" runs it");
     }
   }
 

@@ -2,11 +2,10 @@ package weft.cli;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +17,7 @@ import weft.cli.shared.LocalCluster;
 import weft.cli.shared.MachineOptions;
 import weft.cli.shared.NcclFlags;
 import weft.cli.shared.NewFile;
+import weft.cli.shared.Terminal;
 import weft.experiment.calibration.CollectiveCase;
 import weft.experiment.calibration.CollectiveTimer;
 import weft.experiment.calibration.LogComparison;
@@ -26,9 +26,11 @@ import weft.experiment.calibration.NcclTable;
 import weft.input.BadInputException;
 import weft.input.Words;
 import weft.output.chart.Chart;
+import weft.output.chart.Figures;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.WorkloadSpec;
 import weft.traffic.Operation;
+import weft.units.Bytes;
 import weft.workload.collective.CollectivePlan;
 
 /** {@code weft nccl}. */
@@ -103,7 +105,7 @@ final class NcclCommand implements Runnable {
     plot.ifPresent(
         file ->
             file.write(
-                Chart.figure(
+                Figures.grid(
                     "The time of one operation",
                     charts,
                     Math.min(2, charts.size()),
@@ -129,7 +131,7 @@ final class NcclCommand implements Runnable {
         .filter(model -> 2 * sizes.get(sizes.size() - 1) > model.memoryBytes())
         .ifPresent(
             model ->
-                Weft.warn(
+                Terminal.warn(
                     "the largest size does not fit twice in the memory of a real " + model.name()));
     return sizes.stream()
         .map(
@@ -163,7 +165,7 @@ final class NcclCommand implements Runnable {
               cases,
               measured.stream().mapToDouble(Measurement::timeUs).toArray()));
     }
-    charts.add(new Chart(title(cases.get(0), scenario), series));
+    charts.add(Chart.ofTimesBySize(title(cases.get(0), scenario), series));
     return timesUs;
   }
 
@@ -194,7 +196,7 @@ final class NcclCommand implements Runnable {
               + chosen.nccl().map(choice -> ", " + Words.of(choice.protocol())).orElse(""));
     }
     charts.add(
-        new Chart(
+        Chart.ofTimesBySize(
             title(cases.get(0), scenarios.get(0)),
             IntStream.range(0, timesUs.length)
                 .mapToObj(
@@ -212,15 +214,18 @@ final class NcclCommand implements Runnable {
   /** Refuses what cannot run before anything is printed. */
   private static Scenario checked(CollectiveCase one) {
     Scenario scenario = one.scenario();
-    if (!(scenario.workload() instanceof WorkloadSpec.Collective spec)
-        || spec.op() != one.op()
-        || spec.size().count() != Math.max(1, one.bytes())
-        || !spec.repeat().equals(Optional.of(1L))) {
+    if (!scenario
+        .workload()
+        .repeatedOperation()
+        .equals(
+            Optional.of(
+                new WorkloadSpec.RepeatedOperation(
+                    one.op(), new Bytes(Math.max(1, one.bytes())), Optional.of(1L))))) {
       throw new BadInputException(
           "--set", "the operation, its sizes and its repetitions come from OP, -b, -e and -n");
     }
     CollectivePlan.of(scenario);
-    scenario.warnings().forEach(Weft::warn);
+    scenario.warnings().forEach(Terminal::warn);
     return scenario;
   }
 
@@ -234,9 +239,15 @@ final class NcclCommand implements Runnable {
 
   private static Chart.Series series(
       String name, Chart.Style style, List<CollectiveCase> cases, double[] timesUs) {
-    NavigableMap<Long, Double> points = new TreeMap<>();
-    IntStream.range(0, timesUs.length)
-        .forEach(i -> points.put(Math.max(1, cases.get(i).bytes()), Math.max(1e-3, timesUs[i])));
-    return new Chart.Series(name, style, points);
+    return new Chart.Series(
+        name,
+        style,
+        IntStream.range(0, timesUs.length)
+            .mapToObj(
+                i ->
+                    new Chart.Point(
+                        (double) Math.max(1, cases.get(i).bytes()), Math.max(1e-3, timesUs[i])))
+            .sorted(Comparator.comparingDouble(Chart.Point::x))
+            .toList());
   }
 }

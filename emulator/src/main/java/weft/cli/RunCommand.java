@@ -21,6 +21,7 @@ import weft.cli.shared.ListenOptions;
 import weft.cli.shared.LocalCluster;
 import weft.cli.shared.ProgressDisplay;
 import weft.cli.shared.ScenarioOptions;
+import weft.cli.shared.Terminal;
 import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
 import weft.input.BadInputException;
@@ -31,6 +32,7 @@ import weft.runtime.control.Run;
 import weft.runtime.control.RunOutcome;
 import weft.runtime.control.RunRequest;
 import weft.runtime.membership.ShardPlacement;
+import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.Scenario;
 import weft.server.SingleRun;
 import weft.server.live.LiveRun;
@@ -86,9 +88,9 @@ final class RunCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Weft.requireRange("--workers", workers, 1, MOST_WORKERS);
+    Terminal.requireRange("--workers", workers, 1, MOST_WORKERS);
     if (threads != null) {
-      Weft.requireRange("--threads", threads, 1, ShardPlacement.MOST_SHARDS / workers);
+      Terminal.requireRange("--threads", threads, 1, ShardPlacement.MOST_SHARDS / workers);
     }
     Result result;
     try (LocalCluster cluster = LocalCluster.take()) {
@@ -102,12 +104,13 @@ final class RunCommand implements Callable<Integer> {
       result = run.result();
       if (!interrupted.isDone()) {
         result =
-            result.againstAlone(
-                job -> run(cluster, RunPlan.of(scenario.withOnlyJob(job)), forecast).result());
+            result.withReferenceRuns(
+                scenario, other -> run(cluster, RunPlan.of(other), forecast).result());
       }
       if (baseline && !interrupted.isDone()) {
         result =
-            result.against(run(cluster, RunPlan.of(scenario.withoutFaults()), forecast).result());
+            result.against(
+                run(cluster, RunPlan.of(ScenarioEdits.withoutFaults(scenario)), forecast).result());
       }
       System.out.print(json ? Json.of(result) : Summary.of(run.plan().scenario(), result));
       if (folder.isPresent()) {
@@ -129,12 +132,12 @@ final class RunCommand implements Callable<Integer> {
         workers,
         Runtime.getRuntime().maxMemory(),
         ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize());
-    scenario.warnings().forEach(Weft::warn);
+    scenario.warnings().forEach(Terminal::warn);
     if (scenario.engine().stopAt().isEmpty()) {
       forecast
           .longRunWarning(
               threads == null ? Runtime.getRuntime().availableProcessors() : threads * workers)
-          .ifPresent(Weft::warn);
+          .ifPresent(Terminal::warn);
     }
     return forecast;
   }
@@ -153,7 +156,7 @@ final class RunCommand implements Callable<Integer> {
 
   private FinishedRun runLive(LocalCluster cluster, RunPlan plan, Forecast forecast) {
     LiveRun live = LiveRun.queued("1", Instant.now(), plan.scenario(), source -> {});
-    Weft.log("the run is at " + SingleRun.serve(listen.address(), live, cluster.work()).url());
+    Terminal.log("the run is at " + SingleRun.serve(listen.address(), live, cluster.work()).url());
     var unused = interrupted.thenRun(live::cancel);
     try (ProgressDisplay progress = new ProgressDisplay(forecast, plan.scenario().engine())) {
       FinishedRun run =
@@ -173,7 +176,7 @@ final class RunCommand implements Callable<Integer> {
     if (!Boolean.getBoolean("weft.terminal")) {
       interrupted.completeOnTimeout(true, SECONDS_TO_LINGER, TimeUnit.SECONDS);
     } else if (!interrupted.isDone()) {
-      Weft.log("the page stays up until Ctrl-C");
+      Terminal.log("the page stays up until Ctrl-C");
     }
     interrupted.join();
   }

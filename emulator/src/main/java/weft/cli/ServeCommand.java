@@ -9,6 +9,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weft.cli.shared.ListenOptions;
 import weft.cli.shared.MemberOptions;
+import weft.cli.shared.Terminal;
 import weft.runtime.membership.ShardPlacement;
 import weft.server.Server;
 import weft.server.http.ListenAddress;
@@ -45,8 +46,8 @@ final class ServeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    Weft.requireRange("--min-workers", fewestWorkers, 0, ShardPlacement.MOST_SHARDS);
-    Weft.requireRange("--max-gpus", mostGpus, 1, MOST_GPUS);
+    Terminal.requireRange("--min-workers", fewestWorkers, 0, ShardPlacement.MOST_SHARDS);
+    Terminal.requireRange("--max-gpus", mostGpus, 1, MOST_GPUS);
     ListenAddress address = listen.address();
     Server server =
         new Server(
@@ -59,9 +60,9 @@ final class ServeCommand implements Callable<Integer> {
                 OptionalInt.empty()),
             data,
             new Server.Limits(mostGpus, fewestWorkers),
-            Weft::log);
-    Weft.log("serving on " + server.url());
-    Weft.log("add a JVM with: weft worker --join " + URI.create(server.url()).getAuthority());
+            Terminal::log);
+    Terminal.log("serving on " + server.url());
+    Terminal.log("add a JVM with: weft worker --join " + URI.create(server.url()).getAuthority());
     server.work();
     return Weft.COMPLETED;
   }

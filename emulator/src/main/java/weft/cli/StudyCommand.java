@@ -7,6 +7,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import weft.cli.shared.LocalCluster;
 import weft.cli.shared.MachineOptions;
+import weft.cli.shared.Terminal;
 import weft.experiment.calibration.CollectiveTimer;
 import weft.experiment.study.OcsStudy;
 import weft.experiment.study.ScaleUpStudy;
@@ -47,12 +48,12 @@ final class StudyCommand implements Runnable {
     List<Integer> gpus = !sizes.isEmpty() ? sizes : scaleUp ? List.of(16, 32, 64) : List.of(4096);
     int unit = scaleUp ? 8 : Slice.CUBE_CHIPS;
     for (int size : gpus) {
-      Weft.requireRange("--gpus", size, 2 * unit, scaleUp ? 64 : 4096);
+      Terminal.requireRange("--gpus", size, 2 * unit, scaleUp ? 64 : 4096);
       if (size % unit != 0) {
         throw new BadInputException("--gpus " + size, "it must be a multiple of " + unit);
       }
     }
-    Weft.log("this takes some minutes at the default sizes");
+    Terminal.log("this takes some minutes at the default sizes");
     try (LocalCluster cluster = new LocalCluster()) {
       CollectiveTimer timer = new CollectiveTimer(cluster.member());
       if (scaleUp) {

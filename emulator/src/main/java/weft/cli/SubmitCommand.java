@@ -6,6 +6,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weft.cli.shared.ScenarioOptions;
 import weft.cli.shared.ServerOptions;
+import weft.cli.shared.Terminal;
 import weft.output.text.Json;
 import weft.scenario.spec.Scenario;
 import weft.server.ServerClient;
@@ -34,18 +35,18 @@ final class SubmitCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     Scenario scenario = scenarioOptions.read();
-    scenario.warnings().forEach(Weft::warn);
+    scenario.warnings().forEach(Terminal::warn);
 
     ServerClient client = server.client();
     String id = client.submit(scenario.source());
-    Weft.log("run " + id + " is queued; watch it at " + client.url() + "/#run=" + id);
+    Terminal.log("run " + id + " is queued; watch it at " + client.url() + "/#run=" + id);
     if (!wait) {
       System.out.print(json ? Json.of(client.status(id)) : id + "\n");
       return Weft.COMPLETED;
     }
     RunStatus status = client.awaitEnd(id);
     if (status.digest() == null) {
-      Weft.log("run " + id + " has no result. " + status.reason());
+      Terminal.log("run " + id + " has no result. " + status.reason());
       return Weft.OWN_FAULT;
     }
     System.out.print(client.read(id, json ? "result" : "summary"));

@@ -23,20 +23,22 @@ import picocli.CommandLine.Option;
 import weft.analysis.run.FinishedRun;
 import weft.cli.shared.LocalCluster;
 import weft.cli.shared.ScenarioOptions;
+import weft.cli.shared.Terminal;
 import weft.cli.shared.TokenOption;
 import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
+import weft.experiment.run.ScenarioRunner;
 import weft.experiment.sweep.Axis;
 import weft.experiment.sweep.Design;
 import weft.experiment.sweep.DesignTable;
 import weft.experiment.sweep.Designs;
+import weft.experiment.sweep.PlannedRun;
 import weft.experiment.sweep.SweepFolder;
 import weft.input.BadInputException;
 import weft.input.Words;
 import weft.output.report.RunFolder;
 import weft.output.text.Json;
 import weft.runtime.membership.ShardPlacement;
-import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
 import weft.server.ServerClient;
@@ -91,29 +93,30 @@ final class SweepCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    Weft.requireRange("--jobs", jobs, 1, ShardPlacement.MOST_SHARDS);
+    Terminal.requireRange("--jobs", jobs, 1, ShardPlacement.MOST_SHARDS);
     List<Map<String, String>> combinations =
         Axis.combinations(axes.stream().map(Axis::parse).toList());
-    List<ScenarioSource> sources = combinations.stream().map(this::checked).toList();
+    List<PlannedRun> runs = combinations.stream().map(this::checked).toList();
     Path where = out == null ? Path.of(scenarioOptions.stem() + "-sweep") : out;
     SweepFolder folder = new SweepFolder(where);
-    Map<Path, ScenarioSource> missing = new LinkedHashMap<>();
-    sources.stream()
-        .filter(source -> !Files.exists(folder.runOf(source)))
-        .forEach(source -> missing.put(folder.runOf(source), source));
+    Map<Path, PlannedRun> missing = new LinkedHashMap<>();
+    runs.stream()
+        .filter(run -> !Files.exists(folder.runOf(run.source())))
+        .forEach(run -> missing.put(folder.runOf(run.source()), run));
     if (server != null) {
       runOn(new ServerClient(server, token.get()), missing);
     } else if (!missing.isEmpty()) {
       runHere(missing);
     }
     List<Design> all =
-        IntStream.range(0, sources.size())
-            .mapToObj(i -> Design.read(folder.runOf(sources.get(i))).with(combinations.get(i)))
+        IntStream.range(0, runs.size())
+            .mapToObj(
+                i -> Design.read(folder.runOf(runs.get(i).source())).with(combinations.get(i)))
             .toList();
     Designs designs = new Designs(all);
     folder.write(designs);
     System.out.print(json ? Json.of(designs.rows()) : new DesignTable(designs).byRows());
-    Weft.log(
+    Terminal.log(
         missing.size()
             + " of "
             + all.size()
@@ -126,14 +129,15 @@ final class SweepCommand implements Callable<Integer> {
   }
 
   /** Refuses a combination that cannot run before any other has taken time. */
-  private ScenarioSource checked(Map<String, String> combination) {
+  private PlannedRun checked(Map<String, String> combination) {
     List<String> settings =
         combination.entrySet().stream()
             .map(setting -> setting.getKey() + "=" + setting.getValue())
             .toList();
     try {
       Scenario scenario = scenarioOptions.read(settings);
-      Forecast forecast = Forecast.of(RunPlan.of(scenario));
+      RunPlan plan = RunPlan.of(scenario);
+      Forecast forecast = Forecast.of(plan);
       if (Double.isInfinite(forecast.payloadBytes()) && scenario.engine().stopAt().isEmpty()) {
         throw new BadInputException(
             scenario.source().name(),
@@ -146,8 +150,8 @@ final class SweepCommand implements Callable<Integer> {
       largestHeapBytes = Math.max(largestHeapBytes, forecast.heapBytes());
       Stream.concat(scenario.warnings().stream(), forecast.longRunWarning(1).stream())
           .filter(warned::add)
-          .forEach(Weft::warn);
-      return scenario.source();
+          .forEach(Terminal::warn);
+      return new PlannedRun(plan);
     } catch (BadInputException e) {
       throw new BadInputException(
           "with " + settings.stream().map(Words::quote).collect(Collectors.joining(", ")),
@@ -155,7 +159,7 @@ final class SweepCommand implements Callable<Integer> {
     }
   }
 
-  private void runHere(Map<Path, ScenarioSource> missing) {
+  private void runHere(Map<Path, PlannedRun> missing) {
     int atOnce =
         (int)
             Math.max(
@@ -172,10 +176,8 @@ final class SweepCommand implements Callable<Integer> {
                   CompletableFuture.runAsync(
                       () -> {
                         FinishedRun done =
-                            FinishedRun.on(
-                                cluster.member(),
-                                RunPlan.of(ScenarioReader.read(run.getValue(), List.of())),
-                                threads);
+                            new ScenarioRunner(cluster.member())
+                                .run(run.getValue().plan(), threads);
                         new RunFolder(run.getKey()).write(done, done.result());
                         count(missing.size());
                       },
@@ -188,13 +190,14 @@ final class SweepCommand implements Callable<Integer> {
   }
 
   /** A server runs one at a time, spread over its workers. */
-  private void runOn(ServerClient client, Map<Path, ScenarioSource> missing)
+  private void runOn(ServerClient client, Map<Path, PlannedRun> missing)
       throws InterruptedException {
-    for (Map.Entry<Path, ScenarioSource> run : missing.entrySet()) {
-      String id = client.submit(run.getValue());
+    for (Map.Entry<Path, PlannedRun> run : missing.entrySet()) {
+      ScenarioSource source = run.getValue().source();
+      String id = client.submit(source);
       RunStatus status = client.awaitEnd(id);
       // A run that somebody steered is no longer this combination.
-      if (status.digest() == null || !client.read(id, "scenario").equals(run.getValue().text())) {
+      if (status.digest() == null || !client.read(id, "scenario").equals(source.text())) {
         throw new BadInputException(
             client.url(),
             "run "
@@ -203,12 +206,12 @@ final class SweepCommand implements Callable<Integer> {
                 + (status.digest() == null ? "left without a result" : "changed or cancelled")
                 + "; give the command again to resume");
       }
-      new RunFolder(run.getKey()).write(run.getValue(), client.read(id, "result"));
+      new RunFolder(run.getKey()).write(source, client.read(id, "result"));
       count(missing.size());
     }
   }
 
   private void count(int total) {
-    Weft.log("run " + finished.incrementAndGet() + " of " + total + " is done");
+    Terminal.log("run " + finished.incrementAndGet() + " of " + total + " is done");
   }
 }

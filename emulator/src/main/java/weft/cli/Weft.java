@@ -9,6 +9,7 @@ import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 import weft.analysis.result.Result;
 import weft.cli.shared.LocalCluster;
+import weft.cli.shared.Terminal;
 import weft.experiment.calibration.CollectiveTimer;
 import weft.input.BadInputException;
 import weft.input.Words;
@@ -74,20 +75,6 @@ public final class Weft {
     }
   }
 
-  public static void warn(String warning) {
-    System.err.println("warning: " + warning);
-  }
-
-  static void log(String line) {
-    System.err.println("weft: " + line);
-  }
-
-  public static void requireRange(String option, int value, int least, int most) {
-    if (value < least || value > most) {
-      throw new BadInputException(option + " " + value, "it must be from " + least + " to " + most);
-    }
-  }
-
   /** The exit status for a run that ended with this status of its own. */
   static int exitStatus(String status) {
     return status.equals(Result.COMPLETED) || status.equals(Result.CANCELLED)
@@ -120,7 +107,7 @@ public final class Weft {
       return BAD_INPUT;
     }
     if (e instanceof CollectiveTimer.Unfinished) {
-      log(String.valueOf(e.getMessage()));
+      Terminal.log(String.valueOf(e.getMessage()));
       return JOB_FAILED;
     }
     if (e instanceof EngineException engine) {

@@ -7,6 +7,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weft.cli.shared.ListenOptions;
 import weft.cli.shared.MemberOptions;
+import weft.cli.shared.Terminal;
 import weft.input.Words;
 import weft.server.Kubernetes;
 import weft.server.ServerClient;
@@ -44,7 +45,7 @@ final class WorkerCommand implements Callable<Integer> {
             listen.token(),
             member.threads(),
             Duration.ofSeconds(patienceSeconds));
-    new WorkerLoop(finder(), options, Weft::log).work("--join " + Words.quote(join));
+    new WorkerLoop(finder(), options, Terminal::log).work("--join " + Words.quote(join));
     return Weft.COMPLETED;
   }
 

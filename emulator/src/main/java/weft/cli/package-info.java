@@ -1,4 +1,4 @@
-/** The {@code weft} command. It may use every other package, and none uses it. */
+/** The {@code weft} command, with a class for each subcommand. No other package uses it. */
 @NullMarked
 package weft.cli;
 

@@ -1,2 +1,8 @@
-/** Finds what users have written against {@code weft.api}, and fits it to the engine. */
+/**
+ * Finds the algorithms that users have written against {@code weft.api}, and adapts them to the
+ * engine.
+ */
+@NullMarked
 package weft.extension;
+
+import org.jspecify.annotations.NullMarked;

@@ -16,9 +16,9 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
-import weft.analysis.run.FinishedRun;
 import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
+import weft.experiment.run.ScenarioRunner;
 import weft.input.BadInputException;
 import weft.input.RefusedRequestException;
 import weft.input.Words;
@@ -188,11 +188,10 @@ final class RunQueue implements RunRegistry {
                 Result result = finished.result();
                 if (!result.status().equals(Result.CANCELLED)) {
                   result =
-                      result.againstAlone(
-                          job ->
-                              FinishedRun.on(
-                                      member, RunPlan.of(run.scenario().withOnlyJob(job)), chooser)
-                                  .result());
+                      result.withReferenceRuns(
+                          run.scenario(),
+                          other ->
+                              new ScenarioRunner(member).run(RunPlan.of(other), chooser).result());
                 }
                 store.save(run, finished, result);
                 run.conclude(result);

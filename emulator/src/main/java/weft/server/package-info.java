@@ -1,7 +1,4 @@
-/**
- * The server and its workers: the queue and store of runs, the routes, and a client of them. Uses
- * {@code live}, {@code metrics}, {@code http} and {@code cluster}.
- */
+/** The server and its workers: the queue and store of runs, the routes, and a client for them. */
 @NullMarked
 package weft.server;
 

@@ -4,13 +4,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
@@ -22,6 +21,7 @@ import weft.experiment.calibration.MeasurementTable;
 import weft.input.TextFile;
 import weft.input.Words;
 import weft.output.chart.Chart;
+import weft.output.chart.Figures;
 import weft.runtime.control.Member;
 import weft.runtime.membership.Membership;
 import weft.runtime.shard.WorkCounters;
@@ -90,11 +90,11 @@ public final class Validation {
                                 sizes,
                                 row -> fittedUs.getOrDefault(row, 0.0)));
                       });
-              charts.add(new Chart(machine, series));
+              charts.add(Chart.ofTimesBySize(machine, series));
             });
     Files.writeString(
         root.resolve("docs/validation-" + generation + ".svg"),
-        Chart.figure("Measured (dots) and emulated (lines)", charts, 2, 1.3));
+        Figures.grid("Measured (dots) and emulated (lines)", charts, 2, 1.3));
     System.out.print(fit.fragment());
   }
 
@@ -155,9 +155,15 @@ public final class Validation {
       Chart.Style style,
       List<Measurement> rows,
       ToDoubleFunction<Measurement> micros) {
-    NavigableMap<Long, Double> points = new TreeMap<>();
-    rows.forEach(row -> points.put(row.collective().bytes(), micros.applyAsDouble(row)));
-    return new Chart.Series(name, style, points);
+    return new Chart.Series(
+        name,
+        style,
+        rows.stream()
+            .map(
+                row ->
+                    new Chart.Point((double) row.collective().bytes(), micros.applyAsDouble(row)))
+            .sorted(Comparator.comparingDouble(Chart.Point::x))
+            .toList());
   }
 
   private static <K> Map<K, List<Measurement>> grouped(

@@ -1,4 +1,7 @@
-/** Benchmarks, which run the launcher as a user would. {@code tests/bench} starts them. */
+/**
+ * Benchmarks and the validation against measurements, which {@code tests/bench} and {@code
+ * tests/validate} start.
+ */
 @NullMarked
 package weft.bench;
 

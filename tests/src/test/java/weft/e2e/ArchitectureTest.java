@@ -1,89 +1,224 @@
 package weft.e2e;
 
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import weft.e2e.support.Runs;
+import weft.runtime.control.Member;
+import weft.runtime.control.Run;
+import weft.runtime.control.RunRequest;
+import weft.scenario.read.WorkloadReader;
+import weft.scenario.read.WorkloadReaders;
+import weft.scenario.spec.WorkloadSpec;
+import weft.workload.core.Workload;
+import weft.workload.core.WorkloadReport;
 
+/** Holds the code to the layers that the manual draws. */
+@Tag("quick")
 class ArchitectureTest {
   private static final JavaClasses CLASSES =
       new ClassFileImporter()
-          .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-          .withImportOption(location -> !location.contains("/e2e/"))
+          .withImportOption(
+              location -> !location.matches(Pattern.compile(".*(/e2e/|test-classes).*")))
           .importPackages("weft");
-  private static final String[] CONFIG = {
-    "weft.input",
-    "weft.units",
-    "weft.settings",
-    "weft.scenario",
-    "weft.topology",
-    "weft.traffic",
-    "weft.imports",
-    "weft.trace",
-    "weft.training",
-    "weft.fault"
-  };
-  private static final String[] HARDWARE = {
-    "weft.event",
-    "weft.port",
-    "weft.routing",
-    "weft.congestion",
-    "weft.program",
-    "weft.transport",
-    "weft.device"
-  };
-  private static final String[] EMULATOR = {
-    "weft.collective",
-    "weft.workload",
-    "weft.job",
-    "weft.plan",
-    "weft.engine",
-    "weft.rehearsal",
-    "weft.cluster",
-    "weft.diagnosis",
-    "weft.result",
-    "weft.report",
-    "weft.api",
-    "weft.extension",
-    "weft.live",
-    "weft.nccl",
-    "weft.measure",
-    "weft.plot",
-    "weft.drawing",
-    "weft.sweep",
-    "weft.campaign",
-    "weft.study",
-    "weft.metrics",
-    "weft.http",
-    "weft.server",
-    "weft.cli"
-  };
+
+  /** Each module's packages, lowest first. A package may use only those before it. */
+  private static final List<String> CLUSTER_CONFIG =
+      List.of(
+          "input",
+          "units",
+          "settings",
+          "topology",
+          "traffic",
+          "trace",
+          "fault",
+          "formats.cluster",
+          "formats.traffic",
+          "formats.trace",
+          "catalogue",
+          "scenario.spec",
+          "scenario.keys",
+          "scenario.read",
+          "inventory");
+
+  private static final List<String> ACTORS_HARDWARE =
+      List.of("event", "program", "port", "routing", "congestion", "transport", "device");
+  private static final List<String> EMULATOR =
+      List.of(
+          "workload.schedule",
+          "workload.algorithm",
+          "workload.nccl",
+          "workload.core",
+          "workload.collective",
+          "workload.flow",
+          "workload.trace",
+          "workload.training",
+          "workload.job",
+          "engine.plan",
+          "engine.recovery",
+          "engine.core",
+          "engine.reuse",
+          "runtime.exchange",
+          "runtime.membership",
+          "runtime.shard",
+          "runtime.control",
+          "analysis.result",
+          "analysis.diagnosis",
+          "analysis.energy",
+          "analysis.run",
+          "output.chart",
+          "output.drawing",
+          "output.text",
+          "output.report",
+          "experiment.run",
+          "experiment.calibration",
+          "experiment.sweep",
+          "experiment.campaign",
+          "experiment.study",
+          "server.http",
+          "server.live",
+          "server.metrics",
+          "server",
+          "api",
+          "extension",
+          "cli.shared",
+          "cli");
+  private static final List<String> LAYERS =
+      Stream.of(CLUSTER_CONFIG, ACTORS_HARDWARE, EMULATOR, List.of("bench"))
+          .flatMap(List::stream)
+          .map(name -> "weft." + name)
+          .toList();
+
+  private static final String[] WORKLOAD_KINDS =
+      WorkloadReaders.ALL.stream()
+          .map(kind -> kind.getClass().getPackageName())
+          .toArray(String[]::new);
 
   @Test
-  void packagesHaveNoCycles() {
-    slices().matching("weft.(*)").should().beFreeOfCycles().check(CLASSES);
+  void everyPackageUsesOnlyThoseBelowIt() {
+    assertThat(CLASSES.stream().map(JavaClass::getPackageName).distinct())
+        .containsExactlyInAnyOrderElementsOf(LAYERS);
+    for (int layer = 0; layer < LAYERS.size() - 1; layer++) {
+      noClasses()
+          .that()
+          .resideInAPackage(LAYERS.get(layer))
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(LAYERS.stream().skip(layer + 1).toArray(String[]::new))
+          .check(CLASSES);
+    }
   }
 
   @Test
-  void modulesDependOnlyDownwards() {
+  void packagesAreFewAndSmall() throws IOException {
+    assertThat(EMULATOR.stream().map(name -> name.replaceFirst("\\..*", "")).distinct())
+        .hasSizeLessThanOrEqualTo(10);
+    for (String module : List.of("cluster-config", "actors-hardware", "emulator", "tests")) {
+      try (Stream<Path> files = Files.walk(Runs.ROOT.resolve(module + "/src"))) {
+        assertThat(
+                files
+                    .filter(file -> file.toString().endsWith(".java"))
+                    .collect(Collectors.groupingBy(Path::getParent, Collectors.counting())))
+            .allSatisfy(
+                (folder, count) -> assertThat(count).as("%s", folder).isLessThanOrEqualTo(25));
+      }
+    }
+  }
+
+  @Test
+  void noTwoTopLevelClassesShareAName() {
+    assertThat(
+            CLASSES.stream()
+                .filter(JavaClass::isTopLevelClass)
+                .map(JavaClass::getSimpleName)
+                .filter(name -> !name.equals("package-info")))
+        .doesNotHaveDuplicates();
+  }
+
+  @Test
+  void nothingAsksWhichKindAWorkloadIs() {
+    assertThat(
+            CLASSES.stream()
+                .flatMap(type -> type.getInstanceofChecks().stream())
+                .filter(
+                    check ->
+                        Stream.of(
+                                Workload.class,
+                                WorkloadSpec.class,
+                                WorkloadReport.class,
+                                WorkloadReader.class)
+                            .anyMatch(check.getRawType()::isAssignableTo)))
+        .isEmpty();
+    // Only the tools that stand in for nccl-tests name a kind: they build collectives themselves.
     noClasses()
         .that()
-        .resideInAnyPackage(CONFIG)
-        .should()
-        .dependOnClassesThat()
-        .resideInAnyPackage(HARDWARE)
-        .check(CLASSES);
-    noClasses()
-        .that()
-        .resideOutsideOfPackages(EMULATOR)
+        .resideOutsideOfPackages("weft.workload..", "weft.experiment.calibration", "weft.bench")
         .and()
-        .resideOutsideOfPackage("weft.bench")
+        .doNotHaveSimpleName("NcclCommand")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage(EMULATOR)
+        .resideInAnyPackage(WORKLOAD_KINDS)
+        .check(CLASSES);
+    classes()
+        .that()
+        .resideInAPackage("weft.workload.job")
+        .should()
+        .onlyDependOnClassesThat()
+        .resideOutsideOfPackages(
+            Stream.of(WORKLOAD_KINDS).filter(kind -> !kind.endsWith(".job")).toArray(String[]::new))
+        .check(CLASSES);
+  }
+
+  @Test
+  void httpKnowsNothingOfRuns() {
+    noClasses()
+        .that()
+        .resideInAPackage("weft.server.http")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "weft.workload..",
+            "weft.engine..",
+            "weft.runtime..",
+            "weft.analysis..",
+            "weft.experiment..")
+        .check(CLASSES);
+  }
+
+  @Test
+  void analysisAndOutputStartNoRuns() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("weft.analysis..", "weft.output..")
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(Member.class, Run.class, RunRequest.class)
+        .check(CLASSES);
+  }
+
+  @Test
+  void theModelsNeedNoPekko() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("weft.engine..", "weft.runtime..", "weft.server..")
+        .and()
+        .doNotHaveSimpleName("DeviceActor")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.apache.pekko..")
         .check(CLASSES);
   }
 
@@ -92,7 +227,14 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideOutsideOfPackages(
-            "weft.settings", "weft.scenario", "weft.cluster", "weft.http", "weft.server")
+            "weft.settings",
+            "weft.catalogue",
+            "weft.scenario.read",
+            "weft.runtime..",
+            "weft.server.http",
+            "weft.server")
+        .and()
+        .doNotHaveSimpleName("ModelKeys")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("com.typesafe.config..")
@@ -104,7 +246,12 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideOutsideOfPackages(
-            "weft.cluster", "weft.result", "weft.live", "weft.server", "weft.cli", "weft.bench")
+            "weft.runtime..",
+            "weft.experiment.run",
+            "weft.server.live",
+            "weft.server",
+            "weft.cli..",
+            "weft.bench")
         .should()
         .callMethod(System.class, "nanoTime")
         .orShould()

@@ -12,6 +12,7 @@ import weft.input.BadInputException;
 import weft.input.Words;
 import weft.scenario.spec.CampaignSpec;
 import weft.scenario.spec.ClusterSpec;
+import weft.scenario.spec.WorkloadSpec;
 import weft.settings.Key;
 import weft.settings.Parser;
 import weft.settings.Schema;
@@ -40,7 +41,7 @@ public final class CampaignKeys {
   private final Map<CampaignSpec.Component, Key<Double>> rates;
   private final Map<CampaignSpec.Damage, Key<Double>> repairs;
 
-  CampaignKeys(Schema schema) {
+  public CampaignKeys(Schema schema) {
     this.schema = schema;
     duration = key("duration", Values.seconds("1s", "3653d"));
     interval = key("checkpoint-interval", Values.orWord("auto", Values.seconds("1s", "3653d")));
@@ -48,7 +49,7 @@ public final class CampaignKeys {
     storageSpeed = key("storage-speed", Values.bandwidth("100Mbps", "1000TB/s"));
     restart = key("restart-time", Values.seconds("0", "30d"));
     policy = key("policy", Values.choice(CampaignSpec.Policy.class));
-    spares = key("spares", Values.orWord("auto", Values.integer(0, Keys.MOST_GPUS)));
+    spares = key("spares", Values.orWord("auto", Values.integer(0, ClusterKeys.MOST_GPUS)));
     seeds = key("seeds", Values.integer(2, 100_000));
     stragglerSpeed = key("straggler-speed", Values.number(0.01, 1));
     rates =
@@ -62,7 +63,8 @@ public final class CampaignKeys {
   }
 
   /** Empty if the scenario has no such block. */
-  public Optional<CampaignSpec> read(Settings settings, ClusterSpec cluster, int gpus) {
+  public Optional<CampaignSpec> read(
+      Settings settings, ClusterSpec cluster, int gpus, WorkloadSpec workload) {
     if (all.stream().noneMatch(settings::isGiven)) {
       return Optional.empty();
     }
@@ -96,7 +98,7 @@ public final class CampaignKeys {
               + Words.count((long) MOST_FAILURES)
               + " failures in all; lower campaign.seeds, its duration or its failure rates");
     }
-    if (!settings.isGiven(Keys.TYPE) || !settings.get(Keys.TYPE).equals("training")) {
+    if (workload.dataParallelism().isEmpty()) {
       if (checkpointS.isEmpty()) {
         throw settings.refuse(
             checkpoint, "only a training workload has a model to size it by; give a time");

@@ -11,7 +11,7 @@ import weft.formats.cluster.Netlist;
 import weft.formats.cluster.TopologyAssembler;
 import weft.input.TextFile;
 import weft.input.Words;
-import weft.scenario.keys.Keys;
+import weft.scenario.keys.ClusterKeys;
 import weft.settings.Hocon;
 import weft.settings.Settings;
 import weft.topology.LinkSpec;
@@ -33,20 +33,20 @@ final class ClusterFile {
   record Built(Topology topology, LinkSpec usual, Map<String, String> names, List<Fault> faults) {}
 
   ClusterFile(Settings settings, ScenarioFolder folder, Consumer<String> warnings) {
-    String name = settings.get(Keys.CLUSTER_FILE);
-    if (!settings.isGiven(Keys.CLUSTER_FORMAT)
+    String name = settings.get(ClusterKeys.CLUSTER_FILE);
+    if (!settings.isGiven(ClusterKeys.CLUSTER_FORMAT)
         && !name.toLowerCase(Locale.ROOT).endsWith(".topo")) {
       throw settings.refuse(
-          Keys.CLUSTER_FILE,
+          ClusterKeys.CLUSTER_FILE,
           "the format of "
               + Words.quote(name)
               + " is not clear from its name; set cluster.format to htsim, hpcc, simai,"
               + " ibnetdiscover or slurm");
     }
-    settings.addDefault(Keys.CLUSTER_FORMAT, Words.of(ClusterFormat.HTSIM));
-    file = folder.openFor(settings, Keys.CLUSTER_FILE, MAX_MEBIBYTES);
-    settings.saveAs(Keys.CLUSTER_FILE, SAVED_NAME);
-    netlist = settings.get(Keys.CLUSTER_FORMAT).read(file, warnings);
+    settings.addDefault(ClusterKeys.CLUSTER_FORMAT, Words.of(ClusterFormat.HTSIM));
+    file = folder.openFor(settings, ClusterKeys.CLUSTER_FILE, MAX_MEBIBYTES);
+    settings.saveAs(ClusterKeys.CLUSTER_FILE, SAVED_NAME);
+    netlist = settings.get(ClusterKeys.CLUSTER_FORMAT).read(file, warnings);
   }
 
   String preset() {
@@ -66,16 +66,16 @@ final class ClusterFile {
     TopologyAssembler assembly =
         new TopologyAssembler(
             netlist,
-            settings.get(Keys.GPUS_PER_NODE),
-            settings.get(Keys.CLUSTER_FORMAT) == ClusterFormat.SLURM
-                ? settings.get(Keys.OVERSUBSCRIPTION)
+            settings.get(ClusterKeys.GPUS_PER_NODE),
+            settings.get(ClusterKeys.CLUSTER_FORMAT) == ClusterFormat.SLURM
+                ? settings.get(ClusterKeys.OVERSUBSCRIPTION)
                 : 1,
             warnings);
-    settings.addDefault(Keys.GPUS, Integer.toString(assembly.gpus()));
-    int gpus = settings.get(Keys.GPUS);
+    settings.addDefault(ClusterKeys.GPUS, Integer.toString(assembly.gpus()));
+    int gpus = settings.get(ClusterKeys.GPUS);
     if (gpus > assembly.gpus()) {
       throw settings.refuse(
-          Keys.GPUS,
+          ClusterKeys.GPUS,
           "the file has only "
               + Words.count(assembly.gpus())
               + "; leave this key out for all of them");
@@ -84,14 +84,18 @@ final class ClusterFile {
     boolean presetFabric = assembly.hasNoLinks();
     assembly.keep(gpus);
     LinkSpec usual =
-        assembly.usual(() -> settings.get(Keys.LINK_SPEED), () -> settings.get(Keys.LINK_LATENCY));
+        assembly.usual(
+            () -> settings.get(ClusterKeys.LINK_SPEED),
+            () -> settings.get(ClusterKeys.LINK_LATENCY));
     Topology topology =
         presetFabric
             ? FabricReader.read(settings, gpus, false, warnings)
             : direct
                 ? assembly.direct(usual)
                 : TopologyReader.built(
-                    settings, () -> assembly.fabric(FabricReader.node(settings), usual), Keys.GPUS);
+                    settings,
+                    () -> assembly.fabric(FabricReader.node(settings), usual),
+                    ClusterKeys.GPUS);
     return new Built(topology, usual, assembly.names(), assembly.faults());
   }
 }

@@ -6,7 +6,8 @@ import java.util.function.Consumer;
 import weft.catalogue.GpuModel;
 import weft.fault.DeviceAliases;
 import weft.input.Words;
-import weft.scenario.keys.Keys;
+import weft.scenario.keys.ClusterKeys;
+import weft.scenario.keys.NetworkKeys;
 import weft.scenario.spec.ClusterSpec;
 import weft.settings.Settings;
 import weft.topology.DeviceKind;
@@ -35,64 +36,76 @@ final class ClusterReader {
         imported
             .map(ClusterFile.Built::usual)
             .orElseGet(
-                () -> new LinkSpec(settings.get(Keys.LINK_SPEED), settings.get(Keys.LINK_LATENCY)));
-    String preset = settings.get(Keys.PRESET);
-    List<GpuModel> models = settings.get(Keys.GPU_MODELS);
+                () ->
+                    new LinkSpec(
+                        settings.get(ClusterKeys.LINK_SPEED),
+                        settings.get(ClusterKeys.LINK_LATENCY)));
+    String preset = settings.get(ClusterKeys.PRESET);
+    List<GpuModel> models = settings.get(ClusterKeys.GPU_MODELS);
     return new ClusterSpec(
-        settings.isGiven(Keys.NAME)
-            ? settings.get(Keys.NAME)
+        settings.isGiven(ClusterKeys.NAME)
+            ? settings.get(ClusterKeys.NAME)
             : file.isPresent()
-                ? Words.of(settings.get(Keys.CLUSTER_FORMAT)) + " file on " + preset
+                ? Words.of(settings.get(ClusterKeys.CLUSTER_FORMAT)) + " file on " + preset
                 : preset,
         topology,
         models,
         settings
-            .get(Keys.GPU_TFLOPS)
+            .get(ClusterKeys.GPU_TFLOPS)
             .orElse(models.stream().mapToDouble(GpuModel::tflops).average().orElse(0)),
-        settings.get(Keys.NODES_PER_RACK).orElse(topology.nodesPerGroup().get(0)),
+        settings.get(ClusterKeys.NODES_PER_RACK).orElse(topology.nodesPerGroup().get(0)),
         link.speed(),
         link.latency(),
-        settings.get(Keys.SWITCH_LATENCY),
-        topology.isDirect() ? settings.get(Keys.SWITCH_LATENCY) : settings.get(Keys.NIC_LATENCY),
-        settings.get(Keys.LAUNCH_LATENCY),
-        settings.get(Keys.MEDIUM),
+        settings.get(ClusterKeys.SWITCH_LATENCY),
+        topology.isDirect()
+            ? settings.get(ClusterKeys.SWITCH_LATENCY)
+            : settings.get(ClusterKeys.NIC_LATENCY),
+        settings.get(ClusterKeys.LAUNCH_LATENCY),
+        settings.get(ClusterKeys.MEDIUM),
         topology.isDirect()
             ? Optional.of(direct(settings, topology, link))
             : topology.gpusPerNode() > 1
                 ? Optional.of(nvlink(settings, topology))
                 : Optional.empty(),
-        outskirts(settings, topology, link.speed(), imported),
-        Keys.ENERGY.powerW(settings),
-        Keys.ENERGY.costUsd(settings),
-        Keys.ENERGY.read(settings));
+        wan(settings, topology),
+        ocs(settings, topology),
+        frontEnd(settings, topology, link.speed(), imported.isPresent()),
+        imported
+            .map(
+                built ->
+                    new ClusterSpec.ImportSpec(new DeviceAliases(built.names()), built.faults()))
+            .orElse(new ClusterSpec.ImportSpec(DeviceAliases.NONE, List.of())),
+        ClusterKeys.ENERGY.powerW(settings),
+        ClusterKeys.ENERGY.costUsd(settings),
+        ClusterKeys.ENERGY.read(settings));
   }
 
   private static ClusterSpec.NvLink nvlink(Settings settings, Topology topology) {
     return new ClusterSpec.NvLink(
         linksPerGpu(topology),
-        settings.get(Keys.NVLINK_SPEED),
-        settings.get(Keys.NVLINK_EFFICIENCY),
-        settings.get(Keys.NVLINK_LATENCY),
-        topology.isRouted() ? settings.get(Keys.FIBRE_LATENCY) : new Time(0),
-        settings.get(Keys.NVLINK_BUFFER),
-        settings.get(Keys.PCIE_SPEED),
-        settings.get(Keys.NVLINK_MEDIUM),
-        !topology.isRouted() || settings.get(Keys.DATELINES));
+        settings.get(ClusterKeys.NVLINK_SPEED),
+        settings.get(ClusterKeys.NVLINK_EFFICIENCY),
+        settings.get(ClusterKeys.NVLINK_LATENCY),
+        topology.isRouted() ? settings.get(ClusterKeys.FIBRE_LATENCY) : new Time(0),
+        settings.get(ClusterKeys.NVLINK_BUFFER),
+        settings.get(ClusterKeys.PCIE_SPEED),
+        settings.get(ClusterKeys.NVLINK_MEDIUM),
+        !topology.isRouted() || settings.get(NetworkKeys.DATELINES));
   }
 
   /** With no fabric beside them, a direct network's links take the fabric's keys. */
   private static ClusterSpec.NvLink direct(Settings settings, Topology topology, LinkSpec link) {
-    double mtuBytes = (double) settings.get(Keys.MTU).count();
+    double mtuBytes = (double) settings.get(NetworkKeys.MTU).count();
     return new ClusterSpec.NvLink(
         linksPerGpu(topology),
         link.speed(),
-        mtuBytes / (mtuBytes + settings.get(Keys.HEADER).count()),
-        new Time(link.latency().ps() + settings.get(Keys.SWITCH_LATENCY).ps()),
-        settings.get(Keys.FIBRE_LATENCY),
-        settings.get(Keys.BUFFER),
+        mtuBytes / (mtuBytes + settings.get(NetworkKeys.HEADER).count()),
+        new Time(link.latency().ps() + settings.get(ClusterKeys.SWITCH_LATENCY).ps()),
+        settings.get(ClusterKeys.FIBRE_LATENCY),
+        settings.get(NetworkKeys.BUFFER),
         link.speed(),
-        settings.get(Keys.MEDIUM),
-        settings.get(Keys.DATELINES));
+        settings.get(ClusterKeys.MEDIUM),
+        settings.get(NetworkKeys.DATELINES));
   }
 
   private static int linksPerGpu(Topology topology) {
@@ -100,34 +113,37 @@ final class ClusterReader {
         1, topology.links(0).filter(link -> link.medium().isScaleUp()).mapToInt(Link::width).sum());
   }
 
-  private static ClusterSpec.Outskirts outskirts(
-      Settings settings,
-      Topology topology,
-      Bandwidth linkSpeed,
-      Optional<ClusterFile.Built> imported) {
-    Time none = new Time(0);
-    boolean optical = topology.slice().isPresent();
-    Optional<Topology> withFrontEnd =
-        topology.isDirect() || imported.isPresent()
-            ? Optional.empty()
-            : settings
-                .get(Keys.NODES_PER_STORAGE)
-                .map(
-                    nodes ->
-                        new FrontEnd(
-                            topology,
-                            (topology.nodes() - 1) / nodes + 1,
-                            settings.get(Keys.FRONT_END_RADIX) / 2 * 2));
-    return new ClusterSpec.Outskirts(
+  private static ClusterSpec.WanSpec wan(Settings settings, Topology topology) {
+    return new ClusterSpec.WanSpec(
         topology.count(DeviceKind.GATEWAY) > 0
-            ? Time.ofMicros(MICROS_PER_KM * settings.get(Keys.SITE_KM))
-            : none,
-        optical ? settings.get(Keys.OCS_RECONFIGURATION) : none,
-        optical ? settings.get(Keys.OCS_LINK_UP) : none,
-        withFrontEnd,
-        withFrontEnd.isPresent() ? settings.get(Keys.FRONT_END_SPEED) : linkSpeed,
-        withFrontEnd.isPresent() ? settings.get(Keys.PCIE_SPEED) : linkSpeed,
-        imported.map(built -> new DeviceAliases(built.names())).orElse(DeviceAliases.NONE),
-        imported.map(ClusterFile.Built::faults).orElse(List.of()));
+            ? Time.ofMicros(MICROS_PER_KM * settings.get(ClusterKeys.SITE_KM))
+            : new Time(0));
+  }
+
+  private static ClusterSpec.OcsSpec ocs(Settings settings, Topology topology) {
+    return topology.slice().isPresent()
+        ? new ClusterSpec.OcsSpec(
+            settings.get(ClusterKeys.OCS_RECONFIGURATION), settings.get(ClusterKeys.OCS_LINK_UP))
+        : new ClusterSpec.OcsSpec(new Time(0), new Time(0));
+  }
+
+  private static ClusterSpec.FrontEndSpec frontEnd(
+      Settings settings, Topology topology, Bandwidth linkSpeed, boolean imported) {
+    Optional<Integer> nodesPerStorage =
+        topology.isDirect() || imported
+            ? Optional.empty()
+            : settings.get(ClusterKeys.NODES_PER_STORAGE);
+    if (nodesPerStorage.isEmpty()) {
+      return new ClusterSpec.FrontEndSpec(Optional.empty(), linkSpeed, linkSpeed);
+    }
+    Topology whole =
+        new FrontEnd(
+            topology,
+            (topology.nodes() - 1) / nodesPerStorage.get() + 1,
+            settings.get(ClusterKeys.FRONT_END_RADIX) / 2 * 2);
+    return new ClusterSpec.FrontEndSpec(
+        Optional.of(whole),
+        settings.get(ClusterKeys.FRONT_END_SPEED),
+        settings.get(ClusterKeys.PCIE_SPEED));
   }
 }

@@ -8,7 +8,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import weft.catalogue.Presets;
-import weft.scenario.keys.Keys;
+import weft.scenario.keys.FaultKeys;
 import weft.settings.Schema;
 
 /** The reference of scenario keys, made from the schemas that read them. */
@@ -25,29 +25,23 @@ public final class KeyReference {
 
   /** As Markdown. */
   public static String page() {
-    Config defaults = Presets.common();
+    Config defaults = Presets.common().withFallback(WorkloadReaders.DEFAULTS);
     return HEAD
         + Stream.of("cluster", "network", "nccl", "workload", "recovery", "campaign", "engine")
             .map(
                 block ->
                     table(
                         "`" + block + "`",
-                        Keys.SCHEMA,
+                        ScenarioSchema.ALL,
                         path -> path.startsWith(block + "."),
                         defaults))
             .collect(Collectors.joining())
-        + table("Outside any block", Keys.SCHEMA, path -> !path.contains("."), defaults)
-        + table("In an entry of `faults`", FaultReader.SCHEMA, path -> true, ConfigFactory.empty())
-        + table(
-            "In an entry of `jobs`, beside its `workload`",
-            JobsReader.SCHEMA,
-            path -> !path.startsWith("workload."),
-            ConfigFactory.empty())
-        + table(
-            "In an entry of `workload.then`",
-            PhaseReader.SCHEMA,
-            path -> true,
-            ConfigFactory.empty());
+        + table("Outside any block", ScenarioSchema.ALL, path -> !path.contains("."), defaults)
+        + table("In an entry of `faults`", FaultKeys.SCHEMA, path -> true, ConfigFactory.empty())
+        + WorkloadReaders.ALL.stream()
+            .flatMap(reader -> reader.listKeys().entrySet().stream())
+            .map(list -> table(list.getKey(), list.getValue(), path -> true, ConfigFactory.empty()))
+            .collect(Collectors.joining());
   }
 
   private static String table(

@@ -4,7 +4,8 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import weft.input.BadInputException;
-import weft.scenario.keys.Keys;
+import weft.scenario.keys.NcclKeys;
+import weft.scenario.keys.NetworkKeys;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.CongestionSpec;
 import weft.scenario.spec.Extensions;
@@ -35,19 +36,20 @@ final class NetworkReader {
       return withoutFabric(settings);
     }
     Bandwidth linkSpeed = cluster.linkSpeed();
-    FlowControlMode flowControl = settings.get(Keys.FLOW_CONTROL);
+    FlowControlMode flowControl = settings.get(NetworkKeys.FLOW_CONTROL);
     CongestionSpec congestion = congestion(settings, linkSpeed);
     return new NetworkSpec(
         flowControl,
-        settings.get(Keys.ROUTING),
-        settings.get(Keys.HASH_SALT).equals("shared"),
-        settings.get(settings.isGiven(Keys.NCCL_QPS) ? Keys.NCCL_QPS : Keys.QUEUE_PAIRS),
-        settings.get(Keys.CLASSES),
+        settings.get(NetworkKeys.ROUTING),
+        settings.get(NetworkKeys.HASH_SALT).equals("shared"),
+        settings.get(
+            settings.isGiven(NcclKeys.NCCL_QPS) ? NcclKeys.NCCL_QPS : NetworkKeys.QUEUE_PAIRS),
+        settings.get(NetworkKeys.CLASSES),
         congestion,
-        settings.get(Keys.CHUNK),
-        settings.get(Keys.NVLINK_CHUNK),
-        settings.get(Keys.MTU),
-        settings.get(Keys.HEADER),
+        settings.get(NetworkKeys.CHUNK),
+        settings.get(NetworkKeys.NVLINK_CHUNK),
+        settings.get(NetworkKeys.MTU),
+        settings.get(NetworkKeys.HEADER),
         buffers(settings, flowControl, congestion, warnings));
   }
 
@@ -63,10 +65,10 @@ final class NetworkReader {
         1,
         1,
         none,
-        settings.get(Keys.CHUNK),
-        settings.get(Keys.NVLINK_CHUNK),
-        settings.get(Keys.MTU),
-        settings.get(Keys.HEADER),
+        settings.get(NetworkKeys.CHUNK),
+        settings.get(NetworkKeys.NVLINK_CHUNK),
+        settings.get(NetworkKeys.MTU),
+        settings.get(NetworkKeys.HEADER),
         buffers(settings, FlowControlMode.CREDITS, none, warning -> {}));
   }
 
@@ -78,38 +80,40 @@ final class NetworkReader {
       Consumer<String> warnings) {
     if (flowControl == FlowControlMode.CREDITS) {
       return new NetworkSpec.Buffers(
-          settings.get(Keys.BUFFER), XON_SHARE, Optional.empty(), 0, Optional.empty());
+          settings.get(NetworkKeys.BUFFER), XON_SHARE, Optional.empty(), 0, Optional.empty());
     }
     boolean pfc = flowControl == FlowControlMode.PFC;
-    Optional<Time> watchdog = pfc ? settings.get(Keys.PFC_WATCHDOG) : Optional.empty();
-    boolean fixedByUser = Stream.of(Keys.BUFFER, Keys.XOFF, Keys.XON).anyMatch(settings::isGiven);
+    Optional<Time> watchdog = pfc ? settings.get(NetworkKeys.PFC_WATCHDOG) : Optional.empty();
+    boolean fixedByUser =
+        Stream.of(NetworkKeys.BUFFER, NetworkKeys.XOFF, NetworkKeys.XON)
+            .anyMatch(settings::isGiven);
     if (fixedByUser) {
-      settings.addDefault(Keys.SHARED_BUFFER, "off");
+      settings.addDefault(NetworkKeys.SHARED_BUFFER, "off");
     } else if (congestion instanceof CongestionSpec.Dcqcn dcqcn
-        && !settings.isGiven(Keys.SHARED_BUFFER)
-        && settings.get(Keys.SHARED_BUFFER).isEmpty()) {
+        && !settings.isGiven(NetworkKeys.SHARED_BUFFER)
+        && settings.get(NetworkKeys.SHARED_BUFFER).isEmpty()) {
       long sharedBytes =
           Math.min(QUEUES_PER_BUFFER * Math.max(dcqcn.markAllFrom().count(), 1 << 12), 1L << 40);
-      settings.addDefault(Keys.SHARED_BUFFER, Long.toString(sharedBytes));
+      settings.addDefault(NetworkKeys.SHARED_BUFFER, Long.toString(sharedBytes));
       warnings.accept(
-          settings.placeOf(Keys.CONGESTION_CONTROL)
+          settings.placeOf(NetworkKeys.CONGESTION_CONTROL)
               + ": the preset's small buffers would act before ECN marks, so switches get a shared"
               + " buffer of "
               + new Bytes(sharedBytes)
               + "; set network.shared-buffer to choose");
     }
-    Optional<Bytes> shared = settings.get(Keys.SHARED_BUFFER);
+    Optional<Bytes> shared = settings.get(NetworkKeys.SHARED_BUFFER);
     if (shared.isPresent()) {
       return new NetworkSpec.Buffers(
-          shared.get(), XON_SHARE, shared, settings.get(Keys.ALPHA), watchdog);
+          shared.get(), XON_SHARE, shared, settings.get(NetworkKeys.ALPHA), watchdog);
     }
     Bytes limit =
-        (pfc ? settings.get(Keys.XOFF) : Optional.<Bytes>empty())
-            .orElseGet(() -> settings.get(Keys.BUFFER));
-    Optional<Bytes> xon = pfc ? settings.get(Keys.XON) : Optional.empty();
+        (pfc ? settings.get(NetworkKeys.XOFF) : Optional.<Bytes>empty())
+            .orElseGet(() -> settings.get(NetworkKeys.BUFFER));
+    Optional<Bytes> xon = pfc ? settings.get(NetworkKeys.XON) : Optional.empty();
     if (xon.isPresent() && xon.get().count() > limit.count()) {
       throw settings.refuse(
-          Keys.XON,
+          NetworkKeys.XON,
           xon.get()
               + " is above the XOFF threshold of "
               + limit
@@ -124,32 +128,34 @@ final class NetworkReader {
   }
 
   private static CongestionSpec congestion(Settings settings, Bandwidth linkSpeed) {
-    return switch (settings.get(Keys.CONGESTION_CONTROL)) {
+    return switch (settings.get(NetworkKeys.CONGESTION_CONTROL)) {
       case NONE -> new CongestionSpec.Off();
       case DCQCN -> dcqcn(settings, linkSpeed);
-      case HPCC -> new CongestionSpec.Hpcc(settings.get(Keys.HPCC_UTILISATION));
-      case SWIFT -> new CongestionSpec.Swift(settings.get(Keys.SWIFT_DELAY));
+      case HPCC -> new CongestionSpec.Hpcc(settings.get(NetworkKeys.HPCC_UTILISATION));
+      case SWIFT -> new CongestionSpec.Swift(settings.get(NetworkKeys.SWIFT_DELAY));
       case EXTENSION ->
-          new CongestionSpec.Extension(Extensions.nameAt(settings, Keys.CONGESTION_CONTROL));
+          new CongestionSpec.Extension(Extensions.nameAt(settings, NetworkKeys.CONGESTION_CONTROL));
     };
   }
 
   private static CongestionSpec dcqcn(Settings settings, Bandwidth linkSpeed) {
-    Bytes from = settings.get(Keys.ECN_MIN).orElse(new Bytes(linkSpeed.bytesIn(MARK_FROM_PS)));
-    Bytes all = settings.get(Keys.ECN_MAX).orElse(new Bytes(linkSpeed.bytesIn(MARK_ALL_FROM_PS)));
+    Bytes from =
+        settings.get(NetworkKeys.ECN_MIN).orElse(new Bytes(linkSpeed.bytesIn(MARK_FROM_PS)));
+    Bytes all =
+        settings.get(NetworkKeys.ECN_MAX).orElse(new Bytes(linkSpeed.bytesIn(MARK_ALL_FROM_PS)));
     if (from.count() > all.count()) {
       throw new BadInputException(
-          settings.placeOf(Keys.ECN_MIN, Keys.ECN_MAX),
+          settings.placeOf(NetworkKeys.ECN_MIN, NetworkKeys.ECN_MAX),
           "network.ecn.min, " + from + ", is above network.ecn.max, " + all + "; set both");
     }
     return new CongestionSpec.Dcqcn(
         from,
         all,
-        settings.get(Keys.ECN_PROBABILITY),
-        settings.get(Keys.DCQCN_GAIN),
-        settings.get(Keys.DCQCN_DECREASE),
-        settings.get(Keys.DCQCN_INCREASE),
-        settings.get(Keys.DCQCN_STEP),
-        settings.get(Keys.DCQCN_HYPER_STEP));
+        settings.get(NetworkKeys.ECN_PROBABILITY),
+        settings.get(NetworkKeys.DCQCN_GAIN),
+        settings.get(NetworkKeys.DCQCN_DECREASE),
+        settings.get(NetworkKeys.DCQCN_INCREASE),
+        settings.get(NetworkKeys.DCQCN_STEP),
+        settings.get(NetworkKeys.DCQCN_HYPER_STEP));
   }
 }

@@ -2,7 +2,7 @@ package weft.scenario.read;
 
 import weft.input.BadInputException;
 import weft.input.Words;
-import weft.scenario.keys.Keys;
+import weft.scenario.keys.RunKeys;
 import weft.scenario.spec.NetworkSpec;
 import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.RecoverySpec.Policy;
@@ -18,18 +18,18 @@ final class RecoveryReader {
     boolean inOrder = network.keepsOrder(topology);
     Retransmission retransmission =
         settings
-            .get(Keys.RETRANSMISSION)
+            .get(RunKeys.RETRANSMISSION)
             .orElse(inOrder ? Retransmission.GO_BACK_N : Retransmission.SELECTIVE_REPEAT);
     if (retransmission == Retransmission.GO_BACK_N && !inOrder) {
       throw settings.refuse(
-          Keys.RETRANSMISSION,
+          RunKeys.RETRANSMISSION,
           "go-back-n takes reordering for loss, and "
               + (network.routing() == NetworkSpec.RoutingMode.ECMP
                   ? "planes and separate rails reorder; use selective-repeat"
                   : Words.of(network.routing())
                       + " routing reorders; use selective-repeat, or network.routing = ecmp"));
     }
-    Policy policy = settings.get(Keys.POLICY);
+    Policy policy = settings.get(RunKeys.POLICY);
     int spares =
         topology
             .slice()
@@ -37,34 +37,27 @@ final class RecoveryReader {
             .orElseGet(
                 () ->
                     settings
-                        .get(Keys.SPARES)
+                        .get(RunKeys.SPARES)
                         .orElse(policy == Policy.SPARE ? topology.gpusPerNode() : 0));
     if (spares >= topology.gpus()) {
       throw new BadInputException(
-          settings.placeOf(Keys.SPARES, Keys.POLICY),
+          settings.placeOf(RunKeys.SPARES, RunKeys.POLICY),
           spares
               + " spares leave none of the "
               + topology.gpus()
               + " GPUs for the job; raise cluster.gpus or lower recovery.spares");
     }
     return new RecoverySpec(
-        settings.get(Keys.DETECTION),
-        settings.get(Keys.CONVERGENCE),
-        settings.get(Keys.LOCAL_REPAIR),
+        settings.get(RunKeys.DETECTION),
+        settings.get(RunKeys.CONVERGENCE),
+        settings.get(RunKeys.LOCAL_REPAIR),
         retransmission,
-        settings.get(Keys.TIMEOUT),
-        settings.get(Keys.RETRIES),
-        settings.get(Keys.NIC_BYPASS),
+        settings.get(RunKeys.TIMEOUT),
+        settings.get(RunKeys.RETRIES),
+        settings.get(RunKeys.NIC_BYPASS),
         policy,
         spares,
-        settings.get(Keys.WATCHDOG),
-        settings.get(Keys.RESTART));
-  }
-
-  /** For a workload that cannot go on with fewer GPUs. */
-  static void refuseShrink(Settings settings, String why) {
-    if (settings.get(Keys.POLICY) == Policy.SHRINK) {
-      throw settings.refuse(Keys.POLICY, why + "; use spare or abort");
-    }
+        settings.get(RunKeys.WATCHDOG),
+        settings.get(RunKeys.RESTART));
   }
 }

@@ -2,6 +2,7 @@ package weft.scenario.read;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigObject;
+import com.typesafe.config.ConfigRenderOptions;
 import com.typesafe.config.ConfigValueFactory;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -13,15 +14,16 @@ import weft.fault.Fault;
 import weft.input.BadInputException;
 import weft.input.TextFile;
 import weft.input.Words;
-import weft.scenario.keys.Keys;
+import weft.scenario.keys.FaultKeys;
+import weft.scenario.keys.RunKeys;
 import weft.scenario.spec.Scenario;
+import weft.scenario.spec.ScenarioSource;
 import weft.settings.Hocon;
 import weft.settings.Key;
 import weft.settings.Settings;
 import weft.topology.DeviceKind;
 import weft.topology.Topology;
 import weft.units.Time;
-import weft.workload.training.ParallelLayout;
 
 /** Changes to a scenario. Those for a run that is under way alter nothing that has happened. */
 public final class ScenarioEdits {
@@ -34,18 +36,17 @@ public final class ScenarioEdits {
   public static Scenario inject(Scenario scenario, String fault, long nowPs) {
     Config entry = Hocon.parse(new TextFile(PLACE, fault));
     Settings given = settingsOf(entry.root());
-    if (!given.isGiven(FaultReader.AT)) {
-      entry = with(entry.root(), FaultReader.AT, soonAfter(nowPs));
-    } else if (nowPs > 0 && given.get(FaultReader.AT).ps() <= nowPs) {
+    if (!given.isGiven(FaultKeys.AT)) {
+      entry = with(entry.root(), FaultKeys.AT, soonAfter(nowPs));
+    } else if (nowPs > 0 && given.get(FaultKeys.AT).ps() <= nowPs) {
       throw given.refuse(
-          FaultReader.AT,
+          FaultKeys.AT,
           "the run has already reached "
               + new Time(nowPs)
               + "; give a later time, or none for now");
     }
     List<ConfigObject> entries = entries(scenario);
-    entries.add(
-        entry.withValue(FaultReader.LIVE.path(), ConfigValueFactory.fromAnyRef("on")).root());
+    entries.add(entry.withValue(FaultKeys.LIVE.path(), ConfigValueFactory.fromAnyRef("on")).root());
     return withEntries(scenario, entries);
   }
 
@@ -75,7 +76,7 @@ public final class ScenarioEdits {
             ? live.get(position - firstLive)
             : byLive.getOrDefault(false, List.of()).get(position);
     long lastedPs = Math.max(NANOSECOND_PS, soonAfter(nowPs) - fault.atPs());
-    entries.set(index, with(entries.get(index), FaultReader.FOR, lastedPs).root());
+    entries.set(index, with(entries.get(index), FaultKeys.FOR, lastedPs).root());
     return withEntries(scenario, entries);
   }
 
@@ -83,15 +84,37 @@ public final class ScenarioEdits {
   public static Scenario stopAt(Scenario scenario, long ps) {
     return ScenarioReader.read(
         scenario.source(),
-        List.of(Keys.STOP_AT.path() + "=" + exactly(Math.max(ps, NANOSECOND_PS))));
+        List.of(RunKeys.STOP_AT.path() + "=" + exactly(Math.max(ps, NANOSECOND_PS))));
   }
 
-  /** The same training job with fewer data-parallel copies, each with the batch that it had. */
-  public static Scenario withCopies(Scenario scenario, ParallelLayout layout, int copies) {
-    return ScenarioReader.read(
-        scenario.source(),
-        textOf(scenario).withoutPath("workload.micro-batches").withoutPath("workload.global-batch"),
-        List.of("workload.micro-batches=" + layout.microBatches(), "workload.dp=" + copies));
+  /** The same scenario with an empty list of faults. */
+  public static Scenario withoutFaults(Scenario scenario) {
+    return withEntries(scenario, List.of());
+  }
+
+  /** The scenario's text without the keys that a live run changes: its faults and its end. */
+  public static ScenarioSource sourceWithoutFaults(Scenario scenario) {
+    return new ScenarioSource(
+        scenario.source().name(),
+        textOf(scenario)
+            .withoutPath(RunKeys.FAULTS.path())
+            .withoutPath(RunKeys.STOP_AT.path())
+            .root()
+            .render(ConfigRenderOptions.concise()),
+        scenario.source().files());
+  }
+
+  /** The scenario without some keys, and with new values for others. A value is plain text. */
+  public static Scenario replace(
+      Scenario scenario, List<Key<?>> removed, Map<Key<?>, String> values) {
+    Config text = textOf(scenario);
+    for (Key<?> key : removed) {
+      text = text.withoutPath(key.path());
+    }
+    for (Map.Entry<Key<?>, String> value : values.entrySet()) {
+      text = text.withValue(value.getKey().path(), ConfigValueFactory.fromAnyRef(value.getValue()));
+    }
+    return ScenarioReader.read(scenario.source(), text, List.of());
   }
 
   /**
@@ -143,17 +166,17 @@ public final class ScenarioEdits {
   }
 
   private static Settings settingsOf(ConfigObject entry) {
-    return new Settings(FaultReader.SCHEMA, PLACE, List.of(entry.toConfig()));
+    return new Settings(FaultKeys.SCHEMA, PLACE, List.of(entry.toConfig()));
   }
 
   private static List<ConfigObject> entries(Scenario scenario) {
-    return new ArrayList<>(textOf(scenario).getObjectList(Keys.FAULTS.path()));
+    return new ArrayList<>(textOf(scenario).getObjectList(RunKeys.FAULTS.path()));
   }
 
   private static Scenario withEntries(Scenario scenario, List<ConfigObject> entries) {
     return ScenarioReader.read(
         scenario.source(),
-        textOf(scenario).withValue(Keys.FAULTS.path(), ConfigValueFactory.fromIterable(entries)),
+        textOf(scenario).withValue(RunKeys.FAULTS.path(), ConfigValueFactory.fromIterable(entries)),
         List.of());
   }
 

@@ -9,7 +9,7 @@ import weft.settings.Key;
 import weft.settings.Settings;
 
 /** Where the files that a scenario names are found. */
-interface ScenarioFolder {
+public interface ScenarioFolder {
   TextFile open(String name, int maxMebibytes);
 
   /** Only text travels with a scenario, so only a real folder has other files. */

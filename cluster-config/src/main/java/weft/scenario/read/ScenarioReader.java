@@ -6,15 +6,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import weft.catalogue.Presets;
 import weft.fault.Fault;
 import weft.fault.FaultType;
 import weft.fault.TargetResolver;
 import weft.input.BadInputException;
 import weft.input.TextFile;
-import weft.scenario.keys.Keys;
+import weft.scenario.keys.ClusterKeys;
+import weft.scenario.keys.RunKeys;
 import weft.scenario.spec.CampaignSpec;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.EngineSpec;
@@ -23,7 +24,6 @@ import weft.scenario.spec.NetworkSpec;
 import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
-import weft.scenario.spec.WorkloadSpec;
 import weft.settings.Hocon;
 import weft.settings.Key;
 import weft.settings.Settings;
@@ -71,14 +71,14 @@ public final class ScenarioReader {
 
   /** Where the preset is a file, that file goes beneath the scenario and names the real preset. */
   private static Settings withMachine(String name, List<Config> layers, ScenarioFolder folder) {
-    Settings own = new Settings(Keys.SCHEMA, name, layers);
-    Key<String> preset = new Key<>(Keys.PRESET.path(), Values.text("any text"));
+    Settings own = new Settings(ScenarioSchema.ALL, name, layers);
+    Key<String> preset = new Key<>(ClusterKeys.PRESET.path(), Values.text("any text"));
     if (!own.isGiven(preset)
         || !own.get(preset).toLowerCase(Locale.ROOT).endsWith(MACHINE_SUFFIX)) {
       return own;
     }
     TextFile file = folder.openFor(own, preset, MACHINE_MEBIBYTES);
-    Settings machine = new Settings(Keys.SCHEMA, file.name(), List.of(Hocon.parse(file)));
+    Settings machine = new Settings(ScenarioSchema.ALL, file.name(), List.of(Hocon.parse(file)));
     if (!machine.isGiven(preset)) {
       throw machine.refuse(
           preset, "missing; name the built-in machine that this one is closest to");
@@ -97,19 +97,20 @@ public final class ScenarioReader {
   private static Optional<ClusterFile> addPreset(
       Settings settings, ScenarioFolder folder, Consumer<String> warnings) {
     Optional<ClusterFile> file =
-        settings.isGiven(Keys.CLUSTER_FILE)
+        settings.isGiven(ClusterKeys.CLUSTER_FILE)
             ? Optional.of(new ClusterFile(settings, folder, warnings))
             : Optional.empty();
-    file.ifPresent(listed -> settings.addDefault(Keys.PRESET, listed.preset()));
-    if (file.isEmpty() && !settings.isGiven(Keys.PRESET)) {
+    file.ifPresent(listed -> settings.addDefault(ClusterKeys.PRESET, listed.preset()));
+    if (file.isEmpty() && !settings.isGiven(ClusterKeys.PRESET)) {
       throw new BadInputException(
           settings.placeOf(),
           "cluster.preset is missing; add \"cluster { preset = fat-tree }\", or another of "
               + String.join(", ", Presets.NAMES));
     }
-    settings.addDefaults(Presets.settings(settings.get(Keys.PRESET)));
-    if (settings.get(Keys.PRESET).equals(Presets.SITES)) {
-      settings.addDefaults(Presets.settings(settings.get(Keys.SITE_PRESET)));
+    settings.addDefaults(WorkloadReaders.DEFAULTS);
+    settings.addDefaults(Presets.settings(settings.get(ClusterKeys.PRESET)));
+    if (settings.get(ClusterKeys.PRESET).equals(Presets.SITES)) {
+      settings.addDefaults(Presets.settings(settings.get(ClusterKeys.SITE_PRESET)));
       settings.addDefaults(Presets.alone(Presets.SITES));
     }
     file.ifPresent(listed -> settings.addDefaults(listed.defaults()));
@@ -121,11 +122,12 @@ public final class ScenarioReader {
     Settings settings = settings(name, text, overrides, folder);
     List<String> warnings = new ArrayList<>();
     Optional<ClusterFile> file = addPreset(settings, folder, warnings::add);
-    long seed = settings.get(Keys.SEED);
+    long seed = settings.get(RunKeys.SEED);
     ClusterSpec backEnd = ClusterReader.read(settings, file, warnings::add);
-    List<Settings> jobs = JobsReader.entries(settings);
+    Optional<WorkloadReader> reader = WorkloadReaders.of(settings);
+    reader.ifPresent(kind -> kind.prepare(settings));
     ClusterSpec cluster =
-        Stream.concat(Stream.of(settings), jobs.stream()).anyMatch(WorkloadReader::usesStorage)
+        reader.filter(kind -> kind.usesStorage(settings)).isPresent()
             ? backEnd.withFrontEnd()
             : backEnd;
     NetworkSpec network = NetworkReader.read(settings, cluster, warnings::add);
@@ -133,44 +135,41 @@ public final class ScenarioReader {
     TargetResolver targets = cluster.targets();
     FaultReader.Listed listed = FaultReader.read(settings, targets, network, seed);
     List<Fault> faults = new ArrayList<>(listed.planned());
-    faults.addAll(cluster.outskirts().faults());
-    WorkloadReader workloads =
-        new WorkloadReader(
-            settings,
-            folder,
-            warnings::add,
-            (spine, uplink) ->
-                faults.add(
-                    Fault.fromTheStart(FaultType.LINK_DOWN, targets.uplink(spine, uplink), 0)));
+    faults.addAll(cluster.imported().faults());
     int gpus = cluster.topology().gpus() - recovery.spares();
-    WorkloadSpec workload =
-        jobs.isEmpty()
-            ? workloads.read(cluster, gpus, seed)
-            : JobsReader.read(
-                settings,
-                jobs,
-                cluster.topology(),
-                gpus,
-                (job, position, own) ->
-                    workloads.forJob(job, position).read(cluster, own, seed + position));
-    List<JobPhase> phases = PhaseReader.read(settings, workload, cluster.topology());
+    List<TextFile> savedFiles = new ArrayList<>(file.map(ClusterFile::saved).stream().toList());
+    List<JobPhase> phases =
+        reader
+            .orElseThrow(() -> WorkloadReaders.refuseMissingType(settings))
+            .readPhases(
+                new WorkloadInput(
+                    settings,
+                    folder,
+                    cluster,
+                    gpus,
+                    seed,
+                    OptionalInt.empty(),
+                    warnings::add,
+                    (spine, uplink) ->
+                        faults.add(
+                            Fault.fromTheStart(
+                                FaultType.LINK_DOWN, targets.uplink(spine, uplink), 0)),
+                    savedFiles::add));
     // A run knows a fault by its position, so those that join it on the way come last.
     faults.addAll(listed.live());
     EngineSpec engine =
         new EngineSpec(
-            settings.get(Keys.SHORTCUTS),
-            settings.get(Keys.PACE),
-            settings.get(Keys.STOP_AT),
-            settings.get(Keys.WHOLE_HOPS));
-    Optional<CampaignSpec> campaign = Keys.CAMPAIGN.read(settings, cluster, gpus);
+            settings.get(RunKeys.SHORTCUTS),
+            settings.get(RunKeys.PACE),
+            settings.get(RunKeys.STOP_AT),
+            settings.get(RunKeys.WHOLE_HOPS));
+    Optional<CampaignSpec> campaign =
+        ScenarioSchema.CAMPAIGN.read(settings, cluster, gpus, phases.get(0).workload());
     warnings.addAll(settings.unusedKeyWarnings());
 
     ScenarioSource source =
         new ScenarioSource(
-            name,
-            String.join("\n", settings.render()) + "\n",
-            Stream.concat(file.map(ClusterFile::saved).stream(), workloads.files().stream())
-                .toList());
+            name, String.join("\n", settings.render()) + "\n", List.copyOf(savedFiles));
     return new Scenario(
         seed,
         cluster,

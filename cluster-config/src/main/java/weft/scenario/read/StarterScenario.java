@@ -7,7 +7,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import weft.catalogue.Presets;
 import weft.input.BadValueException;
-import weft.scenario.keys.Keys;
+import weft.scenario.keys.ClusterKeys;
+import weft.scenario.keys.NetworkKeys;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
 import weft.settings.Key;
@@ -53,7 +54,7 @@ public final class StarterScenario {
   public static String scenario(String presetName) {
     String preset;
     try {
-      preset = Keys.PRESET.parser().apply(presetName);
+      preset = ClusterKeys.PRESET.parser().apply(presetName);
     } catch (BadValueException e) {
       throw e.at("weft init", "the preset");
     }
@@ -73,12 +74,17 @@ public final class StarterScenario {
             + "\n"
             + hints(
                 used,
-                Keys.LINK_SPEED,
-                Keys.LINK_LATENCY,
-                Keys.OVERSUBSCRIPTION,
-                Keys.NVLINK_SPEED,
-                Keys.TWISTED),
-        hints(used, Keys.FLOW_CONTROL, Keys.ROUTING, Keys.CONGESTION_CONTROL, Keys.CHUNK));
+                ClusterKeys.LINK_SPEED,
+                ClusterKeys.LINK_LATENCY,
+                ClusterKeys.OVERSUBSCRIPTION,
+                ClusterKeys.NVLINK_SPEED,
+                ClusterKeys.TWISTED),
+        hints(
+            used,
+            NetworkKeys.FLOW_CONTROL,
+            NetworkKeys.ROUTING,
+            NetworkKeys.CONGESTION_CONTROL,
+            NetworkKeys.CHUNK));
   }
 
   private static Scenario read(String preset, String size) {
@@ -104,7 +110,7 @@ public final class StarterScenario {
                 String.format(
                     "  # %-32s # %s\n",
                     path.substring(path.indexOf('.') + 1) + " = " + used.getString(path),
-                    Keys.SCHEMA.takes(path)))
+                    ScenarioSchema.ALL.takes(path)))
         .collect(Collectors.joining());
   }
 }

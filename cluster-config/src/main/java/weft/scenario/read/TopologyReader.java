@@ -8,10 +8,9 @@ import java.util.stream.Stream;
 import weft.input.BadInputException;
 import weft.input.BadValueException;
 import weft.input.Words;
-import weft.scenario.keys.Keys;
+import weft.scenario.keys.ClusterKeys;
 import weft.settings.Key;
 import weft.settings.Settings;
-import weft.settings.Values;
 import weft.topology.DirectNetwork;
 import weft.topology.DomainWirings;
 import weft.topology.Graph;
@@ -24,60 +23,38 @@ import weft.topology.Topology;
 public final class TopologyReader {
   private static final int MOST_IN_A_LATTICE = 65_536;
   private static final int MOST_IN_A_DRAGONFLY = 8_192;
-  private static final int LONGEST_SIDE = 1024;
-
-  /** The values of {@code cluster.topology}. */
-  public enum Form {
-    CLOS,
-    RAIL_ONLY,
-    MESH,
-    TORUS,
-    DRAGONFLY,
-    CUBES
-  }
 
   private TopologyReader() {}
 
   static Topology read(Settings settings, Consumer<String> warnings) {
-    Form form = settings.get(Keys.TOPOLOGY);
+    ClusterKeys.TopologyForm form = settings.get(ClusterKeys.TOPOLOGY);
     Topology topology =
         switch (form) {
           case CLOS, RAIL_ONLY ->
               FabricReader.read(
-                  settings, gpus(settings, Integer.MAX_VALUE), form == Form.RAIL_ONLY, warnings);
-          case MESH, TORUS -> lattice(settings, form == Form.TORUS);
+                  settings,
+                  gpus(settings, Integer.MAX_VALUE),
+                  form == ClusterKeys.TopologyForm.RAIL_ONLY,
+                  warnings);
+          case MESH, TORUS -> lattice(settings, form == ClusterKeys.TopologyForm.TORUS);
           case DRAGONFLY -> dragonfly(settings);
           case CUBES -> pod(settings);
         };
-    if (topology.isDirect() && settings.get(Keys.SITES) > 1) {
+    if (topology.isDirect() && settings.get(ClusterKeys.SITES) > 1) {
       throw new BadInputException(
-          settings.placeOf(Keys.SITE_PRESET, Keys.SITES, Keys.TOPOLOGY),
+          settings.placeOf(ClusterKeys.SITE_PRESET, ClusterKeys.SITES, ClusterKeys.TOPOLOGY),
           "sites are joined by their fabrics, and a mesh, torus or dragonfly has none; choose a"
               + " machine with NICs");
     }
     return topology;
   }
 
-  /** A shape as it is written: one to three sides, in a list or with an x between them. */
-  public static List<Integer> parseShape(String text) {
-    String list =
-        text.strip().matches("\\d+(\\s*[xX\\u00d7]\\s*\\d+)*")
-            ? "[" + text.replaceAll("[xX\\u00d7]", ",") + "]"
-            : text;
-    List<Integer> sides =
-        Values.listOf(Values.integer(1, LONGEST_SIDE), Lattice.DIMENSIONS).apply(list);
-    if (sides.isEmpty()) {
-      throw new BadValueException("the list is empty; write it like [4, 4, 8]");
-    }
-    return Stream.concat(sides.stream(), Stream.of(1, 1)).limit(Lattice.DIMENSIONS).toList();
-  }
-
-  static int volume(List<Integer> shape) {
+  public static int volume(List<Integer> shape) {
     return shape.get(0) * shape.get(1) * shape.get(2);
   }
 
   /** Turns a refusal of the shape into one that names where these keys stand. */
-  static <T> T built(Settings settings, Supplier<T> builder, Key<?>... keys) {
+  public static <T> T built(Settings settings, Supplier<T> builder, Key<?>... keys) {
     try {
       return builder.get();
     } catch (BadValueException e) {
@@ -86,17 +63,17 @@ public final class TopologyReader {
   }
 
   private static int gpus(Settings settings, int mostOfForm) {
-    int gpus = settings.get(Keys.GPUS);
-    int most = settings.get(Keys.MAX_GPUS);
+    int gpus = settings.get(ClusterKeys.GPUS);
+    int most = settings.get(ClusterKeys.MAX_GPUS);
     if (gpus > Math.min(most, mostOfForm)) {
       throw new BadInputException(
-          settings.placeOf(Keys.GPUS, Keys.SHAPE),
+          settings.placeOf(ClusterKeys.GPUS, ClusterKeys.SHAPE),
           "cluster.gpus: "
               + (most > mostOfForm
                   ? "this topology has at most "
                       + Words.count(mostOfForm)
                       + " GPUs; use fewer, or a Clos"
-                  : settings.get(Keys.PRESET)
+                  : settings.get(ClusterKeys.PRESET)
                       + " has at most "
                       + Words.count(most)
                       + " GPUs; choose a larger preset or raise cluster.max-gpus"));
@@ -106,18 +83,19 @@ public final class TopologyReader {
 
   /** A shape alone gives the count of GPUs too. */
   private static Optional<List<Integer>> shape(Settings settings) {
-    Optional<List<Integer>> shape = settings.get(Keys.SHAPE);
+    Optional<List<Integer>> shape = settings.get(ClusterKeys.SHAPE);
     shape.ifPresent(
         sides ->
             settings.addDefault(
-                Keys.GPUS, Integer.toString(Math.min(volume(sides), MOST_IN_A_LATTICE + 1))));
+                ClusterKeys.GPUS,
+                Integer.toString(Math.min(volume(sides), MOST_IN_A_LATTICE + 1))));
     if (shape.isPresent() && volume(shape.get()) > gpus(settings, MOST_IN_A_LATTICE)) {
       throw settings.refuse(
-          Keys.SHAPE,
+          ClusterKeys.SHAPE,
           "it holds "
               + Words.count(volume(shape.get()))
               + " GPUs, and cluster.gpus is "
-              + settings.get(Keys.GPUS)
+              + settings.get(ClusterKeys.GPUS)
               + "; raise that or leave it out");
     }
     return shape;
@@ -128,7 +106,7 @@ public final class TopologyReader {
     int gpus = gpus(settings, MOST_IN_A_LATTICE);
     if (given.isPresent() && volume(given.get()) < gpus) {
       throw settings.refuse(
-          Keys.SHAPE,
+          ClusterKeys.SHAPE,
           "it holds only "
               + Words.count(volume(given.get()))
               + " of the "
@@ -147,27 +125,27 @@ public final class TopologyReader {
     Lattice lattice =
         built(
             settings,
-            () -> Lattice.inRows(shape, wraps, settings.get(Keys.TWISTED), gpus),
-            Keys.TWISTED,
-            Keys.SHAPE);
+            () -> Lattice.inRows(shape, wraps, settings.get(ClusterKeys.TWISTED), gpus),
+            ClusterKeys.TWISTED,
+            ClusterKeys.SHAPE);
     return DirectNetwork.of(
-        lattice.graph(), Optional.of(lattice), settings.get(Keys.GPUS_PER_NODE));
+        lattice.graph(), Optional.of(lattice), settings.get(ClusterKeys.GPUS_PER_NODE));
   }
 
   private static Topology dragonfly(Settings settings) {
     int gpus = gpus(settings, MOST_IN_A_DRAGONFLY);
-    int group = settings.get(Keys.GPUS_PER_NODE);
+    int group = settings.get(ClusterKeys.GPUS_PER_NODE);
     int links =
         settings
-            .get(Keys.GLOBAL_LINKS)
+            .get(ClusterKeys.GLOBAL_LINKS)
             .orElse(Math.max((group + 1) / 2, ((gpus - 1) / group + group - 1) / group));
     Graph graph =
         built(
             settings,
             () -> DomainWirings.dragonfly(gpus, group, Math.min(links, Graph.MOST_PORTS + 1)),
-            Keys.GLOBAL_LINKS,
-            Keys.GPUS_PER_NODE,
-            Keys.GPUS);
+            ClusterKeys.GLOBAL_LINKS,
+            ClusterKeys.GPUS_PER_NODE,
+            ClusterKeys.GPUS);
     return DirectNetwork.of(graph, Optional.empty(), group);
   }
 
@@ -180,19 +158,19 @@ public final class TopologyReader {
             () ->
                 Slice.of(
                     given.orElse(Slice.shapeFor(chips)),
-                    settings.get(Keys.TWISTED),
+                    settings.get(ClusterKeys.TWISTED),
                     given.map(TopologyReader::volume).orElse(chips)),
-            Keys.SHAPE,
-            Keys.TWISTED);
+            ClusterKeys.SHAPE,
+            ClusterKeys.TWISTED);
     OpticalPod pod = new OpticalPod(chips, slice);
-    if (pod.ocsPorts() > settings.get(Keys.OCS_PORTS)) {
+    if (pod.ocsPorts() > settings.get(ClusterKeys.OCS_PORTS)) {
       throw new BadInputException(
-          settings.placeOf(Keys.OCS_PORTS, Keys.GPUS),
+          settings.placeOf(ClusterKeys.OCS_PORTS, ClusterKeys.GPUS),
           pod.ocsPorts() / 2
               + " cubes need "
               + pod.ocsPorts()
               + " ports on each OCS, which has "
-              + settings.get(Keys.OCS_PORTS)
+              + settings.get(ClusterKeys.OCS_PORTS)
               + "; raise cluster.ocs.ports or use fewer chips");
     }
     return pod;

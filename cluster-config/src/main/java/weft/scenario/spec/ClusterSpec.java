@@ -38,7 +38,10 @@ public record ClusterSpec(
     Time launchLatency,
     Cabling cabling,
     Optional<NvLink> nvlink,
-    Outskirts outskirts,
+    WanSpec wan,
+    OcsSpec ocs,
+    FrontEndSpec frontEnd,
+    ImportSpec imported,
     Ratings powerW,
     Ratings costUsd,
     EnergySpec energy) {
@@ -71,23 +74,32 @@ public record ClusterSpec(
   }
 
   /**
-   * What only some machines have.
+   * The long links between sites.
    *
-   * @param siteLatency of a long link; 0 with one site
-   * @param mirrorTime that an OCS takes to move a circuit
-   * @param linkUpTime from then until the chips can use it
-   * @param withFrontEnd the topology with its front-end network
-   * @param faults those that an imported file comes with
+   * @param latency of one link; 0 if there is one site
    */
-  public record Outskirts(
-      Time siteLatency,
-      Time mirrorTime,
-      Time linkUpTime,
-      Optional<Topology> withFrontEnd,
-      Bandwidth frontEndSpeed,
-      Bandwidth pcieSpeed,
-      DeviceAliases aliases,
-      List<Fault> faults) {}
+  public record WanSpec(Time latency) {}
+
+  /**
+   * The optical circuit switches. Both times are 0 on a machine without them.
+   *
+   * @param mirrorTime how long an OCS takes to move a circuit
+   * @param linkUpTime from then until the chips can use the circuit
+   */
+  public record OcsSpec(Time mirrorTime, Time linkUpTime) {}
+
+  /**
+   * The front-end network, which leads to storage.
+   *
+   * @param topology the whole cluster with that network; empty if it has none
+   */
+  public record FrontEndSpec(
+      Optional<Topology> topology, Bandwidth linkSpeed, Bandwidth pcieSpeed) {}
+
+  /**
+   * What an imported cluster file brings along: its own names for devices, and its faulty links.
+   */
+  public record ImportSpec(DeviceAliases aliases, List<Fault> faults) {}
 
   /**
    * What each part draws or costs. One that has no figure of its own goes by its bandwidth.
@@ -114,7 +126,7 @@ public record ClusterSpec(
   }
 
   public TargetResolver targets() {
-    return new TargetResolver(topology, nodesPerRack, outskirts.aliases());
+    return new TargetResolver(topology, nodesPerRack, imported.aliases());
   }
 
   /** The line rate of one link. */
@@ -122,8 +134,8 @@ public record ClusterSpec(
     return switch (medium) {
       case FABRIC, LONG_HAUL -> linkSpeed;
       case NVLINK, FIBRE -> nvlink.map(NvLink::linkSpeed).orElse(linkSpeed);
-      case FRONT_END -> outskirts.frontEndSpeed();
-      case PCIE -> outskirts.pcieSpeed();
+      case FRONT_END -> frontEnd.linkSpeed();
+      case PCIE -> frontEnd.pcieSpeed();
     };
   }
 
@@ -135,14 +147,14 @@ public record ClusterSpec(
             topology.hops(Math.min(1, topology.gpus() - 1), topology.gpus() - 1));
     return 2L * Math.max(2, hops) * (linkLatency.ps() + switchLatency.ps())
         + nicLatency.ps()
-        + 2 * outskirts.siteLatency().ps();
+        + 2 * wan.latency().ps();
   }
 
   /** The whole machine. A run leaves the front-end network out unless it has traffic for it. */
   public ClusterSpec withFrontEnd() {
     return new ClusterSpec(
         preset,
-        outskirts.withFrontEnd().orElse(topology),
+        frontEnd.topology().orElse(topology),
         gpuModels,
         gpuTflops,
         nodesPerRack,
@@ -153,7 +165,10 @@ public record ClusterSpec(
         launchLatency,
         cabling,
         nvlink,
-        outskirts,
+        wan,
+        ocs,
+        frontEnd,
+        imported,
         powerW,
         costUsd,
         energy);

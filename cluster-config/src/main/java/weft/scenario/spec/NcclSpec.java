@@ -64,7 +64,8 @@ public record NcclSpec(
     return Objects.requireNonNull(costs.get(protocol));
   }
 
-  NcclSpec withRing() {
+  /** The same with rings allowed, for GPUs that the allowed algorithms may not suit. */
+  public NcclSpec withRing() {
     Set<AlgorithmName> algorithms = EnumSet.of(AlgorithmName.RING);
     algorithms.addAll(rules.algorithms());
     return new NcclSpec(

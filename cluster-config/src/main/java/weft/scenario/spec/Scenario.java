@@ -1,14 +1,8 @@
 package weft.scenario.spec;
 
-import com.typesafe.config.ConfigRenderOptions;
-import com.typesafe.config.ConfigValueFactory;
 import java.util.List;
 import java.util.Optional;
 import weft.fault.Fault;
-import weft.input.TextFile;
-import weft.scenario.keys.Keys;
-import weft.scenario.read.ScenarioReader;
-import weft.settings.Hocon;
 
 /**
  * Everything that fixes a run's result.
@@ -36,31 +30,5 @@ public record Scenario(
   /** The GPUs that the job starts on: all but the spares. */
   public int ranks() {
     return cluster.topology().gpus() - recovery.spares();
-  }
-
-  /** The same scenario with an empty list of faults. */
-  public Scenario withoutFaults() {
-    return ScenarioReader.read(source, List.of("faults=[]"));
-  }
-
-  /** Its text, less what a live run changes. */
-  public ScenarioSource sourceWithoutFaults() {
-    return new ScenarioSource(
-        source.name(),
-        Hocon.parse(new TextFile(source.name(), source.text()))
-            .withoutPath(Keys.FAULTS.path())
-            .withoutPath(Keys.STOP_AT.path())
-            .root()
-            .render(ConfigRenderOptions.concise()),
-        source.files());
-  }
-
-  /** The same scenario with all jobs idle but one. */
-  public Scenario withOnlyJob(String name) {
-    return ScenarioReader.read(
-        source,
-        Hocon.parse(new TextFile(source.name(), source.text()))
-            .withValue(Keys.ONLY_JOB.path(), ConfigValueFactory.fromAnyRef(name)),
-        List.of());
   }
 }

@@ -36,7 +36,7 @@ class FaultReaderTest {
     assertThat(target.gpus()).hasSize(gpus);
     assertThat(ScenarioReader.read(scenario.source(), List.of()).faults())
         .isEqualTo(scenario.faults());
-    assertThat(scenario.withoutFaults().faults()).isEmpty();
+    assertThat(ScenarioEdits.withoutFaults(scenario).faults()).isEmpty();
   }
 
   @ParameterizedTest
@@ -84,8 +84,7 @@ class FaultReaderTest {
     return ScenarioReader.read(
         new ScenarioSource(
             "f.conf",
-            "cluster.preset = superpod-h100, workload { type = collective, op = reduce, size = 8"
-                + " }\n"
+            "cluster.preset = superpod-h100, workload.type = none\n"
                 + "faults = [\n"
                 + "{ "
                 + fault

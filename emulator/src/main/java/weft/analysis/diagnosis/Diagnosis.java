@@ -10,10 +10,10 @@ import weft.engine.core.PortRow;
 import weft.input.Words;
 import weft.scenario.spec.CongestionSpec;
 import weft.scenario.spec.NetworkSpec;
-import weft.scenario.spec.WorkloadSpec;
 import weft.topology.Medium;
 import weft.traffic.Flow;
 import weft.units.Bytes;
+import weft.workload.core.WorkloadEvidence;
 
 /**
  * How far a run was from its ideal, and why. Each cause takes its part of the gap in turn, the
@@ -127,7 +127,7 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
       return Math.max(wirePs, run.idlePs() + ownPs);
     }
     return run.idlePs()
-        + (run.scenario().workload() instanceof WorkloadSpec.Collective
+        + (run.computeOverlap() == WorkloadEvidence.ComputeOverlap.NEVER
             ? wirePs + run.computePs()
             : Math.max(wirePs, run.computePs()));
   }
@@ -174,7 +174,7 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
   }
 
   private static List<LostTime> rest(Evidence run, double leftPs) {
-    if (run.scenario().workload() instanceof WorkloadSpec.Recorded
+    if (run.computeOverlap() == WorkloadEvidence.ComputeOverlap.INTENDED
         && run.waitsPs().isEmpty()
         && run.computePs() >= LEAST_CONGESTION * run.endPs()) {
       return List.of(

@@ -10,6 +10,7 @@ import weft.scenario.spec.Scenario;
 import weft.topology.DeviceKind;
 import weft.topology.Topology;
 import weft.traffic.Flow;
+import weft.workload.core.WorkloadEvidence;
 
 /**
  * What a finished run has counted.
@@ -30,6 +31,7 @@ public record Evidence(
     long idlePs,
     Optional<Flow> lastFlow,
     double computePs,
+    WorkloadEvidence.ComputeOverlap computeOverlap,
     double kernelPs,
     boolean streams,
     double nicDuty,

@@ -3,23 +3,18 @@ package weft.analysis.energy;
 import com.google.common.primitives.Doubles;
 import java.math.BigDecimal;
 import java.math.MathContext;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import weft.analysis.result.Result;
 import weft.event.BusyMeter;
 import weft.event.BusyMeters;
 import weft.input.Words;
 import weft.inventory.Inventory;
-import weft.output.chart.Chart;
-import weft.output.chart.Plot;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.EnergySpec;
 import weft.units.Time;
@@ -41,6 +36,9 @@ public final class PowerTrace {
   private final double[] watts;
   private final double[] gridWatts;
   private double batterySwingJoules;
+
+  /** The draw between two times: that of the load, and what the grid supplies after a battery. */
+  public record Interval(double fromUs, double toUs, double loadKw, double gridKw) {}
 
   public PowerTrace(ClusterSpec cluster, BusyMeters meters, long endPs) {
     this.cluster = cluster;
@@ -96,37 +94,16 @@ public final class PowerTrace {
         brief(hottestC));
   }
 
-  /** When each bin begins, in microseconds, and the kilowatts of the load and from the grid. */
-  public Stream<List<?>> rows() {
+  public List<Interval> intervals() {
     return IntStream.range(0, watts.length)
         .mapToObj(
             bin ->
-                List.of(bin * binPs / 1e6, brief(watts[bin] / 1e3), brief(gridWatts[bin] / 1e3)));
-  }
-
-  public String svg() {
-    Function<double[], List<Plot.Point>> steps =
-        values ->
-            IntStream.range(0, 2 * values.length)
-                .mapToObj(
-                    corner ->
-                        new Plot.Point(
-                            Math.min(endPs, (corner + 1) / 2 * binPs) / 1e6,
-                            values[corner / 2] / 1e3,
-                            ""))
-                .toList();
-    List<Plot.Series> series =
-        new ArrayList<>(List.of(new Plot.Series("load", Chart.Style.LINE, steps.apply(watts))));
-    cluster
-        .energy()
-        .battery()
-        .ifPresent(
-            battery ->
-                series.add(
-                    new Plot.Series("from the grid", Chart.Style.LINE, steps.apply(gridWatts))));
-    return Plot.figure(
-        List.of(new Plot("Power of " + cluster.preset(), Plot.MICROS, Plot.KILOWATTS, series)),
-        List.of());
+                new Interval(
+                    bin * binPs / 1e6,
+                    Math.min(endPs, (bin + 1) * binPs) / 1e6,
+                    brief(watts[bin] / 1e3),
+                    brief(gridWatts[bin] / 1e3)))
+        .toList();
   }
 
   private double shareOfRating(Inventory.Part part, BusyMeters meters, int bin) {

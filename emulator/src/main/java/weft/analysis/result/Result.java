@@ -1,14 +1,16 @@
 package weft.analysis.result;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weft.input.Words;
+import weft.scenario.spec.Scenario;
 import weft.units.Time;
-import weft.workload.job.JobReport;
-import weft.workload.training.TrainingReport;
+import weft.workload.core.WorkloadBlock;
+import weft.workload.core.WorkloadOutcome;
+import weft.workload.core.WorkloadReport;
 
 /**
  * The figures of a run, field for field as {@code result.json} has them. docs/results.md explains
@@ -23,11 +25,7 @@ public record Result(
     String digest,
     Payload bytes,
     Network network,
-    @Nullable Collective collective,
-    @Nullable Flows flows,
-    @Nullable TraceReport trace,
-    @Nullable TrainingReport training,
-    @Nullable List<JobReport> jobs,
+    @JsonUnwrapped WorkloadBlock workload,
     List<FaultReport> faults,
     List<Restart> restarts,
     @Nullable List<Reconfiguration> reconfigurations,
@@ -39,7 +37,7 @@ public record Result(
     @Nullable Baseline baseline,
     Engine engine) {
   public static final int FORMAT = 1;
-  public static final String COMPLETED = "completed";
+  public static final String COMPLETED = WorkloadOutcome.COMPLETED;
   public static final String FAILED = "failed";
   public static final String DEADLOCK = "deadlock";
   public static final String CANCELLED = "cancelled";
@@ -57,28 +55,6 @@ public record Result(
       long maxQueueBytes,
       long timeouts,
       long pfcWatchdogTrips) {}
-
-  /** Times and bandwidths are of one operation, and absent if none was finished. */
-  public record Collective(
-      String op,
-      long sizeBytes,
-      String algorithm,
-      @Nullable String protocol,
-      @Nullable Integer channels,
-      int ranks,
-      long count,
-      @Nullable Double timeUs,
-      @Nullable Double algbwGbs,
-      @Nullable Double busbwGbs) {}
-
-  /** The flows that finished, and Jain's index of their throughputs. */
-  public record Flows(long count, @Nullable Spread fctUs, @Nullable Double fairness) {}
-
-  /** The tasks of all ranks of a trace, and how many of them were finished. */
-  public record TraceReport(int ranks, long tasks, long finished) {}
-
-  /** A distribution; percentiles are by nearest rank. */
-  public record Spread(double min, double mean, double p50, double p99, double max) {}
 
   /** One fault's timeline. A time is absent if the run ended first. */
   public record FaultReport(
@@ -145,32 +121,33 @@ public record Result(
   /** The same scenario without its faults. There is a slowdown only if both runs completed. */
   public record Baseline(String status, double timeUs, @Nullable Double slowdown) {}
 
+  /** The jobs that shared the fabric; none if the scenario had one workload. */
+  public List<WorkloadReport.JobSummary> jobSummaries() {
+    return workload.report().map(WorkloadReport::jobSummaries).orElse(List.of());
+  }
+
   /** This result, set against that of the run without faults. */
   public Result against(Result healthy) {
     boolean comparable =
         status.equals(COMPLETED) && healthy.status.equals(COMPLETED) && healthy.timeUs > 0;
     return with(
-        jobs,
+        workload,
         new Baseline(healthy.status, healthy.timeUs, comparable ? timeUs / healthy.timeUs : null));
   }
 
-  /** This result, with each of several jobs set against the result of running it alone. */
-  public Result againstAlone(Function<String, Result> runAlone) {
-    return jobs == null || jobs.size() == 1
-        ? this
-        : with(
-            jobs.stream()
+  /** This result with the figures that take further runs, such as each job's time alone. */
+  public Result withReferenceRuns(Scenario scenario, Function<Scenario, Result> runner) {
+    return with(
+        WorkloadBlock.of(
+            workload
+                .report()
                 .map(
-                    job ->
-                        job.status().equals(COMPLETED)
-                            ? job.against(
-                                Objects.requireNonNull(runAlone.apply(job.name()).jobs).get(0))
-                            : job)
-                .toList(),
-            baseline);
+                    report ->
+                        report.withReferenceRuns(scenario, runner.andThen(Result::workload)))),
+        baseline);
   }
 
-  private Result with(@Nullable List<JobReport> newJobs, @Nullable Baseline newBaseline) {
+  private Result with(WorkloadBlock newWorkload, @Nullable Baseline newBaseline) {
     return new Result(
         format,
         status,
@@ -180,11 +157,7 @@ public record Result(
         digest,
         bytes,
         network,
-        collective,
-        flows,
-        trace,
-        training,
-        newJobs,
+        newWorkload,
         faults,
         restarts,
         reconfigurations,

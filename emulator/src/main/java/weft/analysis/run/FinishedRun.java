@@ -3,68 +3,35 @@ package weft.analysis.run;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 import weft.analysis.diagnosis.Diagnosis;
 import weft.analysis.energy.PowerTrace;
 import weft.analysis.result.Result;
 import weft.engine.core.PortRow;
 import weft.engine.core.ShardReport;
-import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
+import weft.engine.recovery.Attempt;
 import weft.engine.recovery.JobAttempts;
 import weft.event.BusyMeters;
 import weft.event.FaultImpacts;
 import weft.event.TrafficCounters;
 import weft.fault.HealthTimeline;
-import weft.runtime.control.Member;
 import weft.runtime.control.RunOutcome;
-import weft.runtime.control.RunRequest;
-import weft.runtime.membership.ShardPlacement;
-import weft.scenario.spec.Scenario;
 import weft.transport.ChunkSizes;
 import weft.units.Time;
+import weft.workload.core.DetailTable;
 import weft.workload.core.ProgressLog;
 import weft.workload.core.ProgressLog.FlowRow;
 import weft.workload.core.ProgressLog.RankRow;
 import weft.workload.core.Workload;
-import weft.workload.job.JobReport;
-import weft.workload.job.JobsWorkload;
-import weft.workload.trace.TraceWorkload;
-import weft.workload.training.TrainingReport;
+import weft.workload.core.WorkloadBlock;
+import weft.workload.core.WorkloadOutcome;
 
 /**
  * A run that has ended, with its shards' reports put together in an order that no partition
  * changes.
  */
 public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
-
-  /** Runs a scenario on all cores of a member's own JVM, unless it would not fit in the heap. */
-  public static FinishedRun on(Member member, Scenario scenario) {
-    RunPlan plan = RunPlan.of(scenario);
-    Forecast.of(plan)
-        .requireFit(scenario.source().name(), 1, Runtime.getRuntime().maxMemory(), Long.MAX_VALUE);
-    return on(member, plan, Runtime.getRuntime().availableProcessors());
-  }
-
-  /** Runs a plan to its end on a member's own JVM, with at most so many threads. */
-  public static FinishedRun on(Member member, RunPlan plan, int threads) {
-    return on(
-        member,
-        plan,
-        up -> Optional.of(ShardPlacement.fitting(up, threads, plan.topology().devices())));
-  }
-
-  /** Runs a plan to its end, unwatched. */
-  public static FinishedRun on(Member member, RunPlan plan, ShardPlacement.Chooser chooser) {
-    long startedNanos = System.nanoTime();
-    RunOutcome outcome =
-        member
-            .run(new RunRequest(plan.scenario(), chooser, false, new RunRequest.Listener() {}))
-            .outcome()
-            .join();
-    return new FinishedRun(plan, outcome, Duration.ofNanos(System.nanoTime() - startedNanos));
-  }
 
   public Result result() {
     TrafficCounters counters = new TrafficCounters();
@@ -75,19 +42,11 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
     Verdict verdict = Verdict.of(this, job, ranks);
 
     JobHistory history = new JobHistory(plan.scenario(), job, verdict.timePs());
-    Figures figures =
-        new Figures(workload, job.current().progress(), job.current().gpus().size(), ranks);
-    Result.Collective collective = figures.collective();
-    TrainingReport training =
-        verdict.status().equals(Result.COMPLETED)
-            ? figures.training(plan.scenario().cluster().gpuTflops(), verdict.timePs())
-            : null;
-    List<JobReport> jobs =
-        workload instanceof JobsWorkload own ? JobReport.of(this, own, ranks, verdict) : null;
+    WorkloadOutcome achieved = workloadOutcome(job, verdict.status(), verdict.timePs());
     List<Result.FaultReport> faults =
         new FaultTimeline(plan.scenario(), job, impacts(), verdict.timePs()).reports();
     Diagnosis diagnosis =
-        new EvidenceCollector(this, job, verdict, counters, ranks).diagnose(faults, training, jobs);
+        Diagnosis.of(new EvidenceCollector(this, job, verdict).collect(counters, achieved, faults));
     return new Result(
         Result.FORMAT,
         verdict.status(),
@@ -102,28 +61,40 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
             counters.retransmittedBytes,
             counters.inFlightBytes()),
         network(counters),
-        collective,
-        figures.flows(this::unorderedFlows),
-        figures.trace(),
-        training,
-        jobs,
+        WorkloadBlock.of(workload.report(achieved)),
         faults,
         history.restarts(),
         history.reconfigurations(),
         history.phases(verdict.status().equals(Result.COMPLETED)),
-        energy(
-            verdict.timePs(),
-            counters,
-            training != null
-                ? training.tflopsPerGpu()
-                    * ((TraceWorkload) workload).trace().ranks()
-                    * verdict.timePs()
-                : history.usefulFlops(collective == null ? 0 : collective.count())),
+        energy(verdict.timePs(), counters, history.usefulFlops(achieved)),
         verdict.cycle(),
         new Time(diagnosis.idealPs()).micros(),
         diagnosis.findings(),
         null,
         engine(counters));
+  }
+
+  /** The tables that the workload adds to the run folder of this run's result. */
+  public List<DetailTable> workloadTables(Result result) {
+    JobAttempts job = job();
+    return job.current()
+        .workload()
+        .tables(workloadOutcome(job, result.status(), Time.ofMicros(result.timeUs()).ps()));
+  }
+
+  private WorkloadOutcome workloadOutcome(JobAttempts job, String status, long endPs) {
+    Attempt attempt = job.current();
+    return new WorkloadOutcome(
+        status,
+        attempt.gpus(),
+        attempt.progress().beganPs(),
+        endPs,
+        attempt.progress().finishedBefore(),
+        ranks(),
+        this::unorderedFlows,
+        () ->
+            outcome.reports().stream()
+                .flatMap(report -> ProgressLog.SpanRow.unpack(report.spans())));
   }
 
   private Result.Engine engine(TrafficCounters counters) {
@@ -172,14 +143,6 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
 
   List<FaultImpacts.Impact> impacts() {
     return outcome.reports().stream().flatMap(report -> report.impacts().stream()).toList();
-  }
-
-  public Stream<ProgressLog.SpanRow> spans() {
-    return outcome.reports().stream()
-        .flatMap(report -> ProgressLog.SpanRow.unpack(report.spans()))
-        .sorted(
-            Comparator.comparingInt(ProgressLog.SpanRow::rank)
-                .thenComparingLong(ProgressLog.SpanRow::fromPs));
   }
 
   /** What the optical switches did. */

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
@@ -12,8 +13,10 @@ import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.JobAttempts;
 import weft.input.Words;
 import weft.scenario.spec.Scenario;
+import weft.scenario.spec.WorkloadSpec;
 import weft.topology.Slice;
-import weft.workload.collective.CollectiveWorkload;
+import weft.workload.core.Workload;
+import weft.workload.core.WorkloadOutcome;
 
 /** What a job went through, as a result lists it. Times after the run's end are left out. */
 record JobHistory(Scenario scenario, JobAttempts job, long endPs) {
@@ -47,15 +50,16 @@ record JobHistory(Scenario scenario, JobAttempts job, long endPs) {
   @Nullable List<Result.PhaseReport> phases(boolean completed) {
     List<Result.PhaseReport> reports = new ArrayList<>();
     for (Attempt attempt : lastOfEachPhase()) {
-      if (attempt.workload() instanceof CollectiveWorkload collective
-          && attempt.progress().beganPs() <= endPs) {
+      Optional<WorkloadSpec.RepeatedOperation> operation =
+          scenario.phases().get(attempt.progress().phase()).workload().repeatedOperation();
+      if (operation.isPresent() && attempt.progress().beganPs() <= endPs) {
         boolean last = attempt.number() == job.current().number();
         long overPs = last ? endPs : job.ends().get(attempt.number()).atPs();
         reports.add(
             new Result.PhaseReport(
-                Words.of(collective.spec().op()),
-                collective.spec().size().count(),
-                collective.plan().name(),
+                Words.of(operation.get().op()),
+                operation.get().size().count(),
+                attempt.workload().algorithm().orElseThrow(),
                 attempt.slice().map(Slice::toString).orElse(null),
                 attempt.progress().beganPs() / 1e6,
                 last && !completed ? null : (overPs - attempt.progress().beganPs()) / 1e6));
@@ -64,24 +68,23 @@ record JobHistory(Scenario scenario, JobAttempts job, long endPs) {
     return scenario.phases().size() == 1 ? null : reports;
   }
 
-  /** The FLOPs of the repetitions that were finished, summed over the GPUs. */
-  double usefulFlops(long finishedInLastPhase) {
-    double ps = 0;
-    for (Attempt attempt : job.attempts()) {
-      if (attempt.workload() instanceof CollectiveWorkload collective) {
-        long before = attempt.progress().finishedBefore();
-        AttemptEnd end =
-            attempt.number() == job.current().number() ? null : job.ends().get(attempt.number());
-        long count =
-            end == null
-                ? finishedInLastPhase - before
-                : end.phaseOver()
-                    ? collective.spec().repeat().orElseThrow() - before
-                    : end.finished();
-        ps += (double) count * attempt.gpus().size() * collective.spec().compute().ps();
-      }
+  /** The FLOPs of the repetitions that were finished, summed over the attempts and the GPUs. */
+  double usefulFlops(WorkloadOutcome last) {
+    return job.attempts().stream()
+        .mapToDouble(
+            attempt -> attempt.workload().flopsPerRepetition() * repetitionsDone(attempt, last))
+        .sum();
+  }
+
+  private long repetitionsDone(Attempt attempt, WorkloadOutcome last) {
+    Workload workload = attempt.workload();
+    if (attempt.number() == job.current().number()) {
+      return last.completed()
+          ? workload.repetitions()
+          : last.ranks().stream().mapToLong(workload::repetitionsDone).min().orElse(0);
     }
-    return ps * scenario.cluster().gpuTflops() * scenario.cluster().energy().utilisation();
+    AttemptEnd end = job.ends().get(attempt.number());
+    return end.phaseOver() ? workload.repetitions() : end.finished();
   }
 
   private Collection<Attempt> lastOfEachPhase() {

@@ -6,7 +6,6 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weft.cli.Weft;
 import weft.input.BadInputException;
 import weft.input.Words;
 import weft.server.http.ListenAddress;
@@ -38,7 +37,7 @@ public final class ListenOptions {
 
   public int port(int otherwise) {
     int chosen = port == null ? otherwise : port;
-    Weft.requireRange("--port", chosen, 0, HIGHEST_PORT);
+    Terminal.requireRange("--port", chosen, 0, HIGHEST_PORT);
     return chosen;
   }
 

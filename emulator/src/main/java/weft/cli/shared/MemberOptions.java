@@ -3,7 +3,6 @@ package weft.cli.shared;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import weft.cli.Weft;
 import weft.runtime.membership.ShardPlacement;
 
 /** How a server or a worker takes part in its cluster. */
@@ -28,7 +27,7 @@ public final class MemberOptions {
       Math.min(ShardPlacement.MOST_SHARDS, Runtime.getRuntime().availableProcessors());
 
   public int clusterPort() {
-    Weft.requireRange("--cluster-port", clusterPort, 0, ListenOptions.HIGHEST_PORT);
+    Terminal.requireRange("--cluster-port", clusterPort, 0, ListenOptions.HIGHEST_PORT);
     return clusterPort;
   }
 
@@ -37,7 +36,7 @@ public final class MemberOptions {
   }
 
   public int threads() {
-    Weft.requireRange("--threads", threads, 1, ShardPlacement.MOST_SHARDS);
+    Terminal.requireRange("--threads", threads, 1, ShardPlacement.MOST_SHARDS);
     return threads;
   }
 }

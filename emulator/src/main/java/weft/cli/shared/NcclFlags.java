@@ -8,7 +8,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import weft.cli.Weft;
 import weft.experiment.calibration.NcclTable;
 import weft.input.BadInputException;
 import weft.input.Words;
@@ -90,22 +89,22 @@ public final class NcclFlags {
 
   /** The ranks that -g and -t ask for. */
   public Optional<Integer> ranks() {
-    Weft.requireRange("-t", threads, 1, 1024);
-    Weft.requireRange("-g", gpus == null ? 1 : gpus, 1, (1 << 20) / threads);
+    Terminal.requireRange("-t", threads, 1, 1024);
+    Terminal.requireRange("-g", gpus == null ? 1 : gpus, 1, (1 << 20) / threads);
     return gpus == null && threads == 1
         ? Optional.empty()
         : Optional.of(threads * (gpus == null ? 1 : gpus));
   }
 
   public int iterations() {
-    Weft.requireRange("-n", iterations, 1, 1_000_000);
+    Terminal.requireRange("-n", iterations, 1, 1_000_000);
     return iterations;
   }
 
   public List<Long> sizes() {
     long lastBytes = size("-e", last);
     long stepBytes = size("-i", step);
-    Weft.requireRange("-f", factor, 1, 1 << 20);
+    Terminal.requireRange("-f", factor, 1, 1 << 20);
     if (size("-b", first) > lastBytes) {
       throw new BadInputException("-b " + first, "it is larger than -e " + last + "; give both");
     }

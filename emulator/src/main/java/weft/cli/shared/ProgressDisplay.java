@@ -6,7 +6,6 @@ import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
 import org.jspecify.annotations.Nullable;
-import weft.cli.Weft;
 import weft.engine.plan.Forecast;
 import weft.runtime.control.RunRequest;
 import weft.scenario.spec.EngineSpec;
@@ -38,7 +37,7 @@ public final class ProgressDisplay implements RunRequest.Listener, AutoCloseable
   @Override
   public void onLoss(String member) {
     System.err.print(terminal ? ERASE_LINE : "");
-    Weft.warn("the worker at " + member + " was lost; the run starts again on the other JVMs");
+    Terminal.warn("the worker at " + member + " was lost; the run starts again on the other JVMs");
   }
 
   @Override

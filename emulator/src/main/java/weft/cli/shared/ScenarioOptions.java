@@ -7,7 +7,6 @@ import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import weft.cli.Weft;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.Scenario;
@@ -39,6 +38,6 @@ public final class ScenarioOptions {
 
   /** The cluster alone, for commands that need no workload. */
   public ClusterSpec readCluster() {
-    return ScenarioReader.readCluster(file, overrides, Weft::warn);
+    return ScenarioReader.readCluster(file, overrides, Terminal::warn);
   }
 }

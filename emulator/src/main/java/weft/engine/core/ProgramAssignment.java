@@ -7,7 +7,6 @@ import weft.event.BusyMeters;
 import weft.event.ShardContext;
 import weft.fault.HealthTimeline;
 import weft.program.ProgramSource;
-import weft.workload.collective.CollectiveWorkload;
 import weft.workload.core.ProgressLog;
 
 /** The GPUs that run a program in one attempt at the job, and the programs. */
@@ -30,8 +29,7 @@ public record ProgramAssignment(BitSet gpus, ProgramSource programs) {
       return (attempt, progress, shardState) -> {
         BitSet gpus = new BitSet();
         attempt.members().stream().filter(gpu -> gpu % rails == 0).forEach(gpus::set);
-        return new ProgramAssignment(
-            gpus, ((CollectiveWorkload) attempt.workload()).onFirstRail(progress).orElseThrow());
+        return new ProgramAssignment(gpus, attempt.workload().onFirstRail(progress).orElseThrow());
       };
     }
 

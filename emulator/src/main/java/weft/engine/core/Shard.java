@@ -33,7 +33,6 @@ import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.transport.ChunkSizes;
 import weft.units.Time;
-import weft.workload.collective.CollectiveWorkload;
 import weft.workload.core.ProgressLog;
 
 /**
@@ -159,13 +158,10 @@ public final class Shard implements EventScheduler {
 
   /** The repetitions that every rank in this shard has finished in the current attempt. */
   public long finishedByAll() {
-    boolean repeats = job.current().workload() instanceof CollectiveWorkload;
-    return repeats
-        ? progress.ranks().stream()
-            .mapToLong(ProgressLog.RankRow::finished)
-            .min()
-            .orElse(Long.MAX_VALUE)
-        : 0;
+    return progress.ranks().stream()
+        .mapToLong(job.current().workload()::repetitionsDone)
+        .min()
+        .orElse(Long.MAX_VALUE);
   }
 
   public boolean hasNextPhase() {

@@ -11,7 +11,6 @@ import weft.topology.Topology;
 import weft.transport.ChunkSizes;
 import weft.units.Bytes;
 import weft.workload.core.Demand;
-import weft.workload.trace.TraceWorkload;
 
 /**
  * What a run will take, estimated before it starts.
@@ -24,7 +23,7 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
   private static final double CHUNK_HOPS_PER_THREAD_SECOND = 4.5e5;
 
   /** About what the excerpts of a large training job take. */
-  private static final double REHEARSED_HOPS = 5e7;
+  private static final double EXCERPT_HOPS = 5e7;
 
   private static final double LONG_RUN_SECONDS = 1800;
 
@@ -38,7 +37,7 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
 
   public static Forecast of(RunPlan plan) {
     return IntStream.range(0, plan.demands().size())
-        .mapToObj(phase -> of(plan, plan.demands().get(phase), plan.chunksByPhase().get(phase)))
+        .mapToObj(phase -> of(plan, phase))
         .reduce(
             (one, next) ->
                 new Forecast(
@@ -48,17 +47,18 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
         .orElseThrow();
   }
 
-  private static Forecast of(RunPlan plan, Demand demand, ChunkSizes chunks) {
+  private static Forecast of(RunPlan plan, int phase) {
+    Demand demand = plan.demands().get(phase);
+    ChunkSizes chunks = plan.chunksByPhase().get(phase);
     Topology topology = plan.topology();
 
     double fabricChunks =
         demand.sum(
             Medium.FABRIC, message -> demand.turns(message, 1, chunks.fabricBytes(), chunks));
     double hops =
-        plan.workload() instanceof TraceWorkload trace
-            ? Math.min(
-                trace.chunkHops(), plan.usesExcerpts() ? REHEARSED_HOPS : Double.POSITIVE_INFINITY)
-            : demand.chunkHops(topology, chunks) / plan.mirroredRails();
+        Math.min(
+            plan.chunkHops(phase) / plan.mirroredRails(),
+            plan.usesExcerpts() ? EXCERPT_HOPS : Double.POSITIVE_INFINITY);
     double ports = IntStream.range(0, topology.devices()).mapToDouble(topology::ports).sum();
     double heapBytes =
         topology.devices() * BYTES_PER_DEVICE

@@ -11,10 +11,9 @@ import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.Scenario;
 import weft.topology.Topology;
 import weft.transport.ChunkSizes;
-import weft.workload.collective.CollectiveWorkload;
 import weft.workload.core.Demand;
 import weft.workload.core.Workload;
-import weft.workload.trace.TraceWorkload;
+import weft.workload.core.WorkloadRequest;
 
 /**
  * A scenario with its open choices made. Every JVM derives the same plan from the same scenario.
@@ -35,7 +34,12 @@ public record RunPlan(
   public static RunPlan of(Scenario scenario) {
     List<Workload> workloads =
         scenario.phases().stream()
-            .map(phase -> Workload.of(scenario, phase, scenario.ranks(), 0, false))
+            .map(
+                phase ->
+                    Workload.of(
+                        phase.workload(),
+                        new WorkloadRequest(
+                            scenario, phase.slice(), scenario.ranks(), 0, false, 0)))
             .toList();
     List<Demand> demands = workloads.stream().map(Workload::demand).toList();
     return new RunPlan(
@@ -45,13 +49,7 @@ public record RunPlan(
         IntStream.range(0, demands.size())
             .mapToObj(
                 phase ->
-                    workloads
-                        .get(phase)
-                        .chunks(
-                            scenario,
-                            scenario.phases().get(phase).workload(),
-                            demands.get(phase),
-                            scenario.ranks()))
+                    workloads.get(phase).chunks(scenario, demands.get(phase), scenario.ranks()))
             .toList());
   }
 
@@ -79,9 +77,8 @@ public record RunPlan(
     return scenario.engine().shortcuts()
         && demands.size() == 1
         && !rewires
-        && workload instanceof TraceWorkload recorded
-        && recorded.trace().isStaged()
-        && recorded.chunkHops()
+        && workload.stagedScripts().isPresent()
+        && chunkHops(0)
             > scenario.engine().wholeHops().orElse(eventful ? WHOLE_HOPS_WITH_FAULTS : WHOLE_HOPS);
   }
 
@@ -131,13 +128,14 @@ public record RunPlan(
         chunksByPhase);
   }
 
-  /** A run without end is there to be watched and broken. */
+  /** An estimate of the work of one repetition of a phase, without shortcuts. */
+  double chunkHops(int phase) {
+    return workload.chunkHops(topology(), demands.get(phase), chunksByPhase.get(phase));
+  }
+
   private boolean isLargeOnLikeRails() {
     return demands.size() == 1
-        && workload instanceof CollectiveWorkload collective
-        && collective.plan().keepsRailsApart()
-        && collective.spec().repeat().isPresent()
-        && demands.get(0).chunkHops(topology(), chunks())
-            > scenario.engine().wholeHops().orElse(WHOLE_HOPS);
+        && workload.hasIndependentRails()
+        && chunkHops(0) > scenario.engine().wholeHops().orElse(WHOLE_HOPS);
   }
 }

@@ -15,13 +15,14 @@ import java.util.stream.IntStream;
 import weft.fault.HealthTimeline;
 import weft.input.Words;
 import weft.scenario.spec.ClusterSpec;
+import weft.scenario.spec.JobPhase;
 import weft.scenario.spec.RecoverySpec.Policy;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
 import weft.topology.OpticalPod;
 import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.workload.core.Workload;
+import weft.workload.core.WorkloadRequest;
 
 /** The attempts of a job. They follow from its stalls alone, so every shard keeps an equal copy. */
 public final class JobAttempts {
@@ -160,9 +161,7 @@ public final class JobAttempts {
     BitSet usable = UsableGpus.at(scenario, health, end.atPs());
     List<Integer> gpus = policy == Policy.SHRINK ? shrunk(usable) : withSpares(usable);
     int fewest =
-        policy == Policy.SPARE
-            ? current().gpus().size()
-            : scenario.workload() instanceof WorkloadSpec.Flows ? 2 : 1;
+        policy == Policy.SPARE ? current().gpus().size() : scenario.workload().fewestRanks();
     if (gpus.size() < fewest) {
       whyNoRestart =
           policy == Policy.SPARE ? "too few spare GPUs were left" : "too few GPUs were left";
@@ -188,10 +187,10 @@ public final class JobAttempts {
   private Attempt.Rewiring rewiring(long atPs, Slice next, String change) {
     ClusterSpec cluster = scenario.cluster();
     ClusterSpec.NvLink links = cluster.nvlink().orElseThrow();
-    long settledPs = atPs + cluster.outskirts().mirrorTime().ps();
+    long settledPs = atPs + cluster.ocs().mirrorTime().ps();
     long linkUpPs =
         Math.max(
-            cluster.outskirts().linkUpTime().ps(),
+            cluster.ocs().linkUpTime().ps(),
             CROSSINGS_TO_DRAIN * (links.latency().ps() + links.fibreLatency().ps()));
     return new Attempt.Rewiring(
         atPs,
@@ -207,16 +206,20 @@ public final class JobAttempts {
       Attempt.Progress progress,
       Optional<Slice> slice,
       Optional<Attempt.Rewiring> rewiring) {
+    JobPhase phase = scenario.phases().get(progress.phase());
     add(
         startPs,
         gpus,
         progress,
         Workload.of(
-            scenario,
-            scenario.phases().get(progress.phase()),
-            gpus.size(),
-            progress.finishedBefore(),
-            progress.relocated()),
+            phase.workload(),
+            new WorkloadRequest(
+                scenario,
+                phase.slice(),
+                gpus.size(),
+                progress.finishedBefore(),
+                progress.relocated(),
+                0)),
         slice,
         rewiring);
   }

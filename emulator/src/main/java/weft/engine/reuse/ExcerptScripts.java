@@ -12,14 +12,14 @@ import weft.engine.recovery.Attempt;
 import weft.trace.Script;
 import weft.trace.Task;
 import weft.trace.Trace;
-import weft.workload.trace.TraceWorkload;
+import weft.workload.core.StagedScripts;
 
 /** An excerpt as a trace, and the clock on each of its parts. */
 final class ExcerptScripts {
   private static final int HOST_STREAM = 1;
 
   private final Excerpt excerpt;
-  private final TraceWorkload workload;
+  private final StagedScripts workload;
   private final List<Script> scripts;
 
   /** The last task of each part, on the ranks that receive. */
@@ -30,7 +30,7 @@ final class ExcerptScripts {
   private final int teamRanks;
   private final double[] teamsPs;
 
-  ExcerptScripts(Excerpt excerpt, TraceWorkload whole) {
+  ExcerptScripts(Excerpt excerpt, StagedScripts whole) {
     this.excerpt = excerpt;
     Trace trace = whole.trace();
     scripts = Stream.generate(Script::new).limit(trace.scripts().size()).toList();
@@ -61,7 +61,7 @@ final class ExcerptScripts {
             clusterGpus,
             workload,
             rank ->
-                workload.programFor(
+                workload.programWith(
                     rank, (task, ps) -> onEnd(rank / width, rank % width, task, ps))));
   }
 

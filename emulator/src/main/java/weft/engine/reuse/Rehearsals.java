@@ -13,8 +13,9 @@ import weft.device.Device;
 import weft.engine.core.ProgramAssignment;
 import weft.engine.plan.RunPlan;
 import weft.event.EventBatch;
+import weft.scenario.read.ScenarioEdits;
 import weft.trace.Trace;
-import weft.workload.trace.TraceWorkload;
+import weft.workload.core.StagedScripts;
 
 /** The excerpts that this JVM has lately emulated, and the way to run a job from them. */
 public final class Rehearsals {
@@ -34,11 +35,11 @@ public final class Rehearsals {
   /** For a plan that {@link RunPlan#isRehearsed}. The faults of its shard may not be changed. */
   public ProgramAssignment.Assigner assigner(RunPlan plan, Host host) {
     return (attempt, progress, shardState) -> {
-      TraceWorkload workload = (TraceWorkload) attempt.workload();
+      StagedScripts workload = attempt.workload().stagedScripts().orElseThrow();
       Trace trace = workload.trace();
       List<Object> job =
           List.of(
-              plan.scenario().sourceWithoutFaults(),
+              ScenarioEdits.sourceWithoutFaults(plan.scenario()),
               attempt.gpus(),
               attempt.progress().relocated());
       Studio studio =
@@ -67,7 +68,10 @@ public final class Rehearsals {
               workload,
               rank ->
                   workload.programForStage(
-                      rank, new StandIn(rank / trace.width(), company), progress)));
+                      rank,
+                      (script, listener) ->
+                          new StandIn(script, listener, rank / trace.width(), company),
+                      progress)));
     };
   }
 }

@@ -17,8 +17,8 @@ import weft.fault.Fault;
 import weft.topology.Topology;
 import weft.trace.RankGroup;
 import weft.trace.Script;
+import weft.workload.core.StagedScripts;
 import weft.workload.core.TaskCost;
-import weft.workload.trace.TraceWorkload;
 
 /** The acts of one attempt at a job, and how little of each has to be emulated. */
 final class Repertoire {
@@ -32,7 +32,7 @@ final class Repertoire {
 
   private final Topology topology;
   private final List<Integer> gpus;
-  private final TraceWorkload workload;
+  private final StagedScripts workload;
   private final int width;
   private final List<Exposure> exposures;
   private final Map<Act, Integer> counts = new LinkedHashMap<>();
@@ -67,7 +67,7 @@ final class Repertoire {
   Repertoire(Topology topology, Attempt attempt, List<Fault> faults) {
     this.topology = topology;
     this.gpus = attempt.gpus();
-    this.workload = (TraceWorkload) attempt.workload();
+    this.workload = attempt.workload().stagedScripts().orElseThrow();
     this.width = workload.trace().width();
     exposures =
         faults.stream()

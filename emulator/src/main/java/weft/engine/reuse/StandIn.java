@@ -16,13 +16,13 @@ import weft.fault.HealthTimeline;
 import weft.program.Rank;
 import weft.trace.Script;
 import weft.units.Time;
-import weft.workload.core.Carrier;
+import weft.workload.core.ScriptProgram;
 
 /**
  * Takes one GPU through its stage's script on behalf of all ranks there. They move in step, at the
  * pace of the slowest, and stop when one of them dies.
  */
-final class StandIn implements Carrier {
+final class StandIn extends ScriptProgram {
   private static final long TICK = 1L << TOKEN_SHIFT;
 
   /** A message's first and last bytes have left for this stage. Its number is the rest. */
@@ -73,7 +73,8 @@ final class StandIn implements Carrier {
     }
   }
 
-  StandIn(int stage, Company company) {
+  StandIn(Script script, Listener listener, int stage, Company company) {
+    super(script, listener);
     this.stage = stage;
     this.company = company;
     Set<Integer> gpus =
@@ -96,12 +97,19 @@ final class StandIn implements Carrier {
   }
 
   @Override
-  public boolean isHalted(long nowPs) {
-    return nowPs >= deadFromPs;
+  public void onWake(Rank rank, long token) {
+    if (rank.nowPs() < deadFromPs) {
+      super.onWake(rank, token);
+    }
   }
 
   @Override
-  public long compute(Rank rank, long workPs) {
+  public void onData(Rank rank, int src, long tag, long bytes, long tailPs) {
+    // It moves no chunks.
+  }
+
+  @Override
+  protected long gpuTimePs(Rank rank, long workPs) {
     HealthTimeline health = company.shardState.health();
     Optional<Integer> slowest =
         slowedGpus.stream()
@@ -121,7 +129,7 @@ final class StandIn implements Carrier {
   }
 
   @Override
-  public void start(Rank rank, int task, Script.Node node, Runnable onDone) {
+  protected void startTransfer(Rank rank, int task, Script.Node node, Runnable onDone) {
     Optional<Act> act = Act.of(stage, node.task());
     if (act.isPresent()) {
       begin(rank, act.get(), node.match(), onDone);
@@ -133,7 +141,7 @@ final class StandIn implements Carrier {
   }
 
   @Override
-  public void onWake(Rank rank, long token) {
+  protected void onTransferWake(Rank rank, long token) {
     int message = (int) token;
     if (token == (HEAD | message)) {
       Act act = company.messages.get(message);

@@ -16,13 +16,13 @@ import weft.engine.recovery.Attempt;
 import weft.event.EventBatch;
 import weft.event.TrafficCounters;
 import weft.topology.Medium;
-import weft.workload.trace.TraceWorkload;
+import weft.workload.core.StagedScripts;
 
 /** Emulates excerpts for one attempt at a job, each on devices of its own and only once. */
 final class Studio {
   private final RunPlan plan;
   private final Attempt attempt;
-  private final TraceWorkload workload;
+  private final StagedScripts workload;
   private final Rehearsals.Host host;
   private final ConcurrentMap<Excerpt, CompletableFuture<Excerpt.Outcome>> outcomes;
   private final TrafficCounters runTally;
@@ -36,7 +36,7 @@ final class Studio {
       TrafficCounters runTally) {
     this.plan = plan;
     this.attempt = attempt;
-    this.workload = (TraceWorkload) attempt.workload();
+    this.workload = attempt.workload().stagedScripts().orElseThrow();
     this.host = host;
     this.outcomes = outcomes;
     this.runTally = runTally;

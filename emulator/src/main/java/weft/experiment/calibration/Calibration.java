@@ -21,8 +21,8 @@ import org.apache.commons.math3.optim.nonlinear.scalar.noderiv.PowellOptimizer;
 import weft.input.BadInputException;
 import weft.scenario.spec.NcclSpec;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
 import weft.workload.collective.CollectivePlan;
+import weft.workload.collective.CollectiveSpec;
 
 /**
  * Fits {@link Parameter}s to measurements of one generation of GPUs. Each round emulates how every
@@ -235,7 +235,7 @@ public final class Calibration {
   }
 
   private static NcclSpec ncclOf(Scenario scenario) {
-    return ((WorkloadSpec.Collective) scenario.workload())
+    return CollectiveSpec.of(scenario)
         .nccl()
         .orElseThrow(
             () ->

@@ -3,9 +3,10 @@ package weft.experiment.calibration;
 import java.util.List;
 import java.util.Objects;
 import weft.analysis.result.Result;
-import weft.analysis.run.FinishedRun;
+import weft.experiment.run.ScenarioRunner;
 import weft.runtime.control.Member;
 import weft.scenario.spec.Scenario;
+import weft.workload.collective.CollectiveReport;
 
 /** Emulates many collectives on one member. */
 public final class CollectiveTimer {
@@ -40,12 +41,12 @@ public final class CollectiveTimer {
   /** The time of one operation in any scenario of a collective. */
   public double timeUs(Scenario scenario) {
     return Objects.requireNonNull(
-        Objects.requireNonNull(completed(scenario).collective()).timeUs());
+        completed(scenario).workload().as(CollectiveReport.class).timeUs());
   }
 
   /** The result of any scenario, however it ends. */
   public Result run(Scenario scenario) {
-    return FinishedRun.on(member, scenario).result();
+    return new ScenarioRunner(member).run(scenario).result();
   }
 
   /** The result of a scenario that has to complete. */

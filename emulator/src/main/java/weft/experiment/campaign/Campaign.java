@@ -4,7 +4,6 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.function.DoubleSupplier;
 import java.util.function.Function;
@@ -19,8 +18,7 @@ import weft.input.BadInputException;
 import weft.input.Words;
 import weft.scenario.spec.CampaignSpec;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
-import weft.workload.training.Training;
+import weft.workload.core.WorkloadBlock;
 
 /** One job through its campaign, once for each seed. */
 public final class Campaign {
@@ -42,7 +40,7 @@ public final class Campaign {
         spec.checkpointS()
             .orElseGet(
                 () ->
-                    trainingOf(scenario).orElseThrow().checkpointBytes()
+                    scenario.workload().dataParallelism().orElseThrow().checkpointBytes()
                         / (spec.storageSpeed().gigabytesPerSecond() * 1e9));
     SplittableRandom seeds = new SplittableRandom(scenario.seed());
     histories =
@@ -65,9 +63,7 @@ public final class Campaign {
       throw new BadInputException(
           place, "a campaign draws its own failures; remove the faults, or give each settled = on");
     }
-    if (scenario.engine().stopAt().isPresent()
-        || (scenario.workload() instanceof WorkloadSpec.Collective collective
-            && collective.repeat().isEmpty())) {
+    if (scenario.engine().stopAt().isPresent() || !scenario.workload().ends()) {
       throw new BadInputException(
           place,
           "a campaign repeats its workload, which has to end; remove engine.stop-at and repeat ="
@@ -98,7 +94,7 @@ public final class Campaign {
         whole.gpus(),
         report == null ? whole.timeUs() : spec.durationS() * 1e6,
         whole.digest(),
-        whole.training(),
+        scenario.workload().dataParallelism().isPresent() ? whole.workload() : new WorkloadBlock(),
         report,
         new Result.Engine(
             speeds.emulated().stream().mapToLong(result -> result.engine().chunkHops()).sum(),
@@ -111,12 +107,6 @@ public final class Campaign {
             whole.engine().exchangedBytes(),
             whole.engine().excerpts(),
             null));
-  }
-
-  static Optional<Training> trainingOf(Scenario scenario) {
-    return scenario.workload() instanceof WorkloadSpec.Recorded recorded
-        ? recorded.training()
-        : Optional.empty();
   }
 
   private CampaignResult.Report report() {

@@ -1,5 +1,6 @@
 package weft.experiment.campaign;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -12,12 +13,13 @@ import weft.input.Words;
 import weft.output.text.LabelledLines;
 import weft.output.text.Table;
 import weft.units.Time;
-import weft.workload.training.TrainingReport;
+import weft.workload.core.WorkloadBlock;
 
 /**
  * What {@code weft campaign --json} prints. docs/campaigns.md explains the fields.
  *
  * @param digest that of the healthy step
+ * @param workload the figures of a healthy step, if the workload is a model in training
  */
 public record CampaignResult(
     int format,
@@ -26,7 +28,7 @@ public record CampaignResult(
     int gpus,
     double timeUs,
     String digest,
-    @Nullable TrainingReport training,
+    @JsonUnwrapped WorkloadBlock workload,
     @Nullable Report campaign,
     Result.Engine engine) {
 

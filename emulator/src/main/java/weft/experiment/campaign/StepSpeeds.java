@@ -11,8 +11,7 @@ import weft.analysis.result.Result;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.CampaignSpec;
 import weft.scenario.spec.Scenario;
-import weft.workload.training.ParallelLayout;
-import weft.workload.training.Training;
+import weft.scenario.spec.WorkloadSpec;
 
 /** The job's pace in each condition, from one emulated run of it. */
 final class StepSpeeds {
@@ -24,7 +23,7 @@ final class StepSpeeds {
   private final Scenario scenario;
   private final CampaignSpec spec;
   private final Function<Scenario, Result> emulator;
-  private final Optional<ParallelLayout> layout;
+  private final Optional<WorkloadSpec.DataParallelism> parallelism;
   private final Map<State, Result> results = new LinkedHashMap<>();
   private final Map<Degradation, Speed> speeds = new HashMap<>();
 
@@ -39,7 +38,7 @@ final class StepSpeeds {
     this.scenario = scenario;
     this.spec = spec;
     this.emulator = emulator;
-    this.layout = Campaign.trainingOf(scenario).map(Training::layout);
+    this.parallelism = scenario.workload().dataParallelism();
     results.put(new State(0, 0, 0), emulator.apply(scenario));
   }
 
@@ -66,9 +65,8 @@ final class StepSpeeds {
   }
 
   static double stepS(Result result) {
-    return result.training() != null
-        ? result.training().stepTimeS()
-        : result.timeUs() / 1e6 / (result.collective() == null ? 1 : result.collective().count());
+    double runS = result.timeUs() / 1e6;
+    return result.workload().report().map(report -> report.stepS(runS)).orElse(runS);
   }
 
   Speed of(Degradation degradation) {
@@ -82,7 +80,7 @@ final class StepSpeeds {
 
   private Speed measure(Degradation degradation) {
     int lost = lostReplicas(degradation.missingNodes());
-    int unit = layout.map(ParallelLayout::fewestReplicas).orElse(1);
+    int unit = parallelism.map(WorkloadSpec.DataParallelism::fewestReplicas).orElse(1);
     State state =
         new State(
             Math.min(replicas() - unit, unit * coarse(lost / unit)),
@@ -99,7 +97,7 @@ final class StepSpeeds {
   }
 
   private int replicas() {
-    return layout.map(ParallelLayout::dp).orElse(1);
+    return parallelism.map(WorkloadSpec.DataParallelism::replicas).orElse(1);
   }
 
   /** GPUs that the layout leaves over stand in first. */
@@ -107,18 +105,18 @@ final class StepSpeeds {
     if (nodes == 0) {
       return 0;
     }
-    ParallelLayout whole = layout.orElseThrow();
+    WorkloadSpec.DataParallelism whole = parallelism.orElseThrow();
     long gpus = scenario.ranks() - (long) nodes * scenario.cluster().topology().gpusPerNode();
-    long left = Math.max(0, gpus) / (whole.ranks() / whole.dp());
-    return whole.dp() - (int) Math.min(whole.dp(), left - left % whole.fewestReplicas());
+    long left = Math.max(0, gpus) / whole.ranksPerReplica();
+    return whole.replicas()
+        - (int) Math.min(whole.replicas(), left - left % whole.fewestReplicas());
   }
 
   private Scenario scenarioOf(State state) {
     Scenario sized =
         state.lostReplicas == 0
             ? scenario
-            : ScenarioEdits.withCopies(
-                scenario, layout.orElseThrow(), replicas() - state.lostReplicas);
+            : parallelism.orElseThrow().withReplicas(scenario, replicas() - state.lostReplicas);
     return ScenarioEdits.withLastingFaults(
         sized, state.deadLinks, state.slowGpus, spec.stragglerSpeed());
   }

@@ -10,6 +10,7 @@ import weft.inventory.Inventory;
 import weft.output.report.StoredRun;
 import weft.scenario.read.ScenarioReader;
 import weft.settings.Hocon;
+import weft.workload.core.WorkloadReport;
 
 /**
  * A finished run, with the rated power and the price of its cluster.
@@ -40,7 +41,7 @@ public record Design(
 
   /** Whether the run is one collective over and over, with nothing else in its time. */
   boolean isOneCollective() {
-    return result.collective() != null
+    return operationMeans().isPresent()
         && result.phases() == null
         && usdPerExaflop().isEmpty()
         && Objects.requireNonNullElse(result.restarts(), List.of()).isEmpty();
@@ -50,8 +51,8 @@ public record Design(
   Optional<Double> timeUs(boolean ofOne) {
     boolean completed = result.status().equals(Result.COMPLETED);
     return ofOne
-        ? Optional.ofNullable(result.collective())
-            .map(Result.Collective::timeUs)
+        ? operationMeans()
+            .map(WorkloadReport.OperationMeans::timeUs)
             .filter(time -> completed || result.status().equals(Result.CANCELLED))
         : Optional.of(result.timeUs()).filter(time -> completed);
   }
@@ -59,8 +60,8 @@ public record Design(
   Optional<Double> busbwGbs() {
     return timeUs(true)
         .filter(time -> isOneCollective())
-        .map(time -> result.collective())
-        .map(Result.Collective::busbwGbs);
+        .flatMap(time -> operationMeans())
+        .map(WorkloadReport.OperationMeans::busbwGbs);
   }
 
   Optional<Double> usdPerExaflop() {
@@ -69,5 +70,9 @@ public record Design(
 
   Optional<Double> joules() {
     return Optional.ofNullable(result.energy()).map(Result.Energy::joules);
+  }
+
+  private Optional<WorkloadReport.OperationMeans> operationMeans() {
+    return result.workload().report().flatMap(WorkloadReport::operationMeans);
   }
 }

@@ -8,7 +8,8 @@ import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import weft.output.chart.Chart;
-import weft.output.chart.Plot;
+import weft.output.chart.Figures;
+import weft.output.chart.Units;
 
 /** Designs as a picture. */
 public record DesignPlot(Designs designs) {
@@ -16,56 +17,56 @@ public record DesignPlot(Designs designs) {
 
   /** Each design's time as a bar, unless they are very many, and the two fronts. */
   public String svg(Function<Design, String> label) {
-    List<Plot.Bar> bars =
+    List<Figures.Bar> bars =
         designs.all().size() > MOST_BARS
             ? List.of()
             : designs.all().stream()
                 .map(
                     design ->
-                        new Plot.Bar(
+                        new Figures.Bar(
                             designs.number(design) + ": " + label.apply(design),
                             designs.timeUs(design).orElse(0.0),
                             designs
                                 .timeUs(design)
-                                .map(Plot.MICROS::apply)
+                                .map(Units.MICROS::apply)
                                 .orElse(design.result().status())))
                 .toList();
-    return Plot.figure(
+    return Figures.row(
         List.of(
             plot(
                 "Time against cost",
-                Plot.DOLLARS,
+                Units.DOLLARS,
                 design -> (double) design.capexUsd(),
                 designs::isOnCostFront),
-            plot("Time against power", Plot.KILOWATTS, Design::powerKw, designs::isOnPowerFront)),
+            plot("Time against power", Units.KILOWATTS, Design::powerKw, designs::isOnPowerFront)),
         bars);
   }
 
-  private Plot plot(
+  private Chart plot(
       String title,
       DoubleFunction<String> unit,
       ToDoubleFunction<Design> price,
       Predicate<Design> onFront) {
-    Function<Stream<Design>, List<Plot.Point>> points =
+    Function<Stream<Design>, List<Chart.Point>> points =
         some ->
             some.filter(design -> designs.timeUs(design).isPresent())
                 .map(
                     design ->
-                        new Plot.Point(
+                        new Chart.Point(
                             price.applyAsDouble(design),
                             designs.timeUs(design).orElseThrow(),
                             designs.number(design)))
                 .toList();
-    return new Plot(
+    return Chart.linear(
         title,
         unit,
-        Plot.MICROS,
+        Units.MICROS,
         List.of(
-            new Plot.Series(
+            new Chart.Series(
                 "",
                 Chart.Style.DOTS,
                 points.apply(designs.all().stream().filter(onFront.negate()))),
-            new Plot.Series(
+            new Chart.Series(
                 "Pareto front",
                 Chart.Style.LINE,
                 points.apply(

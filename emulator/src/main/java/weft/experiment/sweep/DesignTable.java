@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVPrinter;
 import weft.input.Words;
-import weft.output.chart.Plot;
+import weft.output.chart.Units;
 import weft.output.text.CsvCells;
 import weft.output.text.Table;
 
@@ -115,12 +115,12 @@ public record DesignTable(Designs designs) {
                           Ascii.truncate(
                               design.settings().getOrDefault(key, "-"), LONGEST_CELL, "...")),
               design.result().status(),
-              designs.timeUs(design).map(Plot.MICROS::apply).orElse("-"),
+              designs.timeUs(design).map(Units.MICROS::apply).orElse("-"),
               figure(
                   "%,.2fx",
                   designs.timeUs(design).filter(time -> bestUs > 0).map(time -> time / bestUs)),
               figure("%,.1f", design.busbwGbs()),
-              design.joules().map(Plot.JOULES::apply).orElse("-"),
+              design.joules().map(Units.JOULES::apply).orElse("-"),
               figure("%,.1f", Optional.of(design.powerKw())),
               Words.count(design.capexUsd()),
               figure("%,.3f", design.usdPerExaflop()),

@@ -1,128 +1,134 @@
 package weft.output.chart;
 
-import java.util.DoubleSummaryStatistics;
+import com.google.common.collect.Lists;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.LongSummaryStatistics;
-import java.util.NavigableMap;
+import java.util.function.DoubleFunction;
 import java.util.function.DoubleUnaryOperator;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import weft.units.Bytes;
-import weft.units.Time;
+import java.util.stream.Stream;
 
-/** Lines and dots over sizes in bytes, on logarithmic axes. */
-public record Chart(String title, List<Series> series) {
-  private static final int WIDTH = 340;
-  private static final int HEIGHT = 250;
-  private static final int LEFT = 52;
-  private static final int TOP = 26;
-  private static final int PLOT_WIDTH = WIDTH - LEFT - 18;
-  private static final int PLOT_HEIGHT = HEIGHT - TOP - 28;
-  private static final int KEY_HEIGHT = 30;
-  private static final int MOST_TICKS = 5;
+/** Lines and dots on two axes. {@link Figures} turns charts into SVG files. */
+public record Chart(String title, ChartAxis xAxis, ChartAxis yAxis, List<Series> series) {
+  static final int HEIGHT = 250;
+  static final double CHARACTER_WIDTH = 5;
+
+  private static final int LEFT = 58;
+  private static final int RIGHT_MARGIN = 24;
+  private static final int TOP = 30;
+  private static final int BOTTOM = HEIGHT - 26;
+  private static final String GRID_COLOUR = "#e4e4e4";
+
+  /** A label stands above its point, so the axis needs this much more room. */
+  private static final double LABEL_HEADROOM = 1.04;
 
   /** How a series is drawn. */
   public enum Style {
     LINE,
-
     DOTS
   }
 
-  /** Times by size. Series of one name have one colour, over all the charts of a figure. */
-  public record Series(String name, Style style, NavigableMap<Long, Double> microsByBytes) {}
-
-  /** Charts side by side, under a caption and a key. */
-  public static String figure(String caption, List<Chart> charts, int columns, double zoom) {
-    List<String> names =
-        charts.stream()
-            .flatMap(chart -> chart.series.stream())
-            .map(Series::name)
-            .distinct()
-            .toList();
-    int width = columns * WIDTH;
-    int height = KEY_HEIGHT + (charts.size() + columns - 1) / columns * HEIGHT + 14;
-    Svg svg =
-        new Svg()
-            .add(
-                "<text x='12' y='16' font-size='11'>%s</text>\n<text x='12' y='32'>",
-                Svg.escape(caption));
-    names.forEach(
-        name ->
-            svg.add(
-                "<tspan fill='%s'>&#9632; %s&#160;&#160;</tspan>",
-                colour(names, name), Svg.escape(name)));
-    svg.add("</text>");
-    for (int i = 0; i < charts.size(); i++) {
-      int top = KEY_HEIGHT + 8 + i / columns * HEIGHT;
-      svg.place(i % columns * WIDTH, top, charts.get(i).draw(names));
+  /** A point. One with a label always gets a dot. */
+  public record Point(double x, double y, String label) {
+    public Point(double x, double y) {
+      this(x, y, "");
     }
-    return svg.document(width, height, zoom);
   }
 
-  private Svg draw(List<String> names) {
-    LongSummaryStatistics sizes =
-        series.stream()
-            .flatMap(one -> one.microsByBytes.keySet().stream())
-            .mapToLong(Long::longValue)
-            .summaryStatistics();
-    DoubleSummaryStatistics times =
-        series.stream()
-            .flatMap(one -> one.microsByBytes.values().stream())
-            .mapToDouble(Double::doubleValue)
-            .summaryStatistics();
-    int firstDoubling = (int) Math.floor(log2((double) sizes.getMin()));
-    int doublings = Math.max(1, (int) Math.ceil(log2((double) sizes.getMax())) - firstDoubling);
-    int firstDecade = (int) Math.floor(Math.log10(times.getMin()));
-    int decades = Math.max(1, (int) Math.ceil(Math.log10(times.getMax())) - firstDecade);
-    DoubleUnaryOperator x = bytes -> LEFT + (log2(bytes) - firstDoubling) / doublings * PLOT_WIDTH;
-    DoubleUnaryOperator y =
-        micros -> TOP + PLOT_HEIGHT * (1 - (Math.log10(micros) - firstDecade) / decades);
+  /** Series of one name share a colour. One with an empty name is left out of the key. */
+  public record Series(String name, Style style, List<Point> points) {}
 
-    Svg svg = new Svg().heading(LEFT, TOP - 8, title);
-    for (int doubling = 0;
-        doubling <= doublings;
-        doubling += (doublings + MOST_TICKS - 1) / MOST_TICKS) {
-      long bytes = 1L << (firstDoubling + doubling);
-      double at = x.applyAsDouble((double) bytes);
-      svg.line(at, TOP, at, TOP + PLOT_HEIGHT, "#e4e4e4", 1)
-          .text(at, TOP + PLOT_HEIGHT + 13, "middle", new Bytes(bytes).toString());
-    }
-    for (int decade = 0; decade <= decades; decade++) {
-      double micros = Math.pow(10, firstDecade + decade);
-      double at = y.applyAsDouble(micros);
-      svg.line(LEFT, at, LEFT + PLOT_WIDTH, at, "#e4e4e4", 1)
-          .text(LEFT - 5, at + 3, "end", Time.ofMicros(micros).toString());
-    }
-    for (Series one : series) {
-      // A dot is a line of no length with round ends.
-      String points =
-          one.microsByBytes.entrySet().stream()
+  /** A chart of times in microseconds over sizes in bytes, both logarithmic. */
+  public static Chart ofTimesBySize(String title, List<Series> series) {
+    return new Chart(title, ChartAxis.LOG_BYTES, ChartAxis.LOG_MICROS, series);
+  }
+
+  /** A chart whose axes begin at zero. */
+  public static Chart linear(
+      String title,
+      DoubleFunction<String> xLabel,
+      DoubleFunction<String> yLabel,
+      List<Series> series) {
+    return new Chart(title, ChartAxis.linear(xLabel), ChartAxis.linear(yLabel), series);
+  }
+
+  Svg draw(int width, UnaryOperator<String> colourOf, boolean withKey) {
+    int right = width - RIGHT_MARGIN;
+    ChartAxis.Scale xScale = xAxis.over(points().mapToDouble(Point::x));
+    ChartAxis.Scale yScale =
+        yAxis.over(
+            points().mapToDouble(point -> point.y * (point.label.isEmpty() ? 1 : LABEL_HEADROOM)));
+    DoubleUnaryOperator x = xScale.position().andThen(share -> LEFT + share * (right - LEFT));
+    DoubleUnaryOperator y = yScale.position().andThen(share -> BOTTOM - share * (BOTTOM - TOP));
+    Svg svg = new Svg().heading(LEFT, TOP - 10, title);
+    xScale
+        .ticks()
+        .forEach(
+            (value, label) -> {
+              double at = x.applyAsDouble(value);
+              svg.line(at, TOP, at, BOTTOM, GRID_COLOUR, 1).text(at, BOTTOM + 13, "middle", label);
+            });
+    yScale
+        .ticks()
+        .forEach(
+            (value, label) -> {
+              double at = y.applyAsDouble(value);
+              svg.line(LEFT, at, right, at, GRID_COLOUR, 1)
+                  .text(LEFT - 5, at + 3, "end", value == 0 ? "" : label);
+            });
+    double keyRight = right;
+    List<Point> labelled = new ArrayList<>();
+    for (Series one : Lists.reverse(series)) {
+      String colour = colourOf.apply(one.name);
+      List<Point> placed =
+          one.points.stream()
               .map(
                   point ->
-                      String.format(
-                          Locale.ROOT,
-                          one.style == Style.DOTS ? "%.1f %.1fh0" : "%.1f %.1f",
-                          x.applyAsDouble(point.getKey().doubleValue()),
-                          y.applyAsDouble(point.getValue())))
-              .collect(Collectors.joining(one.style == Style.DOTS ? "M" : "L"));
-      svg.add(
-          "<path d='M%sh0' fill='none' stroke='%s' stroke-linecap='round' %s/>",
-          points,
-          colour(names, one.name),
-          switch (one.style) {
-            case LINE -> "stroke-width='1.2'";
-
-            case DOTS -> "stroke-width='4'";
-          });
+                      new Point(x.applyAsDouble(point.x), y.applyAsDouble(point.y), point.label))
+              .toList();
+      drawPath(svg, one.style, placed, colour);
+      drawLabels(svg, placed, colour, labelled);
+      if (withKey && !one.name.isEmpty()) {
+        svg.add(
+            "<text x='%.1f' y='%d' text-anchor='end' fill='%s'>&#9632; %s</text>",
+            keyRight, TOP - 10, colour, Svg.escape(one.name));
+        keyRight -= 22 + CHARACTER_WIDTH * one.name.length();
+      }
     }
     return svg;
   }
 
-  private static String colour(List<String> names, String name) {
-    return Svg.COLOURS.get(names.indexOf(name) % Svg.COLOURS.size());
+  private Stream<Point> points() {
+    return series.stream().flatMap(one -> one.points.stream());
   }
 
-  private static double log2(double value) {
-    return Math.round(Math.log(value) / Math.log(2) * 1e9) / 1e9;
+  /** A dot is a line of no length with round ends. */
+  private static void drawPath(Svg svg, Style style, List<Point> points, String colour) {
+    if (!points.isEmpty()) {
+      svg.add(
+          "<path d='M%sh0' fill='none' stroke='%s' stroke-linecap='round' stroke-width='%s'/>",
+          points.stream()
+              .map(point -> String.format(Locale.ROOT, "%.1f %.1f", point.x, point.y))
+              .collect(Collectors.joining(style == Style.DOTS ? "h0M" : "L")),
+          colour,
+          style == Style.DOTS ? "4" : "1.2");
+    }
+  }
+
+  /** A label that would cover an earlier one is left out. */
+  private static void drawLabels(Svg svg, List<Point> points, String colour, List<Point> labelled) {
+    for (Point point : points) {
+      if (!point.label.isEmpty()) {
+        svg.add("<circle cx='%.1f' cy='%.1f' r='2.5' fill='%s'/>", point.x, point.y, colour);
+        if (labelled.stream()
+            .noneMatch(
+                other -> Math.abs(other.x - point.x) < 12 && Math.abs(other.y - point.y) < 8)) {
+          svg.text(point.x + 4, point.y - 2, "start", point.label);
+          labelled.add(point);
+        }
+      }
+    }
   }
 }

@@ -14,34 +14,33 @@ import org.apache.commons.csv.CSVPrinter;
 import weft.analysis.energy.PowerTrace;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
-import weft.engine.recovery.Attempt;
 import weft.event.BusyMeters;
 import weft.inventory.Inventory;
 import weft.output.text.CsvCells;
 import weft.topology.Medium;
 import weft.topology.Topology;
-import weft.traffic.Flow;
 import weft.units.Time;
-import weft.workload.core.ProgressLog;
-import weft.workload.flow.FlowWorkload;
-import weft.workload.training.TimeSplit;
+import weft.workload.core.DetailTable;
 
 /** The tables of a run folder, as CSV. */
 public record DetailTables(Path folder, FinishedRun run, Result result) {
   public void write() throws IOException {
-    PowerTrace power = run.power(Time.ofMicros(result.timeUs()).ps());
-    table("power.csv", "from_us,load_kw,grid_kw", power.rows());
-    Files.writeString(folder.resolve("power.svg"), power.svg());
+    List<PowerTrace.Interval> power = run.power(Time.ofMicros(result.timeUs()).ps()).intervals();
+    table(
+        "power.csv",
+        "from_us,load_kw,grid_kw",
+        power.stream().map(each -> List.of(each.fromUs(), each.loadKw(), each.gridKw())));
+    Files.writeString(
+        folder.resolve("power.svg"), ReportCharts.power(run.plan().scenario().cluster(), power));
     List<Map.Entry<String, String>> names =
-        run.plan().scenario().cluster().outskirts().aliases().entries().toList();
+        run.plan().scenario().cluster().imported().aliases().entries().toList();
     if (!names.isEmpty()) {
       table(
           "names.csv",
           "device,name_in_file",
-          names.stream().map(name -> List.of(name.getValue(), CsvCells.asText(name.getKey()))));
+          names.stream().map(name -> List.of(name.getValue(), name.getKey())));
     }
-    Attempt attempt = run.job().current();
-    List<Integer> gpus = attempt.gpus();
+    List<Integer> gpus = run.job().current().gpus();
     table(
         "ranks.csv",
         "rank,gpu,finished,last_finish_us",
@@ -52,42 +51,11 @@ public record DetailTables(Path folder, FinishedRun run, Result result) {
                         rank.rank(),
                         gpus.get(rank.rank()),
                         rank.finished(),
-                        micros(rank.finishedPs()))));
+                        DetailTable.micros(rank.finishedPs()))));
     ports();
     load();
-    if (attempt.workload() instanceof FlowWorkload flows) {
-      table(
-          "flows.csv",
-          "src,dst,bytes,start_us,fct_us",
-          run.flows().map(row -> flow(flows.traffic().flow(row.id()), row, gpus)));
-    }
-    if (result.jobs() != null) {
-      table(
-          "jobs.csv",
-          "name,status,gpus,start_us,time_us",
-          result.jobs().stream()
-              .map(
-                  job ->
-                      List.of(
-                          CsvCells.asText(job.name()),
-                          job.status(),
-                          job.gpus(),
-                          micros(Time.ofMicros(job.startUs()).ps()),
-                          micros(Time.ofMicros(job.timeUs()).ps()))));
-    }
-    List<ProgressLog.SpanRow> spans = run.spans().toList();
-    if (!spans.isEmpty()) {
-      table(
-          "spans.csv",
-          "rank,doing,from_us,to_us",
-          spans.stream()
-              .map(
-                  span ->
-                      List.of(
-                          span.rank(),
-                          TimeSplit.nameOf(span.kind()),
-                          micros(span.fromPs()),
-                          micros(span.toPs()))));
+    for (DetailTable own : run.workloadTables(result)) {
+      table(own.fileName(), own.header(), own.rows());
     }
   }
 
@@ -107,8 +75,8 @@ public record DetailTables(Path folder, FinishedRun run, Result result) {
                         port.maxQueueBytes(),
                         port.pausesReceived(),
                         port.droppedBytes(),
-                        micros(port.healthyBusyPs()),
-                        micros(port.stoppedPs()))));
+                        DetailTable.micros(port.healthyBusyPs()),
+                        DetailTable.micros(port.stoppedPs()))));
   }
 
   private void load() throws IOException {
@@ -125,8 +93,8 @@ public record DetailTables(Path folder, FinishedRun run, Result result) {
                   long toPs = Math.min(endPs, (bin + 1) * binPs);
                   double ps = (double) (toPs - bin * binPs);
                   return List.of(
-                      micros(bin * binPs),
-                      micros(toPs),
+                      DetailTable.micros(bin * binPs),
+                      DetailTable.micros(toPs),
                       share(
                           meters.of(Medium.FABRIC).busyPs(bin) / ps,
                           2.0 * inventory.links(Medium.FABRIC)),
@@ -142,21 +110,11 @@ public record DetailTables(Path folder, FinishedRun run, Result result) {
                 }));
   }
 
-  private List<?> flow(Flow flow, ProgressLog.FlowRow row, List<Integer> gpus) {
-    Topology topology = run.plan().topology();
-    return List.of(
-        gpus.get(flow.src()),
-        flow.dst() < topology.gpus() ? gpus.get(flow.dst()) : topology.name(flow.dst()),
-        flow.bytes(),
-        micros(row.startPs()),
-        micros(row.endPs() - row.startPs()));
-  }
-
   private void table(String name, String header, Stream<List<?>> rows) throws IOException {
     CSVFormat format =
         CSVFormat.DEFAULT.builder().setHeader(header.split(",")).setRecordSeparator('\n').get();
     try (CSVPrinter printer = format.print(Files.newBufferedWriter(folder.resolve(name)))) {
-      printer.printRecords(rows);
+      printer.printRecords(rows.map(row -> row.stream().map(DetailTables::cell).toList()));
     }
   }
 
@@ -164,7 +122,9 @@ public record DetailTables(Path folder, FinishedRun run, Result result) {
     return String.format(Locale.ROOT, "%.5f", Math.min(1, busy / Math.max(1, all)));
   }
 
-  private static String micros(long ps) {
-    return BigDecimal.valueOf(ps, 6).stripTrailingZeros().toPlainString();
+  private static String cell(Object value) {
+    return value instanceof BigDecimal number
+        ? number.toPlainString()
+        : value instanceof String text ? CsvCells.asText(text) : value.toString();
   }
 }

@@ -124,9 +124,11 @@ public final class HtmlReport {
   }
 
   private void jobs(Result result) {
-    if (result.jobs() != null) {
+    if (!result.jobSummaries().isEmpty()) {
       page.append("<h2>Jobs</h2>\n<ul id='jobs'>\n");
-      result.jobs().stream().limit(MOST_JOBS).forEach(job -> element("li", job.describe()));
+      result.jobSummaries().stream()
+          .limit(MOST_JOBS)
+          .forEach(job -> element("li", job.description()));
       page.append("</ul>\n");
     }
   }

@@ -6,11 +6,15 @@ import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import weft.analysis.energy.PowerTrace;
 import weft.input.Words;
 import weft.output.chart.Chart;
-import weft.output.chart.Plot;
+import weft.output.chart.Figures;
+import weft.output.chart.Units;
+import weft.scenario.spec.ClusterSpec;
 
 /** The report's plots over time, and of flows. Each is absent where its table is. */
 final class ReportCharts {
@@ -19,7 +23,7 @@ final class ReportCharts {
   private ReportCharts() {}
 
   static Optional<String> load(StoredRun run) {
-    List<Plot.Series> busy =
+    List<Chart.Series> busy =
         Stream.of("fabric", "scale_up", "compute")
             .map(column -> steps(run, column, column.replace('_', '-')))
             .filter(series -> series.points().stream().anyMatch(point -> point.y() > 0))
@@ -27,22 +31,18 @@ final class ReportCharts {
     return busy.isEmpty()
         ? Optional.empty()
         : Optional.of(
-            Plot.figure(
-                    List.of(
-                        new Plot(
-                            "Utilisation, as the mean of all links or GPUs",
-                            Plot.MICROS,
-                            ReportCharts::percent,
-                            busy)),
-                    List.of())
-                + Plot.figure(
-                    List.of(
-                        new Plot(
-                            "Bytes in the queues of all switches",
-                            Plot.MICROS,
-                            Plot.BYTES,
-                            List.of(steps(run, "queued_bytes", "")))),
-                    List.of()));
+            Figures.of(
+                    Chart.linear(
+                        "Utilisation, as the mean of all links or GPUs",
+                        Units.MICROS,
+                        ReportCharts::percent,
+                        busy))
+                + Figures.of(
+                    Chart.linear(
+                        "Bytes in the queues of all switches",
+                        Units.MICROS,
+                        Units.BYTES,
+                        List.of(steps(run, "queued_bytes", "")))));
   }
 
   static Optional<String> flows(StoredRun run) {
@@ -50,32 +50,54 @@ final class ReportCharts {
     run.rows("flows.csv", row -> timesUs.add(StoredRun.number(row, "fct_us")));
     timesUs.sort(null);
     int points = Math.min(PERCENTILES, timesUs.size());
-    List<Plot.Point> curve =
+    List<Chart.Point> curve =
         IntStream.range(0, 2 * points)
             .mapToObj(
                 corner ->
-                    new Plot.Point(
+                    new Chart.Point(
                         timesUs.getDouble((int) ((corner / 2 + 1L) * timesUs.size() / points) - 1),
-                        Math.ceil(corner / 2.0) / points,
-                        ""))
+                        Math.ceil(corner / 2.0) / points))
             .toList();
     return curve.isEmpty()
         ? Optional.empty()
         : Optional.of(
-            Plot.figure(
-                List.of(
-                    new Plot(
-                        "Share of the "
-                            + Words.count(timesUs.size())
-                            + " flows that took at most this long",
-                        Plot.MICROS,
-                        ReportCharts::percent,
-                        List.of(new Plot.Series("", Chart.Style.LINE, curve)))),
-                List.of()));
+            Figures.of(
+                Chart.linear(
+                    "Share of the "
+                        + Words.count(timesUs.size())
+                        + " flows that took at most this long",
+                    Units.MICROS,
+                    ReportCharts::percent,
+                    List.of(new Chart.Series("", Chart.Style.LINE, curve)))));
   }
 
-  private static Plot.Series steps(StoredRun run, String column, String name) {
-    List<Plot.Point> points = new ArrayList<>();
+  static String power(ClusterSpec cluster, List<PowerTrace.Interval> power) {
+    List<Chart.Series> series =
+        new ArrayList<>(List.of(powerSteps("load", power, PowerTrace.Interval::loadKw)));
+    if (cluster.energy().battery().isPresent()) {
+      series.add(powerSteps("from the grid", power, PowerTrace.Interval::gridKw));
+    }
+    return Figures.of(
+        Chart.linear("Power of " + cluster.preset(), Units.MICROS, Units.KILOWATTS, series));
+  }
+
+  private static Chart.Series powerSteps(
+      String name,
+      List<PowerTrace.Interval> power,
+      ToDoubleFunction<PowerTrace.Interval> kilowatts) {
+    return new Chart.Series(
+        name,
+        Chart.Style.LINE,
+        power.stream()
+            .flatMap(
+                each ->
+                    Stream.of(each.fromUs(), each.toUs())
+                        .map(us -> new Chart.Point(us, kilowatts.applyAsDouble(each))))
+            .toList());
+  }
+
+  private static Chart.Series steps(StoredRun run, String column, String name) {
+    List<Chart.Point> points = new ArrayList<>();
     run.rows(
         "load.csv",
         row ->
@@ -83,9 +105,9 @@ final class ReportCharts {
                 .forEach(
                     end ->
                         points.add(
-                            new Plot.Point(
-                                StoredRun.number(row, end), StoredRun.number(row, column), ""))));
-    return new Plot.Series(name, Chart.Style.LINE, points);
+                            new Chart.Point(
+                                StoredRun.number(row, end), StoredRun.number(row, column)))));
+    return new Chart.Series(name, Chart.Style.LINE, points);
   }
 
   private static String percent(double share) {

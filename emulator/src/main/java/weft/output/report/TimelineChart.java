@@ -10,8 +10,8 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import weft.output.chart.Plot;
 import weft.output.chart.Svg;
+import weft.output.chart.Units;
 
 /** Draws a timeline. Of many ranks, each line is the one that ended last of its neighbours. */
 final class TimelineChart {
@@ -47,7 +47,7 @@ final class TimelineChart {
       double x = LEFT + (double) COLUMNS * tick / TICKS;
       svg.line(x, 22, x, bottom, "#e4e4e4", 1)
           .text(
-              x, bottom + 11, "middle", tick == 0 ? "0" : Plot.MICROS.apply(endUs * tick / TICKS));
+              x, bottom + 11, "middle", tick == 0 ? "0" : Units.MICROS.apply(endUs * tick / TICKS));
     }
     for (int line = 0; line < tracks.size(); line++) {
       svg.text(

@@ -29,7 +29,8 @@ record TimelineTrack(Section group, String name, List<Interval> spans) {
   static List<TimelineTrack> of(StoredRun run) {
     Result result = run.result();
     List<TimelineTrack> tracks = new ArrayList<>();
-    all(result.jobs())
+    result
+        .jobSummaries()
         .forEach(
             job ->
                 tracks.add(

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.input.Words;
 import weft.inventory.Inventory;
-import weft.output.chart.Plot;
+import weft.output.chart.Units;
 import weft.scenario.spec.ClusterSpec;
 import weft.topology.DeviceKind;
 import weft.topology.Lattice;
@@ -101,8 +101,8 @@ public record Datasheet(
         "Bisection %,.0f GB/s each way, diameter %d hops; by assumed figures %s and %s",
         bisectionGbs,
         diameterHops,
-        Plot.KILOWATTS.apply(powerKw),
-        Plot.DOLLARS.apply((double) capexUsd));
+        Units.KILOWATTS.apply(powerKw),
+        Units.DOLLARS.apply((double) capexUsd));
   }
 
   public String text(ClusterSpec cluster) {

@@ -9,15 +9,13 @@ import weft.analysis.result.Result;
 import weft.fault.Fault;
 import weft.fault.FaultType;
 import weft.input.Words;
-import weft.output.chart.Plot;
+import weft.output.chart.Units;
 import weft.scenario.spec.NetworkSpec;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
 import weft.topology.Topology;
 import weft.units.Bytes;
 import weft.units.Time;
-import weft.workload.training.Training;
-import weft.workload.training.TrainingReport;
+import weft.workload.core.WorkloadReport;
 
 /** A result, for a person to read. */
 public final class Summary {
@@ -70,8 +68,11 @@ public final class Summary {
   /** What the result says by itself. */
   public static String figuresOf(Result result) {
     LabelledLines lines = new LabelledLines();
-    Optional.ofNullable(result.collective())
-        .ifPresent(collective -> addCollective(lines, collective));
+    result
+        .workload()
+        .report()
+        .flatMap(WorkloadReport::description)
+        .ifPresent(description -> lines.add("Workload", "%s", description));
     addOutcome(lines, result);
     addTraffic(lines, result);
     return lines.add("Digest", "%s", result.digest()).toString();
@@ -103,23 +104,10 @@ public final class Summary {
             new Bytes(result.network().maxQueueBytes()));
   }
 
-  private static void addCollective(LabelledLines lines, Result.Collective collective) {
-    lines.add(
-        "Workload",
-        "%s of %s, %s%s",
-        collective.op(),
-        new Bytes(collective.sizeBytes()),
-        collective.algorithm(),
-        collective.protocol() == null
-            ? ""
-            : "; protocol " + collective.protocol() + ", channels " + collective.channels());
-  }
-
   private static void addWorkload(LabelledLines lines, Scenario scenario, Result result) {
-    Result.Collective collective = result.collective();
-    if (result.jobs() != null) {
-      result.jobs().forEach(job -> lines.add("Job", "%s", job.describe()));
-    } else if (result.phases() != null) {
+
+    result.jobSummaries().forEach(job -> lines.add("Job", "%s", job.description()));
+    if (result.phases() != null) {
       result
           .phases()
           .forEach(
@@ -132,65 +120,27 @@ public final class Summary {
                       phase.algorithm(),
                       phase.shape() == null ? "" : ", on a " + phase.shape(),
                       phase.timeUs() == null ? "not finished" : Time.ofMicros(phase.timeUs())));
-    } else if (collective != null) {
-      addCollective(lines, collective);
-    } else if (scenario.workload() instanceof WorkloadSpec.Flows flows) {
-      long count = flows.among().apply(scenario.ranks()).flowCount();
-      lines.add("Workload", "%s, %,d flow%s", flows.label(), count, count == 1 ? "" : "s");
-    } else if (scenario.workload() instanceof WorkloadSpec.Recorded recorded) {
-      lines.add(
-          "Workload",
-          "%s, %s",
-          recorded.label(),
-          recorded
-              .training()
-              .map(Training::describe)
-              .orElseGet(
-                  () ->
-                      Words.count(recorded.trace().tasks())
-                          + " tasks on "
-                          + Words.count(recorded.trace().ranks())
-                          + " ranks"));
+    } else {
+      result
+          .workload()
+          .report()
+          .flatMap(WorkloadReport::description)
+          .or(() -> scenario.workload().describe(scenario.ranks()))
+          .ifPresent(description -> lines.add("Workload", "%s", description));
     }
   }
 
+  /** A job of several phases has its times in their lines. */
   private static void addFigures(LabelledLines lines, Result result) {
-    Result.Collective collective = result.collective();
-    if (collective != null && collective.timeUs() != null && result.phases() == null) {
-      lines.add(
-          "Time",
-          "%s%s",
-          Time.ofMicros(collective.timeUs()),
-          collective.count() > 1 ? ", the mean of " + Words.count(collective.count()) : "");
-      lines.add(
-          "Bandwidth",
-          "busbw %.2f GB/s, algbw %.2f GB/s",
-          Objects.requireNonNull(collective.busbwGbs()),
-          Objects.requireNonNull(collective.algbwGbs()));
-    }
-    TrainingReport training = result.training();
-    if (training != null) {
-      lines.add(
-          "Step", "%s: %s", Time.ofMicros(training.stepTimeS() * 1e6), training.describeSplit());
-      lines.add(
-          "Throughput",
-          "%,.0f tokens/s, %.0f TFLOP/s a GPU, MFU %.1f%%; about %.1f GB on a GPU",
-          training.tokensPerS(),
-          training.tflopsPerGpu(),
-          100 * training.mfu(),
-          training.memoryBytes() / 1e9);
-    }
-    Result.Spread fct = result.flows() == null ? null : result.flows().fctUs();
-    if (fct != null) {
-      lines.add(
-          "Flow times",
-          "min %s, mean %s, p50 %s, p99 %s, max %s",
-          Time.ofMicros(fct.min()),
-          Time.ofMicros(fct.mean()),
-          Time.ofMicros(fct.p50()),
-          Time.ofMicros(fct.p99()),
-          Time.ofMicros(fct.max()));
-    }
+    result
+        .workload()
+        .report()
+        .filter(report -> result.phases() == null)
+        .ifPresent(
+            report ->
+                report
+                    .summaryLines()
+                    .forEach(line -> lines.add(line.getKey(), "%s", line.getValue())));
   }
 
   private static void addFaults(LabelledLines lines, Result result) {
@@ -245,9 +195,9 @@ public final class Summary {
     lines.add(
         "Energy",
         "%s; mean %s, peak %s%s (assumed figures)",
-        Plot.JOULES.apply(energy.joules()),
-        Plot.KILOWATTS.apply(energy.meanKw()),
-        Plot.KILOWATTS.apply(energy.peakKw()),
+        Units.JOULES.apply(energy.joules()),
+        Units.KILOWATTS.apply(energy.meanKw()),
+        Units.KILOWATTS.apply(energy.peakKw()),
         energy.usdPerExaflop() == null
             ? ""
             : String.format(
@@ -256,8 +206,8 @@ public final class Summary {
       lines.add(
           "Battery",
           "leaves the grid a swing of %s, from %s",
-          Plot.KILOWATTS.apply(energy.battery().gridSwingKw()),
-          Plot.KILOWATTS.apply(energy.swingKw()));
+          Units.KILOWATTS.apply(energy.battery().gridSwingKw()),
+          Units.KILOWATTS.apply(energy.swingKw()));
     }
     scenario.faults().stream()
         .filter(fault -> fault.type() == FaultType.COOLING_DOWN)

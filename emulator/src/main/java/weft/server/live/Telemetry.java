@@ -6,7 +6,6 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import weft.engine.core.ShardSample;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
 import weft.topology.Topology;
 
 /**
@@ -18,7 +17,7 @@ public final class Telemetry {
   private static final int HOT_PORTS = 10;
 
   private final Topology topology;
-  private final boolean collective;
+  private final boolean repeatsOneOperation;
   private final List<ChartPoint> frames;
   private final List<Recording.RunEvent> events;
   private final long[] recordedCells;
@@ -32,7 +31,7 @@ public final class Telemetry {
 
   Telemetry(Scenario scenario, Recording recording) {
     this.topology = scenario.cluster().topology();
-    this.collective = scenario.workload() instanceof WorkloadSpec.Collective;
+    this.repeatsOneOperation = scenario.workload().repeatedOperation().isPresent();
     this.frames = new ArrayList<>(recording.frames());
     this.events = new ArrayList<>(recording.events());
     this.latest = recording.latest();
@@ -83,7 +82,7 @@ public final class Telemetry {
     Snapshot now = Snapshot.of(parts, topology.gpus());
     long number = frames.isEmpty() ? 1 : frames.get(frames.size() - 1).number() + 1;
     ChartPoint frame =
-        ChartPoint.between(number, overall ? Snapshot.start() : snapshot, now, collective);
+        ChartPoint.between(number, overall ? Snapshot.start() : snapshot, now, repeatsOneOperation);
     snapshot = now;
     portLoads = portLoads().with(parts);
     latest = latest == null ? frame : frame.after(latest);

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -124,8 +125,10 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
         RUN,
         id);
     Double collectiveUs = reading.frame().collectiveUs();
-    if (collectiveUs != null && run.scenario().workload() instanceof WorkloadSpec.Collective spec) {
-      String op = Words.of(spec.op());
+    Optional<WorkloadSpec.RepeatedOperation> operation =
+        run.scenario().workload().repeatedOperation();
+    if (collectiveUs != null && operation.isPresent()) {
+      String op = Words.of(operation.get().op());
       rows.gauge(
           "collective.seconds",
           "Emulated time of the latest operations",
@@ -137,7 +140,7 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
       rows.gauge(
           "collective.size.bytes",
           "The size of an operation",
-          (double) spec.size().count(),
+          (double) operation.get().size().count(),
           RUN,
           id,
           "op",

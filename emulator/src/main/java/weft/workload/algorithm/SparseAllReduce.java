@@ -3,12 +3,12 @@ package weft.workload.algorithm;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import weft.scenario.spec.WorkloadSpec;
 import weft.traffic.Operation;
 import weft.workload.schedule.Algorithm;
 import weft.workload.schedule.CollectiveRequest;
 import weft.workload.schedule.Schedule;
 import weft.workload.schedule.Span;
+import weft.workload.schedule.Sparsity;
 import weft.workload.schedule.Step;
 
 /**
@@ -29,7 +29,7 @@ final class SparseAllReduce implements Algorithm {
     RankBlock everyone = new RankBlock(0, width, request.ranks() / width);
     Phase inside = new NodeExchange(List.of(everyone), false);
     Phase between = new RailExchange(everyone, false);
-    WorkloadSpec.Sparsity sparsity = request.features().sparsity();
+    Sparsity sparsity = request.features().sparsity();
     List<Slot> slots = new ArrayList<>();
     add(slots, inside, 1);
     add(slots, between, sparsity.ofSum(width));

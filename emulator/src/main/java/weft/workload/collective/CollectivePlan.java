@@ -8,11 +8,9 @@ import weft.input.Words;
 import weft.scenario.spec.AlgorithmName;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.Extensions;
-import weft.scenario.spec.JobPhase;
 import weft.scenario.spec.NcclSpec;
 import weft.scenario.spec.Protocol;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
 import weft.topology.ScaleUpDomain;
 import weft.topology.Topology;
 import weft.trace.Task;
@@ -53,9 +51,13 @@ public record CollectivePlan(
   /** The plan with which a scenario of a collective begins. */
   public static CollectivePlan of(Scenario scenario) {
     return of(
-        scenario.phases().get(0),
+        CollectiveSpec.of(scenario),
         scenario,
-        RankPlacement.whole(scenario.cluster().topology(), scenario.ranks(), false));
+        RankPlacement.whole(
+            scenario.cluster().topology(),
+            scenario.phases().get(0).slice(),
+            scenario.ranks(),
+            false));
   }
 
   /**
@@ -69,11 +71,13 @@ public record CollectivePlan(
   }
 
   private static CollectiveRequest.Features features(
-      JobPhase phase, Scenario scenario, int ranks, boolean relocated) {
-    WorkloadSpec.Collective spec = (WorkloadSpec.Collective) phase.workload();
+      CollectiveSpec spec, Scenario scenario, RankPlacement placement) {
+    int ranks = placement.ranks();
+    boolean relocated = !placement.aligned();
+
     Topology topology = scenario.cluster().topology();
     ScaleUpDomain domain =
-        phase.slice().map(ScaleUpDomain.class::cast).orElse(topology.domainOf(0));
+        placement.slice().map(ScaleUpDomain.class::cast).orElse(topology.domainOf(0));
     return new CollectiveRequest.Features(
         spec.nccl().flatMap(NcclSpec::nvls).isPresent()
             && topology.gpusPerNode() > 1
@@ -94,7 +98,7 @@ public record CollectivePlan(
    * One for each NIC of a node, or each ring of a lone domain. With switches one uses every link.
    */
   private static int channels(
-      WorkloadSpec.Collective spec,
+      CollectiveSpec spec,
       Topology topology,
       RankPlacement placement,
       CollectiveRequest.Features features) {
@@ -113,13 +117,13 @@ public record CollectivePlan(
   }
 
   /** No switch can sum for ranks that are not aligned with nodes. */
-  static CollectivePlan of(JobPhase phase, Scenario scenario, RankPlacement placement) {
-    WorkloadSpec.Collective spec = (WorkloadSpec.Collective) phase.workload();
+  static CollectivePlan of(CollectiveSpec spec, Scenario scenario, RankPlacement placement) {
+
     ClusterSpec cluster = scenario.cluster();
     int ranks = placement.ranks();
     int width = placement.width();
     boolean relocated = !placement.aligned();
-    CollectiveRequest.Features features = features(phase, scenario, ranks, relocated);
+    CollectiveRequest.Features features = features(spec, scenario, placement);
     int channels = channels(spec, cluster.topology(), placement, features);
     CollectiveRequest request =
         new CollectiveRequest(
@@ -144,7 +148,12 @@ public record CollectivePlan(
         spec.nccl()
             .map(
                 nccl ->
-                    new NcclTuner(cluster, relocated ? spec.withAnyRing() : spec, request)
+                    new NcclTuner(
+                            cluster,
+                            relocated ? nccl.withRing() : nccl,
+                            request,
+                            spec.channels(),
+                            spec.place())
                         .choose(given));
     AlgorithmName algorithm =
         choice
@@ -173,7 +182,7 @@ public record CollectivePlan(
 
   /** Under NCCL an extension costs what any algorithm does that is put together from sends. */
   private static CollectivePlan extended(
-      String name, WorkloadSpec.Collective spec, ClusterSpec cluster, CollectiveRequest request) {
+      String name, CollectiveSpec spec, ClusterSpec cluster, CollectiveRequest request) {
     Algorithm added = Extensions.part(Extensions.Kind.COLLECTIVE, name, Algorithm.class);
     Optional<String> obstacle = added.obstacle(request);
     if (obstacle.isPresent()) {
@@ -181,7 +190,11 @@ public record CollectivePlan(
           spec.place(), "workload.algorithm: " + name + " " + obstacle.get());
     }
     Optional<NcclChoice> choice =
-        spec.nccl().map(nccl -> new NcclTuner(cluster, spec, request).choose(spec.algorithm()));
+        spec.nccl()
+            .map(
+                nccl ->
+                    new NcclTuner(cluster, nccl, request, spec.channels(), spec.place())
+                        .choose(spec.algorithm()));
     return new CollectivePlan(
         AlgorithmName.EXTENSION,
         name,

@@ -10,15 +10,19 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import weft.program.ProgramSource;
 import weft.program.RankProgram;
-import weft.scenario.spec.JobPhase;
+import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
 import weft.topology.Topology;
 import weft.trace.Task;
+import weft.transport.ChunkSizes;
 import weft.workload.algorithm.Algorithms;
+import weft.workload.core.ChunkChoice;
 import weft.workload.core.Demand;
 import weft.workload.core.ProgressLog;
 import weft.workload.core.Workload;
+import weft.workload.core.WorkloadEvidence;
+import weft.workload.core.WorkloadOutcome;
+import weft.workload.core.WorkloadReport;
 import weft.workload.schedule.CollectiveProgram;
 import weft.workload.schedule.Kernel;
 import weft.workload.schedule.Schedule;
@@ -31,36 +35,34 @@ public final class CollectiveWorkload implements Workload {
   private static final int SAMPLED_RANKS = 64;
   private static final int SAMPLED_STEPS = 64;
 
-  private final WorkloadSpec.Collective spec;
+  private final CollectiveSpec spec;
   private final Topology topology;
   private final int ranks;
   private final IntUnaryOperator gpuOf;
   private final long repetitions;
   private final CollectivePlan plan;
   private final Kernel inSwitch;
+  private final ClusterSpec cluster;
 
   public CollectiveWorkload(
-      JobPhase phase,
+      CollectiveSpec spec,
       Scenario scenario,
       RankPlacement placement,
       long finishedBefore,
       Task.Skew skew) {
-    this.spec = (WorkloadSpec.Collective) phase.workload();
+    this.spec = spec;
     this.ranks = placement.ranks();
     this.gpuOf = placement.gpuOf();
     this.repetitions =
         spec.repeat().map(count -> Math.max(1, count - finishedBefore)).orElse(Long.MAX_VALUE);
 
+    this.cluster = scenario.cluster();
     this.topology = scenario.cluster().topology();
     this.plan =
-        CollectivePlan.of(phase, scenario, placement).skewed(ranks, spec.size().count(), skew);
+        CollectivePlan.of(spec, scenario, placement).skewed(ranks, spec.size().count(), skew);
     this.inSwitch =
         plan.kernel()
             .inSwitch(spec.aggregation().map(switches -> switches.latency().ps()).orElse(0L));
-  }
-
-  public WorkloadSpec.Collective spec() {
-    return spec;
   }
 
   public CollectivePlan plan() {
@@ -71,10 +73,7 @@ public final class CollectiveWorkload implements Workload {
     return program(ofSwitch, plan.schedule().cutTo(mostSteps));
   }
 
-  /**
-   * The programs by which each node's first GPU stands for its mates, in the journal too; empty
-   * unless every rail does the same.
-   */
+  @Override
   public Optional<ProgramSource> onFirstRail(ProgressLog progress) {
     return plan.schedule()
         .onFirstRail()
@@ -144,8 +143,72 @@ public final class CollectiveWorkload implements Workload {
         spec.repeat().map(Long::doubleValue).orElse(Double.POSITIVE_INFINITY));
   }
 
+  @Override
+  public ChunkSizes chunks(Scenario scenario, Demand demand, int rankCount) {
+    return ChunkChoice.choose(scenario, demand, rankCount, false, spec.op().hasRoot());
+  }
+
+  @Override
+  public long repetitions() {
+    return repetitions;
+  }
+
+  @Override
+  public long repetitionsDone(ProgressLog.RankRow rank) {
+    return rank.finished();
+  }
+
+  @Override
+  public double flopsPerRepetition() {
+    return (double) ranks
+        * spec.compute().ps()
+        * cluster.gpuTflops()
+        * cluster.energy().utilisation();
+  }
+
+  @Override
+  public Optional<String> algorithm() {
+    return Optional.of(plan.name());
+  }
+
+  /** A run without an end is there to be watched and broken, so it keeps every rail. */
+  @Override
+  public boolean hasIndependentRails() {
+    return plan.keepsRailsApart() && spec.ends();
+  }
+
+  @Override
+  public Optional<WorkloadReport> report(WorkloadOutcome outcome) {
+    return Optional.of(CollectiveReport.of(spec, plan, outcome));
+  }
+
+  @Override
+  public WorkloadEvidence evidence(WorkloadOutcome outcome) {
+    return new WorkloadEvidence() {
+      @Override
+      public ComputeOverlap computeOverlap() {
+        return ComputeOverlap.NEVER;
+      }
+
+      @Override
+      public double kernelPs() {
+        return kernelBusyPs() * CollectiveReport.finishedByAll(outcome);
+      }
+
+      @Override
+      public boolean streams() {
+        return plan.schedule().relayDepth() > 0;
+      }
+
+      @Override
+      public double nicDuty() {
+        return plan.kernel().far().encoding().nicDuty();
+      }
+    };
+  }
+
   /** How long a middle rank's busiest lane takes to fetch all that it sends, in one repetition. */
-  public double kernelBusyPs() {
+  private double kernelBusyPs() {
     Schedule schedule = plan.schedule();
     long[] steps = Demand.spread(schedule.steps(), SAMPLED_STEPS);
     long mostBytes =

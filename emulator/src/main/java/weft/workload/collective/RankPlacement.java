@@ -1,6 +1,8 @@
 package weft.workload.collective;
 
+import java.util.Optional;
 import java.util.function.IntUnaryOperator;
+import weft.topology.Slice;
 import weft.topology.Topology;
 
 /**
@@ -10,11 +12,14 @@ import weft.topology.Topology;
  * @param aligned whether they are consecutive GPUs from the beginning of a node, so that its
  *     switches and rings can serve them
  * @param gpuOf the GPU of a rank, for latencies and hops
+ * @param slice the shape that they fill, in a pod with optical switches
  */
-public record RankPlacement(int ranks, int width, boolean aligned, IntUnaryOperator gpuOf) {
+public record RankPlacement(
+    int ranks, int width, boolean aligned, IntUnaryOperator gpuOf, Optional<Slice> slice) {
   /** On the first GPUs or, {@code relocated}, on any. */
-  public static RankPlacement whole(Topology topology, int ranks, boolean relocated) {
+  public static RankPlacement whole(
+      Topology topology, Optional<Slice> slice, int ranks, boolean relocated) {
     return new RankPlacement(
-        ranks, topology.gpusPerNode(), !relocated, IntUnaryOperator.identity());
+        ranks, topology.gpusPerNode(), !relocated, IntUnaryOperator.identity(), slice);
   }
 }

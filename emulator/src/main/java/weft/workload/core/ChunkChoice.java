@@ -6,7 +6,6 @@ import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.CongestionSpec;
 import weft.scenario.spec.NetworkSpec;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
 import weft.topology.Medium;
 import weft.topology.Topology;
 import weft.transport.ChunkSizes;
@@ -53,22 +52,22 @@ public final class ChunkChoice {
   private ChunkChoice() {}
 
   public static ChunkSizes choose(
-      Scenario scenario, WorkloadSpec workload, Demand demand, int ranks) {
+      Scenario scenario, Demand demand, int ranks, boolean timesEachMessage, boolean hasRoot) {
     NetworkSpec network = scenario.network();
     long packetBytes = network.mtu().count();
-    boolean flows = workload instanceof WorkloadSpec.Flows;
-    double boundBytes = fabricBoundBytes(scenario, flows);
+
+    double boundBytes = fabricBoundBytes(scenario, timesEachMessage);
     double fabricBytes = boundBytes;
     if (demand.bytes(Medium.FABRIC) > 0) {
       fabricBytes =
           Math.min(
               fabricBytes,
               demand.typicalMessageBytes(Medium.FABRIC)
-                  / (flows ? CHUNKS_PER_FLOW : CHUNKS_PER_MESSAGE));
+                  / (timesEachMessage ? CHUNKS_PER_FLOW : CHUNKS_PER_MESSAGE));
     }
     double nvlinkBytes =
         demand.typicalMessageBytes(Medium.NVLINK)
-            / (flows ? CHUNKS_PER_FLOW : NVLINK_CHUNKS_PER_MESSAGE);
+            / (timesEachMessage ? CHUNKS_PER_FLOW : NVLINK_CHUNKS_PER_MESSAGE);
     if (demand.stream().isPresent()) {
       Demand.Stream stream = demand.stream().get();
       fabricBytes =
@@ -81,7 +80,7 @@ public final class ChunkChoice {
               * Math.max(
                   1, 8 * demand.typicalMessageBytes(Medium.NVLINK) / Math.max(1, stream.bytes()));
     }
-    if (isForwarded(scenario.cluster().topology(), workload, demand)) {
+    if (isForwarded(scenario.cluster().topology(), hasRoot, demand)) {
       nvlinkBytes = Math.min(nvlinkBytes, forwardedBoundBytes(scenario.cluster(), demand));
       fabricBytes =
           demand.bytes(Medium.FABRIC) > 0 ? fabricBytes : Math.min(fabricBytes, nvlinkBytes);
@@ -100,7 +99,7 @@ public final class ChunkChoice {
    * What the fabric's own thresholds and control loops allow. Faults have no say, so a baseline has
    * the same chunks.
    */
-  private static double fabricBoundBytes(Scenario scenario, boolean flows) {
+  private static double fabricBoundBytes(Scenario scenario, boolean timesEachMessage) {
     NetworkSpec network = scenario.network();
     ClusterSpec cluster = scenario.cluster();
     long limitBytes = network.buffers().typicalLimitBytes();
@@ -113,7 +112,7 @@ public final class ChunkChoice {
                 .bytesIn(2 * (cluster.linkLatency().ps() + cluster.switchLatency().ps()));
     boolean delicate =
         network.flowControl() == NetworkSpec.FlowControlMode.NONE
-            || (network.routing() != NetworkSpec.RoutingMode.ECMP && (flows || tight));
+            || (network.routing() != NetworkSpec.RoutingMode.ECMP && (timesEachMessage || tight));
     double bytes =
         (double) limitBytes / (delicate ? CHUNKS_PER_DELICATE_BUFFER : CHUNKS_PER_BUFFER);
     if (network.congestion() instanceof CongestionSpec.Dcqcn dcqcn) {
@@ -121,7 +120,7 @@ public final class ChunkChoice {
           bytes,
           (double) dcqcn.markAllFrom().count()
               / CHUNKS_PER_MARKING_RANGE
-              / (flows ? CHUNKS_PER_FLOW / CHUNKS_PER_MESSAGE : 1));
+              / (timesEachMessage ? CHUNKS_PER_FLOW / CHUNKS_PER_MESSAGE : 1));
     }
     double pipeBytes = (double) cluster.linkSpeed().bytesIn(cluster.longestRoundTripPs());
     return network.congestion() instanceof CongestionSpec.Off
@@ -130,12 +129,8 @@ public final class ChunkChoice {
   }
 
   /** Whether much of the scale-up traffic meets other traffic on its way, or a root's does. */
-  private static boolean isForwarded(Topology topology, WorkloadSpec workload, Demand demand) {
-    boolean scatters =
-        topology.isDirect()
-            && workload instanceof WorkloadSpec.Collective collective
-            && collective.op().hasRoot();
-    return scatters
+  private static boolean isForwarded(Topology topology, boolean hasRoot, Demand demand) {
+    return (topology.isDirect() && hasRoot)
         || (topology.isRouted()
             && demand.sum(Medium.NVLINK, sample -> (double) sample.bytes() * sample.hops())
                 > FORWARDED_HOPS * demand.bytes(Medium.NVLINK));

@@ -15,10 +15,12 @@ import weft.trace.Task;
 /**
  * Runs one rank's script: each task as soon as what it waits for is done, and its stream is free.
  */
-public final class ScriptProgram implements RankProgram {
+public abstract class ScriptProgram implements RankProgram {
+  /** A token below this bit is a task that has ended. Higher tokens are the subclass's own. */
+  public static final int TOKEN_SHIFT = 35;
 
   private final Script script;
-  private final Carrier carrier;
+
   private final Listener listener;
   private final int[] waits;
   private final Deque<Integer> ready = new ArrayDeque<>();
@@ -34,17 +36,27 @@ public final class ScriptProgram implements RankProgram {
     default void onStart(long nowPs) {}
 
     void onEnd(int task, long nowPs);
+
+    /** The rank's time so far by activity, if the listener keeps such an account. */
+    default List<Long> spentPs() {
+      return List.of();
+    }
   }
 
-  public ScriptProgram(Script script, Carrier carrier, Listener listener) {
+  /** Makes the program of a script. */
+  public interface Factory {
+    ScriptProgram create(Script script, Listener listener);
+  }
+
+  protected ScriptProgram(Script script, Listener listener) {
     this.script = script;
-    this.carrier = carrier;
+
     this.listener = listener;
     this.waits = IntStream.range(0, script.size()).map(task -> script.node(task).waits()).toArray();
   }
 
-  public ProgressLog.RankRow row(int rank, List<Long> spentPs) {
-    return new ProgressLog.RankRow(rank, done(), finished, finishedPs, spentPs);
+  public ProgressLog.RankRow row(int rank) {
+    return new ProgressLog.RankRow(rank, done(), finished, finishedPs, listener.spentPs());
   }
 
   @Override
@@ -61,26 +73,28 @@ public final class ScriptProgram implements RankProgram {
   }
 
   @Override
-  public void onData(Rank rank, int src, long tag, long bytes, long tailPs) {
-    carrier.onData(rank, src, tag, bytes, tailPs);
-  }
-
-  @Override
-  public void onSent(Rank rank, long tag, long tailPs) {
-    carrier.onSent(rank, tag, tailPs);
-  }
-
-  @Override
   public void onWake(Rank rank, long token) {
-    if (carrier.isHalted(rank.nowPs())) {
-      return;
-    }
-    if (token >>> Carrier.TOKEN_SHIFT > 0) {
-      carrier.onWake(rank, token);
+
+    if (token >>> TOKEN_SHIFT > 0) {
+      onTransferWake(rank, token);
     } else {
       end(rank, (int) token);
     }
     startReady(rank);
+  }
+
+  /**
+   * Starts a send, a receive or a collective. It ends by a wake-up whose token is the task, or by a
+   * call of {@code onDone} from {@link #onTransferWake}.
+   */
+  protected abstract void startTransfer(Rank rank, int task, Script.Node node, Runnable onDone);
+
+  /** Handles a wake-up with a token of the subclass's own. */
+  protected abstract void onTransferWake(Rank rank, long token);
+
+  /** Starts work on the GPU, and returns how long it takes. */
+  protected long gpuTimePs(Rank rank, long workPs) {
+    return rank.compute(workPs);
   }
 
   private void startReady(Rank rank) {
@@ -95,7 +109,7 @@ public final class ScriptProgram implements RankProgram {
           compute(rank, task);
         }
       } else {
-        carrier.start(rank, task, node, () -> end(rank, task));
+        startTransfer(rank, task, node, () -> end(rank, task));
         release(node.followers(false));
       }
     }
@@ -105,9 +119,7 @@ public final class ScriptProgram implements RankProgram {
     Task.Compute compute = (Task.Compute) script.node(task).task();
     rank.wakeAt(
         rank.nowPs()
-            + (compute.stream() == Task.Compute.GPU
-                ? carrier.compute(rank, compute.ps())
-                : compute.ps()),
+            + (compute.stream() == Task.Compute.GPU ? gpuTimePs(rank, compute.ps()) : compute.ps()),
         task);
     release(script.node(task).followers(false));
   }

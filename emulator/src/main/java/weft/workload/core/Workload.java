@@ -1,46 +1,22 @@
 package weft.workload.core;
 
+import java.util.List;
 import java.util.Optional;
+import weft.program.ProgramSource;
 import weft.program.RankProgram;
-import weft.scenario.spec.JobPhase;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.WorkloadSpec;
-import weft.trace.Task;
+import weft.topology.Topology;
 import weft.transport.ChunkSizes;
-import weft.workload.collective.CollectiveWorkload;
-import weft.workload.collective.RankPlacement;
-import weft.workload.flow.FlowWorkload;
-import weft.workload.job.JobsWorkload;
-import weft.workload.trace.TraceWorkload;
 
-/** What the GPUs of a run do. */
+/** What the GPUs of a run do: their programs, their progress, and their part of the result. */
 public interface Workload {
-  /**
-   * The workload on some ranks, less the repetitions that are done. Refuses one that cannot be
-   * carried out. Ranks that are {@code relocated} may be on any GPUs.
-   */
-  static Workload of(
-      Scenario scenario, JobPhase phase, int ranks, long finishedBefore, boolean relocated) {
-    if (phase.workload() instanceof WorkloadSpec.Collective) {
-      return new CollectiveWorkload(
-          phase,
-          scenario,
-          RankPlacement.whole(scenario.cluster().topology(), ranks, relocated),
-          finishedBefore,
-          Task.Skew.NONE);
-    }
-    if (phase.workload() instanceof WorkloadSpec.Recorded recorded) {
-      return new TraceWorkload(scenario, recorded, relocated);
-    }
-    if (phase.workload() instanceof WorkloadSpec.Jobs jobs) {
-      return new JobsWorkload(scenario, jobs);
-    }
-    WorkloadSpec.Flows flows = (WorkloadSpec.Flows) phase.workload();
-    return new FlowWorkload(
-        flows.among().apply(ranks), scenario.cluster().topology(), scenario.network().classes(), 0);
+  /** Plans a workload that a {@link WorkloadKind} has read. */
+  static Workload of(WorkloadSpec spec, WorkloadRequest request) {
+    return ((PlannableSpec) spec).plan(request);
   }
 
-  /** The program of one rank, which writes what it achieves into the journal. */
+  /** The program of one rank, which enters its progress in the log. */
   RankProgram programFor(int rank, ProgressLog progress);
 
   /** What a switch does with chunks that are addressed to it. */
@@ -48,11 +24,75 @@ public interface Workload {
     return Optional.empty();
   }
 
-  /** What the workload asks of the network, from a sample of its GPUs. */
+  /** What the workload asks of the network, estimated from a sample of its GPUs. */
   Demand demand();
 
-  /** The largest chunks that it is to be sent in. */
-  default ChunkSizes chunks(Scenario scenario, WorkloadSpec spec, Demand asked, int ranks) {
-    return ChunkChoice.choose(scenario, spec, asked, ranks);
+  /** Whether each message's own time is a result. Such a workload needs finer chunks. */
+  default boolean timesEachMessage() {
+    return false;
+  }
+
+  /** The largest chunks that its messages are cut into. */
+  default ChunkSizes chunks(Scenario scenario, Demand demand, int ranks) {
+    return ChunkChoice.choose(scenario, demand, ranks, timesEachMessage(), false);
+  }
+
+  /** An estimate of the work of emulating one repetition without shortcuts. */
+  default double chunkHops(Topology topology, Demand demand, ChunkSizes chunks) {
+    return demand.chunkHops(topology, chunks);
+  }
+
+  /** The repetitions that this attempt has to finish. */
+  default long repetitions() {
+    return 1;
+  }
+
+  /** The repetitions that a rank has finished, and that a restart need not do again. */
+  default long repetitionsDone(ProgressLog.RankRow rank) {
+    return 0;
+  }
+
+  /** The useful FLOPs of one repetition, summed over the GPUs. */
+  default double flopsPerRepetition() {
+    return 0;
+  }
+
+  /** The name of the algorithm that was chosen, if the workload is one operation. */
+  default Optional<String> algorithm() {
+    return Optional.empty();
+  }
+
+  /** The workload's block of the result. */
+  Optional<WorkloadReport> report(WorkloadOutcome outcome);
+
+  /** What the diagnosis needs to know beyond the counters of the ports. */
+  default WorkloadEvidence evidence(WorkloadOutcome outcome) {
+    return new WorkloadEvidence() {};
+  }
+
+  /** The workload's own tables in a run folder. */
+  default List<DetailTable> tables(WorkloadOutcome outcome) {
+    return List.of();
+  }
+
+  /** Whether all rails do the same and hardly slow each other, so that one can stand for all. */
+  default boolean hasIndependentRails() {
+    return false;
+  }
+
+  /**
+   * If {@link #hasIndependentRails}: the programs by which each node's first GPU stands for the
+   * others.
+   */
+  default Optional<ProgramSource> onFirstRail(ProgressLog progress) {
+    return Optional.empty();
+  }
+
+  /**
+   * Present if the workload is scripts that whole stages of ranks share, so that excerpts can time
+   * it.
+   */
+  default Optional<StagedScripts> stagedScripts() {
+    return Optional.empty();
   }
 }

@@ -1,32 +1,35 @@
 package weft.workload.job;
 
+import com.google.common.collect.Maps;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import weft.program.IdleProgram;
 import weft.program.RankProgram;
-import weft.scenario.spec.JobPhase;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
 import weft.topology.DeviceKind;
 import weft.topology.Medium;
 import weft.topology.Topology;
 import weft.transport.ChunkSizes;
+import weft.units.Time;
 import weft.workload.core.ChunkChoice;
 import weft.workload.core.Demand;
+import weft.workload.core.DetailTable;
 import weft.workload.core.ProgressLog;
 import weft.workload.core.RelocatedProgram;
 import weft.workload.core.Workload;
-import weft.workload.flow.FlowWorkload;
+import weft.workload.core.WorkloadEvidence;
+import weft.workload.core.WorkloadOutcome;
+import weft.workload.core.WorkloadReport;
+import weft.workload.core.WorkloadRequest;
 
 /** Several jobs. Each is planned as if it had the cluster's first GPUs, and runs on its own. */
 public final class JobsWorkload implements Workload {
-  /** A flow's id has its job's position above this bit. */
-  private static final int JOB_SHIFT = 48;
 
   private static final int NONE = -1;
 
@@ -34,56 +37,35 @@ public final class JobsWorkload implements Workload {
   private static final int UNUSED = Integer.MAX_VALUE;
 
   private final Topology topology;
-  private final List<RunningJob> members = new ArrayList<>();
-  private final int[] memberOf;
+  private final List<RunningJob> running = new ArrayList<>();
+  private final int[] jobOf;
   private final int[] rankOf;
   private final int switchesPerNode;
   private final List<Demand> demands = new ArrayList<>();
   private ChunkSizes chunks = new ChunkSizes(UNUSED, UNUSED);
 
-  /** {@code wholeNodes}: it has its nodes' NVSwitches to itself. */
-  public record RunningJob(
-      int position, WorkloadSpec.Tenant spec, Workload workload, boolean wholeNodes) {
-    /** The flow as its job knows it, if it is this job's. */
-    public Optional<ProgressLog.FlowRow> own(ProgressLog.FlowRow flow) {
-      return flow.id() >>> JOB_SHIFT == position
-          ? Optional.of(
-              new ProgressLog.FlowRow(flow.id() - firstFlow(), flow.startPs(), flow.endPs()))
-          : Optional.empty();
-    }
-
-    long firstFlow() {
-      return (long) position << JOB_SHIFT;
-    }
-  }
-
-  public JobsWorkload(Scenario scenario, WorkloadSpec.Jobs jobs) {
+  public JobsWorkload(Scenario scenario, JobsSpec jobs) {
     topology = scenario.cluster().topology();
     switchesPerNode = topology.nvSwitchesPerNode();
-    memberOf = new int[topology.gpus()];
+    jobOf = new int[topology.gpus()];
     rankOf = new int[topology.gpus()];
-    Arrays.fill(memberOf, NONE);
-    for (WorkloadSpec.Tenant job : jobs.tenants()) {
+    Arrays.fill(jobOf, NONE);
+    for (JobsSpec.Job job : jobs.jobs()) {
       List<Integer> gpus = job.gpus();
       boolean wholeNodes = fillsNodes(gpus);
-      Workload alone =
-          Workload.of(
-              scenario,
-              new JobPhase(job.workload(), topology.slice()),
-              gpus.size(),
-              0,
-              !wholeNodes);
       Workload workload =
-          alone instanceof FlowWorkload flows ? flows.startingAt(job.start().ps()) : alone;
+          Workload.of(
+              job.workload(),
+              new WorkloadRequest(
+                  scenario, topology.slice(), gpus.size(), 0, !wholeNodes, job.start().ps()));
       Demand demand = workload.demand();
-      lowerChunksTo(
-          workload.chunks(scenario, job.workload(), demand, gpus.size()), workload, demand);
-      if (jobs.only().orElse(job.name()).equals(job.name())) {
+      lowerChunksTo(workload.chunks(scenario, demand, gpus.size()), workload, demand);
+      if (jobs.runs(job)) {
         for (int rank = 0; rank < gpus.size(); rank++) {
-          memberOf[gpus.get(rank)] = members.size();
+          jobOf[gpus.get(rank)] = running.size();
           rankOf[gpus.get(rank)] = rank;
         }
-        members.add(new RunningJob(members.size(), job, workload, wholeNodes));
+        running.add(new RunningJob(running.size(), job, workload, wholeNodes));
         demands.add(demand);
       }
     }
@@ -103,7 +85,7 @@ public final class JobsWorkload implements Workload {
 
   /** Senders take turns by the chunk, so all jobs have the same, also when one runs alone. */
   private void lowerChunksTo(ChunkSizes own, Workload workload, Demand demand) {
-    boolean onFabric = demand.bytes(Medium.FABRIC) > 0 || workload instanceof FlowWorkload;
+    boolean onFabric = demand.bytes(Medium.FABRIC) > 0 || workload.timesEachMessage();
     boolean onNvLink = demand.bytes(Medium.NVLINK) > 0;
     chunks =
         new ChunkSizes(
@@ -111,36 +93,31 @@ public final class JobsWorkload implements Workload {
             Math.min(chunks.nvlinkBytes(), onNvLink ? own.nvlinkBytes() : UNUSED));
   }
 
-  /** Those that run. */
-  public List<RunningJob> members() {
-    return Collections.unmodifiableList(members);
-  }
-
   @Override
   public RankProgram programFor(int gpu, ProgressLog progress) {
-    if (memberOf[gpu] == NONE) {
+    if (jobOf[gpu] == NONE) {
       return new IdleProgram();
     }
-    RunningJob member = members.get(memberOf[gpu]);
+    RunningJob job = running.get(jobOf[gpu]);
     RankProgram program =
-        member.workload.programFor(rankOf[gpu], progress.forRankOn(gpu, member.firstFlow()));
-    return placed(member, program, member.spec.start().ps());
+        job.workload().programFor(rankOf[gpu], progress.forRankOn(gpu, job.firstFlow()));
+    return placed(job, program, job.spec().start().ps());
   }
 
   @Override
   public Optional<RankProgram> programForSwitch(int device) {
     int node = nodeOfSwitch(device);
-    if (node == NONE || memberOf[node * topology.gpusPerNode()] == NONE) {
+    if (node == NONE || jobOf[node * topology.gpusPerNode()] == NONE) {
       return Optional.empty();
     }
-    RunningJob member = members.get(memberOf[node * topology.gpusPerNode()]);
-    return member.wholeNodes
-        ? member.workload.programForSwitch(inJob(device)).map(program -> placed(member, program, 0))
+    RunningJob job = running.get(jobOf[node * topology.gpusPerNode()]);
+    return job.wholeNodes()
+        ? job.workload().programForSwitch(inJob(device)).map(program -> placed(job, program, 0))
         : Optional.empty();
   }
 
-  private RankProgram placed(RunningJob member, RankProgram program, long startPs) {
-    IntUnaryOperator gpuOf = member.spec.gpus()::get;
+  private RankProgram placed(RunningJob job, RankProgram program, long startPs) {
+    IntUnaryOperator gpuOf = job.spec().gpus()::get;
     return new RelocatedProgram(program, peer -> renumbered(peer, gpuOf), this::inJob, startPs);
   }
 
@@ -183,13 +160,54 @@ public final class JobsWorkload implements Workload {
 
   /** On a medium that no job uses, they are those of the other, or single packets. */
   @Override
-  public ChunkSizes chunks(Scenario scenario, WorkloadSpec spec, Demand asked, int ranks) {
+  public ChunkSizes chunks(Scenario scenario, Demand asked, int ranks) {
 
-    ChunkSizes usual = ChunkChoice.choose(scenario, spec, asked, ranks);
+    ChunkSizes usual = ChunkChoice.choose(scenario, asked, ranks, false, false);
     return new ChunkSizes(
         chunks.fabricBytes() == UNUSED ? usual.fabricBytes() : chunks.fabricBytes(),
         chunks.nvlinkBytes() == UNUSED
             ? Math.min(chunks.fabricBytes(), usual.nvlinkBytes())
             : chunks.nvlinkBytes());
+  }
+
+  @Override
+  public Optional<WorkloadReport> report(WorkloadOutcome outcome) {
+    return Optional.of(new JobsReport(reports(outcome)));
+  }
+
+  @Override
+  public WorkloadEvidence evidence(WorkloadOutcome outcome) {
+    return new WorkloadEvidence() {
+      @Override
+      public long lastStartPs() {
+        return reports(outcome).stream()
+            .max(Comparator.comparingDouble(job -> job.startUs() + job.timeUs()))
+            .map(job -> Time.ofMicros(job.startUs()).ps())
+            .orElse(0L);
+      }
+    };
+  }
+
+  @Override
+  public List<DetailTable> tables(WorkloadOutcome outcome) {
+    return List.of(
+        new DetailTable(
+            "jobs.csv",
+            "name,status,gpus,start_us,time_us",
+            reports(outcome).stream()
+                .map(
+                    job ->
+                        List.of(
+                            job.name(),
+                            job.status(),
+                            job.gpus(),
+                            DetailTable.micros(Time.ofMicros(job.startUs()).ps()),
+                            DetailTable.micros(Time.ofMicros(job.timeUs()).ps())))));
+  }
+
+  private List<JobReport> reports(WorkloadOutcome outcome) {
+    Map<Integer, ProgressLog.RankRow> byGpu =
+        Maps.uniqueIndex(outcome.ranks(), ProgressLog.RankRow::rank);
+    return running.stream().map(job -> job.report(outcome, byGpu)).toList();
   }
 }

@@ -12,7 +12,6 @@ import weft.scenario.spec.AlgorithmName;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.NcclSpec;
 import weft.scenario.spec.Protocol;
-import weft.scenario.spec.WorkloadSpec;
 import weft.traffic.Operation;
 import weft.workload.algorithm.Algorithms;
 import weft.workload.schedule.CollectiveRequest;
@@ -22,15 +21,24 @@ import weft.workload.schedule.CollectiveRequest;
  */
 public final class NcclTuner {
   private final NcclSpec nccl;
-  private final WorkloadSpec.Collective spec;
+  private final String place;
   private final CollectiveRequest request;
   private final NcclKernels kernels;
 
-  public NcclTuner(ClusterSpec cluster, WorkloadSpec.Collective spec, CollectiveRequest request) {
-    this.nccl = spec.nccl().orElseThrow();
-    this.spec = spec;
+  /**
+   * {@code channels} are those that the scenario asks for, and {@code place} is where it chose the
+   * algorithm.
+   */
+  public NcclTuner(
+      ClusterSpec cluster,
+      NcclSpec nccl,
+      CollectiveRequest request,
+      Optional<Integer> channels,
+      String place) {
+    this.nccl = nccl;
+    this.place = place;
     this.request = request;
-    this.kernels = new NcclKernels(cluster, nccl, request, spec.channels());
+    this.kernels = new NcclKernels(cluster, nccl, request, channels);
   }
 
   /** The choice, with the algorithm if it is given. No result is taken from the estimates. */
@@ -52,7 +60,7 @@ public final class NcclTuner {
         .orElseThrow(
             () ->
                 new BadInputException(
-                    spec.place(),
+                    place,
                     "NCCL_ALGO, NCCL_PROTO and the other NCCL settings leave no way to run "
                         + Words.of(request.op())
                         + " on this cluster; allow Ring"));

@@ -2,7 +2,6 @@ package weft.workload.schedule;
 
 import java.util.List;
 import java.util.Optional;
-import weft.scenario.spec.WorkloadSpec;
 import weft.topology.Lattice;
 import weft.topology.Topology;
 import weft.traffic.Operation;
@@ -36,7 +35,7 @@ public record CollectiveRequest(
       boolean nvls,
       boolean pxn,
       boolean inPlace,
-      WorkloadSpec.Sparsity sparsity,
+      Sparsity sparsity,
       boolean shortcuts,
       Optional<Lattice> lattice,
       List<List<Integer>> rings) {}

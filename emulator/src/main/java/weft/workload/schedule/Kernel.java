@@ -1,7 +1,6 @@
 package weft.workload.schedule;
 
 import weft.program.Encoding;
-import weft.scenario.spec.WorkloadSpec;
 
 /**
  * What the software that runs a schedule costs its GPU.
@@ -35,8 +34,7 @@ public record Kernel(
   }
 
   /** This kernel, when fabric switches sum its packets, each of which has {@code headerBytes}. */
-  public Kernel through(
-      WorkloadSpec.Aggregation switches, int sharers, long mtuBytes, long headerBytes) {
+  public Kernel through(Aggregation switches, int sharers, long mtuBytes, long headerBytes) {
     double packing =
         (1 + (double) headerBytes / mtuBytes) / (1 + (double) headerBytes / switches.packetBytes());
     Hop packed = new Hop(new Encoding(packing, far.encoding.nicDuty()), far.delayPs);

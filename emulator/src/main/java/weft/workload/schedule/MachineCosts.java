@@ -29,9 +29,7 @@ public record MachineCosts(
         + links * cluster.linkLatency().ps()
         + (links - 1) * cluster.switchLatency().ps()
         + cluster.nicLatency().ps()
-        + (topology.siteOf(src) == topology.siteOf(dst)
-            ? 0
-            : cluster.outskirts().siteLatency().ps());
+        + (topology.siteOf(src) == topology.siteOf(dst) ? 0 : cluster.wan().latency().ps());
   }
 
   @Override

@@ -4,24 +4,22 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
-import weft.scenario.spec.JobPhase;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
 import weft.topology.Topology;
 import weft.trace.RankGroup;
 import weft.trace.Task;
 import weft.transport.ChunkSizes;
 import weft.units.Bytes;
+import weft.workload.collective.CollectiveSpec;
 import weft.workload.collective.CollectiveWorkload;
 import weft.workload.collective.RankPlacement;
-import weft.workload.core.ChunkChoice;
 import weft.workload.core.Demand;
 
 /** The plans of a trace's collectives. Groups that sit alike share one. */
 final class GroupPlans {
   private final Scenario scenario;
   private final Topology topology;
-  private final WorkloadSpec.Recorded spec;
+  private final TraceSpec spec;
   private final boolean relocated;
   private final Map<Key, Plan> plans = new ConcurrentHashMap<>();
 
@@ -37,7 +35,7 @@ final class GroupPlans {
   /** {@code first} is the group's first GPU, or for groups in rows only its place in its node. */
   private record Key(Task.Collective collective, int first) {}
 
-  GroupPlans(Scenario scenario, WorkloadSpec.Recorded spec, boolean relocated) {
+  GroupPlans(Scenario scenario, TraceSpec spec, boolean relocated) {
     this.scenario = scenario;
     this.topology = scenario.cluster().topology();
     this.spec = spec;
@@ -81,21 +79,22 @@ final class GroupPlans {
             && first % (topology.isDirect() ? topology.gpus() : topology.gpusPerNode()) == 0
             && IntStream.range(0, size)
                 .allMatch(position -> gpuOf.applyAsInt(position) == first + position);
-    WorkloadSpec.Collective one =
+    CollectiveSpec one =
         spec.template().followedBy(collective.op(), new Bytes(Math.max(1, collective.bytes())), 1);
     CollectiveWorkload workload =
         new CollectiveWorkload(
-            new JobPhase(one, topology.slice()),
+            one,
             scenario,
             new RankPlacement(
                 size,
                 even ? inFirstNode : 1,
                 aligned,
-                position -> gpuOf.applyAsInt(Math.min(position, size - 1))),
+                position -> gpuOf.applyAsInt(Math.min(position, size - 1)),
+                topology.slice()),
             0,
             collective.skew());
     Demand demand = workload.demand();
-    ChunkSizes chunks = ChunkChoice.choose(scenario, one, demand, size);
+    ChunkSizes chunks = workload.chunks(scenario, demand, size);
     return new Plan(
         workload, demand, chunks, demand.chunkHops(topology, chunks), Integer.MAX_VALUE);
   }

@@ -13,7 +13,8 @@ import weft.program.RankProgram;
 import weft.topology.Topology;
 import weft.trace.RankGroup;
 import weft.transport.ChunkSizes;
-import weft.workload.core.Carrier;
+import weft.workload.core.MappedRank;
+import weft.workload.core.ScriptProgram;
 
 /**
  * The collectives of a trace that are under way on one GPU or switch. Each runs as it would alone,
@@ -67,7 +68,8 @@ final class RunningCollectives {
           .computeIfAbsent(numberIn(tag), number -> new ArrayList<>())
           .add(new Arrival(src, tag, bytes, tailPs));
     } else {
-      call.program.onData(call, call.inGroup(src), tag ^ call.tagBits, bytes, tailPs);
+      call.program.onData(
+          call, inGroup(call.group, call.member, src), tag ^ call.tagBits, bytes, tailPs);
     }
   }
 
@@ -78,7 +80,7 @@ final class RunningCollectives {
 
   void onWake(long token) {
     RunningCollective call =
-        Objects.requireNonNull(bySlot.get((int) (token >>> Carrier.TOKEN_SHIFT) - 1));
+        Objects.requireNonNull(bySlot.get((int) (token >>> ScriptProgram.TOKEN_SHIFT) - 1));
     call.program.onWake(call, token ^ call.tokenBits);
     if (call.program.done()) {
       bySlot.set(call.slot, null);
@@ -87,21 +89,33 @@ final class RunningCollectives {
     }
   }
 
+  /** The number that a device has in the plan of a group. */
+  private int inGroup(RankGroup group, int member, int device) {
+    return device < topology.gpus()
+        ? group.positionOf(device)
+        : device - switchOffset(group, member);
+  }
+
+  /**
+   * A plan names the NVSwitches of the first nodes. This is how far the group's own lie beyond
+   * those.
+   */
+  private int switchOffset(RankGroup group, int member) {
+    return topology.nodeOf(group.member(member, 0)) * topology.nvSwitchesPerNode();
+  }
+
   /** One collective's view of its device. */
-  private final class RunningCollective implements Rank {
+  private final class RunningCollective extends MappedRank {
     final int number;
     final int slot;
     final long tagBits;
     final long tokenBits;
     final RankProgram program;
     final Runnable onDone;
-    private final Rank real;
     private final RankGroup group;
     private final int member;
     private final ChunkSizes chunks;
-    private final int id;
 
-    /** How far the group's NVSwitches lie beyond those of the first nodes, which its plan names. */
     private final int switchOffset;
 
     RunningCollective(
@@ -112,7 +126,7 @@ final class RunningCollectives {
         int member,
         GroupPlans.Plan plan,
         Runnable onDone) {
-      this.real = real;
+      super(real, inGroup(group, member, real.id()));
       this.number = number;
       this.slot = slot;
       this.group = group;
@@ -120,33 +134,14 @@ final class RunningCollectives {
       this.onDone = onDone;
       this.chunks = plan.chunks();
       tagBits = (long) number << NUMBER_SHIFT;
-      tokenBits = (slot + 1L) << Carrier.TOKEN_SHIFT;
-      switchOffset = topology.nodeOf(group.member(member, 0)) * topology.nvSwitchesPerNode();
-      id = inGroup(real.id());
+      tokenBits = (slot + 1L) << ScriptProgram.TOKEN_SHIFT;
+      switchOffset = switchOffset(group, member);
       program = plan.workload().program(real.id() >= topology.gpus(), plan.steps());
     }
 
-    int inGroup(int device) {
-      return device < topology.gpus() ? group.positionOf(device) : device - switchOffset;
-    }
-
-    private int inCluster(int peer) {
+    @Override
+    protected int deviceOf(int peer) {
       return peer < topology.gpus() ? group.member(member, peer) : peer + switchOffset;
-    }
-
-    @Override
-    public int id() {
-      return id;
-    }
-
-    @Override
-    public long nowPs() {
-      return real.nowPs();
-    }
-
-    @Override
-    public boolean isNear(int peer) {
-      return real.isNear(inCluster(peer));
     }
 
     @Override
@@ -156,13 +151,13 @@ final class RunningCollectives {
 
     @Override
     public void sendAcknowledged(int peer, int queuePair, int trafficClass, long tag, long bytes) {
-      real.sendAcknowledged(inCluster(peer), queuePair, trafficClass, tag | tagBits, bytes);
+      super.sendAcknowledged(peer, queuePair, trafficClass, tag | tagBits, bytes);
     }
 
     @Override
     public OutgoingMessage open(int peer, int queuePair, long tag, long bytes, Encoding encoding) {
-      return real.open(
-          inCluster(peer),
+      return super.open(
+          peer,
           queuePair,
           tag | tagBits,
           bytes,
@@ -170,13 +165,8 @@ final class RunningCollectives {
     }
 
     @Override
-    public long compute(long workPs) {
-      return real.compute(workPs);
-    }
-
-    @Override
     public void wakeAt(long atPs, long token) {
-      real.wakeAt(atPs, token | tokenBits);
+      super.wakeAt(atPs, token | tokenBits);
     }
 
     @Override

@@ -5,49 +5,47 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
 import weft.program.Encoding;
 import weft.program.RankProgram;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
 import weft.topology.Topology;
 import weft.trace.Script;
 import weft.trace.Task;
 import weft.trace.Trace;
 import weft.transport.ChunkSizes;
-import weft.workload.core.Carrier;
 import weft.workload.core.ChunkChoice;
 import weft.workload.core.Demand;
 import weft.workload.core.ProgressLog;
 import weft.workload.core.ScriptProgram;
+import weft.workload.core.StagedScripts;
 import weft.workload.core.TaskCost;
-import weft.workload.core.Workload;
+import weft.workload.core.WorkloadEvidence;
+import weft.workload.core.WorkloadOutcome;
+import weft.workload.core.WorkloadReport;
+import weft.workload.core.WorkloadRequest;
 import weft.workload.schedule.Schedule;
-import weft.workload.training.TimeSplit;
-import weft.workload.training.Training;
 
 /** A recorded workload. GPUs beyond its ranks stay idle. */
-public final class TraceWorkload implements Workload {
+public class TraceWorkload implements StagedScripts {
   private static final int SAMPLED_RANKS = 16;
-
-  /** Of the first ranks of all stages together. */
-  private static final int MOST_SPANS = 400_000;
 
   private final Topology topology;
   private final Trace trace;
-  private final Optional<Training> training;
   private final GroupPlans plans;
   private final Map<Task, Integer> steps;
   private final Demand demand;
   private final ChunkSizes messageChunks;
   private ChunkSizes largestChunks;
 
-  public TraceWorkload(Scenario scenario, WorkloadSpec.Recorded spec, boolean relocated) {
+  protected TraceWorkload(TraceSpec spec, WorkloadRequest request) {
+    Scenario scenario = request.scenario();
     this.topology = scenario.cluster().topology();
     this.trace = spec.trace();
-    this.training = spec.training();
+
     this.steps = Map.of();
-    this.plans = new GroupPlans(scenario, spec, relocated);
+    this.plans = new GroupPlans(scenario, spec, request.relocated());
     long[] sampled = Demand.spread(trace.ranks(), SAMPLED_RANKS);
     double weight = (double) trace.ranks() / sampled.length;
     List<Demand.SampledMessage> messages = new ArrayList<>();
@@ -70,9 +68,10 @@ public final class TraceWorkload implements Workload {
     messageChunks =
         ChunkChoice.choose(
             scenario,
-            spec,
             new Demand(List.copyOf(messages), 0, 0, Optional.empty(), 1),
-            trace.ranks());
+            trace.ranks(),
+            false,
+            false);
     largestChunks =
         messages.isEmpty() && !inOrder.isEmpty() ? inOrder.get(0).chunks() : messageChunks;
     for (GroupPlans.Plan plan : inOrder) {
@@ -97,7 +96,7 @@ public final class TraceWorkload implements Workload {
   private TraceWorkload(TraceWorkload whole, Trace part, Map<Task, Integer> steps) {
     this.topology = whole.topology;
     this.trace = part;
-    this.training = Optional.empty();
+
     this.steps = steps;
     this.plans = whole.plans;
     this.demand = whole.demand;
@@ -105,17 +104,9 @@ public final class TraceWorkload implements Workload {
     this.largestChunks = whole.largestChunks;
   }
 
+  @Override
   public Trace trace() {
     return trace;
-  }
-
-  public Optional<Training> training() {
-    return training;
-  }
-
-  /** As {@link Layout#modelParallelRanks}; a whole stage where the layout is not known. */
-  public int modelParallelRanks() {
-    return training.map(own -> own.layout().modelParallelRanks()).orElse(trace.width());
   }
 
   GroupPlans.Plan planOf(Task.Collective collective, int rank) {
@@ -124,12 +115,12 @@ public final class TraceWorkload implements Workload {
     return some == null ? plan : plan.cutTo(some);
   }
 
-  /** Other scripts for the same ranks and groups, whose rings stop after so many steps. */
+  @Override
   public TraceWorkload excerpt(Trace part, Map<Task, Integer> stepsByTask) {
     return new TraceWorkload(this, part, stepsByTask);
   }
 
-  /** That of a send or a collective on this rank. */
+  @Override
   public TaskCost costOf(Task task, int rank) {
     if (task instanceof Task.Collective collective) {
       GroupPlans.Plan plan = plans.of(collective, rank);
@@ -152,8 +143,8 @@ public final class TraceWorkload implements Workload {
     return TaskCost.of(ends, ends.chunkHops(topology, messageChunks), 1, 0);
   }
 
-  /** An estimate, for when every task is emulated on every rank. */
-  public double chunkHops() {
+  @Override
+  public double chunkHops(Topology unusedTopology, Demand asked, ChunkSizes chunks) {
     long[] sampled = Demand.spread(trace.scripts().size(), SAMPLED_RANKS);
     double hops = 0;
     for (long stage : sampled) {
@@ -176,25 +167,6 @@ public final class TraceWorkload implements Workload {
   }
 
   @Override
-  public RankProgram programFor(int rank, ProgressLog progress) {
-    return loggedProgram(
-        rank, 1, new ChunkCarrier(this, rank, new RunningCollectives(topology)), progress);
-  }
-
-  /** The program of one rank, watched in place of a journal. */
-  public RankProgram programFor(int rank, ScriptProgram.Listener listener) {
-    return new ScriptProgram(
-        trace.scriptOf(rank),
-        new ChunkCarrier(this, rank, new RunningCollectives(topology)),
-        listener);
-  }
-
-  /** The program of a stage's first rank, which stands for all there. */
-  public RankProgram programForStage(int first, Carrier carrier, ProgressLog progress) {
-    return loggedProgram(first, trace.width(), carrier, progress);
-  }
-
-  @Override
   public Optional<RankProgram> programForSwitch(int device) {
     return Optional.of(new ReducingSwitchProgram(this, new RunningCollectives(topology)));
   }
@@ -206,30 +178,90 @@ public final class TraceWorkload implements Workload {
 
   /** The largest that any of its parts asks for. Each part keeps to its own. */
   @Override
-  public ChunkSizes chunks(Scenario scenario, WorkloadSpec spec, Demand asked, int ranks) {
+  public ChunkSizes chunks(Scenario scenario, Demand asked, int ranks) {
     return largestChunks;
+  }
+
+  @Override
+  public int modelParallelRanks() {
+    return trace.width();
+  }
+
+  @Override
+  public Optional<StagedScripts> stagedScripts() {
+    return trace.isStaged() ? Optional.of(this) : Optional.empty();
+  }
+
+  @Override
+  public RankProgram programFor(int rank, ProgressLog progress) {
+    return loggedProgram(rank, 1, (script, listener) -> program(script, listener, rank), progress);
+  }
+
+  @Override
+  public RankProgram programWith(int rank, ScriptProgram.Listener listener) {
+    return program(trace.scriptOf(rank), listener, rank);
+  }
+
+  @Override
+  public RankProgram programForStage(
+      int firstRank, ScriptProgram.Factory factory, ProgressLog progress) {
+    return loggedProgram(firstRank, trace.width(), factory, progress);
+  }
+
+  @Override
+  public Optional<WorkloadReport> report(WorkloadOutcome outcome) {
+    return Optional.of(
+        new TraceReport(
+            trace.ranks(),
+            trace.tasks(),
+            outcome.ranks().stream().mapToLong(ProgressLog.RankRow::finished).sum()));
+  }
+
+  @Override
+  public WorkloadEvidence evidence(WorkloadOutcome outcome) {
+    return new WorkloadEvidence() {
+      @Override
+      public ComputeOverlap computeOverlap() {
+        return ComputeOverlap.INTENDED;
+      }
+
+      @Override
+      public OptionalInt computingRanks() {
+        return OptionalInt.of(trace.ranks());
+      }
+
+      @Override
+      public Map<String, Double> waitsPs() {
+        return meanWaitsPs(outcome);
+      }
+    };
+  }
+
+  /** Who is told of a rank's tasks as they end. */
+  protected ScriptProgram.Listener listenerFor(int rank, Script script, ProgressLog progress) {
+    return (task, nowPs) -> {};
+  }
+
+  /** As {@link WorkloadEvidence#waitsPs}. A plain trace does not know what its groups are for. */
+  protected Map<String, Double> meanWaitsPs(WorkloadOutcome outcome) {
+    return Map.of();
+  }
+
+  private ScriptProgram program(Script script, ScriptProgram.Listener listener, int rank) {
+    return new TraceProgram(script, listener, this, rank, new RunningCollectives(topology));
+  }
+
+  /** The program of one rank, whose progress is logged for {@code ranks} ranks from that one on. */
+  private RankProgram loggedProgram(
+      int first, int ranks, ScriptProgram.Factory factory, ProgressLog progress) {
+    Script script = first < trace.ranks() ? trace.scriptOf(first) : new Script();
+    ScriptProgram program = factory.create(script, listenerFor(first, script, progress));
+    IntStream.range(first, first + ranks).forEach(rank -> progress.follow(() -> program.row(rank)));
+    return program;
   }
 
   private Demand.SampledMessage sampleOf(Task.Send send, int rank, double weight) {
     return Demand.SampledMessage.of(
         topology, rank, trace.peer(rank, send.to()), Math.max(1, send.bytes()), weight);
-  }
-
-  /** The program of one rank, which is entered in the journal for so many from it on. */
-  private RankProgram loggedProgram(int first, int ranks, Carrier carrier, ProgressLog progress) {
-    Script script = first < trace.ranks() ? trace.scriptOf(first) : new Script();
-    Optional<TimeSplit> split =
-        training.map(unused -> new TimeSplit(script, trace.groups().size()));
-    ScriptProgram program =
-        new ScriptProgram(script, carrier, split.isPresent() ? split.get() : (task, nowPs) -> {});
-    if (first % trace.width() == 0 && first < trace.ranks()) {
-      split.ifPresent(own -> own.keepSpans(MOST_SPANS / trace.scripts().size(), first, progress));
-    }
-    IntStream.range(first, first + ranks)
-        .forEach(
-            rank ->
-                progress.follow(
-                    () -> program.row(rank, split.map(TimeSplit::spentPs).orElse(List.of()))));
-    return program;
   }
 }

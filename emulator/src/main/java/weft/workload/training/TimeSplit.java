@@ -77,6 +77,7 @@ public final class TimeSplit implements ScriptProgram.Listener {
                         new ProgressLog.SpanRow(rank, span.kind(), span.fromPs(), span.toPs())));
   }
 
+  @Override
   public List<Long> spentPs() {
     return Arrays.stream(spentPs).boxed().toList();
   }

@@ -1,5 +1,6 @@
 package weft.workload.training;
 
+import com.fasterxml.jackson.annotation.JsonRootName;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -11,6 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import weft.units.Time;
 import weft.workload.core.ProgressLog;
+import weft.workload.core.WorkloadReport;
 
 /**
  * One step of a training job that completed, as the mean over its steps and ranks.
@@ -19,6 +21,7 @@ import weft.workload.core.ProgressLog;
  * @param bubbleS the time that they waited for other stages, or for the slowest rank at the end
  * @param restartS what failures cost: lost work and the wait for a new attempt
  */
+@JsonRootName("training")
 public record TrainingReport(
     double stepTimeS,
     double tokensPerS,
@@ -28,7 +31,8 @@ public record TrainingReport(
     Map<String, Double> exposedS,
     double bubbleS,
     double restartS,
-    double memoryBytes) {
+    double memoryBytes)
+    implements WorkloadReport {
 
   public static TrainingReport of(
       Training training, double peakTflops, List<ProgressLog.RankRow> ranks, long endPs) {
@@ -57,8 +61,28 @@ public record TrainingReport(
         Math.rint(training.memoryBytes()));
   }
 
+  @Override
+  public List<Map.Entry<String, String>> summaryLines() {
+    return List.of(
+        Map.entry("Step", Time.ofMicros(stepTimeS * 1e6) + ": " + describeSplit()),
+        Map.entry(
+            "Throughput",
+            String.format(
+                Locale.ROOT,
+                "%,.0f tokens/s, %.0f TFLOP/s a GPU, MFU %.1f%%; about %.1f GB on a GPU",
+                tokensPerS,
+                tflopsPerGpu,
+                100 * mfu,
+                memoryBytes / 1e9)));
+  }
+
+  @Override
+  public double stepS(double runS) {
+    return stepTimeS;
+  }
+
   /** The shares of the step, in words. */
-  public String describeSplit() {
+  private String describeSplit() {
     Map<String, Double> parts = new LinkedHashMap<>(Map.of("compute", computeS));
     parts.putAll(exposedS);
     parts.put("bubble", bubbleS);

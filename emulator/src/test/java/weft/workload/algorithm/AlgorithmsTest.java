@@ -22,7 +22,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.AlgorithmName;
 import weft.scenario.spec.ScenarioSource;
-import weft.scenario.spec.WorkloadSpec;
 import weft.topology.ClosShape;
 import weft.topology.DomainWirings;
 import weft.topology.FabricLayout;
@@ -34,6 +33,7 @@ import weft.traffic.Operation;
 import weft.workload.schedule.CollectiveRequest;
 import weft.workload.schedule.Schedule;
 import weft.workload.schedule.Span;
+import weft.workload.schedule.Sparsity;
 
 class AlgorithmsTest {
   /** Links so slow that the hierarchical algorithm cuts even a few bytes into segments. */
@@ -162,7 +162,7 @@ class AlgorithmsTest {
             width > 1 && (seed & 1) == 0,
             (seed & 2) == 0,
             true,
-            WorkloadSpec.Sparsity.DENSE,
+            Sparsity.DENSE,
             true,
             Optional.empty(),
             List.of()));
@@ -198,7 +198,7 @@ class AlgorithmsTest {
             false,
             false,
             true,
-            WorkloadSpec.Sparsity.DENSE,
+            Sparsity.DENSE,
             true,
             domain.lattice().filter(Lattice::isWhole),
             RingFinder.of(

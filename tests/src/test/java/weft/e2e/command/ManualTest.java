@@ -22,6 +22,7 @@ import weft.e2e.support.Cli;
 import weft.e2e.support.Manual;
 import weft.e2e.support.Runs;
 import weft.scenario.read.KeyReference;
+import weft.scenario.read.ScenarioEdits;
 import weft.scenario.read.StarterScenario;
 import weft.scenario.spec.Scenario;
 
@@ -117,8 +118,10 @@ class ManualTest {
           Runs.read(
               text.replaceAll("(?m)^  # |^# (?=faults)", ""), List.of(), "workload.size=64KiB");
       assertThat(hinted.warnings()).as(preset).isEmpty();
-      assertThat(hinted.withoutFaults().source())
-          .isEqualTo(Runs.read(text, List.of(), "workload.size=64KiB").withoutFaults().source());
+      assertThat(ScenarioEdits.withoutFaults(hinted).source())
+          .isEqualTo(
+              ScenarioEdits.withoutFaults(Runs.read(text, List.of(), "workload.size=64KiB"))
+                  .source());
       assertThat(Runs.finish(hinted, 1).result().status()).as(preset).isEqualTo(Result.COMPLETED);
     }
   }

@@ -10,6 +10,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import weft.analysis.result.Result;
 import weft.e2e.support.Runs;
+import weft.workload.flow.FlowReport;
 
 /** Each example shows what its comment says. */
 class StudiesTest {
@@ -62,7 +63,7 @@ class StudiesTest {
       Result result =
           Runs.example("roce-vs-infiniband", tiers, "network.congestion-control=" + scheme);
       assertThat(10 * result.network().pfcPauses()).isLessThan(pfcAlone.network().pfcPauses());
-      assertThat(result.flows().fairness()).isGreaterThanOrEqualTo(0.95);
+      assertThat(result.workload().as(FlowReport.class).fairness()).isGreaterThanOrEqualTo(0.95);
       assertThat(result.timeUs()).isLessThan(1.5 * pfcAlone.timeUs());
       assertThat(result.network().ecnMarks() > 0).isEqualTo(scheme.equals("dcqcn"));
     }
@@ -102,8 +103,14 @@ class StudiesTest {
 
   @Test
   void aPauseStormStopsEveryoneUnlessTheWatchdogActs() {
-    assertThat(Runs.example("pause-storm").flows().fctUs().p50()).isGreaterThan(20_000);
-    assertThat(Runs.example("pause-storm", "network.pfc.watchdog=200us").flows().fctUs().p50())
+    assertThat(Runs.example("pause-storm").workload().as(FlowReport.class).fctUs().p50())
+        .isGreaterThan(20_000);
+    assertThat(
+            Runs.example("pause-storm", "network.pfc.watchdog=200us")
+                .workload()
+                .as(FlowReport.class)
+                .fctUs()
+                .p50())
         .isLessThan(2_000);
     assertThat(
             Runs.example("pause-storm", "faults=[{at = 0, type = pause-storm, target = gpu/5}]")
@@ -127,6 +134,6 @@ class StudiesTest {
   }
 
   private static double slowestFlowUs(String override) {
-    return Runs.example("ecmp-collisions", override).flows().fctUs().max();
+    return Runs.example("ecmp-collisions", override).workload().as(FlowReport.class).fctUs().max();
   }
 }

@@ -14,6 +14,7 @@ import weft.scenario.spec.Scenario;
 import weft.traffic.Operation;
 import weft.traffic.TrafficPattern;
 import weft.workload.algorithm.Algorithms;
+import weft.workload.flow.FlowReport;
 
 class ConservationTest {
   static final List<TrafficPattern> PATTERNS =
@@ -58,8 +59,10 @@ class ConservationTest {
     long bytes = 1 + random.nextInt(pattern == TrafficPattern.ALL_TO_ALL ? 9_000 : 900_000);
     Result result =
         check(random, ranks, "type = flows, pattern = " + pattern + ", size = " + bytes);
-    assertThat(result.flows().count()).isEqualTo(pattern.among(ranks, bytes, 1).flowCount());
-    assertThat(result.bytes().delivered()).isEqualTo(result.flows().count() * bytes);
+    assertThat(result.workload().as(FlowReport.class).count())
+        .isEqualTo(pattern.among(ranks, bytes, 1).flowCount());
+    assertThat(result.bytes().delivered())
+        .isEqualTo(result.workload().as(FlowReport.class).count() * bytes);
   }
 
   private static Result check(Random random, int ranks, String workload) {

@@ -13,6 +13,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import weft.analysis.result.Result;
 import weft.e2e.support.Runs;
 import weft.units.Bytes;
+import weft.workload.collective.CollectiveReport;
 
 class FabricFaultTest {
   private static final String ONE_FLOW = "0->127 start 0 size 50000000";
@@ -176,7 +177,8 @@ class FabricFaultTest {
             "nccl.generation = none\n" + NODE,
             "recovery.detection=0",
             "faults=[{at = 0, type = link-down, target = " + target + "}]")
-        .collective()
+        .workload()
+        .as(CollectiveReport.class)
         .algbwGbs();
   }
 }

@@ -11,6 +11,7 @@ import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
 import weft.e2e.support.Runs;
 import weft.workload.core.ProgressLog;
+import weft.workload.flow.FlowReport;
 
 class FlowControlTest {
   @ParameterizedTest
@@ -19,7 +20,7 @@ class FlowControlTest {
     // The bystander's flow shares links with the incast, but not its destination.
     String bystander = "63->1 start 100000000 size 2000000\n";
     String mode = "network.flow-control=" + flowControl;
-    double aloneUs = Runs.runFlows(bystander, mode).flows().fctUs().max();
+    double aloneUs = Runs.runFlows(bystander, mode).workload().as(FlowReport.class).fctUs().max();
     FinishedRun run =
         Runs.finish(Runs.readFlows(bystander + Runs.incast(64, 127, 2_000_000), mode), 1);
     ProgressLog.FlowRow victim = Runs.flows(run).get(0);
@@ -55,8 +56,11 @@ class FlowControlTest {
 
   @Test
   void twoFlowsFromOneGpuShareItsLinkEvenly() {
-    Result.Spread times =
-        Runs.runFlows("0->1 start 0 size 2000000\n0->2 start 0 size 2000000").flows().fctUs();
+    FlowReport.Spread times =
+        Runs.runFlows("0->1 start 0 size 2000000\n0->2 start 0 size 2000000")
+            .workload()
+            .as(FlowReport.class)
+            .fctUs();
     assertThat(times.min()).isCloseTo(times.max(), withinPercentage(1)).isGreaterThan(80);
   }
 }

@@ -22,8 +22,8 @@ import weft.output.drawing.ClusterDrawing;
 import weft.output.text.Datasheet;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
 import weft.traffic.Flow;
+import weft.workload.flow.FlowSpec;
 
 class ImportedClusterTest {
   private static final String ALL_REDUCE =
@@ -95,7 +95,7 @@ class ImportedClusterTest {
             "workload { type = flows, file = flows, format = hpcc }",
             new TextFile("flows", TextFile.read(Runs.sharedData("hpcc/flow.txt"), 8).text()));
     assertThat(scenario.warnings()).anyMatch(warning -> warning.contains("only the 2 flows"));
-    assertThat(((WorkloadSpec.Flows) scenario.workload()).among().apply(65).flow(1))
+    assertThat(((FlowSpec) scenario.workload()).among().apply(65).flow(1))
         .extracting(Flow::src, Flow::dst)
         .containsExactly(2, 0);
     // Two flows of 200 MB share one link of 100 Gb/s, from 2 s on.

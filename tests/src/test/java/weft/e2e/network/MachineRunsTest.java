@@ -21,6 +21,7 @@ import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
 import weft.topology.Topology;
 import weft.traffic.Operation;
+import weft.workload.collective.CollectiveReport;
 
 class MachineRunsTest {
   private static final String NODE =
@@ -56,7 +57,11 @@ class MachineRunsTest {
   @ParameterizedTest
   @CsvSource({"dgx1-p100, 72", "dgx1-v100, 120", "dgx2-v100, 120"})
   void ringsOnTheActualGraphUseEveryNvLink(String preset, double linksGbs) {
-    assertThat(Runs.run(NODE, "cluster.preset=" + preset).collective().busbwGbs())
+    assertThat(
+            Runs.run(NODE, "cluster.preset=" + preset)
+                .workload()
+                .as(CollectiveReport.class)
+                .busbwGbs())
         .isBetween(0.9 * linksGbs, linksGbs);
   }
 
@@ -84,8 +89,8 @@ class MachineRunsTest {
             "cluster.preset=scaleup-a",
             "cluster.gpus=32",
             "cluster.nvlink.link-speed=50GB/s");
-    assertThat(result.collective().algorithm()).isEqualTo("layered");
-    assertThat(result.collective().busbwGbs()).isBetween(550.0, 650.0);
+    assertThat(result.workload().as(CollectiveReport.class).algorithm()).isEqualTo("layered");
+    assertThat(result.workload().as(CollectiveReport.class).busbwGbs()).isBetween(550.0, 650.0);
   }
 
   @Test

@@ -14,6 +14,7 @@ import net.jqwik.api.constraints.LongRange;
 import weft.analysis.result.Result;
 import weft.e2e.support.Runs;
 import weft.fault.FaultType;
+import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.Scenario;
 import weft.traffic.Operation;
 import weft.units.Time;
@@ -45,7 +46,8 @@ class RandomFaultsTest {
     if (result.status().equals("completed") && result.restarts().isEmpty()) {
       assertThat(bytes.delivered())
           .as(text)
-          .isEqualTo(Runs.finish(scenario.withoutFaults(), 1).result().bytes().delivered());
+          .isEqualTo(
+              Runs.finish(ScenarioEdits.withoutFaults(scenario), 1).result().bytes().delivered());
     }
     // The fabric and the transport get over whatever is repaired and kills no GPU.
     boolean transientOnly =

@@ -11,8 +11,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 import weft.analysis.result.Result;
 import weft.e2e.support.Runs;
 import weft.output.text.Summary;
+import weft.scenario.read.ScenarioEdits;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
+import weft.workload.collective.CollectiveReport;
 
 class TorusTest {
   private static final String SLICE =
@@ -32,12 +34,13 @@ class TorusTest {
   @Test
   void anAllReduceUsesAllSixLinksOfAChip() {
     Result torus = Runs.run(SLICE, "cluster.shape=4x4x4");
-    assertThat(torus.collective().algorithm()).isEqualTo("torus");
-    assertThat(torus.collective().busbwGbs())
+    assertThat(torus.workload().as(CollectiveReport.class).algorithm()).isEqualTo("torus");
+    assertThat(torus.workload().as(CollectiveReport.class).busbwGbs())
         .isCloseTo(6 * 50.0 * 4096 / 4160, withinPercentage(6));
     assertThat(
             Runs.run(SLICE, "cluster.shape=4x4x4", "workload.algorithm=ring")
-                .collective()
+                .workload()
+                .as(CollectiveReport.class)
                 .busbwGbs())
         .isBetween(60.0, 100.0);
   }
@@ -76,13 +79,18 @@ class TorusTest {
         ScenarioReader.read(Runs.ROOT.resolve("examples/cube-failure.conf"), List.of());
     Result result = Runs.finish(scenario, 3).result();
     assertThat(result.status()).isEqualTo("completed");
-    assertThat(result.collective().algorithm()).isEqualTo("torus");
+    assertThat(result.workload().as(CollectiveReport.class).algorithm()).isEqualTo("torus");
     Result.Reconfiguration swap = result.reconfigurations().get(0);
     assertThat(swap.change()).isEqualTo("cube/2 for cube/1");
     assertThat(swap.settledUs() - swap.atUs()).isCloseTo(10_000, within(1e-3));
     assertThat(result.faults().get(0).reconfiguredUs()).isEqualTo(swap.readyUs());
     // What was left of the job ran at the speed of a healthy slice.
-    double eachUs = Runs.finish(scenario.withoutFaults(), 1).result().collective().timeUs();
+    double eachUs =
+        Runs.finish(ScenarioEdits.withoutFaults(scenario), 1)
+            .result()
+            .workload()
+            .as(CollectiveReport.class)
+            .timeUs();
     assertThat(result.timeUs() - result.restarts().get(0).atUs())
         .isCloseTo(3 * eachUs, withinPercentage(3));
     assertThat(Summary.of(scenario, result)).contains("reconfigured", "96 circuits moved in 10 ms");

@@ -10,6 +10,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import weft.analysis.result.Result;
 import weft.e2e.support.Runs;
+import weft.workload.collective.CollectiveReport;
 
 class CollectiveTimeTest {
   /**
@@ -79,8 +80,13 @@ class CollectiveTimeTest {
     String scenario =
         "cluster { preset = superpod-h100, gpus = 32 }, workload { type = collective, op ="
             + " all-reduce, algorithm = ring, size = 2GiB }";
-    assertThat(Runs.run(scenario).collective().busbwGbs()).isGreaterThan(350);
-    assertThat(Runs.run(scenario, "workload.channels=1").collective().busbwGbs())
+    assertThat(Runs.run(scenario).workload().as(CollectiveReport.class).busbwGbs())
+        .isGreaterThan(350);
+    assertThat(
+            Runs.run(scenario, "workload.channels=1")
+                .workload()
+                .as(CollectiveReport.class)
+                .busbwGbs())
         .isCloseTo(47.6, withinPercentage(2));
   }
 
@@ -90,14 +96,15 @@ class CollectiveTimeTest {
         "cluster { preset = superpod-h100, gpus = 16 }, workload { type = collective, op ="
             + " all-reduce, size = 8MiB, algorithm = ring }";
     Result five = Runs.run(scenario, "workload.repeat=5");
-    assertThat(five.collective().timeUs())
+    assertThat(five.workload().as(CollectiveReport.class).timeUs())
         .isCloseTo(five.timeUs() / 5, withinPercentage(0.001))
         .isCloseTo(Runs.run(scenario).timeUs(), withinPercentage(2));
     Result endless =
         Runs.run(
             scenario, "workload.repeat=forever", "engine.stop-at=" + (five.timeUs() + 10) + "us");
     assertThat(endless.status()).isEqualTo("cancelled");
-    assertThat(endless.collective()).isEqualTo(five.collective());
+    assertThat(endless.workload().as(CollectiveReport.class))
+        .isEqualTo(five.workload().as(CollectiveReport.class));
   }
 
   @ParameterizedTest

@@ -23,6 +23,7 @@ import weft.runtime.membership.ShardPlacement;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
 import weft.server.live.LiveRun;
+import weft.workload.training.TrainingReport;
 
 /** The shortcut for training, forced on jobs that are small enough to emulate whole as well. */
 class ExcerptTest {
@@ -107,7 +108,8 @@ class ExcerptTest {
             + "workload.model { layers = 1, vocab = 24576 }\n";
     Result quick = Runs.finish(Runs.read(wide, List.of()), 2).result();
     Result whole = Runs.finish(Runs.read(wide, List.of(), "engine.shortcuts=off"), 2).result();
-    assertThat(quick.training().exposedS().get("data")).isGreaterThan(quick.training().computeS());
+    assertThat(quick.workload().as(TrainingReport.class).exposedS().get("data"))
+        .isGreaterThan(quick.workload().as(TrainingReport.class).computeS());
     assertThat(quick.timeUs()).isCloseTo(whole.timeUs(), withinPercentage(1));
   }
 
@@ -138,6 +140,7 @@ class ExcerptTest {
         Runs.finish(ScenarioReader.read(live.scenario().source(), List.of("engine.pace=0")), 1)
             .result();
     assertThat(steered.digest()).isEqualTo(replayed.digest()).isNotEqualTo(Runs.run(JOB).digest());
-    assertThat(steered.training()).isEqualTo(replayed.training());
+    assertThat(steered.workload().as(TrainingReport.class))
+        .isEqualTo(replayed.workload().as(TrainingReport.class));
   }
 }

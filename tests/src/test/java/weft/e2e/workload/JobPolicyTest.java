@@ -7,6 +7,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import weft.analysis.result.Result;
 import weft.e2e.support.Runs;
+import weft.workload.collective.CollectiveReport;
+import weft.workload.flow.FlowReport;
 
 class JobPolicyTest {
   @Test
@@ -34,7 +36,7 @@ class JobPolicyTest {
             "recovery.policy=" + policy,
             "faults=[{at = 5ms, type = " + type + ", target = " + target + "}]");
     assertThat(result.status()).isEqualTo("completed");
-    assertThat(result.collective().count()).isEqualTo(10);
+    assertThat(result.workload().as(CollectiveReport.class).count()).isEqualTo(10);
     assertThat(result.restarts())
         .containsExactly(new Result.Restart(result.faults().get(0).recoveredUs(), ranks));
   }
@@ -55,7 +57,8 @@ class JobPolicyTest {
     assertThat(Runs.example("permutation", cut).reason())
         .startsWith("gpu/0 was cut off after link-down on gpu/0:leaf/0");
     cut[2] = "recovery.policy=shrink";
-    assertThat(Runs.example("permutation", cut).flows().count()).isEqualTo(15);
+    assertThat(Runs.example("permutation", cut).workload().as(FlowReport.class).count())
+        .isEqualTo(15);
   }
 
   @Test

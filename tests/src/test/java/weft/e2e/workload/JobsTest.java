@@ -14,7 +14,11 @@ import weft.input.BadInputException;
 import weft.input.TextFile;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
+import weft.workload.collective.CollectiveReport;
+import weft.workload.flow.FlowReport;
 import weft.workload.job.JobReport;
+import weft.workload.job.JobsReport;
+import weft.workload.training.TrainingReport;
 
 class JobsTest {
   private static final String ALL_REDUCE =
@@ -32,16 +36,20 @@ class JobsTest {
   @ParameterizedTest
   @CsvSource({"8, [2]", "16, '[3, 1]'"})
   void aJobOnAnyNodesAndAtAnyTimeTakesWhatItTakesOnItsOwn(int gpus, String nodes) {
-    Result.Collective own =
+    CollectiveReport own =
         Runs.run("cluster { preset = superpod-h100, gpus = " + gpus + " }\n" + ALL_REDUCE)
-            .collective();
-    Result.Collective placed =
+            .workload()
+            .as(CollectiveReport.class);
+    CollectiveReport placed =
         Runs.run(
                 "cluster { preset = superpod-h100, gpus = 32 }\njobs = [{ gpus = %d, start = 1h, placement = %s, %s }]"
                     .formatted(gpus, nodes, ALL_REDUCE))
+            .workload()
+            .as(JobsReport.class)
             .jobs()
             .get(0)
-            .collective();
+            .workload()
+            .as(CollectiveReport.class);
     assertThat(placed.algorithm()).isEqualTo(own.algorithm());
     assertThat(placed.timeUs()).isCloseTo(own.timeUs(), withinPercentage(1));
   }
@@ -67,10 +75,26 @@ class JobsTest {
                 .formatted(preset, gpus, DRAWN, DRAWN),
             List.of(SIZES));
     Result result = Runs.finish(scenario, 1).result();
-    assertThat(result.jobs()).extracting(JobReport::status).containsOnly("completed");
-    assertThat(result.jobs().get(1).training().tokensPerS()).isPositive();
-    assertThat(Runs.finish(ScenarioReader.read(scenario.source(), List.of()), 3).result().jobs())
-        .isEqualTo(result.jobs());
+    assertThat(result.workload().as(JobsReport.class).jobs())
+        .extracting(JobReport::status)
+        .containsOnly("completed");
+    assertThat(
+            result
+                .workload()
+                .as(JobsReport.class)
+                .jobs()
+                .get(1)
+                .workload()
+                .as(TrainingReport.class)
+                .tokensPerS())
+        .isPositive();
+    assertThat(
+            Runs.finish(ScenarioReader.read(scenario.source(), List.of()), 3)
+                .result()
+                .workload()
+                .as(JobsReport.class)
+                .jobs())
+        .isEqualTo(result.workload().as(JobsReport.class).jobs());
   }
 
   @Test
@@ -79,7 +103,9 @@ class JobsTest {
         Runs.run(
             "cluster { preset = superpod-h100, gpus = 16 }\njobs = [{ gpus = 8, %s }, { gpus = 8, %s }]\nfaults = [{ at = 50us, type = gpu-down, target = gpu/9 }]"
                 .formatted(ALL_REDUCE, ALL_REDUCE));
-    assertThat(result.jobs()).extracting(JobReport::status).containsExactly("completed", "failed");
+    assertThat(result.workload().as(JobsReport.class).jobs())
+        .extracting(JobReport::status)
+        .containsExactly("completed", "failed");
     assertThat(result.reason()).contains("gpu/9");
   }
 
@@ -89,7 +115,7 @@ class JobsTest {
     Result result = Runs.finish(Runs.read(scenario, List.of(SIZES)), 1).result();
     assertThat((double) result.bytes().delivered())
         .isCloseTo(16 * 0.4 * 50e9 * 200e-6, withinPercentage(8));
-    assertThat(result.bytes().delivered() / result.flows().count())
+    assertThat(result.bytes().delivered() / result.workload().as(FlowReport.class).count())
         .isCloseTo(27_500, withinPercentage(8));
     TextFile saved = new TextFile("sizes", "Web search\r\n\r\n0\t0\r\n 1e4\t50.0\r\n90000 100");
     assertThat(Runs.finish(Runs.read(scenario, List.of(saved)), 1).result().digest())
@@ -133,7 +159,9 @@ class JobsTest {
             List.of());
     return Runs.finish(scenario, 1)
         .result()
-        .againstAlone(name -> Runs.finish(scenario.withOnlyJob(name), 1).result())
+        .withReferenceRuns(scenario, alone -> Runs.finish(alone, 1).result())
+        .workload()
+        .as(JobsReport.class)
         .jobs()
         .stream()
         .map(JobReport::slowdown)

@@ -18,6 +18,7 @@ import weft.experiment.calibration.Measurement;
 import weft.experiment.calibration.MeasurementTable;
 import weft.input.TextFile;
 import weft.traffic.Operation;
+import weft.workload.collective.CollectiveReport;
 
 /** Weft against nccl-tests on real machines. */
 class NcclAgreementTest {
@@ -76,7 +77,8 @@ class NcclAgreementTest {
                         .scenario(),
                     1)
                 .result()
-                .collective()
+                .workload()
+                .as(CollectiveReport.class)
                 .busbwGbs())
         .isCloseTo(busGbs, withinPercentage(5));
   }

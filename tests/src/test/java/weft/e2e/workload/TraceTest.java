@@ -24,7 +24,8 @@ import weft.input.BadInputException;
 import weft.input.TextFile;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
+import weft.workload.trace.TraceReport;
+import weft.workload.trace.TraceSpec;
 
 class TraceTest {
   private static final String NODE = "cluster { preset = superpod-h100, gpus = 8 }\n";
@@ -72,8 +73,9 @@ class TraceTest {
                 "cluster { preset = superpod-h100, gpus = 32 }, workload { type = trace, format ="
                     + " aicb, file = t }",
                 List.of(new TextFile("t", Files.readString(file)))));
-    assertThat(result.trace().ranks()).isEqualTo(32);
-    assertThat(result.trace().finished()).isEqualTo(result.trace().tasks());
+    assertThat(result.workload().as(TraceReport.class).ranks()).isEqualTo(32);
+    assertThat(result.workload().as(TraceReport.class).finished())
+        .isEqualTo(result.workload().as(TraceReport.class).tasks());
   }
 
   @Test
@@ -95,8 +97,8 @@ class TraceTest {
       String format, String directory, String name, long tasks) throws IOException {
     Scenario scenario = sample(format, directory, name);
     Result result = finish(scenario);
-    assertThat(result.trace().finished()).isEqualTo(tasks);
-    String saved = GoalFormat.write(((WorkloadSpec.Recorded) scenario.workload()).trace());
+    assertThat(result.workload().as(TraceReport.class).finished()).isEqualTo(tasks);
+    String saved = GoalFormat.write(((TraceSpec) scenario.workload()).trace());
     assertThat(Runs.finish(read(NODE, "goal", saved), 3).result().digest())
         .isEqualTo(result.digest());
   }

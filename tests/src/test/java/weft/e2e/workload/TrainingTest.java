@@ -22,9 +22,9 @@ import weft.input.BadInputException;
 import weft.input.TextFile;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
 import weft.workload.training.Training;
 import weft.workload.training.TrainingReport;
+import weft.workload.training.TrainingSpec;
 
 class TrainingTest {
   private static final String SMALL =
@@ -89,7 +89,7 @@ class TrainingTest {
   void aStepIsSplitWholeAndAlikeOnAnyThreads(String layout, String exposed) {
     Scenario scenario = small(layout);
     Result result = Runs.finish(scenario, 1).result();
-    TrainingReport step = result.training();
+    TrainingReport step = result.workload().as(TrainingReport.class);
     assertThat(
             step.computeS()
                 + step.bubbleS()
@@ -97,7 +97,8 @@ class TrainingTest {
         .isCloseTo(step.stepTimeS(), withinPercentage(1e-6));
     assertThat(step.exposedS().keySet().stream().filter(kind -> step.exposedS().get(kind) > 0))
         .containsExactly(exposed.split(" "));
-    assertThat(Runs.finish(scenario, 3).result().training()).isEqualTo(step);
+    assertThat(Runs.finish(scenario, 3).result().workload().as(TrainingReport.class))
+        .isEqualTo(step);
   }
 
   @ParameterizedTest
@@ -115,20 +116,23 @@ class TrainingTest {
                     "workload.interleave=" + interleave),
                 1)
             .result()
-            .training();
+            .workload()
+            .as(TrainingReport.class);
     assertThat(step.bubbleS() / step.computeS()).isCloseTo(3.0 / 16 / interleave, within(0.005));
   }
 
   @Test
   void recomputationAndASlowGpuCostTimeButAddNoUsefulFlops() {
-    TrainingReport plain = Runs.run(SMALL).training();
-    TrainingReport again = Runs.run(SMALL, "workload.recompute=full").training();
+    TrainingReport plain = Runs.run(SMALL).workload().as(TrainingReport.class);
+    TrainingReport again =
+        Runs.run(SMALL, "workload.recompute=full").workload().as(TrainingReport.class);
     assertThat(again.computeS() / plain.computeS()).isBetween(1.2, 1.34);
     assertThat(again.mfu() * again.stepTimeS())
         .isCloseTo(plain.mfu() * plain.stepTimeS(), withinPercentage(1e-6));
     assertThat(
             Runs.run(SMALL + "faults = [{ at = 0, type = gpu-slow, target = gpu/9, to = 0.1 }]")
-                .training()
+                .workload()
+                .as(TrainingReport.class)
                 .stepTimeS())
         .isGreaterThan(9 * plain.computeS());
   }
@@ -160,7 +164,8 @@ class TrainingTest {
         TrainingReport step =
             Runs.finish(Runs.read("workload.type = training", List.of(), keys), 2)
                 .result()
-                .training();
+                .workload()
+                .as(TrainingReport.class);
         errors.add(
             Math.abs(
                 row.get("tokens_per_s").isEmpty()
@@ -201,16 +206,21 @@ class TrainingTest {
     assertThat(skewed.bytes().delivered())
         .isCloseTo(even.bytes().delivered(), withinPercentage(0.01));
     assertThat(
-            skewed.training().exposedS().get("expert") / even.training().exposedS().get("expert"))
+            skewed.workload().as(TrainingReport.class).exposedS().get("expert")
+                / even.workload().as(TrainingReport.class).exposedS().get("expert"))
         .isBetween(1.3, 3.1);
-    assertThat(skewed.training().computeS()).isGreaterThan(1.2 * even.training().computeS());
+    assertThat(skewed.workload().as(TrainingReport.class).computeS())
+        .isGreaterThan(1.2 * even.workload().as(TrainingReport.class).computeS());
   }
 
   @Test
   void aJobThatCountsMicroBatchesLeavesOddGpusIdle() {
     String counted = SMALL.replace("global-batch = 16", "micro-batches = 2, tp = 8");
-    assertThat(Runs.run(counted, "cluster.gpus=20").training())
-        .isEqualTo(Runs.run(SMALL, "workload.tp=8", "workload.global-batch=4").training());
+    assertThat(Runs.run(counted, "cluster.gpus=20").workload().as(TrainingReport.class))
+        .isEqualTo(
+            Runs.run(SMALL, "workload.tp=8", "workload.global-batch=4")
+                .workload()
+                .as(TrainingReport.class));
   }
 
   private static Scenario small(String layout) {
@@ -230,6 +240,6 @@ class TrainingTest {
   }
 
   private static Training training(Scenario scenario) {
-    return ((WorkloadSpec.Recorded) scenario.workload()).training().orElseThrow();
+    return ((TrainingSpec) scenario.workload()).training();
   }
 }

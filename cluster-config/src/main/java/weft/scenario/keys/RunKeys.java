@@ -1,0 +1,50 @@
+package weft.scenario.keys;
+
+import static weft.settings.Values.choice;
+import static weft.settings.Values.integer;
+import static weft.settings.Values.number;
+import static weft.settings.Values.onOrOff;
+import static weft.settings.Values.orWord;
+import static weft.settings.Values.time;
+import static weft.settings.Values.whole;
+
+import java.util.Optional;
+import weft.scenario.spec.RecoverySpec;
+import weft.settings.Key;
+import weft.settings.Schema;
+import weft.settings.Values;
+import weft.units.Time;
+
+/** The seed, the list of faults, and the keys of the {@code recovery} and {@code engine} blocks. */
+public final class RunKeys {
+  public static final Schema SCHEMA = new Schema();
+  private static final String AUTO = "auto";
+
+  public static final Key<Long> SEED = SCHEMA.key("seed", whole(Long.MIN_VALUE, Long.MAX_VALUE));
+  public static final Key<String> FAULTS = SCHEMA.key("faults", Values.text("a list of blocks"));
+  public static final Key<Time> DETECTION = SCHEMA.key("recovery.detection", time("0", "1min"));
+  public static final Key<Time> CONVERGENCE = SCHEMA.key("recovery.convergence", time("0", "1h"));
+  public static final Key<RecoverySpec.LocalRepair> LOCAL_REPAIR =
+      SCHEMA.key("recovery.local-repair", choice(RecoverySpec.LocalRepair.class));
+  public static final Key<Optional<RecoverySpec.Retransmission>> RETRANSMISSION =
+      SCHEMA.key(
+          "recovery.retransmission", orWord(AUTO, choice(RecoverySpec.Retransmission.class)));
+  public static final Key<Time> TIMEOUT = SCHEMA.key("recovery.timeout", time("1us", "1h"));
+  public static final Key<Integer> RETRIES = SCHEMA.key("recovery.retries", integer(0, 1000));
+  public static final Key<Boolean> NIC_BYPASS = SCHEMA.key("recovery.nic-bypass", onOrOff());
+  public static final Key<RecoverySpec.Policy> POLICY =
+      SCHEMA.key("recovery.policy", choice(RecoverySpec.Policy.class));
+  public static final Key<Optional<Integer>> SPARES =
+      SCHEMA.key("recovery.spares", orWord(AUTO, integer(0, ClusterKeys.MOST_GPUS)));
+  public static final Key<Time> WATCHDOG = SCHEMA.key("recovery.watchdog", time("1ms", "6h"));
+  public static final Key<Time> RESTART = SCHEMA.key("recovery.restart", time("0", "6h"));
+
+  public static final Key<Optional<Long>> WHOLE_HOPS =
+      SCHEMA.key("engine.whole-hops", orWord(AUTO, whole(0, Long.MAX_VALUE)));
+  public static final Key<Boolean> SHORTCUTS = SCHEMA.key("engine.shortcuts", onOrOff());
+  public static final Key<Double> PACE = SCHEMA.key("engine.pace", number(0, 1e9));
+  public static final Key<Optional<Time>> STOP_AT =
+      SCHEMA.key("engine.stop-at", orWord("never", time("1ns", "100d")));
+
+  private RunKeys() {}
+}

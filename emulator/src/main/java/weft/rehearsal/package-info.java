@@ -1,8 +1,0 @@
-/**
- * The shortcut for training. Each distinct send and collective is emulated once, in an excerpt of
- * the job, and one GPU then runs the script of each pipeline stage with those times.
- */
-@NullMarked
-package weft.rehearsal;
-
-import org.jspecify.annotations.NullMarked;

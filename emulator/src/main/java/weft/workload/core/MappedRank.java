@@ -1,0 +1,65 @@
+package weft.workload.core;
+
+import weft.program.Encoding;
+import weft.program.OutgoingMessage;
+import weft.program.Rank;
+
+/** A device as a program sees it that numbers the ranks in its own way. */
+public abstract class MappedRank implements Rank {
+  private final Rank device;
+  private final int id;
+
+  /** {@code id} is the device's number in the program's own numbering. */
+  protected MappedRank(Rank device, int id) {
+    this.device = device;
+    this.id = id;
+  }
+
+  /** The number that a peer has for the device beneath. */
+  protected abstract int deviceOf(int peer);
+
+  @Override
+  public final int id() {
+    return id;
+  }
+
+  @Override
+  public final long nowPs() {
+    return device.nowPs();
+  }
+
+  @Override
+  public final boolean isNear(int peer) {
+    return device.isNear(deviceOf(peer));
+  }
+
+  @Override
+  public int chunkBytes() {
+    return device.chunkBytes();
+  }
+
+  @Override
+  public void sendAcknowledged(int peer, int queuePair, int trafficClass, long tag, long bytes) {
+    device.sendAcknowledged(deviceOf(peer), queuePair, trafficClass, tag, bytes);
+  }
+
+  @Override
+  public OutgoingMessage open(int peer, int queuePair, long tag, long bytes, Encoding encoding) {
+    return device.open(deviceOf(peer), queuePair, tag, bytes, encoding);
+  }
+
+  @Override
+  public final long compute(long workPs) {
+    return device.compute(workPs);
+  }
+
+  @Override
+  public void wakeAt(long atPs, long token) {
+    device.wakeAt(atPs, token);
+  }
+
+  @Override
+  public void signal(int peer, long token) {
+    device.signal(deviceOf(peer), token);
+  }
+}

@@ -1,0 +1,55 @@
+package weft.workload.core;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import weft.scenario.spec.Scenario;
+
+/**
+ * A workload's block of a result. It is a record, written as JSON under the name that its {@link
+ * JsonRootName} gives.
+ */
+public interface WorkloadReport {
+  /** The mean of one operation. The figures are null if no operation finished. */
+  record OperationMeans(@Nullable Double timeUs, @Nullable Double busbwGbs) {}
+
+  /** One of several jobs, for the summary and the timeline. */
+  record JobSummary(String name, double startUs, double timeUs, String description) {}
+
+  /** What ran, in a line, if the run chose part of that. */
+  default Optional<String> description() {
+    return Optional.empty();
+  }
+
+  /** The summary's lines of figures, each as a label and its text. */
+  default List<Map.Entry<String, String>> summaryLines() {
+    return List.of();
+  }
+
+  /** Present if the workload is one operation, repeated. */
+  default Optional<OperationMeans> operationMeans() {
+    return Optional.empty();
+  }
+
+  /** The time of one step or repetition, in a run that took {@code runS}. */
+  default double stepS(double runS) {
+    return runS;
+  }
+
+  default List<JobSummary> jobSummaries() {
+    return List.of();
+  }
+
+  /** This report with the figures that take further runs, such as a job's time alone. */
+  default WorkloadReport withReferenceRuns(
+      Scenario scenario, Function<Scenario, WorkloadBlock> runner) {
+    return this;
+  }
+
+  /** Rounds a figure to six decimals, which for microseconds is the clock's own resolution. */
+  static double rounded(double figure) {
+    return Math.rint(figure * 1e6) / 1e6;
+  }
+}

@@ -1,0 +1,50 @@
+package weft.workload.job;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonRootName;
+import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import weft.scenario.read.ScenarioEdits;
+import weft.scenario.spec.Scenario;
+import weft.workload.core.WorkloadBlock;
+import weft.workload.core.WorkloadReport;
+
+/** The {@code jobs} list of a result. */
+@JsonRootName("jobs")
+public record JobsReport(@JsonValue List<JobReport> jobs) implements WorkloadReport {
+  /** Reads the list from JSON. */
+  @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+  public JobsReport {
+    jobs = List.copyOf(jobs);
+  }
+
+  @Override
+  public List<JobSummary> jobSummaries() {
+    return jobs.stream()
+        .map(job -> new JobSummary(job.name(), job.startUs(), job.timeUs(), job.describe()))
+        .toList();
+  }
+
+  /** Runs each completed job again with the others idle, for its slowdown. */
+  @Override
+  public WorkloadReport withReferenceRuns(
+      Scenario scenario, Function<Scenario, WorkloadBlock> runner) {
+    return jobs.size() == 1
+        ? this
+        : new JobsReport(
+            jobs.stream()
+                .map(
+                    job ->
+                        job.completed()
+                            ? job.against(
+                                runner.apply(alone(scenario, job)).as(JobsReport.class).jobs.get(0))
+                            : job)
+                .toList());
+  }
+
+  private static Scenario alone(Scenario scenario, JobReport job) {
+    return ScenarioEdits.replace(scenario, List.of(), Map.of(JobKeys.ONLY_JOB, job.name()));
+  }
+}

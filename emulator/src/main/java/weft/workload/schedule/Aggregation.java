@@ -1,0 +1,12 @@
+package weft.workload.schedule;
+
+import weft.units.Bytes;
+import weft.units.Time;
+
+/**
+ * What a fabric switch has for summing.
+ *
+ * @param slots how many sums can be under way at once
+ * @param packetBytes the payload of a packet that it can sum
+ */
+public record Aggregation(int slots, Bytes slotSize, int packetBytes, Time latency) {}

@@ -1,0 +1,33 @@
+package weft.workload.trace;
+
+import java.util.Optional;
+import weft.input.Words;
+import weft.trace.Trace;
+import weft.workload.collective.CollectiveSpec;
+import weft.workload.core.PlannableSpec;
+import weft.workload.core.Workload;
+import weft.workload.core.WorkloadRequest;
+
+/**
+ * A trace.
+ *
+ * @param template what its collectives have in common
+ */
+public record TraceSpec(String label, Trace trace, CollectiveSpec template)
+    implements PlannableSpec {
+  @Override
+  public Workload plan(WorkloadRequest request) {
+    return new TraceWorkload(this, request);
+  }
+
+  @Override
+  public Optional<String> describe(int ranks) {
+    return Optional.of(
+        label
+            + ", "
+            + Words.count(trace.tasks())
+            + " tasks on "
+            + Words.count(trace.ranks())
+            + " ranks");
+  }
+}

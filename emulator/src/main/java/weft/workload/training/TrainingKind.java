@@ -1,0 +1,32 @@
+package weft.workload.training;
+
+import java.util.Optional;
+import weft.scenario.read.WorkloadInput;
+import weft.settings.Schema;
+import weft.workload.core.WorkloadKind;
+
+/** {@code workload.type = training}: steps of training a transformer. */
+public final class TrainingKind implements WorkloadKind {
+  private final Schema schema = new Schema();
+  private final TrainingReader reader = new TrainingReader(schema);
+
+  @Override
+  public Optional<String> type() {
+    return Optional.of("training");
+  }
+
+  @Override
+  public Schema keys() {
+    return schema;
+  }
+
+  @Override
+  public TrainingSpec read(WorkloadInput input) {
+    return reader.read(input);
+  }
+
+  @Override
+  public Class<TrainingReport> reportType() {
+    return TrainingReport.class;
+  }
+}
