@@ -25,6 +25,10 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- JaCoCo puts its agent here. -->
+    <argLine/>
+    <!-- Unit tests end before the optimising compiler would pay off. -->
+    <weft.test.jit>-XX:TieredStopAtLevel=1</weft.test.jit>
   </properties>
 
   <dependencyManagement>
@@ -231,7 +235,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>-Xmx3g -XX:+UseParallelGC</argLine>
+            <argLine>@{argLine} -Xmx3g -XX:+UseParallelGC ${weft.test.jit}</argLine>
             <systemPropertyVariables>
               <weft.root>${maven.multiModuleProjectDirectory}</weft.root>
             </systemPropertyVariables>

@@ -91,7 +91,7 @@
   </build>
 
   <profiles>
-    <!-- The launcher asks for the runtime libraries in a folder of its choice. -->
+    <!-- The launcher asks for the jar and its libraries in a folder of its choice. -->
     <profile>
       <id>launcher</id>
       <activation>
@@ -108,9 +108,17 @@
                 <phase>package</phase>
                 <goals>
                   <goal>copy-dependencies</goal>
+                  <goal>copy</goal>
                 </goals>
                 <configuration>
                   <includeScope>runtime</includeScope>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>weft</groupId>
+                      <artifactId>emulator</artifactId>
+                      <version>${project.version}</version>
+                    </artifactItem>
+                  </artifactItems>
                   <outputDirectory>${weft.lib}</outputDirectory>
                 </configuration>
               </execution>

@@ -10,6 +10,10 @@
   <artifactId>tests</artifactId>
   <description>End-to-end, multi-JVM and validation tests, and benchmarks</description>
 
+  <properties>
+    <weft.test.jit>-Xms1g -XX:InlineSmallCode=1000 -XX:FreqInlineSize=120</weft.test.jit>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>weft</groupId>
@@ -43,4 +47,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- For a quick run: of this module's tests, only those tagged so. -->
+    <profile>
+      <id>quick</id>
+      <properties>
+        <groups>quick</groups>
+      </properties>
+    </profile>
+  </profiles>
 </project>

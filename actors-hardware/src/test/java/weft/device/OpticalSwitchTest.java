@@ -13,9 +13,7 @@ import weft.event.FaultImpacts;
 import weft.event.ShardContext;
 import weft.event.TrafficCounters;
 import weft.fault.HealthTimeline;
-import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.ScenarioSource;
 import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.transport.ChunkSizes;
@@ -44,13 +42,7 @@ class OpticalSwitchTest implements EventScheduler {
   @Test
   void lightFollowsItsCircuitAndIsLostWhileTheMirrorsMove() {
     Scenario scenario =
-        ScenarioReader.read(
-            new ScenarioSource(
-                "test",
-                "cluster { preset = tpu-v4, gpus = 128, shape = [4, 4, 4] }, workload { type ="
-                    + " collective, op = reduce, size = 8 }",
-                List.of()),
-            List.of());
+        TestCluster.scenario("cluster { preset = tpu-v4, gpus = 128, shape = [4, 4, 4] }");
     Topology pod = scenario.cluster().topology();
     ShardContext context =
         new ShardContext(this, chunks, new TrafficCounters(), new FaultImpacts(), OCS, 1000);

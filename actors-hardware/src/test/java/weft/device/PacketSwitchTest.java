@@ -17,9 +17,7 @@ import weft.event.FaultImpacts;
 import weft.event.ShardContext;
 import weft.event.TrafficCounters;
 import weft.fault.HealthTimeline;
-import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.ScenarioSource;
 import weft.transport.ChunkSizes;
 
 /**
@@ -103,15 +101,8 @@ class PacketSwitchTest {
 
   private void build(String flowControl) {
     Scenario scenario =
-        ScenarioReader.read(
-            new ScenarioSource(
-                "test",
-                "cluster { preset = fat-tree, gpus = 4, tiers = 1 }\n"
-                    + "workload { type = flows, pattern = incast, size = 1 }\n"
-                    + "network.flow-control = "
-                    + flowControl,
-                List.of()),
-            List.of());
+        TestCluster.scenario(
+            "cluster { gpus = 4, tiers = 1 }", "network.flow-control = " + flowControl);
     EventScheduler scheduler =
         new EventScheduler() {
           @Override

@@ -52,7 +52,7 @@ final class CalibrateCommand implements Runnable {
 
   @Override
   public void run() {
-    LocalCluster cluster = new LocalCluster();
+    LocalCluster cluster = LocalCluster.get();
     Optional<NewFile> file = Optional.ofNullable(out).map(path -> new NewFile("--out", path));
     Optional<Operation> op =
         Optional.ofNullable(opName)

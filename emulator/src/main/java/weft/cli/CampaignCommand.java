@@ -30,7 +30,7 @@ final class CampaignCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     long startedNanos = System.nanoTime();
-    try (LocalCluster cluster = new LocalCluster()) {
+    try (LocalCluster cluster = LocalCluster.get()) {
       Scenario scenario = scenarioOptions.read();
       Campaign.specOf(scenario);
       scenario.warnings().forEach(Terminal::warn);

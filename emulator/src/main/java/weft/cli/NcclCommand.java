@@ -81,7 +81,7 @@ final class NcclCommand implements Runnable {
       throw new BadInputException(
           "--algorithms", "a log is of one algorithm; leave out this or --against");
     }
-    LocalCluster cluster = new LocalCluster();
+    LocalCluster cluster = LocalCluster.get();
     if (against != null) {
       for (List<Measurement> test : machine.read(against, op)) {
         double[] timesUs =

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
 import weft.cli.shared.ListenOptions;
@@ -46,6 +47,8 @@ final class RunCommand implements Callable<Integer> {
 
   /** Where nobody can press Ctrl-C, the page gets this long to fetch the end of the run. */
   private static final int SECONDS_TO_LINGER = 3;
+
+  @ParentCommand private Weft parent = new Weft(hook -> {});
 
   @Mixin private ScenarioOptions scenarioOptions = new ScenarioOptions();
 
@@ -93,12 +96,12 @@ final class RunCommand implements Callable<Integer> {
       Terminal.requireRange("--threads", threads, 1, ShardPlacement.MOST_SHARDS / workers);
     }
     Result result;
-    try (LocalCluster cluster = LocalCluster.take()) {
+    try (LocalCluster cluster = LocalCluster.get()) {
       Scenario scenario = scenarioOptions.read();
       Optional<RunFolder> folder = Optional.ofNullable(out).map(RunFolder::new);
       RunPlan plan = RunPlan.of(scenario);
       Forecast forecast = check(plan);
-      Runtime.getRuntime().addShutdownHook(new Thread(this::cancelAndWait));
+      parent.onCtrlC(this::cancelAndWait);
       cluster.grow(workers);
       FinishedRun run = serve ? runLive(cluster, plan, forecast) : run(cluster, plan, forecast);
       result = run.result();

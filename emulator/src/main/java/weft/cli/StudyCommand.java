@@ -54,7 +54,7 @@ final class StudyCommand implements Runnable {
       }
     }
     Terminal.log("this takes some minutes at the default sizes");
-    try (LocalCluster cluster = new LocalCluster()) {
+    try (LocalCluster cluster = LocalCluster.get()) {
       CollectiveTimer timer = new CollectiveTimer(cluster.member());
       if (scaleUp) {
         ScaleUpStudy.run(timer, gpus, overrides, System.out::print);

@@ -169,7 +169,7 @@ final class SweepCommand implements Callable<Integer> {
                     HEAP_SHARE * Runtime.getRuntime().maxMemory() / largestHeapBytes));
     int threads = Runtime.getRuntime().availableProcessors() / atOnce;
     ExecutorService pool = Executors.newFixedThreadPool(atOnce);
-    try (LocalCluster cluster = new LocalCluster()) {
+    try (LocalCluster cluster = LocalCluster.get()) {
       missing.entrySet().stream()
           .map(
               run ->

@@ -2,6 +2,7 @@ package weft.cli;
 
 import java.util.List;
 import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -49,30 +50,46 @@ public final class Weft {
   static final int BAD_INPUT = 2;
   static final int JOB_FAILED = 3;
 
-  private Weft() {}
+  private final Consumer<Thread> shutdownHooks;
+
+  Weft(Consumer<Thread> shutdownHooks) {
+    this.shutdownHooks = shutdownHooks;
+  }
 
   /** Runs a command, and ends the JVM with its exit status. */
   public static void main(String[] args) {
     if (args.length > 0 && args[0].equals("run")) {
-      LocalCluster.prepare();
+      // The cluster forms while the command line is still being read.
+      LocalCluster.get();
     }
-    CommandLine commandLine =
-        new CommandLine(new Weft())
-            .setExpandAtFiles(false)
-            .setParameterExceptionHandler((e, given) -> explain(e))
-            .setExecutionExceptionHandler((e, command, parsed) -> explain(e));
     int status = OWN_FAULT;
     try {
-      status = commandLine.execute(args);
+      status = commandLine(Runtime.getRuntime()::addShutdownHook).execute(args);
     } catch (OutOfMemoryError e) {
       status = outOfMemory();
     } catch (Error e) {
       status = explain(e);
     } finally {
       System.out.flush();
+      LocalCluster.prepareToHalt();
       // Stopping 150,000 actors one by one would only delay the prompt.
       Runtime.getRuntime().halt(status);
     }
+  }
+
+  /**
+   * The commands, for a caller whose JVM lives on. {@code shutdownHooks} takes what Ctrl-C should
+   * run.
+   */
+  public static CommandLine commandLine(Consumer<Thread> shutdownHooks) {
+    return new CommandLine(new Weft(shutdownHooks))
+        .setExpandAtFiles(false)
+        .setParameterExceptionHandler((e, given) -> explain(e))
+        .setExecutionExceptionHandler((e, command, parsed) -> explain(e));
+  }
+
+  void onCtrlC(Runnable action) {
+    shutdownHooks.accept(new Thread(action));
   }
 
   /** The exit status for a run that ended with this status of its own. */

@@ -14,7 +14,7 @@ import weft.topology.Topology;
 /**
  * What a {@link WorkloadReader} reads from.
  *
- * @param settings the scenario, or one entry of its {@code jobs}
+ * @param settings the scenario, or one entry of its list of jobs
  * @param gpus how many the workload may use
  * @param job the position of that entry; empty if the workload has the cluster to itself
  * @param failedLinks takes the links that a file of flows declares dead

@@ -14,7 +14,7 @@ import weft.runtime.shard.WorkCounters;
 
 /** The JVMs of one command: its own, and workers on this host that end with it. */
 public final class LocalCluster implements AutoCloseable {
-  private static @Nullable LocalCluster prepared;
+  private static @Nullable LocalCluster instance;
 
   private final WorkCounters work = new WorkCounters();
 
@@ -24,13 +24,19 @@ public final class LocalCluster implements AutoCloseable {
 
   private @Nullable LocalWorkers others;
 
-  /** Begins to form the cluster of {@link #take} while the command line is still being read. */
-  public static void prepare() {
-    prepared = new LocalCluster();
+  private LocalCluster() {}
+
+  /** This JVM's cluster. The first call begins to form it, in the background. */
+  public static synchronized LocalCluster get() {
+    instance = instance == null ? new LocalCluster() : instance;
+    return instance;
   }
 
-  public static LocalCluster take() {
-    return prepared == null ? new LocalCluster() : prepared;
+  /** Closes the cluster's sockets, if it has formed, so that the JVM halts at once. */
+  public static synchronized void prepareToHalt() {
+    if (instance != null) {
+      var unused = instance.founding.thenAccept(Member::abandon);
+    }
   }
 
   public WorkCounters work() {
@@ -43,8 +49,10 @@ public final class LocalCluster implements AutoCloseable {
 
   /** Grows to this many JVMs. */
   public void grow(int jvms) throws IOException {
-    others = new LocalWorkers(jvms - 1);
-    others.join(member());
+    if (jvms > 1) {
+      others = new LocalWorkers(jvms - 1);
+      others.join(member());
+    }
   }
 
   /**
@@ -63,7 +71,7 @@ public final class LocalCluster implements AutoCloseable {
     };
   }
 
-  /** The JVM must halt after this. */
+  /** Ends the workers. If there were any, the JVM must halt after this. */
   @Override
   public void close() {
     if (others != null) {

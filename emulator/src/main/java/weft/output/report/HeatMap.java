@@ -86,7 +86,8 @@ final class HeatMap {
 
   private void add(CSVRecord row, double runUs) {
     String name = row.get("device");
-    int slash = Math.max(0, name.indexOf('/'));
+    int slash = name.indexOf('/');
+    Preconditions.checkArgument(slash > 0);
     timed = row.isMapped("busy_us");
     int device = Integer.parseUnsignedInt(name.substring(slash + 1));
     int port = Integer.parseUnsignedInt(row.get("port"));

@@ -9,9 +9,7 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
@@ -45,16 +43,15 @@ public record StoredRun(Path folder, Result result) {
     }
     Result result;
     try {
-      result = Json.read(TextFile.read(file, RESULT_MEBIBYTES).text(), Result.class);
+      result = Json.readWhole(TextFile.read(file, RESULT_MEBIBYTES).text(), Result.class);
     } catch (JsonProcessingException e) {
       throw new BadInputException(
           file + (e.getLocation() == null ? "" : ":" + e.getLocation().getLineNr()),
-          "this is not a whole result; run the folder's scenario again");
+          "this is not a whole result of format "
+              + Result.FORMAT
+              + "; run the folder's scenario again, or open it with the Weft that wrote it");
     }
-    if (result == null
-        || result.format() != Result.FORMAT
-        || Stream.of(result.status(), result.bytes(), result.network(), result.engine())
-            .anyMatch(Objects::isNull)) {
+    if (result == null || result.format() != Result.FORMAT) {
       throw new BadInputException(
           file.toString(),
           "this is not a result of format " + Result.FORMAT + "; is it from a later Weft?");

@@ -23,7 +23,7 @@ class CommandLineTest {
   @Test
   void theReadmesFirstCommandPrintsAnAllReduce() throws Exception {
     String command = Manual.commands("README.md").get(0);
-    Cli cli = Cli.weft(folder, command.substring("./weft ".length()).replaceFirst(" *#.*", ""));
+    Cli cli = Cli.process(folder, command.substring("./weft ".length()).replaceFirst(" *#.*", ""));
     assertThat(cli.status()).isZero();
     assertThat(cli.out()).contains("all-reduce", "completed", "busbw");
   }
@@ -79,7 +79,6 @@ class CommandLineTest {
         "run examples/colossus.conf --set cluster.gpus=1048576 | of memory",
         "report examples/extension | this is no run folder",
         "init --preset h100 | is not one of fat-tree",
-        "init colossus | write --preset colossus",
         "run examples/permutation.conf --set cluster.gpus=100000 --set workload.pattern=all-to-all"
             + " | of memory"
       })
@@ -88,6 +87,15 @@ class CommandLineTest {
     assertThat(cli.status()).isEqualTo(2);
     assertThat(cli.out()).isEmpty();
     assertThat(cli.err()).contains(message).hasLineCount(1);
+  }
+
+  @Test
+  void theProcessEndsWithTheStatusOfABadInput() throws Exception {
+    Cli cli = Cli.process(folder, "init colossus");
+
+    assertThat(cli.status()).isEqualTo(2);
+    assertThat(cli.out()).isEmpty();
+    assertThat(cli.err()).contains("write --preset colossus").hasLineCount(1);
   }
 
   @Test

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -45,6 +46,9 @@ class ManualTest {
   private static final Map<String, String> ENDINGS =
       Map.of("node-failure.conf", Result.FAILED, "pfc-deadlock.conf", Result.DEADLOCK);
 
+  /** A call of Weft that needs no shell. */
+  private static final Pattern PLAIN_COMMAND = Pattern.compile("\\./weft ([\\w ./=,-]+?) *(#.*)?");
+
   @TempDir private Path folder;
 
   @ParameterizedTest
@@ -54,7 +58,11 @@ class ManualTest {
     Files.createSymbolicLink(folder.resolve("examples"), Runs.ROOT.resolve("examples"));
     assertThat(Manual.commands(page)).hasSizeGreaterThan(5);
     for (String command : Manual.commands(page)) {
-      Cli done = Cli.shell(folder, Map.of(), command);
+      Matcher plain = PLAIN_COMMAND.matcher(command);
+      Cli done =
+          plain.matches() && !command.contains("--workers")
+              ? Cli.weft(folder, plain.group(1).replaceAll(" +", " "))
+              : Cli.shell(folder, Map.of(), command);
       assertThat(done.status()).as("%s%n%s", command, done.err()).isZero();
       assertThat(done.out() + done.err()).as(command).isNotBlank();
       // The lab on InfiniBand explains its one warning.

@@ -28,7 +28,7 @@ class ClusterTest {
     assertThat(Cli.weft(folder, CONGESTED + " --threads 2").outsideEngine())
         .isEqualTo(single.outsideEngine());
     for (int jvms : List.of(2, 4)) {
-      Cli spread = Cli.weft(folder, CONGESTED + " --workers " + jvms + " --threads " + 4 / jvms);
+      Cli spread = Cli.process(folder, CONGESTED + " --workers " + jvms + " --threads " + 4 / jvms);
       assertThat(spread.outsideEngine()).isEqualTo(single.outsideEngine());
       assertThat(spread.json().at("/engine/jvms").asInt()).isEqualTo(jvms);
       assertThat(spread.json().at("/engine/actors").asInt()).isEqualTo(1024 + 320);
@@ -51,7 +51,7 @@ class ClusterTest {
     String run =
         "run examples/colossus.conf --json --set cluster.gpus=1204 --set cluster.radix=32 --set"
             + " workload.size=16MiB --set workload.algorithm=hierarchical";
-    assertThat(Cli.weft(folder, run + " --workers 3").outsideEngine())
+    assertThat(Cli.process(folder, run + " --workers 3").outsideEngine())
         .isEqualTo(Cli.weft(folder, run).outsideEngine());
   }
 
@@ -114,7 +114,7 @@ class ClusterTest {
                 + " --set workload.repeat=4")) {
       JsonNode single = Cli.weft(folder, run).outsideEngine();
       assertThat(single.at("/bytes/dropped").asLong()).isPositive();
-      assertThat(Cli.weft(folder, run + " --workers 2").outsideEngine()).isEqualTo(single);
+      assertThat(Cli.process(folder, run + " --workers 2").outsideEngine()).isEqualTo(single);
     }
   }
 }

@@ -7,17 +7,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 import weft.e2e.support.Api;
 import weft.e2e.support.Cli;
@@ -29,7 +25,6 @@ import weft.runtime.membership.Membership;
 import weft.runtime.shard.WorkCounters;
 
 /** Servers and workers that die, join and wait. Each run must end as an undisturbed one does. */
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ResilienceTest {
   /** So slow that it is still under way whenever a test acts, until the test lifts the pace. */
   private static final String JOB =
@@ -39,29 +34,26 @@ class ResilienceTest {
 
   private static final String HEAP = "-Xmx384m";
 
-  @TempDir private static Path folder;
-  private static final List<Cli.Started> STARTED = new ArrayList<>();
-  private static String digest;
-  private static Api pausedOn;
-  private static String pausedRun;
-  private static Instant pausedAt;
+  /** Pekko's timeouts for idle entities and connections, cut from minutes to seconds. */
+  private static final String SHORT_IDLE_TIMEOUTS =
+      " -Dpekko.cluster.sharding.passivation.default-idle-strategy.idle-entity.timeout=2s"
+          + " -Dpekko.remote.artery.advanced.stop-idle-outbound-after=3s"
+          + " -Dpekko.http.server.idle-timeout=3s";
 
-  /** The long pause passes while the other tests run. */
+  @TempDir private static Path folder;
+
+  private static String digest;
+
+  private final List<Cli.Started> started = new ArrayList<>();
+
   @BeforeAll
-  static void pauseARun() throws Exception {
+  static void runUndisturbed() {
     digest = Runs.run(JOB, "engine.pace=0").digest();
-    pausedOn = Api.of(start("serve --port 0 --data paused --min-workers 2"));
-    start("worker --join " + pausedOn.hostPort());
-    start("worker --join " + pausedOn.hostPort());
-    pausedRun = pausedOn.submit(JOB);
-    pausedOn.awaitTime(pausedRun, 15);
-    pausedOn.post(pausedRun + "/pause", "").ok();
-    pausedAt = Instant.now();
   }
 
-  @AfterAll
-  static void stop() {
-    STARTED.forEach(Cli.Started::close);
+  @AfterEach
+  void stop() {
+    started.forEach(Cli.Started::close);
   }
 
   @Test
@@ -163,13 +155,17 @@ class ResilienceTest {
   }
 
   @Test
-  @Order(Integer.MAX_VALUE)
-  void aPauseOfThreeMinutesChangesNothing() throws Exception {
+  void aPauseLongerThanEveryIdleTimeoutChangesNothing() throws Exception {
+    Api pausedOn =
+        Api.of(start("serve --port 0 --data paused --min-workers 2", SHORT_IDLE_TIMEOUTS));
+    start("worker --join " + pausedOn.hostPort(), SHORT_IDLE_TIMEOUTS);
+    start("worker --join " + pausedOn.hostPort(), SHORT_IDLE_TIMEOUTS);
+    String pausedRun = pausedOn.submit(JOB);
+    pausedOn.awaitTime(pausedRun, 15);
+    pausedOn.post(pausedRun + "/pause", "").ok();
     double stoodAtUs = pausedOn.timeUs(pausedRun);
-    Thread.sleep(
-        Math.max(
-            1000,
-            Duration.between(Instant.now(), pausedAt.plus(Duration.ofMinutes(3))).toMillis()));
+
+    Thread.sleep(6000);
     assertThat(pausedOn.status(pausedRun)).isEqualTo("paused");
     assertThat(pausedOn.timeUs(pausedRun)).isEqualTo(stoodAtUs);
     pausedOn.post(pausedRun + "/resume", "").ok();
@@ -184,8 +180,12 @@ class ResilienceTest {
     return List.of(result.get("digest").asText(), result.at("/engine/jvms").asText());
   }
 
-  private static Cli.Started start(String arguments) throws IOException {
-    STARTED.add(Cli.start(folder, HEAP, arguments));
-    return STARTED.get(STARTED.size() - 1);
+  private Cli.Started start(String arguments) throws IOException {
+    return start(arguments, "");
+  }
+
+  private Cli.Started start(String arguments, String javaOptions) throws IOException {
+    started.add(Cli.start(folder, HEAP + javaOptions, arguments));
+    return started.get(started.size() - 1);
   }
 }

@@ -5,7 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -15,8 +18,9 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import weft.cli.Weft;
 
-/** One call of the launcher, as a user would make it. */
+/** One call of a command, as a user would make it. */
 public record Cli(int status, String out, String err) {
   private static final String QUICK_START = " -XX:TieredStopAtLevel=1";
 
@@ -54,17 +58,38 @@ public record Cli(int status, String out, String err) {
     }
   }
 
-  public static Cli weft(Path folder, String arguments) throws IOException, InterruptedException {
+  /** Calls a command in this JVM, with {@code folder} as its working directory. */
+  public static Cli weft(Path folder, String arguments) {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    PrintStream realOut = System.out;
+    PrintStream realErr = System.err;
+    System.setOut(new PrintStream(out, true, StandardCharsets.UTF_8));
+    System.setErr(new PrintStream(err, true, StandardCharsets.UTF_8));
+    try {
+      int status =
+          Weft.commandLine(hook -> {})
+              .registerConverter(Path.class, folder::resolve)
+              .execute(words(arguments).toArray(String[]::new));
+      return new Cli(
+          status, out.toString(StandardCharsets.UTF_8), err.toString(StandardCharsets.UTF_8));
+    } finally {
+      System.setOut(realOut);
+      System.setErr(realErr);
+    }
+  }
+
+  /** Calls the launcher, for a test of what only a process of its own shows. */
+  public static Cli process(Path folder, String arguments)
+      throws IOException, InterruptedException {
     return start(folder, "", arguments).await();
   }
 
-  /** Arguments are separated by spaces; {@code examples/} stands for the project's folder. */
+  /** Starts the launcher. */
   public static Started start(Path folder, String javaOptions, String arguments)
       throws IOException {
     List<String> command = new ArrayList<>(List.of(Runs.ROOT.resolve("weft").toString()));
-    Stream.of(arguments.split(" "))
-        .map(word -> word.startsWith("examples/") ? Runs.ROOT.resolve(word).toString() : word)
-        .forEach(command::add);
+    command.addAll(words(arguments));
     return launch(folder, Map.of("JAVA_OPTS", "-Xmx3g " + javaOptions), command);
   }
 
@@ -106,5 +131,12 @@ public record Cli(int status, String out, String err) {
   public Cli succeeded() {
     assertThat(status).as(err).isZero();
     return this;
+  }
+
+  /** Arguments are separated by spaces; {@code examples/} stands for the project's folder. */
+  private static List<String> words(String arguments) {
+    return Stream.of(arguments.split(" "))
+        .map(word -> word.startsWith("examples/") ? Runs.ROOT.resolve(word).toString() : word)
+        .toList();
   }
 }
