@@ -8,8 +8,8 @@ import weft.scenario.spec.Extensions;
 import weft.scenario.spec.NetworkSpec;
 
 /**
- * Both halves of a scenario's congestion control. A new scheme is one class, and a line in {@link
- * #of}.
+ * The two halves of congestion control: the NIC's and the switch's. A new scheme is one class, and
+ * a line in {@link #of}.
  */
 public interface CongestionScheme {
   RateControl newQueuePair();
@@ -42,9 +42,9 @@ public interface CongestionScheme {
         : Optional.empty();
   }
 
-  /** The fabric, as a scheme is tuned to it. */
+  /** The speed and round trip of the fabric, from which a scheme derives its parameters. */
   record Fabric(double bytesPerPs, long baseRttPs, long nicLatencyPs, int mtuBytes) {
-    /** The bytes in flight at line rate. */
+    /** The bandwidth-delay product. */
     double pipeBytes() {
       return bytesPerPs * baseRttPs;
     }

@@ -9,7 +9,7 @@ import weft.scenario.spec.CongestionSpec;
 /** DCQCN (Zhu et al., 2015): ECN marks cut a flow's rate, and a timer raises it again. */
 record Dcqcn(CongestionSpec.Dcqcn spec, CongestionScheme.Fabric fabric)
     implements CongestionScheme {
-  /** Timer periods in which the rate only climbs back towards where it was. */
+  /** Timer periods of fast recovery, in which the rate only climbs back towards its target. */
   private static final int FAST_RECOVERY_STEPS = 1;
 
   private static final double LEAST_RATE_SHARE = 1 / 4000.0;
@@ -44,7 +44,7 @@ record Dcqcn(CongestionSpec.Dcqcn spec, CongestionScheme.Fabric fabric)
     };
   }
 
-  /** Its timers are caught up with when it is next asked, so an idle one costs nothing. */
+  /** Timers are evaluated when the rate is next needed, so an idle queue pair costs no events. */
   private final class QueuePair implements RateControl {
     private double bytesPerPs = fabric.bytesPerPs();
     private double targetBytesPerPs = bytesPerPs;
@@ -79,14 +79,15 @@ record Dcqcn(CongestionSpec.Dcqcn spec, CongestionScheme.Fabric fabric)
       }
       increase(nowPs);
       if (decreasedAtPs >= 0) {
-        // One sample for each interval since the last cut, of which only this one saw a mark.
+        // Alpha decays once for each interval since the last cut. Only this interval saw a mark.
         alpha =
             alpha
                     * StrictMath.pow(
                         1 - spec.gain(), (double) Math.floorDiv(nowPs - decreasedAtPs, intervalPs))
                 + spec.gain();
       }
-      // Cuts in a row answer one queue, so the rate to return to is that before the first.
+      // Consecutive cuts react to the same queue, so the target stays the rate before the first
+      // cut.
       targetBytesPerPs = steps > 0 ? bytesPerPs : targetBytesPerPs;
       // A chunk stands for packets spread over time, which may span several intervals.
       for (int cut = 0; cut < marks && cut * (double) intervalPs * bytesPerPs < wireBytes; cut++) {

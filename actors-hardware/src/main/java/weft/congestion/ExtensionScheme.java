@@ -6,7 +6,7 @@ import weft.event.ShardContext;
 
 /** The scheme that a {@link WindowLaw} makes. */
 record ExtensionScheme(WindowLaw law, CongestionScheme.Fabric fabric) implements CongestionScheme {
-  /** Far more than any path holds. */
+  /** The largest window, in bandwidth-delay products. No path holds nearly as much. */
   private static final int MOST_PIPES = 1024;
 
   @Override

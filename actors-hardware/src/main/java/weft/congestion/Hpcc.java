@@ -6,17 +6,17 @@ import weft.event.ShardContext;
 import weft.scenario.spec.CongestionSpec;
 
 /**
- * HPCC (Li et al., 2019): switches report their load, and a flow scales its window by that of its
- * busiest link.
+ * HPCC (Li et al., 2019): switches report their load, and a flow scales its window by the load of
+ * its busiest link.
  */
 record Hpcc(CongestionSpec.Hpcc spec, CongestionScheme.Fabric fabric) implements CongestionScheme {
-  /** A load of 1 in a chunk's signal. */
+  /** The value of a chunk's signal that means a fully loaded link. */
   private static final double FULL = 1 << 16;
 
   /** Round trips of additive increase before the window is scaled up at once. */
   private static final int ADDITIVE_STEPS = 5;
 
-  /** The flows on one link for whose increases the unused share of it is kept. */
+  /** The additive step is sized so that this many flows fill the capacity above the target. */
   private static final int EXPECTED_FLOWS = 16;
 
   @Override
@@ -33,7 +33,8 @@ record Hpcc(CongestionSpec.Hpcc spec, CongestionScheme.Fabric fabric) implements
 
       @Override
       public void mark(int chunk, long queuedBytes) {
-        // The link's busy share, averaged over a round trip, plus its queue in units of the pipe.
+        // The link's busy share, averaged over a round trip, plus its queue in bandwidth-delay
+        // products.
         ChunkPool chunks = context.chunks();
         double sincePs = Math.max(1, context.nowPs() - lastPs);
         double sample =
@@ -52,8 +53,8 @@ record Hpcc(CongestionSpec.Hpcc spec, CongestionScheme.Fabric fabric) implements
 
   private final class QueuePair extends WindowControl {
     /**
-     * Every echo scales the window of the last round trip, so that one queue is not answered many
-     * times over.
+     * Each ACK scales the window of the previous round trip, so that the ACKs of one queue do not
+     * compound.
      */
     private double referenceBytes = windowBytes();
 

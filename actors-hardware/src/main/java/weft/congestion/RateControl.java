@@ -2,18 +2,21 @@ package weft.congestion;
 
 /** The congestion control of one queue pair. */
 public interface RateControl {
-  /** When to ask again whether a chunk may go: now if it may, never if it must wait for an echo. */
+  /**
+   * The earliest time to send: now, a later time if paced, or never if the window is full until an
+   * ACK.
+   */
   long nextSendPs(long nowPs);
 
-  /** Returns the signal that the chunk sets out with. */
+  /** Counts a chunk as sent. Returns the first value of its signal field. */
   int onSend(long nowPs, int wireBytes);
 
-  /** The receiver has reported on a chunk, with its signal and the idle latency of its path. */
+  /** Handles an ACK, which has the chunk's signal and the idle latency of its path. */
   void onFeedback(long nowPs, int wireBytes, int signal, long pathPs);
 
-  /** A chunk whose echo was awaited will have none. */
+  /** A chunk was lost, so its ACK will not come. */
   default void onLoss(long nowPs, int wireBytes) {}
 
-  /** Whether every chunk is to be echoed, or only those that a switch has marked. */
+  /** True if every chunk needs an ACK; false if only chunks with an ECN mark do. */
   boolean wantsFeedbackOnEveryChunk();
 }

@@ -41,7 +41,8 @@ record Swift(CongestionSpec.Swift spec, CongestionScheme.Fabric fabric)
     @Override
     void adjust(long nowPs, int wireBytes, int sentNs, long pathPs) {
       double rttPs = roundTripPs(nowPs, sentNs, wireBytes);
-      // A small window suggests many flows, whose queue is longer by chance; it is allowed more.
+      // Flow scaling: a small window suggests many flows and so a longer queue, which raises the
+      // target.
       double packets = Math.max(1, windowBytes() / fabric.mtuBytes());
       double targetPs =
           idleRoundTripPs(pathPs) + spec.targetDelay().ps() * (1 + 1 / Math.sqrt(packets));

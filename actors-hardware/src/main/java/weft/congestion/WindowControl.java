@@ -20,12 +20,12 @@ abstract class WindowControl implements RateControl {
     this.windowBytes = fabric.pipeBytes();
   }
 
-  /** Sets the window from an echo. */
+  /** Updates the window from an ACK. */
   abstract void adjust(long nowPs, int wireBytes, int signal, long pathPs);
 
   @Override
   public final long nextSendPs(long nowPs) {
-    // An echo comes only after a chunk's last packet, so the latest chunk does not count yet.
+    // An ACK comes only after a chunk's last packet, so the latest chunk does not count yet.
     if (inFlightBytes - sentBytes >= windowBytes) {
       return Time.NEVER_PS;
     }
@@ -71,7 +71,9 @@ abstract class WindowControl implements RateControl {
     return (int) (nowPs / 1000) & Integer.MAX_VALUE;
   }
 
-  /** That of a chunk which set out with {@link #clockNs}, less its own time on the wire. */
+  /**
+   * The round trip of a chunk that was stamped by {@link #clockNs}, without its serialisation time.
+   */
   final double roundTripPs(long nowPs, int sentNs, int wireBytes) {
     return ((clockNs(nowPs) - sentNs) & Integer.MAX_VALUE) * 1e3 - wireBytes / fabric.bytesPerPs();
   }

@@ -1,16 +1,16 @@
 package weft.congestion;
 
 /**
- * A congestion control from outside Weft: it sets a window from each echo, and Weft does the rest.
+ * A congestion control from an extension. It computes a window from each ACK; Weft does the pacing.
  */
 public interface WindowLaw {
   /**
-   * Whether an echo tells of the longest queue on the way, in bytes, or else of the picoseconds
-   * spent in queues.
+   * True if the signal is the longest queue on the path, in bytes; false if it is the queueing
+   * delay, in picoseconds.
    */
   boolean readsQueues();
 
-  /** The law of one new queue pair, given the bytes in flight at line rate. */
+  /** The rule of one new queue pair. {@code pipeBytes} is the bandwidth-delay product. */
   Rule newRule(double pipeBytes, long baseRttPs, int mtuBytes);
 
   /** Gives the next window. */

@@ -5,7 +5,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import weft.port.Port;
 
-/** A piece of hardware. It owns its state, and hears of the world only through events. */
+/** A piece of hardware. It owns its state, and other devices reach it only through events. */
 public interface Device {
   void onEvent(long event);
 

@@ -7,7 +7,7 @@ import org.apache.pekko.actor.typed.TypedActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import weft.event.EventBatch;
 
-/** The actor that is a device: it plays each window's batch of events on the plain class. */
+/** The actor of a device. It passes each window's batch of events to the {@link Device}. */
 public final class DeviceActor extends ExtensibleBehavior<EventBatch> {
   private final Device device;
 

@@ -92,7 +92,7 @@ public final class DeviceFactory {
             new Failover(scenario.cluster(), health, controlPlane, recovery));
   }
 
-  /** Takes a list of faults that differs from the last in the future alone. */
+  /** Replaces the list of faults. The new list may differ only in faults that have not begun. */
   public void setFaults(List<Fault> faults) {
     monitor.health().setFaults(faults);
     controlPlane.reread();

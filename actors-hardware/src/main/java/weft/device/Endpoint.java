@@ -15,7 +15,10 @@ import weft.transport.ChunkSizes;
 import weft.transport.Transport;
 import weft.transport.TransportModel;
 
-/** A program with its transport: the heart of a GPU, and of a switch that sums what it is sent. */
+/**
+ * A program and its transport. Every GPU has one, and so does a switch that does in-network
+ * reduction.
+ */
 class Endpoint implements Rank, Transport.Listener {
   final ShardContext context;
   private final int id;
@@ -125,7 +128,7 @@ class Endpoint implements Rank, Transport.Listener {
     return true;
   }
 
-  /** Hears that a port may have become free. */
+  /** A port may have become free. */
   final void wake(int port) {
     transport.wake(port);
   }
@@ -141,10 +144,12 @@ class Endpoint implements Rank, Transport.Listener {
 
   /** Called wherever the program may have come to its end. */
   void onProgress(RankProgram moved) {
-    // Nobody waits for a switch.
+    // The job does not wait for a switch's program to end.
   }
 
-  /** A program that waits for its own timer is not stuck. */
+  /**
+   * A timer counts as progress, so that the watchdog does not fire while a program waits for it.
+   */
   private void schedule(long atPs, int device, long token) {
     context.counters().progressPs = Math.max(context.counters().progressPs, atPs);
     context.schedule(atPs, device, Event.of(Event.WAKE, 0, token));

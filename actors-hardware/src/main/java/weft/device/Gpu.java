@@ -68,7 +68,7 @@ sealed class Gpu extends Endpoint implements Device permits MeshGpu {
     return Device.plugged(ports);
   }
 
-  /** It keeps the speed that it begins with. */
+  /** The GPU's speed at the start applies to the whole computation. */
   @Override
   public long compute(long workPs) {
     double speed = monitor.health().gpuSpeed(id(), nowPs());

@@ -65,7 +65,7 @@ public final class LinkModels {
         cluster.nvlink().map(nvlink -> nvlink.latency().ps()).orElse(Time.NEVER_PS));
   }
 
-  /** What the ports of these models, and the GPUs beside them, have been busy with. */
+  /** How busy the ports, their queues and the GPUs have been. */
   public BusyMeters meters() {
     return meters;
   }
@@ -114,15 +114,15 @@ public final class LinkModels {
       return new CreditFlowControl(deepCreditBytes(medium), chunkWireBytes);
     }
     if (medium == Medium.NVLINK) {
-      // Rounding can add to the last stripe of a turn, and chunks of the fabric pass on their way
-      // round a dead NIC.
+      // Rounding can enlarge the last NVLink stripe, and fabric chunks cross NVLink to bypass a
+      // dead NIC.
       return new CreditFlowControl(
           cluster.nvlink().orElseThrow().buffer().count(),
           Math.max(2L * chunks.nvlinkBytes(), chunkWireBytes));
     }
     return switch (network.flowControl()) {
       case CREDITS -> new CreditFlowControl(network.buffers().limit().count(), chunkWireBytes);
-      // A round trip of the link, and the chunks at either end of it.
+      // The headroom is the link's round trip, and one chunk at each end.
       case PFC ->
           new PriorityFlowControl(
               buffer, network.buffers().xonShare(), roundTripBytes(device) + 2 * chunkWireBytes);
@@ -130,7 +130,7 @@ public final class LinkModels {
     };
   }
 
-  /** Of the switch's link that holds the most. */
+  /** The largest bandwidth-delay product among the switch's links. */
   private long roundTripBytes(int device) {
     Topology topology = cluster.topology();
     return IntStream.range(0, topology.specOf(device, 0).isPresent() ? topology.ports(device) : 0)
@@ -177,7 +177,10 @@ public final class LinkModels {
         false);
   }
 
-  /** Each fibre of a circuit takes half of its time. Credits cross it whole, and count once. */
+  /**
+   * An optical circuit is two fibres, each with half of the delay. Credits go from chip to chip, so
+   * their delay counts once.
+   */
   private PortModel scaleUp(Link link, Optional<LinkSpec> listed, boolean toGpu) {
     ClusterSpec.NvLink nvlink = cluster.nvlink().orElseThrow();
     boolean routed = cluster.topology().isRouted();

@@ -7,8 +7,8 @@ import weft.fault.LinkState;
 import weft.port.Port;
 
 /**
- * Brings the faults of a device's links to its ports: at once physically, and later as something
- * known. A circuit has the faults of both its fibres.
+ * Applies faults to a device's ports. A link changes at once, and routing notices after a delay. An
+ * optical circuit has the faults of both its fibres.
  *
  * @param repairPs until a switch takes a dead link out of its routes
  */

@@ -10,12 +10,12 @@ import weft.program.ProgramSource;
 import weft.topology.Slice;
 import weft.transport.TransportModel;
 
-/** A GPU in a routed domain. What only passes through goes before what it sends itself. */
+/** A GPU that also routes, as in a torus. Transit traffic has priority over its own. */
 final class MeshGpu extends Gpu {
   private final MeshSwitch crossbar;
   private final Supplier<Slice> nextSlice;
 
-  /** From when its circuits are torn down until the job starts again. */
+  /** True from the teardown of its optical circuits until the job starts again. */
   private boolean dark;
 
   MeshGpu(

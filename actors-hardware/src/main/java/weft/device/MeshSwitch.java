@@ -54,7 +54,8 @@ final class MeshSwitch extends QueueingSwitch {
     }
     int lane = datelines ? router.laneAfter(ingress.index(), in, out) : ingress.index();
     if (lane < 0 && id < context.gpus() && !in.down()) {
-      // Only a detour comes to this. In the GPU's memory the chunk holds up nobody.
+      // A detour has no deadlock-free lane left. The chunk waits in the GPU's memory, where it
+      // blocks no input.
       flowControl.onDeparture(ingress, chunks.getInt(chunk, ChunkField.WIRE_BYTES));
       out.sendFromMemory(chunk);
       return;

@@ -55,7 +55,7 @@ final class OpticalSwitch implements Device {
             port -> circuits[port] == before[port] ? litAtPs[port] : context.nowPs() + mirrorPs);
       }
       default -> {
-        // Pauses from a chip that is in no circuit lead nowhere.
+        // A chip that is in no circuit sends its pauses here, and they are ignored.
       }
     }
   }

@@ -18,14 +18,17 @@ final class PacketSwitch extends QueueingSwitch {
   private final CongestionMarker[] markers;
   private final IntFunction<Endpoint> aggregators;
 
-  /** Made when the first chunk comes that is addressed to the switch itself. */
+  /**
+   * The switch's own endpoint, for in-network reduction. It is made when the first chunk is
+   * addressed to the switch.
+   */
   private @Nullable Endpoint aggregator;
 
   private int attempt = -1;
 
   /**
-   * {@code markers} is empty, or as long as {@code ports}. {@code aggregators} starts one for an
-   * attempt at the job.
+   * {@code markers} is empty, or as long as {@code ports}. {@code aggregators} makes the switch's
+   * endpoint for an attempt at the job.
    */
   PacketSwitch(
       LinkMonitor monitor,

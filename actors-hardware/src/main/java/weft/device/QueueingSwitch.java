@@ -42,9 +42,9 @@ abstract class QueueingSwitch implements Device {
     port.transmit(lane, chunk);
   }
 
-  /** Hears that a port's backlog has changed. */
+  /** Called when a port's backlog has changed. */
   void onChange(Port port) {
-    // Most routes do not depend on it.
+    // Only adaptive routing depends on the backlog.
   }
 
   abstract void setKnownDown(Port port, boolean down);

@@ -28,7 +28,7 @@ public final class BusyMeter {
     }
   }
 
-  /** Counts so much busy time, evenly from one time to nearly another. */
+  /** Adds {@code busyPs} of busy time, spread evenly over about the given interval. */
   public void spread(long fromPs, long toPs, double busyPs) {
     int weight = (int) Math.ceil(busyPs / Math.max(1, toPs - fromPs));
     if (weight > 0) {
@@ -36,12 +36,12 @@ public final class BusyMeter {
     }
   }
 
-  /** Over all bins. */
+  /** The busy time of all bins. */
   public double totalPs() {
     return IntStream.range(0, BINS).mapToDouble(this::busyPs).sum();
   }
 
-  /** Adds another shard's. */
+  /** Adds another shard's meter. */
   public void add(BusyMeter other) {
     widenLike(other);
     for (int bin = 0; bin < BINS; bin++) {

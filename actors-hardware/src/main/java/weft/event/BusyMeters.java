@@ -15,7 +15,7 @@ public final class BusyMeters {
   /** The weight of a GPU at its full speed. */
   public static final int FULL_SPEED = 100;
 
-  /** What a weight of one stands for in a queue. */
+  /** A queue is metered in units of this size. */
   public static final int QUEUE_UNIT_BYTES = 1024;
 
   private static final List<Medium> MEDIA = List.of(Medium.values());

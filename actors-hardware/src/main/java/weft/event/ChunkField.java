@@ -22,10 +22,10 @@ public record ChunkField(int word, int shift, long mask) {
   /** What switches hash. It stands for the addresses and ports of the queue pair. */
   public static final ChunkField FLOW_LABEL = of(1, 32, 32);
 
-  /** How often switches have sent it the wrong way, round a dead link. */
+  /** How often the chunk has left its normal route to get round a dead link. */
   public static final ChunkField BOUNCES = of(1, 24, 4);
 
-  /** Whether the sender's congestion control wants to hear of this chunk. */
+  /** Whether the sender's congestion control needs an ACK for this chunk. */
   public static final ChunkField WANTS_FEEDBACK = of(1, 28, 1);
 
   public static final ChunkField RETRANSMITTED = of(1, 29, 1);
@@ -44,7 +44,7 @@ public record ChunkField(int word, int shift, long mask) {
   /** The latency of the links so far, without any queueing. */
   public static final ChunkField PATH_PS = of(3, 0, 48);
 
-  /** How often its sender had gone back in the message. It wraps. */
+  /** For go-back-N: how often the sender had rewound this message. The count wraps. */
   public static final ChunkField REWINDS = of(4, 48, 16);
 
   public static final ChunkField SRC = of(5, 0, 21);
@@ -62,8 +62,8 @@ public record ChunkField(int word, int shift, long mask) {
   public static final ChunkField FAULT = of(7, 42, 22);
 
   /**
-   * The size of its message. In an acknowledgement, the bytes confirmed; in a request, where to
-   * stop.
+   * The size of the message. In an ACK, the bytes confirmed; in a request to resend, the end
+   * offset.
    */
   public static final ChunkField MESSAGE_BYTES = of(8, 0, 42);
 

@@ -7,8 +7,8 @@ import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.Arrays;
 
 /**
- * The chunks on the move in one shard, as rows of two arrays. A chunk is its row's position, so
- * forwarding one allocates and copies nothing.
+ * The chunks in flight in one shard, as rows of two arrays. A chunk is the index of its row, so
+ * forwarding allocates and copies nothing.
  */
 public final class ChunkPool {
   public static final int NONE = -1;
@@ -82,7 +82,7 @@ public final class ChunkPool {
     prefetched ^= headers[chunk * HEADER_WORDS] ^ headers[(chunk + 1) * HEADER_WORDS - 1];
   }
 
-  /** The same for the rest of the chunk. */
+  /** As {@link #prefetch}, for the fields that only endpoints read. */
   public void prefetchBody(int chunk) {
     prefetched ^= bodies[chunk * BODY_WORDS] ^ bodies[(chunk + 1) * BODY_WORDS - 1];
   }

@@ -7,6 +7,6 @@ public interface EventBatch {
 
   long event();
 
-  /** Hands the shard what went wrong, so that the run ends with it. */
+  /** Reports a failure of the device to the shard, which ends the run. */
   void fail(Throwable cause);
 }

@@ -23,14 +23,15 @@ public final class FaultImpacts {
   private final TreeSet<BrokenConnection> brokenConnections = new TreeSet<>(EARLIEST);
 
   /**
-   * One fault's toll.
+   * What one fault has cost.
    *
-   * @param gpus the ends of the traffic that it lost or slowed, as the words of a bit set
-   * @param openGaps messages that still miss bytes it lost
-   * @param recoveredPs when the last of the others was made whole
-   * @param computeDelayPs the most that it has added to the work of one GPU
-   * @param fabricDelayPs to that of one port of the fabric
-   * @param scaleUpDelayPs and to that of one in a scale-up domain
+   * @param gpus the senders and receivers of the traffic that it lost or slowed, as the words of a
+   *     bit set
+   * @param openGaps the messages that still miss bytes which it lost
+   * @param recoveredPs when the last message that it damaged was complete again
+   * @param computeDelayPs the most compute time that it added on one GPU
+   * @param fabricDelayPs the most sending time that it added on one fabric port
+   * @param scaleUpDelayPs the most sending time that it added on one scale-up port
    */
   public record Impact(
       int fault,
@@ -63,18 +64,18 @@ public final class FaultImpacts {
     soFar.lostBytes += lostBytes;
   }
 
-  /** A fault has made a GPU compute for so much longer. */
+  /** A fault has added {@code ps} to a GPU's compute time. */
   public void delayCompute(int fault, int gpu, long ps) {
     impactOf(fault).computeDelaysPs.addTo(gpu, ps);
   }
 
-  /** A fault has made a port send for so much longer. */
+  /** A fault has added {@code ps} to a port's sending time. */
   public void delayLink(int fault, int device, int port, boolean scaleUp, long ps) {
     (scaleUp ? impactOf(fault).scaleUpDelaysPs : impactOf(fault).fabricDelaysPs)
         .addTo((long) device << 32 | port, ps);
   }
 
-  /** Adds what a fault did elsewhere. */
+  /** Adds an impact from another shard. */
   public void add(Impact impact) {
     ImpactSoFar soFar = impactOf(impact.fault());
     soFar.gpus.or(BitSet.valueOf(impact.gpus()));

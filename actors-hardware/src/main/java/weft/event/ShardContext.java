@@ -23,8 +23,9 @@ public record ShardContext(
   }
 
   /**
-   * Drops a chunk. Its receiver gets a note in its place, so that healthy traffic needs no sequence
-   * numbers or timers; the note has no effect until hardware would have noticed the loss.
+   * Drops a chunk, and sends its receiver a LOST event. So healthy traffic needs no sequence
+   * numbers or timers. The receiver does nothing about the loss until real hardware would have
+   * noticed it.
    */
   public void drop(int chunk, int fault) {
     int bytes = chunks.getInt(chunk, ChunkField.BYTES);

@@ -29,7 +29,7 @@ public final class TrafficCounters {
   /** The longest that one link to or from an NVSwitch was busy, at its healthy speed. */
   public long busiestNvLinkPs;
 
-  /** The sum of a hash of every delivery, so that their order does not matter. */
+  /** The sum of a hash of every delivery. A sum does not depend on the order of its terms. */
   public long digest;
 
   /** Adds another shard's totals. */

@@ -7,7 +7,7 @@ package weft.port;
  * @param overdraftBytes the largest chunk on the wire
  */
 public record CreditFlowControl(long bufferBytes, long overdraftBytes) implements FlowControl {
-  /** Credit goes back in lumps of this share of the buffer, as hardware batches its updates too. */
+  /** Credit is returned in lumps of 1/LUMPS of the buffer, as hardware batches its updates too. */
   private static final int LUMPS = 8;
 
   @Override

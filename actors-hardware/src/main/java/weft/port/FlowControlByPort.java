@@ -1,6 +1,9 @@
 package weft.port;
 
-/** A gateway's: one kind for its site's links, and another from the first of its long ones on. */
+/**
+ * The flow control of a gateway: {@code near} on the links within its site, and {@code far} on the
+ * links between sites.
+ */
 public record FlowControlByPort(FlowControl near, int firstFarPort, FlowControl far)
     implements FlowControl {
   @Override

@@ -38,7 +38,8 @@ record LinkImpairment(Port port, LinkState state, RandomStream random) {
       port.deliverToPeer(lane, chunk);
       return;
     }
-    // Errors strike packets, whatever the chunk size: the chunk goes on in pieces, without them.
+    // Errors hit single packets at any chunk size, so the chunk is split around the packets
+    // that are lost.
     int mtu = port.model().mtuBytes();
     long from = chunks.get(chunk, ChunkField.OFFSET);
     long end = from + chunks.get(chunk, ChunkField.BYTES);

@@ -26,7 +26,7 @@ public final class Port {
   private final int peerPort;
   private final PortLane highest;
 
-  /** Who takes in what it sends: its peer, or the chip across an OCS. */
+  /** The partner in flow control: the peer, or the chip at the other end of an optical circuit. */
   private int farDevice;
 
   private int farPort;
@@ -83,7 +83,7 @@ public final class Port {
     return false;
   }
 
-  /** Whether a chunk of this lane could start now, ahead of nobody. */
+  /** True if a chunk of this lane could start now without overtaking a queued chunk. */
   public boolean idleFor(PortLane lane) {
     return context.nowPs() >= busyUntilPs
         && !lane.hasQueue()
@@ -128,7 +128,7 @@ public final class Port {
     return tailLeavesPs;
   }
 
-  /** Sends a chunk in the last lane, or queues it at no input's expense. */
+  /** Sends or queues a chunk in the last lane. It is charged to no input buffer. */
   public void sendFromMemory(int chunk) {
     PortLane last = lane(model.lanes() - 1);
     context.chunks().set(chunk, ChunkField.CLASS, last.index());
@@ -140,13 +140,16 @@ public final class Port {
     }
   }
 
-  /** Makes the far end of a circuit its partner in flow control; with null, its own peer. */
+  /**
+   * Sets the partner in flow control to the far end of an optical circuit, or with null to the
+   * peer.
+   */
   public void setFarEnd(@Nullable Link far) {
     farDevice = far == null ? peer : far.peer();
     farPort = far == null ? peerPort : far.peerPort();
   }
 
-  /** Has the peer look at the state of the link. */
+  /** Makes the peer check the state of the link. */
   public void wakePeer(long atPs) {
     context.schedule(atPs, peer, Event.of(Event.HEALTH, peerPort, 0));
   }
@@ -179,8 +182,8 @@ public final class Port {
   }
 
   /**
-   * When all that waits here will have left, as adaptive routing judges it. A stopped port is never
-   * free.
+   * When the queue will be empty, as adaptive routing estimates it. For a paused port this is in
+   * the far future.
    */
   public long drainedAtPs() {
     long atPs = busyUntilPs + (long) (queuedBytes * psPerByte());
@@ -247,14 +250,14 @@ public final class Port {
     return bytes;
   }
 
-  /** What has left by a time that is not before the last chunk began. */
+  /** The bytes that have left by {@code ps}, which must not be before the last chunk began. */
   public long leftWireBytes(long ps) {
     return ps >= busyUntilPs
         ? sentWireBytes
         : Math.max(0, sentWireBytes - (long) ((busyUntilPs - ps) / psPerByte()));
   }
 
-  /** What the link carries in this long when it is healthy. */
+  /** The bytes that the healthy link can carry in {@code ps}. */
   public double capacityBytes(long ps) {
     return ps / model.psPerByte();
   }
@@ -269,7 +272,10 @@ public final class Port {
     return contendedPs;
   }
 
-  /** How long its peer has held it back, by pauses that have ended or for want of credit. */
+  /**
+   * How long the port has been stopped by a pause or a lack of credit. A stop counts once it has
+   * ended.
+   */
   public long stoppedPs() {
     return stoppedPs;
   }
@@ -279,7 +285,7 @@ public final class Port {
     return busyUntilPs;
   }
 
-  /** Enters its queue in the meter, up to a time. */
+  /** Adds the queue's length to the meter, up to a time. */
   public void meterQueue(long untilPs) {
     if (queuedBytes > 0) {
       model
@@ -323,7 +329,10 @@ public final class Port {
     recentQueueBytes = Math.max(recentQueueBytes, queuedBytes);
   }
 
-  /** Sends on what has survived the link. Only that takes credit, so none leaks. */
+  /**
+   * Delivers a chunk that the link has not lost. Only such a chunk takes credit, so a loss leaks
+   * none.
+   */
   void deliverToPeer(PortLane lane, int chunk) {
     // A device takes in what is meant for itself at line rate, and so needs no buffer for it.
     if (context.chunks().get(chunk, ChunkField.VIA) != farDevice) {
@@ -333,7 +342,10 @@ public final class Port {
         context.nowPs() + model.dataDelayPs(), peer, Event.of(Event.CHUNK, peerPort, chunk));
   }
 
-  /** Flow control crosses even a dead link, which stands for its ends starting afresh on repair. */
+  /**
+   * Pauses and credits cross even a dead link. That stands for both ends resetting their state on
+   * repair.
+   */
   void sendControl(int kind, int lane, long bytes) {
     context.schedule(
         context.nowPs() + model.controlDelayPs(),

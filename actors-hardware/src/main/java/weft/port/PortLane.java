@@ -7,8 +7,8 @@ import weft.event.Event;
 import weft.units.Time;
 
 /**
- * One traffic class of a port: its queue and permission to send, and the account of what waits from
- * its peer.
+ * One virtual lane of a port: its output queue, its permission to send, and the count of buffered
+ * bytes that came in by it.
  */
 public final class PortLane {
   /** The {@link ChunkField#INGRESS} of a chunk that waits in a GPU's memory. */
@@ -53,7 +53,7 @@ public final class PortLane {
     return (!paused && creditBytes > 0) || port.down();
   }
 
-  /** Whether the PFC watchdog has given up on the peer, until it resumes. */
+  /** True from a trip of the PFC watchdog until the peer resumes the lane. */
   public boolean discarding() {
     return discarding;
   }
@@ -71,7 +71,7 @@ public final class PortLane {
     return queuedBytes;
   }
 
-  /** Queues a chunk, at the expense of the lane that it came in by, if any. */
+  /** Queues a chunk, and charges it to the buffer of its ingress lane, if it has one. */
   public void enqueue(ChunkPool chunks, int chunk, @Nullable PortLane ingress) {
     int wireBytes = chunks.getInt(chunk, ChunkField.WIRE_BYTES);
     chunks.setNext(chunk, ChunkPool.NONE);
@@ -104,7 +104,7 @@ public final class PortLane {
     port.countQueued(-wireBytes);
   }
 
-  /** Tells the peer to stop or to go on, unless that is what it was last told. */
+  /** Sends PAUSE or RESUME to the peer, if that changes the peer's state. */
   public void pausePeer(boolean pause) {
     if (pause != pausingPeer) {
       pausingPeer = pause;
@@ -114,7 +114,7 @@ public final class PortLane {
     }
   }
 
-  /** Starts afresh with a new partner. */
+  /** Resets credits and pauses, as link training does. */
   public void retrain() {
     creditBytes = port.model().peerCreditBytes();
     owedCreditBytes = 0;
@@ -167,7 +167,7 @@ public final class PortLane {
     }
   }
 
-  /** Starts to discard if the pause has lasted too long, or else looks again when it would have. */
+  /** Starts to discard if the pause has lasted too long. Otherwise schedules the next check. */
   void onWatchdog() {
     long watchdogPs = port.model().watchdogPs();
     watchdogSet =
@@ -184,7 +184,7 @@ public final class PortLane {
     }
   }
 
-  /** A stop costs nothing while the last chunk is still leaving. */
+  /** Time counts as stopped only after the last chunk has left. */
   private void countStop(boolean begins) {
     if (begins) {
       stoppedAtPs = port.context().nowPs();

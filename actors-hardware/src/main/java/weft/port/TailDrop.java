@@ -1,6 +1,6 @@
 package weft.port;
 
-/** Lossy Ethernet: nobody is held back, and what finds its output's queue full is dropped. */
+/** Lossy Ethernet: no sender is paused, and a chunk that finds its output queue full is dropped. */
 public record TailDrop(SwitchBuffer buffer) implements FlowControl {
   @Override
   public boolean admits(PortLane ingress, PortLane egress, int wireBytes) {

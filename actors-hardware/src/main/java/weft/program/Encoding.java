@@ -3,10 +3,10 @@ package weft.program;
 /**
  * What software adds to a message on its way to the wire.
  *
- * @param payloadShare the share of what is sent that is payload
- * @param nicDuty the share of the time that it keeps a NIC sending
- * @param striped whether each chunk is spread over all NVSwitches, which only large ones need
- * @param mostChunkBytes where its chunks are to be smaller than the run's
+ * @param payloadShare the share of the sent bytes that is payload
+ * @param nicDuty the share of the time that the software keeps the NIC sending
+ * @param striped whether each chunk is spread over all NVSwitches, which only large chunks need
+ * @param mostChunkBytes a limit on the chunk size, below that of the run
  */
 public record Encoding(double payloadShare, double nicDuty, boolean striped, int mostChunkBytes) {
   public static final Encoding PLAIN = new Encoding(1, 1);

@@ -1,13 +1,14 @@
 package weft.program;
 
-/** A message that leaves as its bytes come in. */
+/** A message that can start to leave before all of its bytes are ready. */
 public interface OutgoingMessage {
   /**
-   * Lets the first of so many equal pieces go. Their last byte is on this GPU at {@code tailPs}.
+   * Lets the first {@code pieces} of {@code ofPieces} equal pieces be sent. Their last byte is
+   * ready at {@code tailPs}.
    */
   void release(int pieces, int ofPieces, long tailPs);
 
-  /** Lets all of it go. */
+  /** Lets the whole message be sent. */
   default void release(long tailPs) {
     release(1, 1, tailPs);
   }

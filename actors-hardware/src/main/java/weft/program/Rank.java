@@ -1,8 +1,8 @@
 package weft.program;
 
 /**
- * A GPU, or a switch that sums, as its program sees it. Messages go over NVLink within a node and
- * through the NIC otherwise. Those that are under way together share the link in turns.
+ * A GPU, or a switch that reduces, as its program sees it. Messages use NVLink within a node and
+ * the NIC otherwise. Concurrent messages share a link round-robin.
  */
 public interface Rank {
   /** A day. Slowdowns multiply, and the clock must not overflow. */
@@ -19,7 +19,8 @@ public interface Rank {
   int chunkBytes();
 
   /**
-   * Sends a message in a traffic class, 0 being the highest, and hears when all of it has arrived.
+   * Sends a message in a traffic class, 0 being the highest. {@link RankProgram#onAcknowledged}
+   * follows when all of it has arrived.
    */
   void sendAcknowledged(int peer, int queuePair, int trafficClass, long tag, long bytes);
 
@@ -29,7 +30,7 @@ public interface Rank {
    */
   OutgoingMessage open(int peer, int queuePair, long tag, long bytes, Encoding encoding);
 
-  /** Computes from now on what takes so long at full speed, and returns how long it does take. */
+  /** Starts work that takes {@code workPs} at full speed. Returns how long it takes on this GPU. */
   long compute(long workPs);
 
   /** Wakes this program at a time that is not in the past. A token has at most 42 bits. */

@@ -8,12 +8,12 @@ public interface RankProgram {
   void onStart(Rank rank);
 
   /**
-   * The head of a part of a message has arrived. Acting on it now is cutting through; its last byte
-   * is there at {@code tailPs}.
+   * The first byte of a chunk has arrived, and its last byte will at {@code tailPs}. A program may
+   * pass the data on at once.
    */
   void onData(Rank rank, int src, long tag, long bytes, long tailPs);
 
-  /** The head of a message's last part has left. Its last byte is gone at {@code tailPs}. */
+  /** The last chunk of a message has started to leave, and will have left at {@code tailPs}. */
   default void onSent(Rank rank, long tag, long tailPs) {}
 
   /** The receiver has confirmed all of a message sent with {@link Rank#sendAcknowledged}. */

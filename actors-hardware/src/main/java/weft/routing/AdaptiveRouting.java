@@ -17,7 +17,7 @@ public final class AdaptiveRouting implements LoadBalancer {
   private final long salt;
   private final @Nullable ListedHops listed;
 
-  /** Kept side by side, so that a choice does not visit every port. */
+  /** A copy of each port's backlog in one array, which avoids a cache miss for each port. */
   private final long[] drainedAtPs;
 
   private long picks;

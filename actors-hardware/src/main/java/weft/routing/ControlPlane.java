@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 import weft.fault.HealthTimeline;
 import weft.topology.Topology;
 
-/** What the fabric as a whole believes about its links: their state, one convergence time ago. */
+/** The state of the links as routing knows it: the true state, one convergence time ago. */
 public final class ControlPlane {
   private static final int KEPT_VIEWS = 4;
 
@@ -14,7 +14,10 @@ public final class ControlPlane {
   private final long delayPs;
   private long[] changesPs = {};
 
-  /** Devices run through a window one after another, so they ask for neighbouring views in turn. */
+  /**
+   * Several views are cached, because the devices of one window may each ask on both sides of a
+   * change.
+   */
   private final int[] epochs = new int[KEPT_VIEWS];
 
   private final Reachability[] views = new Reachability[KEPT_VIEWS];
@@ -26,13 +29,13 @@ public final class ControlPlane {
     reread();
   }
 
-  /** Follows a change to the list of faults. */
+  /** Updates the views after the list of faults has changed. */
   public void reread() {
     changesPs = health.outageChangesPs();
     Arrays.fill(epochs, -1);
   }
 
-  /** The converged view; null until word of the first dead link has spread. */
+  /** The converged view; null until routing has converged on the first failure. */
   public @Nullable Reachability viewAt(long nowPs) {
     if (changesPs.length == 0 || nowPs - delayPs < changesPs[0]) {
       return null;

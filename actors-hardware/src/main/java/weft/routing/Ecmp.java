@@ -7,7 +7,8 @@ import weft.event.Hash;
  * Equal-cost multipath: a hash of the flow picks the port, so a flow keeps its order and two flows
  * can collide on one link while another is idle. Only the flows of an unusable port move.
  *
- * @param salt if switches share it, each tier repeats the choice of the one below: polarisation
+ * @param salt the hash seed; if all switches share it, each tier repeats the choice of the tier
+ *     below (polarisation)
  */
 public record Ecmp(long salt) implements LoadBalancer {
   @Override

@@ -7,10 +7,13 @@ import weft.port.Port;
 public interface LoadBalancer {
   int NONE = -1;
 
-  /** One of {@code count} places of a route from {@code first} that is usable, if there is any. */
+  /**
+   * Picks a usable slot among the {@code count} from {@code first} on; {@link #NONE} if there is
+   * none.
+   */
   int pick(int first, int count, int flowLabel, IntPredicate usable);
 
-  /** Hears that a port's backlog has changed. */
+  /** Called when a port's backlog has changed. */
   default void onChange(Port port) {}
 
   /** A number below {@code count}, from a hash. */

@@ -11,7 +11,7 @@ import weft.topology.Graph;
 import weft.topology.Link;
 import weft.topology.ScaleUpDomain;
 
-/** The shortest ways through scale-up domains, round the links that are known to be dead. */
+/** Shortest paths through scale-up domains, avoiding the links that are known to be dead. */
 public final class MeshDistances {
   private static final int KEPT_DISTANCES = 32 << 20;
 
@@ -31,7 +31,7 @@ public final class MeshDistances {
     this.controlPlane = controlPlane;
   }
 
-  /** A bit for each port of the vertex that begins one; none if the target is cut off. */
+  /** The ports of the vertex that begin a shortest path, as bits; 0 if the target is cut off. */
   long portsTowards(ScaleUpDomain domain, int vertex, int target, long nowPs) {
     Graph graph = domain.graph();
     Reachability view = controlPlane.viewAt(nowPs);

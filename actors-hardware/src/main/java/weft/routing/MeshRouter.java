@@ -10,14 +10,14 @@ import weft.topology.Lattice;
 import weft.topology.ScaleUpDomain;
 
 /**
- * Picks the outputs of one device in a routed scale-up domain. A lattice is crossed one dimension
- * after another, until a chunk meets a hole or a dead link; from there, and in any other graph, it
- * takes a shortest way. Sets of ports are bits, by the graph's own port numbers.
+ * Picks the outputs of one device in a routed scale-up domain. A mesh or torus uses dimension-order
+ * routing until a chunk meets a hole or a dead link. From there, and in any other graph, the chunk
+ * takes a shortest path. A set of ports is a bit mask.
  *
- * <p>A chunk enters each dimension in the last lane, goes on in the middle one, and past the
- * dateline in the first. So no cycle of buffers can close, and what is already on a ring goes
- * before what would join it, without which a saturated torus jams. In other graphs each hop is a
- * lane up.
+ * <p>A chunk enters each dimension in the last lane, continues in the middle lane, and uses the
+ * first lane after the dateline. So no cycle of buffers can form. Traffic that is on a ring also
+ * has priority over traffic that enters it, which keeps a saturated torus from jamming. In other
+ * graphs a chunk moves up one lane at each hop.
  */
 public final class MeshRouter {
   public static final int LANES = 3;
@@ -35,7 +35,7 @@ public final class MeshRouter {
   private long knownDown;
   private long picks;
 
-  /** Of the last search: how many ways in dimension order begin at each port, or 0 for a detour. */
+  /** From the last search: how many dimension-order paths begin at each port, or 0 for a detour. */
   private long ways;
 
   public MeshRouter(
@@ -54,7 +54,7 @@ public final class MeshRouter {
     join(domain);
   }
 
-  /** Takes its place in a domain, or outside it. */
+  /** Sets the domain that the device routes in. The device may be outside it. */
   public void join(ScaleUpDomain joined) {
     domain = joined;
     lattice = joined.lattice().orElse(null);
@@ -128,7 +128,10 @@ public final class MeshRouter {
     return distances.faultBetween(device, dst, context.nowPs());
   }
 
-  /** Ways in dimension order that begin before {@code fromPort} are not considered. */
+  /**
+   * The ports towards {@code dst}. Dimension-order paths that begin before {@code fromPort} are
+   * left out.
+   */
   private long search(int dst, int fromPort) {
     int target = domain.vertexOf(dst);
     if (target == ScaleUpDomain.OUTSIDE || vertex == ScaleUpDomain.OUTSIDE) {
@@ -151,7 +154,10 @@ public final class MeshRouter {
     return distances.portsTowards(domain, vertex, target, context.nowPs());
   }
 
-  /** Every shortest way is equally likely, which loads the dimensions of a twisted torus alike. */
+  /**
+   * Picks each shortest path with equal probability, which loads the dimensions of a twisted torus
+   * equally.
+   */
   private Port drawn(long set) {
     int total = 0;
     for (long left = set; left != 0; left &= left - 1) {
@@ -166,7 +172,7 @@ public final class MeshRouter {
     }
   }
 
-  /** It begins anywhere, or all devices would break ties towards the same neighbour. */
+  /** Ties are broken at random, or all devices would prefer the same neighbour. */
   private Port leastBusy(long set) {
     int start = LoadBalancer.below(Long.bitCount(set), Hash.of(salt, picks++));
     Port best = portOf(set);

@@ -23,7 +23,7 @@ public final class Reachability {
   private final long atPs;
   private final int firstSwitch;
 
-  /** Where a GPU may hang off two leaves of one fabric, its own links count too. */
+  /** True if a GPU may be attached to two leaves of one fabric. Its own links then count too. */
   private final boolean byEnd;
 
   /**
@@ -45,12 +45,12 @@ public final class Reachability {
     return atPs;
   }
 
-  /** Whether a GPU's NIC leads any further than its leaves. */
+  /** True if a GPU's NIC has a live link to a leaf that has a live uplink. */
   public boolean nicWorks(int gpu) {
     return IntStream.range(0, topology.nicPorts()).anyMatch(plane -> nicWorks(gpu, plane));
   }
 
-  /** The same for its port to one plane. */
+  /** As {@link #nicWorks(int)}, for the NIC's port to one plane. */
   public boolean nicWorks(int gpu, int plane) {
     if (topology.link(gpu, plane) == null || health.down(gpu, plane, atPs)) {
       return false;

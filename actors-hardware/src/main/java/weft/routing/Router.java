@@ -12,10 +12,10 @@ import weft.topology.NextHops;
 
 /**
  * Picks a switch's output for a chunk. It avoids its own dead links once it has detected them, and
- * those further on once routing has converged. Until then traffic falls into the hole.
+ * remote ones once routing has converged. Until then the traffic is lost.
  */
 public final class Router {
-  /** A chunk that has been bounced this often is left to fall, which ends any loop. */
+  /** After this many bounces a chunk takes the dead link and is dropped, which ends any loop. */
   private static final int MOST_BOUNCES = 3;
 
   private final ShardContext context;
@@ -29,7 +29,7 @@ public final class Router {
 
   private final IntPredicate leadsOn = this::leadsOn;
 
-  /** The chunk that is being routed. */
+  /** The destination of the chunk that is being routed. */
   private int via;
 
   private int cameFrom;

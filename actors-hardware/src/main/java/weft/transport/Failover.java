@@ -13,7 +13,7 @@ import weft.topology.DeviceKind;
 import weft.topology.Medium;
 import weft.topology.Topology;
 
-/** The ways round dead NICs and NVLinks, as GPUs know them at a time. */
+/** How GPUs get round dead NICs and NVLinks, given what they have detected by a time. */
 public final class Failover {
   private final Topology topology;
   private final HealthTimeline health;
@@ -55,7 +55,7 @@ public final class Failover {
     return planes;
   }
 
-  /** Those that a GPU stripes over; none in a routed domain. */
+  /** The NVSwitches that a GPU stripes over; 0 in a routed domain. */
   int nvSwitches() {
     return allLinks.length;
   }
@@ -68,7 +68,7 @@ public final class Failover {
     return device >= topology.first(DeviceKind.STORAGE);
   }
 
-  /** Whether a GPU takes its port to one plane to lead to a peer. */
+  /** True if, as far as a GPU knows, its port to this plane still reaches the peer. */
   boolean planeLeadsTo(int gpu, Port plane, int peer, long nowPs) {
     if (health.faults().isEmpty()) {
       return true;
@@ -80,7 +80,7 @@ public final class Failover {
             || (view.nicWorks(entry, plane.index()) && view.reaches(plane.peer(), entry)));
   }
 
-  /** For each NVSwitch, the links' worth that two GPUs both have to it. */
+  /** For each NVSwitch, the usable links between two GPUs. A degraded link counts as a fraction. */
   double[] linksBetween(int gpu, int peer, long nowPs) {
     if (health.faults().isEmpty()
         || (health.faultyPorts(gpu).isEmpty() && health.faultyPorts(peer).isEmpty())) {
@@ -102,10 +102,7 @@ public final class Failover {
     return Arrays.equals(linksBetween(gpu, peer, nowPs), allLinks);
   }
 
-  /**
-   * Whether so little NVLink is left that PCIe is faster. A throttled or dead GPU is no better off
-   * there.
-   */
+  /** True if so little NVLink is left that PCIe is faster. A slow GPU is slow on PCIe too. */
   boolean prefersPcie(int gpu, int peer, double links, long nowPs) {
     return links < pcieLinks
         && links < allLinksInSum
@@ -143,8 +140,8 @@ public final class Failover {
   }
 
   /**
-   * The GPU through whose NIC a receiver is reached. Other nodes learn of a dead one with
-   * convergence.
+   * The GPU through whose NIC a receiver is reached. Other nodes learn of a dead NIC when routing
+   * converges.
    */
   int entryFor(int sender, int gpu, int flowLabel, long nowPs) {
     if (railOnly && gpu < topology.gpus()) {

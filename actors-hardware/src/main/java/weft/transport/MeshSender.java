@@ -9,8 +9,8 @@ import weft.port.Port;
 import weft.routing.MeshRouter;
 
 /**
- * A GPU's links into a routed scale-up domain. A message uses every port that begins a shortest way
- * to its peer. While none of them is free it stands aside, so it holds up no message for another.
+ * A GPU's links into a routed scale-up domain. A message uses every port that begins a shortest
+ * path to its peer. While all of those are busy it is parked, so that it blocks no other message.
  */
 final class MeshSender extends Sender {
   /** One NVLink packet; it is not split. */
@@ -22,7 +22,7 @@ final class MeshSender extends Sender {
   /** The ports that some parked transfer may be waiting for. */
   private long awaited;
 
-  /** Of the transfer that was admitted last. */
+  /** The ports towards the peer of the transfer that was admitted last. */
   private long ways;
 
   private long chosen = 1;
@@ -56,7 +56,7 @@ final class MeshSender extends Sender {
 
   @Override
   long sendTurn(Transfer transfer) {
-    // Equal pieces, as many for each way, so that the last of them end together.
+    // The pieces are equal and each port gets as many, so that all ports finish together.
     int count = Math.max(1, Long.bitCount(ways));
     int mostBytes = transfer.encoding.payloadIn(model.chunkSizes().get().nvlinkBytes());
     long pieces = ((transfer.bytes - 1) / count / mostBytes + 1) * count;
@@ -91,7 +91,7 @@ final class MeshSender extends Sender {
     parked.clear();
   }
 
-  /** Lets the longest wait for a port that is now free end. Returns whether there was one. */
+  /** Unparks the oldest transfer that has a free port. Returns whether there was one. */
   boolean unparkOne() {
     long idle = idle(awaited);
     for (Iterator<Parked> each = idle == 0 ? Collections.emptyIterator() : parked.iterator();
@@ -110,7 +110,7 @@ final class MeshSender extends Sender {
     return false;
   }
 
-  /** Has every transfer look for its ways afresh. */
+  /** Unparks every transfer, so that it is routed again. */
   void unparkAll() {
     parked.forEach(this::unpark);
     parked.clear();
@@ -130,7 +130,7 @@ final class MeshSender extends Sender {
     return idle;
   }
 
-  /** A node falls back to PCIe. A direct network has nothing else. */
+  /** With no path left, a node falls back to PCIe and a direct network drops the chunk. */
   private long withoutWay(int chunk) {
     int via = context.chunks().getInt(chunk, ChunkField.VIA);
     Port port = router.portOf(router.anyPort());

@@ -3,8 +3,8 @@ package weft.transport;
 import weft.program.OutgoingMessage;
 
 /**
- * A program's message, at its sender. Each queue pair of the connection carries an equal part. It
- * is its own first part, as most messages have no other, and the rest hang from it.
+ * A program's message, at its sender. Each queue pair of the connection carries an equal part. The
+ * message itself is the first part, as most messages have only one; the others are a linked list.
  */
 final class Message extends Transfer implements OutgoingMessage {
   int unsentParts;

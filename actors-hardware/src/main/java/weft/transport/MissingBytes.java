@@ -17,8 +17,8 @@ final class MissingBytes {
   final Set<Integer> faults = new TreeSet<>();
 
   /**
-   * Go-back-N: chunks from before this many rewinds were sent in ignorance, and call for no further
-   * one.
+   * For go-back-N: a chunk with fewer rewinds was sent before the last request arrived, and causes
+   * no new request.
    */
   int awaitedRewinds;
 
@@ -35,12 +35,12 @@ final class MissingBytes {
     this.progressPs = nowPs;
   }
 
-  /** Notes a first transmission that did not count. */
+  /** Marks a range as missing. */
   void add(long from, long to) {
     missing.add(Range.closedOpen(from, to));
   }
 
-  /** Notes that nothing is on its way any more for the missing bytes in this stretch. */
+  /** Marks the missing bytes of this range as needing a new request. */
   void markUnrequested(long from, long to) {
     unrequested.addAll(missing.subRangeSet(Range.closedOpen(from, to)));
   }
@@ -66,8 +66,8 @@ final class MissingBytes {
   }
 
   /**
-   * The missing stretches before an offset that have not been asked for. They now count as asked
-   * for.
+   * Returns the missing ranges before an offset that have not been requested, and marks them as
+   * requested.
    */
   List<Range<Long>> request(long before) {
     RangeSet<Long> due = unrequested.subRangeSet(Range.lessThan(before));

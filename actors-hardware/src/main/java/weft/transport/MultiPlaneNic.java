@@ -9,7 +9,8 @@ final class MultiPlaneNic extends Nic {
   private final Port[] planes;
 
   MultiPlaneNic(TransportModel model, Transport owner, Port[] planes) {
-    // Senders that take their peers in the same order must not all reach each by one plane.
+    // Each NIC starts on another plane, or all senders would reach a given peer by the same
+    // one.
     super(model, owner, planes[owner.device() % planes.length]);
     this.planes = planes;
   }
@@ -26,7 +27,7 @@ final class MultiPlaneNic extends Nic {
     return false;
   }
 
-  /** A plane that does not lead to the peer lets its turn go by, unless none does. */
+  /** A plane that does not reach the peer skips its turn, unless no plane reaches it. */
   @Override
   long sendTurn(Transfer transfer) {
     if (leadsTo(port, transfer.dst)

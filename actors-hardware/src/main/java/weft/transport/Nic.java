@@ -13,7 +13,7 @@ import weft.units.Time;
 
 /** A GPU's port to the scale-out fabric, shared by queue pairs under their congestion control. */
 sealed class Nic extends Sender permits MultiPlaneNic {
-  /** That of the turn under way. */
+  /** The port that the current chunk leaves by. */
   Port port;
 
   private final Int2ObjectMap<QueuePair> queuePairs = new Int2ObjectOpenHashMap<>(2);
@@ -99,7 +99,7 @@ sealed class Nic extends Sender permits MultiPlaneNic {
 
   @Override
   void sendForwarded(int chunk) {
-    // What is passed on waits in the highest class's line, and so travels in that class.
+    // A forwarded chunk waits in the queue of the highest class, and so travels in that class.
     context.chunks().set(chunk, ChunkField.CLASS, 0);
     transmit(chunk);
   }
@@ -110,7 +110,9 @@ sealed class Nic extends Sender permits MultiPlaneNic {
     queuePairs.clear();
   }
 
-  /** Hands an echo to its queue pair. Returns whether that may let something go. */
+  /**
+   * Passes an ACK to its queue pair's congestion control. Returns whether that unparked a transfer.
+   */
   boolean onFeedback(int chunk) {
     ChunkPool chunks = context.chunks();
     QueuePair pair = queuePairs.get(chunks.getInt(chunk, ChunkField.FLOW_LABEL));

@@ -69,7 +69,7 @@ final class NvLinkSender extends Sender {
     return tailPs;
   }
 
-  /** A chunk of the fabric stays whole, and the NVSwitches take turns. */
+  /** A forwarded fabric chunk is not striped. Such chunks go to the NVSwitches in turn. */
   @Override
   void sendForwarded(int chunk) {
     int via = context.chunks().getInt(chunk, ChunkField.VIA);
@@ -86,7 +86,7 @@ final class NvLinkSender extends Sender {
     ports[lastPlane].transmit(ports[lastPlane].lane(0), chunk);
   }
 
-  /** The next turn waits for it, as it would for a stripe. */
+  /** The next chunk waits until this one has left, as it would on NVLink. */
   private long overPcie(int chunk) {
     return overPcie(
         chunk,

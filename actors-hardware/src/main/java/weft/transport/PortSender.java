@@ -3,9 +3,8 @@ package weft.transport;
 import weft.port.Port;
 
 /**
- * Messages that end at the far end of one link: between a GPU and an NVSwitch that sums for it, or
- * from a fabric switch that sums; and those that a GPU's server takes on to storage. The share of a
- * dead NVLink bundle goes over PCIe.
+ * Sends over one given port: between a GPU and a switch that reduces, or from a GPU towards
+ * storage. If that port is a dead NVLink bundle, its traffic goes over PCIe.
  */
 final class PortSender extends Sender {
   private final Port port;
@@ -17,7 +16,7 @@ final class PortSender extends Sender {
     this.nvlink = owner.isNear(port.peer());
   }
 
-  /** What a switch merely forwards goes first. */
+  /** A switch's transit traffic has priority over the messages that it sends itself. */
   @Override
   boolean claimTurn(int trafficClass) {
     return !port.lane(0).hasQueue() && port.lane(0).permitted() && port.claimWire();

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Something that takes turns on a sender's link. */
 abstract class QueueEntry {
-  /** Whether it is in a line, or parked by its congestion control. */
+  /** True while it is in a queue, or parked by its congestion control. */
   boolean waiting;
 
   @Nullable QueueEntry behind;

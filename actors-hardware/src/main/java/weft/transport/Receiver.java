@@ -14,12 +14,13 @@ import weft.event.TrafficCounters;
 import weft.fault.Fault;
 
 /**
- * Takes in a GPU's chunks, hands each byte to the program once, and has lost ones resent.
+ * Receives a GPU's chunks, hands each byte to the program once, and requests lost bytes again.
  *
- * <p>It keeps state only for a message with a {@link MissingBytes}. A later chunk of that message
- * shows the gap, and a request goes back; if none comes, the sender's timeout does the same, and
- * its timer is kept here too. A first transmission is always new, and a retransmission counts only
- * where bytes are missing, so no order of arrivals can deliver a byte twice.
+ * <p>It keeps state only for a message that has {@link MissingBytes}. A later chunk of that message
+ * reveals the gap, and a request goes back. If no later chunk comes, the sender's timeout causes
+ * the request; that timer is kept here too. A first transmission is always new, and a
+ * retransmission counts only where bytes are missing, so no order of arrivals can deliver a byte
+ * twice.
  */
 final class Receiver {
   /** Values of {@link ChunkField#ACK}. */

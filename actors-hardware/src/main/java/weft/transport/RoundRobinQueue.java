@@ -3,9 +3,9 @@ package weft.transport;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The waiters of one traffic class, served in turn. */
+/** The entries of one traffic class that wait to send, served round-robin. */
 class RoundRobinQueue {
-  /** That of the next lower class. */
+  /** The queue of the next lower class. */
   final @Nullable RoundRobinQueue lower;
 
   private @Nullable QueueEntry first;
@@ -20,7 +20,7 @@ class RoundRobinQueue {
     return first == null && justServed == null;
   }
 
-  /** Adds a waiter that has something to send and is not waiting already. */
+  /** Adds an entry, if it has something to send and is not queued already. */
   final void join(QueueEntry entry) {
     if (!entry.waiting && entry.wantsTurn()) {
       entry.waiting = true;
@@ -28,7 +28,7 @@ class RoundRobinQueue {
     }
   }
 
-  /** Forgets the waiters of this class and of all below. */
+  /** Empties this queue and those of all lower classes. */
   final void clear() {
     for (RoundRobinQueue queue = this; queue != null; queue = queue.lower) {
       queue.first = null;
@@ -37,7 +37,7 @@ class RoundRobinQueue {
   }
 
   QueueEntry take() {
-    // The last one served rejoins only now, behind those that came during its turn.
+    // The entry served last rejoins only now, behind the entries that came during its turn.
     if (justServed != null) {
       append(justServed);
       justServed = null;
@@ -48,7 +48,7 @@ class RoundRobinQueue {
     return entry;
   }
 
-  /** Ends the turn of the waiter that was taken last. */
+  /** Ends the turn of the entry that was taken last. */
   void served(QueueEntry entry) {
     entry.waiting = entry.wantsTurn();
     justServed = entry.waiting ? entry : null;

@@ -14,8 +14,8 @@ import weft.port.Port;
 import weft.program.Encoding;
 
 /**
- * One way out of a GPU. Its messages take turns, a chunk at a time, and so does what it passes on
- * for others. It is the line of its highest class, and the other lines hang from it.
+ * One way out of a device, such as its NIC or its NVLinks. Its messages and the chunks that it
+ * forwards take turns, a chunk at a time. A sender is itself the queue of its highest class.
  */
 abstract class Sender extends RoundRobinQueue {
   final TransportModel model;
@@ -25,10 +25,10 @@ abstract class Sender extends RoundRobinQueue {
   private final Int2ObjectMap<Transfer> open = new Int2ObjectOpenHashMap<>(2);
   private @Nullable ForwardedChunks forwarded;
 
-  /** Whether something waits for one of its ports. */
+  /** True if a queued entry waits for one of the ports. */
   boolean blocked;
 
-  /** Whether it is in its owner's list of senders to be pumped, and the next there. */
+  /** True while it is in its transport's list of ready senders, which {@code nextReady} links. */
   boolean ready;
 
   @Nullable Sender nextReady;
@@ -56,7 +56,9 @@ abstract class Sender extends RoundRobinQueue {
    */
   abstract boolean claimTurn(int trafficClass);
 
-  /** Whether the transfer may use its turn. If not, it is kept, and offered again later. */
+  /**
+   * True if the transfer may send now. Otherwise the sender parks it, and queues it again later.
+   */
   boolean admit(Transfer transfer) {
     return true;
   }
@@ -132,7 +134,7 @@ abstract class Sender extends RoundRobinQueue {
   }
 
   /**
-   * Acts on a request to resend one stretch or, with {@code rewind}, everything from its start on.
+   * Handles a request to resend one range or, with {@code rewind}, everything from its start on.
    */
   final void onResend(int request, boolean rewind) {
     ChunkPool chunks = context.chunks();
@@ -163,7 +165,7 @@ abstract class Sender extends RoundRobinQueue {
     offer(transfer);
   }
 
-  /** Forgets the GPU's own messages. What it holds for others still goes out. */
+  /** Forgets the GPU's own messages. Chunks that it forwards for other GPUs are still sent. */
   void abandon() {
     open.clear();
     clear();

@@ -3,7 +3,7 @@ package weft.transport;
 import org.jspecify.annotations.Nullable;
 import weft.program.Encoding;
 
-/** What one queue pair has to send of a message: all of its part, or a stretch of it again. */
+/** What one queue pair has to send: its part of a message, or a range that is retransmitted. */
 sealed class Transfer extends QueueEntry permits Message {
   final int number;
   final int dst;
@@ -24,7 +24,7 @@ sealed class Transfer extends QueueEntry permits Message {
   long releasedTailPs;
   long offset;
 
-  /** How far it has ever got. What lies before is a retransmission. */
+  /** The highest offset that was ever sent. Bytes before it are retransmissions. */
   long furthest;
 
   int rewinds;

@@ -15,8 +15,8 @@ import weft.routing.MeshRouter;
 import weft.scenario.spec.RecoverySpec;
 
 /**
- * One device's messages, out and in. A GPU's go over NVLink within its node, and through its NIC
- * otherwise. A switch that sums talks to its neighbours alone.
+ * Sends and receives one device's messages. A GPU uses NVLink within its node, and its NIC
+ * otherwise. A switch that reduces talks only to its neighbours.
  */
 public final class Transport {
   private static final int NO_ATTEMPT = -1;
@@ -31,20 +31,22 @@ public final class Transport {
   private final @Nullable MeshSender mesh;
   private final Receiver receiver;
 
-  /** By port, made when first needed. */
+  /** The senders of single ports, each made when first needed. */
   private PortSender @Nullable [] direct;
 
   private @Nullable Sender whole;
   private @Nullable Sender nvlink;
 
-  /** Those with news. A look at any other would only be a cache miss. */
+  /**
+   * The list of senders that may be able to send. Visiting the others would only cost cache misses.
+   */
   private @Nullable Sender firstReady;
 
   private @Nullable Sender lastReady;
   private int attempt = NO_ATTEMPT;
   private int messages;
 
-  /** Hears what becomes of the messages. */
+  /** Is told when data arrives, and when a message is sent or acknowledged. */
   public interface Listener {
     void onData(int src, long tag, long bytes, long tailPs);
 
@@ -53,7 +55,7 @@ public final class Transport {
     void onAcknowledged(long tag);
   }
 
-  /** {@code router} is that of a GPU in a routed domain. */
+  /** {@code router} is null unless the device is a GPU in a routed domain. */
   public Transport(
       TransportModel model,
       int device,
@@ -81,9 +83,7 @@ public final class Transport {
     this.receiver = new Receiver(model, this);
   }
 
-  /**
-   * Starts afresh for an attempt at the job. What is left of earlier ones is dropped on arrival.
-   */
+  /** Starts a new attempt at the job. Chunks of earlier attempts are dropped on arrival. */
   public void begin(int number) {
     halt();
     attempt = number;
@@ -98,7 +98,10 @@ public final class Transport {
     receiver.abandon();
   }
 
-  /** A new message, of which nothing is released yet. One to itself turns in the NVSwitches. */
+  /**
+   * Opens a message, of which nothing is released yet. A message to the GPU itself goes through the
+   * NVSwitches.
+   */
   public OutgoingMessage open(
       int peer,
       int queuePair,
@@ -181,7 +184,7 @@ public final class Transport {
     return true;
   }
 
-  /** Has the senders that use a port look at it again, at the next {@link #sendReady}. */
+  /** Makes the senders that use a port try again at the next {@link #sendReady}. */
   public void wake(int port) {
     if (direct != null) {
       wake(direct[port]);
@@ -274,8 +277,8 @@ public final class Transport {
   }
 
   /**
-   * One that changes nothing must not pump, or asking for more of them could reorder sends at one
-   * instant.
+   * An ACK that unblocks no flow must not trigger sending. Otherwise extra ACKs could reorder the
+   * sends of one instant.
    */
   private boolean onAck(int chunk, int dst) {
     long bytes = chunks.get(chunk, ChunkField.MESSAGE_BYTES);

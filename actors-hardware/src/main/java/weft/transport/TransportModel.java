@@ -9,9 +9,9 @@ import weft.scenario.spec.RecoverySpec;
 /**
  * What the transports of all GPUs of one shard share.
  *
- * @param chunkSizes the current ones; they change between the phases of a job
- * @param acksEveryChunk whether chunks can be lost or overtaken, so that the last cannot speak for
- *     all
+ * @param chunkSizes the current sizes, which change between the phases of a job
+ * @param acksEveryChunk true if chunks can be lost or reordered, so that an ACK of the last one
+ *     does not cover the message
  */
 public record TransportModel(
     ShardContext context,

@@ -41,7 +41,8 @@ final class WholeChunkSender extends Sender {
     if (model.failover().linksBetween(owner.device(), transfer.dst, context.nowPs())[plane] > 0) {
       return port.transmit(port.lane(0), chunk);
     }
-    // Only a message that was open when its way died comes here; later ones are striped.
+    // The NVSwitch died after this message was opened. Messages that are opened later are
+    // striped.
     long freePs =
         context.nowPs() + port.timePs((double) context.chunks().get(chunk, ChunkField.WIRE_BYTES));
     port.occupyUntil(freePs);

@@ -55,7 +55,7 @@ public final class Presets {
     return load("defaults");
   }
 
-  /** What the preset itself says. */
+  /** The preset's own settings, without the shared defaults. */
   public static Config alone(String name) {
     return load("presets/" + name).withoutPath(DESCRIPTION);
   }

@@ -28,12 +28,12 @@ public final class DeviceAliases {
     return text.replaceAll("\\h", "").toLowerCase(Locale.ROOT);
   }
 
-  /** Those that name one device, each with Weft's name for it. */
+  /** The aliases that name exactly one device, each with Weft's name for that device. */
   public Stream<Map.Entry<String, String>> entries() {
     return asWritten.entrySet().stream().filter(entry -> !entry.getValue().isEmpty());
   }
 
-  /** Weft's name for a device; what is no alias stays as it is. */
+  /** Weft's name for a device. A name that is not an alias is returned unchanged. */
   public String device(String text) {
     String name = byKey.getOrDefault(keyOf(text), keyOf(text));
     if (name.isEmpty() && !text.isBlank()) {
@@ -43,7 +43,7 @@ public final class DeviceAliases {
     return name;
   }
 
-  /** The same for a device or a link. An alias may itself have a colon. */
+  /** As {@link #device}, for a device or a link. An alias may itself contain a colon. */
   String target(String text) {
     String key = keyOf(text);
     if (byKey.isEmpty() || byKey.containsKey(key)) {

@@ -19,7 +19,7 @@ public record Fault(
     long periodPs,
     long onsetPs,
     double level) {
-  /** Stands where no fault is to blame. */
+  /** The position that means no fault. */
   public static final int NONE = -1;
 
   /** A fault that acts at once. */
@@ -31,12 +31,12 @@ public record Fault(
     return new Fault(type, target, atPs, endPs, periodPs, ps, level);
   }
 
-  /** One that began so long ago that all routes have adapted to it. */
+  /** A fault that began so long ago that all routes have adapted to it. */
   public static Fault fromTheStart(FaultType type, Target links, double level) {
     return new Fault(type, links, Long.MIN_VALUE / 2, Time.NEVER_PS, 0, level);
   }
 
-  /** The same, as if it had always been there and would never end. */
+  /** This fault, as if it had always been there and would never end. */
   public Fault settled() {
     return fromTheStart(type, target, level);
   }

@@ -16,8 +16,8 @@ import weft.topology.Topology;
 import weft.units.Time;
 
 /**
- * The state of every link and GPU at any time. It follows from the faults alone, so all shards
- * agree on it without a word. What a device believes is the state some delay ago.
+ * The state of every link and GPU at any time. It follows from the faults alone, so shards need no
+ * messages to agree on it. A device that has a detection delay reads the state of an earlier time.
  */
 public final class HealthTimeline {
   private final Topology topology;
@@ -33,7 +33,7 @@ public final class HealthTimeline {
     setFaults(faults);
   }
 
-  /** Takes a new list, which must say the same as the old about all that has happened. */
+  /** Replaces the list of faults. The new list must agree with the old one about the past. */
   public void setFaults(List<Fault> list) {
     faults = list;
     byDeviceAndPort.clear();

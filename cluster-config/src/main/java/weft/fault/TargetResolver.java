@@ -202,7 +202,7 @@ public final class TargetResolver {
     List<Integer> devices = devicesOf(kind, indices);
     List<Cable> cables = new ArrayList<>();
     for (int device : devices) {
-      // A GPU's link, said without a peer, is its NIC's if it has one.
+      // Without a peer, the link of a GPU means its NIC's link, if it has a NIC.
       boolean nicOnly =
           device < topology.gpus()
               && topology.nicPorts() > 0

@@ -50,7 +50,7 @@ public record ThermalModel(double coolantC, double normalC, double throttleC, do
     return faults.stream().mapToDouble(fault -> celsius(fault, ps)).max().orElse(normalC);
   }
 
-  /** The highest that it has been by a time. */
+  /** The highest temperature of any rack up to a time. */
   public double peakC(List<Fault> faults, long ps) {
     return faults.stream()
         .mapToDouble(fault -> celsius(fault, Math.min(ps, fault.endPs())))

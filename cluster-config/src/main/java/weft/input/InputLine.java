@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 public record InputLine(TextFile file, int number, String text) {
   private static final Pattern SPACES = Pattern.compile("\\h+");
 
-  /** With {@code comments}, a # begins one. */
+  /** With {@code comments}, a # begins a comment. */
   public static Stream<InputLine> of(TextFile file, boolean comments) {
     AtomicInteger number = new AtomicInteger();
     return file.text()
@@ -38,7 +38,7 @@ public record InputLine(TextFile file, int number, String text) {
     return file.name() + ":" + number;
   }
 
-  /** Reads a part of the line, and blames the line if that is refused. */
+  /** Parses a part of the line. An error names this line as its place. */
   public <T> T value(String name, String part, Function<String, T> parser) {
     try {
       return parser.apply(part);
@@ -51,7 +51,7 @@ public record InputLine(TextFile file, int number, String text) {
     return new BadInputException(place(), cause);
   }
 
-  /** The refusal of a line that is not what stands in this place. */
+  /** The error for a line that is not of the expected form. */
   public BadInputException isNot(String expected) {
     return refuse(Words.quote(text) + " is not " + expected);
   }

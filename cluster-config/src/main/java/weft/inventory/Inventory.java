@@ -23,10 +23,10 @@ public record Inventory(
     double bisectionGbs,
     int diameterHops) {
 
-  /** The lines of the bill. Each medium's links are a line. */
+  /** The kinds of part. The links of each medium are one kind. */
   public enum Part {
     GPUS(null),
-    /** In GPUs that forward for a direct network. */
+    /** The routers inside the GPUs of a direct network. */
     ROUTERS(Medium.NVLINK),
     NVSWITCHES(Medium.NVLINK),
     SCALE_UP_LINKS(Medium.NVLINK),
@@ -45,12 +45,12 @@ public record Inventory(
       this.medium = medium;
     }
 
-    /** The links whose load its draw follows. */
+    /** The medium whose load sets this part's power draw. */
     public Optional<Medium> medium() {
       return Optional.ofNullable(medium);
     }
 
-    /** Whether it is of the network between the GPUs. */
+    /** True if the part belongs to the network between the GPUs. */
     public boolean joinsGpus() {
       return this == OCS_PORTS || (medium != null && medium != Medium.FRONT_END);
     }

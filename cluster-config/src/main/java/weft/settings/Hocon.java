@@ -55,13 +55,13 @@ public final class Hocon {
                 ConfigResolveOptions.defaults()));
   }
 
-  /** Parses text that may come from anyone: it reaches no file, URL or environment variable. */
+  /** Parses untrusted text, which can reach no file, URL or environment variable. */
   public static Config parse(TextFile text) {
     if (text.text().length() > MAX_MEBIBYTES << 20) {
       throw new BadInputException(
           text.name(), "the text is over the limit of " + MAX_MEBIBYTES + " MiB");
     }
-    // A substitution that is given up on goes on growing, which a server cannot afford.
+    // An abandoned substitution would go on using memory, which a server cannot afford.
     if (Pattern.compile("\\$\\{|\\+=").matcher(text.text()).results().count() > MAX_SUBSTITUTIONS) {
       throw new BadInputException(
           text.name(),

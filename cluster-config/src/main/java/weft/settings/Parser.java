@@ -13,7 +13,7 @@ public record Parser<T>(String takes, Function<String, T> parse) implements Func
     return parse.apply(text);
   }
 
-  /** The same, with its value turned into another. */
+  /** This parser, with a function applied to its value. */
   public <U> Parser<U> then(Function<T, U> next) {
     return new Parser<>(takes, parse.andThen(next));
   }

@@ -33,7 +33,10 @@ public final class Settings {
   private final Map<String, String> used = new HashMap<>();
   private final Map<String, List<Settings>> lists = new LinkedHashMap<>();
 
-  /** Of a block in a list: the settings around it, which have every key that it cannot. */
+  /**
+   * For a block in a list: the enclosing settings, which supply the keys that the block cannot
+   * have.
+   */
   private @Nullable Settings outer;
 
   /** The user's own layers. {@code place} is blamed for a key that none of them has. */
@@ -43,7 +46,7 @@ public final class Settings {
     layers.forEach(layer -> given.putAll(flatten(layer)));
   }
 
-  /** These settings over a user's other file, which has the last word on one key. */
+  /** These settings, overriding another file of the user's. For one key that file wins. */
   public Settings over(Settings base, Key<?> key) {
     Settings both = new Settings(schema, place, List.of());
     both.given.putAll(base.given);
@@ -52,7 +55,7 @@ public final class Settings {
     return both;
   }
 
-  /** Puts a layer beneath the user's, and over the defaults added before it. */
+  /** Adds defaults, which override earlier defaults and yield to the user's values. */
   public void addDefaults(Config layer) {
     defaults.putAll(flatten(layer));
   }
@@ -122,7 +125,7 @@ public final class Settings {
     used.put(key.path(), literal(text));
   }
 
-  /** Where the first of these keys that the user wrote stands. */
+  /** The place of the first of these keys that the user wrote. */
   public String placeOf(Key<?>... keys) {
     return Stream.of(keys)
         .map(key -> ownerOf(key).given.get(key.path()))

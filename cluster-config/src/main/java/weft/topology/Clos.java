@@ -16,7 +16,7 @@ final class Clos {
   private final int rails;
   private final int endpointsPerSet;
 
-  /** What lies beyond it. */
+  /** What the Clos is attached to, below and above. */
   interface Edge {
     /** Null for an endpoint that is not there. */
     @Nullable Link toEndpoint(int endpoint);

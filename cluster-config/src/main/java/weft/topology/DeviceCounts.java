@@ -17,7 +17,7 @@ public final class DeviceCounts {
     }
   }
 
-  /** These devices, and more of kinds that come later. */
+  /** These counts, plus devices of kinds that are numbered later. */
   DeviceCounts and(Map<DeviceKind, Integer> more) {
     return new DeviceCounts(
         Stream.of(KINDS)

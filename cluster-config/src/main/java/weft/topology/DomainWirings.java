@@ -26,8 +26,9 @@ public final class DomainWirings {
   }
 
   /**
-   * Boards of GPUs with a switch in each plane. As many links lead up from it as down: to so many
-   * {@code spines} of its plane or, with none, straight to its like on the other boards.
+   * Boards of GPUs, with one switch in each plane. A switch has as many uplinks as downlinks. They
+   * lead to the {@code spines} of its plane or, with no spines, to the same plane's switch on each
+   * other board.
    */
   public static Graph switched(int gpus, List<Integer> widths, int boardGpus, int spines) {
     int boards = gpus / boardGpus;

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The wiring of one scale-up domain. Its vertices are its GPUs, and then its switches. */
 public final class Graph {
-  /** Routes are sets of ports, each in one word. */
+  /** A set of ports must fit the bits of one long. */
   public static final int MOST_PORTS = Long.SIZE;
 
   /** The distance of what cannot be reached. */
@@ -54,7 +54,7 @@ public final class Graph {
     return links.length == 1 || (switches() > 0 && ports(0) == switches() && ports(gpus) == gpus);
   }
 
-  /** The same with only its first GPUs plugged in. */
+  /** This graph, with only its first GPUs plugged in. */
   Graph limitedTo(int present) {
     IntPredicate absent = vertex -> vertex >= present && vertex < gpus;
     @Nullable Link[][] kept = new Link[links.length][];
@@ -76,7 +76,7 @@ public final class Graph {
     return distances.get(gpu);
   }
 
-  /** The same over some of the links. */
+  /** The distances to a GPU over the usable links. */
   public short[] distancesTo(int gpu, Usable usable) {
     short[] found = new short[links.length];
     Arrays.fill(found, NO_WAY);
@@ -97,7 +97,7 @@ public final class Graph {
     return found;
   }
 
-  /** A bit for each port that begins a shortest way to where the distances lead. */
+  /** The ports that begin a shortest path to the target of {@code distances}, as bits. */
   public long portsTowards(int vertex, short[] left, Usable usable) {
     long ports = 0;
     for (int port = 0; port < ports(vertex); port++) {

@@ -19,7 +19,7 @@ public final class Lattice {
   public static final int PORTS = 2 * DIMENSIONS;
   public static final int NOBODY = -1;
 
-  /** Each dimension can be gone round downwards, not at all, or upwards. */
+  /** A path can wrap round each dimension downwards, not at all, or upwards. */
   private static final int WINDINGS = 27;
 
   private final int[] sides;
@@ -155,7 +155,7 @@ public final class Lattice {
     return ways.get(index);
   }
 
-  /** The count for one port in {@link #waysBetween}. */
+  /** One port's count in a result of {@link #waysBetween}. */
   public static int waysBy(long ways, int port) {
     return (int) (ways >>> (port * Byte.SIZE)) & 0xff;
   }

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 import weft.units.Bandwidth;
 
 /**
- * Nodes under a fabric that is given link by link. Routes are shortest ways, found when first
- * needed for each set of switches that GPUs hang off.
+ * Nodes under a fabric that is listed link by link. Routes are shortest paths. They are computed
+ * when first needed, once for each set of leaves that GPUs are attached to.
  */
 public final class ListedFabric implements Topology {
   private final Topology nodes;

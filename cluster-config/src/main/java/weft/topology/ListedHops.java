@@ -8,7 +8,7 @@ import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
 
 /**
- * A switch's routes in a fabric of any shape. Equal ports need not be neighbours, so they are
+ * A switch's routes in a fabric of any shape. Equal-cost ports need not be adjacent, so they are
  * listed.
  */
 public final class ListedHops implements NextHops {
@@ -20,13 +20,13 @@ public final class ListedHops implements NextHops {
   private final Map<Integer, Integer> byGoal = new HashMap<>();
   private final Map<List<Integer>, Integer> byPorts = new HashMap<>();
 
-  /** GPUs of one goal are reached by the same ports. */
+  /** GPUs with the same goal number are reached by the same ports. */
   ListedHops(IntUnaryOperator goalOf, IntFunction<List<Integer>> search) {
     this.goalOf = goalOf;
     this.search = search;
   }
 
-  /** A run of slots, which holds until the next call. */
+  /** A range of slots, which is valid until the next call. */
   @Override
   public int towards(int gpu) {
     if (slots.size() > MOST_SLOTS) {

@@ -1,11 +1,11 @@
 package weft.topology;
 
-/** A switch's shortest ways to each GPU: a run of neighbouring ports, packed into one int. */
+/** A switch's shortest paths to each GPU: a range of adjacent ports, packed into one int. */
 public interface NextHops {
   /** The equal-cost ports towards a GPU; read it with {@link #first} and {@link #count}. */
   int towards(int gpu);
 
-  /** The port in a place of such a run. */
+  /** The port at a slot of such a range. */
   default int portAt(int slot) {
     return slot;
   }

@@ -48,7 +48,7 @@ public final class OpticalPod extends DirectNetwork {
         .toArray();
   }
 
-  /** How many circuits of one slice the OCSes must make anew after another. */
+  /** How many circuits the OCSes must move to change from one slice to another. */
   public int circuitsMoved(Slice from, Slice to) {
     int ends = 0;
     for (int ocs = gpus(); ocs < devices(); ocs++) {

@@ -9,9 +9,9 @@ import org.jspecify.annotations.Nullable;
 import weft.input.BadValueException;
 
 /**
- * Nodes under a rail-optimised Clos; with one GPU a node, a fat tree. There is a copy of the Clos
- * for each plane, each site and, if it is rail-only, each rail. Between sites, each copy's top tier
- * leads to a gateway, which has long links to its like in every other site.
+ * Nodes under a rail-optimised Clos; with one GPU per node, a fat tree. There is a copy of the Clos
+ * for each plane, each site and, if it is rail-only, each rail. Each copy's top tier leads to a
+ * gateway, which has long links to the matching gateway of every other site.
  */
 public final class RailClos implements Topology {
   private final ClosShape shape;
@@ -25,7 +25,10 @@ public final class RailClos implements Topology {
   private final int[] firstOfTier = new int[ClosShape.MAX_TIERS + 1];
   private final int topSwitches;
 
-  /** From each top switch to its gateway: together no fewer than the long links. */
+  /**
+   * The links from each top switch to its gateway. Together they are at least as many as the long
+   * links.
+   */
   private final int exits;
 
   public RailClos(ClosShape shape, FabricLayout layout, Graph node) {

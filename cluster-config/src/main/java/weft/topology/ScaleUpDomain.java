@@ -3,7 +3,7 @@ package weft.topology;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A scale-up domain in its place: which devices the vertices of its graph are. */
+/** One scale-up domain of a cluster: it maps the vertices of its graph to devices. */
 public interface ScaleUpDomain {
   int OUTSIDE = -1;
 

@@ -13,7 +13,7 @@ import weft.input.Words;
  * first ports are its NIC's, one for each plane, and those of its scale-up domain follow.
  */
 public interface Topology {
-  /** The engine numbers the senders of events in 22 bits, and is one of them itself. */
+  /** The engine numbers the senders of events in 22 bits, and takes one number for itself. */
   int MOST_DEVICES = (1 << 22) - 1;
 
   /** A chunk names its two ends in 21 bits. */
@@ -47,13 +47,13 @@ public interface Topology {
   /** Whether two GPUs, or a switch and its neighbour, are joined by NVLINK or by FABRIC. */
   Medium mediumBetween(int src, int dst);
 
-  /** A node near the device, by which devices are dealt to shards. */
+  /** A node near the device. The device goes to that node's shard. */
   int homeNode(int device);
 
   /** The nodes under one set of leaves, under one pod, and so on up. */
   List<Integer> nodesPerGroup();
 
-  /** The links' worth that can cross between two halves: of the fabric, or of a lone domain. */
+  /** The bisection bandwidth, in links: of the fabric, or of a cluster that is one domain. */
   double bisectionLinks();
 
   /** The ratio of a leaf's downlinks to its uplinks. */
@@ -76,7 +76,10 @@ public interface Topology {
     return Optional.empty();
   }
 
-  /** What an imported file says of the link at a port. Other links are as their medium is. */
+  /**
+   * The speed and latency that an imported file gives a link. Other links take those of their
+   * medium.
+   */
   default Optional<LinkSpec> specOf(int device, int port) {
     return Optional.empty();
   }
@@ -90,7 +93,10 @@ public interface Topology {
     return false;
   }
 
-  /** Where the fabric delivers what one GPU sends another: there, or to its mate on that rail. */
+  /**
+   * The GPU at which the fabric delivers: the destination or, on a rail-only fabric, the GPU of its
+   * node on the sender's rail.
+   */
   default int entryFor(int src, int dst) {
     return dst;
   }

@@ -3,8 +3,8 @@ package weft.trace;
 import java.util.List;
 
 /**
- * The ranks that take part in a collective together. Either they are listed, or all ranks are cut
- * into such groups: of {@code size} ranks, {@code stride} apart.
+ * The ranks that take part in a collective together. Either they are listed, or all ranks are
+ * divided into groups of {@code size} ranks that are {@code stride} apart.
  */
 public record RankGroup(int stride, int size, List<Integer> listed) {
   public static RankGroup strided(int stride, int size) {

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 public final class Script {
   private final List<Node> nodes = new ArrayList<>();
 
-  /** A task in its place. Only the readers and the {@link TraceLinker} change it. */
+  /** A task with its dependencies. Only the readers and the {@link TraceLinker} change it. */
   public static final class Node {
     public final String label;
     public final Task task;
@@ -30,12 +30,12 @@ public final class Script {
       return task;
     }
 
-    /** The positions of those that wait for its end, or for its start. */
+    /** The positions of the tasks that wait for this task's end, or for its start. */
     public List<Integer> followers(boolean ofEnd) {
       return ofEnd ? afterEnd : afterStart;
     }
 
-    /** How many ends and starts it waits for. */
+    /** The number of dependencies. */
     public int waits() {
       return waits;
     }
@@ -54,7 +54,7 @@ public final class Script {
     return nodes.get(position);
   }
 
-  /** Returns its position. */
+  /** Adds a task, and returns its position. */
   public int add(String label, Task task) {
     nodes.add(new Node(label, task));
     return nodes.size() - 1;
@@ -66,8 +66,8 @@ public final class Script {
   }
 
   /**
-   * The tasks in an order that their dependencies allow, and else their own. Those behind a cycle
-   * are missing.
+   * The tasks in dependency order, with ties in the script's order. Tasks on or behind a cycle are
+   * left out.
    */
   public List<Integer> order() {
     int[] waits = nodes.stream().mapToInt(Node::waits).toArray();

@@ -4,15 +4,15 @@ import weft.traffic.Operation;
 
 /** One thing that a rank does. */
 public sealed interface Task {
-  /** Work on one stream, whose tasks take turns. Stream 0 is the GPU. */
+  /** Work on one stream, whose tasks run one at a time. Stream 0 is the GPU. */
   record Compute(long ps, int stream) implements Task {
     public static final int GPU = 0;
   }
 
-  /** It is done when its last byte has left. */
+  /** A send, which is done when its last byte has left. */
   record Send(long bytes, int to, long tag) implements Task {}
 
-  /** It takes the sender's next message with this tag. */
+  /** A receive of the sender's next message with this tag. */
   record Receive(long bytes, int from, long tag) implements Task {}
 
   /** The next collective of a group, by its position in {@link Trace#groups}. */
@@ -23,7 +23,8 @@ public sealed interface Task {
   }
 
   /**
-   * In an all-to-all the first rank gets this many times the mean or, {@code returning}, sends it.
+   * In an all-to-all, the first rank receives this multiple of the mean; with {@code returning}, it
+   * sends that much.
    */
   record Skew(double factor, boolean returning) {
     public static final Skew NONE = new Skew(1, false);

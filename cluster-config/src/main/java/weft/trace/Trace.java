@@ -4,12 +4,12 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * A workload that can run to its end.
+ * A trace that has been checked not to hang.
  *
- * @param scripts each is run by an equal run of the ranks. Sends and receives name a script, and
- *     mean the rank at the same place in its run.
- * @param collectives by their number, as the first rank to come to each has it
- * @param messageBytes by the message's number
+ * @param scripts each script is run by an equal range of ranks. A send or receive names a script,
+ *     and means the rank at the same position in that script's range.
+ * @param collectives indexed by their number, as the first rank to reach each describes it
+ * @param messageBytes indexed by the message's number
  */
 public record Trace(
     int ranks,
@@ -17,10 +17,10 @@ public record Trace(
     List<RankGroup> groups,
     List<Task.Collective> collectives,
     List<Long> messageBytes) {
-  /** Over all scripts. A collective's number must fit 23 bits of a tag. */
+  /** The limit over all scripts. A collective's number must fit 23 bits of a tag. */
   public static final int MOST_TASKS = 8_000_000;
 
-  /** A rank has a slot for a collective of each. */
+  /** A rank has one slot for the running collective of each of its groups. */
   static final int MOST_GROUPS_OF_A_RANK = 100;
 
   public static final long LARGEST_BYTES = 1L << 40;
@@ -38,7 +38,7 @@ public record Trace(
     return ranks / scripts.size();
   }
 
-  /** Whether its ranks are stages, each cut evenly into groups. */
+  /** True if the ranks are pipeline stages, each divided evenly into groups. */
   public boolean isStaged() {
     return !groups.isEmpty()
         && groups.stream()
@@ -50,7 +50,7 @@ public record Trace(
     return scripts.get(rank / width());
   }
 
-  /** The rank that this one means by a script's number. */
+  /** The peer that a rank means when its script names another script. */
   public int peer(int rank, int script) {
     return script * width() + rank % width();
   }

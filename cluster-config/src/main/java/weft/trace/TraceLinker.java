@@ -73,7 +73,7 @@ public final class TraceLinker {
     if (order.size() == script.size()) {
       return order;
     }
-    // Going back from any task that is left over must come round to one of a cycle.
+    // Following the dependencies of any unfinished task must lead into a cycle.
     Set<Integer> free = new HashSet<>(order);
     Map<Integer, Integer> before = new TreeMap<>();
     IntStream.range(0, script.size())
@@ -224,8 +224,8 @@ public final class TraceLinker {
   }
 
   /**
-   * Plays the trace without time. A receive also waits for its send to start, and a collective for
-   * all.
+   * Plays the trace without time, to find a hang. A receive waits for its send to start, and a
+   * collective for all of its ranks.
    */
   private void requireAnEnd() {
     List<int[]> waits =

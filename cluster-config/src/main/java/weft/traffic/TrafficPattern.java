@@ -16,7 +16,10 @@ public enum TrafficPattern {
   /** Every GPU writes to a storage server. */
   CHECKPOINT;
 
-  /** The GPUs are dealt in turn to the servers, which are devices from {@code firstServer} on. */
+  /**
+   * The GPUs are assigned round-robin to the servers, which are the devices from {@code
+   * firstServer} on.
+   */
   public static Traffic toStorage(int gpus, long flowBytes, int firstServer, int servers) {
     return new Generated(0, gpus, 1, flowBytes, (src, nth) -> firstServer + src % servers);
   }

@@ -19,7 +19,7 @@ public record Bandwidth(long bitsPerSecond) {
     }
     String prefix = Objects.requireNonNullElse(unit.group(1), "");
     String base = unit.group(2);
-    // Only in mixed case does the case of the b say anything; "gbps" is bits by custom.
+    // The b tells bits from bytes only in mixed case; "gbps" is bits by custom.
     boolean lowerSlash = rate.unit().matches("[kmgtp]i?b/s");
     if (lowerSlash || (base.equals("B") && unit.group(3).equals("PS"))) {
       throw rate.refuse("could be bits or bytes; write Gbps for bits or GB/s for bytes");

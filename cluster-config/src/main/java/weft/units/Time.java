@@ -17,7 +17,7 @@ public record Time(long ps) {
     return new Time(time.times(psInUnitOf(time)));
   }
 
-  /** The same for a span that may be too long for picoseconds. */
+  /** As {@link #parse}, for a duration that may be too long for picoseconds. */
   public static double parseSeconds(String text) {
     Quantity time = Quantity.parse(text, "30s, 15min or 54d");
     return time.number().doubleValue() * psInUnitOf(time) / SECOND_PS;
@@ -63,7 +63,7 @@ public record Time(long ps) {
     return ps / 1e6;
   }
 
-  /** For a time that is an integral or a mean, and so no whole number. */
+  /** Converts a time that need not be whole, such as a mean. */
   public static double seconds(double ps) {
     return ps / SECOND_PS;
   }

@@ -2,18 +2,18 @@ package weft.api;
 
 /**
  * A congestion control, which {@code network.congestion-control} can name. It sets the window of
- * each queue pair from the echo of every chunk. Weft keeps to that window, and paces it over a
- * round trip.
+ * each queue pair from the ACK (the "echo") of every chunk. Weft keeps to that window, and paces it
+ * over a round trip.
  *
- * <p>A result is the same on any number of threads only if its windows share no state, and read no
- * clock or dice of their own. It needs a public constructor without parameters.
+ * <p>A result is the same on any number of threads only if the windows share no state, and use no
+ * clock or random numbers of their own. It needs a public constructor without parameters.
  */
 public interface CongestionControl {
-  /** What an echo tells of the way that its chunk took. */
+  /** What an ACK reports about the path of its chunk. */
   enum Signal {
     /** The microseconds that the chunk waited in queues. */
     QUEUEING_DELAY,
-    /** The most bytes that waited behind it at any switch. */
+    /** The most bytes that queued behind the chunk at any switch. */
     LONGEST_QUEUE
   }
 
@@ -27,11 +27,12 @@ public interface CongestionControl {
   record Fabric(double pipeBytes, double roundTripUs, int packetBytes) {}
 
   /**
-   * The state of one queue pair. A window is held between a hundredth of a packet and 1,024 pipes.
+   * The state of one queue pair. A window stays between a hundredth of a packet and 1,024 times
+   * {@code pipeBytes}.
    */
   interface Window {
     /**
-     * Hears that a chunk has arrived.
+     * Handles the ACK of a chunk.
      *
      * @param nowUs the emulated time
      * @param windowBytes the window so far
@@ -42,7 +43,7 @@ public interface CongestionControl {
     double onEcho(double nowUs, double windowBytes, int chunkBytes, double signal);
 
     /**
-     * Hears that a chunk was lost. Weft has it sent again.
+     * Handles the loss of a chunk. Weft does the retransmission.
      *
      * @param nowUs the emulated time
      * @param windowBytes the window so far
@@ -55,7 +56,7 @@ public interface CongestionControl {
   /** {@return its name in scenarios: small letters, digits and hyphens, and none of Weft's own} */
   String name();
 
-  /** {@return what its echoes are to tell} */
+  /** {@return what the ACKs are to report} */
   Signal signal();
 
   /**

@@ -128,7 +128,7 @@ final class SweepCommand implements Callable<Integer> {
         .orElseThrow();
   }
 
-  /** Refuses a combination that cannot run before any other has taken time. */
+  /** Plans a combination. One that cannot run is refused before any run has started. */
   private PlannedRun checked(Map<String, String> combination) {
     List<String> settings =
         combination.entrySet().stream()

@@ -11,11 +11,11 @@ import weft.workload.schedule.Schedule;
 import weft.workload.schedule.Span;
 import weft.workload.schedule.Step;
 
-/** A user's {@link CollectiveAlgorithm}, as a schedule of one lane. */
+/** A user's {@link CollectiveAlgorithm}, as a schedule of one channel. */
 record ExtensionAlgorithm(CollectiveAlgorithm added) implements Algorithm {
   private static final int MOST_STEPS = (1 << 22) - 1;
 
-  /** Its {@link #obstacle} speaks for operations too. */
+  /** Always true: {@link #obstacle} refuses the operations that the extension lacks. */
   @Override
   public boolean supports(Operation op) {
     return true;

@@ -6,7 +6,7 @@ public final class RefusedRequestException extends RuntimeException {
 
   private final Reason kind;
 
-  /** Why not. */
+  /** Why the request is refused. */
   public enum Reason {
     UNKNOWN,
     WRONG_STATE,

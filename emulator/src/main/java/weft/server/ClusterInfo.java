@@ -4,7 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a worker needs in order to join, and who has.
+ * What a worker needs in order to join, and the workers that have joined.
  *
  * @param seed the server's address in its Pekko cluster
  * @param incarnation differs each time that the server starts

@@ -141,7 +141,7 @@ final class RunQueue implements RunRegistry {
     }
   }
 
-  /** Runs whatever comes, for good. */
+  /** Runs the queued runs, and never returns. */
   void work() throws InterruptedException {
     while (true) {
       if (workerRegistry.workers().size() < limits.fewestWorkers()) {

@@ -13,7 +13,7 @@ interface RunRegistry {
 
   Optional<LiveRun> find(String id);
 
-  /** Those whose metrics are exported. */
+  /** The runs whose metrics are exported. */
   List<LiveRun> latest();
 
   LiveRun submit(ScenarioSource source);

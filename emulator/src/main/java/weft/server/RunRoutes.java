@@ -126,7 +126,7 @@ final class RunRoutes {
     }
   }
 
-  /** A name goes into logs and terminals too, where control characters would act. */
+  /** Removes control characters from a name, which also goes into logs and terminals. */
   private static String plain(String name) {
     return Ascii.truncate(name.replaceAll("\\p{Cc}", " "), LONGEST_NAME, "...");
   }

@@ -30,9 +30,9 @@ import weft.server.live.Recording;
 import weft.server.live.RunStatus;
 
 /**
- * A server's data folder. A run with a result is a run folder under its id; what else the server
- * knows of it is in {@code .weft}. Every file appears whole, so a kill loses nothing that was told
- * to a client.
+ * A server's data folder. A run with a result is a run folder under its id; the rest of its state
+ * is in {@code .weft}. Every file is written atomically, so a kill loses nothing that a client was
+ * told.
  */
 final class RunStore {
   private static final String STATUS = ".status.json";

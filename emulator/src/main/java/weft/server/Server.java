@@ -20,15 +20,15 @@ import weft.server.metrics.MemberSeries;
 import weft.server.metrics.RunSeries;
 import weft.server.metrics.ServerSeries;
 
-/** {@code weft serve}: the founder of a cluster, with its queue, routes and page. */
+/** {@code weft serve}: the first member of a cluster, with its queue, routes and page. */
 public final class Server {
   private final RunQueue queue;
   private final HttpServer http;
 
   /**
-   * What it takes on.
+   * The limits on the server's runs.
    *
-   * @param fewestWorkers no run starts until so many are up
+   * @param fewestWorkers no run starts until this many workers are up
    */
   public record Limits(int mostGpus, int fewestWorkers) {}
 

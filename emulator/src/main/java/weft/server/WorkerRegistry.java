@@ -8,7 +8,7 @@ import weft.runtime.control.Member;
 import weft.runtime.membership.MemberInfo;
 import weft.runtime.membership.ShardPlacement;
 
-/** The server's workers as they come and go, and the crew that a run gets. */
+/** The server's workers as they come and go, and which of them a run gets. */
 final class WorkerRegistry {
   private final Member member;
   private final Consumer<String> log;

@@ -88,7 +88,7 @@ public final class Benchmark {
   }
 
   private void compareFaults() throws IOException, InterruptedException {
-    // On every rail, as a run with faults is.
+    // All rails are emulated, as in a run with faults.
     Measured healthy =
         watch.weft("colossus", watch.example("colossus"), "--set engine.whole-hops=1000000000");
     Measured faulty =

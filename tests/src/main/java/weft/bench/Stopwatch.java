@@ -80,7 +80,7 @@ record Stopwatch(Path root, Path scratch) {
     return measure(command("campaign", scenario, words(options)));
   }
 
-  /** The one in the middle of three, for a run that is short enough to be noisy. */
+  /** The median of three runs, for a run that is short enough to be noisy. */
   Measured median(String label, Path scenario, String options)
       throws IOException, InterruptedException {
     List<Measured> runs = new ArrayList<>();

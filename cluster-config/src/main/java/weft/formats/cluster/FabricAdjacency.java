@@ -18,7 +18,8 @@ import weft.topology.ClosShape;
 import weft.topology.DeviceKind;
 
 /**
- * Who is wired to whom in a listed fabric. It refuses one that cannot work, and finds its tiers.
+ * The neighbours of each device in an imported fabric. It finds the tiers, and refuses a fabric
+ * that cannot work.
  */
 final class FabricAdjacency {
   /** A switch with a stray host or two, such as a fabric manager, is no leaf. */

@@ -93,7 +93,7 @@ final class IbNetDiscoverReader {
     } else {
       Netlist.Part gpu = new Netlist.Part(line, description, id, guid);
       parts.put(id, gpu);
-      // A tilde sorts an adapter that names no host after all that do.
+      // The tilde sorts adapters without a host name after all others.
       byHost
           .computeIfAbsent(
               adapter.matches() ? adapter.group(1).toLowerCase(Locale.ROOT) : "~" + id,
@@ -120,7 +120,7 @@ final class IbNetDiscoverReader {
                           * LANE_GBPS.getOrDefault(lane, 0.0)
                           * 1e9)));
     }
-    // Both ends list a link, and name it alike this way.
+    // Both ends list a link. This gives it the same name from either end.
     cables.putIfAbsent(
         Stream.of(from + port.group(1), to + port.group(3))
             .sorted()

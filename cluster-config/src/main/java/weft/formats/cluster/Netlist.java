@@ -25,7 +25,7 @@ public final class Netlist {
   /** Adds the links of a file that counts none, once the GPUs of a node and the ratio are known. */
   Completion completion = (gpusPerNode, oversubscription) -> {};
 
-  /** A GPU or a switch, with the names that the file has for it. Each is equal only to itself. */
+  /** A GPU or a switch, with the names that the file has for it. Parts are compared by identity. */
   static final class Part {
     final InputLine line;
     final List<String> names;
@@ -41,7 +41,7 @@ public final class Netlist {
     }
   }
 
-  /** GPUs that belong together. One that fills a node lends it its names. */
+  /** The GPUs of one host. If they fill a node, the host's names become aliases of that node. */
   record Host(List<String> names, List<Part> gpus) {}
 
   /** A link. A speed or latency that is absent is the preset's. */

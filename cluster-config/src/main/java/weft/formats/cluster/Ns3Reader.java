@@ -139,7 +139,7 @@ final class Ns3Reader {
     List<String> words = line.words();
     int one = id(line, words.get(0));
     int other = id(line, words.get(1));
-    // ns-3 writes bits as bps or b/s, so the case of the rest says nothing.
+    // ns-3 writes bits as bps or b/s, so the letter case of the prefix does not matter.
     Bandwidth speed =
         line.value(
             "the rate",
@@ -183,7 +183,7 @@ final class Ns3Reader {
     }
   }
 
-  /** The file's NVLinks become the keys of a node, so all must be alike. */
+  /** The file's NVLinks become the keys of one node's wiring, so all nodes must be alike. */
   private void addServers(int gpusPerServer, String type) {
     netlist.suggest(
         type.toUpperCase(Locale.ROOT).startsWith("A") ? "superpod-a100" : "superpod-h100",

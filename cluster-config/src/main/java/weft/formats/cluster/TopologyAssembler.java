@@ -88,7 +88,7 @@ public final class TopologyAssembler {
     return !hasNoLinks() && netlist.switches.isEmpty();
   }
 
-  /** Takes the first so many GPUs, and leaves out the rest with their links. */
+  /** Keeps the first GPUs, and leaves out the rest with their links. */
   public void keep(int count) {
     Set<Netlist.Part> dropped = Set.copyOf(gpus.subList(count, gpus.size()));
     netlist.edges.removeIf(edge -> dropped.contains(edge.one()) || dropped.contains(edge.other()));
@@ -101,7 +101,7 @@ public final class TopologyAssembler {
     }
   }
 
-  /** The speed of the usual GPU's link and the shortest latency, where the file gives them. */
+  /** The speed of a typical GPU's link and the shortest latency, where the file gives them. */
   public LinkSpec usual(Supplier<Bandwidth> speed, Supplier<Time> latency) {
     Map<Long, Long> bySpeed =
         netlist.edges.stream()
@@ -215,7 +215,8 @@ public final class TopologyAssembler {
   }
 
   /**
-   * The file's names, each with Weft's for the same device; an empty one where several share it.
+   * Maps each of the file's names to Weft's name for the device; to an empty name if several
+   * devices share it.
    */
   public Map<String, String> names() {
     return names;

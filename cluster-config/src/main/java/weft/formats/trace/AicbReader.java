@@ -175,7 +175,7 @@ public final class AicbReader {
     return add(layer, new Task.Compute(ps, stream), after);
   }
 
-  /** Returns {@code after} if the pass has none. */
+  /** Adds the pass's collective. Returns {@code after} if the pass has none. */
   private int collective(InputLine layer, int pass, int usualGroup, int after) {
     String[] name = layer.words().get(pass + 1).toLowerCase(Locale.ROOT).split("_", 2);
     long bytes =

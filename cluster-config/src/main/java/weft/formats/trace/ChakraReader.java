@@ -32,8 +32,8 @@ public final class ChakraReader {
   private static final int HOST_STREAM = 1;
 
   /**
-   * By {@code CollectiveCommType}. A gather stands as a reduce, a scatter as a broadcast, and a
-   * barrier as an all-reduce.
+   * Indexed by {@code CollectiveCommType}. A gather is emulated as a reduce, a scatter as a
+   * broadcast, and a barrier as an all-reduce.
    */
   private static final List<Operation> OPERATIONS =
       List.of(
@@ -58,7 +58,8 @@ public final class ChakraReader {
   private int tasks;
 
   /**
-   * {@code flopsPerPs} times what has a count of operations and no duration; 0 if it is not known.
+   * {@code flopsPerPs} gives the duration of a node that has only a count of operations; 0 if it is
+   * not known.
    */
   public ChakraReader(String prefix, int ranks, double flopsPerPs, Consumer<String> warnings) {
     this.prefix = prefix;
@@ -67,9 +68,7 @@ public final class ChakraReader {
     this.warnings = warnings;
   }
 
-  /**
-   * With one file, every rank does what it says. A process group is the ranks that use its name.
-   */
+  /** With one file, every rank runs that file. A process group is the ranks that use its name. */
   public Trace read(int files, IntFunction<byte[]> bytesOfRank) {
     List<Script> scripts =
         IntStream.range(0, files)

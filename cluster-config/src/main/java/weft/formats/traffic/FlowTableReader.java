@@ -84,7 +84,7 @@ public final class FlowTableReader {
     return table.finish(file);
   }
 
-  /** Cells are parted by commas, semicolons or tabs, as the header shows. */
+  /** Cells are separated by commas, semicolons or tabs, as the header shows. */
   public static Traffic readCsv(
       TextFile file, Function<String, Integer> gpuNamed, Consumer<String> warnings) {
     List<String> rows = file.text().lines().toList();
@@ -122,7 +122,7 @@ public final class FlowTableReader {
     return table.finish(file);
   }
 
-  /** Empty for a title. */
+  /** The columns of a header line; empty if the line is a title. */
   private static List<String> header(InputLine line, CSVFormat format, Consumer<String> warnings) {
     List<String> names =
         cells(line, format).stream()

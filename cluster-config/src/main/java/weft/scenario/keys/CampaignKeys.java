@@ -22,7 +22,7 @@ import weft.units.Bandwidth;
 
 /** The keys of the {@code campaign} block, and how they are read. */
 public final class CampaignKeys {
-  /** Over all seeds. */
+  /** The limit on failures, summed over all seeds. */
   private static final double MOST_FAILURES = 3e6;
 
   private static final int NODES_PER_SPARE = 100;

@@ -16,8 +16,8 @@ import weft.settings.Values;
 import weft.traffic.Operation;
 
 /**
- * A value of NCCL_ALGO or NCCL_PROTO: names with commas between, all but them after a {@code ^},
- * and after each {@code ;} the same for one operation, as in {@code ring;allreduce:^ring}.
+ * A value of NCCL_ALGO or NCCL_PROTO: a list of names, which a leading {@code ^} inverts. After
+ * each {@code ;} follows such a list for one operation, as in {@code ring;allreduce:^ring}.
  */
 public record NcclList<T>(Map<Operation, Set<T>> allowed) {
   private static final Map<String, Set<AlgorithmName>> ALGORITHMS =

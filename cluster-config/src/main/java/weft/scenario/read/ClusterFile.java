@@ -17,7 +17,9 @@ import weft.settings.Settings;
 import weft.topology.LinkSpec;
 import weft.topology.Topology;
 
-/** Reads {@code cluster.file}, and puts what it says between the scenario and the preset. */
+/**
+ * Reads {@code cluster.file}. Its settings override the preset's, and the scenario's override them.
+ */
 final class ClusterFile {
   private static final int MAX_MEBIBYTES = 128;
   private static final String SAVED_NAME = "cluster.txt";
@@ -57,7 +59,7 @@ final class ClusterFile {
     return Hocon.parse(netlist.defaults());
   }
 
-  /** Under the name that the saved scenario gives it. */
+  /** The file, under the name that the saved scenario gives it. */
   TextFile saved() {
     return new TextFile(SAVED_NAME, file.text());
   }

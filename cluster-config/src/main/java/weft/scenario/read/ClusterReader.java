@@ -93,7 +93,7 @@ final class ClusterReader {
         !topology.isRouted() || settings.get(NetworkKeys.DATELINES));
   }
 
-  /** With no fabric beside them, a direct network's links take the fabric's keys. */
+  /** A direct network has no fabric, so the fabric's link keys apply to its links. */
   private static ClusterSpec.NvLink direct(Settings settings, Topology topology, LinkSpec link) {
     double mtuBytes = (double) settings.get(NetworkKeys.MTU).count();
     return new ClusterSpec.NvLink(

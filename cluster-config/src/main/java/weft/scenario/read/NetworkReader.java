@@ -23,7 +23,7 @@ final class NetworkReader {
 
   private static final long MARK_ALL_FROM_PS = 64_000_000;
 
-  /** Its switch buffer, 32 MB, holds ten such queues. */
+  /** SimAI's switch buffer, 32 MB, holds ten such queues. */
   private static final int QUEUES_PER_BUFFER = 10;
 
   /** As in htsim: 12 packets of 15. */
@@ -54,7 +54,8 @@ final class NetworkReader {
   }
 
   /**
-   * Scale-up links have credits and routes of their own, so the fabric's keys get their warning.
+   * Scale-up links have their own credits and routes. The fabric's keys are not read, so setting
+   * one gives a warning.
    */
   private static NetworkSpec withoutFabric(Settings settings) {
     CongestionSpec none = new CongestionSpec.Off();
@@ -72,7 +73,7 @@ final class NetworkReader {
         buffers(settings, FlowControlMode.CREDITS, none, warning -> {}));
   }
 
-  /** Reads only the keys that take effect, so that the others get their warning. */
+  /** Reads only the keys that take effect, so that setting any other gives a warning. */
   private static NetworkSpec.Buffers buffers(
       Settings settings,
       FlowControlMode flowControl,

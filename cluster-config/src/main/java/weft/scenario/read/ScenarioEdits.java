@@ -25,7 +25,7 @@ import weft.topology.DeviceKind;
 import weft.topology.Topology;
 import weft.units.Time;
 
-/** Changes to a scenario. Those for a run that is under way alter nothing that has happened. */
+/** Changes to a scenario. A change to a live run never alters its past. */
 public final class ScenarioEdits {
   private static final String PLACE = "fault";
   private static final long NANOSECOND_PS = 1000;

@@ -12,7 +12,10 @@ import weft.settings.Settings;
 public interface ScenarioFolder {
   TextFile open(String name, int maxMebibytes);
 
-  /** Only text travels with a scenario, so only a real folder has other files. */
+  /**
+   * True if the file exists. Only a real folder can have files other than the scenario's saved text
+   * files.
+   */
   default boolean has(String binaryName) {
     return false;
   }
@@ -31,7 +34,7 @@ public interface ScenarioFolder {
     }
   }
 
-  /** That of a scenario's file. */
+  /** The folder that a scenario file is in. */
   record Beside(Path scenario) implements ScenarioFolder {
     @Override
     public TextFile open(String name, int maxMebibytes) {

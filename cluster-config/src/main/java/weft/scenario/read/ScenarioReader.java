@@ -69,7 +69,10 @@ public final class ScenarioReader {
         settings, addPreset(settings, new ScenarioFolder.Beside(file), warnings), warnings);
   }
 
-  /** Where the preset is a file, that file goes beneath the scenario and names the real preset. */
+  /**
+   * If the preset is a file, the scenario overrides that file, and the file names the built-in
+   * preset.
+   */
   private static Settings withMachine(String name, List<Config> layers, ScenarioFolder folder) {
     Settings own = new Settings(ScenarioSchema.ALL, name, layers);
     Key<String> preset = new Key<>(ClusterKeys.PRESET.path(), Values.text("any text"));
@@ -93,7 +96,10 @@ public final class ScenarioReader {
     return withMachine(name, layers, folder);
   }
 
-  /** Puts the preset beneath the settings and, if the cluster is a file, that between the two. */
+  /**
+   * Adds the preset as defaults. A cluster file overrides the preset, and the scenario overrides
+   * both.
+   */
   private static Optional<ClusterFile> addPreset(
       Settings settings, ScenarioFolder folder, Consumer<String> warnings) {
     Optional<ClusterFile> file =
@@ -155,7 +161,7 @@ public final class ScenarioReader {
                             Fault.fromTheStart(
                                 FaultType.LINK_DOWN, targets.uplink(spine, uplink), 0)),
                     savedFiles::add));
-    // A run knows a fault by its position, so those that join it on the way come last.
+    // A run identifies a fault by its position, so injected faults come last.
     faults.addAll(listed.live());
     EngineSpec engine =
         new EngineSpec(

@@ -53,7 +53,7 @@ public final class TopologyReader {
     return shape.get(0) * shape.get(1) * shape.get(2);
   }
 
-  /** Turns a refusal of the shape into one that names where these keys stand. */
+  /** Builds the topology. If its shape is refused, the error names the place of these keys. */
   public static <T> T built(Settings settings, Supplier<T> builder, Key<?>... keys) {
     try {
       return builder.get();

@@ -30,11 +30,11 @@ public record CampaignSpec(
 
   /** What the job does while nodes are out for repair. */
   public enum Policy {
-    /** It waits for them. */
+    /** The job waits until the nodes are repaired. */
     RESTART,
-    /** It goes on with fewer data-parallel copies. */
+    /** The job goes on with fewer data-parallel replicas. */
     SHRINK,
-    /** It takes spares, and waits when they run out. */
+    /** The job takes spare nodes, and waits when they run out. */
     SPARE
   }
 
@@ -44,7 +44,7 @@ public record CampaignSpec(
     NODE,
     RACK,
     LINK,
-    /** The only one that does not stop the job. */
+    /** The only damage that does not stop the job. */
     SLOW_GPU
   }
 

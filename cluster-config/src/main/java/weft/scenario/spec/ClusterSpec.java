@@ -102,7 +102,8 @@ public record ClusterSpec(
   public record ImportSpec(DeviceAliases aliases, List<Fault> faults) {}
 
   /**
-   * What each part draws or costs. One that has no figure of its own goes by its bandwidth.
+   * The power or the price of each part. A part without a figure of its own is rated by its
+   * bandwidth.
    *
    * @param gpu with its share of the server and its NIC
    * @param fabricLink both transceivers and the cable

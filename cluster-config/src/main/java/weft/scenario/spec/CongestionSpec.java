@@ -15,7 +15,7 @@ public sealed interface CongestionSpec {
     EXTENSION
   }
 
-  /** It sends at line rate. */
+  /** No congestion control: the NIC sends at line rate. */
   record Off() implements CongestionSpec {}
 
   /**

@@ -24,14 +24,14 @@ public record EnergySpec(
   private static final double JOULES_PER_KWH = 3.6e6;
   private static final double SECONDS_PER_YEAR = 365.25 * 86_400;
 
-  /** It lets the draw from the grid follow the load with a time constant of {@code smoothing}. */
+  /** A battery, which smooths the draw from the grid with a time constant of {@code smoothing}. */
   public record Battery(double kwh, double kw, Time smoothing) {
     public double joules() {
       return kwh * JOULES_PER_KWH;
     }
   }
 
-  /** The equipment's energy at the meter, and its price written off over so long. */
+  /** The cost of the electricity, plus the depreciation of the equipment over that time. */
   public double usd(double joules, double capexUsd, double seconds) {
     return joules / JOULES_PER_KWH * pue * usdPerKwh
         + capexUsd * seconds / (lifetimeYears * SECONDS_PER_YEAR);

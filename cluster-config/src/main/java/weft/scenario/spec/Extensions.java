@@ -33,7 +33,7 @@ public final class Extensions {
     CONGESTION_CONTROL
   }
 
-  /** {@code part} is of a type that only a higher module knows. */
+  /** One extension. The type of {@code part} is known only to a higher module. */
   public record Entry(Kind kind, String name, Object part) {}
 
   /** Finds the extensions. It is a service, as it needs the higher modules. */
@@ -43,7 +43,7 @@ public final class Extensions {
 
   private Extensions() {}
 
-  /** The part of a name that a scenario's reader has accepted. */
+  /** The implementation of a name that the scenario's reader has accepted. */
   public static <T> T part(Kind kind, String name, Class<T> type) {
     return type.cast(
         ALL.get().stream()
@@ -53,7 +53,7 @@ public final class Extensions {
             .part);
   }
 
-  /** Reads one of an enum's constants; or an extension's name, for which it gives {@code stand}. */
+  /** Parses one of an enum's constants. The name of an extension gives {@code stand}. */
   public static <E extends Enum<E>> Parser<E> orConstant(Kind kind, E stand) {
     Map<String, E> own = Maps.uniqueIndex(EnumSet.complementOf(EnumSet.of(stand)), Words::of);
     return new Parser<>(

@@ -64,7 +64,9 @@ public record NcclSpec(
     return Objects.requireNonNull(costs.get(protocol));
   }
 
-  /** The same with rings allowed, for GPUs that the allowed algorithms may not suit. */
+  /**
+   * These rules with rings allowed too, for GPUs on which none of the allowed algorithms can run.
+   */
   public NcclSpec withRing() {
     Set<AlgorithmName> algorithms = EnumSet.of(AlgorithmName.RING);
     algorithms.addAll(rules.algorithms());

@@ -28,9 +28,11 @@ public record RecoverySpec(
   /** What a switch does about its own dead link before routing has converged. */
   public enum LocalRepair {
     OFF,
-    /** It uses the other equal paths, if it has any. */
+    /** The switch uses its other equal-cost paths, if it has any. */
     ECMP,
-    /** Having none, it also sends traffic down a wrong link, to come up again elsewhere. */
+    /**
+     * With no such path, the switch sends traffic down another link, to come up again elsewhere.
+     */
     BOUNCE
   }
 

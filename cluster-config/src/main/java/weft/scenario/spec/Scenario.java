@@ -22,7 +22,7 @@ public record Scenario(
     Optional<CampaignSpec> campaign,
     ScenarioSource source,
     List<String> warnings) {
-  /** That of the first phase. */
+  /** The workload of the first phase. */
   public WorkloadSpec workload() {
     return phases.get(0).workload();
   }

@@ -64,7 +64,10 @@ record Advice(Scenario scenario) {
     };
   }
 
-  /** Either a switch has died, which the fabric must route round, or GPUs that the job needs. */
+  /**
+   * Advice for a dead switch, which the fabric must route round, or for dead GPUs that the job
+   * needs.
+   */
   private String failedDevice() {
     if (scenario.faults().stream().noneMatch(fault -> fault.type().killsGpus())) {
       return against(Cause.FAILED_LINK);

@@ -21,17 +21,21 @@ import weft.topology.LinkSpec;
 import weft.topology.Topology;
 
 /**
- * What the links between switches have cost a run. It starts from the ports that the end waited
- * for, and follows each that was held back to the port that held it.
+ * The time that a run lost on the links between switches. The search starts at the ports that were
+ * busy last, and follows each paused port downstream to the cause.
  */
 final class Bottlenecks {
-  /** A port that was busy this late in a run of flows is on the path of the last. */
+  /**
+   * In a run of flows, a port that was busy after this share of the run is on the last flow's path.
+   */
   private static final double LATE = 0.97;
 
-  /** Flow control stops every port now and then. Below this share of the run that is no cause. */
+  /**
+   * Flow control stops every port now and then. Stops below this share of the run are not reported.
+   */
   private static final double NOTABLE_STOP = 0.1;
 
-  /** A port is blamed for its queue if it carried this many times what the link of a GPU does. */
+  /** A port is blamed for its queue if it carried this many times the bytes of a GPU's link. */
   private static final double HOT = 1.5;
 
   private static final int LONGEST_CHAIN = 16;
@@ -43,7 +47,7 @@ final class Bottlenecks {
   private final Map<Integer, List<PortRow>> bySwitch;
   private final List<PortRow> critical;
 
-  /** {@code edgePs} is what the busiest link of a GPU needs for its bytes. */
+  /** {@code edgePs} is the time that the busiest GPU link needs for its bytes. */
   Bottlenecks(Evidence run, FaultLosses faults, double edgePs) {
     this.run = run;
     this.topology = run.topology();
@@ -66,8 +70,8 @@ final class Bottlenecks {
   }
 
   /**
-   * Too few links, an uneven spread over them and held-back neighbours multiply. So they share at
-   * most {@code gapPs} by the logarithms of their factors.
+   * Oversubscription, uneven hashing and head-of-line blocking multiply, so they divide at most
+   * {@code gapPs} by the logarithms of their factors.
    */
   List<LostTime> losses(double gapPs) {
     List<LostTime> losses = new ArrayList<>();
@@ -96,7 +100,7 @@ final class Bottlenecks {
         .max(Comparator.comparingDouble(LostTime::ps));
   }
 
-  /** What a switch's uplinks would cost with the load spread evenly over them. */
+  /** The time lost to a switch's too few uplinks, if its load were spread evenly over them. */
   private Optional<LostTime> narrowing(int device) {
     List<PortRow> used =
         Objects.requireNonNull(bySwitch.get(device)).stream()
@@ -108,7 +112,7 @@ final class Bottlenecks {
     long uplinks = topology.links(device).filter(link -> leadsUp(device, link.peer())).count();
     double ratio = capacity(device, false) / capacity(device, true);
     double busyPs = used.stream().mapToDouble(PortRow::healthyBusyPs).sum() / uplinks;
-    // A phase can choke on them though the whole run's bytes would fit.
+    // The uplinks can limit one phase, even if they could carry the bytes of the whole run.
     double chokedPs =
         used.stream().mapToDouble(Bottlenecks::ownQueuePs).sum() / uplinks * (1 - 1 / ratio);
     return ratio <= 1
@@ -126,7 +130,7 @@ final class Bottlenecks {
                     LostTime.time(busyPs))));
   }
 
-  /** The busiest link that the end waited for, where a hash or a dead neighbour overloads it. */
+  /** The busiest link on the critical path, if hashing or a dead neighbouring link overloads it. */
   private Optional<LostTime> collision(double explainedPs) {
     ToDoubleFunction<PortRow> lossPs =
         row -> Math.max(row.healthyBusyPs() - edgePs, ownQueuePs(row) / 2);
@@ -169,7 +173,7 @@ final class Bottlenecks {
 
   private Optional<LostTime> spreadingTo(PortRow victim) {
     PortRow root = rootOf(victim);
-    // What only waits for a GPU's own link would have waited there anyway.
+    // Traffic that queues for a GPU's own link would have waited there anyway.
     if (run.lastFlow().isEmpty() && run.isAtEdge(root)) {
       return Optional.empty();
     }
@@ -188,7 +192,9 @@ final class Bottlenecks {
                 + LostTime.time(stoppedPs)));
   }
 
-  /** Downstream from a port, the first that queued without being held back itself. */
+  /**
+   * The root of the congestion: the first port downstream that queued without being paused itself.
+   */
   private PortRow rootOf(PortRow start) {
     PortRow row = start;
     for (int hop = 0; hop < LONGEST_CHAIN && wasHeldBack(row); hop++) {
@@ -213,7 +219,7 @@ final class Bottlenecks {
     return row.stoppedPs() > NOTABLE_STOP * run.endPs();
   }
 
-  /** A port that is held back has a queue too, but not of its own making. */
+  /** The time that a port queued for its own link, without the time that it was paused. */
   private static double ownQueuePs(PortRow row) {
     return (double) Math.max(0, row.contendedPs() - row.stoppedPs());
   }

@@ -16,8 +16,8 @@ import weft.units.Bytes;
 import weft.workload.core.WorkloadEvidence;
 
 /**
- * How far a run was from its ideal, and why. Each cause takes its part of the gap in turn, the
- * surest first, and what is left goes to the waits that every run has.
+ * How far a run was from its ideal, and why. The causes claim their parts of the gap in turn, the
+ * most certain first. The rest is put down to latency and other ordinary waits.
  *
  * @param idealPs the run's time if only compute and the links of its GPUs had limited it
  * @param findings the largest first
@@ -25,7 +25,10 @@ import weft.workload.core.WorkloadEvidence;
 public record Diagnosis(long idealPs, List<Finding> findings) {
   private static final double LEAST_SHARE = 0.01;
 
-  /** Congestion below this share is the noise of any busy fabric, and blames nobody. */
+  /**
+   * Congestion below this share of the run is normal in a busy fabric, and no device is blamed for
+   * it.
+   */
   private static final double LEAST_CONGESTION = 0.05;
 
   private static final int MOST_FINDINGS = 12;
@@ -93,7 +96,7 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
             .toList());
   }
 
-  /** The time that is still unexplained, and the losses that have had their part of it. */
+  /** The time that is still unexplained, and the losses that explain the rest. */
   private static final class UnexplainedTime {
     final List<LostTime> losses = new ArrayList<>();
     double leftPs;
@@ -132,7 +135,10 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
             : Math.max(wirePs, run.computePs()));
   }
 
-  /** A NIC that stands in for a dead one is no measure of the ideal; the median one is. */
+  /**
+   * A NIC that also carries a dead NIC's traffic would inflate the ideal time, so the median NIC is
+   * used.
+   */
   private static Optional<LostTime> bypass(Evidence run, FaultLosses faults, PortRow busiest) {
     return faults
         .cutAt(Math.min(busiest.device(), busiest.peer()))
@@ -152,7 +158,10 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
             });
   }
 
-  /** Where full buffers, and no fault, have dropped packets. A timeout can cost any time. */
+  /**
+   * The loss from packets that full buffers dropped. It has no upper bound, as a timeout can be of
+   * any length.
+   */
   private static Optional<LostTime> drops(Evidence run, double resentPs) {
     if (run.scenario().network().flowControl() != NetworkSpec.FlowControlMode.NONE) {
       return Optional.empty();

@@ -47,13 +47,13 @@ public record Evidence(
     return scenario.cluster().topology();
   }
 
-  /** Whether traffic begins or ends at one end of a port's link. */
+  /** True if the port's link is attached to a source or a sink of traffic. */
   boolean isAtEdge(PortRow row) {
     return Math.min(row.device(), row.peer()) < topology().gpus()
         || Math.max(row.device(), row.peer()) >= topology().first(DeviceKind.STORAGE);
   }
 
-  /** The median of what the links of GPUs need for their bytes. */
+  /** The median time that a GPU's link needs for its bytes. */
   long typicalEdgePs() {
     long[] allPs =
         ports.stream().filter(this::isAtEdge).mapToLong(PortRow::healthyBusyPs).sorted().toArray();

@@ -15,12 +15,12 @@ import weft.fault.FaultType;
 import weft.topology.Topology;
 import weft.units.Bytes;
 
-/** What the faults of a run have cost it. One that nothing waited for has cost nothing. */
+/** The time that a run lost to its faults. A fault that delayed nothing has no cost. */
 final class FaultLosses {
   private final Evidence run;
   private final Topology topology;
 
-  /** The links of GPUs at which a queue formed, by the GPU. */
+  /** For each GPU, its links at which a queue formed. */
   private final BitSet awaited = new BitSet();
 
   FaultLosses(Evidence run) {
@@ -31,7 +31,10 @@ final class FaultLosses {
         .forEach(row -> awaited.set(row.peer()));
   }
 
-  /** The largest first. {@code wirePs} is what the busiest link of a GPU needs when healthy. */
+  /**
+   * The losses, largest first. {@code wirePs} is the time that the busiest GPU link needs when
+   * healthy.
+   */
   List<LostTime> losses(double wirePs) {
     Map<Integer, List<FaultImpacts.Impact>> impacts =
         run.impacts().stream().collect(Collectors.groupingBy(FaultImpacts.Impact::fault));
@@ -90,7 +93,7 @@ final class FaultLosses {
               LostTime.time((double) ps));
     } else if (fault.type() == FaultType.PAUSE_STORM) {
       long stormPs = Math.min(fault.endPs(), run.endPs()) - Math.max(0, fault.atPs());
-      // Excerpts leave no ports to ask.
+      // A run that is timed from excerpts has no port counters.
       boolean felt = run.ports().isEmpty() || fault.target().gpus().stream().anyMatch(awaited::get);
       ps = lostBytes > 0 ? run.outagesPs().get(number) : felt ? stormPs : 0;
       detail = "its pauses held up all that was behind them for " + LostTime.time((double) stormPs);
@@ -119,8 +122,8 @@ final class FaultLosses {
   }
 
   /**
-   * Steps take the two media in turn. A stream takes both at once, and NVLink with time to spare
-   * hides a lasting fault.
+   * In a stepwise algorithm the delays on NVLink and on the fabric add up. A stream uses both at
+   * once, so spare NVLink capacity can hide a fault.
    */
   private long linkDelayPs(Fault fault, List<FaultImpacts.Impact> impacts, double wirePs) {
     long fabricPs = most(impacts, FaultImpacts.Impact::fabricDelayPs);
@@ -134,7 +137,10 @@ final class FaultLosses {
         lasts && scaleUpPs > 0 ? (long) (scaleUpPs / (1 - fault.level()) - wirePs) : scaleUpPs);
   }
 
-  /** Ranks that work together all wait for each other, but a flow waits only for itself. */
+  /**
+   * True if the fault affected what ended last. The ranks of a job all wait for each other, but
+   * flows are independent.
+   */
   private boolean struckTheLast(List<FaultImpacts.Impact> impacts) {
     BitSet gpus = new BitSet();
     impacts.forEach(impact -> gpus.or(BitSet.valueOf(impact.gpus())));

@@ -20,8 +20,8 @@ import weft.scenario.spec.EnergySpec;
 import weft.units.Time;
 
 /**
- * A run's draw over time. Each part draws its idle share of its rating, and the rest in proportion
- * to the bits that its links move or, for a GPU, the time that it computes.
+ * A run's power draw over time. Each part draws its idle share of its rating. The rest is in
+ * proportion to the traffic on its links or, for a GPU, to its compute time.
  */
 public final class PowerTrace {
   private static final double PICOJOULES_PER_JOULE = 1e12;

@@ -9,7 +9,7 @@ import java.util.Locale;
  * @param share of the run's time
  */
 public record Finding(String cause, String target, double share, String detail, String advice) {
-  /** In a line. */
+  /** The finding as one line of text. */
   public String describe() {
     return String.format(
         Locale.ROOT,

@@ -74,12 +74,12 @@ public record Result(
   public record Restart(double atUs, int ranks) {}
 
   /**
-   * A change of the optical switches' circuits: when it began, the mirrors stood, and the links
-   * were up.
+   * A change of the optical switches' circuits: when it began, when the mirrors had settled, and
+   * when the links were up.
    */
   public record Reconfiguration(
       double atUs, double settledUs, double readyUs, int circuits, String change) {
-    /** In words. */
+    /** The reconfiguration as one line of text. */
     public String describe() {
       return change
           + ": "
@@ -115,7 +115,10 @@ public record Result(
       @Nullable Double usdPerExaflop,
       double hottestC) {}
 
-  /** The swing that a battery leaves the grid, and how much of its charge that took. */
+  /**
+   * The swing of power that the grid still sees with a battery, and the charge that smoothing it
+   * took.
+   */
   public record Battery(double gridSwingKw, double usedKwh) {}
 
   /** The same scenario without its faults. There is a slowdown only if both runs completed. */

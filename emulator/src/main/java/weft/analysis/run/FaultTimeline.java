@@ -37,7 +37,7 @@ record FaultTimeline(
     if (fault.atPs() <= endPs) {
       fault.target().gpus().forEach(gpus::set);
     }
-    // Switches that sum are ends of traffic too, and have the higher numbers.
+    // A switch that reduces is an end of traffic too. Its number is above those of the GPUs.
     int ranksAffected = gpus.get(0, scenario.cluster().topology().gpus()).cardinality();
     boolean cuts = fault.type().cutsLinks();
     boolean nvlinkOnly =
@@ -103,7 +103,7 @@ record FaultTimeline(
     return fault.type().killsGpus() && struckBy(fault).isHitBy(fault);
   }
 
-  /** The first restart after it. */
+  /** The first restart after the fault. */
   private Optional<Attempt> successorOf(Fault fault) {
     return job.attempts().stream()
         .skip(struckBy(fault).number() + 1L)

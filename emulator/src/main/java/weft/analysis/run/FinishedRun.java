@@ -135,7 +135,7 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
     return new PowerTrace(plan.scenario().cluster(), meters(endPs), endPs);
   }
 
-  /** Those of all shards in sum, with bins up to a time. */
+  /** The meters of all shards, summed, with bins that reach a time. */
   public BusyMeters meters(long endPs) {
     return BusyMeters.sum(
         outcome.reports().stream().map(ShardReport::meters).toList(), Math.max(1, endPs));
@@ -155,7 +155,7 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
         .orElse(List.of());
   }
 
-  /** The job, brought to where the shards' copies ended. */
+  /** The job's attempts, replayed up to the end of the run. */
   public JobAttempts job() {
     JobAttempts job =
         new JobAttempts(

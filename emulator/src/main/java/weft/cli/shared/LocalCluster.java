@@ -56,7 +56,8 @@ public final class LocalCluster implements AutoCloseable {
   }
 
   /**
-   * Every JVM that lives, once all are up; with these threads on each, or as many as are useful.
+   * Chooses every live JVM, once all are up. Each gets {@code threads}, or as many as the run can
+   * use.
    */
   public ShardPlacement.Chooser chooser(RunPlan plan, OptionalInt threads) {
     return up -> {

@@ -22,7 +22,7 @@ import weft.input.TextFile;
 import weft.settings.Values;
 import weft.traffic.Operation;
 
-/** How {@code weft nccl} and {@code weft calibrate} are told their machine. */
+/** The options that tell {@code weft nccl} and {@code weft calibrate} their machine. */
 public final class MachineOptions {
   private static final int LOG_MEBIBYTES = 64;
 

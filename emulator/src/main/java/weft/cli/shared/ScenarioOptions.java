@@ -11,7 +11,7 @@ import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.Scenario;
 
-/** How a command is told its scenario. */
+/** The options that give a command its scenario. */
 public final class ScenarioOptions {
   @Parameters(paramLabel = "SCENARIO", description = "A scenario file, in HOCON or JSON.")
   private Path file = Path.of("");

@@ -21,8 +21,8 @@ import weft.port.Port;
 import weft.port.PortLane;
 
 /**
- * A stopped output, {@code from}, that waits for room which another stopped output is holding. Each
- * is a device, a port and a lane in one number.
+ * An edge of the wait-for graph: the paused output {@code from} needs buffer space that the paused
+ * output {@code on} holds. Each is a device, a port and a lane, packed into one number.
  */
 public record BufferWait(long from, long on) {
   /** The waits on the stopped outputs of one switch. */
@@ -56,8 +56,8 @@ public record BufferWait(long from, long on) {
    * cycle.
    */
   public static List<Integer> cycle(Collection<BufferWait> waits) {
-    // Outputs that wait on nothing stuck will move; peel them off, and only cycles and their tails
-    // remain.
+    // An output that waits for nothing will drain. Removing those in turn leaves only cycles
+    // and what waits for them.
     Map<Long, TreeSet<Long>> waitsOn = new TreeMap<>();
     Map<Long, List<Long>> waitedOnBy = new HashMap<>();
     for (BufferWait wait : waits) {

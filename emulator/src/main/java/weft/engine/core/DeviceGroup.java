@@ -12,7 +12,10 @@ import weft.event.ChunkPool;
 import weft.event.EventBatch;
 import weft.units.Time;
 
-/** Devices of one shard that cannot affect each other within a window of the same length. */
+/**
+ * The devices of one shard that have the same window length. None can affect another within a
+ * window.
+ */
 final class DeviceGroup {
   private final int[] ids;
   private final long windowPs;
@@ -83,7 +86,7 @@ final class DeviceGroup {
     window.addOwn(Window.key(atPs - windowStartPs, running), event);
   }
 
-  /** Files an event of a later window for the group's {@code index}th device. */
+  /** Adds an event of a later window for the group's {@code index}th device. */
   void enqueue(long atPs, int index, int sender, long event) {
     long number = atPs / windowPs;
     calendar.add(number, Window.key(atPs - number * windowPs, sender), event, index);

@@ -8,8 +8,9 @@ import java.util.TreeMap;
 import weft.event.RowArrays;
 
 /**
- * A shard's future events, filed by window and in no order within one but that of their filing.
- * Near windows sit in a ring, far ones in a sorted map, and each is a chain of pages in one array.
+ * A shard's future events, by window; within a window they keep the order in which they were added.
+ * Near windows are in a ring and far ones in a sorted map. Each window is a chain of pages in one
+ * array.
  */
 final class EventCalendar {
   static final long NONE = Long.MAX_VALUE;
@@ -67,7 +68,8 @@ final class EventCalendar {
   }
 
   /**
-   * Moves the first window's entries into {@code entries}. Nothing may be added before it later.
+   * Moves the first window's entries into {@code entries}. No event may be added to an earlier
+   * window afterwards.
    */
   void take(long window, LongArrayList entries) {
     ringStart = window;

@@ -14,8 +14,8 @@ import weft.topology.Topology;
 import weft.units.Time;
 
 /**
- * Wakes a shard's ports when their links change, and again when their switches find out. It looks
- * only one round ahead, so a fault that joins a run acts exactly as one that was always listed.
+ * Wakes a shard's ports when their links change, and again when their switches detect it. It looks
+ * only one round ahead, so an injected fault acts exactly like one that the scenario listed.
  */
 final class FaultScheduler {
   private final Topology topology;
@@ -47,7 +47,10 @@ final class FaultScheduler {
     return due.isEmpty() ? Time.NEVER_PS : due.element().atPs();
   }
 
-  /** Files an event for each port and instant before {@code endPs}, in the order of the ports. */
+  /**
+   * Schedules an event for each port that changes before {@code endPs}, in the order of time and
+   * port.
+   */
   void scheduleUntil(long endPs, Outbox.Sink sink) {
     for (long atPs = nextPs(); atPs < endPs; atPs = nextPs()) {
       LongStream.Builder ports = LongStream.builder();

@@ -8,9 +8,9 @@ import weft.topology.DeviceKind;
 import weft.topology.Topology;
 
 /**
- * Which shard holds each device. Whole nodes are dealt out, so no NVLink is ever cut. They go round
- * in the largest units that give every shard several: few links are cut, and a phase that keeps one
- * part of the cluster busy still loads all shards.
+ * Which shard holds each device. A node is never split, so no NVLink crosses shards. Nodes are
+ * assigned round-robin, in the largest groups that give every shard several. So few links cross
+ * shards, and a phase that uses only part of the cluster still loads all shards.
  */
 public final class Partition {
   private static final int UNITS_PER_SHARD = 8;

@@ -30,7 +30,7 @@ public enum PortFigure {
     return cell == UNPLUGGED ? 0 : (double) (cell >>> shift & mask) * unit / PER_MILLE;
   }
 
-  /** A cell with this figure alone. The least trace of it shows. */
+  /** A cell with only this figure. Any value above 0 is at least one step, so that it shows. */
   long pack(double value) {
     return value <= 0
         ? 0

@@ -25,7 +25,7 @@ public final class PortSampler {
   private final RailMirror mirror;
   private final int[] ids;
   private final TrafficCounters counters;
-  private final Supplier<ProgressLog> journal;
+  private final Supplier<ProgressLog> progressLog;
   private final List<String> tierNames = new ArrayList<>();
 
   /** Every port of every device in turn, so that their cache misses overlap. */
@@ -39,12 +39,12 @@ public final class PortSampler {
   private long lastPs;
 
   PortSampler(
-      RailMirror mirror, int[] ids, TrafficCounters counters, Supplier<ProgressLog> journal) {
+      RailMirror mirror, int[] ids, TrafficCounters counters, Supplier<ProgressLog> progressLog) {
     this.mirror = mirror;
     this.topology = mirror.topology();
     this.ids = ids;
     this.counters = counters;
-    this.journal = journal;
+    this.progressLog = progressLog;
     ports = new Port[IntStream.of(ids).map(topology::ports).sum()];
     tierOf = new byte[ports.length];
     times = new byte[ports.length];
@@ -100,7 +100,7 @@ public final class PortSampler {
     }
     lastPs = nowPs;
 
-    List<ProgressLog.RankRow> ranks = journal.get().ranks();
+    List<ProgressLog.RankRow> ranks = progressLog.get().ranks();
     return new ShardSample(
         nowPs,
         mirror.of(counters),

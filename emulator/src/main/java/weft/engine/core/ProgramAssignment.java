@@ -12,7 +12,7 @@ import weft.workload.core.ProgressLog;
 /** The GPUs that run a program in one attempt at the job, and the programs. */
 public record ProgramAssignment(BitSet gpus, ProgramSource programs) {
 
-  /** Chooses the cast of each attempt, for one shard. */
+  /** Chooses which GPUs run which programs in each attempt, for one shard. */
   public interface Assigner {
     /** Every rank runs its own part. */
     Assigner EVERY_RANK =
@@ -24,7 +24,10 @@ public record ProgramAssignment(BitSet gpus, ProgramSource programs) {
                     attempt.workload(),
                     rank -> attempt.workload().programFor(rank, progress)));
 
-    /** For a plan with {@link RunPlan#mirroredRails}: each node's first GPU stands for all. */
+    /**
+     * For a plan with {@link RunPlan#mirroredRails}: only each node's first GPU runs, and
+     * represents the others.
+     */
     static Assigner firstRail(int rails) {
       return (attempt, progress, shardState) -> {
         BitSet gpus = new BitSet();

@@ -13,15 +13,18 @@ import weft.port.Port;
 import weft.topology.Topology;
 
 /**
- * Reads a shard's counters for the whole cluster, when the first of so many {@code rails} stands
- * for all. With one it reads them as they are.
+ * Reports a shard's counters for the whole cluster when only the first of {@code rails} rails is
+ * emulated. With one rail it reports them unchanged.
  *
- * @param devices the spawned ones, by their numbers
+ * @param devices the devices that have been spawned, by their numbers
  */
 record RailMirror(Topology topology, int rails, SortedMap<Integer, Device> devices) {
   private static final int SHARED = -1;
 
-  /** A port of the cluster, which has done so many {@code times} what {@code counters} has. */
+  /**
+   * A port of the cluster, whose totals are {@code times} those of the emulated port {@code
+   * counters}.
+   */
   record MirroredPort(int device, int port, int peer, Port counters, int times) {}
 
   /** The ports of a device that are plugged in. */
@@ -48,7 +51,7 @@ record RailMirror(Topology topology, int rails, SortedMap<Integer, Device> devic
     return images;
   }
 
-  /** A copy. The engine's own work, and the digest, stay those of the one rail. */
+  /** The totals of all rails. The chunk-hops and the digest stay those of the emulated rail. */
   TrafficCounters of(TrafficCounters own) {
     TrafficCounters all = new TrafficCounters();
     IntStream.range(0, rails).forEach(rail -> all.add(own));

@@ -4,7 +4,7 @@ import java.util.List;
 import weft.engine.recovery.AttemptEnd;
 
 /**
- * How a run ended. Every shard comes to the same.
+ * How a run ended. Every shard computes the same ending.
  *
  * @param progressPs when the job last moved
  * @param attemptEnds each time that the job's watchdog fired

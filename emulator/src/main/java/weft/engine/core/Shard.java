@@ -39,8 +39,9 @@ import weft.workload.core.ProgressLog;
  * The devices of one shard, and their clock.
  *
  * <p>Time is cut into windows so short that no device can affect another within one: an NVLink hop
- * for GPUs and NVSwitches, a fabric hop for the switches. A round is as many of the latter as fit a
- * fabric link, the only kind that is cut; shards exchange events between rounds.
+ * for GPUs and NVSwitches, a fabric hop for the switches. A round is as many switch windows as fit
+ * in the latency of a fabric link. Only fabric links cross shards, so shards need to exchange
+ * events only between rounds.
  */
 public final class Shard implements EventScheduler {
   private final Topology topology;
@@ -48,7 +49,7 @@ public final class Shard implements EventScheduler {
   private final int index;
   private final int[] ids;
 
-  /** Those that have been spawned, by their numbers. */
+  /** The devices that have been spawned, by their numbers. */
   private final SortedMap<Integer, Device> devices = new TreeMap<>();
 
   private final Spawner spawner;
@@ -207,7 +208,7 @@ public final class Shard implements EventScheduler {
     faultScheduler.set(faults, roundEndPs);
   }
 
-  /** A new probe on this shard's devices. */
+  /** A new sampler of this shard's ports. */
   public PortSampler sampler() {
     return new PortSampler(mirror, ids, counters, () -> progress);
   }
@@ -221,7 +222,7 @@ public final class Shard implements EventScheduler {
     return outbox.take(shard);
   }
 
-  /** Files the events of another shard's batch. */
+  /** Schedules the events of another shard's batch. */
   public void accept(long[] batch) {
     outbox.unpack(batch, this::enqueue);
   }

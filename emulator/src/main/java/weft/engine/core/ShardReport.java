@@ -7,7 +7,8 @@ import weft.event.TrafficCounters;
 import weft.workload.core.ProgressLog;
 
 /**
- * What one shard has to say when a run ends. Ranks, flows and breaks are those of the last attempt.
+ * What one shard reports when a run ends. Ranks, flows and broken connections are those of the last
+ * attempt.
  *
  * @param flows as {@link ProgressLog#packedFlows} packs them
  * @param spans as {@link ProgressLog#packedSpans} packs them

@@ -1,6 +1,6 @@
 package weft.engine.core;
 
-/** The ports of one tier of links, in sum. "Recent" is since the last look at them. */
+/** The ports of one tier of links, summed. "Recent" means since the last sample. */
 public final class TierLoad {
   /** As a fault names it, such as {@code leaf-spine}. */
   public String name = "";

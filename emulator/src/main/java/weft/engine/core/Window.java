@@ -19,7 +19,7 @@ final class Window implements EventBatch {
   /** The longest window, so that a time within it fits its part of a key. */
   static final long LONGEST_PS = 1 << 20;
 
-  /** As a sender, it comes before every device. */
+  /** The sender of the engine's own events. They come before those of any device. */
   static final int ENGINE = -1;
 
   private static final int SENDER_BITS = Integer.bitCount(Topology.MOST_DEVICES);
@@ -28,7 +28,10 @@ final class Window implements EventBatch {
 
   private static final int PREFETCHED_EVENTS = 32;
 
-  /** For each device, first how many events it has and then where they end. */
+  /**
+   * For each device, the end of its events in the arrays. While a window is opened, first their
+   * count.
+   */
   private final int[] ends;
 
   private final BitSet busyDevices;

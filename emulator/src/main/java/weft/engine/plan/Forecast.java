@@ -19,7 +19,10 @@ import weft.workload.core.Demand;
  * @param heapBytes over all JVMs
  */
 public record Forecast(double payloadBytes, double chunkHops, double heapBytes) {
-  /** Measured on two cores at 100,000 GPUs: between that of trees and of lock-step algorithms. */
+  /**
+   * Measured on two cores at 100,000 GPUs. It lies between the speeds of trees and of lock-step
+   * algorithms.
+   */
   private static final double CHUNK_HOPS_PER_THREAD_SECOND = 4.5e5;
 
   /** About what the excerpts of a large training job take. */

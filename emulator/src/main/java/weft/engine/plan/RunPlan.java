@@ -16,19 +16,18 @@ import weft.workload.core.Workload;
 import weft.workload.core.WorkloadRequest;
 
 /**
- * A scenario with its open choices made. Every JVM derives the same plan from the same scenario.
+ * A scenario with every {@code auto} resolved. Every JVM derives the same plan from the same
+ * scenario.
  *
- * @param workload that of the first phase
+ * @param workload the workload of the first phase
  * @param demands one for each phase
  */
 public record RunPlan(
     Scenario scenario, Workload workload, List<Demand> demands, List<ChunkSizes> chunksByPhase) {
-  /** Up to so many chunk-hops, a job is emulated whole even with shortcuts on. */
+  /** Up to this many chunk-hops, a job is emulated in full even with shortcuts on. */
   private static final long WHOLE_HOPS = 8_000_000;
 
-  /**
-   * Whether a packet is lost can turn on a nanosecond, so with faults it is worth a longer wait.
-   */
+  /** With faults the limit is higher, because a nanosecond can decide whether a packet is lost. */
   private static final long WHOLE_HOPS_WITH_FAULTS = 40_000_000;
 
   public static RunPlan of(Scenario scenario) {
@@ -53,12 +52,12 @@ public record RunPlan(
             .toList());
   }
 
-  /** Those of the first phase. */
+  /** The chunk sizes of the first phase. */
   public ChunkSizes chunks() {
     return chunksByPhase.get(0);
   }
 
-  /** What buffers must have room for. */
+  /** The largest chunks of any phase, which the buffers must have room for. */
   public ChunkSizes largestChunks() {
     return chunksByPhase.stream().reduce(chunks(), ChunkSizes::orLarger);
   }
@@ -83,9 +82,9 @@ public record RunPlan(
   }
 
   /**
-   * For how many rails the first stands; 1 if all are emulated. They must not get in each other's
-   * way, and nothing may set one apart: no fault, no hash, and no dice that decide more than a
-   * path.
+   * How many rails the first rail represents; 1 if all are emulated. The rails must not contend
+   * with each other, and nothing may make one differ: no fault, no ECMP hash, and no random loss or
+   * marking.
    */
   public int mirroredRails() {
     Topology topology = topology();
@@ -104,7 +103,7 @@ public record RunPlan(
         : 1;
   }
 
-  /** Whether its past would have been emulated otherwise, had it had a fault to come. */
+  /** True if a shortcut is active, so that an injected fault needs a replay. */
   public boolean usesShortcut() {
     return usesExcerpts() || mirroredRails() > 1;
   }

@@ -14,7 +14,7 @@ import weft.workload.core.RelocatedProgram;
 import weft.workload.core.Workload;
 
 /**
- * One start of the job: at first, after a stall, or for its next phase.
+ * One start of the job: the first, a restart after a stall, or the start of its next phase.
  *
  * @param gpus the GPU of each rank
  * @param members the same GPUs, as a set
@@ -35,8 +35,8 @@ public record Attempt(
    * How far the job has come.
    *
    * @param beganPs when the phase was first started
-   * @param finishedBefore its repetitions that earlier attempts finished
-   * @param relocated whether ranks have lost their places in the topology
+   * @param finishedBefore the repetitions of the phase that earlier attempts finished
+   * @param relocated true if some rank is no longer on the GPU of its own number
    */
   public record Progress(int phase, long beganPs, long finishedBefore, boolean relocated) {}
 
@@ -53,7 +53,10 @@ public record Attempt(
     return fault.target().gpus().stream().anyMatch(members::get);
   }
 
-  /** Puts programs on the GPUs of their ranks. The switches work for {@code served}. */
+  /**
+   * Puts programs on the GPUs of their ranks. Switches that reduce take their programs from {@code
+   * served}.
+   */
   public ProgramSource programs(int clusterGpus, Workload served, IntFunction<RankProgram> ofRank) {
     int[] rankOf = new int[clusterGpus];
     Arrays.fill(rankOf, -1);
@@ -67,7 +70,7 @@ public record Attempt(
         return Optional.empty();
       }
       RankProgram program = ofRank.apply(rankOf[gpu]);
-      // Storage has the same number for all.
+      // Storage servers keep their numbers when ranks move.
       return Optional.of(
           inPlace
               ? program

@@ -1,7 +1,7 @@
 package weft.engine.recovery;
 
 /**
- * The job has come to a stand: its watchdog has fired, or a phase is over.
+ * The end of an attempt: the job's watchdog has fired, or a phase is over.
  *
  * @param finished the repetitions that every rank of the attempt had finished
  */

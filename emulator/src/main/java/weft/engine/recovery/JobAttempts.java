@@ -28,7 +28,7 @@ import weft.workload.core.WorkloadRequest;
 public final class JobAttempts {
   private static final int MOST_RESTARTS = 16;
 
-  /** What was under way has died out after so many crossings of a circuit. */
+  /** Traffic in flight has drained after this many crossings of a circuit. */
   private static final int CROSSINGS_TO_DRAIN = 4;
 
   private final Scenario scenario;
@@ -57,7 +57,7 @@ public final class JobAttempts {
     return Collections.unmodifiableList(attempts);
   }
 
-  /** The one that ended each attempt. */
+  /** How each attempt ended. */
   public List<AttemptEnd> ends() {
     return new ArrayList<>(ends);
   }
@@ -98,7 +98,7 @@ public final class JobAttempts {
     ClusterSpec cluster = scenario.cluster();
     Attempt last = current();
     int phase = last.progress().phase() + 1;
-    // Word of the end takes a hop to spread.
+    // The other devices learn of the end one hop later.
     long atPs = endedPs + cluster.linkLatency().ps() + cluster.switchLatency().ps();
     Optional<Slice> slice =
         last.slice()
@@ -237,7 +237,9 @@ public final class JobAttempts {
         new Attempt(attempts.size(), startPs, gpus, members, progress, workload, slice, rewiring));
   }
 
-  /** Whole nodes come first, so that algorithms still find a node in each run of ranks. */
+  /**
+   * Whole nodes come first, so that consecutive ranks still share a node as the algorithms expect.
+   */
   private List<Integer> shrunk(BitSet usable) {
     Topology topology = scenario.cluster().topology();
     Map<Integer, List<Integer>> byNode =

@@ -14,7 +14,7 @@ import weft.topology.Topology;
 final class UsableGpus {
   private UsableGpus() {}
 
-  /** The live GPUs of the largest part of the cluster that still hangs together. */
+  /** The live GPUs of the largest connected part of the cluster. */
   static BitSet at(Scenario scenario, HealthTimeline health, long ps) {
     Topology topology = scenario.cluster().topology();
     BitSet seen = new BitSet();

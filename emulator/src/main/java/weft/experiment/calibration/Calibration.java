@@ -26,26 +26,30 @@ import weft.workload.collective.CollectiveSpec;
 
 /**
  * Fits {@link Parameter}s to measurements of one generation of GPUs. Each round emulates how every
- * time moves with every parameter, and takes the step that is best if they move in straight lines.
+ * time changes with every parameter, and takes the best step for that linear model.
  */
 public final class Calibration {
   private static final int ROUNDS = 6;
 
-  /** Times are straight lines only nearby, so a round moves a parameter by this factor at most. */
+  /** The linear model holds only nearby, so a round changes a parameter by at most this factor. */
   private static final double LONGEST_STEP = 2.5;
 
   private static final int MOST_HALVINGS = 3;
   private static final double SETTLED = 0.001;
   private static final double NUDGE = 0.9;
 
-  /** Large sizes are few and quiet, and are what a training job feels. */
+  /** Large sizes get more weight: they are few, have little noise, and matter most to training. */
   private static final double LARGE_WEIGHT = 2;
 
-  /** What it costs to move a parameter by a factor of e: a few odd rows cannot drag one far. */
+  /**
+   * The penalty for changing a parameter by a factor of e, so that a few odd rows cannot move it
+   * far.
+   */
   private static final double RELUCTANCE = 0.003;
 
   /**
-   * Below this an error counts as its square, and above it as itself, so outliers have little say.
+   * Huber loss: smaller errors count squared and larger ones linearly, so outliers have little
+   * weight.
    */
   private static final double NOISE = 0.01;
 
@@ -57,7 +61,10 @@ public final class Calibration {
   /** A row's time depends on the parameters only through NCCL's choice and its costs. */
   private final Map<List<Object>, Double> known = new ConcurrentHashMap<>();
 
-  /** The values that some measurement bore on, and the rows with their times before and after. */
+  /**
+   * The fitted values that some measurement depends on, and the rows with their times before and
+   * after.
+   */
   public record Fit(Map<Parameter, Double> values, LogComparison before, LogComparison after) {
     public List<String> settings() {
       return values.entrySet().stream()
@@ -89,8 +96,8 @@ public final class Calibration {
   }
 
   /**
-   * It starts from the presets' values or, {@code afresh}, from ones that no measurement has
-   * touched.
+   * The fit starts from the presets' values or, with {@code afresh}, from values that were never
+   * fitted.
    */
   public Calibration(CollectiveTimer timer, List<Measurement> rows, boolean afresh) {
     this.timer = timer;
@@ -188,7 +195,7 @@ public final class Calibration {
               moved[row] += slopes[p][row] * change;
             }
           }
-          // Past a bound nothing changes, and the search needs a slope to come back by.
+          // Beyond a bound the times do not change, so a penalty leads the search back.
           return loss(tried, moved) + 1e-6 * Arrays.stream(logs).map(log -> log * log).sum();
         };
     return scaled.apply(

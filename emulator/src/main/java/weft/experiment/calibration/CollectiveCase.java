@@ -16,7 +16,7 @@ import weft.traffic.Operation;
  */
 public record CollectiveCase(
     String preset, int gpus, Operation op, long bytes, List<String> settings) {
-  /** The same with further overrides, which win. */
+  /** This case with further overrides, which win over its own. */
   public CollectiveCase with(List<String> more) {
     return new CollectiveCase(
         preset, gpus, op, bytes, Stream.concat(settings.stream(), more.stream()).toList());

@@ -16,7 +16,7 @@ public final class CollectiveTimer {
     this.member = member;
   }
 
-  /** The time of one operation, the mean of so many back to back. */
+  /** The time of one operation, as the mean of {@code iterations} run back to back. */
   public double timeUs(CollectiveCase one, int iterations) {
     Scenario single = one.scenario();
     if (!single.engine().shortcuts() && iterations > 1) {

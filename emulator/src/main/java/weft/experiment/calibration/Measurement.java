@@ -1,6 +1,6 @@
 package weft.experiment.calibration;
 
-/** What a real machine took. */
+/** The time that a collective took on a real machine. */
 public record Measurement(CollectiveCase collective, double timeUs) {
   /** From this size on, bandwidth and not latency sets the time. */
   public static final long LARGE_BYTES = 64 << 20;
@@ -9,7 +9,7 @@ public record Measurement(CollectiveCase collective, double timeUs) {
     return collective.bytes() >= LARGE_BYTES;
   }
 
-  /** By what share an emulated time is too long. */
+  /** The relative error of an emulated time; positive if that is too long. */
   public double error(double emulatedUs) {
     return emulatedUs / timeUs - 1;
   }

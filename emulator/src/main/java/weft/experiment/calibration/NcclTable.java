@@ -164,7 +164,7 @@ public final class NcclTable {
     return Objects.requireNonNull(TYPE_BYTES.get(type));
   }
 
-  /** With as many of two decimals as fit. */
+  /** The figure with two decimals, or fewer if they would not fit. */
   private static String fitted(double value, int width) {
     return Stream.of("%.2f", "%.1f", "%.0f")
         .map(pattern -> format(pattern, value))

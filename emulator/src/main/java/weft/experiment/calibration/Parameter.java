@@ -53,7 +53,7 @@ public enum Parameter {
     this.meaning = meaning;
   }
 
-  /** A value that owes nothing to any measurement: NCCL's own estimate, or a round guess. */
+  /** A value that was never fitted: NCCL's own estimate, or a round guess. */
   double unfitted() {
     return unfitted;
   }
@@ -80,7 +80,7 @@ public enum Parameter {
         });
   }
 
-  /** A value as the time that it costs, in which a collective's time is nearly linear. */
+  /** Converts a value to the time that it costs. A collective's time is nearly linear in that. */
   double cost(double value) {
     return unit == Unit.MICROS ? value : 1 / value;
   }

@@ -24,7 +24,10 @@ import weft.workload.core.WorkloadBlock;
 public final class Campaign {
   private static final double CONFIDENCE = 0.95;
 
-  /** The best interval is sought by octaves, and then in so many steps to the octave. */
+  /**
+   * The search for the best interval first doubles it, and then takes this many steps for each
+   * doubling.
+   */
   private static final int FINE_STEPS = 8;
 
   private final CampaignSpec spec;

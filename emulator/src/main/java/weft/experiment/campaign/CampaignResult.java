@@ -51,7 +51,7 @@ public record CampaignResult(
       Map<String, Double> interruptionsByComponent,
       List<State> states) {}
 
-  /** One that was emulated. It has no step time if the job cannot run in it. */
+  /** One emulated state of the cluster. It has no step time if the job cannot run in it. */
   public record State(int lostCopies, int deadLinks, int slowGpus, @Nullable Double stepTimeS) {}
 
   /** For a person to read. */
@@ -132,7 +132,7 @@ public record CampaignResult(
     return table;
   }
 
-  /** Those that would not show as zero, largest first. */
+  /** The entries that would not print as zero, largest first. */
   private static String list(Map<String, Double> figures, double scale, String format) {
     String shown =
         figures.entrySet().stream()

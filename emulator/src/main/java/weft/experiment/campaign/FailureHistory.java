@@ -31,13 +31,13 @@ final class FailureHistory {
   private double nowS;
   private double readyS = Double.POSITIVE_INFINITY;
 
-  /** Those that the job did without when it last started. */
+  /** The nodes that were missing when the job last started. */
   private int missingNodes;
 
   /** What the job is doing. */
   enum Activity {
     RUNNING,
-    /** It writes a checkpoint out of turn, to grow again. */
+    /** The job writes an extra checkpoint, so that it can restart on more nodes. */
     SAVING,
     RESTARTING,
     WAITING

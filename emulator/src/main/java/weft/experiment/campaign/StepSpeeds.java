@@ -13,7 +13,7 @@ import weft.scenario.spec.CampaignSpec;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.WorkloadSpec;
 
-/** The job's pace in each condition, from one emulated run of it. */
+/** The job's speed in each state of the cluster, from one emulated run of that state. */
 final class StepSpeeds {
   /**
    * Higher counts are emulated at the next power of two, so that a long campaign has few states.
@@ -27,7 +27,9 @@ final class StepSpeeds {
   private final Map<State, Result> results = new LinkedHashMap<>();
   private final Map<Degradation, Speed> speeds = new HashMap<>();
 
-  /** The shares of the whole job's copies that it has, and of its progress that it makes. */
+  /**
+   * The share of the job's replicas that are left, and its speed as a share of the healthy job's.
+   */
   record Speed(double size, double progress) {
     static final Speed STOPPED = new Speed(0, 0);
   }
@@ -73,7 +75,7 @@ final class StepSpeeds {
     return speeds.computeIfAbsent(degradation, this::measure);
   }
 
-  /** Whether any data-parallel copy is left. */
+  /** True if at least one data-parallel replica is left. */
   boolean runsWithout(int nodes) {
     return lostReplicas(nodes) < replicas();
   }
@@ -88,7 +90,8 @@ final class StepSpeeds {
             coarse(degradation.slowGpus()));
     Result result = results.computeIfAbsent(state, key -> emulator.apply(scenarioOf(key)));
     double size = 1 - (double) lost / replicas();
-    // A healthy job is the yardstick, though a lost link can happen to part two colliding flows.
+    // No state counts as faster than the healthy one, though a lost link can separate two
+    // colliding flows by chance.
     return new Speed(
         size,
         result.status().equals(Result.COMPLETED)
@@ -100,7 +103,7 @@ final class StepSpeeds {
     return parallelism.map(WorkloadSpec.DataParallelism::replicas).orElse(1);
   }
 
-  /** GPUs that the layout leaves over stand in first. */
+  /** GPUs that the layout does not use replace lost ones first. */
   private int lostReplicas(int nodes) {
     if (nodes == 0) {
       return 0;

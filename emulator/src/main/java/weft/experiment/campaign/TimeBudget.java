@@ -5,7 +5,7 @@ import java.util.Map;
 
 /** Where one history's time went, with checkpoints at one interval. */
 final class TimeBudget {
-  /** Together they make up the campaign's duration. */
+  /** The uses of time, which add up to the campaign's duration. */
   enum Use {
     USEFUL,
     CHECKPOINTS,

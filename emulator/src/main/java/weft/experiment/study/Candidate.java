@@ -18,7 +18,7 @@ record Candidate(char plan, String form, int group, double innerGbs, double oute
   private static final int SWITCHES = 12;
   private static final int TORUS_LINKS = 6;
 
-  /** The other plans get what this one draws, or costs. */
+  /** The electrical plan, whose power or cost is the budget of the others. */
   static final Candidate ELECTRICAL = new Candidate('C', "Clos", 0, TOTAL_GBS, 0);
 
   static List<Candidate> all() {

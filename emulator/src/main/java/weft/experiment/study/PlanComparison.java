@@ -19,7 +19,7 @@ final class PlanComparison {
   /** The assumed figures, as their keys end. */
   static final List<String> FIGURES = List.of("chiplet", "copper", "optical", "switch");
 
-  /** No figure is moved by more than this factor. */
+  /** The search for a crossover changes a figure by at most this factor. */
   static final double FURTHEST = 20;
 
   private static final double STEP = 1.05;
@@ -32,7 +32,7 @@ final class PlanComparison {
   private final List<String> overrides;
   private final List<Entry> entries;
 
-  /** What all candidates get as much of as plan C. */
+  /** The resource of which every candidate gets as much as plan C has. */
   enum Budget {
     POWER("pj-per-bit"),
     COST("usd-per-gbps");
@@ -83,7 +83,7 @@ final class PlanComparison {
         Candidate.all().parallelStream().map(candidate -> enter(candidate, allowance)).toList();
   }
 
-  /** Of plan C's network, for each GPU. */
+  /** The power or cost of plan C's network, for each GPU. */
   double allowance() {
     return best('C').price() / gpus;
   }

@@ -21,7 +21,7 @@ import weft.workload.core.WorkloadReport;
 public record Design(
     String run, Map<String, String> settings, Result result, double powerKw, long capexUsd) {
 
-  /** Reads a run folder. Its settings are all that its scenario has. */
+  /** Reads a run folder. The design's settings are all keys of its scenario. */
   public static Design read(Path folder) {
     Result result = StoredRun.open(folder).result();
     Path scenario = folder.resolve(StoredRun.SCENARIO);
@@ -47,7 +47,7 @@ public record Design(
         && Objects.requireNonNullElse(result.restarts(), List.of()).isEmpty();
   }
 
-  /** Of one collective, or of the whole run; empty if the run gives none. */
+  /** The time of one collective, or of the whole run; empty if the run gives none. */
   Optional<Double> timeUs(boolean ofOne) {
     boolean completed = result.status().equals(Result.COMPLETED);
     return ofOne

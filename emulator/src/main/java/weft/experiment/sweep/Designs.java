@@ -15,9 +15,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
 
-/**
- * Designs side by side. A front is those that none beats on both time and cost, or time and power.
- */
+/** Designs side by side, with two Pareto fronts: time against cost, and time against power. */
 public final class Designs {
 
   private final List<Design> all;
@@ -47,7 +45,7 @@ public final class Designs {
       boolean powerFront,
       Result result) {}
 
-  /** All of them. */
+  /** The rows of all designs. */
   public record Rows(List<Row> runs) {}
 
   public Designs(List<Design> all) {
@@ -104,7 +102,7 @@ public final class Designs {
     return all;
   }
 
-  /** Those of their settings, in the order of their first use. */
+  /** The keys of the designs' settings, in the order of their first use. */
   List<String> keys() {
     return keys;
   }

@@ -15,7 +15,7 @@ final class CircleDrawing {
 
   private CircleDrawing() {}
 
-  /** The first so many GPUs, {@code each} to a dot. */
+  /** Draws the first GPUs, with {@code each} of them in one dot. */
   static ClusterDrawing.Panel panel(String title, Topology topology, int gpus, int each) {
     int dots = (gpus - 1) / each + 1;
     IntToDoubleFunction x =

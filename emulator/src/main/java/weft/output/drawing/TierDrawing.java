@@ -35,7 +35,7 @@ final class TierDrawing {
    * @param unit how many devices count as one of {@code name}
    */
   record Row(String name, List<Integer> devices, IntUnaryOperator groupOf, int unit) {
-    /** Each in a box of its own or, if they are many, in equal runs. */
+    /** Gives each device a box or, if they are many, each of some equal ranges of devices. */
     static Row inRuns(String name, List<Integer> devices) {
       int least = (devices.size() - 1) / MOST_RUNS + 1;
       int run =

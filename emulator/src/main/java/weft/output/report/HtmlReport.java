@@ -26,7 +26,10 @@ import weft.units.Time;
 public final class HtmlReport {
   public static final String FILE = "report.html";
 
-  /** How every report begins, by which one is told from a user's own file. */
+  /**
+   * The start of every report. It tells a report from a user's own file, which is never
+   * overwritten.
+   */
   private static final String HEAD =
       """
       <!doctype html>

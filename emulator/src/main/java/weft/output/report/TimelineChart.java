@@ -13,7 +13,9 @@ import java.util.stream.Stream;
 import weft.output.chart.Svg;
 import weft.output.chart.Units;
 
-/** Draws a timeline. Of many ranks, each line is the one that ended last of its neighbours. */
+/**
+ * Draws a timeline. With many ranks, each line shows the rank that ended last among its neighbours.
+ */
 final class TimelineChart {
   private static final int WIDTH = 680;
   private static final int LEFT = 150;

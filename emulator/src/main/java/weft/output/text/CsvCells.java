@@ -4,7 +4,7 @@ package weft.output.text;
 public final class CsvCells {
   private CsvCells() {}
 
-  /** A spreadsheet would take some beginnings for a formula. */
+  /** Escapes text that a spreadsheet would take for a formula. */
   public static String asText(String cell) {
     return cell.matches("(?s)\\s*[=+@-].*") && !cell.matches("-[\\d.]+") ? "'" + cell : cell;
   }

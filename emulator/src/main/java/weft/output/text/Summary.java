@@ -65,7 +65,7 @@ public final class Summary {
         .toString();
   }
 
-  /** What the result says by itself. */
+  /** The lines that need only the result, and not its scenario. */
   public static String figuresOf(Result result) {
     LabelledLines lines = new LabelledLines();
     result

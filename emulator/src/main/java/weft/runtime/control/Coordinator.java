@@ -29,7 +29,10 @@ import weft.runtime.membership.ShardPlacement;
 import weft.runtime.shard.EngineException;
 import weft.scenario.spec.ScenarioSource;
 
-/** Starts a run on one crew, and gathers its outcome. It takes no part in the rounds. */
+/**
+ * Starts a run's shards on the chosen members, and gathers the outcome. It takes no part in the
+ * rounds.
+ */
 final class Coordinator {
   private static final Duration LONGEST_START = Duration.ofMinutes(2);
 
@@ -44,7 +47,7 @@ final class Coordinator {
   private final Map<Integer, Long> deliveredBytes = new HashMap<>();
   private final Map<Long, List<ShardSample>> samples = new HashMap<>();
 
-  /** Orders and amendments that wait for the shards to be built. */
+  /** Steering messages and amendments that wait until the shards are built. */
   private final List<RunMessage> early = new ArrayList<>();
 
   private @Nullable ShardPlacement placement;
@@ -161,7 +164,7 @@ final class Coordinator {
     router.connect(attached.shard(), entity);
     if (entities.size() == shards) {
       ScenarioSource source = run.source();
-      // Kryo knows one kind of list.
+      // Only ArrayList is registered with Kryo.
       ScenarioSource portable =
           new ScenarioSource(source.name(), source.text(), new ArrayList<>(source.files()));
       tellAll(
@@ -193,7 +196,7 @@ final class Coordinator {
     }
   }
 
-  /** Passes orders to the first shard, and starts the shards when the last is ready. */
+  /** Passes steering to the first shard, and starts the shards when the last one is ready. */
   private void steer(RunMessage runMessage) {
     if (!(runMessage instanceof RunMessage.Ready)) {
       early.add(runMessage);

@@ -90,7 +90,7 @@ public final class Member implements AutoCloseable {
         .toList();
   }
 
-  /** Starts a run, once the request finds its crew. */
+  /** Starts a run, as soon as the request's chooser has picked its members. */
   public Run run(RunRequest request) {
     Run run = new Run(this, request);
     run.begin();
@@ -103,8 +103,8 @@ public final class Member implements AutoCloseable {
   }
 
   /**
-   * Prepares for this JVM to halt, which is far quicker than to stop every actor. A halt waits a
-   * third of a second for any thread in a system call, so this closes the network's.
+   * Prepares for this JVM to halt, which is far quicker than stopping every actor. A halt waits a
+   * third of a second for any thread in a system call, so this closes the sockets.
    */
   public void abandon() {
     system.classicSystem().eventStream().setLogLevel(Integer.MIN_VALUE);
@@ -134,8 +134,8 @@ public final class Member implements AutoCloseable {
   }
 
   /**
-   * Heartbeats must allow for a long collection. A port that refuses connections leaves no such
-   * doubt: its process is gone.
+   * The heartbeat timeout must allow for a long garbage collection. A refused connection shows much
+   * sooner that a process is gone.
    */
   private void downDeadMembers() {
     for (MemberInfo info : membersUp()) {

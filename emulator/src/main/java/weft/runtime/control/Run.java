@@ -14,8 +14,8 @@ import weft.runtime.shard.EngineException;
 import weft.scenario.spec.ScenarioSource;
 
 /**
- * A run that is under way, and the means to steer it. When it loses a member it starts again on the
- * others; being deterministic, it comes to the same end.
+ * A run that is under way, and the means to steer it. If a member dies, the run starts again on the
+ * others. It is deterministic, so the result is the same.
  */
 public final class Run {
   private static final int MOST_LOSSES = 32;
@@ -42,12 +42,15 @@ public final class Run {
     this.pace = request.scenario().engine().pace();
   }
 
-  /** It fails with an {@link EngineException}, or with what the crew's picker throws. */
+  /** Fails with an {@link EngineException}, or with what the request's chooser throws. */
   public CompletableFuture<RunOutcome> outcome() {
     return outcome;
   }
 
-  /** Stops the clock, and waits until it stands. Returns the time; empty if the run ended first. */
+  /**
+   * Stops the clock, and waits until it has stopped. Returns the emulated time; empty if the run
+   * ended first.
+   */
   public OptionalLong hold() {
     CompletableFuture<Long> answer = new CompletableFuture<>();
     synchronized (this) {
@@ -64,13 +67,15 @@ public final class Run {
     sendSteering();
   }
 
-  /** Gives a held run a scenario whose faults differ only after the time that it stands at. */
+  /**
+   * Replaces the scenario of a paused run. Its faults may differ only after the time of the pause.
+   */
   public synchronized void amend(ScenarioSource amended) {
     source = amended;
     tell(new RunMessage.Amend(amended.text()));
   }
 
-  /** As {@link #amend}, for a run that has looked ahead: it starts again, and catches up. */
+  /** As {@link #amend}, for a run that uses a shortcut: the run starts again, and catches up. */
   public synchronized void replay(ScenarioSource amended) {
     source = amended;
     tell(new RunMessage.Release());
@@ -106,7 +111,7 @@ public final class Run {
     return source;
   }
 
-  /** What has been shown as past stays so, even while a replay is still on its way there. */
+  /** The reported time never goes back, even while a replay is still catching up. */
   synchronized void onHeld(RunMessage.Held answer) {
     furthestPs = Math.max(furthestPs, answer.nowPs());
     if (answer.number() == steeringNumber) {
@@ -140,7 +145,7 @@ public final class Run {
     }
   }
 
-  /** Returns whether the time is not one that a replay goes over again. */
+  /** Records the progress. Returns false while a replay is still catching up. */
   private synchronized boolean reach(long nowPs) {
     furthestPs = Math.max(furthestPs, nowPs);
     return nowPs >= catchUpPs;

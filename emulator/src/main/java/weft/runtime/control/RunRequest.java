@@ -12,7 +12,7 @@ import weft.scenario.spec.Scenario;
  */
 public record RunRequest(
     Scenario scenario, ShardPlacement.Chooser chooser, boolean live, Listener listener) {
-  /** Hears of a run on one of the cluster's threads, which it must not keep for long. */
+  /** Is told of a run's progress on one of the cluster's threads, which it must not block. */
   public interface Listener {
     /** Called a few times a second. */
     default void onProgress(long nowPs, long deliveredBytes) {}
@@ -23,7 +23,7 @@ public record RunRequest(
     /** The run begins on these members. After a loss it begins again, and catches up. */
     default void onStart(ShardPlacement placement) {}
 
-    /** A member of the run's crew has died. */
+    /** A member that held shards of the run has died. */
     default void onLoss(String member) {}
   }
 }

@@ -1,8 +1,8 @@
 package weft.runtime.exchange;
 
 /**
- * What a shard entity or a coordinator can be sent. Parties are shards by number, and the
- * coordinator.
+ * What a shard entity or a coordinator can be sent. A sender is a shard's number, or {@link
+ * #COORDINATOR}.
  */
 public sealed interface ActorMessage {
   int COORDINATOR = -1;
@@ -20,7 +20,7 @@ public sealed interface ActorMessage {
   record Attached(int shard, String entity) implements Remote {}
 
   /**
-   * A numbered piece of a parcel.
+   * A numbered piece of a {@link RunMessage}.
    *
    * @param received how many frames the sender has had from the receiver
    */
@@ -30,10 +30,10 @@ public sealed interface ActorMessage {
   /** Confirms frames when none are going back. With {@code gap}, it asks for the next one again. */
   record Receipt(int from, long received, boolean gap) implements Remote {}
 
-  /** A parcel from the same JVM, where nothing is lost or copied. */
+  /** A {@link RunMessage} from the same JVM, where nothing is lost or copied. */
   record Local(int from, RunMessage runMessage) implements ActorMessage {}
 
-  /** An actor's notes to itself. */
+  /** Messages that an actor sends to itself. */
   enum Timer implements ActorMessage {
     /** Time to resend what has not been confirmed. */
     TICK,

@@ -1,7 +1,7 @@
 package weft.runtime.exchange;
 
 /**
- * How a run's shards kept step with each other.
+ * The synchronisation and the traffic between a run's shards.
  *
  * @param busiestHops the sum, over the rounds, of the chunk-hops of the shard that had the most
  * @param exchangedBytes of events that went from one shard to another

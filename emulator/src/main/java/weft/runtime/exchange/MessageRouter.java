@@ -10,8 +10,8 @@ import java.util.function.Consumer;
 import org.apache.pekko.actor.typed.ActorRef;
 
 /**
- * One party's post: it hands parcels to parties in its own JVM, and keeps a link to each of the
- * others.
+ * Sends the {@link RunMessage}s of one shard or coordinator: directly within its JVM, and over a
+ * {@link ReliableLink} to any other.
  */
 public final class MessageRouter {
   /** How often its owner must send itself a tick. */
@@ -61,7 +61,7 @@ public final class MessageRouter {
     }
   }
 
-  /** Takes a message that belongs to the post. Any other is ignored. */
+  /** Handles a local message, a frame, a receipt or a tick, and ignores any other message. */
   public void handle(ActorMessage message) {
     if (message instanceof ActorMessage.Local local) {
       receiver.accept(local.from(), local.runMessage());

@@ -11,8 +11,9 @@ import weft.runtime.exchange.ActorMessage.Frame;
 import weft.runtime.exchange.ActorMessage.Receipt;
 
 /**
- * One end of an ordered, lossless stream of parcels over Artery, which drops what is too large and
- * what overflows its queue. Parcels are split into numbered frames, of which few are in flight.
+ * One end of an ordered, lossless stream of messages over Artery, which drops a message that is too
+ * large or overflows its queue. Messages are split into numbered frames, of which only a few are in
+ * flight.
  */
 final class ReliableLink {
   private static final int FRAMES_IN_FLIGHT = 16;
@@ -86,7 +87,10 @@ final class ReliableLink {
     }
   }
 
-  /** Resends the oldest frame when nothing has been confirmed for a while, ever more rarely. */
+  /**
+   * Resends the oldest frame when nothing has been confirmed for a while, with exponential
+   * back-off.
+   */
   void onTick() {
     if (confirmed < received) {
       sendReceipt(false);

@@ -9,7 +9,8 @@ import weft.engine.core.ShardStatus;
 import weft.scenario.spec.ScenarioSource;
 
 /**
- * What the parties of a run tell each other. A parcel arrives once and in order, whatever its size.
+ * What the shards and the coordinator of a run tell each other. Each message arrives once and in
+ * order, whatever its size.
  */
 public sealed interface RunMessage {
   /** Tells a shard to build its devices. {@code entities} names every shard, by number. */
@@ -22,16 +23,17 @@ public sealed interface RunMessage {
   record Go() implements RunMessage {}
 
   /**
-   * A shard's events for another after a round. Having everyone's is the barrier.
+   * A shard's events for another shard after a round. A shard goes on when it has one from every
+   * shard, so these are the barrier.
    *
    * @param finished the repetitions that all of its ranks have finished; counted only after a stall
    * @param hops the chunk-hops of its round
-   * @param control present in the first shard's alone
+   * @param control null except from the first shard
    */
   record Exchange(
       ShardStatus status, long finished, long hops, @Nullable ClockControl control, long[] events)
       implements RunMessage {
-    /** What two exchanges say together. Their events are not joined. */
+    /** Combines the statuses of two exchanges, but not their events. */
     public Exchange and(Exchange later) {
       return new Exchange(
           status.and(later.status),
@@ -48,23 +50,23 @@ public sealed interface RunMessage {
   /**
    * How the first shard is to drive the run from now on.
    *
-   * @param number counts the orders of a run
+   * @param number counts the steering messages of a run
    * @param pace wall seconds per emulated second, at least
-   * @param unpacedUntilPs how far the run had come before it lost a member
+   * @param unpacedUntilPs the time up to which a replay catches up at full speed
    */
   record Steering(int number, boolean held, boolean cancel, double pace, long unpacedUntilPs)
       implements RunMessage {}
 
-  /** The clock stands still, as the orders of this number asked. */
+  /** The clock has stopped, as the steering message of this number asked. */
   record Held(int number, long nowPs) implements RunMessage {}
 
   /** The scenario's text, with faults that differ in the future alone. */
   record Amend(String text) implements RunMessage {}
 
-  /** A shard's part of a look at the whole cluster; {@code overall} is since the run began. */
+  /** One shard's part of a sample of the cluster. With {@code overall} it covers the whole run. */
   record Sampled(long number, boolean overall, ShardSample sample) implements RunMessage {}
 
-  /** A shard's last word. */
+  /** A shard's report at the end of the run. */
   record Finished(ShardReport report, RunEnding ending, ExchangeStats exchangeStats)
       implements RunMessage {}
 

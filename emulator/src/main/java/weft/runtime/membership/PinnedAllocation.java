@@ -34,8 +34,8 @@ public final class PinnedAllocation extends AbstractShardAllocationStrategy {
   @Override
   public Future<ActorRef> allocateShard(
       ActorRef requester, String member, Map<ActorRef, IndexedSeq<String>> regions) {
-    // Failing would be logged as an error. An empty answer has the member's region, once it has
-    // registered, ask again.
+    // A failure would be logged as an error. With this answer the member's region asks again
+    // once it has registered.
     return Futures.successful(
         regions.keySet().stream()
             .filter(region -> addressOf(region).hostPort().equals(member))
@@ -53,7 +53,7 @@ public final class PinnedAllocation extends AbstractShardAllocationStrategy {
     return region.path().address().hasLocalScope() ? self : region.path().address();
   }
 
-  /** Cluster Sharding's own unit of placement is here the member. */
+  /** Makes each member one shard of Cluster Sharding. */
   public static final class Extractor
       extends ShardingMessageExtractor<ShardingEnvelope<ActorMessage>, ActorMessage> {
     @Override

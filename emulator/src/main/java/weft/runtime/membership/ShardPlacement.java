@@ -7,16 +7,16 @@ import java.util.Optional;
 public record ShardPlacement(List<MemberInfo> members, int threads) {
   public static final int MOST_SHARDS = 256;
 
-  /** With fewer devices a round holds too little work to pay for the meeting of two threads. */
+  /** With fewer devices for each thread, a round has too little work to pay for its barrier. */
   private static final int DEVICES_PER_THREAD = 512;
 
-  /** Chooses a crew from the members that are up. */
+  /** Chooses the members of a run from those that are up. */
   public interface Chooser {
-    /** Empty, to be asked again in a moment. */
+    /** Returns empty to be asked again in a moment. */
     Optional<ShardPlacement> choose(List<MemberInfo> up);
   }
 
-  /** As many threads on each of the members as so many devices can use. */
+  /** As many threads on each member as this number of devices can use. */
   public static ShardPlacement fitting(List<MemberInfo> members, int threadsEach, int devices) {
     int useful = Math.min(MOST_SHARDS, devices / DEVICES_PER_THREAD) / members.size();
     return new ShardPlacement(members, Math.max(1, Math.min(threadsEach, useful)));

@@ -6,7 +6,10 @@ import weft.runtime.exchange.ClockControl;
 import weft.runtime.exchange.RunMessage;
 import weft.units.Time;
 
-/** The first shard's extra job: it turns the coordinator's orders and the wall clock into cues. */
+/**
+ * Runs in the first shard, and turns the coordinator's steering and the wall clock into {@link
+ * ClockControl}s.
+ */
 final class ClockController {
   private static final long SHORTEST_SAMPLE_NANOS = 20_000_000;
   private static final long LONGEST_SAMPLE_NANOS = 400_000_000;
@@ -14,7 +17,10 @@ final class ClockController {
   /** A short run is sampled often enough for a chart. */
   private static final int SAMPLES_SO_FAR = 25;
 
-  /** Samples of a large run come more rarely, so that they take only this part of its time. */
+  /**
+   * Samples are spaced this many times their cost apart, so that they take little of a large run's
+   * time.
+   */
   private static final int TIME_PER_SAMPLE_COST = 50;
 
   /** A run that has fallen behind its pace makes up for only this much. */
@@ -28,7 +34,7 @@ final class ClockController {
   private int unanswered = -1;
   private double allowedPs;
 
-  /** One dear sample, on cold code or across a collection, says little about the next. */
+  /** One slow sample, on cold code or during a collection, says little about the next. */
   private long lastCostNanos;
 
   private long lastControlNanos = startedNanos;
@@ -49,12 +55,12 @@ final class ClockController {
     pendingChange = true;
   }
 
-  /** Whether something has come that should not wait for the end of a rest. */
+  /** True if steering or an amendment has come, which should end the shard's sleep. */
   boolean hasPendingChange() {
     return pendingChange;
   }
 
-  /** The cue for the next exchange, when the run has come as far as {@code nowPs}. */
+  /** The control for the next exchange, when the run has reached {@code nowPs}. */
   ClockControl control(long nowPs) {
     long nowNanos = System.nanoTime();
     boolean paced = steering.pace() > 0 && nowPs >= steering.unpacedUntilPs();
@@ -82,7 +88,7 @@ final class ClockController {
     return control;
   }
 
-  /** The answer that the coordinator waits for, once the last cue has stopped the clock. */
+  /** The answer to the coordinator's pause, once the last control has stopped the clock. */
   Optional<RunMessage.Held> answer(long nowPs) {
     return unanswered < 0 ? Optional.empty() : Optional.of(new RunMessage.Held(unanswered, nowPs));
   }

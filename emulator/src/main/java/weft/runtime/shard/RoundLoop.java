@@ -30,7 +30,10 @@ import weft.units.Time;
  * see the same exchanges, so they agree on when to wait, to take a sample or a fault, and to end.
  */
 final class RoundLoop {
-  /** How long the shard keeps its thread before it looks at its mailbox, and how long it rests. */
+  /**
+   * How long the shard runs rounds before it reads its mailbox, and how long it sleeps while
+   * paused.
+   */
   private static final long TURN_NANOS = 20_000_000;
 
   private static final long PROGRESS_NANOS = 250_000_000;
@@ -45,7 +48,10 @@ final class RoundLoop {
   private final long stopAtPs;
   private final long watchdogPs;
 
-  /** A peer can be one round ahead, so its exchanges queue. This shard's own stand among them. */
+  /**
+   * The exchanges from each shard, this one included. They queue, because a peer can be one round
+   * ahead.
+   */
   private final List<Deque<RunMessage.Exchange>> arrived;
 
   /** Only the first shard has one. */
@@ -135,7 +141,7 @@ final class RoundLoop {
         : Optional.empty();
   }
 
-  /** Everyone's oldest exchange as one; null until all are here. */
+  /** Combines the oldest exchange of every shard; null until all have arrived. */
   private RunMessage.@Nullable Exchange sum() {
     RunMessage.Exchange all = null;
     for (Deque<RunMessage.Exchange> from : arrived) {
@@ -181,7 +187,10 @@ final class RoundLoop {
     }
   }
 
-  /** The clock may not move, so the exchanges go on empty, with the first shard resting between. */
+  /**
+   * While the clock is stopped the shards go on with empty exchanges, and the first shard sleeps
+   * between them.
+   */
   private void waitForClock(ClockControl control) {
     sampleIfAsked(control);
     if (control.amendment() != null) {

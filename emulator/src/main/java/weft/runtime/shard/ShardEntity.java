@@ -51,8 +51,8 @@ public final class ShardEntity {
   private boolean released;
 
   /**
-   * Whether the call for the next turn is in the mailbox. Were every message to start a turn, and
-   * every turn to post a call, orders would wait behind ever more of them.
+   * True while a CONTINUE is in the mailbox. Without this check every tick would add another, and a
+   * pause or cancel would wait behind all of them.
    */
   private boolean turnIsQueued;
 

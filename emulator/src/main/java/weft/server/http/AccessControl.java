@@ -16,7 +16,8 @@ record AccessControl(Optional<String> token) {
   /** The answer to a request that may not pass. An {@code open} route needs no token. */
   Optional<Reply> refusal(HttpRequest request, boolean open) {
     String host = header(request, "Host").orElse("");
-    // A site can point its own name at this address. Without a token, only the name tells.
+    // DNS rebinding: a site can point its own name at this address. Without a token, only the
+    // Host header shows that.
     if (token.isEmpty() && !LOOPBACK_NAME.matcher(host).matches()) {
       return Optional.of(
           Reply.error(403, "without a token, Weft answers only as localhost or 127.0.0.1"));

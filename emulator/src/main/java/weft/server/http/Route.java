@@ -17,7 +17,7 @@ public record Route(String method, Pattern path, boolean open, Function<RouteCal
     return new Route("POST", Pattern.compile(path), false, handler);
   }
 
-  /** The same, for anyone. */
+  /** This route, without the need for a token. */
   public Route opened() {
     return new Route(method, path, true, handler);
   }

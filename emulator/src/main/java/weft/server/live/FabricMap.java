@@ -42,7 +42,8 @@ public final class FabricMap {
   private final int nodesPerPod;
 
   /**
-   * A pod is the leaves and spines under the cores, with no cores a set of leaves, and else a cube.
+   * A pod is a group of leaves and spines under the cores. With no cores it is a set of leaves, and
+   * in a TPU pod a cube.
    */
   private final int firstAbovePods;
 

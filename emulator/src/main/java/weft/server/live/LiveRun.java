@@ -28,7 +28,7 @@ import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
 import weft.units.Time;
 
-/** One run, from the queue to its result, as those who watch and steer it see it. */
+/** One run, from the queue to its result, with all that is needed to watch and steer it. */
 public final class LiveRun {
   private static final int FAULTS_SHOWN = 200;
 
@@ -39,7 +39,10 @@ public final class LiveRun {
   private final Telemetry telemetry;
   private final Consumer<ScenarioSource> scenarioStore;
 
-  /** Held by whoever steers, which can take as long as the shards take to build. */
+  /**
+   * Held during a pause, an injection or a repair, which may have to wait until the shards are
+   * built.
+   */
   private final Object steeringLock = new Object();
 
   private volatile Scenario scenario;
@@ -64,7 +67,7 @@ public final class LiveRun {
       List<PortLoads.HotPort> hotPorts) {}
 
   /**
-   * A run as it was left. {@code scenarioStore} stores each change of its scenario before it takes
+   * Restores a run. {@code scenarioStore} stores each change of the scenario before it takes
    * effect.
    */
   public LiveRun(
@@ -342,7 +345,7 @@ public final class LiveRun {
     }
   }
 
-  /** Hears the engine. */
+  /** Receives the engine's progress and samples. */
   private final class EngineListener implements RunRequest.Listener {
     private final Forecast forecast;
     private final RunRequest.Listener also;

@@ -35,7 +35,7 @@ public final class PortLoads {
     return new PortLoads(topology, firstPort, Arrays.copyOf(cells, firstPort[topology.devices()]));
   }
 
-  /** The same cluster, as these samples show it. */
+  /** The loads of the same cluster in these samples. */
   PortLoads with(List<ShardSample> parts) {
     long[] merged = new long[cells.length];
     for (ShardSample part : parts) {

@@ -11,6 +11,6 @@ public record Recording(
     List<ChartPoint> frames, List<RunEvent> events, @Nullable ChartPoint latest, long[] cells) {
   public static final Recording EMPTY = new Recording(List.of(), List.of(), null, new long[0]);
 
-  /** Something that was done to a run, or that befell it. */
+  /** Something that a user did to a run, or that happened to it. */
   public record RunEvent(double timeUs, String kind, String text) {}
 }

@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Two binary trees over nodes 1 to {@code count}, both hanging from node 0. A node that has
- * children in one is a leaf in the other (Sanders, Speck and Träff, 2009).
+ * Two binary trees over nodes 1 to {@code count}, both rooted at node 0. A node that has children
+ * in one is a leaf in the other (Sanders, Speck and Träff, 2009).
  */
 record BinaryTrees(int count) {
   static final int NONE = -1;

@@ -6,9 +6,9 @@ import weft.workload.schedule.CollectiveRequest;
 import weft.workload.schedule.Schedule;
 
 /**
- * Collectives as a scatter and a gather. Ranks are covered by blocks that can be halved
+ * Collectives as a scatter and a gather. Ranks are divided into blocks that can be halved
  * (Rabenseifner's binary blocks), so no rank moves much more than its share at any count. The
- * buffer is cut into segments, one to a lane, that follow each other through the phases.
+ * buffer is cut into segments, one for each channel, which are pipelined through the phases.
  */
 final class BlockSchedule {
   private BlockSchedule() {}
@@ -49,7 +49,9 @@ final class BlockSchedule {
         : 0;
   }
 
-  /** The rough time of the rest of it: that of the block that is slowest to halve and hand over. */
+  /**
+   * The rough time between the nodes: that of the block which is slowest to halve and hand over.
+   */
   static double roughBetweenPs(CollectiveRequest request, int width, double bytes) {
     CollectiveRequest.Costs costs = request.costs();
     List<RankBlock> blocks = RankBlock.cover(request.ranks(), width);

@@ -43,8 +43,8 @@ final class DoubleBinaryTree implements Algorithm {
   }
 
   /**
-   * Each tree has a lane for each direction in use. In an all-reduce the root turns one into the
-   * other.
+   * Each tree has a channel for each direction in use. In an all-reduce the root passes the upward
+   * stream on downwards.
    */
   private record Trees(CollectiveRequest request, BinaryTrees trees) implements Schedule {
     @Override

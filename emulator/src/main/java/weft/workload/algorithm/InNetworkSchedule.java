@@ -23,13 +23,13 @@ import weft.workload.schedule.Step.Effect;
  * part under their device numbers.
  */
 final class InNetworkSchedule implements Schedule {
-  /** A GPU's lanes. It has one up and one down for each tree. */
+  /** A GPU's channels. It has one up and one down for each tree. */
   private static final int FEED = 0;
 
   private static final int SINK = 1;
   private static final int FIRST_UP = 2;
 
-  /** An NVSwitch's lanes. A fabric switch has one up and one down for each rail. */
+  /** An NVSwitch's channels. A fabric switch has one up and one down for each rail. */
   private static final int SUM = 0;
 
   private static final int MULTICAST = 1;
@@ -40,10 +40,10 @@ final class InNetworkSchedule implements Schedule {
   private final int trees;
   private final BinaryTrees gpuTrees;
 
-  /** For each rail; none unless fabric switches sum. */
+  /** The tree of each rail; empty unless fabric switches reduce. */
   private final List<SwitchTree> switchTrees;
 
-  /** The links to all NVSwitches before each one, and to all; just 0 unless NVSwitches sum. */
+  /** Prefix sums of a GPU's links to the NVSwitches; only a 0 unless NVSwitches reduce. */
   private final int[] linksBefore;
 
   InNetworkSchedule(CollectiveRequest request, boolean inFabric) {
@@ -233,7 +233,8 @@ final class InNetworkSchedule implements Schedule {
   }
 
   /**
-   * The others in the node, where no NVSwitch sums for them. Each GPU begins with its neighbour.
+   * The other GPUs of the node, if no NVSwitch reduces for them. Each GPU starts with its
+   * neighbour.
    */
   private List<Integer> directMates(int gpu) {
     return planes() > 0
@@ -271,7 +272,7 @@ final class InNetworkSchedule implements Schedule {
     return request.buffer().part(rail, width).part(tree, trees);
   }
 
-  /** Each NVSwitch takes as much as it has links. */
+  /** Each NVSwitch takes a part of the buffer in proportion to its links. */
   private Span part(int rail, int tree, int plane) {
     return part(rail, tree)
         .parts(linksBefore[plane], linksBefore[plane + 1], linksBefore[planes()]);

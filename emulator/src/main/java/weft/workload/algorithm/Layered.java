@@ -86,7 +86,10 @@ final class Layered implements Algorithm {
         0, Math.min(1, gap / (innerStraight * (nodes - 1) + outerLayered * (width - 1))));
   }
 
-  /** Segments let the layers work at once, for as long as each is worth a step's latency. */
+  /**
+   * Segments let both layers work at once. A segment must be large enough to be worth a step's
+   * latency.
+   */
   private static int segments(CollectiveRequest request) {
     double insidePs = (double) request.bytes() * request.costs().nvlinkPsPerByte();
     double worth = insidePs / request.costs().latencyPs(0, request.ranks() - 1);

@@ -10,17 +10,18 @@ import weft.workload.schedule.Schedule;
 import weft.workload.schedule.Span;
 import weft.workload.schedule.Step;
 
-/** Lanes that each take a part of the buffer through phases of their own. */
+/** A schedule whose channels each take a part of the buffer through their own phases. */
 final class PhasedSchedule implements Schedule {
   private final List<ChannelPlan> plans;
   private final List<List<PlannedStep>> slots = new ArrayList<>();
   private final int steps;
 
   /**
-   * One lane.
+   * One channel.
    *
-   * @param shareOf what of the span a rank owns, once it has been scattered
-   * @param follows whether it begins each phase only when the lane before has finished it
+   * @param shareOf the part of the span that a rank owns after the scatter
+   * @param follows true if it begins each phase only when the previous channel has finished that
+   *     phase
    */
   record ChannelPlan(Span span, List<Phase> phases, IntFunction<Span> shareOf, boolean follows) {}
 

@@ -7,9 +7,9 @@ import weft.workload.schedule.Step;
 import weft.workload.schedule.Step.Effect;
 
 /**
- * All-to-all as with NCCL's PXN. For each other node in turn, a GPU first hands its blocks over
- * NVLink to the mates on their receivers' rails, and each mate sends what it gathered as one
- * message. No block changes rails in the fabric.
+ * All-to-all with NCCL's PXN. For each other node in turn, a GPU first sends its blocks over NVLink
+ * to the local GPUs on their receivers' rails. Each of those sends what it gathered as one message.
+ * No block changes rails in the fabric.
  */
 public record PxnAllToAll(CollectiveRequest request) implements Schedule {
   private static final int NODES_AT_ONCE = 8;

@@ -68,7 +68,7 @@ public final class RingFinder {
     return Lists.partition(search.best, ranks);
   }
 
-  /** Every row, and every layer, is gone through the other way than the one before. */
+  /** The path reverses its direction in each row and each layer. */
   private static int alongSnake(Lattice lattice, int rank) {
     int position = 0;
     for (int dimension = Lattice.DIMENSIONS - 1; dimension >= 0; dimension--) {

@@ -12,9 +12,9 @@ import java.util.stream.IntStream;
 import weft.workload.schedule.CollectiveRequest;
 
 /**
- * The order of the ranks in one channel's ring. It visits each node once, and crosses to the next
- * on one rail, so it stays below the spines where it can. Channels use different rails. Where GPUs
- * are wired to each other, it keeps to one of their {@link RingFinder}.
+ * The order of the ranks in one channel's ring. The ring visits each node once, and crosses to the
+ * next on one rail, so it stays below the spines where it can. Channels use different rails. Where
+ * GPUs are wired to each other, it follows a ring of {@link RingFinder}.
  */
 final class RingOrder {
   private final int[] rankAt;

@@ -47,7 +47,8 @@ final class SwitchTree {
   }
 
   /**
-   * One of a switch's two lanes for this rail: an even one sums, and the next hands the sum down.
+   * One of a switch's two channels for this rail: the even one sums, and the odd one passes the sum
+   * down.
    */
   void describe(int device, int channel, Span span, int gpuDownChannel, Step into) {
     List<Integer> below = children.getOrDefault(device, List.of());

@@ -16,8 +16,9 @@ import weft.workload.schedule.Step;
 import weft.workload.schedule.Step.Effect;
 
 /**
- * Rings along one dimension after another, each on what the last has left. The buffer is cut into a
- * lane for each dimension and direction to begin with, so every link of a torus is busy at once.
+ * Rings along one dimension after another, each on the part that the previous dimension left. The
+ * buffer is cut into one channel for each first dimension and direction, so every link of a torus
+ * is busy at once.
  */
 final class TorusRings implements Algorithm {
   @Override
@@ -71,8 +72,8 @@ final class TorusRings implements Algorithm {
   }
 
   /**
-   * The lattice as one lane sees it. Where its first dimension twists, a ring goes round that twice
-   * before it closes, and so takes in both halves of the long dimension {@code halved}.
+   * The lattice as one channel sees it. Where its first dimension is twisted, a ring goes round
+   * twice before it closes, and so covers both halves of the long dimension {@code halved}.
    */
   private record Axes(Lattice lattice, List<Integer> order, List<Integer> sides, int halved) {
     static Axes of(Lattice lattice, List<Integer> order) {
@@ -108,7 +109,7 @@ final class TorusRings implements Algorithm {
       return lattice.rankAt(other);
     }
 
-    /** What a rank holds of a span after so many levels. */
+    /** The part of a span that a rank holds after a number of levels. */
     Span held(int[] place, int levels, Span span) {
       Span held = span;
       for (int level = 0; level < levels; level++) {
@@ -142,7 +143,7 @@ final class TorusRings implements Algorithm {
     }
   }
 
-  /** Those that have the root's data hand it out along one dimension. */
+  /** The ranks that have the root's data send it along one dimension. */
   private record Scatter(Axes axes, int level) implements Phase {
     @Override
     public int steps() {

@@ -61,8 +61,9 @@ public record CollectivePlan(
   }
 
   /**
-   * Whether its rails do the same, and hardly slow each other. A plain tree does so only under the
-   * protocols that leave slack: at full speed, chance meetings at the spines cost it up to 9%.
+   * True if all rails do the same and hardly slow each other. For a plain tree that holds only
+   * under the protocols that leave links partly idle: at full speed, collisions at the spines cost
+   * it up to 9%.
    */
   public boolean keepsRailsApart() {
     return schedule.onFirstRail().isPresent()
@@ -180,7 +181,9 @@ public record CollectivePlan(
     return new CollectivePlan(algorithm, Words.of(algorithm), schedule, kernel, choice);
   }
 
-  /** Under NCCL an extension costs what any algorithm does that is put together from sends. */
+  /**
+   * Under NCCL an extension has the costs of an algorithm that is built from sends and receives.
+   */
   private static CollectivePlan extended(
       String name, CollectiveSpec spec, ClusterSpec cluster, CollectiveRequest request) {
     Algorithm added = Extensions.part(Extensions.Kind.COLLECTIVE, name, Algorithm.class);
@@ -203,7 +206,7 @@ public record CollectivePlan(
         choice);
   }
 
-  /** The same for an all-to-all of uneven blocks. */
+  /** The plan of an all-to-all of uneven blocks. */
   CollectivePlan skewed(int ranks, long bytes, Task.Skew skew) {
     return skew.equals(Task.Skew.NONE)
         ? this
@@ -211,7 +214,7 @@ public record CollectivePlan(
             algorithm, name, new SkewedSchedule(schedule, ranks, bytes, skew), kernel, nccl);
   }
 
-  /** The two names of NVLS stand for each other, by whether the ranks span nodes. */
+  /** Picks nvls or nvls-tree, whichever was asked for, by whether the ranks span nodes. */
   private static AlgorithmName spanning(AlgorithmName name, CollectiveRequest request) {
     if (name != AlgorithmName.NVLS && name != AlgorithmName.NVLS_TREE) {
       return name;

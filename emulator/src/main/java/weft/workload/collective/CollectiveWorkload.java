@@ -171,7 +171,7 @@ public final class CollectiveWorkload implements Workload {
     return Optional.of(plan.name());
   }
 
-  /** A run without an end is there to be watched and broken, so it keeps every rail. */
+  /** A run without an end is meant for injecting faults, so all of its rails are emulated. */
   @Override
   public boolean hasIndependentRails() {
     return plan.keepsRailsApart() && spec.ends();
@@ -207,7 +207,10 @@ public final class CollectiveWorkload implements Workload {
     };
   }
 
-  /** How long a middle rank's busiest lane takes to fetch all that it sends, in one repetition. */
+  /**
+   * The time that a middle rank's busiest channel needs to fetch all that it sends in one
+   * repetition.
+   */
   private double kernelBusyPs() {
     Schedule schedule = plan.schedule();
     long[] steps = Demand.spread(schedule.steps(), SAMPLED_STEPS);
@@ -262,7 +265,7 @@ public final class CollectiveWorkload implements Workload {
 
               @Override
               public void receive(int peer, Span span, Effect effect) {
-                // Its sender counts it.
+                // The sender counts these bytes.
               }
             });
     return sent;

@@ -16,7 +16,7 @@ import weft.topology.Topology;
  */
 public record RankPlacement(
     int ranks, int width, boolean aligned, IntUnaryOperator gpuOf, Optional<Slice> slice) {
-  /** On the first GPUs or, {@code relocated}, on any. */
+  /** The placement of a whole job: on the first GPUs or, if {@code relocated}, on any. */
   public static RankPlacement whole(
       Topology topology, Optional<Slice> slice, int ranks, boolean relocated) {
     return new RankPlacement(

@@ -17,7 +17,8 @@ public final class ChunkChoice {
   private static final int LARGEST_BYTES = 16 << 20;
 
   /**
-   * Chunks in the backlog at which a sender is stopped, so that the threshold keeps its meaning.
+   * The chunks that fit below the pause threshold. With fewer, the threshold would lose its
+   * meaning.
    */
   private static final int CHUNKS_PER_BUFFER = 2;
 
@@ -25,22 +26,25 @@ public final class ChunkChoice {
   private static final int CHUNKS_PER_MARKING_RANGE = 12;
   private static final int CHUNKS_PER_WINDOW = 16;
 
-  /** Turns that a message gets, so that competing ones share a link and do not merely queue. */
+  /** The chunks of a message, so that competing messages share a link and do not just queue. */
   private static final int CHUNKS_PER_MESSAGE = 8;
 
-  /** A flow's own time is a result, while of a collective's messages only the last counts. */
+  /**
+   * Flows need more chunks: each flow's time is a result, while in a collective only the last
+   * message counts.
+   */
   private static final int CHUNKS_PER_FLOW = 32;
 
   /** Collectives do not collide on NVLink, where no hash picks the path. */
   private static final int NVLINK_CHUNKS_PER_MESSAGE = 2;
 
   /**
-   * The waits of a stream's pieces, over all the GPUs that relay them, may take this share of the
-   * run.
+   * The queueing of a stream's pieces, summed over the GPUs that relay them, may take this share of
+   * the run.
    */
   private static final double RELAY_WAIT_SHARE = 0.1;
 
-  /** At a busy link a piece waits, as measured, about this much of a turn of all streams. */
+  /** At a busy link a piece waits for about this share of one round-robin cycle, as measured. */
   private static final double TURNS_WAITED = 1.0 / 3;
 
   /** Within one node a run is cheap, however fine its pieces. */
@@ -96,15 +100,15 @@ public final class ChunkChoice {
   }
 
   /**
-   * What the fabric's own thresholds and control loops allow. Faults have no say, so a baseline has
-   * the same chunks.
+   * The largest chunk that the fabric's thresholds and control loops allow. Faults do not affect
+   * it, so a baseline run has the same chunks.
    */
   private static double fabricBoundBytes(Scenario scenario, boolean timesEachMessage) {
     NetworkSpec network = scenario.network();
     ClusterSpec cluster = scenario.cluster();
     long limitBytes = network.buffers().typicalLimitBytes();
-    // Routing by the chunk makes short queues everywhere, which a limit under a link's round trip
-    // turns into idle links.
+    // Routing each chunk by itself causes short queues everywhere. If the pause threshold is
+    // below a link's round trip, those would leave links idle.
     boolean tight =
         limitBytes
             < cluster
@@ -128,7 +132,7 @@ public final class ChunkChoice {
         : Math.min(bytes, pipeBytes / CHUNKS_PER_WINDOW);
   }
 
-  /** Whether much of the scale-up traffic meets other traffic on its way, or a root's does. */
+  /** True if much of the scale-up traffic, or a root's, is forwarded and so meets other traffic. */
   private static boolean isForwarded(Topology topology, boolean hasRoot, Demand demand) {
     return (topology.isDirect() && hasRoot)
         || (topology.isRouted()
@@ -136,7 +140,10 @@ public final class ChunkChoice {
                 > FORWARDED_HOPS * demand.bytes(Medium.NVLINK));
   }
 
-  /** As in a fabric. A node's switches need less, as a message is cut for each of them anyway. */
+  /**
+   * The same bound as in a fabric. A node's switches need a looser one, as a message is striped
+   * over them anyway.
+   */
   private static double forwardedBoundBytes(ClusterSpec cluster, Demand demand) {
     return Math.min(
         (double) cluster.nvlink().orElseThrow().buffer().count() / CHUNKS_PER_BUFFER,

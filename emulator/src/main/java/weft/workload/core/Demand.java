@@ -13,9 +13,9 @@ import weft.workload.schedule.Kernel;
 /**
  * An estimate of what a workload asks of the network, in one repetition.
  *
- * @param messages a sample; each stands for {@code weight} like it
+ * @param messages a sample, in which each message represents {@code weight} similar ones
  * @param idleSteps steps that ranks pass through with nothing to send
- * @param openMessages how many can be under way at once, in all
+ * @param openMessages how many messages can be under way at once, in all
  * @param stream present if the data is passed on as it arrives
  * @param repetitions infinite for a run without end
  */
@@ -50,13 +50,13 @@ public record Demand(
     return sum(medium, sample -> (double) sample.bytes());
   }
 
-  /** The size of the message that a byte is in, on average; 0 if the medium is not used. */
+  /** The mean message size, weighted by bytes; 0 if the medium is not used. */
   public double typicalMessageBytes(Medium medium) {
     return sum(medium, sample -> (double) sample.bytes() * sample.bytes())
         / Math.max(1, bytes(medium));
   }
 
-  /** The work of emulating it. */
+  /** The work of emulating the demand. */
   public double chunkHops(Topology topology, ChunkSizes chunks) {
     boolean striped = stream.map(own -> own.kernel().near().encoding().striped()).orElse(true);
     int stripes = striped && topology.count(DeviceKind.NVSWITCH) > 0 ? topology.scaleUpPorts(0) : 1;
@@ -66,14 +66,14 @@ public record Demand(
         + sum(
             Medium.NVLINK,
             message -> {
-              // What is for an NVSwitch itself is not striped.
+              // A message to an NVSwitch itself is not striped.
               int ways = message.hops() == 1 ? 1 : stripes;
               return message.hops() * ways * turns(message, ways, chunks.nvlinkBytes(), chunks);
             })
         + idleSteps / IDLE_STEPS_PER_CHUNK_HOP;
   }
 
-  /** The turns that a message takes, each of so many chunks. */
+  /** The round-robin turns that a message takes, each of a given number of chunks. */
   public double turns(SampledMessage message, int ways, int chunkBytes, ChunkSizes chunks) {
     return Math.max(
         stream.map(own -> own.kernel().pieces(own.bytes(), chunks.fabricBytes())).orElse(1),
@@ -89,7 +89,7 @@ public record Demand(
   }
 
   /**
-   * Up to {@code most} numbers below {@code count}, spread so as not to fall in step with rails or
+   * Up to {@code most} numbers below {@code count}, spaced so that they do not align with rails or
    * leaves.
    */
   public static long[] spread(long count, int most) {

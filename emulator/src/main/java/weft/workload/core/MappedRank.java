@@ -4,7 +4,7 @@ import weft.program.Encoding;
 import weft.program.OutgoingMessage;
 import weft.program.Rank;
 
-/** A device as a program sees it that numbers the ranks in its own way. */
+/** A view of a device for a program that numbers the ranks in its own way. */
 public abstract class MappedRank implements Rank {
   private final Rank device;
   private final int id;
@@ -15,7 +15,7 @@ public abstract class MappedRank implements Rank {
     this.id = id;
   }
 
-  /** The number that a peer has for the device beneath. */
+  /** Converts a peer's number from the program's numbering to the device's. */
   protected abstract int deviceOf(int peer);
 
   @Override

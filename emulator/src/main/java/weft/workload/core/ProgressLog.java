@@ -44,7 +44,7 @@ public final class ProgressLog {
   public record RankRow(
       int rank, boolean done, long finished, long finishedPs, List<Long> spentPs) {
     public RankRow {
-      // It crosses between JVMs, which know no other kind of list.
+      // The row crosses between JVMs, and only ArrayList is registered with Kryo.
       spentPs = new ArrayList<>(spentPs);
     }
 
@@ -95,8 +95,8 @@ public final class ProgressLog {
   }
 
   /**
-   * For a rank of one of several jobs: it is entered under its GPU, and its flows from an id on.
-   * Its spans are not kept.
+   * The log for a rank of one of several jobs. The rank is logged under its GPU, and its flows from
+   * a given id on. Its spans are not kept.
    */
   public ProgressLog forRankOn(int gpu, long jobsFirstFlow) {
     return new ProgressLog(

@@ -31,7 +31,7 @@ public abstract class ScriptProgram implements RankProgram {
   private int finished;
   private long finishedPs;
 
-  /** Hears of the start, and of the end of each task. */
+  /** Is told when the script starts, and when each task ends. */
   public interface Listener {
     default void onStart(long nowPs) {}
 

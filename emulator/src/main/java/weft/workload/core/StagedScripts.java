@@ -5,7 +5,9 @@ import weft.program.RankProgram;
 import weft.trace.Task;
 import weft.trace.Trace;
 
-/** What timing a workload from excerpts needs of it. All ranks of a stage run the same script. */
+/**
+ * What a workload must provide to be timed from excerpts. All ranks of a stage run the same script.
+ */
 public interface StagedScripts extends Workload {
   Trace trace();
 

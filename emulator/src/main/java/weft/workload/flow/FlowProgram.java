@@ -12,7 +12,7 @@ import weft.workload.core.ProgressLog;
 
 /**
  * Sends one GPU's flows, each at its time or on its trigger. A trigger is counted at the sender of
- * its first flow; word of it reaches another GPU one link latency later.
+ * its first flow, and reaches other GPUs one link latency later.
  */
 final class FlowProgram implements RankProgram {
   /** What a wake-up means. The rest of its token is a flow or a trigger. */

@@ -69,7 +69,10 @@ final class FreeGpus {
                 .toList());
   }
 
-  /** The fullest leaves first, and for the rest the smallest that holds it. */
+  /**
+   * Takes the leaves with the most free GPUs first, and for the remainder the smallest leaf that
+   * holds it.
+   */
   private List<Integer> underFewestLeaves(List<Integer> firsts, int count) {
     List<List<Integer>> leaves =
         new ArrayList<>(
@@ -91,7 +94,7 @@ final class FreeGpus {
     return picked;
   }
 
-  /** That of the first GPU of its node; without a fabric, the node. */
+  /** The leaf of the first GPU of its node; without a fabric, the node. */
   private int leafOf(int gpu) {
     int first = gpu - gpu % topology.gpusPerNode();
     return topology.nicPorts() == 0

@@ -23,7 +23,7 @@ public record JobReport(
     @Nullable Double aloneUs,
     @Nullable Double slowdown) {
 
-  /** Set against the same job's report of a run on its own. */
+  /** This report, with its slowdown against the same job's run on its own. */
   public JobReport against(JobReport alone) {
     boolean comparable = completed() && alone.completed() && alone.timeUs > 0;
     return comparable

@@ -59,7 +59,7 @@ final class JobsReader {
     List<Settings> entries = entries(settings);
     FreeGpus free = new FreeGpus(topology, input.gpus(), input.seed());
     entries.forEach(entry -> entry.addDefault(JobKeys.PLACEMENT, "packed"));
-    // Those that name their GPUs get them before any are picked.
+    // Jobs that name their GPUs get them before any GPUs are picked.
     Map<Settings, List<Integer>> places = new HashMap<>();
     entries.stream()
         .sorted(Comparator.comparing(entry -> !isListed(entry)))

@@ -83,7 +83,10 @@ public final class JobsWorkload implements Workload {
                         == topology.nodeOf(gpus.get(rank - rank % width)) * width + rank % width);
   }
 
-  /** Senders take turns by the chunk, so all jobs have the same, also when one runs alone. */
+  /**
+   * Senders share a link chunk by chunk, so all jobs use one chunk size, also when a job runs
+   * alone.
+   */
   private void lowerChunksTo(ChunkSizes own, Workload workload, Demand demand) {
     boolean onFabric = demand.bytes(Medium.FABRIC) > 0 || workload.timesEachMessage();
     boolean onNvLink = demand.bytes(Medium.NVLINK) > 0;
@@ -158,7 +161,7 @@ public final class JobsWorkload implements Workload {
         endless ? Double.POSITIVE_INFINITY : 1);
   }
 
-  /** On a medium that no job uses, they are those of the other, or single packets. */
+  /** A medium that no job uses takes the chunk size of the other medium, or single packets. */
   @Override
   public ChunkSizes chunks(Scenario scenario, Demand asked, int ranks) {
 

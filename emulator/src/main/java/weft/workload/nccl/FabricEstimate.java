@@ -15,7 +15,7 @@ final class FabricEstimate {
 
   private static final double NVLS_TREE_SHARE = 45.5 / 48;
 
-  /** And the steps of a Simple all-reduce ring to take this much longer than their latencies. */
+  /** NCCL expects each step of a Simple all-reduce ring to take this many times its latency. */
   private static final double RING_PLATEAU = 1.4;
 
   private FabricEstimate() {}

@@ -14,7 +14,7 @@ import weft.workload.schedule.Kernel;
 
 /** Works out the channels and costs of one collective, for any algorithm and protocol. */
 final class NcclKernels {
-  /** A channel is not worth having for less than its threads' fill. */
+  /** A further channel is used only if it has enough bytes to fill its threads. */
   private static final long LL_BYTES_PER_CHANNEL = 512 * 8;
 
   private static final long LL128_BYTES_PER_CHANNEL = 640 * 8;
@@ -82,7 +82,10 @@ final class NcclKernels {
         : Math.min(MOST_RAILS, request.width());
   }
 
-  /** What a step costs an algorithm that NCCL lacks: it is a call of its own, made of sends. */
+  /**
+   * The cost of a step of an algorithm that NCCL lacks: each step is a separate call of sends and
+   * receives.
+   */
   private long callPs(Protocol protocol) {
     return cluster.launchLatency().ps() + sendLatencyPs(protocol);
   }
@@ -186,7 +189,7 @@ final class NcclKernels {
         cluster.launchLatency().ps()
             + peers * nccl.p2p().peerSetup().ps()
             + (simple ? copyPs(protocol, Math.min(blockBytes / channelsEach, SLOT_BYTES)) : 0);
-    // With PXN each lane carries a node's worth of blocks, and the NIC sets the pace.
+    // With PXN each channel carries a whole node's blocks, and the NIC is the limit.
     boolean byRail = toAll && PxnAllToAll.suits(request);
     double channelPsPerByte =
         byRail

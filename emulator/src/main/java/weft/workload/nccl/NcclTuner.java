@@ -17,7 +17,7 @@ import weft.workload.algorithm.Algorithms;
 import weft.workload.schedule.CollectiveRequest;
 
 /**
- * Picks an algorithm and a protocol as NCCL does: of all that are allowed, the one expected first.
+ * Picks an algorithm and a protocol as NCCL does: the allowed pair with the lowest estimated time.
  */
 public final class NcclTuner {
   private final NcclSpec nccl;

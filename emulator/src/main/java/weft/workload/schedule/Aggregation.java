@@ -4,7 +4,7 @@ import weft.units.Bytes;
 import weft.units.Time;
 
 /**
- * What a fabric switch has for summing.
+ * The resources of a fabric switch for in-network reduction.
  *
  * @param slots how many sums can be under way at once
  * @param packetBytes the payload of a packet that it can sum

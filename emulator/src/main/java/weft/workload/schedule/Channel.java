@@ -6,8 +6,8 @@ import weft.program.Rank;
 import weft.workload.schedule.Step.Effect;
 
 /**
- * Where one lane of one rank stands. As a {@link Step}, it carries out what a schedule describes.
- * Spans that follow each other to the same peer and lane go as one message.
+ * The state of one channel of one rank. As a {@link Step}, it carries out what a schedule
+ * describes. Adjacent spans to the same peer and channel are sent as one message.
  */
 class Channel implements Step {
   private static final int NOBODY = -1;
@@ -101,7 +101,10 @@ class Channel implements Step {
     sentPs = Math.max(sentPs, tailPs);
   }
 
-  /** Whether every head has come and gone. The step then ends at {@link #endPs}. */
+  /**
+   * True when the first byte of every chunk of the step has been sent or received. The step then
+   * ends at {@link #endPs}.
+   */
   final boolean settled() {
     return missingBytes == 0 && unsentMessages == 0;
   }

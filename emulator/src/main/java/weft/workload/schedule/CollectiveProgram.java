@@ -25,7 +25,7 @@ public final class CollectiveProgram implements RankProgram {
   private long finished;
   private long finishedPs;
 
-  /** What one source has sent for a step so far, and the same for the source before. */
+  /** What one source has sent early for a step, linked to the entry of the previous source. */
   private static final class EarlyData {
     final int src;
     final @Nullable EarlyData other;
@@ -103,7 +103,8 @@ public final class CollectiveProgram implements RankProgram {
     }
     EarlyData head = early.get(MessageTags.atReceiver(tag));
     EarlyData entry = head;
-    // Only a relay tells its sources apart, and it has few. Any other tells the media apart.
+    // Only a relay needs to tell its few sources apart. Any other channel only tells NVLink
+    // from the fabric.
     while (entry != null
         && (channel instanceof RelayChannel
             ? entry.src != src
@@ -138,7 +139,7 @@ public final class CollectiveProgram implements RankProgram {
   private void endStep(Channel channel) {
     channel.running = false;
     channel.step++;
-    // Progress in one lane may let the next go on, and that one the next.
+    // Progress in one channel may unblock the next channel, and so on.
     for (int index = channel.index; index < channels.length && mayMove(index, channel); index++) {
       advance(channels[index]);
     }
@@ -149,7 +150,7 @@ public final class CollectiveProgram implements RankProgram {
         || (!channels[index].running && channels[index].step < schedule.steps());
   }
 
-  /** Begins the lane's steps, up to one that takes time or has to wait for the lane before. */
+  /** Begins the channel's steps, up to one that takes time or waits for the previous channel. */
   private void advance(Channel channel) {
     for (; channel.step < schedule.steps(); channel.step++) {
       int awaited = schedule.stepsAwaited(channel.index, channel.step);

@@ -3,15 +3,16 @@ package weft.workload.schedule;
 import java.util.Optional;
 
 /**
- * The part of each node's first GPU in a schedule that looks the same from every rail. What it
- * sends to the mate n places on, it gets from the mate n places back, so it sends that to itself.
- * An NVSwitch hears from it alone, as the others would bring the same at the same time.
+ * The part of each node's first GPU in a schedule that is the same on every rail. What the GPU
+ * sends to its neighbour n places on, it would get from the neighbour n places back, so it sends
+ * that to itself. An NVSwitch receives only from this GPU, as the others would send the same at the
+ * same time.
  *
- * @param channelsPerRail how far the lanes' numbers move on from one rail to the next
+ * @param channelsPerRail the offset between the channel numbers of adjacent rails
  */
 public record FirstRailSchedule(Schedule whole, CollectiveRequest request, int channelsPerRail)
     implements Schedule {
-  /** Empty unless the nodes are whole, and the buffer is cut evenly into so many parts. */
+  /** Empty unless the nodes are whole, and the buffer divides evenly into the parts. */
   public static Optional<Schedule> of(
       Schedule whole, CollectiveRequest request, int channelsPerRail, int parts) {
     boolean even = request.ranks() % request.width() == 0 && request.bytes() % parts == 0;
@@ -74,7 +75,7 @@ public record FirstRailSchedule(Schedule whole, CollectiveRequest request, int c
         });
   }
 
-  /** A switch counts as on the first. */
+  /** A switch counts as being on the first rail. */
   private int railOf(int peer) {
     return peer < request.ranks() ? peer % request.width() : 0;
   }

@@ -3,15 +3,15 @@ package weft.workload.schedule;
 import weft.program.Encoding;
 
 /**
- * What the software that runs a schedule costs its GPU.
+ * The costs of the software that runs a schedule on a GPU.
  *
  * @param launchPs before the first send of an operation
  * @param finishPs after its last receive
  * @param near for peers over NVLink
  * @param far for peers over the fabric
- * @param channelPsPerByte what a lane needs for each byte that it sends from memory
- * @param overlap the share of a step's send that goes on while the latency of its receive passes
- * @param windowBytes what a lane may have at a fabric switch whose sums have not come back
+ * @param channelPsPerByte what a channel needs for each byte that it sends from memory
+ * @param overlap the share of a step's send that overlaps the latency of its receive
+ * @param windowBytes what a channel may have sent to a fabric switch before the sums come back
  */
 public record Kernel(
     long launchPs,
@@ -48,7 +48,7 @@ public record Kernel(
         Math.max(1, switches.slots() / sharers) * switches.slotSize().count());
   }
 
-  /** The other side of this kernel: the switch that sums for it. */
+  /** The kernel of a switch that reduces for this kernel. */
   public Kernel inSwitch(long fabricDelayPs) {
     return new Kernel(
         0,

@@ -1,6 +1,6 @@
 package weft.workload.schedule;
 
-/** The tag of a collective's message: the repetition, lane and step that it is meant for. */
+/** The tag of a collective's message: the repetition, channel and step that it is meant for. */
 final class MessageTags {
   static final int CHANNEL_BITS = 9;
   private static final int STEP_BITS = 22;
@@ -8,13 +8,13 @@ final class MessageTags {
 
   private MessageTags() {}
 
-  /** A relay may send to another lane than its own, and must know its own sends again. */
+  /** A relay may send to another channel than its own, and must recognise its own sends. */
   static long of(long repetition, int channel, int step, int sendingChannel) {
     return ((repetition << CHANNEL_BITS | channel) << STEP_BITS | step) << CHANNEL_BITS
         | sendingChannel;
   }
 
-  /** The tag as its receiver files it. */
+  /** The tag without the sender's part, as the receiver looks it up. */
   static long atReceiver(long tag) {
     return tag & ~CHANNEL_MASK;
   }

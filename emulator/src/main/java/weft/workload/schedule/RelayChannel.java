@@ -7,13 +7,16 @@ import weft.program.Rank;
 import weft.workload.schedule.Step.Effect;
 
 /**
- * A lane that streams. Each of its messages, in or out, is the same number of pieces, and a piece
- * goes out once it has come from every source and the kernel has had its time.
+ * A channel that streams. Each of its messages, in or out, has the same number of pieces. A piece
+ * is sent once it has arrived from every source and the kernel's latency has passed.
  */
 final class RelayChannel extends Channel {
   static final int PIECES_PER_WINDOW = 8;
 
-  /** Two messages from one source are cut apart, so their sum can be this short of a piece. */
+  /**
+   * Two messages from one source are rounded separately, so their sum can be this much short of a
+   * piece.
+   */
   private static final int ROUNDING_BYTES = 2;
 
   private static final int UNBOUNDED = Integer.MAX_VALUE;
@@ -33,12 +36,12 @@ final class RelayChannel extends Channel {
 
   private long[] farSources = NO_SOURCES;
 
-  /** Those over the fabric come first. */
+  /** The outgoing messages. Those over the fabric come first. */
   private OutgoingMessage[] outlets = NO_OUTLETS;
 
   private int farOutlets;
 
-  /** The lane whose pieces this one's arrivals make room for at a switch. */
+  /** The channel whose window at a switch is opened by this channel's arrivals. */
   private @Nullable RelayChannel windowed;
 
   private int windowPieces = UNBOUNDED;
@@ -54,7 +57,7 @@ final class RelayChannel extends Channel {
     this.pieces = pieces;
   }
 
-  /** Keeps this lane within the kernel's window of what has come back by another. */
+  /** Keeps this channel's sends within the kernel's window of what another channel has received. */
   void limitBy(RelayChannel returning, long streamBytes) {
     returning.windowed = this;
     windowPieces =
@@ -151,7 +154,7 @@ final class RelayChannel extends Channel {
     }
   }
 
-  /** So many pieces from one medium can be passed on. With no source, they come from memory. */
+  /** This many pieces from one medium can be passed on. With no source, they come from memory. */
   void onUsable(boolean near, int count) {
     if (near) {
       nearUsable = count;

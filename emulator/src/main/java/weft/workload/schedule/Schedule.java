@@ -4,39 +4,39 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A collective, for all ranks. A rank runs its lanes side by side, and the steps of a lane in
- * order. Steps are worked out when asked for: a ring over 100,000 ranks has 2 * 10^10 of them.
+ * A collective, for all ranks. A rank runs its channels side by side, and the steps of a channel in
+ * order. Steps are computed on demand: a ring over 100,000 ranks has 2 * 10^10 of them.
  */
 public interface Schedule {
   int NO_CHANNEL = -1;
 
-  /** The lanes of a GPU. */
+  /** The channels of a GPU. */
   int channels();
 
-  /** The lanes of a GPU, or of a switch that takes part. */
+  /** The channels of a GPU, or of a switch that takes part. */
   default int channelsOf(int rank) {
     return channels();
   }
 
-  /** The steps in each lane. A rank may have nothing to do in some. */
+  /** The steps in each channel. A rank may have nothing to do in some. */
   int steps();
 
   void describe(int rank, int channel, int step, Step into);
 
   /**
-   * If every step sends the same along the same links: the steps in which data crosses a node. Else
-   * 0.
+   * If every step sends the same bytes along the same links: the steps that data takes to cross a
+   * node. Otherwise 0.
    */
   default int periodSteps() {
     return 0;
   }
 
-  /** Its first steps alone, if it has a period; else all of it. */
+  /** Only the first steps, if the schedule has a period; otherwise the whole schedule. */
   default Schedule cutTo(int mostSteps) {
     return this;
   }
 
-  /** How many steps the lane before must have finished for this step to begin. */
+  /** How many steps the previous channel must have finished for this step to begin. */
   default int stepsAwaited(int channel, int step) {
     return 0;
   }
@@ -49,7 +49,7 @@ public interface Schedule {
     return 0;
   }
 
-  /** How many of those share their NIC with other streams. */
+  /** How many of the relaying GPUs share their NIC with other streams. */
   default int fabricDepth() {
     return 0;
   }
@@ -59,7 +59,7 @@ public interface Schedule {
     return 0;
   }
 
-  /** The lane by which the sums come back of what this lane sends to a fabric switch. */
+  /** The channel that receives the sums of what this channel sends to a fabric switch. */
   default int returningChannel(int rank, int channel) {
     return NO_CHANNEL;
   }

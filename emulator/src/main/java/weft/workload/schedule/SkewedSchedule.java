@@ -4,8 +4,8 @@ import weft.trace.Task;
 import weft.workload.schedule.Step.Effect;
 
 /**
- * An all-to-all in which the first rank gets more than its share of every input, and the others
- * less; or the way back, on which it sends that much.
+ * An all-to-all in which the first rank receives more than its share of every input, and the others
+ * less; or the reverse, in which the first rank sends that much.
  *
  * @param even its spans name a block by its place in all inputs, as those of {@link DirectSends} do
  */

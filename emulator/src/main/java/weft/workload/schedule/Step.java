@@ -2,11 +2,11 @@ package weft.workload.schedule;
 
 /**
  * Receives the description of one step of one rank. A step's sends begin when it does, and it ends
- * when they have left and its receives have arrived. A send meets the receive in the same step of
- * the peer's lane. Empty spans are ignored, and those from one peer must follow each other.
+ * when they have left and its receives have arrived. A send matches the receive in the same step of
+ * the peer's channel. Empty spans are ignored, and the spans from one peer must be adjacent.
  */
 public interface Step {
-  /** Stands for the lane that the step itself is in. */
+  /** Means the channel that the step itself is in. */
   int SAME_CHANNEL = -1;
 
   /** What a receive does to the bytes that are there. */

@@ -1,15 +1,18 @@
 package weft.workload.schedule;
 
-/** What a collective's program asks to be woken for: a reason, a lane and a number of pieces. */
+/**
+ * Why a collective's program is woken, packed into a token: a reason, a channel and a number of
+ * pieces.
+ */
 final class WakeTokens {
   static final int LAUNCH = 0;
   static final int FINISH = 1;
   static final int STEP_END = 2;
 
-  /** So many pieces from NVLink peers, or from the GPU's own memory, can be used. */
+  /** A number of pieces from NVLink peers, or from the GPU's own memory, can be used. */
   static final int NEAR = 3;
 
-  /** The same from peers over the fabric. */
+  /** A number of pieces from peers over the fabric can be used. */
   static final int FAR = 4;
 
   /** Few enough that pieces times bytes fit a long. */

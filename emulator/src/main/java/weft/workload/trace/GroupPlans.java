@@ -15,7 +15,7 @@ import weft.workload.collective.CollectiveWorkload;
 import weft.workload.collective.RankPlacement;
 import weft.workload.core.Demand;
 
-/** The plans of a trace's collectives. Groups that sit alike share one. */
+/** The plans of a trace's collectives. Groups with the same placement share a plan. */
 final class GroupPlans {
   private final Scenario scenario;
   private final Topology topology;
@@ -26,7 +26,7 @@ final class GroupPlans {
   /** One collective, with the chunks that it would have alone. */
   record Plan(
       CollectiveWorkload workload, Demand demand, ChunkSizes chunks, double chunkHops, int steps) {
-    /** The same, but a ring stops after so many steps. */
+    /** This plan, with a ring that stops after the given steps. */
     Plan cutTo(int someSteps) {
       return new Plan(workload, demand, chunks, chunkHops, someSteps);
     }
@@ -42,7 +42,7 @@ final class GroupPlans {
     this.relocated = relocated;
   }
 
-  /** That of the group which this rank is in. */
+  /** The plan for the group that this rank is in. */
   Plan of(Task.Collective collective, int rank) {
     RankGroup group = spec.trace().groups().get(collective.group());
     int first = group.member(rank, 0);

@@ -16,7 +16,7 @@ final class ReducingSwitchProgram implements RankProgram {
 
   @Override
   public void onStart(Rank rank) {
-    // It has nothing of its own to do.
+    // The switch acts only on what it receives.
   }
 
   @Override

@@ -18,8 +18,7 @@ import weft.workload.core.ScriptProgram;
 
 /**
  * The collectives of a trace that are under way on one GPU or switch. Each runs as it would alone,
- * and sees its group as all that there is. Its number rides in its tags, and its slot in its
- * tokens.
+ * and sees only its own group. Its tags carry its number, and its tokens carry its slot.
  */
 final class RunningCollectives {
 
@@ -97,8 +96,8 @@ final class RunningCollectives {
   }
 
   /**
-   * A plan names the NVSwitches of the first nodes. This is how far the group's own lie beyond
-   * those.
+   * A plan names the NVSwitches of the first nodes. This is the offset to the group's own
+   * NVSwitches.
    */
   private int switchOffset(RankGroup group, int member) {
     return topology.nodeOf(group.member(member, 0)) * topology.nvSwitchesPerNode();

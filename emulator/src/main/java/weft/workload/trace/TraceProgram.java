@@ -9,7 +9,7 @@ import weft.workload.core.ScriptProgram;
 
 /** Sends every message and collective of a rank's script through the network. */
 final class TraceProgram extends ScriptProgram {
-  /** It marks the tag of a plain message, whose number is the rest. */
+  /** This bit marks the tag of a plain message. The other bits are the message's number. */
   private static final long MESSAGE = Long.MIN_VALUE;
 
   private final TraceWorkload workload;

@@ -176,7 +176,7 @@ public class TraceWorkload implements StagedScripts {
     return demand;
   }
 
-  /** The largest that any of its parts asks for. Each part keeps to its own. */
+  /** The largest chunks of any send or collective. Each of those still uses its own size. */
   @Override
   public ChunkSizes chunks(Scenario scenario, Demand asked, int ranks) {
     return largestChunks;

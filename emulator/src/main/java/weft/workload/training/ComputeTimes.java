@@ -8,7 +8,7 @@ public record ComputeTimes(TransformerModel model, ParallelLayout layout, Rates 
   static final int VALUE_BYTES = 2;
 
   /**
-   * Reads and writes of a token's hidden state in half a layer: the norm, the residual and
+   * How often half a layer reads or writes a token's hidden state: for the norm, the residual and
    * reshaping.
    */
   private static final int HIDDEN_TOUCHES = 7;

@@ -8,7 +8,7 @@ public record MemoryUse(TransformerModel model, ParallelLayout layout, int pipel
   /** 32-bit weights and Adam's two moments. */
   static final int STATE_BYTES = 12;
 
-  /** Values kept for each of a layer's hidden ones, outside the MLP. Assumed. */
+  /** The activations kept for each hidden value of a layer, outside the MLP. Assumed. */
   private static final int KEPT_PER_HIDDEN = 9;
 
   /** A rank's part of a layer's parameters on one of the two data axes, before ZeRO. */
@@ -20,7 +20,10 @@ public record MemoryUse(TransformerModel model, ParallelLayout layout, int pipel
         / layout.tp();
   }
 
-  /** Those of all its layers, as they are left to it by a ZeRO stage and those above. */
+  /**
+   * The parameters of all its layers that a rank keeps, where sharding begins at the given ZeRO
+   * stage.
+   */
   double parametersFrom(int zero) {
     return Stream.of(ParallelLayout.Axis.DATA, ParallelLayout.Axis.EXPERT_DATA)
         .mapToDouble(

@@ -67,7 +67,7 @@ final class ModelKeys {
     huggingFaceNames.put(key(key), List.of(inHuggingFace));
   }
 
-  /** It is saved by its sizes, so a run's folder needs no copy of a file. */
+  /** A model is saved by its sizes, so a run's folder needs no copy of its file. */
   TransformerModel read(Settings settings, ScenarioFolder folder) {
     if (settings.isGiven(model)
         == Stream.of("layers", "hidden", "vocab").map(this::key).allMatch(settings::isGiven)) {

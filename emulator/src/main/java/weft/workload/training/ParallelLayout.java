@@ -8,12 +8,12 @@ import java.util.stream.IntStream;
 import weft.trace.RankGroup;
 
 /**
- * How a step is spread over the GPUs. Ranks count through tensor, context, data and last pipeline
- * parallelism; expert parallelism takes neighbours among the context and data ranks.
+ * How a step is spread over the GPUs. Ranks are ordered by tensor, context, data and then pipeline
+ * parallelism. An expert group is neighbours among the context and data ranks.
  *
  * @param expertSkew the tokens of the busiest rank of an expert group, over the mean
  * @param interleave the pipeline stages of each rank
- * @param microBatches of one data-parallel copy in one step
+ * @param microBatches of one data-parallel replica in one step
  */
 public record ParallelLayout(
     int tp,
@@ -49,7 +49,10 @@ public record ParallelLayout(
     return tp * (cp / IntMath.gcd(cp, ep) * ep);
   }
 
-  /** Data-parallel copies come in multiples of this, so that the experts can be spread. */
+  /**
+   * The number of data-parallel replicas must be a multiple of this, so that the experts can be
+   * spread.
+   */
   public int fewestReplicas() {
     return ep / IntMath.gcd(cp, ep);
   }
@@ -58,7 +61,7 @@ public record ParallelLayout(
     return sequence * microBatch * microBatches * dp;
   }
 
-  /** Those of a micro-batch on one rank. */
+  /** The tokens of a micro-batch on one rank. */
   long tokens() {
     return sequence * microBatch / cp;
   }
@@ -101,7 +104,7 @@ public record ParallelLayout(
         microBatches * interleave, interleave == 1 ? later : 2 * later + (interleave - 1) * pp);
   }
 
-  /** One forward, one backward, in Megatron-LM's order. */
+  /** The passes of a step in Megatron-LM's 1F1B order. */
   List<Pass> passes(int pipelineRank) {
     int count = microBatches * interleave;
     int warmUp = warmUp(pipelineRank);

@@ -90,7 +90,8 @@ final class StageScriptWriter {
   }
 
   /**
-   * Sharded gradients cannot pile up over micro-batches, though pipelines let them under ZeRO-2.
+   * True if gradients are reduced in this micro-batch. Sharded gradients cannot accumulate over
+   * micro-batches, except in a pipeline under ZeRO-2.
    */
   private boolean sumsGradients(ParallelLayout.Pass pass) {
     return pass.microBatch() == layout.microBatches() - 1

@@ -49,7 +49,10 @@ public final class TimeSplit implements ScriptProgram.Listener {
     countedUntilPs = nowPs;
   }
 
-  /** The end of a GPU's task settles the time since the last, along the chain that led to it. */
+  /**
+   * When a GPU task ends, the time since the previous one is charged to the chain of tasks that it
+   * waited for.
+   */
   @Override
   public void onEnd(int task, long nowPs) {
     endPs[task] = nowPs;
@@ -66,7 +69,7 @@ public final class TimeSplit implements ScriptProgram.Listener {
     }
   }
 
-  /** Has it keep so many of its first stretches, and enters them in a journal under a rank. */
+  /** Keeps a number of the first spans, and logs them under a rank. */
   public void keepSpans(int most, int rank, ProgressLog progress) {
     keptSpans = most;
     progress.followSpans(

@@ -23,7 +23,7 @@ public record Training(TransformerModel model, ParallelLayout layout, int steps)
         AXES.stream().map(layout::group).toList());
   }
 
-  /** Of the fullest GPU. */
+  /** The memory in use on the fullest GPU. */
   public double memoryBytes() {
     return IntStream.range(0, layout.pp())
         .mapToDouble(rank -> new MemoryUse(model, layout, rank).bytes())

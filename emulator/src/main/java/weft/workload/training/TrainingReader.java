@@ -181,7 +181,10 @@ public final class TrainingReader {
     return settings.isGiven(key("micro-batches")) && !settings.isGiven(key("global-batch"));
   }
 
-  /** All, unless the copies are counted, or their batch is and so any number of them will do. */
+  /**
+   * All GPUs, unless the scenario fixes the number of replicas, or fixes each replica's batch so
+   * that any number fits.
+   */
   private int gpusUsed(Settings settings, int available) {
     double copy =
         (double) settings.get(key("tp")) * settings.get(key("cp")) * settings.get(key("pp"));

@@ -31,7 +31,7 @@ public record TransformerModel(
           + heads * headDim * hidden;
     }
 
-    /** Of one token against one other, forwards. */
+    /** The forward FLOPs of one query token against one key token. */
     long flopsPerPair() {
       return 2 * heads * (2 * headDim + ropeDim);
     }
@@ -62,7 +62,7 @@ public record TransformerModel(
     return (gated ? 3 : 2) * hidden * width;
   }
 
-  /** Those of a layer that every data-parallel copy has. */
+  /** The parameters of a layer that every data-parallel replica has. */
   long denseParameters(int layer) {
     return attention.parameters(hidden)
         + mlpParameters(hasExperts(layer) ? experts.ffn * experts.shared : ffn);
