@@ -27,8 +27,6 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- JaCoCo puts its agent here. -->
     <argLine/>
-    <!-- Unit tests end before the optimising compiler would pay off. -->
-    <weft.test.jit>-XX:TieredStopAtLevel=1</weft.test.jit>
   </properties>
 
   <dependencyManagement>
@@ -235,7 +233,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>@{argLine} -Xmx3g -XX:+UseParallelGC ${weft.test.jit}</argLine>
+            <argLine>@{argLine} -Xmx3g -XX:+UseParallelGC</argLine>
             <systemPropertyVariables>
               <weft.root>${maven.multiModuleProjectDirectory}</weft.root>
             </systemPropertyVariables>

@@ -10,10 +10,6 @@
   <artifactId>tests</artifactId>
   <description>End-to-end, multi-JVM and validation tests, and benchmarks</description>
 
-  <properties>
-    <weft.test.jit>-Xms1g -XX:InlineSmallCode=1000 -XX:FreqInlineSize=120</weft.test.jit>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>weft</groupId>
@@ -41,8 +37,15 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- Many of these tests mostly wait, for a paced run or a pause. -->
-          <forkCount>2</forkCount>
+          <!-- One JVM, so that the engine is compiled once. Many tests mostly wait for a server. -->
+          <argLine>-Xms2g -Xmx5g -XX:+UseParallelGC -XX:+UseTransparentHugePages -XX:InlineSmallCode=1000 -XX:FreqInlineSize=120</argLine>
+          <systemPropertyVariables>
+            <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
+            <junit.jupiter.execution.parallel.mode.classes.default>concurrent</junit.jupiter.execution.parallel.mode.classes.default>
+            <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
+            <junit.jupiter.execution.parallel.config.fixed.parallelism>3</junit.jupiter.execution.parallel.config.fixed.parallelism>
+            <junit.jupiter.execution.parallel.config.fixed.max-pool-size>3</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
     </plugins>

@@ -1,7 +1,5 @@
 package example;
 
-import weft.http.Call;
-
 import java.util.Optional;
 import weft.api.CollectiveAlgorithm;
 

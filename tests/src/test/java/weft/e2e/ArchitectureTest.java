@@ -52,7 +52,8 @@ class ArchitectureTest {
           "scenario.spec",
           "scenario.keys",
           "scenario.read",
-          "inventory");
+          "inventory",
+          "http");
 
   private static final List<String> ACTORS_HARDWARE =
       List.of("event", "program", "port", "routing", "congestion", "transport", "device");

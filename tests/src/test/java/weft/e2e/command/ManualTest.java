@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -46,23 +45,15 @@ class ManualTest {
   private static final Map<String, String> ENDINGS =
       Map.of("node-failure.conf", Result.FAILED, "pfc-deadlock.conf", Result.DEADLOCK);
 
-  /** A call of Weft that needs no shell. */
-  private static final Pattern PLAIN_COMMAND = Pattern.compile("\\./weft ([\\w ./=,-]+?) *(#.*)?");
-
   @TempDir private Path folder;
 
   @ParameterizedTest
   @ValueSource(strings = {"README.md", "docs/tutorial.md", "docs/labs.md"})
   void everyQuickCommandRuns(String page) throws Exception {
-    Files.createSymbolicLink(folder.resolve("weft"), Runs.ROOT.resolve("weft"));
-    Files.createSymbolicLink(folder.resolve("examples"), Runs.ROOT.resolve("examples"));
+
     assertThat(Manual.commands(page)).hasSizeGreaterThan(5);
     for (String command : Manual.commands(page)) {
-      Matcher plain = PLAIN_COMMAND.matcher(command);
-      Cli done =
-          plain.matches() && !command.contains("--workers")
-              ? Cli.weft(folder, plain.group(1).replaceAll(" +", " "))
-              : Cli.shell(folder, Map.of(), command);
+      Cli done = run(command);
       assertThat(done.status()).as("%s%n%s", command, done.err()).isZero();
       assertThat(done.out() + done.err()).as(command).isNotBlank();
       // The lab on InfiniBand explains its one warning.
@@ -109,11 +100,12 @@ class ManualTest {
     assertThat(examples().filter(name -> !name.endsWith(".conf")))
         .containsExactlyInAnyOrderElementsOf(reduced.keySet());
     for (Map.Entry<String, String> script : reduced.entrySet()) {
+      String line = "examples/" + script.getKey() + " " + script.getValue();
+      // That script acts on the command's exit status.
       Cli done =
-          Cli.shell(
-              folder,
-              Map.of("EXAMPLES", Runs.ROOT.resolve("examples").toString()),
-              "\"$EXAMPLES\"/" + script.getKey() + " " + script.getValue());
+          script.getKey().equals("nvl72-spares")
+              ? Cli.shell(folder, Map.of("ROOT", Runs.ROOT.toString()), "\"$ROOT\"/" + line)
+              : Cli.inShell(folder, line);
       assertThat(done.succeeded().out().lines()).as(script.getKey()).hasSizeGreaterThan(4);
     }
   }
@@ -171,5 +163,12 @@ class ManualTest {
         }
       }
     }
+  }
+
+  /** A command with workers needs a process of its own. */
+  private Cli run(String command) throws IOException, InterruptedException {
+    return command.contains("--workers")
+        ? Cli.process(folder, command.substring("./weft ".length()))
+        : Cli.inShell(folder, command);
   }
 }

@@ -39,7 +39,8 @@ class ReleaseTest {
 
   @Test
   void itRunsTheMainJobOnTwoWorkersWithoutMaven() throws Exception {
-    String run = "run examples/colossus.conf --json --set cluster.gpus=256";
+    String run =
+        "run examples/colossus.conf --json --set cluster.gpus=256 --set workload.size=64MiB";
     Cli released =
         Cli.shell(
             home, Map.of(), "mvn() { exit 9; }; export -f mvn; bin/weft " + run + " --workers 2");

@@ -5,12 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.PrintStream;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +16,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.commons.io.file.PathUtils;
 import weft.cli.Weft;
 
 /** One call of a command, as a user would make it. */
@@ -60,23 +59,24 @@ public record Cli(int status, String out, String err) {
 
   /** Calls a command in this JVM, with {@code folder} as its working directory. */
   public static Cli weft(Path folder, String arguments) {
-    ByteArrayOutputStream out = new ByteArrayOutputStream();
-    ByteArrayOutputStream err = new ByteArrayOutputStream();
-    PrintStream realOut = System.out;
-    PrintStream realErr = System.err;
-    System.setOut(new PrintStream(out, true, StandardCharsets.UTF_8));
-    System.setErr(new PrintStream(err, true, StandardCharsets.UTF_8));
-    try {
-      int status =
-          Weft.commandLine(hook -> {})
-              .registerConverter(Path.class, folder::resolve)
-              .execute(words(arguments).toArray(String[]::new));
-      return new Cli(
-          status, out.toString(StandardCharsets.UTF_8), err.toString(StandardCharsets.UTF_8));
-    } finally {
-      System.setOut(realOut);
-      System.setErr(realErr);
+    return call(folder, words(arguments));
+  }
+
+  /**
+   * Runs a line of Bash that calls {@code ./weft} once, or an example script that does, and makes
+   * that call in this JVM.
+   */
+  public static Cli inShell(Path folder, String line) throws IOException, InterruptedException {
+    Path recorder =
+        Files.writeString(folder.resolve("weft"), "#!/bin/bash\nprintf '%s\\n' \"$@\"\n");
+    assertThat(recorder.toFile().setExecutable(true)).isTrue();
+    if (!Files.exists(folder.resolve("examples"))) {
+      PathUtils.copyDirectory(
+          Runs.ROOT.resolve("examples"),
+          folder.resolve("examples"),
+          StandardCopyOption.COPY_ATTRIBUTES);
     }
+    return call(folder, shell(folder, Map.of(), line).succeeded().out().lines().toList());
   }
 
   /** Calls the launcher, for a test of what only a process of its own shows. */
@@ -138,5 +138,16 @@ public record Cli(int status, String out, String err) {
     return Stream.of(arguments.split(" "))
         .map(word -> word.startsWith("examples/") ? Runs.ROOT.resolve(word).toString() : word)
         .toList();
+  }
+
+  private static Cli call(Path folder, List<String> arguments) {
+    try (ThreadOutput.Capture out = ThreadOutput.OUT.capture();
+        ThreadOutput.Capture err = ThreadOutput.ERR.capture()) {
+      int status =
+          Weft.commandLine(hook -> {})
+              .registerConverter(Path.class, folder::resolve)
+              .execute(arguments.toArray(String[]::new));
+      return new Cli(status, out.text(), err.text());
+    }
   }
 }
