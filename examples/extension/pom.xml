@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- A project of its own: copy the folder anywhere. docs/java.md says how to build and use it. -->
+<!-- A project of its own: copy the folder anywhere. docs/how-to/java.md says how to build and use it. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>example</groupId>

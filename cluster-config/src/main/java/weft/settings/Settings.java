@@ -107,7 +107,8 @@ public final class Settings {
     ConfigValue value = valueOf(key.path());
     if (value == null) {
       throw new BadInputException(
-          place, Words.quote(key.path()) + " is missing; docs/scenarios.md says what it takes");
+          place,
+          Words.quote(key.path()) + " is missing; docs/reference/scenarios.md says what it takes");
     }
     String text =
         value instanceof ConfigList ? value.render(ONE_LINE) : value.atKey("v").getString("v");

@@ -19,7 +19,7 @@ import weft.server.http.RouteCall;
 import weft.server.live.LiveRun;
 import weft.settings.Values;
 
-/** The routes under {@code /api/runs}. docs/server.md explains them. */
+/** The routes under {@code /api/runs}. docs/how-to/server.md explains them. */
 final class RunRoutes {
   /** A {@link ScenarioSource} as JSON: a scenario together with its files. */
   static final String SUBMISSION_TYPE = "application/vnd.weft.submission+json";

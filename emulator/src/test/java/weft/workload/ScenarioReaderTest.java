@@ -130,15 +130,15 @@ class ScenarioReaderTest {
     StringBuilder pages = new StringBuilder();
     for (String page :
         List.of(
-            "scenarios",
-            "nccl",
-            "faults",
-            "energy",
-            "machines",
-            "imports",
-            "training",
-            "jobs",
-            "campaigns")) {
+            "reference/scenarios",
+            "reference/machines",
+            "how-to/nccl",
+            "how-to/faults",
+            "how-to/energy",
+            "how-to/imports",
+            "how-to/training",
+            "how-to/jobs",
+            "how-to/campaigns")) {
       pages.append(
           Files.readString(Path.of(System.getProperty("weft.root"), "docs", page + ".md")));
     }

@@ -16,7 +16,7 @@ import weft.bench.Stopwatch.Measured;
 import weft.traffic.Traffic;
 import weft.traffic.TrafficPattern;
 
-/** The figures of docs/performance.md, in parts that can be measured apart. */
+/** The figures of docs/reference/performance.md, in parts that can be measured apart. */
 record BenchmarkSuite(Stopwatch watch, Optional<Path> htsim) {
   private static final int HOSTS = 1024;
   private static final long FLOW_BYTES = 10_000_000;

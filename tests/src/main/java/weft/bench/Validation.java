@@ -27,7 +27,7 @@ import weft.runtime.membership.Membership;
 import weft.runtime.shard.WorkCounters;
 import weft.scenario.spec.NcclSpec;
 
-/** Regenerates the fitted presets, and the table and plots of docs/validation.md. */
+/** Regenerates the fitted presets, and the table and plots of docs/reference/validation.md. */
 public final class Validation {
   private static final String MARK =
       "<!-- tests/validate writes what stands between these marks. -->\n";
@@ -59,7 +59,7 @@ public final class Validation {
     Files.writeString(
         root.resolve(
             "cluster-config/src/main/resources/weft/presets/" + generation + "-fitted.conf"),
-        "# Written by tests/validate; docs/validation.md names the measurements.\n"
+        "# Written by tests/validate; docs/reference/validation.md names the measurements.\n"
             + fit.fragment());
     IntStream.range(0, rows.size())
         .forEach(i -> fittedUs.put(rows.get(i), fit.after().emulatedUs()[i]));
@@ -93,7 +93,7 @@ public final class Validation {
               charts.add(Chart.ofTimesBySize(machine, series));
             });
     Files.writeString(
-        root.resolve("docs/validation-" + generation + ".svg"),
+        root.resolve("docs/reference/validation-" + generation + ".svg"),
         Figures.grid("Measured (dots) and emulated (lines)", charts, 2, 1.3));
     System.out.print(fit.fragment());
   }
@@ -110,7 +110,7 @@ public final class Validation {
             (machine, own) ->
                 grouped(own, row -> row.collective().op().testName())
                     .forEach((op, rows) -> table.append(line(machine, op, rows))));
-    Path page = root.resolve("docs/validation.md");
+    Path page = root.resolve("docs/reference/validation.md");
     String text = Files.readString(page);
     Files.writeString(
         page,

@@ -9,7 +9,8 @@ import weft.units.Bandwidth;
 import weft.units.Time;
 
 /**
- * What NCCL's kernels cost on a machine, and what they may do. docs/nccl.md explains the model.
+ * What NCCL's kernels cost on a machine, and what they may do. docs/how-to/nccl.md explains the
+ * model.
  *
  * @param channels thread blocks that move data side by side
  * @param simpleSetup what the Simple protocol adds to a launch

@@ -13,8 +13,8 @@ import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
 
 /**
- * The figures of a run, field for field as {@code result.json} has them. docs/results.md explains
- * them.
+ * The figures of a run, field for field as {@code result.json} has them. docs/reference/results.md
+ * explains them.
  */
 public record Result(
     int format,

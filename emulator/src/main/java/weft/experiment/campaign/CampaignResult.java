@@ -16,7 +16,7 @@ import weft.units.Time;
 import weft.workload.core.WorkloadBlock;
 
 /**
- * What {@code weft campaign --json} prints. docs/campaigns.md explains the fields.
+ * What {@code weft campaign --json} prints. docs/how-to/campaigns.md explains the fields.
  *
  * @param digest that of the healthy step
  * @param workload the figures of a healthy step, if the workload is a model in training

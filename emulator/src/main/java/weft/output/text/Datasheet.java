@@ -20,8 +20,8 @@ import weft.topology.Medium;
 import weft.topology.Topology;
 
 /**
- * A cluster's figures, field for field as {@code weft topo --json} has them. docs/results.md
- * explains them.
+ * A cluster's figures, field for field as {@code weft topo --json} has them.
+ * docs/reference/results.md explains them.
  */
 public record Datasheet(
     int gpus,

@@ -48,7 +48,8 @@ class ManualTest {
   @TempDir private Path folder;
 
   @ParameterizedTest
-  @ValueSource(strings = {"README.md", "docs/tutorial.md", "docs/labs.md"})
+  @ValueSource(
+      strings = {"README.md", "docs/getting-started/tutorial.md", "docs/getting-started/labs.md"})
   void everyQuickCommandRuns(String page) throws Exception {
 
     assertThat(Manual.commands(page)).hasSizeGreaterThan(5);
@@ -60,6 +61,29 @@ class ManualTest {
       if (!command.contains("flow-control=credits")) {
         assertThat(done.err()).as(command).doesNotContain("has no effect");
       }
+    }
+  }
+
+  static List<String> howTos() throws IOException {
+    try (Stream<Path> files = Files.list(Runs.ROOT.resolve("docs/how-to"))) {
+      return files
+          .map(file -> Runs.ROOT.relativize(file).toString())
+          .filter(name -> name.endsWith(".md"))
+          .sorted()
+          .toList();
+    }
+  }
+
+  /** ReleaseTest checks the page on Java, whose commands need the release archive. */
+  @ParameterizedTest
+  @MethodSource("howTos")
+  void aHowToOpensWithAQuestionACommandAndItsOutput(String page) throws Exception {
+    Manual.Opening opening = Manual.opening(page);
+
+    assertThat(opening.output()).isNotEmpty();
+    if (opening.isQuick() && !page.endsWith("java.md")) {
+      assertThat(run(opening.command()).succeeded().out().lines().map(String::stripTrailing))
+          .containsSubsequence(opening.output());
     }
   }
 
@@ -128,14 +152,14 @@ class ManualTest {
 
   @Test
   void theReferenceOfKeysIsWhatTheSchemaGives() {
-    assertThat(Runs.ROOT.resolve("docs/keys.md"))
-        .as("./weft keys > docs/keys.md")
+    assertThat(Runs.ROOT.resolve("docs/reference/keys.md"))
+        .as("./weft keys > docs/reference/keys.md")
         .hasContent(KeyReference.page());
   }
 
   @Test
   void everyLinkLeadsToAPageAndItsHeading() throws IOException {
-    try (Stream<Path> docs = Files.list(Runs.ROOT.resolve("docs"))) {
+    try (Stream<Path> docs = Files.walk(Runs.ROOT.resolve("docs"))) {
       for (Path page :
           Stream.concat(
                   docs.filter(file -> file.toString().endsWith(".md")),

@@ -47,7 +47,11 @@ class ReleaseTest {
     assertThat(released.outsideEngine()).isEqualTo(Cli.weft(folder, run).outsideEngine());
     assertThat(released.json().at("/engine/jvms").asInt()).isEqualTo(2);
     assertThat(
-            Stream.of("grafana", "LICENSE", "docs/tutorial.md", "docs/api/weft/api/Emulator.html"))
+            Stream.of(
+                "grafana",
+                "LICENSE",
+                "docs/getting-started/tutorial.md",
+                "docs/api/weft/api/Emulator.html"))
         .allSatisfy(name -> assertThat(home.resolve(name)).exists());
   }
 
@@ -65,7 +69,7 @@ class ReleaseTest {
   @Test
   void theExampleProjectAddsACollectiveAndACongestionControl() throws Exception {
     String printed =
-        Cli.shell(home, Map.of(), String.join("\n", Manual.commands("docs/java.md")))
+        Cli.shell(home, Map.of(), String.join("\n", Manual.commands("docs/how-to/java.md")))
             .succeeded()
             .out();
     List<Integer> figures =
@@ -74,6 +78,7 @@ class ReleaseTest {
             .results()
             .map(match -> Integer.valueOf(match.group(1)))
             .toList();
+    assertThat(printed.lines()).containsSubsequence(Manual.opening("docs/how-to/java.md").output());
     assertThat(figures).hasSize(4);
     assertThat(figures.get(1)).as("four steps beat a ring's thirty").isLessThan(figures.get(0) / 3);
     assertThat(figures.get(3)).as("a window quiets PFC").isLessThan(figures.get(2) / 5);

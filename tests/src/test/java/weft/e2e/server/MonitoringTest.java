@@ -72,7 +72,7 @@ class MonitoringTest {
       while (ruled.find()) {
         assertThat(query(ruled.group())).as(ruled.group()).isNotEmpty();
       }
-      String documented = Files.readString(Runs.ROOT.resolve("docs/monitoring.md"));
+      String documented = Files.readString(Runs.ROOT.resolve("docs/how-to/monitoring.md"));
       assertThat(
               api.get("/metrics")
                   .text()
