@@ -8,7 +8,9 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.pekko.Done;
 import org.apache.pekko.actor.Address;
 import org.apache.pekko.actor.AddressFromURIString;
 import org.apache.pekko.actor.typed.ActorRef;
@@ -37,6 +39,7 @@ import weft.runtime.shard.WorkCounters;
 /** This JVM as a member of a Weft cluster. A run on a laptop is a cluster of one. */
 public final class Member implements AutoCloseable {
   private static final Duration PORT_CHECK_INTERVAL = Duration.ofMillis(500);
+  private static final long CLOSE_TIMEOUT_SECONDS = 15;
 
   private final ActorSystem<Void> system;
   private final ActorRef<ShardingEnvelope<ActorMessage>> region;
@@ -111,11 +114,17 @@ public final class Member implements AutoCloseable {
     system.classicSystem().stop(Tcp.get(system.classicSystem()).getManager());
   }
 
+  /** Leaves the cluster. On a busy host Pekko's transport may never end, so the wait is bounded. */
   @Override
   public void close() {
     system.classicSystem().eventStream().setLogLevel(Integer.MIN_VALUE);
     system.terminate();
-    system.getWhenTerminated().toCompletableFuture().join();
+    system
+        .getWhenTerminated()
+        .toCompletableFuture()
+        .copy()
+        .completeOnTimeout(Done.done(), CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS)
+        .join();
   }
 
   ActorRef<ActorMessage> coordinate(Run run) {

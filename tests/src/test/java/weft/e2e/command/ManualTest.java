@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,6 +27,7 @@ import weft.scenario.read.ScenarioEdits;
 import weft.scenario.read.StarterScenario;
 import weft.scenario.spec.Scenario;
 
+@Order(4)
 class ManualTest {
   private static final String SMALL_MODEL =
       "workload.model=llama3-8b cluster.gpus=32 workload.pp=4";

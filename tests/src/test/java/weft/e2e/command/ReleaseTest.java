@@ -12,6 +12,7 @@ import java.util.NoSuchElementException;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weft.api.Emulator;
@@ -23,6 +24,7 @@ import weft.e2e.support.Manual;
 import weft.e2e.support.Runs;
 
 /** The archive, unpacked away from the checkout under a path with a space. */
+@Order(7)
 class ReleaseTest {
   @TempDir private static Path folder;
   private static Path home;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -11,6 +12,7 @@ import weft.analysis.result.Result;
 import weft.e2e.support.Runs;
 import weft.traffic.Operation;
 
+@Order(2)
 class ChunkSizeTest {
   static Stream<Arguments> workloads() {
     Stream<String> collectives =

@@ -8,11 +8,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weft.e2e.support.Cli;
 
 /** Real JVMs, started by the launcher. */
+@Order(3)
 class ClusterTest {
   private static final String CONGESTED =
       "run examples/permutation.conf --json --set workload.size=500kB";

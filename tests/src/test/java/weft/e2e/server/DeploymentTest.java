@@ -19,6 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +31,7 @@ import weft.e2e.support.Needs;
 import weft.e2e.support.Runs;
 
 /** What can be checked of the deployments without Docker, Kubernetes or Slurm. */
+@Order(8)
 class DeploymentTest {
   private static final String PASSWORD = "password";
 

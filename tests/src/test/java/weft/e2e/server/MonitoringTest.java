@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weft.e2e.support.Api;
@@ -22,6 +23,7 @@ import weft.e2e.support.Needs;
 import weft.e2e.support.Runs;
 
 /** A server, two workers and a real Prometheus, as {@code deploy/local} starts them. */
+@Order(10)
 class MonitoringTest {
   private static final String JOB =
       "cluster { preset = superpod-h100, gpus = 32, radix = 8 }, engine.pace = 5000\n"

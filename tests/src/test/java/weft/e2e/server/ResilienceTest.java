@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import weft.e2e.support.Api;
@@ -25,6 +26,7 @@ import weft.runtime.membership.Membership;
 import weft.runtime.shard.WorkCounters;
 
 /** Servers and workers that die, join and wait. Each run must end as an undisturbed one does. */
+@Order(1)
 class ResilienceTest {
   /** So slow that it is still under way whenever a test acts, until the test lifts the pace. */
   private static final String JOB =

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,6 +29,7 @@ import weft.e2e.support.Cli;
 import weft.e2e.support.Runs;
 
 /** One server's routes and clients, and what it refuses. */
+@Order(9)
 class ServerTest {
   static final String SMALL =
       "cluster { preset = fat-tree, gpus = 16 }, workload { type = collective, op = all-reduce,"

@@ -17,7 +17,7 @@ public final class Manual {
 
   private static final Pattern OPENING =
       Pattern.compile(
-          "(?s)# [^\n]+\n\n\\*\\*[^\n]+\\?\\*\\*\n[^#]*?```sh\n(.*?)\n```\n\n```text\n(.*?)```");
+          "(?s)# [^\n]+\n\n\\*\\*[^\n]+\\?\\*\\*\n.*?```sh\n(.*?)\n```\n\n```text\n(.*?)```");
 
   /** The command that a how-to opens with, and the lines that the page shows of its output. */
   public record Opening(String command, List<String> output) {

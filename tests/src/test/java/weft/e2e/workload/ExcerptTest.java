@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,6 +27,7 @@ import weft.server.live.LiveRun;
 import weft.workload.training.TrainingReport;
 
 /** The shortcut for training, forced on jobs that are small enough to emulate whole as well. */
+@Order(6)
 class ExcerptTest {
   private static final String JOB =
       """

@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,6 +27,7 @@ import weft.workload.training.Training;
 import weft.workload.training.TrainingReport;
 import weft.workload.training.TrainingSpec;
 
+@Order(5)
 class TrainingTest {
   private static final String SMALL =
       """
