@@ -55,6 +55,16 @@ class LossRecoveryTest {
   }
 
   @Test
+  void theLastRetryCanStillSaveAConnection() {
+    TestCluster cluster = withOutage("go-back-n", "at = 0, for = 650us");
+    cluster.send(1, 0, PACKET_BYTES);
+    cluster.run();
+
+    assertThat(cluster.counters().timeouts).isEqualTo(7);
+    assertThat(cluster.deliveredAll()).isTrue();
+  }
+
+  @Test
   void aConnectionBreaksAfterItsLastRetry() {
     TestCluster cluster = withOutage("go-back-n", "at = 0");
     Flow flow = cluster.send(1, 0, PACKET_BYTES);
