@@ -16,4 +16,9 @@ public interface Device {
   static List<Port> plugged(Port[] ports) {
     return Stream.of(ports).filter(Objects::nonNull).toList();
   }
+
+  /** How long it has computed by a time, which must not be in the past. */
+  default long computedPs(long nowPs) {
+    return 0;
+  }
 }

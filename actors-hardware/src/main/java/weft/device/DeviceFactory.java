@@ -161,7 +161,7 @@ public final class DeviceFactory {
     NextHops nextHops = topology.nextHops(id);
     LoadBalancer balancer =
         switch (inFabric ? scenario.network().routing() : NetworkSpec.RoutingMode.ECMP) {
-          case ECMP -> new Ecmp(scenario.network().sharedSalt() ? scenario.seed() : seed);
+          case ECMP -> Ecmp.at(id, scenario.seed(), scenario.network().sharedSalt());
           case ADAPTIVE -> new AdaptiveRouting(ports.length, nextHops, context.scheduler(), seed);
           case SPRAY -> new PacketSpraying(ports.length, seed);
         };

@@ -151,7 +151,7 @@ class Endpoint implements Rank, Transport.Listener {
    * A timer counts as progress, so that the watchdog does not fire while a program waits for it.
    */
   private void schedule(long atPs, int device, long token) {
-    context.counters().progressPs = Math.max(context.counters().progressPs, atPs);
+    context.counters().noteProgress(device, atPs);
     context.schedule(atPs, device, Event.of(Event.WAKE, 0, token));
   }
 }

@@ -22,6 +22,8 @@ sealed class Gpu extends Endpoint implements Device permits MeshGpu {
   private boolean hadLinkFault;
 
   private boolean finished;
+  private long computedPs;
+  private long computesUntilPs;
 
   Gpu(
       LinkMonitor monitor,
@@ -68,11 +70,18 @@ sealed class Gpu extends Endpoint implements Device permits MeshGpu {
     return Device.plugged(ports);
   }
 
+  @Override
+  public final long computedPs(long nowPs) {
+    return computedPs - Math.max(0, computesUntilPs - nowPs);
+  }
+
   /** The GPU's speed at the start applies to the whole computation. */
   @Override
   public long compute(long workPs) {
     double speed = monitor.health().gpuSpeed(id(), nowPs());
     long takesPs = (long) Math.min(LONGEST_COMPUTE_PS, workPs / speed);
+    computedPs += takesPs;
+    computesUntilPs = nowPs() + takesPs;
     monitor
         .computeMeter()
         .add(nowPs(), nowPs() + takesPs, (int) Math.round(BusyMeters.FULL_SPEED * speed));

@@ -79,7 +79,7 @@ public final class LinkModels {
   }
 
   /** The model of the port by which a link leaves a device. */
-  PortModel of(int device, int port, Link link) {
+  public PortModel of(int device, int port, Link link) {
     Optional<LinkSpec> listed = cluster.topology().specOf(device, port);
     boolean fromGpu = device < cluster.topology().gpus();
     boolean toGpu = link.peer() < cluster.topology().gpus();

@@ -1,22 +1,22 @@
 package weft.device;
 
 import java.util.List;
-import weft.event.ChunkField;
 import weft.event.Event;
 import weft.port.Port;
 import weft.program.IdleProgram;
+import weft.transport.Transport;
 import weft.transport.TransportModel;
 
 /** A storage server. It writes as fast as its link brings data, and acknowledges it. */
 final class StorageServer extends Endpoint implements Device {
   private final LinkMonitor monitor;
   private final Port port;
-  private int attempt = -1;
 
   StorageServer(LinkMonitor monitor, TransportModel model, int id, Port[] ports) {
     super(model, id, ports, null);
     this.monitor = monitor;
     this.port = ports[0];
+    start(Transport.ANY_ATTEMPT, new IdleProgram());
   }
 
   @Override
@@ -27,11 +27,7 @@ final class StorageServer extends Endpoint implements Device {
     } else if (kind == Event.CHUNK && port.down()) {
       port.drop(Event.chunk(event), port.fault());
     } else {
-      if (Event.carriesChunk(event)
-          && context.chunks().get(Event.chunk(event), ChunkField.ATTEMPT) > attempt) {
-        attempt = context.chunks().getInt(Event.chunk(event), ChunkField.ATTEMPT);
-        start(attempt, new IdleProgram());
-      }
+
       onTransportEvent(event);
     }
   }

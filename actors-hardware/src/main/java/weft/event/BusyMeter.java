@@ -14,6 +14,13 @@ public final class BusyMeter {
   private static final int TICK_BITS = 10;
 
   private final long[] busyTicks = new long[BINS];
+
+  /**
+   * What was booked and not emulated. Days of it overflow whole numbers, and it comes from one
+   * shard.
+   */
+  private final double[] bookedPs = new double[BINS];
+
   private int binBits;
 
   /** Counts {@code weight} things as busy between two times. */
@@ -28,12 +35,10 @@ public final class BusyMeter {
     }
   }
 
-  /** Adds {@code busyPs} of busy time, spread evenly over about the given interval. */
-  public void spread(long fromPs, long toPs, double busyPs) {
-    int weight = (int) Math.ceil(busyPs / Math.max(1, toPs - fromPs));
-    if (weight > 0) {
-      add(fromPs, fromPs + (long) (busyPs / weight), weight);
-    }
+  /** Adds busy time to the bin that a time is in. */
+  public void book(long atPs, double busyPs) {
+    reach(atPs);
+    bookedPs[(int) (atPs >> (TICK_BITS + binBits))] += busyPs;
   }
 
   /** The busy time of all bins. */
@@ -45,7 +50,9 @@ public final class BusyMeter {
   public void add(BusyMeter other) {
     widenLike(other);
     for (int bin = 0; bin < BINS; bin++) {
-      busyTicks[(int) (((long) bin << other.binBits) >> binBits)] += other.busyTicks[bin];
+      int own = (int) (((long) bin << other.binBits) >> binBits);
+      busyTicks[own] += other.busyTicks[bin];
+      bookedPs[own] += other.bookedPs[bin];
     }
   }
 
@@ -54,6 +61,8 @@ public final class BusyMeter {
     for (; ps >> (TICK_BITS + binBits) >= BINS; binBits++) {
       Arrays.setAll(
           busyTicks, bin -> 2 * bin < BINS ? busyTicks[2 * bin] + busyTicks[2 * bin + 1] : 0);
+      Arrays.setAll(
+          bookedPs, bin -> 2 * bin < BINS ? bookedPs[2 * bin] + bookedPs[2 * bin + 1] : 0);
     }
   }
 
@@ -67,6 +76,6 @@ public final class BusyMeter {
 
   /** The busy time in a bin, times the weights. */
   public double busyPs(int bin) {
-    return (double) busyTicks[bin] * (1 << TICK_BITS);
+    return (double) busyTicks[bin] * (1 << TICK_BITS) + bookedPs[bin];
   }
 }

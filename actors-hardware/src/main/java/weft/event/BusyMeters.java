@@ -49,4 +49,9 @@ public final class BusyMeters {
   public BusyMeter queues() {
     return all.get(MEDIA.size() + 1);
   }
+
+  /** The medium that one of these meters is for. */
+  public Medium mediumOf(BusyMeter meter) {
+    return MEDIA.get(all.indexOf(meter));
+  }
 }

@@ -51,7 +51,7 @@ public record ChunkField(int word, int shift, long mask) {
   public static final ChunkField DST = of(5, 21, 21);
 
   /** The attempt at the job that it belongs to. */
-  public static final ChunkField ATTEMPT = of(5, 42, 8);
+  public static final ChunkField ATTEMPT = of(5, 42, 22);
 
   /** The program's name for its message. */
   public static final ChunkField TAG = of(6, 0, 64);

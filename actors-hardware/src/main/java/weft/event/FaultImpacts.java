@@ -41,7 +41,12 @@ public final class FaultImpacts {
       long recoveredPs,
       long computeDelayPs,
       long fabricDelayPs,
-      long scaleUpDelayPs) {}
+      long scaleUpDelayPs) {
+    /** The same losses without a time, for an excerpt that stands for many. */
+    public Impact timeless() {
+      return new Impact(fault, lostBytes, gpus, openGaps, 0, 0, 0, 0);
+    }
+  }
 
   /** A connection that gave up after its last retry. */
   public record BrokenConnection(int src, int dst, long atPs) {}
@@ -75,11 +80,13 @@ public final class FaultImpacts {
         .addTo((long) device << 32 | port, ps);
   }
 
-  /** Adds an impact from another shard. */
-  public void add(Impact impact) {
-    ImpactSoFar soFar = impactOf(impact.fault());
+  /**
+   * Adds the losses of an impact from an excerpt, so many times over, to the fault at a position.
+   */
+  public void add(Impact impact, int fault, double times) {
+    ImpactSoFar soFar = impactOf(fault);
     soFar.gpus.or(BitSet.valueOf(impact.gpus()));
-    soFar.lostBytes += impact.lostBytes();
+    soFar.lostBytes += Math.round(impact.lostBytes() * times);
     soFar.openGaps += impact.openGaps();
     soFar.recoveredPs = Math.max(soFar.recoveredPs, impact.recoveredPs());
   }

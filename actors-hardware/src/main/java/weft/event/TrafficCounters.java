@@ -6,6 +6,12 @@ public final class TrafficCounters {
   public long sentBytes;
 
   public long deliveredBytes;
+
+  /**
+   * Payload that was sent and delivered without being emulated. An hour of it can overflow a long.
+   */
+  public double bookedBytes;
+
   public long droppedBytes;
   public long retransmittedBytes;
   public long timeouts;
@@ -17,6 +23,9 @@ public final class TrafficCounters {
 
   /** The latest delivery, or the latest time that a program waits for. */
   public long progressPs;
+
+  /** The same for each GPU, where each of several jobs has a watchdog. It stays in its shard. */
+  public transient long[] gpuProgressPs = new long[0];
 
   /** Chunks times the links they crossed. */
   public long chunkHops;
@@ -36,6 +45,7 @@ public final class TrafficCounters {
   public void add(TrafficCounters other) {
     sentBytes += other.sentBytes;
     deliveredBytes += other.deliveredBytes;
+    bookedBytes += other.bookedBytes;
     droppedBytes += other.droppedBytes;
     retransmittedBytes += other.retransmittedBytes;
     timeouts += other.timeouts;
@@ -50,5 +60,23 @@ public final class TrafficCounters {
 
   public long inFlightBytes() {
     return sentBytes - deliveredBytes - droppedBytes;
+  }
+
+  /** What was sent, emulated or booked. */
+  public double allSentBytes() {
+    return sentBytes + bookedBytes;
+  }
+
+  /** What was delivered, emulated or booked. */
+  public double allDeliveredBytes() {
+    return deliveredBytes + bookedBytes;
+  }
+
+  /** Notes that the job of a device has moved, or will move, at a time. */
+  public void noteProgress(int device, long atPs) {
+    progressPs = Math.max(progressPs, atPs);
+    if (device < gpuProgressPs.length) {
+      gpuProgressPs[device] = Math.max(gpuProgressPs[device], atPs);
+    }
   }
 }

@@ -27,4 +27,14 @@ public record Ecmp(long salt) implements LoadBalancer {
     }
     return NONE;
   }
+
+  /** The hash that a switch of a scenario uses. */
+  public static Ecmp at(int device, long seed, boolean sharedSalt) {
+    return new Ecmp(sharedSalt ? seed : Hash.of(seed, device));
+  }
+
+  /** What a switch hashes for one part of a message. */
+  public static int flowLabel(int src, int dst, int queuePair, int part) {
+    return (int) Hash.of((long) src << 32 | dst, (long) part << 32 | queuePair);
+  }
 }

@@ -32,7 +32,7 @@ public final class MeshDistances {
   }
 
   /** The ports of the vertex that begin a shortest path, as bits; 0 if the target is cut off. */
-  long portsTowards(ScaleUpDomain domain, int vertex, int target, long nowPs) {
+  public long portsTowards(ScaleUpDomain domain, int vertex, int target, long nowPs) {
     Graph graph = domain.graph();
     Reachability view = controlPlane.viewAt(nowPs);
     if (view == null && domain.lattice().isEmpty()) {

@@ -69,19 +69,20 @@ public final class Failover {
   }
 
   /** True if, as far as a GPU knows, its port to this plane still reaches the peer. */
-  boolean planeLeadsTo(int gpu, Port plane, int peer, long nowPs) {
+  public boolean planeLeadsTo(int gpu, int plane, int peer, long nowPs) {
     if (health.faults().isEmpty()) {
       return true;
     }
     Reachability view = controlPlane.viewAt(nowPs);
     int entry = topology.entryFor(gpu, peer);
-    return !health.down(gpu, plane.index(), nowPs - recovery.detection().ps())
+    return !health.down(gpu, plane, nowPs - recovery.detection().ps())
         && (view == null
-            || (view.nicWorks(entry, plane.index()) && view.reaches(plane.peer(), entry)));
+            || (view.nicWorks(entry, plane)
+                && view.reaches(topology.plugged(gpu, plane).peer(), entry)));
   }
 
   /** For each NVSwitch, the usable links between two GPUs. A degraded link counts as a fraction. */
-  double[] linksBetween(int gpu, int peer, long nowPs) {
+  public double[] linksBetween(int gpu, int peer, long nowPs) {
     if (health.faults().isEmpty()
         || (health.faultyPorts(gpu).isEmpty() && health.faultyPorts(peer).isEmpty())) {
       return allLinks;
@@ -103,7 +104,7 @@ public final class Failover {
   }
 
   /** True if so little NVLink is left that PCIe is faster. A slow GPU is slow on PCIe too. */
-  boolean prefersPcie(int gpu, int peer, double links, long nowPs) {
+  public boolean prefersPcie(int gpu, int peer, double links, long nowPs) {
     return links < pcieLinks
         && links < allLinksInSum
         && (links == 0
@@ -123,7 +124,7 @@ public final class Failover {
    * The GPU whose NIC a sender uses: its own, or a neighbour's as soon as it detects that its own
    * is dead. On a rail-only fabric the same rail must work at the peer.
    */
-  int exitFor(int gpu, int peer, int flowLabel, long nowPs) {
+  public int exitFor(int gpu, int peer, int flowLabel, long nowPs) {
     if (!bypasses()) {
       return gpu;
     }
@@ -143,7 +144,7 @@ public final class Failover {
    * The GPU through whose NIC a receiver is reached. Other nodes learn of a dead NIC when routing
    * converges.
    */
-  int entryFor(int sender, int gpu, int flowLabel, long nowPs) {
+  public int entryFor(int sender, int gpu, int flowLabel, long nowPs) {
     if (railOnly && gpu < topology.gpus()) {
       return topology.entryFor(sender, gpu);
     }

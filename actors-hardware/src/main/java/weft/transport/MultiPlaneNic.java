@@ -54,7 +54,7 @@ final class MultiPlaneNic extends Nic {
 
   private boolean leadsTo(Port plane, int dst) {
     return dst < context.gpus()
-        ? model.failover().planeLeadsTo(owner.device(), plane, dst, context.nowPs())
+        ? model.failover().planeLeadsTo(owner.device(), plane.index(), dst, context.nowPs())
         : plane.peer() == dst;
   }
 }

@@ -63,7 +63,8 @@ final class Receiver {
     if (newBytes > 0) {
       counters.digest +=
           Hash.of(Hash.of(Hash.of(tailPs, (long) owner.device() << 32 | src), tag), newBytes);
-      counters.progressPs = Math.max(counters.progressPs, tailPs);
+      // One end may be a switch or a storage server, whose number is above those of the GPUs.
+      counters.noteProgress(Math.min(src, owner.device()), tailPs);
       owner.listener().onData(src, tag, newBytes, tailPs);
     }
   }
@@ -198,8 +199,9 @@ final class Receiver {
     if (confirmedBytes > 0 || chunks.has(chunk, ChunkField.WANTS_FEEDBACK)) {
       chunks.set(chunk, ChunkField.MESSAGE_BYTES, confirmedBytes);
       long arrivesPs = leavesPs + chunks.get(chunk, ChunkField.PATH_PS);
-      context.counters().progressPs =
-          Math.max(context.counters().progressPs, confirmedBytes > 0 ? arrivesPs : 0);
+      context
+          .counters()
+          .noteProgress(chunks.getInt(chunk, ChunkField.SRC), confirmedBytes > 0 ? arrivesPs : 0);
       context.schedule(
           arrivesPs, chunks.getInt(chunk, ChunkField.SRC), Event.of(Event.ACK, 0, chunk));
     } else {

@@ -7,10 +7,10 @@ import org.jspecify.annotations.Nullable;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.Hash;
 import weft.port.Port;
 import weft.program.Encoding;
 import weft.program.OutgoingMessage;
+import weft.routing.Ecmp;
 import weft.routing.MeshRouter;
 import weft.scenario.spec.RecoverySpec;
 
@@ -19,6 +19,9 @@ import weft.scenario.spec.RecoverySpec;
  * otherwise. A switch that reduces talks only to its neighbours.
  */
 public final class Transport {
+  /** For a device that serves several jobs, each in an attempt of its own. */
+  public static final int ANY_ATTEMPT = -2;
+
   private static final int NO_ATTEMPT = -1;
 
   private final TransportModel model;
@@ -127,7 +130,12 @@ public final class Transport {
         new Message(
             sender,
             new Transfer.Header(
-                messages++, peer, flowLabel(peer, queuePair, 0), trafficClass, tag, encoding),
+                messages++,
+                peer,
+                Ecmp.flowLabel(device, peer, queuePair, 0),
+                trafficClass,
+                tag,
+                encoding),
             bytes,
             parts);
     message.unacknowledgedBytes = acknowledged ? bytes : 0;
@@ -137,7 +145,12 @@ public final class Transport {
           message,
           new Transfer(
               new Transfer.Header(
-                  messages++, peer, flowLabel(peer, queuePair, part), trafficClass, tag, encoding),
+                  messages++,
+                  peer,
+                  Ecmp.flowLabel(device, peer, queuePair, part),
+                  trafficClass,
+                  tag,
+                  encoding),
               bytes * (part + 1) / parts - bytes * part / parts));
     }
     return message;
@@ -164,7 +177,7 @@ public final class Transport {
       senderTo(dst).forward(chunk);
       return true;
     }
-    if (chunks.get(chunk, ChunkField.ATTEMPT) != attempt) {
+    if (chunks.get(chunk, ChunkField.ATTEMPT) != attempt && attempt != ANY_ATTEMPT) {
       model.context().counters().droppedBytes +=
           kind == Event.CHUNK ? chunks.get(chunk, ChunkField.BYTES) : 0;
       chunks.free(chunk);
@@ -207,10 +220,6 @@ public final class Transport {
   /** Follows a change of the routes. */
   public void reroute() {
     Objects.requireNonNull(mesh).unparkAll();
-  }
-
-  private int flowLabel(int peer, int queuePair, int part) {
-    return (int) Hash.of((long) device << 32 | peer, (long) part << 32 | queuePair);
   }
 
   private Port[] nvSwitchPorts() {

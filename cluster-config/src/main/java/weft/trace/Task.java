@@ -15,6 +15,9 @@ public sealed interface Task {
   /** A receive of the sender's next message with this tag. */
   record Receive(long bytes, int from, long tag) implements Task {}
 
+  /** A write to a storage server, which is done when the server has confirmed it. */
+  record Store(long bytes) implements Task {}
+
   /** The next collective of a group, by its position in {@link Trace#groups}. */
   record Collective(Operation op, long bytes, int group, Skew skew) implements Task {
     public Collective(Operation op, long bytes, int group) {

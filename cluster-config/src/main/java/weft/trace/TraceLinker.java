@@ -261,14 +261,14 @@ public final class TraceLinker {
       Script.Node node = nodeAt(place);
       open.add(place);
       release.accept(place, false);
-      if (node.task instanceof Task.Compute || node.task instanceof Task.Send) {
+      if (!(node.task instanceof Task.Receive || node.task instanceof Task.Collective)) {
         end.accept(place);
       }
       if (node.task instanceof Task.Collective) {
         callers.get(node.match).stream()
             .limit(++arrived[node.match] == callers.get(node.match).size() ? ranks : 0)
             .forEach(end);
-      } else if (!(node.task instanceof Task.Compute)) {
+      } else if (node.task instanceof Task.Send || node.task instanceof Task.Receive) {
         if (halfDone.get(node.match)) {
           end.accept(Objects.requireNonNull(receivers.get(node.match)));
         }

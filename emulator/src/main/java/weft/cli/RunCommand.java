@@ -132,11 +132,16 @@ final class RunCommand implements Callable<Integer> {
     Forecast forecast = Forecast.of(plan);
     forecast.requireFit(
         scenario.source().name(),
-        workers,
+        plan.reuse().isPresent() ? 1 : workers,
         Runtime.getRuntime().maxMemory(),
         ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize());
     scenario.warnings().forEach(Terminal::warn);
-    if (scenario.engine().stopAt().isEmpty()) {
+    if (workers > 1 && plan.reuse().isPresent()) {
+      Terminal.warn(
+          "this run reuses times, which it does in one JVM; engine.shortcuts = off would use all "
+              + workers);
+    }
+    if (scenario.engine().stopAt().isEmpty() || plan.reuse().isPresent()) {
       forecast
           .longRunWarning(
               threads == null ? Runtime.getRuntime().availableProcessors() : threads * workers)
@@ -147,10 +152,7 @@ final class RunCommand implements Callable<Integer> {
 
   private FinishedRun run(LocalCluster cluster, RunPlan plan, Forecast forecast) {
     try (ProgressDisplay progress = new ProgressDisplay(forecast, plan.scenario().engine())) {
-      Run run =
-          cluster
-              .member()
-              .run(new RunRequest(plan.scenario(), chooser(cluster, plan), false, progress));
+      Run run = cluster.member().run(new RunRequest(plan, chooser(cluster, plan), false, progress));
       var unused = interrupted.thenRun(run::cancel);
       RunOutcome outcome = run.outcome().join();
       return new FinishedRun(plan, outcome, Duration.ofNanos(System.nanoTime() - startedNanos));

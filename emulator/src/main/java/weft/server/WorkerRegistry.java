@@ -54,7 +54,7 @@ final class WorkerRegistry {
     List<MemberInfo> members = joined.isEmpty() ? up : joined;
     forecast.requireFit(
         plan.scenario().source().name(),
-        members.size(),
+        plan.reuse().isPresent() ? 1 : members.size(),
         members.stream().mapToLong(MemberInfo::heapBytes).min().orElseThrow(),
         Long.MAX_VALUE);
     return ShardPlacement.fitting(

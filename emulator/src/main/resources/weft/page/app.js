@@ -61,10 +61,16 @@ function drawHeading(run) {
 function drawFigures({ run, faults, latest }) {
   const lasting = faults.filter((fault) => fault.active).length;
   const figures = [
-    ["Emulated time", time(run.time_us)],
-    ["Throughput", latest ? rate(latest.throughput_gbs) : "–"],
-    ["Collective", latest?.collective_us ? time(latest.collective_us) : "–"],
-    ["GPUs busy", latest ? percent(latest.gpu_busy) : "–"],
+    ["Time", time(run.time_us)],
+    ...(latest?.training
+      ? [["Step", time(latest.training.step_us)], ["Goodput", percent(latest.training.goodput)]]
+      : [
+        ["Throughput", latest ? rate(latest.throughput_gbs) : "–"],
+        ["Collective", latest?.collective_us ? time(latest.collective_us) : "–"],
+      ]),
+    ["Computing", latest?.gpu_computing == null ? "–" : percent(latest.gpu_computing)],
+    ["Links busy", latest ? percent(latest.gpu_busy) : "–"],
+    ...(latest?.training || latest?.restarts ? [["Restarts", String(latest.restarts)]] : []),
     ["Faults", String(lasting), lasting > 0],
   ];
   refill(byId("figures"), figures, () => figures.map(([label, value, alarm]) =>

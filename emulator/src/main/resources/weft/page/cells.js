@@ -22,9 +22,9 @@ function columnsFor(n, width, height, aspect = 1) {
 }
 
 function zoneScene(zone, box, largest, go) {
-  const kinds = zone.strips.map((strip) => `${strip.kind}s`.replace("leafs", "leaves").replace("ocss", "OCSes"));
+  const kinds = zone.strips.map((strip) => `${strip.kind}s`.replace("leafs", "leaves").replace("ocss", "OCSes").replace("storages", "storage"));
   const titled = box.h > 60 || !zone.name;
-  const title = !zone.name ? kinds.join(" and ") : box.w > 250 ? `${zone.name}   ${kinds.join(" · ")}` : zone.name;
+  const title = !zone.name ? new Intl.ListFormat("en-GB").format(kinds) : box.w > 250 ? `${zone.name}   ${kinds.join(" · ")}` : zone.name;
   scene.boxes.push({ ...box, title: titled && title, click: zone.name && (() => go(zone.name)), tip: zone.name });
   const pad = box.w > 120 ? 6 : 2;
   const sizes = zone.strips.map((strip) => largest.get(strip.kind) ?? strip.indices.length);

@@ -6,12 +6,22 @@ import { BAD, DIM, bytes, count, percent, rate, time } from "./format.js";
 const COLOURS = ["#4fe0c4", "#6aa5ff", "#c792ff", "#f2e86d", "#ff9fc6"];
 const LIVE_FRAMES = 120;
 
-const byTier = (field) => (frame) =>
-  Object.fromEntries(Object.entries(frame.tiers).map(([name, tier]) => [name, tier[field]]));
+/** The tiers of the front-end network share one line, with the greatest of their figures. */
+const byTier = (field) => (frame) => {
+  const lines = {};
+  for (const [name, tier] of Object.entries(frame.tiers)) {
+    const line = /host|front/.test(name) ? "front" : name;
+    lines[line] = Math.max(lines[line] ?? 0, tier[field]);
+  }
+  return lines;
+};
 
 const CHARTS = [
   { id: "throughput", title: "Throughput", idleTop: 100, show: rate, read: (frame) => ({ delivered: frame.throughput_gbs }) },
-  { id: "operation", title: "Collective time", idleTop: 100, show: time, read: (frame) => ({ operation: frame.collective_us ?? null }) },
+  {
+    id: "operation", title: "Step or collective time", idleTop: 100, show: time,
+    read: (frame) => ({ latest: frame.training?.step_us ?? frame.collective_us ?? null }),
+  },
   { id: "utilisation", title: "Link utilisation", idleTop: 1, show: percent, read: byTier("utilisation") },
   { id: "queue", title: "Longest queue", idleTop: 1e6, show: bytes, read: byTier("peak_queue_bytes") },
   {

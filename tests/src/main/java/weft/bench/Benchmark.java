@@ -19,6 +19,7 @@ import weft.catalogue.Presets;
 public final class Benchmark {
 
   private static final int SCRAPE_TURNS = 16;
+  private static final String WHOLE = "--set engine.shortcuts=off";
 
   /** Where a preset begins smaller than the machine is built. */
   private static final Map<String, String> PUBLISHED_GPUS =
@@ -44,6 +45,8 @@ public final class Benchmark {
       case "small" -> marks.small();
       case "scaling" -> marks.scaling();
       case "training" -> marks.training();
+      case "faults" -> marks.faults();
+      case "reuse-2048" -> marks.reuseAtScale();
       case "million" -> marks.million();
       case "colossus" -> watch.weft("colossus", watch.example("colossus"), rest);
       case "colossus-jvms" -> benchmark.compareJvms();
@@ -76,11 +79,10 @@ public final class Benchmark {
   }
 
   private void compareJvms() throws IOException, InterruptedException {
-    JsonNode one =
-        watch.weft("colossus, 1 JVM", watch.example("colossus"), List.of()).outsideEngine();
+    JsonNode one = watch.weft("colossus, 1 JVM", watch.example("colossus"), WHOLE).outsideEngine();
     JsonNode three =
         watch
-            .weft("colossus, 3 JVMs", watch.example("colossus"), List.of("--workers", "3"))
+            .weft("colossus, 3 JVMs", watch.example("colossus"), WHOLE + " --workers 3")
             .outsideEngine();
     System.out.println(
         one.equals(three) ? "The results are equal outside \"engine\"." : "The results DIFFER.");
@@ -88,9 +90,8 @@ public final class Benchmark {
   }
 
   private void compareFaults() throws IOException, InterruptedException {
-    // All rails are emulated, as in a run with faults.
-    Measured healthy =
-        watch.weft("colossus", watch.example("colossus"), "--set engine.whole-hops=1000000000");
+
+    Measured healthy = watch.weft("colossus", watch.example("colossus"), List.of());
     Measured faulty =
         watch.weft(
             "colossus, 1% of links down",

@@ -115,6 +115,68 @@ record BenchmarkSuite(Stopwatch watch, Optional<Path> htsim) {
     }
   }
 
+  /** Studies of faults, each over many steps or repetitions. */
+  void faults() throws IOException, InterruptedException {
+    watch.weft("an hour on Colossus", watch.example("colossus-hour"), "");
+    String fabric =
+        """
+        cluster { preset = meta-roce, gpus = 4096 }
+        network { routing = ecmp, congestion-control = dcqcn }
+        faults = [{ at = 5min, type = switch-down, target = spine/3 }]
+        """;
+    String job =
+        "type = training, model = llama3-70b, sequence = 8192, micro-batches = 16, tp = 8, pp = 4,"
+            + " steps = 100";
+    watch.weft(
+        "100 steps on 4,096 GPUs",
+        watch.write("one.conf", fabric + "workload { placement = random, " + job + " }"),
+        "");
+    String half = "{ gpus = 2048, placement = random, workload { " + job + " } }";
+    watch.weft(
+        "the same as two jobs",
+        watch.write("two.conf", fabric + "jobs = [" + half + ", " + half + "]"),
+        "");
+    watch.weft(
+        "10 s of all-reduces on 16,384 GPUs",
+        watch.write(
+            "repeat.conf",
+            """
+            cluster { preset = colossus, gpus = 16384 }, engine.stop-at = 10s
+            workload { type = collective, op = all-reduce, size = 1GiB, repeat = forever }
+            faults = [{ at = 2s, for = 5s, type = link-down, target = "leaf/0:spine/0" }]
+            """),
+        "");
+  }
+
+  /** A model of two layers on 2,048 GPUs, with reuse and whole. */
+  void reuseAtScale() throws IOException, InterruptedException {
+    Path scenario =
+        watch.write(
+            "layers.conf",
+            """
+            cluster { preset = superpod-h100, gpus = 2048 }, engine.whole-hops = 0
+            workload { type = training, sequence = 8192, micro-batches = 2, steps = 2, tp = 8, pp = 2 }
+            workload.model { layers = 2, hidden = 2048, heads = 16, vocab = 4096 }
+            recovery { detection = 20us, convergence = 100us, timeout = 200us }
+            """);
+    String scattered = "--set workload.placement=random --set network.routing=ecmp ";
+    for (String options :
+        List.of(
+            "--set seed=1",
+            scattered + "--set network.congestion-control=dcqcn",
+            scattered + "--set faults=[{at=8ms,type=switch-down,target=spine/3}]",
+            "--set faults=[{at=8ms,type=link-degrade,to=0.25,target{tier=gpu-leaf,count=1}}]")) {
+      JsonNode reused = watch.weft("2,048 GPUs, reused", scenario, options).result();
+      JsonNode whole = watch.weft("2,048 GPUs, whole", scenario, options + " " + WHOLE).result();
+      say(
+          "With %s: %s and %s, and the time differs by %+.2f%%",
+          options,
+          reused.get("status").asText(),
+          whole.get("status").asText(),
+          100 * (reused.get("time_us").asDouble() / whole.get("time_us").asDouble() - 1));
+    }
+  }
+
   void million() throws IOException, InterruptedException {
     Measured run =
         watch.weft(

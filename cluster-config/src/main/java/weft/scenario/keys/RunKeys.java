@@ -41,6 +41,8 @@ public final class RunKeys {
 
   public static final Key<Optional<Long>> WHOLE_HOPS =
       SCHEMA.key("engine.whole-hops", orWord(AUTO, whole(0, Long.MAX_VALUE)));
+  public static final Key<Optional<Long>> EXCERPT_HOPS =
+      SCHEMA.key("engine.excerpt-hops", orWord(AUTO, whole(0, Long.MAX_VALUE)));
   public static final Key<Boolean> SHORTCUTS = SCHEMA.key("engine.shortcuts", onOrOff());
   public static final Key<Double> PACE = SCHEMA.key("engine.pace", number(0, 1e9));
   public static final Key<Optional<Time>> STOP_AT =

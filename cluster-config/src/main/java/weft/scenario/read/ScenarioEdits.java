@@ -92,15 +92,20 @@ public final class ScenarioEdits {
     return withEntries(scenario, List.of());
   }
 
-  /** The scenario's text without the keys that a live run changes: its faults and its end. */
-  public static ScenarioSource sourceWithoutFaults(Scenario scenario) {
+  /**
+   * The scenario's text without the keys that say only what happens when, and for how long it is
+   * run.
+   */
+  public static ScenarioSource sourceOfMachineAndJobs(Scenario scenario) {
+    Config text = textOf(scenario).withoutPath(RunKeys.FAULTS.path()).withoutPath("engine");
+    for (WorkloadReader reader : WorkloadReaders.ALL) {
+      for (Key<?> key : reader.schedulingKeys()) {
+        text = text.withoutPath(key.path());
+      }
+    }
     return new ScenarioSource(
         scenario.source().name(),
-        textOf(scenario)
-            .withoutPath(RunKeys.FAULTS.path())
-            .withoutPath(RunKeys.STOP_AT.path())
-            .root()
-            .render(ConfigRenderOptions.concise()),
+        text.root().render(ConfigRenderOptions.concise()),
         scenario.source().files());
   }
 

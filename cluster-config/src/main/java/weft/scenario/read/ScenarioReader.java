@@ -150,6 +150,7 @@ public final class ScenarioReader {
             .readPhases(
                 new WorkloadInput(
                     settings,
+                    settings,
                     folder,
                     cluster,
                     gpus,
@@ -168,7 +169,8 @@ public final class ScenarioReader {
             settings.get(RunKeys.SHORTCUTS),
             settings.get(RunKeys.PACE),
             settings.get(RunKeys.STOP_AT),
-            settings.get(RunKeys.WHOLE_HOPS));
+            settings.get(RunKeys.WHOLE_HOPS),
+            settings.get(RunKeys.EXCERPT_HOPS));
     Optional<CampaignSpec> campaign =
         ScenarioSchema.CAMPAIGN.read(settings, cluster, gpus, phases.get(0).workload());
     warnings.addAll(settings.unusedKeyWarnings());

@@ -15,6 +15,7 @@ import weft.topology.Topology;
  * What a {@link WorkloadReader} reads from.
  *
  * @param settings the scenario, or one entry of its list of jobs
+ * @param scenario the whole scenario
  * @param gpus how many the workload may use
  * @param job the position of that entry; empty if the workload has the cluster to itself
  * @param failedLinks takes the links that a file of flows declares dead
@@ -22,6 +23,7 @@ import weft.topology.Topology;
  */
 public record WorkloadInput(
     Settings settings,
+    Settings scenario,
     ScenarioFolder folder,
     ClusterSpec cluster,
     int gpus,
@@ -38,6 +40,7 @@ public record WorkloadInput(
   public WorkloadInput forJob(Settings entry, int position, int jobGpus) {
     return new WorkloadInput(
         entry,
+        scenario,
         folder,
         cluster,
         jobGpus,
@@ -57,8 +60,8 @@ public record WorkloadInput(
 
   /** Refuses the policy {@code shrink}, for a workload that cannot go on with fewer GPUs. */
   public void refuseShrink(String why) {
-    if (settings.get(RunKeys.POLICY) == RecoverySpec.Policy.SHRINK) {
-      throw settings.refuse(RunKeys.POLICY, why + "; use spare or abort");
+    if (scenario.get(RunKeys.POLICY) == RecoverySpec.Policy.SHRINK) {
+      throw scenario.refuse(RunKeys.POLICY, why + "; use spare or abort");
     }
   }
 }

@@ -7,6 +7,7 @@ import weft.input.BadInputException;
 import weft.scenario.keys.WorkloadKeys;
 import weft.scenario.spec.JobPhase;
 import weft.scenario.spec.WorkloadSpec;
+import weft.settings.Key;
 import weft.settings.Schema;
 import weft.settings.Settings;
 
@@ -33,6 +34,11 @@ public interface WorkloadReader {
   /** Whether the scenario has this kind's own block in place of {@code workload}. */
   default boolean replacesWorkloadBlock(Settings settings) {
     return false;
+  }
+
+  /** Its keys that choose what runs and how often, and change no operation. */
+  default List<Key<?>> schedulingKeys() {
+    return List.of();
   }
 
   /** Checks and sets defaults of other blocks, before those are read. */

@@ -7,9 +7,13 @@ import weft.units.Time;
  * How the engine runs a scenario.
  *
  * @param pace wall seconds per emulated second, at least
- * @param wholeHops the work up to which a run takes no excerpts and mirrors no rails; empty to
- *     leave it to the plan
+ * @param wholeHops the work up to which a run is emulated whole; empty to leave it to the plan
+ * @param excerptHops the work that the excerpt of one operation should keep to; empty likewise
  * @param stopAt the emulated time at which an unfinished run is cancelled
  */
 public record EngineSpec(
-    boolean shortcuts, double pace, Optional<Time> stopAt, Optional<Long> wholeHops) {}
+    boolean shortcuts,
+    double pace,
+    Optional<Time> stopAt,
+    Optional<Long> wholeHops,
+    Optional<Long> excerptHops) {}

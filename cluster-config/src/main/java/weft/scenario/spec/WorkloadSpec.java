@@ -1,5 +1,6 @@
 package weft.scenario.spec;
 
+import java.util.List;
 import java.util.Optional;
 import weft.traffic.Operation;
 import weft.units.Bytes;
@@ -26,6 +27,12 @@ public interface WorkloadSpec {
 
     /** The scenario with fewer replicas, each with the batch that it had. */
     Scenario withReplicas(Scenario scenario, int replicas);
+
+    /** The steps between the job's own checkpoints; empty if it saves none. */
+    Optional<Long> checkpointEverySteps();
+
+    /** The scenario with a job of one step, which a checkpoint follows if it {@code saves}. */
+    Scenario oneStep(Scenario scenario, boolean saves);
   }
 
   /** The workload in a line; empty if only the result can describe it. */
@@ -52,5 +59,15 @@ public interface WorkloadSpec {
 
   default Optional<DataParallelism> dataParallelism() {
     return Optional.empty();
+  }
+
+  /** The GPU of each rank, if the ranks do not start on the first GPUs in order. */
+  default Optional<List<Integer>> placement() {
+    return Optional.empty();
+  }
+
+  /** Whether it runs on any whole nodes as it does on the first ones. */
+  default boolean suitsAnyNodes() {
+    return false;
   }
 }

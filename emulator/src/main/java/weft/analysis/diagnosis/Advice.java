@@ -54,6 +54,7 @@ record Advice(Scenario scenario) {
       case SOFTWARE -> "Try another workload.protocol or workload.algorithm.";
       case EXPOSED_COMMUNICATION ->
           "Raise cluster.link-speed, or let more of the trace's traffic run beside its compute.";
+      case CHECKPOINT -> "Raise workload.checkpoint.every, or add storage servers.";
       case PIPELINE_BUBBLE ->
           "Raise workload.global-batch or workload.interleave, or lower workload.pp.";
       case TENSOR_COMMUNICATION -> "Lower workload.tp, and keep it within a node.";

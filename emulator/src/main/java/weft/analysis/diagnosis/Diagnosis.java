@@ -1,10 +1,14 @@
 package weft.analysis.diagnosis;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import weft.analysis.result.Finding;
 import weft.engine.core.PortRow;
 import weft.input.Words;
@@ -21,8 +25,9 @@ import weft.workload.core.WorkloadEvidence;
  *
  * @param idealPs the run's time if only compute and the links of its GPUs had limited it
  * @param findings the largest first
+ * @param faultCostsPs the time that each fault added to the run
  */
-public record Diagnosis(long idealPs, List<Finding> findings) {
+public record Diagnosis(long idealPs, List<Finding> findings, List<Long> faultCostsPs) {
   private static final double LEAST_SHARE = 0.01;
 
   /**
@@ -41,7 +46,7 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
             .max(Comparator.comparingLong(PortRow::healthyBusyPs));
     Optional<LostTime> bypass = busiest.flatMap(row -> bypass(run, faults, row));
     double usefulShare =
-        1 - (double) run.counters().retransmittedBytes / Math.max(1, run.counters().sentBytes);
+        1 - (double) run.counters().retransmittedBytes / Math.max(1, run.counters().allSentBytes());
     double edgePs =
         usefulShare
             * (busiest.map(PortRow::healthyBusyPs).orElse(0L)
@@ -57,9 +62,21 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
               run.cycle().get(0) + ":" + run.cycle().get(1),
               (double) run.endPs(),
               "it waits on a cycle of " + (run.cycle().size() - 1) + " full buffers");
-      return new Diagnosis(idealPs, List.of(finding(stuck, run)));
+      return new Diagnosis(
+          idealPs,
+          List.of(finding(stuck, run)),
+          Collections.nCopies(run.scenario().faults().size(), 0L));
     }
-    faults.losses(wirePs).forEach(gap::take);
+    List<LostTime> byFault = faults.losses(wirePs);
+    long[] costsPs = new long[byFault.size()];
+    IntStream.range(0, byFault.size())
+        .boxed()
+        .sorted(Comparator.comparingDouble(number -> -byFault.get(number).ps()))
+        .forEach(
+            number -> {
+              costsPs[number] = (long) Math.min(gap.leftPs, byFault.get(number).ps());
+              gap.take(byFault.get(number));
+            });
     bypass.ifPresent(gap::take);
     gap.take(
         new LostTime(
@@ -68,15 +85,9 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
             (double) run.rewiringPs(),
             "the job waited for new circuits"));
     drops(run, wirePs / usefulShare - wirePs).ifPresent(gap::take);
-    double exposedPs =
-        run.waitsPs().isEmpty()
-            ? gap.leftPs
-            : run.waitsPs().entrySet().stream()
-                .filter(wait -> causeOf(wait.getKey()) != Cause.PIPELINE_BUBBLE)
-                .mapToDouble(Map.Entry::getValue)
-                .sum();
+
     new Bottlenecks(run, faults, edgePs)
-        .losses(Math.min(gap.leftPs, exposedPs)).stream()
+        .losses(exposedPs(run, gap.leftPs)).stream()
             .filter(loss -> loss.ps() >= LEAST_CONGESTION * run.endPs())
             .forEach(gap::take);
     gap.take(
@@ -93,7 +104,23 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
             .sorted(Comparator.comparingDouble(loss -> -loss.ps()))
             .limit(MOST_FINDINGS)
             .map(loss -> finding(loss, run))
-            .toList());
+            .toList(),
+        LongStream.of(costsPs).boxed().toList());
+  }
+
+  /** The part of the unexplained time that congestion can have caused. */
+  private static double exposedPs(Evidence run, double leftPs) {
+    return run.waitsPs().isEmpty()
+        ? leftPs
+        : Math.min(
+            leftPs,
+            run.waitsPs().entrySet().stream()
+                .filter(
+                    wait ->
+                        !Set.of(Cause.PIPELINE_BUBBLE, Cause.CHECKPOINT)
+                            .contains(causeOf(wait.getKey())))
+                .mapToDouble(Map.Entry::getValue)
+                .sum());
   }
 
   /** The time that is still unexplained, and the losses that explain the rest. */
@@ -221,9 +248,11 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
                     causeOf(wait.getKey()),
                     LostTime.NOBODY,
                     share * wait.getValue(),
-                    causeOf(wait.getKey()) == Cause.PIPELINE_BUBBLE
-                        ? "GPUs waited for other stages"
-                        : "GPUs waited for collectives that no compute hid"))
+                    switch (causeOf(wait.getKey())) {
+                      case PIPELINE_BUBBLE -> "GPUs waited for other stages";
+                      case CHECKPOINT -> "GPUs waited while their state was saved";
+                      default -> "GPUs waited for collectives that no compute hid";
+                    }))
         .toList();
   }
 
@@ -232,6 +261,7 @@ public record Diagnosis(long idealPs, List<Finding> findings) {
       case "tensor" -> Cause.TENSOR_COMMUNICATION;
       case "context" -> Cause.CONTEXT_COMMUNICATION;
       case "expert" -> Cause.EXPERT_COMMUNICATION;
+      case WorkloadEvidence.CHECKPOINT -> Cause.CHECKPOINT;
       case "data" -> Cause.DATA_COMMUNICATION;
       default -> Cause.PIPELINE_BUBBLE;
     };

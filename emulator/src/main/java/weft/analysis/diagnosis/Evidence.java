@@ -22,6 +22,9 @@ import weft.workload.core.WorkloadEvidence;
  * @param streams whether a collective keeps all of its links busy at once
  * @param nicDuty the share of the time that this software keeps a NIC sending
  * @param outagesPs for each fault: from when it struck until what it had lost was made good
+ * @param stallCostsPs for each fault that stalled the job: the work that was lost, and the wait for
+ *     a restart
+ * @param bookedDelaysPs in a run that reused times, what each fault added to the rounds
  * @param waitsPs what a training rank waited for on average, by {@code TimeSplit}'s names
  * @param cycle the switches round a deadlock, if there was one
  */
@@ -40,6 +43,8 @@ public record Evidence(
     List<PortRow> ports,
     List<FaultImpacts.Impact> impacts,
     List<Long> outagesPs,
+    Map<Integer, Long> stallCostsPs,
+    Optional<List<Long>> bookedDelaysPs,
     Map<String, Double> waitsPs,
     List<String> cycle) {
 

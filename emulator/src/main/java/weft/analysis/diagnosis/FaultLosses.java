@@ -1,7 +1,6 @@
 package weft.analysis.diagnosis;
 
 import java.util.BitSet;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -32,7 +31,7 @@ final class FaultLosses {
   }
 
   /**
-   * The losses, largest first. {@code wirePs} is the time that the busiest GPU link needs when
+   * The loss to each fault in turn. {@code wirePs} is the time that the busiest GPU link needs when
    * healthy.
    */
   List<LostTime> losses(double wirePs) {
@@ -40,7 +39,6 @@ final class FaultLosses {
         run.impacts().stream().collect(Collectors.groupingBy(FaultImpacts.Impact::fault));
     return IntStream.range(0, run.scenario().faults().size())
         .mapToObj(number -> lossTo(number, impacts.getOrDefault(number, List.of()), wirePs))
-        .sorted(Comparator.comparingDouble(loss -> -loss.ps()))
         .toList();
   }
 
@@ -83,8 +81,13 @@ final class FaultLosses {
     long lostBytes = impacts.stream().mapToLong(FaultImpacts.Impact::lostBytes).sum();
     long ps;
     String detail;
+    Optional<Long> bookedPs = run.bookedDelaysPs().map(all -> all.get(number));
     if (fault.type().slowsLinks()) {
-      ps = most(impacts, FaultImpacts.Impact::computeDelayPs) + linkDelayPs(fault, impacts, wirePs);
+      ps =
+          bookedPs.orElseGet(
+              () ->
+                  most(impacts, FaultImpacts.Impact::computeDelayPs)
+                      + linkDelayPs(fault, impacts, wirePs));
       detail =
           String.format(
               Locale.ROOT,
@@ -93,7 +96,7 @@ final class FaultLosses {
               LostTime.time((double) ps));
     } else if (fault.type() == FaultType.PAUSE_STORM) {
       long stormPs = Math.min(fault.endPs(), run.endPs()) - Math.max(0, fault.atPs());
-      // A run that is timed from excerpts has no port counters.
+      // A direct network has no ports that could show it.
       boolean felt = run.ports().isEmpty() || fault.target().gpus().stream().anyMatch(awaited::get);
       ps = lostBytes > 0 ? run.outagesPs().get(number) : felt ? stormPs : 0;
       detail = "its pauses held up all that was behind them for " + LostTime.time((double) stormPs);
@@ -107,12 +110,20 @@ final class FaultLosses {
                           * run.scenario().cluster().linkSpeed().psPerByte()));
       detail = "its errors lost " + new Bytes(lostBytes);
     } else {
-      ps = lostBytes > 0 || fault.type().killsGpus() ? run.outagesPs().get(number) : 0;
+      ps =
+          run.stallCostsPs()
+              .getOrDefault(
+                  number,
+                  bookedPs.orElse(
+                      lostBytes > 0 && !fault.type().killsGpus()
+                          ? run.outagesPs().get(number)
+                          : 0));
       detail =
           new Bytes(lostBytes)
               + " were lost, and the job was not whole for "
               + LostTime.time((double) ps);
     }
+    ps = run.stallCostsPs().getOrDefault(number, bookedPs.orElse(ps));
     boolean spreads = fault.type() == FaultType.PAUSE_STORM || fault.type().killsGpus();
     return new LostTime(
         causeOf(fault),

@@ -59,7 +59,7 @@ public final class PowerTrace {
   }
 
   /** {@code flops} are the useful ones of all GPUs in sum. */
-  public Result.Energy energy(long deliveredBytes, double flops, double hottestC) {
+  public Result.Energy energy(double deliveredBytes, double flops, double hottestC) {
     EnergySpec spec = cluster.energy();
     Map<String, Double> byPart = new LinkedHashMap<>();
     wattsByPart.forEach(

@@ -1,10 +1,14 @@
 package weft.analysis.result;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import weft.event.TrafficCounters;
 import weft.input.Words;
 import weft.scenario.spec.Scenario;
 import weft.units.Time;
@@ -42,9 +46,37 @@ public record Result(
   public static final String DEADLOCK = "deadlock";
   public static final String CANCELLED = "cancelled";
 
-  /** Bytes of payload, end to end. */
+  /** Bytes of payload, end to end. An hour on a large cluster moves more than a long holds. */
   public record Payload(
-      long sent, long delivered, long dropped, long retransmitted, long inFlight) {}
+      @JsonProperty("sent") BigInteger allSent,
+      @JsonProperty("delivered") BigInteger allDelivered,
+      long dropped,
+      long retransmitted,
+      long inFlight) {
+    public static Payload of(TrafficCounters counters) {
+      BigInteger booked = BigDecimal.valueOf(Math.rint(counters.bookedBytes)).toBigInteger();
+      return new Payload(
+          booked.add(BigInteger.valueOf(counters.sentBytes)),
+          booked.add(BigInteger.valueOf(counters.deliveredBytes)),
+          counters.droppedBytes,
+          counters.retransmittedBytes,
+          counters.inFlightBytes());
+    }
+
+    /** At most the largest long. */
+    public long sent() {
+      return saturated(allSent);
+    }
+
+    /** At most the largest long. */
+    public long delivered() {
+      return saturated(allDelivered);
+    }
+
+    private static long saturated(BigInteger bytes) {
+      return bytes.min(BigInteger.valueOf(Long.MAX_VALUE)).longValue();
+    }
+  }
 
   /** Congestion, and the chunk sizes that were used. */
   public record Network(
@@ -68,10 +100,32 @@ public record Result(
       @Nullable Double repairedUs,
       @Nullable Double recoveredUs,
       long bytesLost,
-      int ranksAffected) {}
+      int ranksAffected,
+      @Nullable Double costUs) {
+    /** The same, with the time that the fault added to the run. */
+    public FaultReport costing(double us) {
+      return new FaultReport(
+          type,
+          target,
+          happenedUs,
+          detectedUs,
+          throttledUs,
+          reroutedUs,
+          reconfiguredUs,
+          repairedUs,
+          recoveredUs,
+          bytesLost,
+          ranksAffected,
+          us);
+    }
+  }
 
-  /** A new attempt at the job. */
-  public record Restart(double atUs, int ranks) {}
+  /** A new attempt at the job, which is named if it is one of several. */
+  public record Restart(double atUs, int ranks, @Nullable String job) {
+    public Restart(double atUs, int ranks) {
+      this(atUs, ranks, null);
+    }
+  }
 
   /**
    * A change of the optical switches' circuits: when it began, when the mirrors had settled, and
@@ -146,7 +200,10 @@ public record Result(
                 .report()
                 .map(
                     report ->
-                        report.withReferenceRuns(scenario, runner.andThen(Result::workload)))),
+                        report.withReferenceRuns(
+                            scenario,
+                            engine.excerpts() != null,
+                            runner.andThen(Result::workload)))),
         baseline);
   }
 

@@ -1,12 +1,26 @@
 package weft.analysis.run;
 
+import com.google.common.collect.HashBasedTable;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Table;
+import com.google.common.primitives.Longs;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import weft.analysis.diagnosis.Evidence;
 import weft.analysis.result.Result;
+import weft.engine.recovery.Attempt;
+import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.JobAttempts;
+import weft.engine.recovery.Stint;
 import weft.event.BusyMeters;
+import weft.event.FaultImpacts;
 import weft.event.TrafficCounters;
 import weft.fault.Fault;
 import weft.units.Time;
@@ -40,6 +54,10 @@ record EvidenceCollector(FinishedRun run, JobAttempts job, Verdict verdict) {
         IntStream.range(0, faults.size())
             .mapToObj(number -> outagePs(number, faults.get(number)))
             .toList(),
+        stallCostsPs(),
+        run.plan()
+            .reuse()
+            .map(reuse -> Longs.asList(run.outcome().reports().get(0).faultDelaysPs())),
         workload.waitsPs(),
         Objects.requireNonNullElse(verdict.cycle(), List.of()));
   }
@@ -49,11 +67,66 @@ record EvidenceCollector(FinishedRun run, JobAttempts job, Verdict verdict) {
     Fault fault = run.plan().scenario().faults().get(number);
     if (report.happenedUs() == null
         || (fault.type().killsGpus()
-            && job.attempts().stream().noneMatch(each -> each.isHitBy(fault)))) {
+            && job.stints().stream().noneMatch(each -> each.isHitBy(fault)))) {
       return 0;
     }
     long untilPs =
         report.recoveredUs() == null ? verdict.timePs() : Time.ofMicros(report.recoveredUs()).ps();
     return untilPs - Time.ofMicros(report.happenedUs()).ps();
+  }
+
+  /**
+   * For each fault that was the first to stall an attempt: from the last work that was kept until
+   * the restart, or the end. Of several jobs, the one that lost most counts.
+   */
+  private Map<Integer, Long> stallCostsPs() {
+    List<Fault> faults = run.plan().scenario().faults();
+    Set<Integer> unmended =
+        run.impacts().stream()
+            .collect(
+                Collectors.groupingBy(
+                    FaultImpacts.Impact::fault,
+                    Collectors.summingLong(FaultImpacts.Impact::openGaps)))
+            .entrySet()
+            .stream()
+            .filter(gaps -> gaps.getValue() > 0)
+            .map(Map.Entry::getKey)
+            .collect(Collectors.toSet());
+    Table<Integer, Integer, Long> byFaultAndJob = HashBasedTable.create();
+    for (Stint stint : job.stints()) {
+      Optional<AttemptEnd> end = stint.end();
+      long untilPs =
+          Math.min(verdict.timePs(), stint.next().map(Attempt::startPs).orElse(Time.NEVER_PS));
+      if (end.map(AttemptEnd::phaseOver).orElse(!verdict.status().equals(Result.CANCELLED))) {
+        continue;
+      }
+      IntStream.range(0, faults.size())
+          .boxed()
+          .filter(
+              number ->
+                  faults.get(number).atPs() <= end.map(AttemptEnd::atPs).orElse(untilPs)
+                      && faults.get(number).endPs() > stint.startPs())
+          .filter(
+              number ->
+                  faults.get(number).type().killsGpus()
+                      ? stint.isHitBy(faults.get(number))
+                      : end.isPresent() && unmended.contains(number))
+          .min(Comparator.comparingLong(number -> faults.get(number).atPs()))
+          .ifPresent(
+              number ->
+                  byFaultAndJob
+                      .row(number)
+                      .merge(
+                          stint.job(),
+                          untilPs
+                              - Math.max(
+                                  stint.startPs(),
+                                  stint.next().isPresent()
+                                      ? end.orElseThrow().reached().savedPs()
+                                      : faults.get(number).atPs()),
+                          Long::sum));
+    }
+    return Map.copyOf(
+        Maps.transformValues(byFaultAndJob.rowMap(), byJob -> Collections.max(byJob.values())));
   }
 }

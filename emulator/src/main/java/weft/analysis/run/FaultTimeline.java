@@ -1,15 +1,18 @@
 package weft.analysis.run;
 
 import java.util.BitSet;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
 import weft.engine.recovery.Attempt;
-import weft.engine.recovery.JobAttempts;
+import weft.engine.recovery.Stint;
 import weft.event.FaultImpacts;
 import weft.fault.Fault;
 import weft.fault.FaultType;
@@ -20,7 +23,7 @@ import weft.units.Time;
 
 /** What became of each fault in a run. Times after the run's end are left out. */
 record FaultTimeline(
-    Scenario scenario, JobAttempts job, List<FaultImpacts.Impact> impacts, long endPs) {
+    Scenario scenario, List<Stint> stints, List<FaultImpacts.Impact> impacts, long endPs) {
   List<Result.FaultReport> reports() {
     Map<Integer, List<FaultImpacts.Impact>> byFault =
         impacts.stream().collect(Collectors.groupingBy(FaultImpacts.Impact::fault));
@@ -72,7 +75,8 @@ record FaultTimeline(
         micros(fault.endPs()),
         micros(recoveredPs(fault, own, lostBytes, detectedPs)),
         lostBytes,
-        ranksAffected);
+        ranksAffected,
+        null);
   }
 
   /**
@@ -92,23 +96,36 @@ record FaultTimeline(
     return mendedPs > 0 ? mendedPs : fault.endPs();
   }
 
-  private Attempt struckBy(Fault fault) {
-    return job.attempts().stream()
-        .filter(attempt -> attempt.startPs() <= Math.max(0, fault.atPs()))
-        .reduce((a, b) -> b)
-        .orElseThrow();
+  /** The stint of each job that was under way when a fault struck, or else its first. */
+  private Collection<Stint> struckBy(Fault fault) {
+    Map<Integer, Stint> byJob = new TreeMap<>();
+    stints.forEach(
+        stint ->
+            byJob.merge(
+                stint.job(),
+                stint,
+                (before, later) -> later.startPs() <= Math.max(0, fault.atPs()) ? later : before));
+    return byJob.values();
   }
 
   private boolean killedRank(Fault fault) {
-    return fault.type().killsGpus() && struckBy(fault).isHitBy(fault);
+    return fault.type().killsGpus()
+        && struckBy(fault).stream().anyMatch(stint -> stint.isHitBy(fault));
   }
 
-  /** The first restart after the fault. */
+  /** The first restart after the fault, of a job that it can have stalled. */
   private Optional<Attempt> successorOf(Fault fault) {
-    return job.attempts().stream()
-        .skip(struckBy(fault).number() + 1L)
-        .filter(next -> !job.ends().get(next.number() - 1).phaseOver())
-        .findFirst();
+    boolean killed = killedRank(fault);
+    return struckBy(fault).stream()
+        .filter(struck -> !killed || struck.isHitBy(fault))
+        .flatMap(
+            struck ->
+                stints.stream()
+                    .filter(
+                        stint ->
+                            stint.job() == struck.job() && stint.startPs() >= struck.startPs()))
+        .flatMap(stint -> stint.restart().stream())
+        .min(Comparator.comparingLong(Attempt::startPs));
   }
 
   private @Nullable Double micros(long ps) {

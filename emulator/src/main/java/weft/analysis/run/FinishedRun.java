@@ -3,12 +3,14 @@ package weft.analysis.run;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import weft.analysis.diagnosis.Diagnosis;
 import weft.analysis.energy.PowerTrace;
 import weft.analysis.result.Result;
 import weft.engine.core.PortRow;
 import weft.engine.core.ShardReport;
+import weft.engine.plan.ReusePlan;
 import weft.engine.plan.RunPlan;
 import weft.engine.recovery.Attempt;
 import weft.engine.recovery.JobAttempts;
@@ -44,7 +46,7 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
     JobHistory history = new JobHistory(plan.scenario(), job, verdict.timePs());
     WorkloadOutcome achieved = workloadOutcome(job, verdict.status(), verdict.timePs());
     List<Result.FaultReport> faults =
-        new FaultTimeline(plan.scenario(), job, impacts(), verdict.timePs()).reports();
+        new FaultTimeline(plan.scenario(), job.stints(), impacts(), verdict.timePs()).reports();
     Diagnosis diagnosis =
         Diagnosis.of(new EvidenceCollector(this, job, verdict).collect(counters, achieved, faults));
     return new Result(
@@ -54,15 +56,16 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
         plan.topology().gpus(),
         new Time(verdict.timePs()).micros(),
         String.format("%016x", counters.digest),
-        new Result.Payload(
-            counters.sentBytes,
-            counters.deliveredBytes,
-            counters.droppedBytes,
-            counters.retransmittedBytes,
-            counters.inFlightBytes()),
+        Result.Payload.of(counters),
         network(counters),
         WorkloadBlock.of(workload.report(achieved)),
-        faults,
+        IntStream.range(0, faults.size())
+            .mapToObj(
+                number ->
+                    faults
+                        .get(number)
+                        .costing(new Time(diagnosis.faultCostsPs().get(number)).micros()))
+            .toList(),
         history.restarts(),
         history.reconfigurations(),
         history.phases(verdict.status().equals(Result.COMPLETED)),
@@ -88,8 +91,8 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
         status,
         attempt.gpus(),
         attempt.progress().beganPs(),
+        attempt.startPs(),
         endPs,
-        attempt.progress().finishedBefore(),
         ranks(),
         this::unorderedFlows,
         () ->
@@ -102,13 +105,13 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
         counters.chunkHops,
         wallTime.toMillis() / 1e3,
         outcome.jvms(),
-        outcome.reports().size() / outcome.jvms(),
+        outcome.threads(),
         outcome.reports().stream().mapToInt(ShardReport::actors).sum(),
         outcome.exchangeStats().rounds(),
         outcome.exchangeStats().busiestHops(),
         outcome.exchangeStats().exchangedBytes(),
-        plan.usesExcerpts() ? Boolean.TRUE : null,
-        plan.mirroredRails() > 1 ? plan.mirroredRails() : null);
+        plan.reuse().isPresent() ? Boolean.TRUE : null,
+        plan.reuse().map(ReusePlan::mirroredRails).filter(rails -> rails > 1).orElse(null));
   }
 
   private Result.Network network(TrafficCounters counters) {
@@ -126,7 +129,7 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
   private Result.Energy energy(long endPs, TrafficCounters counters, double usefulFlops) {
     return power(endPs)
         .energy(
-            counters.deliveredBytes,
+            counters.allDeliveredBytes(),
             usefulFlops,
             plan.scenario().cluster().energy().thermal().peakC(plan.scenario().faults(), endPs));
   }

@@ -2,6 +2,7 @@ package weft.analysis.run;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,10 +22,15 @@ import weft.workload.core.WorkloadOutcome;
 /** What a job went through, as a result lists it. Times after the run's end are left out. */
 record JobHistory(Scenario scenario, JobAttempts job, long endPs) {
   List<Result.Restart> restarts() {
-    return job.attempts().stream()
-        .skip(1)
-        .filter(attempt -> !job.ends().get(attempt.number() - 1).phaseOver())
-        .map(attempt -> new Result.Restart(attempt.startPs() / 1e6, attempt.gpus().size()))
+    return job.stints().stream()
+        .flatMap(stint -> stint.restart().stream())
+        .sorted(Comparator.comparingInt(Attempt::number))
+        .map(
+            attempt ->
+                new Result.Restart(
+                    attempt.startPs() / 1e6,
+                    attempt.turn().map(Attempt.JobTurn::started).orElse(attempt.gpus()).size(),
+                    attempt.turn().map(Attempt.JobTurn::name).orElse(null)))
         .toList();
   }
 
@@ -79,12 +85,12 @@ record JobHistory(Scenario scenario, JobAttempts job, long endPs) {
   private long repetitionsDone(Attempt attempt, WorkloadOutcome last) {
     Workload workload = attempt.workload();
     if (attempt.number() == job.current().number()) {
-      return last.completed()
-          ? workload.repetitions()
-          : last.ranks().stream().mapToLong(workload::repetitionsDone).min().orElse(0);
+      return last.completed() ? workload.repetitions() : workload.repetitionsIn(last.rounds());
     }
     AttemptEnd end = job.ends().get(attempt.number());
-    return end.phaseOver() ? workload.repetitions() : end.finished();
+    return end.phaseOver()
+        ? workload.repetitions()
+        : workload.repetitionsKept(end.reached().rounds());
   }
 
   private Collection<Attempt> lastOfEachPhase() {

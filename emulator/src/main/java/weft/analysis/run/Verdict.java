@@ -8,7 +8,9 @@ import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
 import weft.engine.core.BufferWait;
 import weft.engine.core.RunEnding;
+import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.JobAttempts;
+import weft.engine.recovery.Stint;
 import weft.event.FaultImpacts;
 import weft.fault.Fault;
 import weft.fault.FaultType;
@@ -45,8 +47,10 @@ public record Verdict(
           Result.CANCELLED,
           "The run was stopped at "
               + new Time(ending.atPs())
-              + ", before "
-              + (waiting.isEmpty() ? "the job had started" : waiting + " had finished")
+              + (run.plan().scenario().workload().ends()
+                  ? ", before "
+                      + (waiting.isEmpty() ? "the job had started" : waiting + " had finished")
+                  : "")
               + ".",
           ending.atPs(),
           null);
@@ -87,14 +91,22 @@ public record Verdict(
     Topology topology = run.plan().topology();
     long endPs = run.outcome().ending().atPs();
 
+    // Of several jobs, the first that was given up.
+    Stint stalled =
+        job.stints().stream()
+            .filter(stint -> stint.next().isEmpty())
+            .min(
+                Comparator.comparingLong(
+                    stint -> stint.end().map(AttemptEnd::atPs).orElse(Time.NEVER_PS)))
+            .orElseThrow();
     List<Fault> struck =
         run.plan().scenario().faults().stream()
-            .filter(fault -> fault.atPs() <= endPs && fault.endPs() > job.current().startPs())
+            .filter(fault -> fault.atPs() <= endPs && fault.endPs() > stalled.startPs())
             .sorted(Comparator.comparingLong(Fault::atPs))
             .toList();
     Optional<String> fatal =
         struck.stream()
-            .filter(job.current()::isHitBy)
+            .filter(stalled::isHitBy)
             .filter(
                 fault ->
                     fault.type().killsGpus()
@@ -118,7 +130,7 @@ public record Verdict(
                 Collectors.collectingAndThen(
                     Collectors.toList(),
                     names -> names.isEmpty() ? "" : " after " + Words.some(names)));
-    List<Integer> lost = job.lostAt(endPs);
+    List<Integer> lost = job.lostAt(stalled, endPs);
     if (!lost.isEmpty()) {
       return Words.some(lost.stream().map(topology::name).toList())
           + (lost.size() == 1 ? " was" : " were")

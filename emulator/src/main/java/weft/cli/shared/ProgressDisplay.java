@@ -8,6 +8,7 @@ import me.tongfei.progressbar.ProgressBarStyle;
 import org.jspecify.annotations.Nullable;
 import weft.engine.plan.Forecast;
 import weft.runtime.control.RunRequest;
+import weft.runtime.exchange.RunMessage;
 import weft.scenario.spec.EngineSpec;
 import weft.units.Time;
 
@@ -41,7 +42,7 @@ public final class ProgressDisplay implements RunRequest.Listener, AutoCloseable
   }
 
   @Override
-  public synchronized void onProgress(long nowPs, long deliveredBytes) {
+  public synchronized void onProgress(RunMessage.Progress progress) {
     if (closed) {
       return;
     }
@@ -56,8 +57,15 @@ public final class ProgressDisplay implements RunRequest.Listener, AutoCloseable
               .setConsumer(new DelegatingProgressBarConsumer(this::show, WIDTH + 10))
               .build();
     }
-    bar.stepTo((long) (forecast.progress(engine, nowPs, deliveredBytes) * STEPS))
-        .setExtraMessage("at " + new Time(nowPs));
+    bar.stepTo(
+            (long)
+                (forecast.progress(
+                        engine,
+                        progress.nowPs(),
+                        progress.deliveredBytes(),
+                        progress.excerptShare())
+                    * STEPS))
+        .setExtraMessage("at " + new Time(progress.nowPs()));
   }
 
   @Override

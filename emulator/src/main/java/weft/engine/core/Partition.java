@@ -22,7 +22,7 @@ public final class Partition {
 
   public Partition(RunPlan plan, int shards) {
     Topology topology = plan.topology();
-    int rails = plan.mirroredRails();
+
     this.shards = shards;
     firstSwitch = topology.first(DeviceKind.LEAF);
     shardOf = new short[topology.devices()];
@@ -37,9 +37,8 @@ public final class Partition {
       if (device == firstSwitch) {
         Arrays.fill(sizes, 0);
       }
-      // A mirrored device is read from its twin, so the two stay together.
-      int shard =
-          topology.homeNode(RailMirror.twinOf(topology, rails, device)) / unitNodes % shards;
+
+      int shard = topology.homeNode(device) / unitNodes % shards;
       shardOf[device] = (short) shard;
       indexInGroup[device] = sizes[shard]++;
     }

@@ -5,7 +5,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import weft.port.Port;
 
-/** The counters of one fabric port that had something to send. {@link Port} explains them. */
+/**
+ * The counters of one fabric port that had something to send. {@link Port} explains them.
+ *
+ * @param emulated false if all of its bytes were booked, so that its queues and pauses are unknown
+ */
 public record PortRow(
     int device,
     int port,
@@ -17,23 +21,40 @@ public record PortRow(
     long healthyBusyPs,
     long contendedPs,
     long stoppedPs,
-    long busyUntilPs) {
-  private static final int WORDS = 9;
+    long busyUntilPs,
+    boolean emulated) {
+  private static final int WORDS = 10;
 
-  static void pack(RailMirror.MirroredPort mirrored, LongArrayList words) {
-    Port port = mirrored.counters();
+  static PortRow of(int device, Port port) {
+    return new PortRow(
+        device,
+        port.index(),
+        port.peer(),
+        port.sentWireBytes(),
+        port.maxQueueBytes(),
+        port.pausesReceived(),
+        port.droppedBytes(),
+        port.healthyBusyPs(),
+        port.contendedPs(),
+        port.stoppedPs(),
+        port.busyUntilPs(),
+        true);
+  }
+
+  public void pack(LongArrayList words) {
     words.addElements(
         words.size(),
         new long[] {
-          (long) mirrored.device() << 40 | (long) mirrored.peer() << 16 | mirrored.port(),
-          port.sentWireBytes() * mirrored.times(),
-          port.maxQueueBytes(),
-          port.pausesReceived() * mirrored.times(),
-          port.droppedBytes(),
-          port.healthyBusyPs() * mirrored.times(),
-          port.contendedPs(),
-          port.stoppedPs(),
-          port.busyUntilPs()
+          (long) device << 40 | (long) peer << 16 | port,
+          wireBytes,
+          maxQueueBytes,
+          pausesReceived,
+          droppedBytes,
+          healthyBusyPs,
+          contendedPs,
+          stoppedPs,
+          busyUntilPs,
+          emulated ? 1 : 0
         });
   }
 
@@ -52,6 +73,7 @@ public record PortRow(
                     words[at + 5],
                     words[at + 6],
                     words[at + 7],
-                    words[at + 8]));
+                    words[at + 8],
+                    words[at + 9] == 1));
   }
 }

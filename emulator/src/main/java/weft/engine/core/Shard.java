@@ -2,6 +2,7 @@ package weft.engine.core;
 
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,6 +17,7 @@ import weft.engine.plan.RunPlan;
 import weft.engine.recovery.Attempt;
 import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.JobAttempts;
+import weft.engine.recovery.JobStanding;
 import weft.event.BusyMeters;
 import weft.event.ChunkPool;
 import weft.event.Event;
@@ -53,8 +55,6 @@ public final class Shard implements EventScheduler {
   private final SortedMap<Integer, Device> devices = new TreeMap<>();
 
   private final Spawner spawner;
-  private final RailMirror mirror;
-  private final ProgramAssignment.ShardState shardState;
 
   private final ChunkPool chunks = new ChunkPool();
   private final TrafficCounters counters = new TrafficCounters();
@@ -71,7 +71,7 @@ public final class Shard implements EventScheduler {
   private final long roundPs;
   private final long stopAtPs;
   private DeviceGroup active;
-  private ProgramAssignment.Assigner assigner = ProgramAssignment.Assigner.EVERY_RANK;
+
   private ProgressLog progress = new ProgressLog();
   private ProgramSource programs = gpu -> Optional.empty();
   private long roundEndPs;
@@ -89,7 +89,6 @@ public final class Shard implements EventScheduler {
     this.partition = partition;
     this.index = index;
     this.spawner = spawner;
-    mirror = new RailMirror(topology, plan.mirroredRails(), devices);
 
     Scenario scenario = plan.scenario();
     LinkModels links = new LinkModels(scenario.cluster(), scenario.network(), plan.largestChunks());
@@ -128,7 +127,7 @@ public final class Shard implements EventScheduler {
             scenario.recovery().repairedLocallyAfterPs(),
             device -> partition.shardOf(device) == index);
     faultScheduler.set(scenario.faults(), 0);
-    shardState = new ProgramAssignment.ShardState(context, meters, health);
+
     job = new JobAttempts(scenario, health, plan.workload());
   }
 
@@ -139,9 +138,24 @@ public final class Shard implements EventScheduler {
   }
 
   /** Begins the job's first attempt. */
-  public void start(ProgramAssignment.Assigner programAssigner) {
-    assigner = programAssigner;
+  public void start() {
+    counters.gpuProgressPs = new long[hasSeveralJobs() ? topology.gpus() : 0];
     begin(job.current());
+  }
+
+  /** Starts other programs on some GPUs, in place of the job. */
+  public void start(BitSet gpus, ProgramSource source, long startPs) {
+    programs = source;
+    IntStream.of(expect(gpus, startPs))
+        .forEach(gpu -> enqueue(startPs, gpu, gpu, Event.of(Event.START, 0, 0)));
+  }
+
+  /** Wakes the programs of some GPUs at a time after the last round. */
+  public void wake(BitSet gpus, long atPs, long token) {
+    counters.progressPs = atPs;
+    gpus.stream()
+        .filter(gpu -> partition.shardOf(gpu) == index)
+        .forEach(gpu -> enqueue(atPs, gpu, gpu, Event.of(Event.WAKE, 0, token)));
   }
 
   /** Where this shard stands. Events in its outbox count as its own. */
@@ -157,12 +171,17 @@ public final class Shard implements EventScheduler {
         counters.inFlightBytes());
   }
 
-  /** The repetitions that every rank in this shard has finished in the current attempt. */
-  public long finishedByAll() {
-    return progress.ranks().stream()
-        .mapToLong(job.current().workload()::repetitionsDone)
-        .min()
-        .orElse(Long.MAX_VALUE);
+  /** Where each job's ranks in this shard stand. */
+  public List<JobStanding> standings() {
+    return JobStanding.ofEach(
+        job.current().workload(),
+        progress.ranks(),
+        counters,
+        gpu -> partition.shardOf(gpu) == index);
+  }
+
+  public boolean hasSeveralJobs() {
+    return job.current().workload().severalJobs().isPresent();
   }
 
   public boolean hasNextPhase() {
@@ -173,7 +192,10 @@ public final class Shard implements EventScheduler {
   public boolean recover(AttemptEnd end) {
     boolean restarts = job.recover(end);
     if (restarts) {
-      begin(job.current());
+      job.current()
+          .turn()
+          .ifPresentOrElse(
+              turn -> turnJob(turn, Math.max(end.atPs(), roundEndPs)), () -> begin(job.current()));
     }
     return restarts;
   }
@@ -210,7 +232,8 @@ public final class Shard implements EventScheduler {
 
   /** A new sampler of this shard's ports. */
   public PortSampler sampler() {
-    return new PortSampler(mirror, ids, counters, () -> progress);
+    return new PortSampler(
+        topology, devices, this::counters, () -> RankSums.of(progress.ranks(), job));
   }
 
   public int devices() {
@@ -255,7 +278,9 @@ public final class Shard implements EventScheduler {
 
   /** A copy of its totals. */
   public TrafficCounters counters() {
-    return mirror.of(counters);
+    TrafficCounters copy = new TrafficCounters();
+    copy.add(counters);
+    return copy;
   }
 
   /** The shard's part of the result, when the last progress anywhere was at {@code endPs}. */
@@ -268,15 +293,14 @@ public final class Shard implements EventScheduler {
       if (stalled) {
         waits.addAll(BufferWait.at(chunks, id, device.getValue().ports()));
       }
-      device.getValue().ports().forEach(port -> port.meterQueue(endPs));
-      for (RailMirror.MirroredPort mirrored : mirror.portsOf(id)) {
-        Port port = mirrored.counters();
+      for (Port port : device.getValue().ports()) {
+        port.meterQueue(endPs);
         if (port.sentWireBytes() + port.maxQueueBytes() == 0) {
           continue;
         }
-        if (routed || !topology.plugged(id, mirrored.port()).medium().isScaleUp()) {
+        if (routed || !topology.plugged(id, port.index()).medium().isScaleUp()) {
           counters.maxQueueBytes = Math.max(counters.maxQueueBytes, port.maxQueueBytes());
-          PortRow.pack(mirrored, portRows);
+          PortRow.of(id, port).pack(portRows);
         } else {
           counters.busiestNvLinkPs = Math.max(counters.busiestNvLinkPs, port.healthyBusyPs());
         }
@@ -292,17 +316,13 @@ public final class Shard implements EventScheduler {
         impacts.impacts(),
         impacts.brokenConnections(),
         waits,
-        mirror.of(meters));
+        meters,
+        new long[0]);
   }
 
   private void begin(Attempt attempt) {
     progress = new ProgressLog();
-    ProgramAssignment assignment = assigner.assign(attempt, progress, shardState);
-    programs =
-        device ->
-            device < topology.gpus() && !assignment.gpus().get(device)
-                ? Optional.empty()
-                : assignment.programs().programFor(device);
+    programs = attempt.programs(topology, progress);
     impacts.clearBrokenConnections();
     deviceFactory.setChunks(chunksByPhase.get(attempt.progress().phase()));
     // A stall can fall inside the round that has just been run.
@@ -312,14 +332,41 @@ public final class Shard implements EventScheduler {
         .ifPresent(
             rewiring ->
                 rewire(attempt.slice().orElseThrow(), Math.max(rewiring.atPs(), roundEndPs)));
-    counters.progressPs = startPs;
-    int[] own = assignment.gpus().stream().filter(gpu -> partition.shardOf(gpu) == index).toArray();
-    counters.unfinishedRanks = own.length;
+    int[] own = expect(attempt.members(), startPs);
     // The GPUs of the attempt before have to stop, too.
     (attempt.number() == 0
             ? IntStream.of(own)
             : IntStream.of(ids).filter(id -> id < topology.gpus()))
         .forEach(gpu -> enqueue(startPs, gpu, gpu, Event.of(Event.START, 0, attempt.number())));
+  }
+
+  /** The ranks of a job that is given up stay unfinished, so the run ends as stalled. */
+  private void turnJob(Attempt.JobTurn turn, long atPs) {
+    Attempt attempt = job.current();
+    programs = attempt.programs(topology, progress);
+    BitSet gpus = new BitSet();
+    turn.stopped().forEach(gpus::set);
+    if (attempt.startsRanks()) {
+      counters.progressPs = Math.max(counters.progressPs, attempt.startPs());
+      counters.unfinishedRanks +=
+          turn.started().stream().filter(gpu -> partition.shardOf(gpu) == index).count()
+              - progress.ranks().stream()
+                  .filter(rank -> gpus.get(rank.rank()) && !rank.done())
+                  .count();
+      progress.forget(gpus);
+      turn.started().forEach(gpus::set);
+    }
+    gpus.stream()
+        .filter(gpu -> partition.shardOf(gpu) == index)
+        .forEach(gpu -> enqueue(atPs, gpu, gpu, Event.of(Event.START, 0, attempt.number())));
+  }
+
+  /** Makes the run wait for these GPUs. Returns those that are in this shard. */
+  private int[] expect(BitSet gpus, long startPs) {
+    int[] own = gpus.stream().filter(gpu -> partition.shardOf(gpu) == index).toArray();
+    counters.progressPs = startPs;
+    counters.unfinishedRanks = own.length;
+    return own;
   }
 
   private ActorRef<EventBatch> spawn(int id) {

@@ -14,6 +14,8 @@ import weft.workload.core.ProgressLog;
  * @param spans as {@link ProgressLog#packedSpans} packs them
  * @param ports as {@link PortRow#pack} packs them
  * @param waits empty unless the job stalled
+ * @param faultDelaysPs in a run that reused times, what each fault added to the rounds that it
+ *     slowed; otherwise empty
  */
 public record ShardReport(
     TrafficCounters counters,
@@ -25,4 +27,5 @@ public record ShardReport(
     List<FaultImpacts.Impact> impacts,
     List<FaultImpacts.BrokenConnection> brokenConnections,
     List<BufferWait> waits,
-    BusyMeters meters) {}
+    BusyMeters meters,
+    long[] faultDelaysPs) {}

@@ -6,7 +6,7 @@ public final class TierLoad {
   public String name = "";
 
   public long ports;
-  public long wireBytes;
+  public double wireBytes;
   public long pauses;
   public long marks;
   public long droppedBytes;
@@ -37,5 +37,18 @@ public final class TierLoad {
     queueBytes += other.queueBytes;
     peakQueueBytes = Math.max(peakQueueBytes, other.peakQueueBytes);
     stoppedPorts += other.stoppedPorts;
+  }
+
+  /** Counts a port with its recent figures, and returns them as a cell of {@link PortFigure}s. */
+  public long count(double utilisation, long queuedBytes, double recentPauses, double lostBytes) {
+    ports++;
+    busyPorts += utilisation;
+    peakUtilisation = Math.max(peakUtilisation, utilisation);
+    queueBytes += queuedBytes;
+    peakQueueBytes = Math.max(peakQueueBytes, queuedBytes);
+    return PortFigure.UTILISATION.pack(utilisation)
+        | PortFigure.QUEUE.pack((double) queuedBytes)
+        | PortFigure.PAUSES.pack(recentPauses)
+        | PortFigure.DROPS.pack(lostBytes);
   }
 }

@@ -25,9 +25,6 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
    */
   private static final double CHUNK_HOPS_PER_THREAD_SECOND = 4.5e5;
 
-  /** About what the excerpts of a large training job take. */
-  private static final double EXCERPT_HOPS = 5e7;
-
   private static final double LONG_RUN_SECONDS = 1800;
 
   /** Measured sizes on the heap, with room for the collector to work. */
@@ -59,19 +56,18 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
         demand.sum(
             Medium.FABRIC, message -> demand.turns(message, 1, chunks.fabricBytes(), chunks));
     double hops =
-        Math.min(
-            plan.chunkHops(phase) / plan.mirroredRails(),
-            plan.usesExcerpts() ? EXCERPT_HOPS : Double.POSITIVE_INFINITY);
+        plan.reuse()
+            .map(ReusePlan::chunkHops)
+            .orElseGet(() -> plan.chunkHops(phase) * demand.repetitions());
     double ports = IntStream.range(0, topology.devices()).mapToDouble(topology::ports).sum();
     double heapBytes =
         topology.devices() * BYTES_PER_DEVICE
             + ports * BYTES_PER_PORT
             + (demand.openMessages() * BYTES_PER_OPEN_MESSAGE
                     + Math.min(fabricChunks, chunksInFlight(plan)) * BYTES_PER_CHUNK)
-                / plan.mirroredRails();
+                / plan.reuse().map(ReusePlan::mirroredRails).orElse(1);
     double payloadBytes = demand.bytes(Medium.FABRIC) + demand.bytes(Medium.NVLINK);
-    return new Forecast(
-        payloadBytes * demand.repetitions(), hops * demand.repetitions(), heapBytes);
+    return new Forecast(payloadBytes * demand.repetitions(), hops, heapBytes);
   }
 
   /** Every GPU keeps its path full, with about one buffer's backlog on the way. */
@@ -122,7 +118,8 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
         String.format(
             Locale.ROOT,
             "this run has about %.1e chunk-hops and may take %.1f hours; a larger network.chunk,"
-                + " fewer GPUs or workload.algorithm = hierarchical would shorten it",
+                + " fewer GPUs or fewer repetitions would shorten it, and engine.shortcuts must be"
+                + " on for times to be reused",
             chunkHops,
             seconds / 3600));
   }
@@ -131,9 +128,14 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
     return new Bytes((long) bytes);
   }
 
-  /** How much of a run is done, from 0 to just short of 1: the payload is an estimate. */
-  public double progress(EngineSpec engine, long nowPs, long deliveredBytes) {
+  /**
+   * How much of a run is done, from 0 to just short of 1: the payload is an estimate. The clock
+   * stands while an excerpt is emulated, so that work counts for {@code excerptShare}.
+   */
+  public double progress(
+      EngineSpec engine, long nowPs, double deliveredBytes, double excerptShare) {
     double byClock = engine.stopAt().map(end -> (double) nowPs / end.ps()).orElse(0.0);
-    return Math.min(0.999, Math.max(payloadBytes > 0 ? deliveredBytes / payloadBytes : 0, byClock));
+    double booked = Math.max(payloadBytes > 0 ? deliveredBytes / payloadBytes : 0, byClock);
+    return Math.min(0.999, 1 - (1 - booked) * (1 - excerptShare));
   }
 }

@@ -1,16 +1,17 @@
 package weft.engine.recovery;
 
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import weft.fault.Fault;
 import weft.program.ProgramSource;
 import weft.program.RankProgram;
 import weft.topology.Slice;
+import weft.topology.Topology;
+import weft.workload.core.Placement;
+import weft.workload.core.ProgressLog;
 import weft.workload.core.RelocatedProgram;
+import weft.workload.core.StalledAttempt;
 import weft.workload.core.Workload;
 
 /**
@@ -20,6 +21,7 @@ import weft.workload.core.Workload;
  * @param members the same GPUs, as a set
  * @param slice on a pod with optical switches
  * @param rewiring what the optical switches do before it starts
+ * @param turn present if it concerns only one of several jobs
  */
 public record Attempt(
     int number,
@@ -29,16 +31,21 @@ public record Attempt(
     Progress progress,
     Workload workload,
     Optional<Slice> slice,
-    Optional<Rewiring> rewiring) {
+    Optional<Rewiring> rewiring,
+    Optional<JobTurn> turn) {
+
+  /** One of several jobs leaves its GPUs, and starts on others unless it is given up. */
+  public record JobTurn(String name, List<Integer> stopped, List<Integer> started) {}
 
   /**
    * How far the job has come.
    *
    * @param beganPs when the phase was first started
-   * @param finishedBefore the repetitions of the phase that earlier attempts finished
-   * @param relocated true if some rank is no longer on the GPU of its own number
+   * @param earlier the attempts at the phase that have stalled
+   * @param relocated true if the workload has to plan for ranks on any GPUs
    */
-  public record Progress(int phase, long beganPs, long finishedBefore, boolean relocated) {}
+  public record Progress(
+      int phase, long beganPs, List<StalledAttempt> earlier, boolean relocated) {}
 
   /**
    * A change of circuits.
@@ -48,37 +55,30 @@ public record Attempt(
    */
   public record Rewiring(long atPs, long settledPs, long readyPs, int circuits, String change) {}
 
-  /** Whether a fault strikes one of its GPUs. */
-  public boolean isHitBy(Fault fault) {
-    return fault.target().gpus().stream().anyMatch(members::get);
+  /** False if it only gives a job up. */
+  public boolean startsRanks() {
+    return turn.filter(job -> job.started().isEmpty()).isEmpty();
   }
 
-  /**
-   * Puts programs on the GPUs of their ranks. Switches that reduce take their programs from {@code
-   * served}.
-   */
-  public ProgramSource programs(int clusterGpus, Workload served, IntFunction<RankProgram> ofRank) {
-    int[] rankOf = new int[clusterGpus];
-    Arrays.fill(rankOf, -1);
-    IntStream.range(0, gpus.size()).forEach(rank -> rankOf[gpus.get(rank)] = rank);
-    boolean inPlace = IntStream.range(0, gpus.size()).allMatch(rank -> rankOf[rank] == rank);
-    return gpu -> {
-      if (gpu >= clusterGpus) {
-        return served.programForSwitch(gpu);
-      }
-      if (rankOf[gpu] < 0) {
-        return Optional.empty();
-      }
-      RankProgram program = ofRank.apply(rankOf[gpu]);
-      // Storage servers keep their numbers when ranks move.
-      return Optional.of(
-          inPlace
-              ? program
-              : new RelocatedProgram(
-                  program,
-                  peer -> peer < clusterGpus ? gpus.get(peer) : peer,
-                  device -> rankOf[device],
-                  0));
+  /** The programs of the ranks on their GPUs, and of the switches that reduce for them. */
+  public ProgramSource programs(Topology topology, ProgressLog log) {
+    Placement placement = new Placement(topology, gpus);
+    boolean inPlace = IntStream.range(0, gpus.size()).allMatch(rank -> gpus.get(rank) == rank);
+    return device -> {
+      int number = placement.numberOf(device);
+      Optional<RankProgram> program =
+          number < 0
+              ? Optional.empty()
+              : device < topology.gpus()
+                  ? Optional.of(device)
+                      .filter(members::get)
+                      .map(gpu -> workload.programFor(number, log))
+                  : workload.programForSwitch(number);
+      return program.map(
+          own ->
+              inPlace
+                  ? own
+                  : new RelocatedProgram(own, placement::deviceOf, placement::numberOf, 0));
     };
   }
 }

@@ -1,8 +1,37 @@
 package weft.engine.recovery;
 
+import java.util.List;
+import weft.workload.core.ProgressLog;
+
 /**
  * The end of an attempt: the job's watchdog has fired, or a phase is over.
  *
- * @param finished the repetitions that every rank of the attempt had finished
+ * @param job which of several jobs has stalled, or {@link #WHOLE_RUN}
  */
-public record AttemptEnd(long atPs, long finished, boolean phaseOver) {}
+public record AttemptEnd(long atPs, Reached reached, boolean phaseOver, int job) {
+  public static final int WHOLE_RUN = -1;
+
+  public AttemptEnd(long atPs, Reached reached, boolean phaseOver) {
+    this(atPs, reached, phaseOver, WHOLE_RUN);
+  }
+
+  /**
+   * How far some ranks had all come.
+   *
+   * @param savedPs when they ended the last round that a restart keeps; 0 if there is none
+   */
+  public record Reached(long rounds, long savedPs) {
+    /** Of no ranks at all. */
+    public static final Reached EVERYTHING = new Reached(Long.MAX_VALUE, Long.MAX_VALUE);
+
+    public static Reached by(List<ProgressLog.RankRow> ranks) {
+      return ranks.stream()
+          .map(rank -> new Reached(rank.rounds().count(), rank.rounds().savedPs()))
+          .reduce(EVERYTHING, Reached::and);
+    }
+
+    public Reached and(Reached other) {
+      return new Reached(Math.min(rounds, other.rounds), Math.min(savedPs, other.savedPs));
+    }
+  }
+}

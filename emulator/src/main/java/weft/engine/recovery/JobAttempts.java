@@ -3,30 +3,35 @@ package weft.engine.recovery;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.IntPredicate;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import weft.fault.HealthTimeline;
 import weft.input.Words;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.JobPhase;
 import weft.scenario.spec.RecoverySpec.Policy;
 import weft.scenario.spec.Scenario;
+import weft.scenario.spec.WorkloadSpec;
 import weft.topology.OpticalPod;
 import weft.topology.Slice;
-import weft.topology.Topology;
+import weft.workload.core.Placement;
+import weft.workload.core.ProgressLog;
+import weft.workload.core.SeveralJobs;
+import weft.workload.core.StalledAttempt;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadRequest;
 
-/** The attempts of a job. They follow from its stalls alone, so every shard keeps an equal copy. */
+/**
+ * The attempts of a job. Of several jobs, each stall of one begins an attempt in which the others
+ * go on. The attempts follow from the stalls alone, so every shard keeps an equal copy.
+ */
 public final class JobAttempts {
   private static final int MOST_RESTARTS = 16;
+  private static final String TOO_MANY_RESTARTS = "it had restarted " + MOST_RESTARTS + " times";
 
   /** Traffic in flight has drained after this many crossings of a circuit. */
   private static final int CROSSINGS_TO_DRAIN = 4;
@@ -42,8 +47,11 @@ public final class JobAttempts {
     this.health = health;
     add(
         0,
-        IntStream.range(0, scenario.ranks()).boxed().toList(),
-        new Attempt.Progress(0, 0, 0, false),
+        scenario
+            .workload()
+            .placement()
+            .orElseGet(() -> IntStream.range(0, scenario.ranks()).boxed().toList()),
+        new Attempt.Progress(0, 0, List.of(), false),
         workload,
         scenario.cluster().topology().slice(),
         Optional.empty());
@@ -71,10 +79,61 @@ public final class JobAttempts {
     return whyNoRestart;
   }
 
-  /** The GPUs of the current attempt that are dead or cut off at a time. */
-  public List<Integer> lostAt(long ps) {
+  /** The GPUs of a stint that are dead or cut off at a time. */
+  public List<Integer> lostAt(Stint stint, long ps) {
     BitSet usable = UsableGpus.at(scenario, health, ps);
-    return current().gpus().stream().filter(gpu -> !usable.get(gpu)).toList();
+    return stint.gpus().stream().filter(gpu -> !usable.get(gpu)).toList();
+  }
+
+  /** The stints of all jobs. Those of one job are in order. */
+  public List<Stint> stints() {
+    List<Stint> stints = new ArrayList<>();
+    int jobs = current().workload().severalJobs().map(several -> several.places().size()).orElse(1);
+    for (int job = 0; job < jobs; job++) {
+      Optional<Attempt> begun = Optional.of(attempts.get(0));
+      for (int at = 0; at < ends.size() && begun.isPresent(); at++) {
+        if (ends.get(at).job() == job || current().workload().severalJobs().isEmpty()) {
+          Optional<Attempt> next =
+              attempts.stream().skip(at + 1L).findFirst().filter(Attempt::startsRanks);
+          stints.add(stint(job, begun.get(), Optional.of(ends.get(at)), next));
+          begun = next;
+        }
+      }
+      if (begun.isPresent()) {
+        stints.add(stint(job, begun.get(), Optional.empty(), Optional.empty()));
+      }
+    }
+    return stints;
+  }
+
+  private static Stint stint(
+      int job, Attempt begun, Optional<AttemptEnd> end, Optional<Attempt> next) {
+    Optional<SeveralJobs.Place> place =
+        begun.workload().severalJobs().map(several -> several.places().get(job));
+    return new Stint(
+        job,
+        place.map(SeveralJobs.Place::startPs).orElse(begun.startPs()),
+        place.map(SeveralJobs.Place::gpus).orElse(begun.gpus()),
+        end,
+        next);
+  }
+
+  /** The repetitions of the phase that count for a rank, over all attempts. */
+  public long repetitionsDone(ProgressLog.RankRow rank) {
+    Optional<SeveralJobs.Place> place =
+        current().workload().severalJobs().map(several -> several.placeOn(rank.rank()));
+    Workload workload = place.map(SeveralJobs.Place::workload).orElse(current().workload());
+    return workload.repetitionsIn(rank.rounds().count())
+        + place.map(SeveralJobs.Place::earlier).orElse(current().progress().earlier()).stream()
+            .mapToLong(attempt -> workload.repetitionsKept(attempt.rounds()))
+            .sum();
+  }
+
+  /** How often the job has been started again after a stall. */
+  public int restarts() {
+    return (int) attempts.stream().filter(Attempt::startsRanks).count()
+        - 1
+        - current().progress().phase();
   }
 
   /** Begins the next phase, or applies the policy. Returns whether there is a new attempt. */
@@ -83,13 +142,16 @@ public final class JobAttempts {
     Policy policy = scenario.recovery().policy();
     if (end.phaseOver()) {
       beginNextPhase(end.atPs());
-    } else if (policy != Policy.ABORT
-        && attempts.size() - current().progress().phase() > MOST_RESTARTS) {
-      whyNoRestart = "it had restarted " + MOST_RESTARTS + " times";
+    } else if (current().workload().severalJobs().isPresent()) {
+      if (end.job() != AttemptEnd.WHOLE_RUN) {
+        turnJob(end, current().workload().severalJobs().get());
+      }
+    } else if (policy != Policy.ABORT && restarts() >= MOST_RESTARTS) {
+      whyNoRestart = TOO_MANY_RESTARTS;
     } else if (policy == Policy.SPARE && current().slice().isPresent()) {
       swapCubes(end, current().slice().get());
     } else if (policy != Policy.ABORT) {
-      moveRanks(end, policy);
+      moveRanks(end);
     }
     return attempts.size() > ends.size();
   }
@@ -111,7 +173,7 @@ public final class JobAttempts {
     start(
         startPs,
         last.gpus(),
-        new Attempt.Progress(phase, startPs, 0, last.progress().relocated()),
+        new Attempt.Progress(phase, startPs, List.of(), last.progress().relocated()),
         slice,
         rewiring);
   }
@@ -157,22 +219,66 @@ public final class JobAttempts {
         rewiring);
   }
 
-  private void moveRanks(AttemptEnd end, Policy policy) {
-    BitSet usable = UsableGpus.at(scenario, health, end.atPs());
-    List<Integer> gpus = policy == Policy.SHRINK ? shrunk(usable) : withSpares(usable);
-    int fewest =
-        policy == Policy.SPARE ? current().gpus().size() : scenario.workload().fewestRanks();
-    if (gpus.size() < fewest) {
-      whyNoRestart =
-          policy == Policy.SPARE ? "too few spare GPUs were left" : "too few GPUs were left";
-    } else {
+  private void moveRanks(AttemptEnd end) {
+    List<Integer> gpus =
+        replace(current().gpus(), current().members(), scenario.workload(), end.atPs());
+    if (!gpus.isEmpty()) {
       start(
           end.atPs() + scenario.recovery().restart().ps(),
           gpus,
-          after(end, true),
+          after(
+              end,
+              !(scenario.workload().suitsAnyNodes()
+                  && new Placement(scenario.cluster().topology(), gpus).keepsNodes())),
           current().slice(),
           Optional.empty());
     }
+  }
+
+  /** Restarts one of several jobs, or gives it up. */
+  private void turnJob(AttemptEnd end, SeveralJobs jobs) {
+    SeveralJobs.Place stalled = jobs.places().get(end.job());
+    List<Integer> gpus = List.of();
+    if (stalled.earlier().size() >= MOST_RESTARTS) {
+      whyNoRestart = TOO_MANY_RESTARTS;
+    } else if (scenario.recovery().policy() != Policy.ABORT) {
+      gpus = replace(stalled.gpus(), jobs.heldGpus(), stalled.spec(), end.atPs());
+    }
+    long startPs = end.atPs() + (gpus.isEmpty() ? 0 : scenario.recovery().restart().ps());
+    Workload next =
+        gpus.isEmpty()
+            ? jobs.failed(end.job(), end.atPs())
+            : jobs.restarted(end.job(), end.reached().rounds(), gpus, startPs);
+    BitSet members = new BitSet();
+    next.severalJobs().orElseThrow().places().stream()
+        .filter(job -> !job.failed())
+        .forEach(job -> job.gpus().forEach(members::set));
+    attempts.add(
+        new Attempt(
+            attempts.size(),
+            startPs,
+            IntStream.range(0, scenario.cluster().topology().gpus()).boxed().toList(),
+            members,
+            current().progress(),
+            next,
+            current().slice(),
+            Optional.empty(),
+            Optional.of(new Attempt.JobTurn(stalled.name(), stalled.gpus(), gpus))));
+  }
+
+  /** The GPUs that the policy gives a stalled job; none if they would be too few. */
+  private List<Integer> replace(List<Integer> gpus, BitSet held, WorkloadSpec spec, long atPs) {
+    BitSet usable = UsableGpus.at(scenario, health, atPs);
+    boolean shrinks = scenario.recovery().policy() == Policy.SHRINK;
+    List<Integer> next =
+        shrinks
+            ? Replacement.shrunk(scenario.cluster().topology(), gpus, usable)
+            : Replacement.withSpares(gpus, usable, held);
+    if (next.size() < (shrinks ? spec.fewestRanks() : gpus.size())) {
+      whyNoRestart = shrinks ? "too few GPUs were left" : "too few spare GPUs were left";
+      return List.of();
+    }
+    return next;
   }
 
   private Attempt.Progress after(AttemptEnd end, boolean relocated) {
@@ -180,7 +286,10 @@ public final class JobAttempts {
     return new Attempt.Progress(
         progress.phase(),
         progress.beganPs(),
-        progress.finishedBefore() + end.finished(),
+        Stream.concat(
+                progress.earlier().stream(),
+                Stream.of(new StalledAttempt(current().gpus().size(), end.reached().rounds())))
+            .toList(),
         relocated);
   }
 
@@ -214,12 +323,7 @@ public final class JobAttempts {
         Workload.of(
             phase.workload(),
             new WorkloadRequest(
-                scenario,
-                phase.slice(),
-                gpus.size(),
-                progress.finishedBefore(),
-                progress.relocated(),
-                0)),
+                scenario, phase.slice(), gpus.size(), progress.earlier(), progress.relocated(), 0)),
         slice,
         rewiring);
   }
@@ -234,35 +338,15 @@ public final class JobAttempts {
     BitSet members = new BitSet();
     gpus.forEach(members::set);
     attempts.add(
-        new Attempt(attempts.size(), startPs, gpus, members, progress, workload, slice, rewiring));
-  }
-
-  /**
-   * Whole nodes come first, so that consecutive ranks still share a node as the algorithms expect.
-   */
-  private List<Integer> shrunk(BitSet usable) {
-    Topology topology = scenario.cluster().topology();
-    Map<Integer, List<Integer>> byNode =
-        current().gpus().stream()
-            .filter(usable::get)
-            .collect(Collectors.groupingBy(topology::nodeOf, TreeMap::new, Collectors.toList()));
-    return byNode.values().stream()
-        .sorted(Comparator.comparingInt(node -> -node.size()))
-        .flatMap(List::stream)
-        .toList();
-  }
-
-  /** Each lost rank moves to a free GPU; one that finds none is left out. */
-  private List<Integer> withSpares(BitSet usable) {
-    BitSet free = (BitSet) usable.clone();
-    free.andNot(current().members());
-    Iterator<Integer> spares = free.stream().iterator();
-    List<Integer> gpus = new ArrayList<>();
-    for (int gpu : current().gpus()) {
-      if (usable.get(gpu) || spares.hasNext()) {
-        gpus.add(usable.get(gpu) ? gpu : spares.next());
-      }
-    }
-    return gpus;
+        new Attempt(
+            attempts.size(),
+            startPs,
+            gpus,
+            members,
+            progress,
+            workload,
+            slice,
+            rewiring,
+            Optional.empty()));
   }
 }

@@ -1,6 +1,6 @@
 /**
- * The shortcut for training. Each distinct send and collective is emulated once, in an excerpt of
- * the job. One GPU then runs the script of each pipeline stage with those times.
+ * A run that reuses times: each kind of operation is emulated once, in an excerpt, and its other
+ * occurrences are booked.
  */
 @NullMarked
 package weft.engine.reuse;

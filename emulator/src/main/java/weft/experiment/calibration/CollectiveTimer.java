@@ -3,6 +3,7 @@ package weft.experiment.calibration;
 import java.util.List;
 import java.util.Objects;
 import weft.analysis.result.Result;
+import weft.engine.plan.ReusePlan;
 import weft.experiment.run.ScenarioRunner;
 import weft.runtime.control.Member;
 import weft.scenario.spec.Scenario;
@@ -16,19 +17,20 @@ public final class CollectiveTimer {
     this.member = member;
   }
 
-  /** The time of one operation, as the mean of {@code iterations} run back to back. */
+  /**
+   * The time of one operation, as the mean of {@code iterations} run back to back. With shortcuts
+   * on, its time is reused however small it is.
+   */
   public double timeUs(CollectiveCase one, int iterations) {
-    Scenario single = one.scenario();
-    if (!single.engine().shortcuts() && iterations > 1) {
-      return timeUs(one.with(List.of("workload.repeat=" + iterations)).scenario());
-    }
-    // Nothing differs from one iteration to the next, except that a root can run ahead.
-    double firstUs = timeUs(single);
-    if (iterations == 1 || !one.op().hasRoot()) {
-      return firstUs;
-    }
-    double secondUs = 2 * timeUs(one.with(List.of("workload.repeat=2")).scenario()) - firstUs;
-    return (firstUs + (iterations - 1) * secondUs) / iterations;
+    return timeUs(
+        one.with(
+                iterations == 1
+                    ? List.of()
+                    : List.of(
+                        "workload.repeat=" + iterations,
+                        "engine.whole-hops=0",
+                        "engine.excerpt-hops=" + ReusePlan.WHOLE_HOPS))
+            .scenario());
   }
 
   /** The emulated time of each measurement, under further overrides. */

@@ -4,6 +4,7 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.function.DoubleSupplier;
 import java.util.function.Function;
@@ -18,6 +19,7 @@ import weft.input.BadInputException;
 import weft.input.Words;
 import weft.scenario.spec.CampaignSpec;
 import weft.scenario.spec.Scenario;
+import weft.scenario.spec.WorkloadSpec;
 import weft.workload.core.WorkloadBlock;
 
 /** One job through its campaign, once for each seed. */
@@ -33,9 +35,17 @@ public final class Campaign {
   private final CampaignSpec spec;
   private final StepSpeeds speeds;
   private final double checkpointS;
+
+  /** Between the checkpoints that the workload itself asks for. */
+  private final Optional<Double> ownIntervalS;
+
   private final List<FailureHistory> histories;
 
   private Campaign(Scenario scenario, CampaignSpec spec, StepSpeeds speeds) {
+    Optional<WorkloadSpec.DataParallelism> job = scenario.workload().dataParallelism();
+    ownIntervalS =
+        job.flatMap(WorkloadSpec.DataParallelism::checkpointEverySteps)
+            .map(steps -> steps * StepSpeeds.stepS(speeds.healthy()));
 
     this.spec = spec;
     this.speeds = speeds;
@@ -43,8 +53,10 @@ public final class Campaign {
         spec.checkpointS()
             .orElseGet(
                 () ->
-                    scenario.workload().dataParallelism().orElseThrow().checkpointBytes()
-                        / (spec.storageSpeed().gigabytesPerSecond() * 1e9));
+                    ownIntervalS.isPresent()
+                        ? speeds.checkpointS()
+                        : job.orElseThrow().checkpointBytes()
+                            / (spec.storageSpeed().gigabytesPerSecond() * 1e9));
     SplittableRandom seeds = new SplittableRandom(scenario.seed());
     histories =
         Stream.generate(
@@ -66,7 +78,7 @@ public final class Campaign {
       throw new BadInputException(
           place, "a campaign draws its own failures; remove the faults, or give each settled = on");
     }
-    if (scenario.engine().stopAt().isPresent() || !scenario.workload().ends()) {
+    if (scenario.workload().dataParallelism().isEmpty() && !runsToItsEnd(scenario)) {
       throw new BadInputException(
           place,
           "a campaign repeats its workload, which has to end; remove engine.stop-at and repeat ="
@@ -84,7 +96,14 @@ public final class Campaign {
   public static CampaignResult run(
       Scenario scenario, Function<Scenario, Result> emulator, DoubleSupplier wallS) {
     CampaignSpec spec = specOf(scenario);
-    StepSpeeds speeds = new StepSpeeds(scenario, spec, emulator);
+    Scenario repeated =
+        scenario
+            .workload()
+            .dataParallelism()
+            .filter(job -> job.checkpointEverySteps().isPresent() || !runsToItsEnd(scenario))
+            .map(job -> job.oneStep(scenario, false))
+            .orElse(scenario);
+    StepSpeeds speeds = new StepSpeeds(repeated, spec, emulator);
     Result whole = speeds.healthy();
     CampaignResult.Report report =
         whole.status().equals(Result.COMPLETED)
@@ -112,9 +131,13 @@ public final class Campaign {
             null));
   }
 
+  private static boolean runsToItsEnd(Scenario scenario) {
+    return scenario.engine().stopAt().isEmpty() && scenario.workload().ends();
+  }
+
   private CampaignResult.Report report() {
     double bestS = bestIntervalS();
-    double intervalS = spec.intervalS().orElse(bestS);
+    double intervalS = spec.intervalS().or(() -> ownIntervalS).orElse(bestS);
     List<TimeBudget> budgets = budgets(intervalS);
     SummaryStatistics goodput = new SummaryStatistics();
     budgets.forEach(

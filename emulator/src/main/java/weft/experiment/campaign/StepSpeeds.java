@@ -48,6 +48,13 @@ final class StepSpeeds {
     return results.values().iterator().next();
   }
 
+  /** What the workload's own checkpoint adds to a healthy step. */
+  double checkpointS() {
+    return (emulator.apply(parallelism.orElseThrow().oneStep(scenario, true)).timeUs()
+            - healthy().timeUs())
+        / 1e6;
+  }
+
   Collection<Result> emulated() {
     return results.values();
   }

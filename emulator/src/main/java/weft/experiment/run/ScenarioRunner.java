@@ -32,7 +32,7 @@ public record ScenarioRunner(Member member) {
     long startedNanos = System.nanoTime();
     RunOutcome outcome =
         member
-            .run(new RunRequest(plan.scenario(), chooser, false, new RunRequest.Listener() {}))
+            .run(new RunRequest(plan, chooser, false, new RunRequest.Listener() {}))
             .outcome()
             .join();
     return new FinishedRun(plan, outcome, Duration.ofNanos(System.nanoTime() - startedNanos));

@@ -63,7 +63,7 @@ public record DetailTables(Path folder, FinishedRun run, Result result) {
     Topology topology = run.plan().topology();
     table(
         "ports.csv",
-        "device,port,peer,wire_bytes,max_queue_bytes,pauses_received,dropped_bytes,busy_us,stopped_us",
+        "device,port,peer,wire_bytes,max_queue_bytes,pauses_received,dropped_bytes,busy_us,stopped_us,emulated",
         run.ports()
             .map(
                 port ->
@@ -72,11 +72,12 @@ public record DetailTables(Path folder, FinishedRun run, Result result) {
                         port.port(),
                         topology.name(port.peer()),
                         port.wireBytes(),
-                        port.maxQueueBytes(),
-                        port.pausesReceived(),
+                        port.emulated() ? port.maxQueueBytes() : "",
+                        port.emulated() ? port.pausesReceived() : "",
                         port.droppedBytes(),
                         DetailTable.micros(port.healthyBusyPs()),
-                        DetailTable.micros(port.stoppedPs()))));
+                        port.emulated() ? DetailTable.micros(port.stoppedPs()) : "",
+                        port.emulated() ? 1 : 0)));
   }
 
   private void load() throws IOException {

@@ -41,7 +41,7 @@ final class HeatMap {
   /** Whether the table has the times; an older one has only the bytes. */
   private boolean timed;
 
-  private record PortLoad(int device, int port, String peer, double load, double queueBytes) {}
+  private record PortLoad(int device, int port, String peer, double load, String queue) {}
 
   HeatMap(StoredRun run) {
     Stream.ofNullable(run.result().diagnosis())
@@ -104,7 +104,9 @@ final class HeatMap {
                 timed
                     ? StoredRun.number(row, "busy_us") / Math.max(1e-6, runUs)
                     : StoredRun.number(row, "wire_bytes"),
-                StoredRun.number(row, "max_queue_bytes")));
+                row.get("max_queue_bytes").isEmpty()
+                    ? "not emulated"
+                    : new Bytes((long) StoredRun.number(row, "max_queue_bytes")).toString()));
   }
 
   /** Devices go across and ports down. Returns where the grid ends. */
@@ -146,7 +148,7 @@ final class HeatMap {
                   isBlamed(kind, cell) ? " stroke='#000' stroke-width='1.5'" : "",
                   Svg.escape(link(kind, cell)),
                   100 * (timed ? cell.load : share),
-                  new Bytes((long) cell.queueBytes));
+                  cell.queue);
             });
     double bottom = top + height * rows;
     svg.text(LEFT, bottom + 10, "start", kind + "/0")

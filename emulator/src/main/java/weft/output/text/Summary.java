@@ -54,9 +54,9 @@ public final class Summary {
             "%,d actors, %,d chunk-hops%s (%s chunks), %.1f s; JVMs %d, threads each %d",
             engine.actors(),
             engine.chunkHops(),
-            engine.excerpts() != null
-                ? " in excerpts"
-                : engine.mirroredRails() != null ? " on one rail of " + engine.mirroredRails() : "",
+            engine.mirroredRails() != null
+                ? " on one rail of " + engine.mirroredRails()
+                : engine.excerpts() != null ? " in excerpts" : "",
             new Bytes(result.network().chunkBytes()),
             engine.wallS(),
             engine.jvms(),
@@ -92,16 +92,22 @@ public final class Summary {
         .add(
             "Payload",
             "%s delivered, %s dropped, %s retransmitted",
-            new Bytes(result.bytes().delivered()),
+            result.bytes().delivered() < Long.MAX_VALUE
+                ? new Bytes(result.bytes().delivered())
+                : String.format(
+                    Locale.ROOT,
+                    "%,.1f EiB",
+                    Math.scalb(result.bytes().allDelivered().doubleValue(), -60)),
             new Bytes(result.bytes().dropped()),
             new Bytes(result.bytes().retransmitted()))
         .add(
             "Congestion",
-            "%,d PFC pauses, %,d ECN marks, %,d timeouts, longest queue %s",
+            "%,d PFC pauses, %,d ECN marks, %,d timeouts, longest queue %s%s",
             result.network().pfcPauses(),
             result.network().ecnMarks(),
             result.network().timeouts(),
-            new Bytes(result.network().maxQueueBytes()));
+            new Bytes(result.network().maxQueueBytes()),
+            result.engine().excerpts() == null ? "" : " in an excerpt");
   }
 
   private static void addWorkload(LabelledLines lines, Scenario scenario, Result result) {
@@ -152,11 +158,12 @@ public final class Summary {
       }
       lines.add(
           "Fault",
-          "%s on %s: %s lost, ranks affected %,d",
+          "%s on %s: %s lost, ranks affected %,d%s",
           fault.type(),
           fault.target(),
           new Bytes(fault.bytesLost()),
-          fault.ranksAffected());
+          fault.ranksAffected(),
+          step("; it cost", fault.costUs()));
       lines.add(
           "",
           "%s",
@@ -233,7 +240,8 @@ public final class Summary {
             restart ->
                 lines.add(
                     "Restart",
-                    "at %s on %,d ranks",
+                    "%sat %s on %,d ranks",
+                    restart.job() == null ? "" : "of " + Words.quote(restart.job()) + " ",
                     Time.ofMicros(restart.atUs()),
                     restart.ranks()));
     Result.Baseline baseline = result.baseline();

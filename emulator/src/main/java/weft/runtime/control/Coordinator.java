@@ -44,7 +44,7 @@ final class Coordinator {
   private final long startedNanos = System.nanoTime();
   private final Map<Integer, String> entities = new TreeMap<>();
   private final Map<Integer, ShardReport> reports = new TreeMap<>();
-  private final Map<Integer, Long> deliveredBytes = new HashMap<>();
+  private final Map<Integer, Double> deliveredBytes = new HashMap<>();
   private final Map<Long, List<ShardSample>> samples = new HashMap<>();
 
   /** Steering messages and amendments that wait until the shards are built. */
@@ -55,7 +55,6 @@ final class Coordinator {
   private int ready;
   private ExchangeStats exchangeStats = ExchangeStats.NONE;
   private @Nullable String lost;
-  private boolean replaced;
 
   private Coordinator(
       ActorContext<ActorMessage> context,
@@ -107,11 +106,11 @@ final class Coordinator {
   }
 
   private Behavior<ActorMessage> next() {
-    if (lost == null && !replaced && !run.outcome().isDone()) {
+    if (lost == null && !run.outcome().isDone()) {
       return Behaviors.same();
     }
     entities.keySet().forEach(shard -> router.send(shard, new RunMessage.Release()));
-    if (lost != null && !replaced && !run.outcome().isDone()) {
+    if (lost != null && !run.outcome().isDone()) {
       run.onLoss(lost);
     }
     return Behaviors.stopped();
@@ -120,10 +119,15 @@ final class Coordinator {
   private void onTick() {
     List<MemberInfo> up = run.membersUp();
     if (placement == null && !up.isEmpty()) {
-      placement = run.request().chooser().choose(up).orElse(null);
+      placement =
+          run.request()
+              .chooser()
+              .choose(up)
+              .map(chosen -> isBooked() ? chosen.onFirstMember() : chosen)
+              .orElse(null);
     }
     if (placement != null) {
-      shards = placement.shards();
+      shards = isBooked() ? 1 : placement.shards();
       placement.members().stream()
           .filter(info -> !up.contains(info))
           .findFirst()
@@ -168,7 +172,11 @@ final class Coordinator {
       ScenarioSource portable =
           new ScenarioSource(source.name(), source.text(), new ArrayList<>(source.files()));
       tellAll(
-          new RunMessage.Setup(portable, new ArrayList<>(entities.values()), run.request().live()));
+          new RunMessage.Setup(
+              portable,
+              new ArrayList<>(entities.values()),
+              Objects.requireNonNull(placement).threads(),
+              run.request().live()));
 
       run.request().listener().onStart(Objects.requireNonNull(placement));
     }
@@ -179,14 +187,16 @@ final class Coordinator {
         || runMessage instanceof RunMessage.Steering
         || runMessage instanceof RunMessage.Amend) {
       steer(runMessage);
-    } else if (runMessage instanceof RunMessage.Release) {
-      replaced = true;
+
     } else if (runMessage instanceof RunMessage.Held held) {
       run.onHeld(held);
     } else if (runMessage instanceof RunMessage.Progress progress) {
       deliveredBytes.put(from, progress.deliveredBytes());
       run.onProgress(
-          progress.nowPs(), deliveredBytes.values().stream().mapToLong(Long::longValue).sum());
+          new RunMessage.Progress(
+              progress.nowPs(),
+              deliveredBytes.values().stream().mapToDouble(Double::doubleValue).sum(),
+              progress.excerptShare()));
     } else if (runMessage instanceof RunMessage.Sampled sampled) {
       onSampled(sampled);
     } else if (runMessage instanceof RunMessage.Finished finished) {
@@ -232,11 +242,16 @@ final class Coordinator {
                   List.copyOf(reports.values()),
                   finished.ending(),
                   Objects.requireNonNull(placement).members().size(),
+                  placement.threads(),
                   exchangeStats));
     }
   }
 
   private void tellAll(RunMessage runMessage) {
     IntStream.range(0, shards).forEach(shard -> router.send(shard, runMessage));
+  }
+
+  private boolean isBooked() {
+    return run.request().plan().reuse().isPresent();
   }
 }

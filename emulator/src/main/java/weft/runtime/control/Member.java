@@ -27,7 +27,7 @@ import org.apache.pekko.cluster.typed.Down;
 import org.apache.pekko.cluster.typed.Join;
 import org.apache.pekko.io.Tcp;
 import org.apache.pekko.remote.RemoteTransportException;
-import weft.engine.reuse.Rehearsals;
+import weft.engine.reuse.excerpt.ExcerptCache;
 import weft.input.BadInputException;
 import weft.runtime.exchange.ActorMessage;
 import weft.runtime.membership.MemberInfo;
@@ -44,7 +44,7 @@ public final class Member implements AutoCloseable {
   private final ActorSystem<Void> system;
   private final ActorRef<ShardingEnvelope<ActorMessage>> region;
   private final AtomicInteger coordinators = new AtomicInteger();
-  private final Rehearsals rehearsals = new Rehearsals();
+  private final ExcerptCache excerpts = new ExcerptCache();
 
   private Member(Membership membership, WorkCounters work, Optional<Address> seed) {
     // SLF4J complains on standard error if several threads race to set it up.
@@ -54,7 +54,7 @@ public final class Member implements AutoCloseable {
     region =
         ClusterSharding.get(system)
             .init(
-                Entity.of(ShardEntity.TYPE, entity -> ShardEntity.create(work, rehearsals))
+                Entity.of(ShardEntity.TYPE, entity -> ShardEntity.create(work, excerpts))
                     .withEntityProps(DispatcherSelector.fromConfig("weft.shard-dispatcher"))
                     .withAllocationStrategy(
                         new PinnedAllocation(

@@ -38,8 +38,8 @@ public final class Run {
   Run(Member member, RunRequest request) {
     this.member = member;
     this.request = request;
-    this.source = request.scenario().source();
-    this.pace = request.scenario().engine().pace();
+    this.source = request.plan().scenario().source();
+    this.pace = request.plan().scenario().engine().pace();
   }
 
   /** Fails with an {@link EngineException}, or with what the request's chooser throws. */
@@ -73,13 +73,6 @@ public final class Run {
   public synchronized void amend(ScenarioSource amended) {
     source = amended;
     tell(new RunMessage.Amend(amended.text()));
-  }
-
-  /** As {@link #amend}, for a run that uses a shortcut: the run starts again, and catches up. */
-  public synchronized void replay(ScenarioSource amended) {
-    source = amended;
-    tell(new RunMessage.Release());
-    begin();
   }
 
   /** Sets the wall seconds per emulated second, at least. */
@@ -119,9 +112,9 @@ public final class Run {
     }
   }
 
-  void onProgress(long nowPs, long deliveredBytes) {
-    if (reach(nowPs)) {
-      request.listener().onProgress(nowPs, deliveredBytes);
+  void onProgress(RunMessage.Progress progress) {
+    if (reach(progress.nowPs())) {
+      request.listener().onProgress(progress);
     }
   }
 

@@ -7,4 +7,8 @@ import weft.runtime.exchange.ExchangeStats;
 
 /** How a run ended, as its shards tell it, and on how many JVMs. */
 public record RunOutcome(
-    List<ShardReport> reports, RunEnding ending, int jvms, ExchangeStats exchangeStats) {}
+    List<ShardReport> reports,
+    RunEnding ending,
+    int jvms,
+    int threads,
+    ExchangeStats exchangeStats) {}

@@ -2,8 +2,9 @@ package weft.runtime.control;
 
 import java.util.List;
 import weft.engine.core.ShardSample;
+import weft.engine.plan.RunPlan;
+import weft.runtime.exchange.RunMessage;
 import weft.runtime.membership.ShardPlacement;
-import weft.scenario.spec.Scenario;
 
 /**
  * A run to be started.
@@ -11,11 +12,11 @@ import weft.scenario.spec.Scenario;
  * @param live whether it is sampled, and may be given faults on the way
  */
 public record RunRequest(
-    Scenario scenario, ShardPlacement.Chooser chooser, boolean live, Listener listener) {
+    RunPlan plan, ShardPlacement.Chooser chooser, boolean live, Listener listener) {
   /** Is told of a run's progress on one of the cluster's threads, which it must not block. */
   public interface Listener {
     /** Called a few times a second. */
-    default void onProgress(long nowPs, long deliveredBytes) {}
+    default void onProgress(RunMessage.Progress progress) {}
 
     /** Every shard's part of one sample of a live run. The last is {@code overall}. */
     default void onSample(List<ShardSample> parts, boolean overall) {}

@@ -6,12 +6,14 @@ import com.esotericsoftware.kryo.io.Output;
 import java.util.ArrayList;
 import java.util.List;
 import weft.engine.core.BufferWait;
+import weft.engine.core.RankSums;
 import weft.engine.core.RunEnding;
 import weft.engine.core.ShardReport;
 import weft.engine.core.ShardSample;
 import weft.engine.core.ShardStatus;
 import weft.engine.core.TierLoad;
 import weft.engine.recovery.AttemptEnd;
+import weft.engine.recovery.JobStanding;
 import weft.event.BusyMeter;
 import weft.event.BusyMeters;
 import weft.event.FaultImpacts;
@@ -19,6 +21,7 @@ import weft.event.TrafficCounters;
 import weft.input.TextFile;
 import weft.scenario.spec.ScenarioSource;
 import weft.workload.core.ProgressLog;
+import weft.workload.core.RoundsDone;
 
 /** Kryo, with every class under a fixed id. Ids follow the order of the list, so add at its end. */
 final class Codec {
@@ -62,7 +65,12 @@ final class Codec {
           TierLoad.class,
           BusyMeters.class,
           BusyMeter.class,
-          ExchangeStats.class);
+          ExchangeStats.class,
+          double[].class,
+          RoundsDone.class,
+          RankSums.class,
+          AttemptEnd.Reached.class,
+          JobStanding.class);
 
   /** A Kryo instance is not thread-safe. */
   private static final ThreadLocal<Kryo> KRYO = ThreadLocal.withInitial(Codec::newKryo);

@@ -1,11 +1,13 @@
 package weft.runtime.exchange;
 
+import com.google.common.collect.Streams;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weft.engine.core.RunEnding;
 import weft.engine.core.ShardReport;
 import weft.engine.core.ShardSample;
 import weft.engine.core.ShardStatus;
+import weft.engine.recovery.JobStanding;
 import weft.scenario.spec.ScenarioSource;
 
 /**
@@ -13,8 +15,17 @@ import weft.scenario.spec.ScenarioSource;
  * order, whatever its size.
  */
 public sealed interface RunMessage {
-  /** Tells a shard to build its devices. {@code entities} names every shard, by number. */
-  record Setup(ScenarioSource source, List<String> entities, boolean live) implements RunMessage {}
+  /**
+   * Tells a shard to build its devices. {@code entities} names every shard, by number. A run that
+   * reuses times has one, with so many {@code threads}.
+   */
+  record Setup(ScenarioSource source, List<String> entities, int threads, boolean live)
+      implements RunMessage {
+    /** The scenario with another text, and the same files. */
+    public ScenarioSource sourceWith(String text) {
+      return new ScenarioSource(source.name(), text, source.files());
+    }
+  }
 
   /** A shard has built its devices. */
   record Ready() implements RunMessage {}
@@ -26,26 +37,33 @@ public sealed interface RunMessage {
    * A shard's events for another shard after a round. A shard goes on when it has one from every
    * shard, so these are the barrier.
    *
-   * @param finished the repetitions that all of its ranks have finished; counted only after a stall
+   * @param standings of each job; null except when a watchdog asks
    * @param hops the chunk-hops of its round
    * @param control null except from the first shard
    */
   record Exchange(
-      ShardStatus status, long finished, long hops, @Nullable ClockControl control, long[] events)
+      ShardStatus status,
+      @Nullable List<JobStanding> standings,
+      long hops,
+      @Nullable ClockControl control,
+      long[] events)
       implements RunMessage {
     /** Combines the statuses of two exchanges, but not their events. */
     public Exchange and(Exchange later) {
       return new Exchange(
           status.and(later.status),
-          Math.min(finished, later.finished),
+          standings == null || later.standings == null
+              ? null
+              : Streams.zip(standings.stream(), later.standings.stream(), JobStanding::and)
+                  .toList(),
           Math.max(hops, later.hops),
           control,
           events);
     }
   }
 
-  /** How far a shard has come. */
-  record Progress(long nowPs, long deliveredBytes) implements RunMessage {}
+  /** How far a shard has come. The share is that of the run which its excerpts so far stand for. */
+  record Progress(long nowPs, double deliveredBytes, double excerptShare) implements RunMessage {}
 
   /**
    * How the first shard is to drive the run from now on.

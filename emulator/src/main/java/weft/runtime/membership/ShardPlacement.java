@@ -25,4 +25,10 @@ public record ShardPlacement(List<MemberInfo> members, int threads) {
   public int shards() {
     return members.size() * threads;
   }
+
+  /** Only the first member, with the threads of all as far as it has cores for them. */
+  public ShardPlacement onFirstMember() {
+    return new ShardPlacement(
+        members.subList(0, 1), Math.max(threads, Math.min(shards(), members.get(0).threads())));
+  }
 }

@@ -17,16 +17,11 @@ final class ClockController {
   /** A short run is sampled often enough for a chart. */
   private static final int SAMPLES_SO_FAR = 25;
 
-  /**
-   * Samples are spaced this many times their cost apart, so that they take little of a large run's
-   * time.
-   */
-  private static final int TIME_PER_SAMPLE_COST = 50;
-
   /** A run that has fallen behind its pace makes up for only this much. */
   private static final double MOST_CREDIT_NANOS = 250e6;
 
   private final boolean live;
+  private final int timePerSampleCost;
   private final long startedNanos = System.nanoTime();
   private RunMessage.Steering steering;
   private @Nullable String amendment;
@@ -40,7 +35,9 @@ final class ClockController {
   private long lastControlNanos = startedNanos;
   private long nextSampleNanos = startedNanos + SHORTEST_SAMPLE_NANOS;
 
-  ClockController(RunMessage.Steering steering, boolean live) {
+  /** Samples are spaced {@code timePerSampleCost} times their cost apart, or more. */
+  ClockController(RunMessage.Steering steering, boolean live, int timePerSampleCost) {
+    this.timePerSampleCost = timePerSampleCost;
     this.steering = steering;
     this.live = live;
   }
@@ -100,7 +97,7 @@ final class ClockController {
             LONGEST_SAMPLE_NANOS,
             SHORTEST_SAMPLE_NANOS + (nowNanos - startedNanos) / SAMPLES_SO_FAR);
     nextSampleNanos =
-        nowNanos + Math.max(wantedNanos, TIME_PER_SAMPLE_COST * Math.min(costNanos, lastCostNanos));
+        nowNanos + Math.max(wantedNanos, timePerSampleCost * Math.min(costNanos, lastCostNanos));
     lastCostNanos = costNanos;
   }
 }

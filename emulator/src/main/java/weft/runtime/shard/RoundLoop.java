@@ -1,5 +1,6 @@
 package weft.runtime.shard;
 
+import com.google.common.primitives.Longs;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -14,6 +15,7 @@ import weft.engine.core.Shard;
 import weft.engine.core.ShardReport;
 import weft.engine.core.ShardStatus;
 import weft.engine.recovery.AttemptEnd;
+import weft.engine.recovery.JobStanding;
 import weft.event.TrafficCounters;
 import weft.runtime.exchange.ActorMessage;
 import weft.runtime.exchange.ClockControl;
@@ -22,14 +24,13 @@ import weft.runtime.exchange.MessageRouter;
 import weft.runtime.exchange.RunMessage;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.ScenarioSource;
 import weft.units.Time;
 
 /**
  * Takes one shard through a run: a round, an exchange with every other shard, and again. All shards
  * see the same exchanges, so they agree on when to wait, to take a sample or a fault, and to end.
  */
-final class RoundLoop {
+final class RoundLoop implements RunLoop {
   /**
    * How long the shard runs rounds before it reads its mailbox, and how long it sleeps while
    * paused.
@@ -37,7 +38,9 @@ final class RoundLoop {
   private static final long TURN_NANOS = 20_000_000;
 
   private static final long PROGRESS_NANOS = 250_000_000;
-  private static final long NOT_COUNTED = -1;
+
+  /** A sample holds up the run, so samples may take only this small a part of its time. */
+  private static final int TIME_PER_SAMPLE_COST = 50;
 
   private final Shard shard;
   private final int self;
@@ -59,6 +62,9 @@ final class RoundLoop {
 
   /** Everything before this time has been run. */
   private long nowPs;
+
+  /** The next time at which one of several jobs can have stalled. */
+  private long jobCheckPs;
 
   private long samples;
   private long sampledPs;
@@ -88,36 +94,36 @@ final class RoundLoop {
     this.sampler = setup.live() ? shard.sampler() : null;
     this.stopAtPs = scenario.engine().stopAt().map(Time::ps).orElse(Time.NEVER_PS);
     this.watchdogPs = scenario.recovery().watchdog().ps();
+    this.jobCheckPs = shard.hasSeveralJobs() ? watchdogPs : Time.NEVER_PS;
     this.arrived =
         Stream.<Deque<RunMessage.Exchange>>generate(ArrayDeque::new)
             .limit(setup.entities().size())
             .toList();
   }
 
-  void onRunMessage(int from, RunMessage runMessage) {
+  @Override
+  public void onRunMessage(int from, RunMessage runMessage) {
     if (runMessage instanceof RunMessage.Exchange exchange) {
       arrived.get(from).add(exchange);
     } else if (runMessage instanceof RunMessage.Go) {
-      exchange(NOT_COUNTED);
+      exchange(null);
     } else if (runMessage instanceof RunMessage.Steering steering) {
-      clock = clock == null ? new ClockController(steering, setup.live()) : clock;
+      clock =
+          clock == null ? new ClockController(steering, setup.live(), TIME_PER_SAMPLE_COST) : clock;
       clock.steer(steering);
     } else if (runMessage instanceof RunMessage.Amend amend) {
       Objects.requireNonNull(clock).amend(amend.text());
     }
   }
 
-  /**
-   * Runs rounds while it can. Returns when to be called again, unless it waits for a peer or is
-   * done.
-   */
-  Optional<Duration> advance() {
+  @Override
+  public Optional<Duration> advance() {
     long turnStartedNanos = System.nanoTime();
     if (resting
         && (turnStartedNanos >= restEndsNanos
             || Objects.requireNonNull(clock).hasPendingChange())) {
       resting = false;
-      exchange(NOT_COUNTED);
+      exchange(null);
     }
     for (RunMessage.Exchange all = sum(); all != null; all = sum()) {
       long nowNanos = System.nanoTime();
@@ -156,7 +162,7 @@ final class RoundLoop {
   private void step(RunMessage.Exchange all, ClockControl control) {
     ShardStatus status = all.status();
     long deadlinePs = status.progressPs() + watchdogPs;
-    long nextPs = Math.min(Math.min(status.nextRoundPs(), stopAtPs), deadlinePs);
+    long nextPs = Longs.min(status.nextRoundPs(), stopAtPs, deadlinePs, jobCheckPs);
     if (status.unfinishedRanks() == 0 && (status.inFlightBytes() == 0 || nextPs == deadlinePs)) {
       endPhase(nextPs, status);
     } else if (control.cancel()) {
@@ -166,6 +172,8 @@ final class RoundLoop {
       waitForClock(control);
     } else if (nextPs == stopAtPs) {
       finish(RunEnding.Kind.CANCELLED, nextPs, status);
+    } else if (nextPs == jobCheckPs) {
+      checkJobs(all.standings());
     } else if (nextPs == deadlinePs) {
       onStall(all, deadlinePs);
     } else {
@@ -173,15 +181,16 @@ final class RoundLoop {
       rounds++;
       nowPs = shard.roundEndPs();
       sampleIfAsked(control);
-      exchange(NOT_COUNTED);
+      exchange(null);
       waiting = arrived.size() > 1;
       waitingSinceNanos = waiting ? System.nanoTime() : 0;
     }
   }
 
   private void endPhase(long nextPs, ShardStatus status) {
-    if (shard.hasNextPhase() && shard.recover(new AttemptEnd(status.progressPs(), 0, true))) {
-      exchange(NOT_COUNTED);
+    if (shard.hasNextPhase()
+        && shard.recover(new AttemptEnd(status.progressPs(), new AttemptEnd.Reached(0, 0), true))) {
+      exchange(null);
     } else {
       finish(RunEnding.Kind.FINISHED, nextPs, status);
     }
@@ -194,12 +203,11 @@ final class RoundLoop {
   private void waitForClock(ClockControl control) {
     sampleIfAsked(control);
     if (control.amendment() != null) {
-      ScenarioSource source =
-          new ScenarioSource(setup.source().name(), control.amendment(), setup.source().files());
-      shard.setFaults(ScenarioReader.read(source, List.of()).faults());
+      shard.setFaults(
+          ScenarioReader.read(setup.sourceWith(control.amendment()), List.of()).faults());
     }
     if (clock == null) {
-      exchange(NOT_COUNTED);
+      exchange(null);
     } else {
       clock.answer(nowPs).ifPresent(held -> router.send(ActorMessage.COORDINATOR, held));
       resting = true;
@@ -209,14 +217,33 @@ final class RoundLoop {
 
   private void onStall(RunMessage.Exchange all, long deadlinePs) {
     nowPs = Math.max(nowPs, deadlinePs);
-    if (all.finished() == NOT_COUNTED) {
+    if (all.standings() == null) {
       // Counting takes a walk over all ranks, so it gets an exchange of its own.
-      exchange(shard.finishedByAll());
-    } else if (shard.recover(new AttemptEnd(deadlinePs, all.finished(), false))) {
-      exchange(NOT_COUNTED);
+      exchange(shard.standings());
+    } else if (shard.recover(new AttemptEnd(deadlinePs, all.standings().get(0).reached(), false))) {
+      exchange(null);
     } else {
       finish(RunEnding.Kind.STALLED, deadlinePs, all.status());
     }
+  }
+
+  private void checkJobs(@Nullable List<JobStanding> standings) {
+    nowPs = Math.max(nowPs, jobCheckPs);
+    if (standings == null) {
+      exchange(shard.standings());
+      return;
+    }
+    long nextCheckPs = Time.NEVER_PS;
+    for (int job = 0; job < standings.size(); job++) {
+      long deadlinePs =
+          standings.get(job).done() ? Time.NEVER_PS : standings.get(job).progressPs() + watchdogPs;
+      nextCheckPs = Math.min(nextCheckPs, deadlinePs);
+      if (deadlinePs <= jobCheckPs) {
+        shard.recover(new AttemptEnd(jobCheckPs, standings.get(job).reached(), false, job));
+      }
+    }
+    jobCheckPs = Math.max(jobCheckPs, nextCheckPs);
+    exchange(null);
   }
 
   private void sampleIfAsked(ClockControl control) {
@@ -242,7 +269,8 @@ final class RoundLoop {
     TrafficCounters counters = shard.counters();
     work.countWork(counters.chunkHops - meteredHops, nowPs);
     meteredHops = counters.chunkHops;
-    router.send(ActorMessage.COORDINATOR, new RunMessage.Progress(nowPs, counters.deliveredBytes));
+    router.send(
+        ActorMessage.COORDINATOR, new RunMessage.Progress(nowPs, counters.allDeliveredBytes(), 0));
   }
 
   private void finish(RunEnding.Kind kind, long atPs, ShardStatus status) {
@@ -263,14 +291,14 @@ final class RoundLoop {
             new ExchangeStats(rounds, busiestHops, exchangedBytes)));
   }
 
-  private void exchange(long finished) {
+  private void exchange(@Nullable List<JobStanding> standings) {
     ShardStatus status = shard.status();
     ClockControl control = clock == null ? null : clock.control(nowPs);
     long hops = shard.chunkHops() - exchangedHops;
     exchangedHops += hops;
     for (int peer = 0; peer < arrived.size(); peer++) {
       RunMessage.Exchange exchange =
-          new RunMessage.Exchange(status, finished, hops, control, shard.takeBatchFor(peer));
+          new RunMessage.Exchange(status, standings, hops, control, shard.takeBatchFor(peer));
       exchangedBytes += (long) Long.BYTES * exchange.events().length;
       if (peer == self) {
         arrived.get(self).add(exchange);

@@ -3,11 +3,13 @@ package weft.runtime.shard;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorRefResolver;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.DispatcherSelector;
 import org.apache.pekko.actor.typed.MailboxSelector;
+import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.Props;
 import org.apache.pekko.actor.typed.Terminated;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
@@ -15,14 +17,13 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 import org.apache.pekko.cluster.sharding.typed.javadsl.EntityTypeKey;
 import org.jspecify.annotations.Nullable;
-import weft.device.Device;
 import weft.device.DeviceActor;
 import weft.engine.core.Partition;
-import weft.engine.core.ProgramAssignment;
 import weft.engine.core.Shard;
 import weft.engine.plan.RunPlan;
-import weft.engine.reuse.Rehearsals;
-import weft.event.EventBatch;
+import weft.engine.reuse.BookedRun;
+import weft.engine.reuse.excerpt.DeviceHost;
+import weft.engine.reuse.excerpt.ExcerptCache;
 import weft.runtime.exchange.ActorMessage;
 import weft.runtime.exchange.MessageRouter;
 import weft.runtime.exchange.RunMessage;
@@ -43,11 +44,11 @@ public final class ShardEntity {
   private final TimerScheduler<ActorMessage> timers;
   private final ActorRefResolver resolver;
   private final WorkCounters work;
-  private final Rehearsals rehearsals;
+  private final ExcerptCache excerpts;
   private int self;
   private int devices;
   private @Nullable MessageRouter router;
-  private @Nullable RoundLoop rounds;
+  private @Nullable RunLoop rounds;
   private boolean released;
 
   /**
@@ -60,24 +61,25 @@ public final class ShardEntity {
       ActorContext<ActorMessage> context,
       TimerScheduler<ActorMessage> timers,
       WorkCounters work,
-      Rehearsals rehearsals) {
-    this.rehearsals = rehearsals;
+      ExcerptCache excerpts) {
+    this.excerpts = excerpts;
     this.work = work;
     this.context = context;
     this.timers = timers;
     this.resolver = ActorRefResolver.get(context.getSystem());
   }
 
-  public static Behavior<ActorMessage> create(WorkCounters work, Rehearsals rehearsals) {
+  public static Behavior<ActorMessage> create(WorkCounters work, ExcerptCache excerpts) {
     return Behaviors.setup(
         context ->
             Behaviors.withTimers(
                 timers -> {
                   timers.startTimerWithFixedDelay(ActorMessage.Timer.TICK, MessageRouter.TICK);
-                  ShardEntity entity = new ShardEntity(context, timers, work, rehearsals);
+                  ShardEntity entity = new ShardEntity(context, timers, work, excerpts);
                   return Behaviors.receive(ActorMessage.class)
                       .onAnyMessage(entity::onMessage)
-                      .onSignal(Terminated.class, coordinator -> entity.stop())
+                      .onSignal(Terminated.class, coordinator -> Behaviors.stopped())
+                      .onSignal(PostStop.class, signal -> entity.onStop())
                       .build();
                 }));
   }
@@ -93,16 +95,24 @@ public final class ShardEntity {
           rounds.advance().ifPresent(this::continueAfter);
         }
       } catch (RuntimeException | OutOfMemoryError e) {
-        rounds = null;
+        dropLoop();
         router.send(ActorMessage.COORDINATOR, EngineException.describe(e));
       }
     }
-    return released ? stop() : Behaviors.same();
+    return released ? Behaviors.stopped() : Behaviors.same();
   }
 
-  private Behavior<ActorMessage> stop() {
+  private Behavior<ActorMessage> onStop() {
     work.countDevices(-devices);
-    return Behaviors.stopped();
+    dropLoop();
+    return Behaviors.same();
+  }
+
+  private void dropLoop() {
+    if (rounds != null) {
+      rounds.close();
+    }
+    rounds = null;
   }
 
   private void continueAfter(Duration delay) {
@@ -143,41 +153,40 @@ public final class ShardEntity {
       newRouter.connect(peer, resolver.resolveActorRef(setup.entities().get(peer)));
     }
     RunPlan plan = RunPlan.of(ScenarioReader.read(setup.source(), List.of()));
+    rounds =
+        plan.reuse().isPresent()
+            ? bookedLoop(plan, setup, newRouter)
+            : roundLoop(plan, setup, newRouter);
+    newRouter.send(ActorMessage.COORDINATOR, new RunMessage.Ready());
+  }
+
+  private RunLoop bookedLoop(RunPlan plan, RunMessage.Setup setup, MessageRouter newRouter) {
+    ActorRef<ActorMessage> own = context.getSelf();
+    List<DeviceHost> hosts =
+        Stream.<DeviceHost>generate(() -> new ExcerptHost(context, DEVICE_PROPS))
+            .limit(setup.threads())
+            .toList();
+    return new BookedLoop(
+        new BookedRun(plan, hosts, excerpts, () -> own.tell(ActorMessage.Timer.CONTINUE)),
+        newRouter,
+        plan,
+        setup,
+        work);
+  }
+
+  private RunLoop roundLoop(RunPlan plan, RunMessage.Setup setup, MessageRouter newRouter) {
     Shard shard =
         new Shard(
             plan,
-            new Partition(plan, shards),
+            new Partition(plan, setup.entities().size()),
             self,
             setup.live(),
             (name, device) ->
                 context.spawn(new DeviceActor(device), name.replace('/', '-'), DEVICE_PROPS));
     shard.spawnAll();
-    shard.start(assignerOf(plan));
+    shard.start();
     devices = shard.devices();
     work.countDevices(devices);
-    rounds = new RoundLoop(shard, self, newRouter, plan.scenario(), setup, work);
-    newRouter.send(ActorMessage.COORDINATOR, new RunMessage.Ready());
-  }
-
-  private ProgramAssignment.Assigner assignerOf(RunPlan plan) {
-    if (plan.usesExcerpts()) {
-      return rehearsals.assigner(plan, new ExcerptHost());
-    }
-    return plan.mirroredRails() > 1
-        ? ProgramAssignment.Assigner.firstRail(plan.mirroredRails())
-        : ProgramAssignment.Assigner.EVERY_RANK;
-  }
-
-  /** The devices of an excerpt are children of the shard that emulates it. */
-  private final class ExcerptHost implements Rehearsals.Host {
-    @Override
-    public ActorRef<EventBatch> spawn(Device device) {
-      return context.spawnAnonymous(new DeviceActor(device), DEVICE_PROPS);
-    }
-
-    @Override
-    public void stop(ActorRef<EventBatch> actor) {
-      context.stop(actor);
-    }
+    return new RoundLoop(shard, self, newRouter, plan.scenario(), setup, work);
   }
 }

@@ -1,15 +1,20 @@
 package weft.server.live;
 
+import com.google.common.primitives.Doubles;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import weft.engine.core.RankSums;
 import weft.event.TrafficCounters;
+import weft.units.Time;
 
 /**
  * One point of the charts: what happened between two samples. Rates are per emulated second.
  *
  * @param number counts the frames of a run from 1
  * @param collectiveUs the mean time of the operations that ended; absent if none did
+ * @param gpuBusy the mean utilisation of each GPU's busiest link
+ * @param training absent until a step has been finished
  */
 public record ChartPoint(
     long number,
@@ -21,15 +26,25 @@ public record ChartPoint(
     long retransmittedBytes,
     long pfcPauses,
     long ecnMarks,
-    Map<String, Tier> tiers) {
+    Map<String, Tier> tiers,
+    @Nullable Double gpuComputing,
+    @Nullable Integer restarts,
+    @Nullable Steps training) {
+  /**
+   * The time of the latest step, and the share of the run so far that its finished steps would take
+   * a healthy cluster.
+   */
+  public record Steps(double stepUs, double goodput) {}
+
   /** One tier of links. */
   public record Tier(double utilisation, double peakUtilisation, long peakQueueBytes) {}
 
   static ChartPoint between(long number, Snapshot before, Snapshot now, boolean collective) {
     TrafficCounters was = before.counters();
     TrafficCounters is = now.counters();
-    long operations = now.finished() - before.finished();
-    double operationSeconds = now.finishedSeconds() - before.finishedSeconds();
+    RankSums ranks = now.ranks();
+    long operations = now.ranks().finished() - before.ranks().finished();
+    double operationSeconds = now.ranks().finishedSeconds() - before.ranks().finishedSeconds();
     Map<String, Tier> tiers = new LinkedHashMap<>();
     now.tiers()
         .forEach(
@@ -41,7 +56,9 @@ public record ChartPoint(
     return new ChartPoint(
         number,
         now.nowPs() / 1e6,
-        (is.deliveredBytes - was.deliveredBytes) * 1e3 / Math.max(1, now.nowPs() - before.nowPs()),
+        Math.max(0, is.allDeliveredBytes() - was.allDeliveredBytes())
+            * 1e3
+            / Math.max(1, now.nowPs() - before.nowPs()),
         collective && operations > 0 && operationSeconds > 0
             ? operationSeconds * 1e6 / operations
             : null,
@@ -50,10 +67,25 @@ public record ChartPoint(
         is.retransmittedBytes - was.retransmittedBytes,
         is.pfcPauses - was.pfcPauses,
         is.ecnMarks - was.ecnMarks,
-        tiers);
+        tiers,
+        Doubles.constrainToRange(
+            (now.computedPsPerGpu() - before.computedPsPerGpu())
+                / Math.max(1, now.nowPs() - before.nowPs()),
+            0,
+            1),
+        ranks.restarts(),
+        ranks.stepping() == 0
+            ? null
+            : new Steps(
+                1e6 * ranks.stepSeconds() / ranks.stepping(),
+                Math.min(
+                    1,
+                    ranks.usefulSeconds()
+                        / ranks.stepping()
+                        / Time.seconds((double) now.nowPs()))));
   }
 
-  /** This frame, with an earlier one's collective time if it has none. */
+  /** This frame, with an earlier one's collective time and steps if it has none. */
   ChartPoint after(ChartPoint earlier) {
     return new ChartPoint(
         number,
@@ -65,6 +97,9 @@ public record ChartPoint(
         retransmittedBytes,
         pfcPauses,
         ecnMarks,
-        tiers);
+        tiers,
+        gpuComputing,
+        restarts,
+        training == null ? earlier.training : training);
   }
 }

@@ -22,6 +22,7 @@ import weft.runtime.control.Member;
 import weft.runtime.control.Run;
 import weft.runtime.control.RunOutcome;
 import weft.runtime.control.RunRequest;
+import weft.runtime.exchange.RunMessage;
 import weft.runtime.membership.ShardPlacement;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.Scenario;
@@ -261,23 +262,25 @@ public final class LiveRun {
       Member member, ShardPlacement.Chooser chooser, Forecast forecast, RunRequest.Listener also) {
     long startedNanos = System.nanoTime();
     Run started;
+    RunPlan plan;
     synchronized (steeringLock) {
       if (!status.equals(RunStatus.QUEUED)) {
         return Optional.empty();
       }
-      started =
-          member.run(new RunRequest(scenario, chooser, true, new EngineListener(forecast, also)));
+      plan = RunPlan.of(scenario);
+      started = member.run(new RunRequest(plan, chooser, true, new EngineListener(forecast, also)));
       run = started;
       status = RunStatus.RUNNING;
     }
     RunOutcome outcome = started.outcome().join();
     synchronized (steeringLock) {
+      plan = plan.under(scenario);
       if (outcome.ending().kind() == RunEnding.Kind.CANCELLED) {
-        scenario = ScenarioEdits.stopAt(scenario, outcome.ending().atPs());
+        plan = plan.stoppedAt(outcome.ending().atPs());
+        scenario = plan.scenario();
       }
       FinishedRun finished =
-          new FinishedRun(
-              RunPlan.of(scenario), outcome, Duration.ofNanos(System.nanoTime() - startedNanos));
+          new FinishedRun(plan, outcome, Duration.ofNanos(System.nanoTime() - startedNanos));
       finished
           .reconfigurations()
           .forEach(
@@ -304,11 +307,9 @@ public final class LiveRun {
       try {
         Scenario amended = change.apply(held == null ? 0 : hold(held));
         scenarioStore.accept(amended.source());
-        boolean lookedAhead = RunPlan.of(scenario).usesShortcut();
+
         scenario = amended;
-        if (held != null && lookedAhead) {
-          held.replay(amended.source());
-        } else if (held != null) {
+        if (held != null) {
           held.amend(amended.source());
         }
         return amended;
@@ -356,10 +357,17 @@ public final class LiveRun {
     }
 
     @Override
-    public void onProgress(long atPs, long deliveredBytes) {
-      nowPs = Math.max(nowPs, atPs);
-      progress = Math.max(progress, forecast.progress(scenario.engine(), atPs, deliveredBytes));
-      also.onProgress(atPs, deliveredBytes);
+    public void onProgress(RunMessage.Progress reached) {
+      nowPs = Math.max(nowPs, reached.nowPs());
+      progress =
+          Math.max(
+              progress,
+              forecast.progress(
+                  scenario.engine(),
+                  reached.nowPs(),
+                  reached.deliveredBytes(),
+                  reached.excerptShare()));
+      also.onProgress(reached);
     }
 
     @Override

@@ -4,6 +4,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import weft.engine.core.RankSums;
 import weft.engine.core.ShardSample;
 import weft.engine.core.TierLoad;
 import weft.event.TrafficCounters;
@@ -13,12 +14,12 @@ import weft.fault.TargetResolver;
 public record Snapshot(
     long nowPs,
     TrafficCounters counters,
-    long finished,
-    double finishedSeconds,
+    RankSums ranks,
+    double computedPsPerGpu,
     double gpuBusy,
     List<TierLoad> tiers) {
   static Snapshot start() {
-    return new Snapshot(0, new TrafficCounters(), 0, 0, 0, List.of());
+    return new Snapshot(0, new TrafficCounters(), RankSums.NONE, 0, 0, List.of());
   }
 
   static Snapshot of(List<ShardSample> parts, int gpus) {
@@ -33,8 +34,8 @@ public record Snapshot(
     return new Snapshot(
         parts.get(0).nowPs(),
         counters,
-        parts.stream().mapToLong(ShardSample::finished).sum(),
-        parts.stream().mapToDouble(ShardSample::finishedSeconds).sum(),
+        parts.stream().map(ShardSample::ranks).reduce(RankSums.NONE, RankSums::and),
+        parts.stream().mapToDouble(ShardSample::computedPs).sum() / gpus,
         parts.stream().mapToDouble(ShardSample::busyGpus).sum() / gpus,
         List.copyOf(tiers.values()));
   }

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -14,6 +15,7 @@ import weft.event.TrafficCounters;
 import weft.fault.FaultType;
 import weft.input.Words;
 import weft.scenario.spec.WorkloadSpec;
+import weft.server.live.ChartPoint;
 import weft.server.live.FaultView;
 import weft.server.live.LiveRun;
 import weft.server.live.PortLoads;
@@ -49,6 +51,7 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
           .ifPresent(
               reading -> {
                 traffic(rows, run, reading);
+                job(rows, run.id(), reading);
                 reading.totals().tiers().forEach(tier -> tier(rows, run.id(), tier));
                 hotPorts(rows, run.id(), reading.hotPorts());
               });
@@ -94,23 +97,16 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
         "chunk.hops", "Chunks times the links they crossed", (double) counters.chunkHops, RUN, id);
     Map.of(
             "sent",
-            counters.sentBytes,
+            counters.allSentBytes(),
             "delivered",
-            counters.deliveredBytes,
+            counters.allDeliveredBytes(),
             "dropped",
-            counters.droppedBytes,
+            (double) counters.droppedBytes,
             "retransmitted",
-            counters.retransmittedBytes)
+            (double) counters.retransmittedBytes)
         .forEach(
             (fate, bytes) ->
-                rows.counter(
-                    "payload.bytes",
-                    "Payload, end to end",
-                    bytes.doubleValue(),
-                    RUN,
-                    id,
-                    "fate",
-                    fate));
+                rows.counter("payload.bytes", "Payload, end to end", bytes, RUN, id, "fate", fate));
     rows.counter("timeouts", "Retransmission timeouts", (double) counters.timeouts, RUN, id);
     rows.gauge(
         "throughput.bytes.per.second",
@@ -150,7 +146,7 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
 
   private static void tier(Exporter.Rows rows, String id, TierLoad tier) {
     String[] labels = {RUN, id, "tier", tier.name};
-    rows.counter("link.bytes", "Bytes on the wire", (double) tier.wireBytes, labels);
+    rows.counter("link.bytes", "Bytes on the wire", tier.wireBytes, labels);
     rows.counter("pfc.pauses", "Pause frames received", (double) tier.pauses, labels);
     rows.counter("ecn.marks", "Packets marked", (double) tier.marks, labels);
     rows.counter("dropped.bytes", "Payload lost at ports", (double) tier.droppedBytes, labels);
@@ -236,5 +232,35 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
                     fault.type(),
                     "target",
                     fault.target()));
+  }
+
+  private static void job(Exporter.Rows rows, String id, Telemetry.Reading reading) {
+    rows.counter(
+        "job.restarts",
+        "Times that the job has been started again",
+        reading.totals().ranks().restarts(),
+        RUN,
+        id);
+    rows.gauge(
+        "gpu.computing.ratio",
+        "The share of the GPUs that compute",
+        Objects.requireNonNullElse(reading.frame().gpuComputing(), 0.0),
+        RUN,
+        id);
+    ChartPoint.Steps steps = reading.frame().training();
+    if (steps != null) {
+      rows.gauge(
+          "step.seconds",
+          "Emulated time of the latest training step",
+          steps.stepUs() / 1e6,
+          RUN,
+          id);
+      rows.gauge(
+          "goodput.ratio",
+          "The share of the run that its finished steps would take a healthy cluster",
+          steps.goodput(),
+          RUN,
+          id);
+    }
   }
 }

@@ -31,14 +31,15 @@ public record CollectiveReport(
     @Nullable Double algbwGbs,
     @Nullable Double busbwGbs)
     implements WorkloadReport {
-  static CollectiveReport of(CollectiveSpec spec, CollectivePlan plan, WorkloadOutcome outcome) {
+  static CollectiveReport of(
+      CollectiveSpec spec, CollectivePlan plan, long finishedBefore, WorkloadOutcome outcome) {
     long bytes = spec.size().count();
     int ranks = outcome.gpus().size();
     long finished = finishedByAll(outcome);
     Optional<Double> meanUs =
         finished == 0
             ? Optional.empty()
-            : Optional.of(slowestMeanUs(outcome) - spec.compute().micros());
+            : Optional.of(slowestMeanUs(finishedBefore, outcome) - spec.compute().micros());
     Optional<Double> algbwGbs = meanUs.map(us -> us > 0 ? bytes / us / 1e3 : 0);
     return new CollectiveReport(
         Words.of(spec.op()),
@@ -47,7 +48,7 @@ public record CollectiveReport(
         plan.nccl().map(choice -> Words.of(choice.protocol())).orElse(null),
         plan.nccl().map(NcclChoice::channels).orElse(null),
         ranks,
-        outcome.finishedBefore() + finished,
+        finishedBefore + finished,
         meanUs.map(WorkloadReport::rounded).orElse(null),
         algbwGbs.map(WorkloadReport::rounded).orElse(null),
         algbwGbs.map(gbs -> WorkloadReport.rounded(gbs * spec.op().busFactor(ranks))).orElse(null));
@@ -92,13 +93,11 @@ public record CollectiveReport(
     return runS / count;
   }
 
-  private static double slowestMeanUs(WorkloadOutcome outcome) {
+  private static double slowestMeanUs(long finishedBefore, WorkloadOutcome outcome) {
     return outcome.ranks().stream()
         .mapToDouble(
             rank ->
-                (rank.finishedPs() - outcome.beganPs())
-                    / 1e6
-                    / (outcome.finishedBefore() + rank.finished()))
+                (rank.finishedPs() - outcome.beganPs()) / 1e6 / (finishedBefore + rank.finished()))
         .max()
         .orElse(0);
   }

@@ -50,7 +50,7 @@ public record CollectiveSpec(
         request.scenario(),
         RankPlacement.whole(
             request.topology(), request.slice(), request.ranks(), request.relocated()),
-        request.finishedBefore(),
+        request.roundsBefore(),
         Task.Skew.NONE);
   }
 

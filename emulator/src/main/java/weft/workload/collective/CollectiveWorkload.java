@@ -1,24 +1,33 @@
 package weft.workload.collective;
 
+import com.google.common.base.Suppliers;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntUnaryOperator;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import weft.program.ProgramSource;
 import weft.program.RankProgram;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.Scenario;
 import weft.topology.Topology;
+import weft.trace.RankGroup;
+import weft.trace.Script;
 import weft.trace.Task;
+import weft.trace.Trace;
 import weft.transport.ChunkSizes;
 import weft.workload.algorithm.Algorithms;
 import weft.workload.core.ChunkChoice;
+import weft.workload.core.Course;
 import weft.workload.core.Demand;
+import weft.workload.core.GroupTraffic;
 import weft.workload.core.ProgressLog;
+import weft.workload.core.RoundsDone;
+import weft.workload.core.Scripted;
+import weft.workload.core.ScriptedJob;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadOutcome;
@@ -31,7 +40,7 @@ import weft.workload.schedule.Step;
 import weft.workload.schedule.Step.Effect;
 
 /** One collective over all GPUs, perhaps repeated. */
-public final class CollectiveWorkload implements Workload {
+public final class CollectiveWorkload implements Workload, Scripted {
   private static final int SAMPLED_RANKS = 64;
   private static final int SAMPLED_STEPS = 64;
 
@@ -40,6 +49,9 @@ public final class CollectiveWorkload implements Workload {
   private final int ranks;
   private final IntUnaryOperator gpuOf;
   private final long repetitions;
+  private final long finishedBefore;
+  private final Supplier<GroupTraffic> traffic;
+  private final Supplier<Course> course = Suppliers.memoize(this::newCourse);
   private final CollectivePlan plan;
   private final Kernel inSwitch;
   private final ClusterSpec cluster;
@@ -51,6 +63,8 @@ public final class CollectiveWorkload implements Workload {
       long finishedBefore,
       Task.Skew skew) {
     this.spec = spec;
+    this.finishedBefore = finishedBefore;
+    this.traffic = Suppliers.memoize(() -> ownTraffic(scenario));
     this.ranks = placement.ranks();
     this.gpuOf = placement.gpuOf();
     this.repetitions =
@@ -69,38 +83,50 @@ public final class CollectiveWorkload implements Workload {
     return plan;
   }
 
-  public CollectiveProgram program(boolean ofSwitch, int mostSteps) {
-    return program(ofSwitch, plan.schedule().cutTo(mostSteps));
+  /** Its traffic as one of a trace's collectives, each of which has chunks of its own. */
+  public GroupTraffic traffic(ChunkSizes chunks, double chunkHops) {
+    return new CollectiveTraffic(
+        plan, inSwitch, ranks, Optional.of(chunks), chunkHops, GroupTraffic.Repeats.ONCE);
   }
 
   @Override
-  public Optional<ProgramSource> onFirstRail(ProgressLog progress) {
-    return plan.schedule()
-        .onFirstRail()
-        .map(
-            schedule ->
-                device -> {
-                  if (device >= topology.gpus()) {
-                    return Optional.of(program(true, schedule));
-                  }
-                  CollectiveProgram program = program(false, schedule);
-                  topology.nodeMates(device).forEach(rank -> follow(program, rank, progress));
-                  return Optional.of(program);
-                });
+  public List<ScriptedJob> scriptedJobs() {
+    return ScriptedJob.alone(this, ranks);
+  }
+
+  @Override
+  public Course course() {
+    return course.get();
+  }
+
+  @Override
+  public GroupTraffic trafficOf(Task task, int rank) {
+    return traffic.get();
+  }
+
+  @Override
+  public boolean keepsEveryRound() {
+    return true;
   }
 
   @Override
   public RankProgram programFor(int rank, ProgressLog progress) {
-    CollectiveProgram program = program(false, Integer.MAX_VALUE);
-    follow(program, rank, progress);
+    CollectiveProgram program = program(false);
+    progress.follow(
+        () ->
+            new ProgressLog.RankRow(
+                rank,
+                program.done(),
+                program.finished(),
+                program.finishedPs(),
+                RoundsDone.kept(program.finished(), program.finishedPs()),
+                List.of()));
     return program;
   }
 
   @Override
   public Optional<RankProgram> programForSwitch(int device) {
-    return Algorithms.isInNetwork(plan.algorithm())
-        ? Optional.of(program(true, Integer.MAX_VALUE))
-        : Optional.empty();
+    return Algorithms.isInNetwork(plan.algorithm()) ? Optional.of(program(true)) : Optional.empty();
   }
 
   @Override
@@ -154,11 +180,6 @@ public final class CollectiveWorkload implements Workload {
   }
 
   @Override
-  public long repetitionsDone(ProgressLog.RankRow rank) {
-    return rank.finished();
-  }
-
-  @Override
   public double flopsPerRepetition() {
     return (double) ranks
         * spec.compute().ps()
@@ -171,15 +192,9 @@ public final class CollectiveWorkload implements Workload {
     return Optional.of(plan.name());
   }
 
-  /** A run without an end is meant for injecting faults, so all of its rails are emulated. */
-  @Override
-  public boolean hasIndependentRails() {
-    return plan.keepsRailsApart() && spec.ends();
-  }
-
   @Override
   public Optional<WorkloadReport> report(WorkloadOutcome outcome) {
-    return Optional.of(CollectiveReport.of(spec, plan, outcome));
+    return Optional.of(CollectiveReport.of(spec, plan, finishedBefore, outcome));
   }
 
   @Override
@@ -232,19 +247,36 @@ public final class CollectiveWorkload implements Workload {
         / Math.max(1, steps.length);
   }
 
-  private CollectiveProgram program(boolean ofSwitch, Schedule schedule) {
+  private CollectiveProgram program(boolean ofSwitch) {
     return new CollectiveProgram(
-        schedule,
+        plan.schedule(),
         ofSwitch ? inSwitch : plan.kernel(),
         repetitions,
         ofSwitch ? 0 : spec.compute().ps());
   }
 
-  private static void follow(CollectiveProgram program, int rank, ProgressLog progress) {
-    progress.follow(
-        () ->
-            new ProgressLog.RankRow(
-                rank, program.done(), program.finished(), program.finishedPs()));
+  private Course newCourse() {
+    Script script = new Script();
+    int compute = script.add("compute", new Task.Compute(spec.compute().ps(), Task.Compute.GPU));
+    script.require(
+        script.add("collective", new Task.Collective(spec.op(), spec.size().count(), 0)),
+        compute,
+        true);
+    return new Course(
+        Trace.ofStages(ranks, List.of(script), List.of(RankGroup.strided(1, ranks))),
+        repetitions,
+        Optional.empty());
+  }
+
+  private GroupTraffic ownTraffic(Scenario scenario) {
+    Demand demand = demand();
+    return new CollectiveTraffic(
+        plan,
+        inSwitch,
+        ranks,
+        Optional.empty(),
+        demand.chunkHops(topology, chunks(scenario, demand, ranks)),
+        new GroupTraffic.Repeats(repetitions, spec.compute().ps(), spec.op().hasRoot()));
   }
 
   private Map<Integer, Long> bytesByPeer(int rank, int channel, int step) {

@@ -2,7 +2,10 @@ package weft.workload.core;
 
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -12,18 +15,18 @@ import java.util.stream.Stream;
 /** What the programs of one shard have achieved. */
 public final class ProgressLog {
   private final LongArrayList flowRows;
-  private final List<Supplier<Stream<SpanRow>>> spans;
+  private final Map<Integer, List<SpanRow>> spans;
   private final List<Supplier<RankRow>> ranks;
   private final UnaryOperator<RankRow> renumber;
   private final long firstFlow;
 
   public ProgressLog() {
-    this(new LongArrayList(), new ArrayList<>(), new ArrayList<>(), UnaryOperator.identity(), 0);
+    this(new LongArrayList(), new TreeMap<>(), new ArrayList<>(), UnaryOperator.identity(), 0);
   }
 
   private ProgressLog(
       LongArrayList flowRows,
-      List<Supplier<Stream<SpanRow>>> spans,
+      Map<Integer, List<SpanRow>> spans,
       List<Supplier<RankRow>> ranks,
       UnaryOperator<RankRow> renumber,
       long firstFlow) {
@@ -37,19 +40,45 @@ public final class ProgressLog {
   /**
    * Where one rank's program stands.
    *
-   * @param finished its repetitions of the collective, or the flows it sent
+   * @param finished its repetitions of the collective, the flows it sent, or the tasks of its
+   *     scripts
    * @param finishedPs when it finished the last of them
-   * @param spentPs of a training job, its time by the kinds of {@link TimeSplit}
+   * @param spentPs of a training job, the time of its finished steps by activity
    */
   public record RankRow(
-      int rank, boolean done, long finished, long finishedPs, List<Long> spentPs) {
+      int rank,
+      boolean done,
+      long finished,
+      long finishedPs,
+      RoundsDone rounds,
+      List<Long> spentPs) {
     public RankRow {
       // The row crosses between JVMs, and only ArrayList is registered with Kryo.
       spentPs = new ArrayList<>(spentPs);
     }
 
     public RankRow(int rank, boolean done, long finished, long finishedPs) {
-      this(rank, done, finished, finishedPs, List.of());
+      this(rank, done, finished, finishedPs, RoundsDone.NONE, List.of());
+    }
+
+    /** Adds an account of time, so many times over, to another. Either may be empty. */
+    public static List<Long> spentSum(List<Long> before, List<Long> each, long times) {
+      return each.isEmpty()
+          ? before
+          : IntStream.range(0, each.size())
+              .mapToObj(kind -> (before.isEmpty() ? 0 : before.get(kind)) + times * each.get(kind))
+              .toList();
+    }
+
+    /** The same row under another number. */
+    public RankRow of(int otherRank) {
+      return new RankRow(otherRank, done, finished, finishedPs, rounds, spentPs);
+    }
+
+    /** The same row, with times that count from a start. */
+    public RankRow since(long startPs) {
+      return new RankRow(
+          rank, done, finished, Math.max(0, finishedPs - startPs), rounds.since(startPs), spentPs);
     }
   }
 
@@ -80,8 +109,8 @@ public final class ProgressLog {
   }
 
   public long[] packedSpans() {
-    return spans.stream()
-        .flatMap(Supplier::get)
+    return spans.values().stream()
+        .flatMap(List::stream)
         .flatMapToLong(span -> LongStream.of(span.rank, span.kind, span.fromPs, span.toPs))
         .toArray();
   }
@@ -99,20 +128,21 @@ public final class ProgressLog {
    * a given id on. Its spans are not kept.
    */
   public ProgressLog forRankOn(int gpu, long jobsFirstFlow) {
-    return new ProgressLog(
-        flowRows,
-        new ArrayList<>(),
-        ranks,
-        row -> new RankRow(gpu, row.done(), row.finished(), row.finishedPs(), row.spentPs()),
-        jobsFirstFlow);
+    return new ProgressLog(flowRows, new TreeMap<>(), ranks, row -> row.of(gpu), jobsFirstFlow);
+  }
+
+  /** Drops the rows of some ranks, which start again. */
+  public void forget(BitSet stopped) {
+    ranks.removeIf(rank -> stopped.get(rank.get().rank()));
   }
 
   public void follow(Supplier<RankRow> rank) {
     ranks.add(() -> renumber.apply(rank.get()));
   }
 
-  public void followSpans(Supplier<Stream<SpanRow>> rank) {
-    spans.add(rank);
+  /** The list to which a rank adds its spans. */
+  public List<SpanRow> spansOf(int rank) {
+    return spans.computeIfAbsent(rank, key -> new ArrayList<>());
   }
 
   public void flowFinished(long id, long startPs, long endPs) {

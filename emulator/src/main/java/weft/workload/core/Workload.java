@@ -2,7 +2,6 @@ package weft.workload.core;
 
 import java.util.List;
 import java.util.Optional;
-import weft.program.ProgramSource;
 import weft.program.RankProgram;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.WorkloadSpec;
@@ -47,9 +46,14 @@ public interface Workload {
     return 1;
   }
 
-  /** The repetitions that a rank has finished, and that a restart need not do again. */
-  default long repetitionsDone(ProgressLog.RankRow rank) {
-    return 0;
+  /** The repetitions within so many finished rounds. */
+  default long repetitionsIn(long rounds) {
+    return rounds;
+  }
+
+  /** Those of them that a restart need not do again. */
+  default long repetitionsKept(long rounds) {
+    return rounds;
   }
 
   /** The useful FLOPs of one repetition, summed over the GPUs. */
@@ -75,24 +79,15 @@ public interface Workload {
     return List.of();
   }
 
-  /** Whether all rails do the same and hardly slow each other, so that one can stand for all. */
-  default boolean hasIndependentRails() {
-    return false;
+  /**
+   * Its jobs as rounds of scripts, whose times can be reused. None if every chunk has to be
+   * emulated.
+   */
+  default List<ScriptedJob> scriptedJobs() {
+    return List.of();
   }
 
-  /**
-   * If {@link #hasIndependentRails}: the programs by which each node's first GPU stands for the
-   * others.
-   */
-  default Optional<ProgramSource> onFirstRail(ProgressLog progress) {
-    return Optional.empty();
-  }
-
-  /**
-   * Present if the workload is scripts that whole stages of ranks share, so that excerpts can time
-   * it.
-   */
-  default Optional<StagedScripts> stagedScripts() {
+  default Optional<SeveralJobs> severalJobs() {
     return Optional.empty();
   }
 }

@@ -9,6 +9,9 @@ import weft.traffic.Flow;
  * What only a workload can tell the diagnosis. The defaults suit one that knows nothing special.
  */
 public interface WorkloadEvidence {
+  /** The name of the wait for checkpoints. */
+  String CHECKPOINT = "checkpoint";
+
   /** How a workload's compute and its traffic share the time. */
   enum ComputeOverlap {
     /** They take turns, so their times add up. */

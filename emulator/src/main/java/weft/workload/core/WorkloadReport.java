@@ -42,9 +42,12 @@ public interface WorkloadReport {
     return List.of();
   }
 
-  /** This report with the figures that take further runs, such as a job's time alone. */
+  /**
+   * This report with the figures that take further runs, such as a job's time alone. A {@code
+   * booked} run has timed its healthy step itself.
+   */
   default WorkloadReport withReferenceRuns(
-      Scenario scenario, Function<Scenario, WorkloadBlock> runner) {
+      Scenario scenario, boolean booked, Function<Scenario, WorkloadBlock> runner) {
     return this;
   }
 

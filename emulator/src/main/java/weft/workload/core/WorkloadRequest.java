@@ -1,5 +1,6 @@
 package weft.workload.core;
 
+import java.util.List;
 import java.util.Optional;
 import weft.scenario.spec.Scenario;
 import weft.topology.Slice;
@@ -9,18 +10,23 @@ import weft.topology.Topology;
  * Where and when a workload is to run.
  *
  * @param slice the shape that it runs on, in a pod with optical switches
- * @param finishedBefore the repetitions that earlier attempts finished
- * @param relocated whether ranks may be on any GPUs, and not only on the first ones in order
+ * @param earlier the attempts at it that have stalled
+ * @param relocated whether ranks may be on any GPUs, and not only on whole nodes in order
  * @param startPs when it starts, as one of several jobs
  */
 public record WorkloadRequest(
     Scenario scenario,
     Optional<Slice> slice,
     int ranks,
-    long finishedBefore,
+    List<StalledAttempt> earlier,
     boolean relocated,
     long startPs) {
   public Topology topology() {
     return scenario.cluster().topology();
+  }
+
+  /** The rounds that the earlier attempts finished. */
+  public long roundsBefore() {
+    return earlier.stream().mapToLong(StalledAttempt::rounds).sum();
   }
 }

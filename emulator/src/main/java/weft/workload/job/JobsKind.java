@@ -1,9 +1,11 @@
 package weft.workload.job;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import weft.scenario.read.WorkloadInput;
 import weft.scenario.read.WorkloadReaders;
+import weft.settings.Key;
 import weft.settings.Schema;
 import weft.settings.Settings;
 import weft.workload.core.WorkloadKind;
@@ -53,5 +55,10 @@ public final class JobsKind implements WorkloadKind {
   @Override
   public Class<JobsReport> reportType() {
     return JobsReport.class;
+  }
+
+  @Override
+  public List<Key<?>> schedulingKeys() {
+    return List.of(JobKeys.ONLY_JOB);
   }
 }

@@ -16,12 +16,12 @@ import weft.scenario.keys.WorkloadKeys;
 import weft.scenario.read.ScenarioSchema;
 import weft.scenario.read.WorkloadInput;
 import weft.scenario.read.WorkloadReaders;
-import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.WorkloadSpec;
 import weft.settings.Schema;
 import weft.settings.Settings;
 import weft.settings.Values;
 import weft.topology.Topology;
+import weft.workload.core.FreeGpus;
 
 /** Reads {@code jobs}: several workloads, each on GPUs of its own. */
 final class JobsReader {
@@ -48,9 +48,6 @@ final class JobsReader {
           JobKeys.JOBS, "give either a workload or a list of at least one job, and not both");
     }
     settings.addDefault(RunKeys.POLICY, "abort");
-    if (settings.get(RunKeys.POLICY) != RecoverySpec.Policy.ABORT) {
-      throw settings.refuse(RunKeys.POLICY, "several jobs are not restarted; use abort");
-    }
   }
 
   static JobsSpec read(WorkloadInput input) {
@@ -100,7 +97,7 @@ final class JobsReader {
     try {
       if (!isListed(entry)) {
         return free.take(
-            count, Values.choice(FreeGpus.Placement.class).apply(entry.get(JobKeys.PLACEMENT)));
+            count, Values.choice(FreeGpus.Strategy.class).apply(entry.get(JobKeys.PLACEMENT)));
       }
       List<Integer> listed =
           Values.listOf(Values.integer(0, ClusterKeys.MOST_GPUS), ClusterKeys.MOST_GPUS)

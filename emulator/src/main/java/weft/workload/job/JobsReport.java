@@ -30,7 +30,7 @@ public record JobsReport(@JsonValue List<JobReport> jobs) implements WorkloadRep
   /** Runs each completed job again with the others idle, for its slowdown. */
   @Override
   public WorkloadReport withReferenceRuns(
-      Scenario scenario, Function<Scenario, WorkloadBlock> runner) {
+      Scenario scenario, boolean booked, Function<Scenario, WorkloadBlock> runner) {
     return jobs.size() == 1
         ? this
         : new JobsReport(

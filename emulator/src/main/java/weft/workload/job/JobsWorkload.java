@@ -3,12 +3,12 @@ package weft.workload.job;
 import com.google.common.collect.Maps;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.IntUnaryOperator;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import weft.program.IdleProgram;
 import weft.program.RankProgram;
 import weft.scenario.spec.Scenario;
@@ -22,65 +22,131 @@ import weft.workload.core.Demand;
 import weft.workload.core.DetailTable;
 import weft.workload.core.ProgressLog;
 import weft.workload.core.RelocatedProgram;
+import weft.workload.core.ScriptedJob;
+import weft.workload.core.SeveralJobs;
+import weft.workload.core.StalledAttempt;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
-import weft.workload.core.WorkloadRequest;
 
 /** Several jobs. Each is planned as if it had the cluster's first GPUs, and runs on its own. */
-public final class JobsWorkload implements Workload {
+public final class JobsWorkload implements Workload, SeveralJobs {
 
   private static final int NONE = -1;
 
   /** The chunk size of a medium that no job uses. */
   private static final int UNUSED = Integer.MAX_VALUE;
 
+  private final Scenario scenario;
+  private final JobsSpec spec;
   private final Topology topology;
   private final List<RunningJob> running = new ArrayList<>();
+  private final List<Workload> idle = new ArrayList<>();
   private final int[] jobOf;
-  private final int[] rankOf;
-  private final int switchesPerNode;
+
   private final List<Demand> demands = new ArrayList<>();
   private ChunkSizes chunks = new ChunkSizes(UNUSED, UNUSED);
 
-  public JobsWorkload(Scenario scenario, JobsSpec jobs) {
+  public JobsWorkload(Scenario scenario, JobsSpec spec) {
+    this.scenario = scenario;
+    this.spec = spec;
     topology = scenario.cluster().topology();
-    switchesPerNode = topology.nvSwitchesPerNode();
-    jobOf = new int[topology.gpus()];
-    rankOf = new int[topology.gpus()];
-    Arrays.fill(jobOf, NONE);
-    for (JobsSpec.Job job : jobs.jobs()) {
-      List<Integer> gpus = job.gpus();
-      boolean wholeNodes = fillsNodes(gpus);
-      Workload workload =
-          Workload.of(
-              job.workload(),
-              new WorkloadRequest(
-                  scenario, topology.slice(), gpus.size(), 0, !wholeNodes, job.start().ps()));
+    for (JobsSpec.Job job : spec.jobs()) {
+      RunningJob planned =
+          RunningJob.of(scenario, running.size(), job, job.gpus(), job.start().ps(), List.of());
+      Workload workload = planned.workload();
       Demand demand = workload.demand();
-      lowerChunksTo(workload.chunks(scenario, demand, gpus.size()), workload, demand);
-      if (jobs.runs(job)) {
-        for (int rank = 0; rank < gpus.size(); rank++) {
-          jobOf[gpus.get(rank)] = running.size();
-          rankOf[gpus.get(rank)] = rank;
-        }
-        running.add(new RunningJob(running.size(), job, workload, wholeNodes));
+      lowerChunksTo(workload.chunks(scenario, demand, job.gpus().size()), workload, demand);
+      if (spec.runs(job)) {
+        running.add(planned);
         demands.add(demand);
+      } else {
+        idle.add(workload);
       }
     }
+    jobOf = jobsByGpu();
   }
 
-  /** Whether these are whole nodes, each in the order of its GPUs. */
-  private boolean fillsNodes(List<Integer> gpus) {
-    int width = topology.gpusPerNode();
-    return !topology.isDirect()
-        && gpus.size() % width == 0
-        && IntStream.range(0, gpus.size())
-            .allMatch(
-                rank ->
-                    gpus.get(rank)
-                        == topology.nodeOf(gpus.get(rank - rank % width)) * width + rank % width);
+  private JobsWorkload(JobsWorkload before, RunningJob changed) {
+    scenario = before.scenario;
+    spec = before.spec;
+    topology = before.topology;
+    chunks = before.chunks;
+    demands.addAll(before.demands);
+    idle.addAll(before.idle);
+    running.addAll(before.running);
+    running.set(changed.position(), changed);
+    jobOf = jobsByGpu();
+  }
+
+  private int[] jobsByGpu() {
+    int[] jobs = new int[topology.gpus()];
+    Arrays.fill(jobs, NONE);
+    running.forEach(job -> job.place().gpus().forEach(gpu -> jobs[gpu] = job.position()));
+    return jobs;
+  }
+
+  @Override
+  public Optional<SeveralJobs> severalJobs() {
+    return Optional.of(this);
+  }
+
+  @Override
+  public List<Place> places() {
+    return running.stream().map(RunningJob::place).toList();
+  }
+
+  @Override
+  public Place placeOn(int gpu) {
+    return running.get(jobOf[gpu]).place();
+  }
+
+  @Override
+  public BitSet heldGpus() {
+    BitSet held = new BitSet();
+    spec.jobs().stream()
+        .filter(job -> !spec.runs(job))
+        .forEach(job -> job.gpus().forEach(held::set));
+    running.forEach(job -> job.place().gpus().forEach(held::set));
+    return held;
+  }
+
+  @Override
+  public Workload restarted(int job, long rounds, List<Integer> gpus, long startPs) {
+    Place stalled = running.get(job).place();
+    return new JobsWorkload(
+        this,
+        RunningJob.of(
+            scenario,
+            job,
+            running.get(job).spec(),
+            gpus,
+            startPs,
+            Stream.concat(
+                    stalled.earlier().stream(),
+                    Stream.of(new StalledAttempt(stalled.gpus().size(), rounds)))
+                .toList()));
+  }
+
+  @Override
+  public Workload failed(int job, long atPs) {
+    return new JobsWorkload(this, running.get(job).failedAt(atPs));
+  }
+
+  @Override
+  public List<ScriptedJob> scriptedJobs() {
+    List<ScriptedJob> jobs =
+        running.stream()
+            .flatMap(
+                job ->
+                    job.workload().scriptedJobs().stream()
+                        .map(
+                            own ->
+                                new ScriptedJob(
+                                    own.scripted(), job.place().gpus(), job.place().startPs())))
+            .toList();
+    return jobs.size() == running.size() ? jobs : List.of();
   }
 
   /**
@@ -103,8 +169,9 @@ public final class JobsWorkload implements Workload {
     }
     RunningJob job = running.get(jobOf[gpu]);
     RankProgram program =
-        job.workload().programFor(rankOf[gpu], progress.forRankOn(gpu, job.firstFlow()));
-    return placed(job, program, job.spec().start().ps());
+        job.workload()
+            .programFor(job.placement().numberOf(gpu), progress.forRankOn(gpu, job.firstFlow()));
+    return placed(job, program, job.place().startPs());
   }
 
   @Override
@@ -115,30 +182,15 @@ public final class JobsWorkload implements Workload {
     }
     RunningJob job = running.get(jobOf[node * topology.gpusPerNode()]);
     return job.wholeNodes()
-        ? job.workload().programForSwitch(inJob(device)).map(program -> placed(job, program, 0))
+        ? job.workload()
+            .programForSwitch(job.placement().numberOf(device))
+            .map(program -> placed(job, program, 0))
         : Optional.empty();
   }
 
-  private RankProgram placed(RunningJob job, RankProgram program, long startPs) {
-    IntUnaryOperator gpuOf = job.spec().gpus()::get;
-    return new RelocatedProgram(program, peer -> renumbered(peer, gpuOf), this::inJob, startPs);
-  }
-
-  private int inJob(int device) {
-    return renumbered(device, gpu -> rankOf[gpu]);
-  }
-
-  /** An NVSwitch goes where its node's GPUs go, and other devices keep their numbers. */
-  private int renumbered(int device, IntUnaryOperator ofGpu) {
-    if (device < topology.gpus()) {
-      return ofGpu.applyAsInt(device);
-    }
-    int node = nodeOfSwitch(device);
-    return node == NONE
-        ? device
-        : device
-            + switchesPerNode
-                * (topology.nodeOf(ofGpu.applyAsInt(node * topology.gpusPerNode())) - node);
+  private static RankProgram placed(RunningJob job, RankProgram program, long startPs) {
+    return new RelocatedProgram(
+        program, job.placement()::deviceOf, job.placement()::numberOf, startPs);
   }
 
   private int nodeOfSwitch(int device) {
@@ -212,5 +264,10 @@ public final class JobsWorkload implements Workload {
     Map<Integer, ProgressLog.RankRow> byGpu =
         Maps.uniqueIndex(outcome.ranks(), ProgressLog.RankRow::rank);
     return running.stream().map(job -> job.report(outcome, byGpu)).toList();
+  }
+
+  @Override
+  public List<Workload> idle() {
+    return List.copyOf(idle);
   }
 }

@@ -4,20 +4,76 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
+import weft.scenario.spec.Scenario;
+import weft.topology.Topology;
 import weft.units.Time;
+import weft.workload.core.Placement;
 import weft.workload.core.ProgressLog;
+import weft.workload.core.SeveralJobs;
+import weft.workload.core.StalledAttempt;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadBlock;
 import weft.workload.core.WorkloadOutcome;
+import weft.workload.core.WorkloadRequest;
 
 /**
  * One of the jobs that run.
  *
  * @param wholeNodes whether it has the NVSwitches of its nodes to itself
  */
-record RunningJob(int position, JobsSpec.Job spec, Workload workload, boolean wholeNodes) {
+record RunningJob(
+    int position,
+    JobsSpec.Job spec,
+    SeveralJobs.Place place,
+    Placement placement,
+    boolean wholeNodes) {
   /** The id of a flow has the position of its job above this bit. */
   private static final int JOB_SHIFT = 48;
+
+  /** Plans an attempt at a job. */
+  static RunningJob of(
+      Scenario scenario,
+      int position,
+      JobsSpec.Job spec,
+      List<Integer> gpus,
+      long startPs,
+      List<StalledAttempt> earlier) {
+    Topology topology = scenario.cluster().topology();
+    Placement placement = new Placement(topology, gpus);
+    boolean wholeNodes = placement.keepsNodes() && gpus.size() % topology.gpusPerNode() == 0;
+    Workload workload =
+        Workload.of(
+            spec.workload(),
+            new WorkloadRequest(
+                scenario, topology.slice(), gpus.size(), earlier, !wholeNodes, spec.start().ps()));
+    return new RunningJob(
+        position,
+        spec,
+        new SeveralJobs.Place(
+            spec.name(), spec.workload(), workload, gpus, startPs, earlier, Time.NEVER_PS),
+        placement,
+        wholeNodes);
+  }
+
+  RunningJob failedAt(long ps) {
+    return new RunningJob(
+        position,
+        spec,
+        new SeveralJobs.Place(
+            place.name(),
+            place.spec(),
+            place.workload(),
+            place.gpus(),
+            place.startPs(),
+            place.earlier(),
+            ps),
+        placement,
+        wholeNodes);
+  }
+
+  Workload workload() {
+    return place.workload();
+  }
 
   long firstFlow() {
     return (long) position << JOB_SHIFT;
@@ -27,35 +83,40 @@ record RunningJob(int position, JobsSpec.Job spec, Workload workload, boolean wh
   JobReport report(WorkloadOutcome run, Map<Integer, ProgressLog.RankRow> ranksByGpu) {
     long startPs = spec.start().ps();
     List<ProgressLog.RankRow> ranks =
-        spec.gpus().stream()
+        place.gpus().stream()
             .map(ranksByGpu::get)
             .filter(Objects::nonNull)
-            .map(
-                row ->
-                    new ProgressLog.RankRow(
-                        row.rank(),
-                        row.done(),
-                        row.finished(),
-                        Math.max(0, row.finishedPs() - startPs),
-                        row.spentPs()))
+            .map(row -> row.since(startPs))
             .toList();
     boolean done =
-        ranks.size() == spec.gpus().size() && ranks.stream().allMatch(ProgressLog.RankRow::done);
+        ranks.size() == place.gpus().size() && ranks.stream().allMatch(ProgressLog.RankRow::done);
     long timePs =
         done
             ? ranks.stream().mapToLong(ProgressLog.RankRow::finishedPs).max().orElse(0)
-            : Math.max(0, run.endPs() - startPs);
-    String status = done ? WorkloadOutcome.COMPLETED : run.status();
+            : Math.max(0, Math.min(run.endPs(), place.failedPs()) - startPs);
+    String status =
+        done
+            ? WorkloadOutcome.COMPLETED
+            : place.failed() && run.status().equals(WorkloadOutcome.CANCELLED)
+                ? WorkloadOutcome.FAILED
+                : run.status();
     WorkloadOutcome own =
         new WorkloadOutcome(
-            status, spec.gpus(), 0, timePs, 0, ranks, () -> ownFlows(run), Stream::empty);
+            status,
+            place.gpus(),
+            0,
+            Math.min(timePs, place.startPs() - startPs),
+            timePs,
+            ranks,
+            () -> ownFlows(run),
+            Stream::empty);
     return new JobReport(
         spec.name(),
         status,
-        spec.gpus().size(),
+        place.gpus().size(),
         spec.start().micros(),
         new Time(timePs).micros(),
-        WorkloadBlock.of(workload.report(own)),
+        WorkloadBlock.of(workload().report(own)),
         null,
         null);
   }
@@ -63,7 +124,7 @@ record RunningJob(int position, JobsSpec.Job spec, Workload workload, boolean wh
   private Stream<ProgressLog.FlowRow> ownFlows(WorkloadOutcome run) {
     return run.flows()
         .get()
-        .filter(flow -> flow.id() >>> JOB_SHIFT == position)
+        .filter(flow -> flow.id() >>> JOB_SHIFT == position && flow.endPs() >= place.startPs())
         .map(
             flow -> new ProgressLog.FlowRow(flow.id() - firstFlow(), flow.startPs(), flow.endPs()));
   }

@@ -71,7 +71,7 @@ public record Kernel(
         Math.max(1, Math.min(WakeTokens.MOST_PIECES, (streamBytes + pieceBytes - 1) / pieceBytes));
   }
 
-  Hop to(boolean isNear) {
+  public Hop to(boolean isNear) {
     return isNear ? near : far;
   }
 }

@@ -14,6 +14,7 @@ import weft.workload.collective.CollectiveSpec;
 import weft.workload.collective.CollectiveWorkload;
 import weft.workload.collective.RankPlacement;
 import weft.workload.core.Demand;
+import weft.workload.core.GroupTraffic;
 
 /** The plans of a trace's collectives. Groups with the same placement share a plan. */
 final class GroupPlans {
@@ -24,13 +25,7 @@ final class GroupPlans {
   private final Map<Key, Plan> plans = new ConcurrentHashMap<>();
 
   /** One collective, with the chunks that it would have alone. */
-  record Plan(
-      CollectiveWorkload workload, Demand demand, ChunkSizes chunks, double chunkHops, int steps) {
-    /** This plan, with a ring that stops after the given steps. */
-    Plan cutTo(int someSteps) {
-      return new Plan(workload, demand, chunks, chunkHops, someSteps);
-    }
-  }
+  record Plan(GroupTraffic traffic, Demand demand, ChunkSizes chunks) {}
 
   /** {@code first} is the group's first GPU, or for groups in rows only its place in its node. */
   private record Key(Task.Collective collective, int first) {}
@@ -95,7 +90,6 @@ final class GroupPlans {
             collective.skew());
     Demand demand = workload.demand();
     ChunkSizes chunks = workload.chunks(scenario, demand, size);
-    return new Plan(
-        workload, demand, chunks, demand.chunkHops(topology, chunks), Integer.MAX_VALUE);
+    return new Plan(workload.traffic(chunks, demand.chunkHops(topology, chunks)), demand, chunks);
   }
 }

@@ -1,5 +1,6 @@
 package weft.workload.trace;
 
+import java.util.List;
 import weft.program.Rank;
 import weft.program.RankProgram;
 import weft.trace.Task;
@@ -23,7 +24,8 @@ final class ReducingSwitchProgram implements RankProgram {
   public void onData(Rank rank, int src, long tag, long bytes, long tailPs) {
     int number = RunningCollectives.numberIn(tag);
     if (!collectives.isRunning(number)) {
-      Task.Collective collective = workload.trace().collectives().get(number);
+      List<Task.Collective> all = workload.trace().collectives();
+      Task.Collective collective = all.get(number % all.size());
       collectives.start(
           rank,
           number,

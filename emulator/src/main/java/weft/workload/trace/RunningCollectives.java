@@ -13,8 +13,8 @@ import weft.program.RankProgram;
 import weft.topology.Topology;
 import weft.trace.RankGroup;
 import weft.transport.ChunkSizes;
+import weft.workload.core.GroupTraffic;
 import weft.workload.core.MappedRank;
-import weft.workload.core.ScriptProgram;
 
 /**
  * The collectives of a trace that are under way on one GPU or switch. Each runs as it would alone,
@@ -79,7 +79,7 @@ final class RunningCollectives {
 
   void onWake(long token) {
     RunningCollective call =
-        Objects.requireNonNull(bySlot.get((int) (token >>> ScriptProgram.TOKEN_SHIFT) - 1));
+        Objects.requireNonNull(bySlot.get((int) (token >>> TraceProgram.TOKEN_SHIFT) - 1));
     call.program.onWake(call, token ^ call.tokenBits);
     if (call.program.done()) {
       bySlot.set(call.slot, null);
@@ -133,9 +133,9 @@ final class RunningCollectives {
       this.onDone = onDone;
       this.chunks = plan.chunks();
       tagBits = (long) number << NUMBER_SHIFT;
-      tokenBits = (slot + 1L) << ScriptProgram.TOKEN_SHIFT;
+      tokenBits = (slot + 1L) << TraceProgram.TOKEN_SHIFT;
       switchOffset = switchOffset(group, member);
-      program = plan.workload().program(real.id() >= topology.gpus(), plan.steps());
+      program = plan.traffic().program(real.id() >= topology.gpus(), GroupTraffic.Extent.WHOLE);
     }
 
     @Override

@@ -2,18 +2,37 @@ package weft.workload.trace;
 
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import it.unimi.dsi.fastutil.longs.Long2LongOpenHashMap;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import weft.program.Rank;
+import weft.program.RankProgram;
 import weft.trace.Script;
 import weft.trace.Task;
-import weft.workload.core.ScriptProgram;
+import weft.trace.Trace;
+import weft.workload.core.Course;
+import weft.workload.core.ProgressLog;
+import weft.workload.core.RoundsDone;
+import weft.workload.core.ScriptCursor;
 
-/** Sends every message and collective of a rank's script through the network. */
-final class TraceProgram extends ScriptProgram {
+/**
+ * Takes one rank through the rounds of its job, and sends every message and collective through the
+ * network.
+ */
+final class TraceProgram implements RankProgram, ScriptCursor.Host {
+  /** A token below this bit is a task that has ended. Higher tokens are those of collectives. */
+  static final int TOKEN_SHIFT = 35;
+
   /** This bit marks the tag of a plain message. The other bits are the message's number. */
   private static final long MESSAGE = Long.MIN_VALUE;
 
+  /** The number of the message that is a rank's checkpoint. */
+  private static final int STORE = Integer.MAX_VALUE;
+
   private final TraceWorkload workload;
+  private final Course course;
   private final int rankNumber;
+  private final ProgressLog progress;
   private final RunningCollectives collectives;
 
   /** By the message's number: the task that sends it or waits for it, and what has come of it. */
@@ -21,39 +40,94 @@ final class TraceProgram extends ScriptProgram {
 
   private final Long2LongOpenHashMap arrivedBytes = new Long2LongOpenHashMap(2);
   private final Long2LongOpenHashMap arrivedPs = new Long2LongOpenHashMap(2);
+  private @Nullable Rank device;
+  private ScriptCursor cursor;
+  private RoundsDone rounds = RoundsDone.NONE;
+  private List<Long> spentPs = List.of();
+  private long roundStartPs;
+  private long finished;
+  private long finishedPs;
 
   TraceProgram(
-      Script script,
-      Listener listener,
       TraceWorkload workload,
       int rankNumber,
+      ProgressLog progress,
       RunningCollectives collectives) {
-    super(script, listener);
     this.workload = workload;
+    this.course = workload.course();
     this.rankNumber = rankNumber;
+    this.progress = progress;
     this.collectives = collectives;
+    this.cursor = nextCursor();
+  }
+
+  ProgressLog.RankRow row() {
+    return new ProgressLog.RankRow(rankNumber, done(), finished, finishedPs, rounds, spentPs);
   }
 
   @Override
-  protected void startTransfer(Rank rank, int task, Script.Node node, Runnable onDone) {
+  public boolean done() {
+    return rounds.count() == course.rounds();
+  }
+
+  @Override
+  public void onStart(Rank rank) {
+    device = rank;
+    roundStartPs = rank.nowPs();
+    cursor.start(roundStartPs);
+    endRoundIfDone(rank);
+  }
+
+  @Override
+  public void onWake(Rank rank, long token) {
+    if (token >>> TOKEN_SHIFT > 0) {
+      collectives.onWake(token);
+    } else {
+      end((int) token);
+    }
+    cursor.startReady();
+    endRoundIfDone(rank);
+  }
+
+  @Override
+  public void startCompute(int task, Task.Compute compute) {
+    Rank rank = Objects.requireNonNull(device);
+    rank.wakeAt(
+        rank.nowPs()
+            + (compute.stream() == Task.Compute.GPU ? rank.compute(compute.ps()) : compute.ps()),
+        task);
+  }
+
+  @Override
+  public void startTransfer(int task, Script.Node node) {
+    Rank rank = Objects.requireNonNull(device);
+    Trace trace = course.step();
+    // A peer can be one step ahead, so odd steps have numbers of their own.
+    int odd = (int) (course.stepsIn(rounds.count()) % 2);
     if (node.task() instanceof Task.Collective collective) {
       collectives.start(
           rank,
-          node.match(),
-          workload.trace().groups().get(collective.group()),
+          node.match() + odd * trace.collectives().size(),
+          trace.groups().get(collective.group()),
           rankNumber,
           workload.planOf(collective, rankNumber),
-          onDone);
+          () -> end(task));
       return;
     }
-    waiting.put(node.match(), task);
+    if (node.task() instanceof Task.Store store) {
+      waiting.put(STORE, task);
+      rank.sendAcknowledged(workload.serverOf(rankNumber), 0, 0, MESSAGE | STORE, store.bytes());
+      return;
+    }
+    int message = node.match() + odd * trace.messageBytes().size();
+    waiting.put(message, task);
     if (node.task() instanceof Task.Send send) {
-      long bytes = workload.trace().messageBytes().get(node.match());
-      int to = workload.trace().peer(rankNumber, send.to());
-      rank.open(to, 0, MESSAGE | node.match(), bytes, workload.messageEncoding(rank.isNear(to)))
+      int to = trace.peer(rankNumber, send.to());
+      rank.open(
+              to, 0, MESSAGE | message, bytesOf(message), workload.messageEncoding(rank.isNear(to)))
           .release(0);
     } else {
-      endIfReceived(rank, node.match());
+      endIfReceived(rank, message);
     }
   }
 
@@ -73,19 +147,52 @@ final class TraceProgram extends ScriptProgram {
   public void onSent(Rank rank, long tag, long tailPs) {
     if (tag >= 0) {
       collectives.onSent(tag, tailPs);
-    } else {
+    } else if ((int) tag != STORE) {
       rank.wakeAt(tailPs, waiting.remove((int) tag));
     }
   }
 
   @Override
-  protected void onTransferWake(Rank rank, long token) {
-    collectives.onWake(token);
+  public void onAcknowledged(Rank rank, long tag) {
+    rank.wakeAt(rank.nowPs(), waiting.remove(STORE));
+  }
+
+  private void end(int task) {
+    finished++;
+    finishedPs = Objects.requireNonNull(device).nowPs();
+    cursor.end(task, finishedPs);
+  }
+
+  private void endRoundIfDone(Rank rank) {
+    if (!cursor.done() || done()) {
+      return;
+    }
+    rounds =
+        rounds.plus(1, rank.nowPs() - roundStartPs, rank.nowPs(), course.saves(rounds.count()));
+    spentPs = ProgressLog.RankRow.spentSum(spentPs, cursor.spentPs(), 1);
+    if (!done()) {
+      cursor = nextCursor();
+      onStart(rank);
+    }
+  }
+
+  private ScriptCursor nextCursor() {
+    long round = rounds.count();
+    return new ScriptCursor(
+        course.traceOf(round).scriptOf(rankNumber),
+        course.saves(round)
+            ? ScriptCursor.Listener.NOBODY
+            : workload.listenerFor(rankNumber, progress),
+        this);
+  }
+
+  private long bytesOf(int message) {
+    List<Long> all = course.step().messageBytes();
+    return all.get(message % all.size());
   }
 
   private void endIfReceived(Rank rank, int message) {
-    if (waiting.containsKey(message)
-        && arrivedBytes.get(message) == workload.trace().messageBytes().get(message)) {
+    if (waiting.containsKey(message) && arrivedBytes.get(message) == bytesOf(message)) {
       arrivedBytes.remove(message);
       rank.wakeAt(Math.max(rank.nowPs(), arrivedPs.remove(message)), waiting.remove(message));
     }

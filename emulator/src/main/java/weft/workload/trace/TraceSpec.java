@@ -4,6 +4,7 @@ import java.util.Optional;
 import weft.input.Words;
 import weft.trace.Trace;
 import weft.workload.collective.CollectiveSpec;
+import weft.workload.core.Course;
 import weft.workload.core.PlannableSpec;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadRequest;
@@ -17,7 +18,7 @@ public record TraceSpec(String label, Trace trace, CollectiveSpec template)
     implements PlannableSpec {
   @Override
   public Workload plan(WorkloadRequest request) {
-    return new TraceWorkload(this, request);
+    return new TraceWorkload(this, new Course(trace, 1, Optional.empty()), request);
   }
 
   @Override
@@ -29,5 +30,10 @@ public record TraceSpec(String label, Trace trace, CollectiveSpec template)
             + " tasks on "
             + Words.count(trace.ranks())
             + " ranks");
+  }
+
+  @Override
+  public boolean suitsAnyNodes() {
+    return true;
   }
 }

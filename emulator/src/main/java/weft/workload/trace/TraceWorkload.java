@@ -6,45 +6,51 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.stream.IntStream;
 import weft.program.Encoding;
+import weft.program.IdleProgram;
 import weft.program.RankProgram;
 import weft.scenario.spec.Scenario;
+import weft.topology.DeviceKind;
 import weft.topology.Topology;
 import weft.trace.Script;
 import weft.trace.Task;
 import weft.trace.Trace;
 import weft.transport.ChunkSizes;
 import weft.workload.core.ChunkChoice;
+import weft.workload.core.Course;
 import weft.workload.core.Demand;
+import weft.workload.core.GroupTraffic;
 import weft.workload.core.ProgressLog;
-import weft.workload.core.ScriptProgram;
-import weft.workload.core.StagedScripts;
-import weft.workload.core.TaskCost;
+import weft.workload.core.RoundsDone;
+import weft.workload.core.Scripted;
+import weft.workload.core.ScriptedJob;
+import weft.workload.core.Workload;
 import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
 import weft.workload.core.WorkloadRequest;
-import weft.workload.schedule.Schedule;
 
 /** A recorded workload. GPUs beyond its ranks stay idle. */
-public class TraceWorkload implements StagedScripts {
+public class TraceWorkload implements Workload, Scripted {
   private static final int SAMPLED_RANKS = 16;
 
   private final Topology topology;
   private final Trace trace;
   private final GroupPlans plans;
-  private final Map<Task, Integer> steps;
+  private final Course course;
+  private final int ranks;
   private final Demand demand;
   private final ChunkSizes messageChunks;
   private ChunkSizes largestChunks;
 
-  protected TraceWorkload(TraceSpec spec, WorkloadRequest request) {
+  /** The step of the course is the spec's trace. */
+  protected TraceWorkload(TraceSpec spec, Course course, WorkloadRequest request) {
     Scenario scenario = request.scenario();
     this.topology = scenario.cluster().topology();
     this.trace = spec.trace();
 
-    this.steps = Map.of();
+    this.course = course;
+    this.ranks = request.ranks();
     this.plans = new GroupPlans(scenario, spec, request.relocated());
     long[] sampled = Demand.spread(trace.ranks(), SAMPLED_RANKS);
     double weight = (double) trace.ranks() / sampled.length;
@@ -90,57 +96,61 @@ public class TraceWorkload implements StagedScripts {
                     .max()
                     .orElse(0),
             Optional.empty(),
-            1);
+            course.steps() == Course.FOREVER ? Double.POSITIVE_INFINITY : (double) course.steps());
   }
 
-  private TraceWorkload(TraceWorkload whole, Trace part, Map<Task, Integer> steps) {
-    this.topology = whole.topology;
-    this.trace = part;
-
-    this.steps = steps;
-    this.plans = whole.plans;
-    this.demand = whole.demand;
-    this.messageChunks = whole.messageChunks;
-    this.largestChunks = whole.largestChunks;
-  }
-
-  @Override
-  public Trace trace() {
+  protected final Trace trace() {
     return trace;
   }
 
+  @Override
+  public Course course() {
+    return course;
+  }
+
+  @Override
+  public long repetitions() {
+    return course.steps();
+  }
+
+  @Override
+  public long repetitionsIn(long rounds) {
+    return course.stepsIn(rounds);
+  }
+
+  @Override
+  public long repetitionsKept(long rounds) {
+    return course.savedStepsIn(rounds);
+  }
+
   GroupPlans.Plan planOf(Task.Collective collective, int rank) {
-    GroupPlans.Plan plan = plans.of(collective, rank);
-    Integer some = steps.get(collective);
-    return some == null ? plan : plan.cutTo(some);
+    return plans.of(collective, rank);
+  }
+
+  /** The storage server that a rank writes to. */
+  int serverOf(int rank) {
+    return topology.first(DeviceKind.STORAGE) + rank % topology.count(DeviceKind.STORAGE);
   }
 
   @Override
-  public TraceWorkload excerpt(Trace part, Map<Task, Integer> stepsByTask) {
-    return new TraceWorkload(this, part, stepsByTask);
-  }
-
-  @Override
-  public TaskCost costOf(Task task, int rank) {
+  public GroupTraffic trafficOf(Task task, int rank) {
     if (task instanceof Task.Collective collective) {
-      GroupPlans.Plan plan = plans.of(collective, rank);
-      Schedule schedule = plan.workload().plan().schedule();
-      return TaskCost.of(
-          plan.demand(),
-          plan.chunkHops() / trace.groups().get(collective.group()).size(),
-          schedule.steps(),
-          schedule.periodSteps());
+      return plans.of(collective, rank).traffic();
     }
-    Task.Send send = (Task.Send) task;
-    int last = rank / trace.width() * trace.width() + trace.width() - 1;
-    Demand ends =
-        new Demand(
-            IntStream.of(rank, last).mapToObj(src -> sampleOf(send, src, 0.5)).toList(),
-            0,
-            0,
-            Optional.empty(),
-            1);
-    return TaskCost.of(ends, ends.chunkHops(topology, messageChunks), 1, 0);
+    if (task instanceof Task.Store store) {
+      return new MessageTraffic(
+          store.bytes(),
+          serverOf(rank),
+          largestChunks,
+          topology.hops(rank, serverOf(rank))
+              * Math.ceil((double) store.bytes() / largestChunks.fabricBytes()));
+    }
+    Demand.SampledMessage message = sampleOf((Task.Send) task, rank, 1);
+    return new MessageTraffic(
+        message.bytes(),
+        MessageTraffic.PEER,
+        messageChunks,
+        new Demand(List.of(message), 0, 0, Optional.empty(), 1).chunkHops(topology, messageChunks));
   }
 
   @Override
@@ -152,10 +162,11 @@ public class TraceWorkload implements StagedScripts {
       Script script = trace.scriptOf(rank);
       for (int position = 0; position < script.size(); position++) {
         Task task = script.node(position).task();
-        hops +=
-            task instanceof Task.Send || task instanceof Task.Collective
-                ? costOf(task, rank).hopsPerRank()
-                : 0;
+        if (task instanceof Task.Collective collective) {
+          hops += trafficOf(task, rank).chunkHops() / trace.groups().get(collective.group()).size();
+        } else if (task instanceof Task.Send) {
+          hops += trafficOf(task, rank).chunkHops();
+        }
       }
     }
     return hops * trace.ranks() / sampled.length;
@@ -182,30 +193,21 @@ public class TraceWorkload implements StagedScripts {
     return largestChunks;
   }
 
+  /** Where ranks share a script, its groups have to divide them evenly. */
   @Override
-  public int modelParallelRanks() {
-    return trace.width();
-  }
-
-  @Override
-  public Optional<StagedScripts> stagedScripts() {
-    return trace.isStaged() ? Optional.of(this) : Optional.empty();
+  public List<ScriptedJob> scriptedJobs() {
+    return trace.width() == 1 || trace.isStaged() ? ScriptedJob.alone(this, ranks) : List.of();
   }
 
   @Override
   public RankProgram programFor(int rank, ProgressLog progress) {
-    return loggedProgram(rank, 1, (script, listener) -> program(script, listener, rank), progress);
-  }
-
-  @Override
-  public RankProgram programWith(int rank, ScriptProgram.Listener listener) {
-    return program(trace.scriptOf(rank), listener, rank);
-  }
-
-  @Override
-  public RankProgram programForStage(
-      int firstRank, ScriptProgram.Factory factory, ProgressLog progress) {
-    return loggedProgram(firstRank, trace.width(), factory, progress);
+    if (rank >= trace.ranks()) {
+      progress.follow(() -> new ProgressLog.RankRow(rank, true, 0, 0, RoundsDone.IDLE, List.of()));
+      return new IdleProgram();
+    }
+    TraceProgram program = new TraceProgram(this, rank, progress, new RunningCollectives(topology));
+    progress.follow(program::row);
+    return program;
   }
 
   @Override
@@ -237,27 +239,9 @@ public class TraceWorkload implements StagedScripts {
     };
   }
 
-  /** Who is told of a rank's tasks as they end. */
-  protected ScriptProgram.Listener listenerFor(int rank, Script script, ProgressLog progress) {
-    return (task, nowPs) -> {};
-  }
-
   /** As {@link WorkloadEvidence#waitsPs}. A plain trace does not know what its groups are for. */
   protected Map<String, Double> meanWaitsPs(WorkloadOutcome outcome) {
     return Map.of();
-  }
-
-  private ScriptProgram program(Script script, ScriptProgram.Listener listener, int rank) {
-    return new TraceProgram(script, listener, this, rank, new RunningCollectives(topology));
-  }
-
-  /** The program of one rank, whose progress is logged for {@code ranks} ranks from that one on. */
-  private RankProgram loggedProgram(
-      int first, int ranks, ScriptProgram.Factory factory, ProgressLog progress) {
-    Script script = first < trace.ranks() ? trace.scriptOf(first) : new Script();
-    ScriptProgram program = factory.create(script, listenerFor(first, script, progress));
-    IntStream.range(first, first + ranks).forEach(rank -> progress.follow(() -> program.row(rank)));
-    return program;
   }
 
   private Demand.SampledMessage sampleOf(Task.Send send, int rank, double weight) {

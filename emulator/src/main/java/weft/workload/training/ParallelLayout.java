@@ -125,4 +125,22 @@ public record ParallelLayout(
     return new Pass(
         forward, forward ? chunk : interleave - 1 - chunk, turn / stages() * pp + turn % pp);
   }
+
+  /** The layout for at most so many GPUs: fewer replicas, each with the batch that it had. */
+  ParallelLayout within(int gpus) {
+    int replicas = Math.min(dp, gpus / (tp * cp * pp));
+    return new ParallelLayout(
+        tp,
+        cp,
+        replicas - replicas % fewestReplicas(),
+        pp,
+        ep,
+        expertSkew,
+        interleave,
+        zero,
+        recompute,
+        sequence,
+        microBatch,
+        microBatches);
+  }
 }

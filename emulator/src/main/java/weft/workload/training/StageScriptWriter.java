@@ -32,7 +32,6 @@ final class StageScriptWriter {
   private int fetchFrom = -1;
 
   private boolean startsLayer;
-  private int optimiser = -1;
 
   private StageScriptWriter(ComputeTimes times, int pipelineRank) {
     this.times = times;
@@ -41,15 +40,12 @@ final class StageScriptWriter {
     this.holdings = new MemoryUse(model, layout, pipelineRank);
   }
 
-  static Script write(ComputeTimes times, int pipelineRank, int steps) {
+  /** The script of one step. */
+  static Script write(ComputeTimes times, int pipelineRank) {
     StageScriptWriter writer = new StageScriptWriter(times, pipelineRank);
-    for (int step = 0; step < steps; step++) {
-      writer.layout.passes(pipelineRank).forEach(writer::pass);
-      writer.pending.addAll(writer.sums);
-      writer.sums.clear();
-      writer.optimiser = writer.compute(times.optimiserPs(writer.holdings.parametersFrom(1)));
-      writer.fetchFrom = -1;
-    }
+    writer.layout.passes(pipelineRank).forEach(writer::pass);
+    writer.pending.addAll(writer.sums);
+    writer.compute(times.optimiserPs(writer.holdings.parametersFrom(1)));
     return writer.script;
   }
 
@@ -106,8 +102,6 @@ final class StageScriptWriter {
               gather -> {
                 if (fetchFrom >= 0) {
                   script.require(gather, fetchFrom, false);
-                } else if (optimiser >= 0) {
-                  script.require(gather, optimiser, true);
                 }
                 pending.add(gather);
               });
@@ -166,21 +160,20 @@ final class StageScriptWriter {
     collective(Operation.ALL_TO_ALL, bytes, ParallelLayout.Axis.EXPERT, skew).ifPresent(this::next);
   }
 
-  private int compute(long ps) {
-    return next(script.add("compute", new Task.Compute(ps, Task.Compute.GPU)));
+  private void compute(long ps) {
+    next(script.add("compute", new Task.Compute(ps, Task.Compute.GPU)));
   }
 
   private void waitFor(Operation op, long bytes, ParallelLayout.Axis axis) {
     collective(op, bytes, axis, Task.Skew.NONE).ifPresent(this::next);
   }
 
-  private int next(int task) {
+  private void next(int task) {
     afterPending(task);
     pending.clear();
     pending.add(task);
     fetchFrom = startsLayer ? task : fetchFrom;
     startsLayer = false;
-    return task;
   }
 
   private int afterPending(int task) {

@@ -1,16 +1,15 @@
 package weft.workload.training;
 
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import weft.input.Words;
 import weft.trace.Script;
 import weft.trace.Task;
 import weft.workload.core.ProgressLog;
-import weft.workload.core.ScriptProgram;
+import weft.workload.core.ScriptCursor;
 
 /** Divides one rank's time between its GPU's work and the tasks that kept the GPU waiting. */
-public final class TimeSplit implements ScriptProgram.Listener {
+public final class TimeSplit implements ScriptCursor.Listener {
   public static final int COMPUTE = 0;
   public static final int MESSAGES = 1;
 
@@ -23,7 +22,8 @@ public final class TimeSplit implements ScriptProgram.Listener {
   private final long[] spentPs;
   private final long[] endPs;
   private final int[] releasedBy;
-  private final List<ProgressLog.SpanRow> spans = new ArrayList<>();
+  private List<ProgressLog.SpanRow> spans = List.of();
+  private int spanRank;
   private int keptSpans;
   private long countedUntilPs;
 
@@ -62,22 +62,18 @@ public final class TimeSplit implements ScriptProgram.Listener {
         long fromPs = Math.max(countedUntilPs, releasedBy[at] == NONE ? 0 : endPs[releasedBy[at]]);
         spentPs[kindOf(at)] += endPs[at] - fromPs;
         if (spans.size() < keptSpans && fromPs < endPs[at]) {
-          spans.add(new ProgressLog.SpanRow(0, kindOf(at), fromPs, endPs[at]));
+          spans.add(new ProgressLog.SpanRow(spanRank, kindOf(at), fromPs, endPs[at]));
         }
       }
       countedUntilPs = nowPs;
     }
   }
 
-  /** Keeps a number of the first spans, and logs them under a rank. */
-  public void keepSpans(int most, int rank, ProgressLog progress) {
+  /** Adds a number of spans to a list, under a rank. */
+  void keepSpans(int most, int rank, List<ProgressLog.SpanRow> into) {
     keptSpans = most;
-    progress.followSpans(
-        () ->
-            spans.stream()
-                .map(
-                    span ->
-                        new ProgressLog.SpanRow(rank, span.kind(), span.fromPs(), span.toPs())));
+    spanRank = rank;
+    spans = into;
   }
 
   @Override

@@ -5,12 +5,12 @@ import java.util.Locale;
 import java.util.stream.IntStream;
 import weft.trace.Trace;
 
-/** Some steps of training one model. */
-public record Training(TransformerModel model, ParallelLayout layout, int steps) {
+/** The training of one model. */
+public record Training(TransformerModel model, ParallelLayout layout) {
   /** The groups of its trace. */
   public static final List<ParallelLayout.Axis> AXES = List.of(ParallelLayout.Axis.values());
 
-  /** Layers times micro-batches times steps. Each makes up to 32 tasks. */
+  /** Layers times micro-batches. Each makes up to 32 tasks. */
   public static final int MOST_LAYER_PASSES = 250_000;
 
   public Trace trace(ComputeTimes.Rates rates) {
@@ -18,7 +18,7 @@ public record Training(TransformerModel model, ParallelLayout layout, int steps)
     return Trace.ofStages(
         layout.ranks(),
         IntStream.range(0, layout.pp())
-            .mapToObj(rank -> StageScriptWriter.write(times, rank, steps))
+            .mapToObj(rank -> StageScriptWriter.write(times, rank))
             .toList(),
         AXES.stream().map(layout::group).toList());
   }

@@ -1,8 +1,11 @@
 package weft.workload.training;
 
+import java.util.List;
 import java.util.Optional;
 import weft.scenario.read.WorkloadInput;
+import weft.settings.Key;
 import weft.settings.Schema;
+import weft.settings.Settings;
 import weft.workload.core.WorkloadKind;
 
 /** {@code workload.type = training}: steps of training a transformer. */
@@ -28,5 +31,15 @@ public final class TrainingKind implements WorkloadKind {
   @Override
   public Class<TrainingReport> reportType() {
     return TrainingReport.class;
+  }
+
+  @Override
+  public boolean usesStorage(Settings settings) {
+    return reader.usesStorage(settings);
+  }
+
+  @Override
+  public List<Key<?>> schedulingKeys() {
+    return List.of(TrainingReader.STEPS);
   }
 }

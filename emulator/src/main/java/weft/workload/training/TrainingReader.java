@@ -24,7 +24,10 @@ import weft.scenario.spec.ClusterSpec;
 import weft.settings.Key;
 import weft.settings.Schema;
 import weft.settings.Settings;
+import weft.settings.Values;
 import weft.workload.collective.CollectiveReader;
+import weft.workload.core.Course;
+import weft.workload.core.FreeGpus;
 import weft.workload.trace.TraceSpec;
 
 /** The keys of {@code workload.type = training}, and how they are read. */
@@ -32,7 +35,12 @@ public final class TrainingReader {
   private static final int MOST_INTERLEAVED = 8;
   private static final double LARGEST_TENSOR_BYTES = 1L << 40;
 
+  static final Key<Optional<Long>> STEPS =
+      new Key<>("workload.steps", orWord("forever", Values.whole(1, 1L << 40)));
+
   private final ModelKeys models;
+  private final CheckpointKeys checkpoints;
+  private final Key<FreeGpus.Strategy> placement;
   private final Map<String, Key<Integer>> counts = new HashMap<>();
   private final Key<Optional<Integer>> interleave;
   private final Key<String> recompute;
@@ -49,9 +57,11 @@ public final class TrainingReader {
             "tp",
             "cp",
             "pp",
-            "ep",
-            "steps")
+            "ep")
         .forEach(name -> counts.put(name, schema.key("workload." + name, integer(1, 1 << 24))));
+    schema.key(STEPS.path(), STEPS.parser());
+    checkpoints = new CheckpointKeys(schema);
+    placement = schema.key("workload.placement", Values.choice(FreeGpus.Strategy.class));
     counts.put("zero", schema.key("workload.zero", integer(0, 3)));
     expertSkew = schema.key("workload.expert-skew", number(1, 1 << 24));
     interleave = schema.key("workload.interleave", orWord("auto", integer(1, 4096)));
@@ -66,17 +76,16 @@ public final class TrainingReader {
           WorkloadReaders.TYPE,
           "this cluster is only a network; for training, set cluster.gpu-models, such as [h100]");
     }
-    input.refuseShrink("a training layout needs all of its GPUs");
+
     TransformerModel model = models.read(settings, input.folder());
     ParallelLayout layout = layout(settings, model, input.gpus());
-    Training training = new Training(model, layout, settings.get(key("steps")));
-    if ((model.layers() + 2.0) * layout.microBatches() * training.steps()
-        > Training.MOST_LAYER_PASSES) {
+    Training training = new Training(model, layout);
+    if ((model.layers() + 2.0) * layout.microBatches() > Training.MOST_LAYER_PASSES) {
       throw settings.refuse(
           key(countsMicroBatches(settings) ? "micro-batches" : "global-batch"),
-          "layers, micro-batches and steps multiply to over the limit of "
+          "layers and micro-batches multiply to over the limit of "
               + Words.count(Training.MOST_LAYER_PASSES)
-              + "; use a smaller batch, fewer steps or more GPUs");
+              + "; use a smaller batch or more GPUs");
     }
     if (training.memoryBytes() > LARGEST_TENSOR_BYTES * 16) {
       throw settings.refuse(
@@ -98,21 +107,17 @@ public final class TrainingReader {
                   training.memoryBytes() / 1e9,
                   memoryBytes / 1e9));
     }
-    double memoryBytesPerPs =
-        cluster.gpuModels().stream().mapToDouble(GpuModel::memoryBytesPerPs).min().orElseThrow();
-
-    ComputeTimes.Rates rates =
-        new ComputeTimes.Rates(
-            cluster.gpuTflops() * settings.get(ClusterKeys.MATMUL_EFFICIENCY),
-            cluster.gpuTflops() * settings.get(ClusterKeys.ATTENTION_EFFICIENCY),
-            memoryBytesPerPs * settings.get(ClusterKeys.ELEMENTWISE_EFFICIENCY),
-            memoryBytesPerPs);
+    ComputeTimes.Rates rates = rates(settings, cluster);
     return new TrainingSpec(
         training,
+        rates,
         new TraceSpec(
             model.name(),
             training.trace(rates),
             CollectiveReader.template(settings, cluster.topology())),
+        settings.get(STEPS).orElse(Course.FOREVER),
+        checkpoints.read(input, training),
+        placement(input, layout.ranks()),
         (scenario, replicas) ->
             ScenarioEdits.replace(
                 scenario,
@@ -238,5 +243,40 @@ public final class TrainingReader {
 
   private Key<Integer> key(String name) {
     return Objects.requireNonNull(counts.get(name));
+  }
+
+  private static ComputeTimes.Rates rates(Settings settings, ClusterSpec cluster) {
+    double memoryBytesPerPs =
+        cluster.gpuModels().stream().mapToDouble(GpuModel::memoryBytesPerPs).min().orElseThrow();
+
+    return new ComputeTimes.Rates(
+        cluster.gpuTflops() * settings.get(ClusterKeys.MATMUL_EFFICIENCY),
+        cluster.gpuTflops() * settings.get(ClusterKeys.ATTENTION_EFFICIENCY),
+        memoryBytesPerPs * settings.get(ClusterKeys.ELEMENTWISE_EFFICIENCY),
+        memoryBytesPerPs);
+  }
+
+  boolean usesStorage(Settings settings) {
+    return checkpoints.usesStorage(settings);
+  }
+
+  /** The job's GPUs first, and then those that stay idle. */
+  private Optional<List<Integer>> placement(WorkloadInput input, int ranks) {
+    Settings settings = input.settings();
+    if (!settings.isGiven(placement)) {
+      return Optional.empty();
+    }
+    if (input.job().isPresent()) {
+      throw settings.refuse(
+          placement, "one of several jobs has its placement beside its workload; move it there");
+    }
+    if (input.topology().slice().isPresent()) {
+      throw settings.refuse(
+          placement, "a pod with optical switches places a job by cluster.shape; leave this out");
+    }
+    FreeGpus free = new FreeGpus(input.topology(), input.gpus(), input.seed());
+    return Optional.of(
+        Stream.concat(free.take(ranks, settings.get(placement)).stream(), free.rest().stream())
+            .toList());
   }
 }

@@ -1,25 +1,31 @@
 package weft.workload.training;
 
 import com.fasterxml.jackson.annotation.JsonRootName;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.IntToDoubleFunction;
-import java.util.function.ToDoubleFunction;
-import java.util.function.ToLongFunction;
+import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import weft.scenario.read.ScenarioEdits;
+import weft.scenario.spec.Scenario;
 import weft.units.Time;
-import weft.workload.core.ProgressLog;
+import weft.workload.core.WorkloadBlock;
 import weft.workload.core.WorkloadReport;
 
 /**
- * One step of a training job that completed, as the mean over its steps and ranks.
+ * A training job. Its times are those of one step, as the mean over the steps and ranks. Results of
+ * the first release lack the fields from {@code checkpointS} on.
  *
  * @param exposedS the time that GPUs waited for each kind of collective
  * @param bubbleS the time that they waited for other stages, or for the slowest rank at the end
  * @param restartS what failures cost: lost work and the wait for a new attempt
+ * @param stepsLost those that were done again after a restart
+ * @param goodput the share of the run that its finished steps would take a healthy cluster
+ * @param stepsPerS over the whole run, with a shrunk job's steps counted by their size
  */
 @JsonRootName("training")
 public record TrainingReport(
@@ -31,49 +37,86 @@ public record TrainingReport(
     Map<String, Double> exposedS,
     double bubbleS,
     double restartS,
-    double memoryBytes)
+    double memoryBytes,
+    @Nullable Double checkpointS,
+    @Nullable Double healthyStepTimeS,
+    @Nullable Long stepsDone,
+    @Nullable Long stepsLost,
+    @Nullable Double goodput,
+    @Nullable Double stepsPerS)
     implements WorkloadReport {
+  /** A goodput that the summary would show as 100%. */
+  private static final double WHOLE = 0.9995;
 
-  public static TrainingReport of(
-      Training training, double peakTflops, List<ProgressLog.RankRow> ranks, long endPs) {
-    double share = Time.seconds(1) / training.steps() / ranks.size();
-    ToDoubleFunction<ToLongFunction<ProgressLog.RankRow>> meanS =
-        ps -> share * ranks.stream().mapToDouble(ps::applyAsLong).sum();
-    IntToDoubleFunction spentS = kind -> meanS.applyAsDouble(rank -> rank.spentPs().get(kind));
-    Map<String, Double> exposedS = new LinkedHashMap<>();
-    IntStream.range(TimeSplit.FIRST_GROUP, TimeSplit.FIRST_GROUP + Training.AXES.size())
-        .forEach(
-            kind ->
-                exposedS.merge(TimeSplit.nameOf(kind), spentS.applyAsDouble(kind), Double::sum));
-    double stepS = Time.seconds((double) endPs) / training.steps();
-    double tflops = training.flopsPerStep() / stepS / ranks.size() / 1e12;
+  /**
+   * The first step of a run that is emulated whole may have met a fault, so a step is run without
+   * any.
+   */
+  @Override
+  public WorkloadReport withReferenceRuns(
+      Scenario scenario, boolean booked, Function<Scenario, WorkloadBlock> runner) {
+    if (booked || scenario.faults().isEmpty() || stepsPerS == null) {
+      return this;
+    }
+    double healthyS =
+        Objects.requireNonNull(
+            runner
+                .apply(
+                    scenario
+                        .workload()
+                        .dataParallelism()
+                        .orElseThrow()
+                        .oneStep(ScenarioEdits.withoutFaults(scenario), false))
+                .as(TrainingReport.class)
+                .healthyStepTimeS);
     return new TrainingReport(
-        stepS,
-        training.layout().tokensPerStep() / stepS,
-        tflops,
-        tflops / peakTflops,
-        spentS.applyAsDouble(TimeSplit.COMPUTE),
+        stepTimeS,
+        tokensPerS,
+        tflopsPerGpu,
+        mfu,
+        computeS,
         exposedS,
-        spentS.applyAsDouble(TimeSplit.MESSAGES)
-            + meanS.applyAsDouble(rank -> endPs - rank.finishedPs()),
-        meanS.applyAsDouble(
-            rank -> rank.finishedPs() - rank.spentPs().stream().mapToLong(Long::longValue).sum()),
-        Math.rint(training.memoryBytes()));
+        bubbleS,
+        restartS,
+        memoryBytes,
+        checkpointS,
+        healthyS,
+        stepsDone,
+        stepsLost,
+        Math.min(1, stepsPerS * healthyS),
+        stepsPerS);
   }
 
   @Override
   public List<Map.Entry<String, String>> summaryLines() {
-    return List.of(
-        Map.entry("Step", Time.ofMicros(stepTimeS * 1e6) + ": " + describeSplit()),
-        Map.entry(
-            "Throughput",
-            String.format(
-                Locale.ROOT,
-                "%,.0f tokens/s, %.0f TFLOP/s a GPU, MFU %.1f%%; about %.1f GB on a GPU",
-                tokensPerS,
-                tflopsPerGpu,
-                100 * mfu,
-                memoryBytes / 1e9)));
+    List<Map.Entry<String, String>> lines =
+        new ArrayList<>(
+            List.of(
+                Map.entry("Step", Time.ofMicros(stepTimeS * 1e6) + ": " + describeSplit()),
+                Map.entry(
+                    "Throughput",
+                    String.format(
+                        Locale.ROOT,
+                        "%,.0f tokens/s, %.0f TFLOP/s a GPU, MFU %.1f%%; about %.1f GB on a GPU",
+                        tokensPerS,
+                        tflopsPerGpu,
+                        100 * mfu,
+                        memoryBytes / 1e9))));
+    if (healthyStepTimeS != null
+        && goodput != null
+        && (goodput < WHOLE || !Objects.equals(stepsDone, 1L))) {
+      lines.add(
+          Map.entry(
+              "Goodput",
+              String.format(
+                  Locale.ROOT,
+                  "%.1f%%; steps done %,d, lost %,d; a healthy step takes %s",
+                  100 * goodput,
+                  stepsDone,
+                  stepsLost,
+                  Time.ofMicros(healthyStepTimeS * 1e6))));
+    }
+    return lines;
   }
 
   @Override
@@ -86,6 +129,7 @@ public record TrainingReport(
     Map<String, Double> parts = new LinkedHashMap<>(Map.of("compute", computeS));
     parts.putAll(exposedS);
     parts.put("bubble", bubbleS);
+    parts.put("checkpoints", Objects.requireNonNullElse(checkpointS, 0.0));
     parts.put("restarts", restartS);
     return parts.entrySet().stream()
         .filter(part -> part.getValue() > stepTimeS / 2000)

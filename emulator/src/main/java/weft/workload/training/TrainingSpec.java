@@ -1,30 +1,56 @@
 package weft.workload.training;
 
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import weft.scenario.keys.RunKeys;
+import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.WorkloadSpec;
+import weft.workload.core.Course;
 import weft.workload.core.PlannableSpec;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadRequest;
 import weft.workload.trace.TraceSpec;
 
 /**
- * A training job, with the trace that its steps make.
+ * A training job.
  *
+ * @param step the trace of one step, on all replicas
+ * @param steps {@link Course#FOREVER} if they never end
  * @param resize gives the scenario another number of data-parallel replicas
  */
 public record TrainingSpec(
-    Training training, TraceSpec steps, BiFunction<Scenario, Integer, Scenario> resize)
+    Training training,
+    ComputeTimes.Rates rates,
+    TraceSpec step,
+    long steps,
+    Optional<CheckpointPolicy> checkpoints,
+    Optional<List<Integer>> placement,
+    BiFunction<Scenario, Integer, Scenario> resize)
     implements PlannableSpec, WorkloadSpec.DataParallelism {
   @Override
   public Workload plan(WorkloadRequest request) {
-    return new TrainingWorkload(this, request);
+    Training fitted = within(request.ranks());
+    TraceSpec trace =
+        fitted.equals(training)
+            ? step
+            : new TraceSpec(step.label(), fitted.trace(rates), step.template());
+    Optional<Course.Checkpoints> saving = checkpoints.map(policy -> policy.of(fitted));
+    Course whole = new Course(trace.trace(), steps, saving);
+    long savedSteps =
+        request.earlier().stream().mapToLong(attempt -> whole.savedStepsIn(attempt.rounds())).sum();
+    return new TrainingWorkload(
+        this,
+        trace,
+        ends() ? new Course(trace.trace(), Math.max(1, steps - savedSteps), saving) : whole,
+        request);
   }
 
   @Override
   public Optional<String> describe(int ranks) {
-    return Optional.of(steps.label() + ", " + training.describe());
+    return Optional.of(step.label() + ", " + training.describe());
   }
 
   @Override
@@ -55,5 +81,40 @@ public record TrainingSpec(
   @Override
   public Scenario withReplicas(Scenario scenario, int replicas) {
     return resize.apply(scenario, replicas);
+  }
+
+  @Override
+  public boolean ends() {
+    return steps != Course.FOREVER;
+  }
+
+  @Override
+  public int fewestRanks() {
+    return fewestReplicas() * ranksPerReplica();
+  }
+
+  @Override
+  public boolean suitsAnyNodes() {
+    return true;
+  }
+
+  /** The job as it runs on at most so many GPUs. */
+  Training within(int gpus) {
+    return new Training(training.model(), training.layout().within(gpus));
+  }
+
+  @Override
+  public Optional<Long> checkpointEverySteps() {
+    return checkpoints.map(CheckpointPolicy::everySteps);
+  }
+
+  @Override
+  public Scenario oneStep(Scenario scenario, boolean saves) {
+    return ScenarioEdits.replace(
+        scenario,
+        List.of(RunKeys.STOP_AT, RunKeys.PACE),
+        checkpoints.isEmpty()
+            ? Map.of(TrainingReader.STEPS, "1")
+            : Map.of(TrainingReader.STEPS, "1", CheckpointKeys.EVERY, saves ? "1" : "2"));
   }
 }

@@ -4,14 +4,19 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import weft.trace.Script;
+import weft.units.Time;
+import weft.workload.core.Course;
 import weft.workload.core.DetailTable;
 import weft.workload.core.ProgressLog;
-import weft.workload.core.ScriptProgram;
+import weft.workload.core.ScriptCursor;
+import weft.workload.core.StalledAttempt;
+import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
 import weft.workload.core.WorkloadRequest;
+import weft.workload.trace.TraceSpec;
 import weft.workload.trace.TraceWorkload;
 
 /** The trace of a training job, with an account of where each rank's time goes. */
@@ -19,28 +24,32 @@ final class TrainingWorkload extends TraceWorkload {
   /** The most spans that the timeline keeps, over the first ranks of all stages. */
   private static final int MOST_SPANS = 400_000;
 
+  private final TrainingSpec spec;
   private final Training training;
+  private final List<StalledAttempt> earlier;
   private final double peakTflops;
 
-  TrainingWorkload(TrainingSpec spec, WorkloadRequest request) {
-    super(spec.steps(), request);
-    training = spec.training();
+  TrainingWorkload(TrainingSpec spec, TraceSpec step, Course course, WorkloadRequest request) {
+    super(step, course, request);
+    this.spec = spec;
+    earlier = request.earlier();
+    training = spec.within(request.ranks());
     peakTflops = request.scenario().cluster().gpuTflops();
   }
 
   @Override
-  public int modelParallelRanks() {
+  public int teamRanks() {
     return training.layout().modelParallelRanks();
   }
 
   @Override
   public double flopsPerRepetition() {
-    return training.flopsPerStep() * training.steps();
+    return training.flopsPerStep();
   }
 
   @Override
   public Optional<WorkloadReport> report(WorkloadOutcome outcome) {
-    return outcome.completed() ? Optional.of(stepOf(outcome)) : Optional.empty();
+    return stepOf(outcome).map(WorkloadReport.class::cast);
   }
 
   @Override
@@ -70,31 +79,55 @@ final class TrainingWorkload extends TraceWorkload {
   }
 
   @Override
-  protected ScriptProgram.Listener listenerFor(int rank, Script script, ProgressLog progress) {
-    TimeSplit split = new TimeSplit(script, trace().groups().size());
-    if (rank % trace().width() == 0 && rank < trace().ranks()) {
-      split.keepSpans(MOST_SPANS / trace().scripts().size(), rank, progress);
+  public ScriptCursor.Listener listenerFor(int rank, ProgressLog progress) {
+    TimeSplit split = new TimeSplit(trace().scriptOf(rank), trace().groups().size());
+    if (rank % trace().width() == 0) {
+      split.keepSpans(MOST_SPANS / trace().scripts().size(), rank, progress.spansOf(rank));
     }
     return split;
   }
 
   @Override
   protected Map<String, Double> meanWaitsPs(WorkloadOutcome outcome) {
-    if (!outcome.completed()) {
-      return Map.of();
-    }
-    TrainingReport step = stepOf(outcome);
-    Map<String, Double> waits = new LinkedHashMap<>(step.exposedS());
-    waits.put(TimeSplit.nameOf(TimeSplit.MESSAGES), step.bubbleS());
-    waits.replaceAll((kind, seconds) -> seconds / step.stepTimeS() * outcome.endPs());
+    Map<String, Double> waits = new LinkedHashMap<>();
+    stepOf(outcome)
+        .ifPresent(
+            step -> {
+              waits.putAll(step.exposedS());
+              waits.put(TimeSplit.nameOf(TimeSplit.MESSAGES), step.bubbleS());
+              waits.put(WorkloadEvidence.CHECKPOINT, Objects.requireNonNull(step.checkpointS()));
+              waits.replaceAll(
+                  (kind, seconds) ->
+                      seconds * Time.SECOND_PS * Objects.requireNonNull(step.stepsDone()));
+            });
     return waits;
   }
 
-  private TrainingReport stepOf(WorkloadOutcome outcome) {
-    return TrainingReport.of(
-        training,
-        peakTflops,
-        outcome.ranks().subList(0, training.layout().ranks()),
-        outcome.endPs());
+  /** Empty until a step has been finished. */
+  private Optional<TrainingReport> stepOf(WorkloadOutcome outcome) {
+    List<ProgressLog.RankRow> ranks =
+        outcome.ranks().stream().limit(training.layout().ranks()).toList();
+    long lastSteps = course().stepsIn(outcome.rounds());
+    long done = lastSteps;
+    long lost = 0;
+    double replicaSteps = (double) lastSteps * training.layout().dp();
+    for (StalledAttempt attempt : earlier) {
+      long saved = course().savedStepsIn(attempt.rounds());
+      done += saved;
+      lost += course().stepsIn(attempt.rounds()) - saved;
+      replicaSteps += (double) saved * spec.within(attempt.ranks()).layout().dp();
+    }
+    return done == 0
+        ? Optional.empty()
+        : Optional.of(
+            new StepAccount(
+                    spec.training(),
+                    course(),
+                    ranks,
+                    outcome,
+                    done,
+                    lost,
+                    replicaSteps / spec.replicas())
+                .report(peakTflops));
   }
 }

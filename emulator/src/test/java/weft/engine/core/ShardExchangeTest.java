@@ -90,7 +90,7 @@ class ShardExchangeTest {
                 index ->
                     new Shard(CONGESTED, partition, index, false, (name, device) -> called(device)))
             .toList();
-    shards.forEach(shard -> shard.start(ProgramAssignment.Assigner.EVERY_RANK));
+    shards.forEach(Shard::start);
     List<Shard> senders = new ArrayList<>(shards);
     for (ShardStatus all = status(shards);
         all.unfinishedRanks() + all.inFlightBytes() > 0;

@@ -3,6 +3,7 @@ package weft.runtime.exchange;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -14,6 +15,8 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 import weft.engine.core.ShardStatus;
+import weft.engine.recovery.AttemptEnd;
+import weft.engine.recovery.JobStanding;
 
 class ReliableLinkTest {
   @Property(tries = 60, seed = "1")
@@ -47,7 +50,12 @@ class ReliableLinkTest {
                     Codec.decode(
                         Codec.encode(
                             new RunMessage.Exchange(
-                                new ShardStatus(1, 2, 3, 4), 5, 0, null, events))))
+                                new ShardStatus(1, 2, 3, 4),
+                                Lists.newArrayList(
+                                    new JobStanding(5, false, new AttemptEnd.Reached(6, 7))),
+                                0,
+                                null,
+                                events))))
                 .events())
         .isEqualTo(events);
     assertThatThrownBy(() -> Codec.encode(new HashMap<String, String>()))

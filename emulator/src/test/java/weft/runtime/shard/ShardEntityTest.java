@@ -22,7 +22,7 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
-import weft.engine.reuse.Rehearsals;
+import weft.engine.reuse.excerpt.ExcerptCache;
 import weft.runtime.exchange.ActorMessage;
 import weft.runtime.exchange.RunMessage;
 import weft.runtime.membership.Membership;
@@ -86,7 +86,7 @@ class ShardEntityTest {
   }
 
   private static Behavior<ActorMessage> entity() {
-    return ShardEntity.create(new WorkCounters(), new Rehearsals());
+    return ShardEntity.create(new WorkCounters(), new ExcerptCache());
   }
 
   /** Starts a run of one shard, with a coordinator of its own. */
@@ -105,6 +105,7 @@ class ShardEntityTest {
                     new RunMessage.Setup(
                         new ScenarioSource(name, scenario, List.of()),
                         List.of(attached.entity()),
+                        1,
                         false));
               } else {
                 answer(((ActorMessage.Local) message).runMessage(), tell);

@@ -35,17 +35,33 @@ class ManualTest {
   /** What makes the larger examples small. */
   private static final Map<String, String> REDUCED =
       Map.of(
-          "colossus.conf", "cluster.gpus=64",
-          "llama3-405b.conf", SMALL_MODEL + " workload.global-batch=4",
-          "llama3-campaign.conf", SMALL_MODEL + " workload.micro-batches=4",
-          "live.conf", "workload.repeat=2 engine.pace=0",
-          "permutation.conf", "cluster.gpus=128",
-          "ecmp-collisions.conf", "cluster.gpus=128",
-          "spine-failure.conf", "workload.repeat=3",
-          "my-machine.conf", "workload.type=collective workload.op=all-reduce workload.size=1MiB");
+          "colossus.conf",
+          "cluster.gpus=64",
+          "colossus-hour.conf",
+          SMALL_MODEL + " recovery.spares=0 faults=[]",
+          "llama3-405b.conf",
+          SMALL_MODEL + " workload.global-batch=4",
+          "llama3-campaign.conf",
+          SMALL_MODEL + " workload.micro-batches=4",
+          "live.conf",
+          "workload.repeat=2 engine.pace=0",
+          "permutation.conf",
+          "cluster.gpus=128",
+          "ecmp-collisions.conf",
+          "cluster.gpus=128",
+          "spine-failure.conf",
+          "workload.repeat=3",
+          "my-machine.conf",
+          "workload.type=collective workload.op=all-reduce workload.size=1MiB");
 
   private static final Map<String, String> ENDINGS =
-      Map.of("node-failure.conf", Result.FAILED, "pfc-deadlock.conf", Result.DEADLOCK);
+      Map.of(
+          "colossus-hour.conf",
+          Result.CANCELLED,
+          "node-failure.conf",
+          Result.FAILED,
+          "pfc-deadlock.conf",
+          Result.DEADLOCK);
 
   @TempDir private Path folder;
 

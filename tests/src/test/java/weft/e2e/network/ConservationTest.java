@@ -85,8 +85,13 @@ class ConservationTest {
                 "network.buffer=" + pick(random, List.of("16KiB", "1MiB"))));
     Result result = Runs.finish(scenario, 1).result();
     assertThat(result.status()).isEqualTo("completed");
-    assertThat(result.bytes())
-        .isEqualTo(new Result.Payload(result.bytes().sent(), result.bytes().sent(), 0, 0, 0));
+    assertThat(
+            List.of(
+                result.bytes().delivered(),
+                result.bytes().dropped(),
+                result.bytes().retransmitted(),
+                result.bytes().inFlight()))
+        .containsExactly(result.bytes().sent(), 0L, 0L, 0L);
     assertThat(Runs.finish(scenario, 2 + random.nextInt(3)).result())
         .usingRecursiveComparison()
         .ignoringFields("engine")

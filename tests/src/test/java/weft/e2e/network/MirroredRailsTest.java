@@ -19,6 +19,7 @@ import weft.analysis.run.FinishedRun;
 import weft.e2e.support.Needs;
 import weft.e2e.support.Runs;
 import weft.engine.core.PortRow;
+import weft.engine.plan.ReusePlan;
 import weft.engine.plan.RunPlan;
 import weft.runtime.control.RunOutcome;
 import weft.runtime.control.RunRequest;
@@ -67,6 +68,8 @@ class MirroredRailsTest {
                                     List.of(),
                                     "workload.algorithm=tree",
                                     "workload.protocol=" + protocol))
+                            .reuse()
+                            .orElseThrow()
                             .mirroredRails()))
         .containsExactly(1, 8);
   }
@@ -87,11 +90,15 @@ class MirroredRailsTest {
         "cluster.oversubscription=2",
         "cluster.rails=1",
         "workload.size=1000001",
-        "engine.whole-hops=auto",
-        "faults=[{at = 1h, type = link-down, target = leaf/0}]"
+        "engine.whole-hops=auto"
       })
   void whateverSetsARailApartHasAllEmulated(String change) {
-    assertThat(RunPlan.of(Runs.read(SUM, List.of(), change)).mirroredRails()).isEqualTo(1);
+    assertThat(
+            RunPlan.of(Runs.read(SUM, List.of(), change))
+                .reuse()
+                .map(ReusePlan::mirroredRails)
+                .orElse(1))
+        .isEqualTo(1);
   }
 
   @ParameterizedTest
@@ -107,7 +114,7 @@ class MirroredRailsTest {
   }
 
   @Test
-  void anInjectionHasTheRunStartAgainOnAllRails() {
+  void anInjectionReplaysToTheSameDigest() {
     LiveRun live =
         LiveRun.queued(
             "1", Instant.EPOCH, Runs.read(SUM, List.of(), "engine.pace=20000"), source -> {});

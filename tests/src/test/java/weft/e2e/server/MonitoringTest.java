@@ -29,6 +29,14 @@ class MonitoringTest {
       "cluster { preset = superpod-h100, gpus = 32, radix = 8 }, engine.pace = 5000\n"
           + "workload { type = collective, op = all-reduce, size = 4MiB, repeat = forever }\n"
           + "recovery { nic-bypass = off, timeout = 300us, retries = 1000 }";
+  private static final String TRAINING =
+      """
+      cluster { preset = superpod-h100, gpus = 24 }, engine { whole-hops = 0, pace = 10 }
+      workload { type = training, sequence = 4096, micro-batches = 4, tp = 8, steps = forever }
+      workload.model { layers = 2, hidden = 2048, heads = 16, vocab = 4096 }
+      recovery { policy = spare, spares = 8, watchdog = 20ms, restart = 20ms }
+      faults = [{ at = 50ms, type = node-down, target = node/1 }]
+      """;
   private static final String THROUGHPUT =
       "rate(weft_payload_bytes_total{fate=\"delivered\"}[4s]) / on (run)"
           + " rate(weft_emulated_seconds_total[4s])";
@@ -66,7 +74,7 @@ class MonitoringTest {
           "weft_fault_lasting == 0 and on (run) weft_payload_bytes_total{fate=\"retransmitted\"} >"
               + " 0");
 
-      requireDataInEveryPanel();
+      requireDataInEveryPanel("1", "overview", "congestion", "faults", "engine");
       awaitSeries("ALERTS{alertname=\"GpusUnderused\"}");
       Matcher ruled =
           Pattern.compile("weft_\\w+")
@@ -74,6 +82,12 @@ class MonitoringTest {
       while (ruled.find()) {
         assertThat(query(ruled.group())).as(ruled.group()).isNotEmpty();
       }
+      api.post(run + "/cancel", "").ok();
+      api.submit(TRAINING);
+      awaitSeries(
+          "weft_job_restarts_total == 1 and on (run) weft_goodput_ratio < 0.9 and on (run)"
+              + " weft_gpu_computing_ratio > 0");
+      requireDataInEveryPanel("2", "training");
       String documented = Files.readString(Runs.ROOT.resolve("docs/how-to/monitoring.md"));
       assertThat(
               api.get("/metrics")
@@ -90,8 +104,8 @@ class MonitoringTest {
     }
   }
 
-  private void requireDataInEveryPanel() throws Exception {
-    for (String name : List.of("overview", "congestion", "faults", "engine")) {
+  private void requireDataInEveryPanel(String run, String... dashboards) throws Exception {
+    for (String name : dashboards) {
       JsonNode dashboard =
           new ObjectMapper()
               .readTree(Runs.ROOT.resolve("grafana/dashboards/" + name + ".json").toFile());
@@ -104,9 +118,8 @@ class MonitoringTest {
                           .at("/templating/list/1/query")
                           .asText()
                           .replaceFirst("label_values\\((.*), run\\)", "$1"))
-                  .at("/0/metric/run")
-                  .asText())
-          .isEqualTo("1");
+                  .findValuesAsText("run"))
+          .contains(run);
       for (String expression : dashboard.findValuesAsText("expr")) {
         long now = Instant.now().getEpochSecond();
         JsonNode series =
@@ -117,7 +130,7 @@ class MonitoringTest {
                         + "&end="
                         + now
                         + "&query="
-                        + encode(expression.replace("$run", "1").replace("$__rate_interval", "4s")))
+                        + encode(expression.replace("$run", run).replace("$__rate_interval", "4s")))
                 .ok()
                 .json()
                 .at("/data/result");

@@ -78,7 +78,10 @@ public final class Runs {
       Scenario scenario, int threads, boolean live, RunRequest.Listener listener) {
     return MEMBER.run(
         new RunRequest(
-            scenario, up -> Optional.of(new ShardPlacement(up, threads)), live, listener));
+            RunPlan.of(scenario),
+            up -> Optional.of(new ShardPlacement(up, threads)),
+            live,
+            listener));
   }
 
   /** The rows of a run's flows, in the order of the file. */

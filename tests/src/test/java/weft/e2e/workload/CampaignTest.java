@@ -87,6 +87,20 @@ class CampaignTest {
   }
 
   @Test
+  void theCheckpointsOfAJobWithoutEndAreTheCampaigns() {
+    Scenario job =
+        Runs.read(
+            SMALL + "workload { steps = forever, checkpoint { every = 1000000, time = 12s } }",
+            List.of(),
+            "campaign.checkpoint-time=auto",
+            "engine.stop-at=1h");
+    CampaignResult.Report report = run(job);
+    assertThat(report.checkpointS()).isCloseTo(12, within(1e-3));
+    assertThat(report.checkpointIntervalS())
+        .isCloseTo(1e6 * report.states().get(0).stepTimeS(), withinPercentage(1e-6));
+  }
+
+  @Test
   void withoutFailuresNothingIsLost() {
     assertThat(run("failures-per-year.gpu=0").goodput()).isEqualTo(1);
   }

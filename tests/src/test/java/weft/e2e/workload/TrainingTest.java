@@ -188,7 +188,7 @@ class TrainingTest {
     "global-batch=24, a multiple of 16",
     "pp=16, more stages than",
     "pp=2 interleave=2 global-batch=8, in multiples of pp",
-    "steps=1000000, over the limit",
+    "global-batch=16000000, over the limit",
     "dp=17, multiply to more than the 16 GPUs",
     "ep=2 model.experts=4 expert-skew=3, cannot get over 2.00 times",
     "model=llama3-8b, give one of"

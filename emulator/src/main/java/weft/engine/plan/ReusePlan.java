@@ -1,0 +1,236 @@
+package weft.engine.plan;
+
+import com.google.common.primitives.Doubles;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import weft.scenario.spec.ClusterSpec;
+import weft.scenario.spec.CongestionSpec;
+import weft.scenario.spec.EngineSpec;
+import weft.scenario.spec.NetworkSpec;
+import weft.scenario.spec.RecoverySpec;
+import weft.scenario.spec.Scenario;
+import weft.topology.Medium;
+import weft.topology.Topology;
+import weft.trace.Trace;
+import weft.workload.core.Demand;
+import weft.workload.core.GroupTraffic;
+import weft.workload.core.ScriptedJob;
+import weft.workload.core.Workload;
+
+/**
+ * How a run reuses times. Nothing here depends on its faults, so an injection never changes how a
+ * run is computed.
+ *
+ * @param excerptHops the work that the excerpt of one operation should keep to
+ * @param railHops the work above which one rail of an operation stands for all, if the rails are
+ *     alike
+ * @param chunkHops an estimate of the work of all excerpts on a healthy cluster
+ * @param mirroredRails the most rails that one stands for
+ */
+public record ReusePlan(double excerptHops, double railHops, double chunkHops, int mirroredRails) {
+  /** A ring is emulated twice, once for this many times the steps, which shows its pace. */
+  public static final int LONG_OVER_SHORT = 3;
+
+  /**
+   * An operation that runs back to back is emulated once and this many times, which shows its pace.
+   */
+  private static final int REPETITIONS = 3;
+
+  private static final int MANY_REPETITIONS = 40;
+  private static final double LITTLE_HOPS = 2e5;
+
+  /** Up to this many chunk-hops, a run is emulated whole even with shortcuts on. */
+  public static final long WHOLE_HOPS = 8_000_000;
+
+  /** The operations of a run share this much work, within the two limits below. */
+  private static final double SHARED_HOPS = 3e7;
+
+  private static final double LEAST_EXCERPT_HOPS = 3e5;
+  private static final int FEWEST_STEPS = 4;
+
+  /** Reuse has to save this factor. A whole run has exact queues, and can use several JVMs. */
+  private static final double LEAST_SAVING = 2;
+
+  /** Booking an operation costs a chunk-hop for this many scripts that it could meet. */
+  private static final double SCRIPTS_PER_HOP = 20;
+
+  /** Empty if the run is emulated whole. {@code roundHops} is the work of one repetition. */
+  static Optional<ReusePlan> of(
+      Scenario scenario, Workload workload, Demand demand, double roundHops) {
+    EngineSpec engine = scenario.engine();
+    long wholeHops = engine.wholeHops().orElse(WHOLE_HOPS);
+    double repetitions = repetitions(scenario, demand);
+    boolean mayRewire =
+        scenario.cluster().topology().slice().isPresent()
+            && scenario.recovery().policy() != RecoverySpec.Policy.ABORT;
+    if (!engine.shortcuts()
+        || scenario.phases().size() > 1
+        || mayRewire
+        || roundHops * repetitions <= wholeHops) {
+      return Optional.empty();
+    }
+    List<StageOperation> operations = new ArrayList<>();
+    double bookingHops = 0;
+    List<ScriptedJob> jobs = workload.scriptedJobs();
+    for (ScriptedJob job : jobs) {
+      for (Trace trace : job.scripted().course().traces()) {
+        List<StageOperation> own =
+            StageOperation.distinct(StageOperation.byTask(job.scripted(), trace));
+        operations.addAll(own);
+        bookingHops +=
+            own.stream().mapToDouble(StageOperation::count).sum()
+                * trace.scripts().size()
+                / SCRIPTS_PER_HOP;
+      }
+    }
+    // Under congestion control an excerpt is run at least twice.
+    int runs = scenario.network().congestion() instanceof CongestionSpec.Off ? 1 : 2;
+    ReusePlan limits =
+        new ReusePlan(
+            engine
+                .excerptHops()
+                .map(Long::doubleValue)
+                .orElse(
+                    Doubles.constrainToRange(
+                        SHARED_HOPS
+                            / runs
+                            / Math.max(1, operations.size() + idleOperations(workload)),
+                        LEAST_EXCERPT_HOPS,
+                        WHOLE_HOPS)),
+            hasLikeRails(scenario)
+                ? (double) engine.excerptHops().orElse(wholeHops)
+                : Double.POSITIVE_INFINITY,
+            0,
+            1);
+    Topology topology = scenario.cluster().topology();
+    double hops = runs * limits.hopsOf(operations, scenario);
+    boolean pays = wholeHops == 0 || LEAST_SAVING * (hops + bookingHops) < roundHops * repetitions;
+    return jobs.isEmpty() || !pays
+        ? Optional.empty()
+        : Optional.of(
+            new ReusePlan(
+                limits.excerptHops,
+                limits.railHops,
+                hops,
+                operations.stream()
+                    .mapToInt(each -> limits.railsOf(each, topology))
+                    .max()
+                    .orElse(1)));
+  }
+
+  /** Into how many like rails an operation is divided; 1 if it is not. */
+  public int railsOf(StageOperation operation, Topology topology) {
+    return operation.groups() == 1
+            && operation.chunkHops() > railHops
+            && operation.traffic(0).keepsRailsApart()
+            && operation.members(0).length
+                == topology.nodeOf(operation.members(0).length) * topology.gpusPerNode()
+        ? topology.gpusPerNode()
+        : 1;
+  }
+
+  /**
+   * The steps to emulate, so that traffic of so many chunk-hops keeps to the limit as far as it
+   * can.
+   */
+  public int stepsOf(GroupTraffic traffic, double hops) {
+    int unit = LONG_OVER_SHORT * Math.max(FEWEST_STEPS, traffic.periodSteps());
+    double steps = unit * Math.max(1, Math.floor(traffic.steps() * excerptHops / hops / unit));
+    return traffic.periodSteps() > 0 && 2 * steps <= traffic.steps()
+        ? (int) steps
+        : traffic.steps();
+  }
+
+  /**
+   * The repetitions to emulate back to back for their pace; 0 if the first stands for all. Without
+   * a root they overlap by a few percent at most, which is worth the work only if that is small, or
+   * is for many.
+   */
+  public int repetitionsOf(GroupTraffic traffic, double hops) {
+    GroupTraffic.Repeats repeats = traffic.repeats();
+    boolean worth = repeats.hasRoot() || repeats.count() >= MANY_REPETITIONS || hops <= LITTLE_HOPS;
+    return worth && repeats.count() > 1 ? (int) Math.min(REPETITIONS, repeats.count()) : 0;
+  }
+
+  /**
+   * Jobs that are left idle count too, so that a job which runs alone can use the excerpts that it
+   * had among them.
+   */
+  private static int idleOperations(Workload workload) {
+    return workload.severalJobs().stream()
+        .flatMap(jobs -> jobs.idle().stream())
+        .flatMap(job -> job.scriptedJobs().stream())
+        .map(ScriptedJob::scripted)
+        .flatMapToInt(
+            job ->
+                job.course().traces().stream()
+                    .mapToInt(
+                        trace -> StageOperation.distinct(StageOperation.byTask(job, trace)).size()))
+        .sum();
+  }
+
+  /** Without hashes, operations of one kind mostly come out alike, and share an excerpt. */
+  private double hopsOf(List<StageOperation> operations, Scenario scenario) {
+    boolean hashed = scenario.network().routing() == NetworkSpec.RoutingMode.ECMP;
+    Map<Object, Double> byExcerpt = new LinkedHashMap<>();
+    operations.forEach(
+        each ->
+            byExcerpt.merge(
+                hashed ? each : each.kind(),
+                hopsOf(each, scenario.cluster().topology()),
+                Math::max));
+    return byExcerpt.values().stream().mapToDouble(Double::doubleValue).sum();
+  }
+
+  private double hopsOf(StageOperation operation, Topology topology) {
+    GroupTraffic traffic = operation.traffic(0);
+    double hops =
+        operation.chunkHops()
+            * stepsOf(traffic, operation.chunkHops())
+            / Math.max(1, traffic.steps());
+    return Math.max(
+            hops / operation.groups() / railsOf(operation, topology), Math.min(hops, excerptHops))
+        * (hops < operation.chunkHops()
+            ? 1 + 1.0 / LONG_OVER_SHORT
+            : 1 + repetitionsOf(traffic, hops / railsOf(operation, topology)));
+  }
+
+  /**
+   * The rails must not contend with each other, and no hash, random loss or marking may make one
+   * differ.
+   */
+  private static boolean hasLikeRails(Scenario scenario) {
+    Topology topology = scenario.cluster().topology();
+    NetworkSpec network = scenario.network();
+    return topology.hasLikeRails()
+        && topology.bisectionLinks() >= topology.gpus() / 2.0
+        && network.routing() != NetworkSpec.RoutingMode.ECMP
+        && network.flowControl() != NetworkSpec.FlowControlMode.NONE
+        && network.congestion() instanceof CongestionSpec.Off;
+  }
+
+  /**
+   * A run without any end is there to be watched, so it is emulated whole if one repetition is
+   * small.
+   */
+  private static double repetitions(Scenario scenario, Demand demand) {
+    if (Double.isFinite(demand.repetitions())) {
+      return demand.repetitions();
+    }
+    ClusterSpec cluster = scenario.cluster();
+    double leastPs =
+        cluster.launchLatency().ps()
+            + cluster.longestRoundTripPs()
+            + (demand.bytes(Medium.FABRIC) * cluster.linkSpeed().psPerByte()
+                    + demand.bytes(Medium.NVLINK)
+                        * cluster
+                            .nvlink()
+                            .map(links -> links.payloadRate(links.linksPerGpu()).psPerByte())
+                            .orElse(0.0))
+                / scenario.ranks();
+    return scenario.engine().stopAt().map(end -> Math.max(1, end.ps() / leastPs)).orElse(1.0);
+  }
+}

@@ -1,0 +1,49 @@
+package weft.engine.recovery;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.IntPredicate;
+import weft.event.TrafficCounters;
+import weft.workload.core.ProgressLog;
+import weft.workload.core.SeveralJobs;
+import weft.workload.core.Workload;
+
+/** Where some ranks of a job stand, when its watchdog looks at them. */
+public record JobStanding(long progressPs, boolean done, AttemptEnd.Reached reached) {
+  public JobStanding and(JobStanding other) {
+    return new JobStanding(
+        Math.max(progressPs, other.progressPs), done && other.done, reached.and(other.reached));
+  }
+
+  /** What a shard knows of each job. One that was given up counts as done. */
+  public static List<JobStanding> ofEach(
+      Workload workload,
+      List<ProgressLog.RankRow> ranks,
+      TrafficCounters counters,
+      IntPredicate inShard) {
+    if (workload.severalJobs().isEmpty()) {
+      return Lists.newArrayList(
+          new JobStanding(counters.progressPs, false, AttemptEnd.Reached.by(ranks)));
+    }
+    Map<Integer, ProgressLog.RankRow> byGpu = Maps.uniqueIndex(ranks, ProgressLog.RankRow::rank);
+    List<JobStanding> standings = new ArrayList<>();
+    for (SeveralJobs.Place job : workload.severalJobs().get().places()) {
+      List<ProgressLog.RankRow> own =
+          job.gpus().stream().map(byGpu::get).filter(Objects::nonNull).toList();
+      standings.add(
+          new JobStanding(
+              job.gpus().stream()
+                  .mapToLong(gpu -> counters.gpuProgressPs[gpu])
+                  .reduce(job.startPs(), Math::max),
+              job.failed()
+                  || own.stream().filter(ProgressLog.RankRow::done).count()
+                      == job.gpus().stream().filter(inShard::test).count(),
+              AttemptEnd.Reached.by(own)));
+    }
+    return standings;
+  }
+}

@@ -1,0 +1,98 @@
+package weft.engine.reuse.booking;
+
+import com.google.common.primitives.Ints;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import weft.engine.reuse.route.Footprint;
+import weft.engine.reuse.timing.Occurrence;
+import weft.event.Hash;
+import weft.workload.core.ProgressLog;
+
+/** What happened in one round of a job. Its times count from the round's start. */
+final class PlayedRound {
+  /** What a GPU's work is booked as: one occurrence for each picosecond at full speed. */
+  static final Occurrence COMPUTE = new Occurrence(Footprint.NONE, 0, Optional.empty());
+
+  final RoundScripts scripts;
+
+  /** The team of each lane. */
+  final int[] lanes;
+
+  /** By stage and lane: where its ranks stand at the end. */
+  final List<List<ProgressLog.RankRow>> rows = new ArrayList<>();
+
+  /** By stage: when each task of the last lane ended. */
+  final List<LongArrayList> taskEndsPs = new ArrayList<>();
+
+  /** The timeline of the last lane, if it is kept. */
+  final ProgressLog spans = new ProgressLog();
+
+  /**
+   * By the position of a fault: what it added to operations and computations, whether or not the
+   * round waited for them.
+   */
+  final Map<Integer, Double> delaysPs = new TreeMap<>();
+
+  /** The excerpts that never ended. */
+  final List<Occurrence.Observed> stuck = new ArrayList<>();
+
+  /**
+   * The excerpts that ran at their own time, and when they ended. Each covers all lanes, so a task
+   * has only its first.
+   */
+  final Map<Long, Map.Entry<Long, Occurrence.Observed>> passages = new LinkedHashMap<>();
+
+  /** Until it was over or, if it stalled, until the last thing moved. */
+  long takenPs;
+
+  boolean stalled;
+  long digest;
+
+  private final List<Booked> entries = new ArrayList<>();
+  private final Map<Occurrence, Double> totals = new LinkedHashMap<>();
+
+  private record Booked(Occurrence what, long fromPs, long toPs, double amount) {}
+
+  PlayedRound(RoundScripts scripts, int[] lanes) {
+    this.scripts = scripts;
+    this.lanes = lanes;
+  }
+
+  /** Books an amount of an occurrence, spread evenly between two times. */
+  void book(Occurrence what, long fromPs, long toPs, double amount) {
+    entries.add(new Booked(what, fromPs, toPs, amount));
+    totals.merge(what, amount, Double::sum);
+    digest +=
+        Hash.of(what.observed().map(seen -> seen.report().counters().digest).orElse(0L), toPs);
+  }
+
+  /** Adds all that it booked, so many times over. */
+  void addTo(Map<Occurrence, Double> sums, double times) {
+    totals.forEach((what, amount) -> sums.merge(what, amount * times, Double::sum));
+  }
+
+  /** Adds what it had booked by a time. */
+  void addUntil(Map<Occurrence, Double> sums, long ps) {
+    for (Booked entry : entries) {
+      if (entry.fromPs < ps) {
+        sums.merge(
+            entry.what,
+            entry.amount
+                * Math.min(
+                    1, (double) (ps - entry.fromPs) / Math.max(1, entry.toPs - entry.fromPs)),
+            Double::sum);
+      }
+    }
+  }
+
+  /** Where a rank stands at the end: as its own lane does, or as the one that stands for it. */
+  ProgressLog.RankRow rowOf(int rank) {
+    int lane = Ints.indexOf(lanes, scripts.teamOf(rank));
+    return rows.get(rank / scripts.trace().width()).get(lane < 0 ? lanes.length - 1 : lane);
+  }
+}

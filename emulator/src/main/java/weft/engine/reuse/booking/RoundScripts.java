@@ -1,0 +1,181 @@
+package weft.engine.reuse.booking;
+
+import com.google.common.primitives.Ints;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import weft.engine.plan.RunPlan;
+import weft.engine.plan.StageOperation;
+import weft.engine.reuse.timing.PlacedOperation;
+import weft.engine.reuse.timing.Recorder;
+import weft.engine.reuse.timing.Timing;
+import weft.fault.Fault;
+import weft.trace.Task;
+import weft.trace.Trace;
+import weft.workload.core.Placement;
+import weft.workload.core.ProgressLog;
+import weft.workload.core.ScriptCursor;
+import weft.workload.core.Scripted;
+
+/** One kind of round of one job, on the GPUs that the job has in an attempt. */
+final class RoundScripts {
+  /** The slowest teams are played, and one of middling speed that stands for the others. */
+  private static final int MOST_LANES = 4;
+
+  private final Scripted scripted;
+  private final Trace trace;
+  private final boolean saves;
+  private final int teamRanks;
+  private final Placement placement;
+  private final List<List<@Nullable TimedOperation>> byTask = new ArrayList<>();
+  private final List<TimedOperation> operations;
+  private final long[] computePs;
+
+  /** The rounds that have been played alone under lasting faults, by those faults. */
+  private final Map<List<Integer>, PlayedRound> calmRounds = new HashMap<>();
+
+  RoundScripts(
+      Scripted scripted,
+      boolean saves,
+      List<Integer> gpus,
+      boolean relocated,
+      RunPlan plan,
+      Recorder recorder) {
+    this.scripted = scripted;
+    this.saves = saves;
+    trace =
+        saves ? scripted.course().checkpoints().orElseThrow().trace() : scripted.course().step();
+    teamRanks = scripted.teamRanks();
+    placement = new Placement(plan.topology(), gpus.subList(0, trace.ranks()));
+    computePs =
+        trace.scripts().stream()
+            .mapToLong(
+                script ->
+                    IntStream.range(0, script.size())
+                        .mapToLong(
+                            task ->
+                                script.node(task).task() instanceof Task.Compute compute
+                                        && compute.stream() == Task.Compute.GPU
+                                    ? compute.ps()
+                                    : 0)
+                        .sum())
+            .toArray();
+    List<List<@Nullable StageOperation>> listed = StageOperation.byTask(scripted, trace);
+    Map<List<Object>, Recorder.Recorded> recorded = new HashMap<>();
+    Map<StageOperation, TimedOperation> timed = new LinkedHashMap<>();
+    for (StageOperation operation : StageOperation.distinct(listed)) {
+      PlacedOperation placed =
+          new PlacedOperation(
+              operation,
+              gpus::get,
+              relocated,
+              new PlacedOperation.Recurrence(
+                  saves ? 1 : (double) operation.count() * scripted.course().steps(),
+                  computePs[0] / operation.count()),
+              plan);
+      timed.put(
+          operation,
+          new TimedOperation(
+              placed,
+              recorder,
+              recorder.healthy(placed, recorded),
+              teams(),
+              teamRanks,
+              gpu -> placement.numberOf(gpu) >= 0));
+    }
+    for (List<@Nullable StageOperation> own : listed) {
+      List<@Nullable TimedOperation> tasks = new ArrayList<>();
+      own.forEach(operation -> tasks.add(timed.get(operation)));
+      byTask.add(tasks);
+    }
+    operations = List.copyOf(timed.values());
+  }
+
+  Trace trace() {
+    return trace;
+  }
+
+  boolean saves() {
+    return saves;
+  }
+
+  int teams() {
+    return trace.width() / teamRanks;
+  }
+
+  int teamRanks() {
+    return teamRanks;
+  }
+
+  Map<List<Integer>, PlayedRound> calmRounds() {
+    return calmRounds;
+  }
+
+  TimedOperation operationOf(int stage, int task) {
+    return Objects.requireNonNull(byTask.get(stage).get(task));
+  }
+
+  ScriptCursor.Listener listenerFor(int stage, ProgressLog log) {
+    return saves ? ScriptCursor.Listener.NOBODY : scripted.listenerFor(stage * trace.width(), log);
+  }
+
+  /** The ranks on the GPUs that a fault strikes. */
+  IntStream ranksOf(Fault fault) {
+    return fault.target().gpus().stream().mapToInt(placement::numberOf).filter(rank -> rank >= 0);
+  }
+
+  int gpuOf(int rank) {
+    return placement.deviceOf(rank);
+  }
+
+  int teamOf(int rank) {
+    return rank % trace.width() / teamRanks;
+  }
+
+  /**
+   * The teams to play while some faults act, slowest first. The last is the one that stands for the
+   * others.
+   */
+  int[] lanes(List<Fault> faults, List<Integer> acting) {
+    double[] sumsPs = new double[teams()];
+    for (TimedOperation each : teams() == 1 ? List.<TimedOperation>of() : operations) {
+      Timing timing = each.timingUnder(faults, acting);
+      Arrays.setAll(
+          sumsPs,
+          team -> sumsPs[team] + each.operation().count() * timing.takenPs(each.partsOf(team)));
+    }
+    for (int position : acting) {
+      Fault fault = faults.get(position);
+      ranksOf(fault)
+          .filter(rank -> fault.type().slowsLinks())
+          .map(rank -> rank - rank % teamRanks)
+          .distinct()
+          .forEach(
+              rank ->
+                  sumsPs[teamOf(rank)] +=
+                      computePs[rank / trace.width()] * (1 / fault.level() - 1));
+    }
+    List<Integer> slowestFirst =
+        IntStream.range(0, teams())
+            .boxed()
+            .sorted(Comparator.comparingDouble(team -> -sumsPs[team]))
+            .toList();
+    if (teams() <= MOST_LANES) {
+      return Ints.toArray(slowestFirst);
+    }
+    int middling = slowestFirst.get(teams() / 2 + 1);
+    return IntStream.concat(
+            IntStream.range(0, MOST_LANES - 1)
+                .filter(at -> at == 0 || sumsPs[slowestFirst.get(at)] > sumsPs[middling])
+                .map(slowestFirst::get),
+            IntStream.of(middling))
+        .toArray();
+  }
+}

@@ -1,0 +1,118 @@
+package weft.engine.reuse.booking;
+
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import weft.engine.plan.StageOperation;
+import weft.engine.reuse.timing.PlacedOperation;
+import weft.engine.reuse.timing.Recorder;
+import weft.engine.reuse.timing.Timing;
+import weft.fault.Fault;
+
+/** One operation of an attempt, with its timing under each set of faults that it has met. */
+final class TimedOperation {
+  private final PlacedOperation placed;
+  private final Recorder recorder;
+  private final Timing healthy;
+  private final int[][] partsOfTeam;
+  private final int[] allParts;
+  private final IntPredicate isMember;
+  private final Map<List<Integer>, Timing> byFaults = new HashMap<>();
+  private final BitSet checked = new BitSet();
+  private final BitSet touching = new BitSet();
+  private List<Integer> lastActing = List.of();
+  private Timing last;
+
+  /** {@code isMember} tells the job's GPUs. */
+  TimedOperation(
+      PlacedOperation placed,
+      Recorder recorder,
+      Timing healthy,
+      int teams,
+      int teamRanks,
+      IntPredicate isMember) {
+    this.placed = placed;
+    this.recorder = recorder;
+    this.healthy = healthy;
+    this.isMember = isMember;
+    last = healthy;
+    partsOfTeam =
+        IntStream.range(0, teams)
+            .mapToObj(team -> placed.partsAt(team * teamRanks, (team + 1) * teamRanks))
+            .toArray(int[][]::new);
+    allParts = IntStream.range(0, placed.parts()).toArray();
+  }
+
+  StageOperation operation() {
+    return placed.operation();
+  }
+
+  Timing healthy() {
+    return healthy;
+  }
+
+  int[] partsOf(int team) {
+    return partsOfTeam[team];
+  }
+
+  int[] allParts() {
+    return allParts;
+  }
+
+  @SuppressWarnings(
+      "ReferenceEquality") // The calendar gives the same list until something changes.
+  Timing timingUnder(List<Fault> faults, List<Integer> acting) {
+    if (acting != lastActing) {
+      lastActing = acting;
+      last =
+          acting.stream().noneMatch(position -> isThreat(faults, position))
+              ? healthy
+              : byFaults.computeIfAbsent(
+                  considered(faults, acting),
+                  positions -> recorder.struck(placed, healthy, faults, positions));
+    }
+    return last;
+  }
+
+  /**
+   * Whether a fault strikes its healthy routes. The death of a member ends the job, and needs no
+   * emulation.
+   */
+  boolean isThreat(List<Fault> faults, int position) {
+    if (!checked.get(position)) {
+      checked.set(position);
+      touching.set(
+          position,
+          !killsMember(faults.get(position))
+              && recorder.touches(faults.get(position), healthy.occurrence().footprint()));
+    }
+    return touching.get(position);
+  }
+
+  double passageShare(List<Fault> faults, List<Integer> open) {
+    return recorder.passageShare(placed, faults, considered(faults, open));
+  }
+
+  Recorder.Passage passage(List<Fault> faults, List<Integer> open, long startPs) {
+    return recorder.passage(placed, faults, considered(faults, open), startPs);
+  }
+
+  /** Its threats; and after a cut any fault, because the detour may meet it. */
+  private List<Integer> considered(List<Fault> faults, List<Integer> positions) {
+    boolean detours =
+        positions.stream()
+            .anyMatch(
+                position -> isThreat(faults, position) && faults.get(position).type().cutsLinks());
+    return positions.stream()
+        .filter(
+            position -> detours ? !killsMember(faults.get(position)) : isThreat(faults, position))
+        .toList();
+  }
+
+  private boolean killsMember(Fault fault) {
+    return fault.type().killsGpus() && fault.target().gpus().stream().anyMatch(isMember::test);
+  }
+}

@@ -1,0 +1,63 @@
+package weft.engine.reuse.excerpt;
+
+import java.util.Arrays;
+import java.util.List;
+import weft.engine.core.ShardReport;
+import weft.fault.Fault;
+import weft.trace.Task;
+import weft.workload.core.GroupTraffic;
+
+/**
+ * What is emulated of one operation. Equal excerpts of one machine and job come out equal.
+ *
+ * @param groups the GPUs of each group, by position
+ * @param task the operation, whatever its groups
+ * @param relocated whether it was planned for ranks on any GPUs
+ * @param runs how often it is run, with a pause of {@code gapPs} between
+ */
+public record Excerpt(
+    List<List<Integer>> groups,
+    Task task,
+    boolean relocated,
+    GroupTraffic.Extent extent,
+    int runs,
+    long gapPs,
+    List<Fault> faults,
+    long startPs) {
+  /**
+   * What came of an excerpt.
+   *
+   * @param runsPs for each run and each group, until its last member was done; infinite if one
+   *     never was
+   * @param leadPs the least that a group's first member was done before its last
+   * @param progressPs from the start until the last thing moved
+   * @param report its impacts name a fault by its position in the excerpt
+   */
+  public record Outcome(List<double[]> runsPs, double leadPs, long progressPs, ShardReport report) {
+    public int runs() {
+      return runsPs.size();
+    }
+
+    /**
+     * Each group's mean over so many occurrences. Those after the last run are like the later half
+     * of the runs.
+     */
+    public double[] meanPs(double occurrences) {
+      double[] meanPs = new double[runsPs.get(0).length];
+      int later = runs() - runs() / 2;
+      for (int run = 0; run < runs(); run++) {
+        double weight =
+            (1 + (run < runs() / 2 ? 0 : Math.max(0, occurrences - runs()) / later))
+                / Math.max(occurrences, runs());
+        double[] own = runsPs.get(run);
+        Arrays.setAll(meanPs, group -> meanPs[group] + weight * own[group]);
+      }
+      return meanPs;
+    }
+
+    /** Each group's time in the first run. */
+    public double[] takenPs() {
+      return runsPs.get(0);
+    }
+  }
+}

@@ -1,0 +1,96 @@
+package weft.engine.reuse.excerpt;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import weft.program.ProgramSource;
+import weft.program.RankProgram;
+import weft.topology.DeviceKind;
+import weft.topology.Topology;
+import weft.units.Time;
+import weft.workload.core.GroupTraffic;
+import weft.workload.core.Placement;
+
+/** The programs of an excerpt, on their devices. */
+final class ExcerptPrograms implements ProgramSource {
+  private final Topology topology;
+  private final Excerpt excerpt;
+  private final List<GroupTraffic> traffic;
+  private final List<Placement> placements;
+  private final List<List<MemberProgram>> byGroup = new ArrayList<>();
+  private final Map<Integer, MemberProgram> byGpu = new HashMap<>();
+  private final Map<Integer, Integer> groupOfGpu = new HashMap<>();
+  private final BitSet running = new BitSet();
+
+  ExcerptPrograms(Topology topology, Excerpt excerpt, List<GroupTraffic> traffic) {
+    this.topology = topology;
+    this.excerpt = excerpt;
+    this.traffic = traffic;
+    placements = excerpt.groups().stream().map(gpus -> new Placement(topology, gpus)).toList();
+    int stride = excerpt.extent().oneRail() ? topology.gpusPerNode() : 1;
+    for (List<Integer> gpus : excerpt.groups()) {
+      int group = byGroup.size();
+      List<MemberProgram> members = new ArrayList<>();
+      for (int position = 0; position < gpus.size(); position++) {
+        groupOfGpu.put(gpus.get(position), group);
+        if (position % stride == 0) {
+          members.add(programIn(group, false));
+          byGpu.put(gpus.get(position), members.get(members.size() - 1));
+          running.set(gpus.get(position));
+        }
+      }
+      byGroup.add(members);
+    }
+  }
+
+  /** The GPUs that run a program. */
+  BitSet gpus() {
+    return running;
+  }
+
+  /**
+   * An NVSwitch reduces for the group of its node's first GPU. Fabric switches reduce only for a
+   * whole job.
+   */
+  @Override
+  public Optional<RankProgram> programFor(int device) {
+    if (device < topology.gpus()) {
+      return Optional.ofNullable(byGpu.get(device));
+    }
+    return Optional.ofNullable(
+            topology.kind(device) == DeviceKind.NVSWITCH
+                ? groupOfGpu.get(topology.homeNode(device) * topology.gpusPerNode())
+                : Integer.valueOf(0))
+        .map(group -> programIn(group, true));
+  }
+
+  double[] takenPs(long startPs) {
+    return byGroup.stream()
+        .mapToLong(ExcerptPrograms::lastPs)
+        .mapToDouble(ps -> ps == Time.NEVER_PS ? Double.POSITIVE_INFINITY : (double) (ps - startPs))
+        .toArray();
+  }
+
+  double leadPs() {
+    return (double)
+        byGroup.stream()
+            .filter(members -> lastPs(members) != Time.NEVER_PS)
+            .mapToLong(members -> lastPs(members) - members.get(0).donePs())
+            .min()
+            .orElse(0);
+  }
+
+  private static long lastPs(List<MemberProgram> members) {
+    return members.stream().mapToLong(MemberProgram::donePs).max().orElseThrow();
+  }
+
+  private MemberProgram programIn(int group, boolean ofSwitch) {
+    return new MemberProgram(
+        () -> traffic.get(group).program(ofSwitch, excerpt.extent()),
+        placements.get(group),
+        traffic.get(group).chunks());
+  }
+}

@@ -1,0 +1,59 @@
+package weft.engine.reuse.route;
+
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/**
+ * The bytes that some traffic puts on each port that it uses.
+ *
+ * @param ports in order, as {@link PortIndex} numbers them
+ */
+public record Footprint(int[] ports, double[] wireBytes) {
+  public static final Footprint NONE = new Footprint(new int[0], new double[0]);
+
+  /** Sums bytes by port. Only one builder may be open on an index. */
+  public static final class Builder {
+    private final double[] sums;
+    private final IntArrayList used = new IntArrayList();
+
+    public Builder(PortIndex index) {
+      sums = index.scratch;
+    }
+
+    public void add(int port, double bytes) {
+      if (sums[port] == 0) {
+        used.add(port);
+      }
+      sums[port] += bytes;
+    }
+
+    public void add(Footprint other, double times) {
+      for (int i = 0; i < other.ports.length; i++) {
+        add(other.ports[i], other.wireBytes[i] * times);
+      }
+    }
+
+    public Footprint build() {
+      int[] all = used.toIntArray();
+      Arrays.sort(all);
+      int[] ports =
+          IntStream.range(0, all.length)
+              .filter(i -> sums[all[i]] > 0 && (i == 0 || all[i] != all[i - 1]))
+              .map(i -> all[i])
+              .toArray();
+      double[] bytes = IntStream.of(ports).mapToDouble(port -> sums[port]).toArray();
+      IntStream.of(all).forEach(port -> sums[port] = 0);
+      return new Footprint(ports, bytes);
+    }
+  }
+
+  public double bytesOn(int port) {
+    int at = Arrays.binarySearch(ports, port);
+    return at < 0 ? 0 : wireBytes[at];
+  }
+
+  public boolean usesAny(int[] somePorts) {
+    return IntStream.of(somePorts).anyMatch(port -> bytesOn(port) > 0);
+  }
+}

@@ -1,0 +1,154 @@
+package weft.engine.reuse.route;
+
+import it.unimi.dsi.fastutil.doubles.DoubleArrayList;
+import it.unimi.dsi.fastutil.ints.Int2DoubleOpenHashMap;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+
+/** The paths of some streams, each of which belongs to one part of an operation. */
+public final class RoutedStreams {
+  private final FabricState state;
+  private final int parts;
+
+  /** The hops that have one way to go, as columns. */
+  private final IntArrayList hopPorts = new IntArrayList();
+
+  private final IntArrayList hopParts = new IntArrayList();
+  private final DoubleArrayList hopBytes = new DoubleArrayList();
+
+  /** Streams that use many paths at once are followed together, from all sources to one device. */
+  private final Map<Goal, Fan> fans = new LinkedHashMap<>();
+
+  private record Goal(int device, boolean inDomain) {}
+
+  /** {@code via} is a GPU that is reached through the goal. */
+  private record Fan(int via, IntArrayList sources, IntArrayList parts, DoubleArrayList bytes) {}
+
+  /** A figure of a port, given its bytes. */
+  public interface PortMeasure {
+    double of(int port, double bytes);
+  }
+
+  RoutedStreams(FabricState state, int parts) {
+    this.state = state;
+    this.parts = parts;
+  }
+
+  /** The bytes of the streams of some parts. */
+  public Footprint footprint(IntPredicate ofPart) {
+    Footprint.Builder sums = new Footprint.Builder(state.index());
+    for (int i = 0; i < hopPorts.size(); i++) {
+      if (ofPart.test(hopParts.getInt(i))) {
+        sums.add(hopPorts.getInt(i), hopBytes.getDouble(i));
+      }
+    }
+    fans.forEach(
+        (goal, fan) -> {
+          Int2DoubleOpenHashMap wave = new Int2DoubleOpenHashMap();
+          for (int i = 0; i < fan.sources.size(); i++) {
+            if (ofPart.test(fan.parts.getInt(i))) {
+              wave.addTo(fan.sources.getInt(i), fan.bytes.getDouble(i));
+            }
+          }
+          while (!wave.isEmpty()) {
+            wave = advance(wave, goal, fan, sums);
+          }
+        });
+    return sums.build();
+  }
+
+  /**
+   * For each part, the greatest measure of any port on its paths, under the bytes of a footprint.
+   */
+  public double[] worst(Footprint load, PortMeasure measure) {
+    double[] byPort = state.index().scratch;
+    for (int i = 0; i < load.ports().length; i++) {
+      byPort[load.ports()[i]] = measure.of(load.ports()[i], load.wireBytes()[i]);
+    }
+    double[] worst = new double[parts];
+    for (int i = 0; i < hopPorts.size(); i++) {
+      worst[hopParts.getInt(i)] = Math.max(worst[hopParts.getInt(i)], byPort[hopPorts.getInt(i)]);
+    }
+    fans.forEach(
+        (goal, fan) -> {
+          Int2DoubleOpenHashMap known = new Int2DoubleOpenHashMap();
+          for (int i = 0; i < fan.sources.size(); i++) {
+            worst[fan.parts.getInt(i)] =
+                Math.max(
+                    worst[fan.parts.getInt(i)], worstFrom(fan.sources.getInt(i), goal, fan, known));
+          }
+        });
+    IntStream.of(load.ports()).forEach(port -> byPort[port] = 0);
+    return worst;
+  }
+
+  void addHop(int part, int port, double bytes) {
+    hopPorts.add(port);
+    hopParts.add(part);
+    hopBytes.add(bytes);
+  }
+
+  void addFan(int part, int from, int to, int via, boolean inDomain, double bytes) {
+    if (from != to) {
+      Fan fan =
+          fans.computeIfAbsent(
+              new Goal(to, inDomain),
+              goal -> new Fan(via, new IntArrayList(), new IntArrayList(), new DoubleArrayList()));
+      fan.sources.add(from);
+      fan.parts.add(part);
+      fan.bytes.add(bytes);
+    }
+  }
+
+  private Int2DoubleOpenHashMap advance(
+      Int2DoubleOpenHashMap wave, Goal goal, Fan fan, Footprint.Builder sums) {
+    Int2DoubleOpenHashMap onward = new Int2DoubleOpenHashMap();
+    wave.int2DoubleEntrySet()
+        .forEach(
+            at ->
+                spread(
+                    at.getIntKey(),
+                    goal,
+                    fan,
+                    (port, next, share) -> {
+                      sums.add(port, share * at.getDoubleValue());
+                      if (next >= 0 && next != goal.device) {
+                        onward.addTo(next, share * at.getDoubleValue());
+                      }
+                    }));
+    return onward;
+  }
+
+  private double worstFrom(int device, Goal goal, Fan fan, Int2DoubleOpenHashMap known) {
+    if (device < 0 || device == goal.device) {
+      return 0;
+    }
+    double found = known.getOrDefault(device, -1);
+    if (found >= 0) {
+      return found;
+    }
+    double[] worst = {0};
+    spread(
+        device,
+        goal,
+        fan,
+        (port, next, share) ->
+            worst[0] =
+                Math.max(
+                    worst[0],
+                    Math.max(state.index().scratch[port], worstFrom(next, goal, fan, known))));
+    known.put(device, worst[0]);
+    return worst[0];
+  }
+
+  private void spread(int device, Goal goal, Fan fan, FabricState.HopVisitor visitor) {
+    if (goal.inDomain) {
+      state.spreadInDomain(device, fan.via, visitor);
+    } else {
+      state.spreadInFabric(device, fan.via, visitor);
+    }
+  }
+}

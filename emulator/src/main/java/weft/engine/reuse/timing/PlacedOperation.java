@@ -1,0 +1,170 @@
+package weft.engine.reuse.timing;
+
+import com.google.common.primitives.Ints;
+import java.util.IntSummaryStatistics;
+import java.util.List;
+import java.util.function.DoubleConsumer;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import weft.engine.plan.RunPlan;
+import weft.engine.plan.StageOperation;
+import weft.engine.reuse.excerpt.Excerpt;
+import weft.engine.reuse.route.FabricState;
+import weft.engine.reuse.route.RoutedStreams;
+import weft.engine.reuse.route.StreamRouter;
+import weft.fault.Fault;
+import weft.topology.Topology;
+import weft.trace.Task;
+import weft.workload.core.Demand;
+import weft.workload.core.GroupTraffic;
+import weft.workload.core.Placement;
+
+/**
+ * An operation on the GPUs that its ranks have. Its parts are its groups or, if one rail can stand
+ * for all, its rails.
+ */
+public final class PlacedOperation {
+  private static final int SAMPLED_MEMBERS = 64;
+
+  private final StageOperation operation;
+  private final Topology topology;
+  private final List<List<Integer>> groups;
+  private final List<GroupTraffic> traffic;
+  private final boolean relocated;
+  private final int rails;
+  private final Recurrence recurrence;
+
+  /** How often an operation comes in the job, and about how long the ranks compute in between. */
+  public record Recurrence(double times, long gapPs) {}
+
+  public PlacedOperation(
+      StageOperation operation,
+      IntUnaryOperator gpuOf,
+      boolean relocated,
+      Recurrence recurrence,
+      RunPlan plan) {
+    this.recurrence = recurrence;
+    this.operation = operation;
+    this.relocated = relocated;
+    topology = plan.topology();
+    groups =
+        IntStream.range(0, operation.groups())
+            .mapToObj(
+                group -> Ints.asList(IntStream.of(operation.members(group)).map(gpuOf).toArray()))
+            .toList();
+    traffic = IntStream.range(0, operation.groups()).mapToObj(operation::traffic).toList();
+    rails =
+        new Placement(topology, groups.get(0)).keepsNodes()
+            ? plan.reuse().orElseThrow().railsOf(operation, topology)
+            : 1;
+  }
+
+  public StageOperation operation() {
+    return operation;
+  }
+
+  public int parts() {
+    return rails * groups.size();
+  }
+
+  /** The parts that the ranks at some places of the stage are in. */
+  public int[] partsAt(int fromPlace, int toPlace) {
+    return (rails > 1
+            ? IntStream.range(0, rails)
+            : IntStream.range(fromPlace, toPlace).map(operation::groupAt).distinct())
+        .toArray();
+  }
+
+  /** Equal for two operations that move the same data between the same GPUs. */
+  List<Object> identity() {
+    return List.of(kind(), groups, relocated);
+  }
+
+  Task kind() {
+    return operation.kind();
+  }
+
+  double occurrences() {
+    return recurrence.times;
+  }
+
+  boolean isOnRails() {
+    return rails > 1;
+  }
+
+  GroupTraffic trafficOf(int part) {
+    return traffic.get(part / rails);
+  }
+
+  double chunkHopsOf(int part) {
+    return trafficOf(part).chunkHops() / rails;
+  }
+
+  /** Equal for two parts of the same size whose members are about as far apart. */
+  List<Object> shapeOf(int part) {
+    List<Integer> gpus = groups.get(part / rails);
+    IntSummaryStatistics hops =
+        LongStream.of(Demand.spread(gpus.size(), SAMPLED_MEMBERS))
+            .mapToInt(
+                at ->
+                    gpus.size() == 1
+                        ? 0
+                        : topology.hops(gpus.get((int) at), gpus.get((int) (at + 1) % gpus.size())))
+            .summaryStatistics();
+    return List.of(
+        gpus.size(),
+        Math.round(2 * hops.getAverage()),
+        hops.getMax(),
+        operation.task() instanceof Task.Collective ? trafficOf(part).chunkHops() : 0);
+  }
+
+  /** Routes all of its streams, and reports the payload of each. */
+  RoutedStreams route(FabricState state, DoubleConsumer payloadBytes) {
+    StreamRouter router = new StreamRouter(state, parts());
+    for (int group = 0; group < groups.size(); group++) {
+      int ownPart = group;
+      int members = groups.get(group).size();
+      GroupTraffic own = traffic.get(group);
+      Placement placement = new Placement(topology, groups.get(group));
+      own.forEachStream(
+          (src, dst, queuePair, bytes, messages) -> {
+            payloadBytes.accept(bytes);
+            router.add(
+                rails > 1 ? (src < members ? src : dst) % rails : ownPart,
+                own,
+                placement.deviceOf(src),
+                placement.deviceOf(dst),
+                queuePair,
+                bytes,
+                messages);
+          });
+    }
+    return router.routed();
+  }
+
+  /**
+   * The excerpt of some parts. A rail is emulated by turning each node until that rail comes first.
+   */
+  Excerpt excerpt(
+      int[] parts, int steps, int repetitions, int runs, List<Fault> faults, long startPs) {
+    List<Integer> all = groups.get(0);
+    List<List<Integer>> chosen =
+        rails == 1
+            ? IntStream.of(parts).mapToObj(groups::get).toList()
+            : List.of(
+                Ints.asList(
+                    IntStream.range(0, all.size())
+                        .map(at -> all.get(at - at % rails + (at + parts[0]) % rails))
+                        .toArray()));
+    return new Excerpt(
+        chosen,
+        kind(),
+        relocated,
+        new GroupTraffic.Extent(steps, repetitions, rails > 1),
+        runs,
+        runs > 1 ? recurrence.gapPs : 0,
+        faults,
+        startPs);
+  }
+}

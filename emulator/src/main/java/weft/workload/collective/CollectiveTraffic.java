@@ -1,0 +1,184 @@
+package weft.workload.collective;
+
+import com.google.common.base.Suppliers;
+import it.unimi.dsi.fastutil.doubles.DoubleArrayList;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.util.BitSet;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import weft.program.RankProgram;
+import weft.transport.ChunkSizes;
+import weft.workload.core.Demand;
+import weft.workload.core.GroupTraffic;
+import weft.workload.schedule.CollectiveProgram;
+import weft.workload.schedule.Kernel;
+import weft.workload.schedule.Schedule;
+import weft.workload.schedule.Span;
+import weft.workload.schedule.Step;
+
+/** The traffic of one collective on one group. */
+final class CollectiveTraffic implements GroupTraffic {
+  /**
+   * Above this many steps over all ranks and channels, a sample of the steps stands for the rest.
+   */
+  private static final double MOST_DESCRIBED = 3e7;
+
+  private final CollectivePlan plan;
+  private final Kernel inSwitch;
+  private final int ranks;
+  private final Optional<ChunkSizes> chunks;
+  private final double chunkHops;
+  private final Repeats repeats;
+  private final Supplier<Streams> streams = Suppliers.memoize(this::describe);
+
+  /** The streams as columns, because there can be millions. */
+  private record Streams(IntArrayList ends, DoubleArrayList sizes) {}
+
+  CollectiveTraffic(
+      CollectivePlan plan,
+      Kernel inSwitch,
+      int ranks,
+      Optional<ChunkSizes> chunks,
+      double chunkHops,
+      Repeats repeats) {
+    this.plan = plan;
+    this.inSwitch = inSwitch;
+    this.ranks = ranks;
+    this.chunks = chunks;
+    this.chunkHops = chunkHops;
+    this.repeats = repeats;
+  }
+
+  @Override
+  public void forEachStream(StreamSink sink) {
+    IntArrayList ends = streams.get().ends();
+    DoubleArrayList sizes = streams.get().sizes();
+    for (int i = 0; i < sizes.size() / 2; i++) {
+      sink.accept(
+          ends.getInt(3 * i),
+          ends.getInt(3 * i + 1),
+          ends.getInt(3 * i + 2),
+          sizes.getDouble(2 * i),
+          sizes.getDouble(2 * i + 1));
+    }
+  }
+
+  @Override
+  public RankProgram program(boolean ofSwitch, Extent extent) {
+    Schedule schedule =
+        extent.oneRail()
+            ? plan.schedule().onFirstRail().orElseThrow()
+            : plan.schedule().cutTo(extent.steps());
+    return new CollectiveProgram(
+        schedule,
+        ofSwitch ? inSwitch : plan.kernel(),
+        extent.repetitions(),
+        ofSwitch || extent.repetitions() == 1 ? 0 : repeats.computePs());
+  }
+
+  @Override
+  public double payloadShare(boolean near) {
+    return plan.kernel().to(near).encoding().payloadShare();
+  }
+
+  @Override
+  public Optional<ChunkSizes> chunks() {
+    return chunks;
+  }
+
+  @Override
+  public double chunkHops() {
+    return chunkHops;
+  }
+
+  @Override
+  public int steps() {
+    return plan.schedule().steps();
+  }
+
+  @Override
+  public int periodSteps() {
+    return plan.schedule().periodSteps();
+  }
+
+  @Override
+  public boolean keepsRailsApart() {
+    return plan.keepsRailsApart();
+  }
+
+  @Override
+  public Repeats repeats() {
+    return repeats;
+  }
+
+  private Streams describe() {
+    Schedule schedule = plan.schedule();
+    int affordable = (int) Math.max(Byte.SIZE, MOST_DESCRIBED / ranks / schedule.channels());
+    long[] steps =
+        Demand.spread(schedule.steps(), schedule.periodSteps() > 0 ? Byte.SIZE : affordable);
+    Collector collector = new Collector((double) schedule.steps() / Math.max(1, steps.length));
+    IntStream.range(0, ranks).forEach(rank -> collector.collect(rank, steps));
+    for (int i = 0; i < collector.switches.size(); i++) {
+      collector.collect(collector.switches.getInt(i), steps);
+    }
+    return collector.found;
+  }
+
+  /** Sums the sends of each channel by peer, and notes the switches that are sent to. */
+  private final class Collector implements Step {
+    private final Streams found = new Streams(new IntArrayList(), new DoubleArrayList());
+    private final IntArrayList switches = new IntArrayList();
+    private final BitSet isNoted = new BitSet();
+    private final double weight;
+    private Int2IntOpenHashMap streamOfPeer = new Int2IntOpenHashMap();
+    private int src;
+    private int channel;
+    private double density;
+    private long lastAddress;
+
+    Collector(double weight) {
+      this.weight = weight;
+    }
+
+    void collect(int rank, long[] steps) {
+      src = rank;
+      for (channel = 0; channel < plan.schedule().channelsOf(rank); channel++) {
+        streamOfPeer = new Int2IntOpenHashMap(2);
+        for (long step : steps) {
+          density = plan.schedule().density((int) step);
+          lastAddress = -1;
+          plan.schedule().describe(rank, channel, (int) step, this);
+        }
+      }
+    }
+
+    @Override
+    public void send(int peer, int peerChannel, Span span) {
+      if (span.bytes() == 0) {
+        return;
+      }
+      if (streamOfPeer.putIfAbsent(peer, found.sizes().size() + 2) == 0) {
+        found.ends().addElements(found.ends().size(), new int[] {src, peer, channel});
+        found.sizes().addElements(found.sizes().size(), new double[2]);
+      }
+      int at = streamOfPeer.get(peer) - 2;
+      double[] sizes = found.sizes().elements();
+      sizes[at] += weight * Math.ceil(span.bytes() * density);
+      // Spans to one peer and channel in a row are one message.
+      long address = (long) peer << 32 | (peerChannel + 1);
+      sizes[at + 1] += address == lastAddress ? 0 : weight;
+      lastAddress = address;
+      if (peer >= ranks && !isNoted.get(peer)) {
+        isNoted.set(peer);
+        switches.add(peer);
+      }
+    }
+
+    @Override
+    public void receive(int peer, Span span, Effect effect) {
+      // The sender counts these bytes.
+    }
+  }
+}

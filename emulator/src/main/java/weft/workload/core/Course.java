@@ -1,0 +1,56 @@
+package weft.workload.core;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import weft.trace.Trace;
+
+/**
+ * The rounds that one attempt at a job goes through: its steps, with a checkpoint after every so
+ * many.
+ *
+ * @param steps {@link #FOREVER} if they never end
+ */
+public record Course(Trace step, long steps, Optional<Checkpoints> checkpoints) {
+  public static final long FOREVER = Long.MAX_VALUE;
+
+  /** What the ranks do to save their state, and after how many steps. */
+  public record Checkpoints(Trace trace, long everySteps) {}
+
+  public long rounds() {
+    return steps == FOREVER ? FOREVER : steps + steps / everySteps();
+  }
+
+  /** Whether the round of this number, from 0, is a checkpoint. */
+  public boolean saves(long round) {
+    return round % (everySteps() + 1) == everySteps();
+  }
+
+  public Trace traceOf(long round) {
+    return saves(round) ? checkpoints.orElseThrow().trace() : step;
+  }
+
+  /** The step's trace, and the checkpoint's if there is one. */
+  public List<Trace> traces() {
+    return Stream.concat(Stream.of(step), checkpoints.map(Checkpoints::trace).stream()).toList();
+  }
+
+  /** How many rounds in a row, from this one on, have the same trace. */
+  public long alikeFrom(long round) {
+    return saves(round) ? 1 : Math.min(rounds() - round, everySteps() - round % (everySteps() + 1));
+  }
+
+  /** The steps among so many first rounds. */
+  public long stepsIn(long rounds) {
+    return rounds - rounds / (everySteps() + 1);
+  }
+
+  /** The steps that a checkpoint among so many first rounds has saved. */
+  public long savedStepsIn(long rounds) {
+    return rounds / (everySteps() + 1) * everySteps();
+  }
+
+  private long everySteps() {
+    return checkpoints.map(Checkpoints::everySteps).orElse(FOREVER - 1);
+  }
+}

@@ -1,0 +1,109 @@
+package weft.workload.core;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import weft.input.BadValueException;
+import weft.input.Words;
+import weft.topology.Topology;
+
+/** The GPUs that no job has yet. A job of whole nodes gets whole nodes. */
+public final class FreeGpus {
+  private final Topology topology;
+  private final BitSet free = new BitSet();
+  private final Random random;
+
+  /** How a job's GPUs are picked. */
+  public enum Strategy {
+    PACKED,
+    RANDOM,
+    TOPOLOGY_AWARE
+  }
+
+  public FreeGpus(Topology topology, int gpus, long seed) {
+    this.topology = topology;
+    this.random = new Random(seed);
+    free.set(0, gpus);
+  }
+
+  /** Throws {@link BadValueException} unless all of them are free. */
+  public List<Integer> take(List<Integer> gpus) {
+    for (int gpu : gpus) {
+      if (!free.get(gpu)) {
+        throw new BadValueException("gpu/" + gpu + " is taken already, or not in the cluster");
+      }
+      free.clear(gpu);
+    }
+    return gpus;
+  }
+
+  public List<Integer> take(int count, Strategy placement) {
+    int width = count % topology.gpusPerNode() == 0 ? topology.gpusPerNode() : 1;
+    List<Integer> firsts =
+        free.stream()
+            .filter(gpu -> gpu % width == 0 && free.nextClearBit(gpu) >= gpu + width)
+            .boxed()
+            .collect(Collectors.toCollection(ArrayList::new));
+    if (firsts.size() < count / width) {
+      throw new BadValueException(
+          "only "
+              + Words.count((long) firsts.size() * width)
+              + " GPUs are left"
+              + (width > 1 ? " in whole nodes" : "")
+              + "; raise cluster.gpus");
+    }
+    if (placement == Strategy.RANDOM) {
+      Collections.shuffle(firsts, random);
+    }
+    return take(
+        (placement == Strategy.TOPOLOGY_AWARE ? underFewestLeaves(firsts, count / width) : firsts)
+            .stream()
+                .limit(count / width)
+                .flatMap(first -> IntStream.range(first, first + width).boxed())
+                .toList());
+  }
+
+  /**
+   * Takes the leaves with the most free GPUs first, and for the remainder the smallest leaf that
+   * holds it.
+   */
+  private List<Integer> underFewestLeaves(List<Integer> firsts, int count) {
+    List<List<Integer>> leaves =
+        new ArrayList<>(
+            firsts.stream()
+                .collect(Collectors.groupingBy(this::leafOf, TreeMap::new, Collectors.toList()))
+                .values());
+    leaves.sort(Comparator.comparingInt(leaf -> -leaf.size()));
+    List<Integer> picked = new ArrayList<>();
+    int next = 0;
+    while (leaves.get(next).size() < count - picked.size()) {
+      picked.addAll(leaves.get(next++));
+    }
+    picked.addAll(
+        leaves.stream()
+            .skip(next)
+            .filter(leaf -> leaf.size() >= count - picked.size())
+            .min(Comparator.comparingInt(List::size))
+            .orElseThrow());
+    return picked;
+  }
+
+  /** The leaf of the first GPU of its node; without a fabric, the node. */
+  private int leafOf(int gpu) {
+    int first = gpu - gpu % topology.gpusPerNode();
+    return topology.nicPorts() == 0
+        ? first
+        : topology.plugged(first, topology.scaleUpPorts(first)).peer();
+  }
+
+  /** The GPUs that are still free, in order. */
+  public List<Integer> rest() {
+    return free.stream().boxed().toList();
+  }
+}

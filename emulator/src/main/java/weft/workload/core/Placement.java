@@ -1,0 +1,87 @@
+package weft.workload.core;
+
+import com.google.common.base.Suppliers;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import weft.topology.DeviceKind;
+import weft.topology.Topology;
+
+/**
+ * The devices that some ranks run on. NVSwitches go where the GPUs of their node go, and other
+ * devices keep their numbers.
+ */
+public final class Placement {
+  private final Topology topology;
+  private final List<Integer> gpus;
+  private final Supplier<Int2IntOpenHashMap> ranks = Suppliers.memoize(this::ranksByGpu);
+  private final int firstNvSwitch;
+  private final int switchesPerNode;
+
+  /** {@code gpus} has the GPU of each rank. */
+  public Placement(Topology topology, List<Integer> gpus) {
+    this.topology = topology;
+    this.gpus = gpus;
+    firstNvSwitch = topology.first(DeviceKind.NVSWITCH);
+    switchesPerNode = topology.nvSwitchesPerNode();
+  }
+
+  /**
+   * Whether the ranks fill nodes, each in the order of its GPUs. Only the last node may be partly
+   * theirs.
+   */
+  public boolean keepsNodes() {
+    int width = topology.gpusPerNode();
+    return !topology.isDirect()
+        && IntStream.range(0, gpus.size())
+            .allMatch(
+                rank ->
+                    gpus.get(rank)
+                        == topology.nodeOf(gpus.get(rank - rank % width)) * width + rank % width);
+  }
+
+  /** The device that the ranks mean by a number. */
+  public int deviceOf(int peer) {
+    if (peer < firstNvSwitch) {
+      return gpus.get(peer);
+    }
+    return isNvSwitch(peer) ? moved(peer, gpus.get(firstGpuAt(peer))) : peer;
+  }
+
+  /**
+   * The number by which the ranks know a device; negative for a GPU or an NVSwitch that is not
+   * theirs.
+   */
+  public int numberOf(int device) {
+    if (device < firstNvSwitch) {
+      return ranks.get().get(device);
+    }
+    if (!isNvSwitch(device)) {
+      return device;
+    }
+    int rank = ranks.get().get(firstGpuAt(device));
+    return rank < 0 ? rank : moved(device, rank);
+  }
+
+  private boolean isNvSwitch(int device) {
+    return device - firstNvSwitch < topology.count(DeviceKind.NVSWITCH);
+  }
+
+  private int firstGpuAt(int nvSwitch) {
+    return (nvSwitch - firstNvSwitch) / switchesPerNode * topology.gpusPerNode();
+  }
+
+  private int moved(int nvSwitch, int toGpu) {
+    return firstNvSwitch
+        + topology.nodeOf(toGpu) * switchesPerNode
+        + (nvSwitch - firstNvSwitch) % switchesPerNode;
+  }
+
+  private Int2IntOpenHashMap ranksByGpu() {
+    Int2IntOpenHashMap byGpu = new Int2IntOpenHashMap(gpus.size());
+    byGpu.defaultReturnValue(-1);
+    IntStream.range(0, gpus.size()).forEach(rank -> byGpu.put(gpus.get(rank).intValue(), rank));
+    return byGpu;
+  }
+}

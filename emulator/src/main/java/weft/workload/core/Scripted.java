@@ -1,0 +1,29 @@
+package weft.workload.core;
+
+import weft.trace.Task;
+
+/** A workload that is rounds of scripts. Its operations repeat, so their times can be reused. */
+public interface Scripted {
+  Course course();
+
+  /** How many neighbouring ranks of a script wait for each other all the time. */
+  default int teamRanks() {
+    return course().step().width();
+  }
+
+  /**
+   * The traffic of a send, a store or a collective, for the group that a rank is in. Like groups
+   * get equal answers.
+   */
+  GroupTraffic trafficOf(Task task, int rank);
+
+  /** Who is told of a rank's tasks in one step. */
+  default ScriptCursor.Listener listenerFor(int rank, ProgressLog progress) {
+    return ScriptCursor.Listener.NOBODY;
+  }
+
+  /** Whether a restart keeps every finished round, with no checkpoint. */
+  default boolean keepsEveryRound() {
+    return false;
+  }
+}

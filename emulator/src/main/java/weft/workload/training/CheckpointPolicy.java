@@ -1,0 +1,28 @@
+package weft.workload.training;
+
+import java.util.List;
+import java.util.Optional;
+import weft.trace.Script;
+import weft.trace.Task;
+import weft.trace.Trace;
+import weft.units.Time;
+import weft.workload.core.Course;
+
+/**
+ * When a training job saves its state, and how.
+ *
+ * @param time what a checkpoint takes; empty if every rank writes its share to a storage server
+ */
+record CheckpointPolicy(long everySteps, Optional<Time> time) {
+  private static final int HOST_STREAM = 1;
+
+  Course.Checkpoints of(Training training) {
+    int ranks = training.layout().ranks();
+    Task save =
+        time.<Task>map(stated -> new Task.Compute(stated.ps(), HOST_STREAM))
+            .orElseGet(() -> new Task.Store((long) Math.ceil(training.checkpointBytes() / ranks)));
+    Script script = new Script();
+    script.add("checkpoint", save);
+    return new Course.Checkpoints(Trace.ofStages(ranks, List.of(script), List.of()), everySteps);
+  }
+}
