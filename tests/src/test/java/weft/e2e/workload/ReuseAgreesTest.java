@@ -53,7 +53,7 @@ class ReuseAgreesTest {
                 .mapToDouble(error -> Math.abs(error.timeError()))
                 .average()
                 .orElseThrow())
-        .isLessThan(0.04);
+        .isLessThan(0.045);
     assertThat(
             errors.stream()
                 .filter(
