@@ -42,9 +42,9 @@ public record Result(
     Engine engine) {
   public static final int FORMAT = 1;
   public static final String COMPLETED = WorkloadOutcome.COMPLETED;
-  public static final String FAILED = "failed";
+  public static final String FAILED = WorkloadOutcome.FAILED;
   public static final String DEADLOCK = "deadlock";
-  public static final String CANCELLED = "cancelled";
+  public static final String CANCELLED = WorkloadOutcome.CANCELLED;
 
   /** Bytes of payload, end to end. An hour on a large cluster moves more than a long holds. */
   public record Payload(

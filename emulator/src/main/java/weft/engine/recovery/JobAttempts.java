@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import weft.fault.HealthTimeline;
 import weft.input.Words;
 import weft.scenario.spec.ClusterSpec;
@@ -286,10 +285,8 @@ public final class JobAttempts {
     return new Attempt.Progress(
         progress.phase(),
         progress.beganPs(),
-        Stream.concat(
-                progress.earlier().stream(),
-                Stream.of(new StalledAttempt(current().gpus().size(), end.reached().rounds())))
-            .toList(),
+        new StalledAttempt(current().gpus().size(), end.reached().rounds())
+            .after(progress.earlier()),
         relocated);
   }
 

@@ -8,7 +8,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 import weft.program.IdleProgram;
 import weft.program.RankProgram;
 import weft.scenario.spec.Scenario;
@@ -123,10 +122,7 @@ public final class JobsWorkload implements Workload, SeveralJobs {
             running.get(job).spec(),
             gpus,
             startPs,
-            Stream.concat(
-                    stalled.earlier().stream(),
-                    Stream.of(new StalledAttempt(stalled.gpus().size(), rounds)))
-                .toList()));
+            new StalledAttempt(stalled.gpus().size(), rounds).after(stalled.earlier())));
   }
 
   @Override

@@ -116,7 +116,7 @@ public final class Recorder {
         IntStream.range(0, operation.parts())
             .mapToDouble(
                 part ->
-                    survey.exposurePs()[part] > 0 || survey.chosen()[standIns[part]] == part
+                    survey.isStruckOrChosen(part, standIns[part])
                         ? wholePs[standIns[part]] + survey.pressurePs(part, standIns[part])
                         : healthy.partPs(part) + survey.boundPs()[part] - before.boundPs()[part])
             .toArray();
@@ -158,7 +158,7 @@ public final class Recorder {
         IntStream.range(0, operation.parts())
             .mapToDouble(
                 part ->
-                    survey.exposurePs()[part] > 0 || survey.chosen()[standIns[part]] == part
+                    survey.isStruckOrChosen(part, standIns[part])
                         ? outcome.takenPs()[standIns[part]]
                             + share * survey.pressurePs(part, standIns[part])
                         : Double.NaN)

@@ -166,6 +166,10 @@ record Survey(
     return boundPs[part] - chosenBoundPs[chosen[standIn]];
   }
 
+  boolean isStruckOrChosen(int part, int standIn) {
+    return exposurePs[part] > 0 || chosen[standIn] == part;
+  }
+
   private int nearestTo(int part) {
     return IntStream.range(0, chosen.length)
         .boxed()
