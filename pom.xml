@@ -220,6 +220,12 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <compilerArgs>
+              <!-- A run is saved with the lambdas that its devices and programs hold. -->
+              <arg>-XDforceSerializable</arg>
+            </compilerArgs>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
@@ -318,6 +324,7 @@
                   <compilerArgs>
                     <arg>-Xlint:rawtypes,unchecked,deprecation</arg>
                     <arg>-Werror</arg>
+                    <arg>-XDforceSerializable</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <!-- Records that hold arrays are messages, and are never compared. -->

@@ -3,6 +3,7 @@ package weft.device;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import weft.event.ReadAhead;
 import weft.port.Port;
 
 /** A piece of hardware. It owns its state, and other devices reach it only through events. */
@@ -21,4 +22,7 @@ public interface Device {
   default long computedPs(long nowPs) {
     return 0;
   }
+
+  /** See {@link ReadAhead}. */
+  default void readAhead(int depth, long event) {}
 }

@@ -3,7 +3,9 @@ package weft.device;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import weft.event.ChunkField;
 import weft.event.Event;
+import weft.event.ReadAhead;
 import weft.event.ShardContext;
 import weft.port.Port;
 import weft.program.Encoding;
@@ -126,6 +128,21 @@ class Endpoint implements Rank, Transport.Listener {
       onProgress(program);
     }
     return true;
+  }
+
+  /** See {@link ReadAhead}. */
+  public void readAhead(int depth, long event) {
+    if (depth == 0 || program == null) {
+      ReadAhead.touch(id);
+      ReadAhead.touch(program);
+      return;
+    }
+    transport.readAhead(depth - 1, event);
+    if (Event.kind(event) == Event.WAKE) {
+      program.readAheadOfWake(depth - 1, Event.value(event));
+    } else if (Event.kind(event) == Event.CHUNK) {
+      program.readAheadOfData(depth - 1, context.chunks().get(Event.chunk(event), ChunkField.TAG));
+    }
   }
 
   /** A port may have become free. */

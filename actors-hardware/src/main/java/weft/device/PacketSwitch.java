@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 import weft.congestion.CongestionMarker;
 import weft.event.ChunkField;
 import weft.event.Event;
+import weft.event.ReadAhead;
 import weft.fault.Fault;
 import weft.port.FlowControl;
 import weft.port.Port;
@@ -69,6 +70,24 @@ final class PacketSwitch extends QueueingSwitch {
     }
     if (aggregator != null) {
       aggregator.sendReady();
+    }
+  }
+
+  @Override
+  public void readAhead(int depth, long event) {
+    int kind = Event.kind(event);
+    if (depth == 0) {
+      ReadAhead.touch(id);
+      ReadAhead.touch(aggregator);
+      return;
+    }
+    if (kind == Event.PORT_FREE || (kind == Event.CHUNK && Event.port(event) != Event.PCIE_PORT)) {
+      ports[Event.port(event)].readAhead(depth - 1);
+    }
+    if (aggregator != null) {
+      aggregator.readAhead(depth - 1, event);
+    } else {
+      router.readAhead(depth - 1, Event.port(event));
     }
   }
 

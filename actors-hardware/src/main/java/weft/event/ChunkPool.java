@@ -21,10 +21,6 @@ public final class ChunkPool {
   private int end;
   private int firstFree = NONE;
 
-  /** Read by nothing: it keeps the loads of {@link #prefetch} from being optimised away. */
-  @SuppressWarnings("UnusedVariable")
-  private long prefetched;
-
   /** A new chunk, with every field zero. */
   public int create() {
     int chunk = allocate();
@@ -102,14 +98,14 @@ public final class ChunkPool {
     set(chunk, ChunkField.NEXT, next + 1L);
   }
 
-  /** Starts to fetch a header that will be needed soon, so that cache misses overlap. */
-  public void prefetch(int chunk) {
-    prefetched ^= headers[chunk * HEADER_WORDS] ^ headers[(chunk + 1) * HEADER_WORDS - 1];
+  /** Reads a chunk's header ahead. */
+  public void readAhead(int chunk) {
+    ReadAhead.touch(headers[chunk * HEADER_WORDS] + headers[(chunk + 1) * HEADER_WORDS - 1]);
   }
 
-  /** As {@link #prefetch}, for the fields that only endpoints read. */
-  public void prefetchBody(int chunk) {
-    prefetched ^= bodies[chunk * BODY_WORDS] ^ bodies[(chunk + 1) * BODY_WORDS - 1];
+  /** The same for the fields that only endpoints read. */
+  public void readBodyAhead(int chunk) {
+    ReadAhead.touch(bodies[chunk * BODY_WORDS] + bodies[(chunk + 1) * BODY_WORDS - 1]);
   }
 
   /** Appends the chunk to a batch for another shard, and frees it here. */

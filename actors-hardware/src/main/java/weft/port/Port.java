@@ -10,6 +10,7 @@ import weft.event.ChunkPool;
 import weft.event.Event;
 import weft.event.Hash;
 import weft.event.RandomStream;
+import weft.event.ReadAhead;
 import weft.event.ShardContext;
 import weft.fault.Fault;
 import weft.fault.LinkState;
@@ -73,6 +74,15 @@ public final class Port {
 
   public List<PortLane> lanes() {
     return IntStream.range(0, model.lanes()).mapToObj(this::lane).toList();
+  }
+
+  /** See {@link ReadAhead}. */
+  public void readAhead(int depth) {
+    ReadAhead.touch(busyUntilPs + queueChangedPs + farPort);
+    ReadAhead.touch(impairment);
+    if (depth > 0) {
+      highest.readAhead(depth - 1);
+    }
   }
 
   /** Whether the wire is free. If not, an event will come when it is. */

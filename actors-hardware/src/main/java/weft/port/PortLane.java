@@ -4,6 +4,7 @@ import org.jspecify.annotations.Nullable;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
+import weft.event.ReadAhead;
 import weft.units.Time;
 
 /**
@@ -47,6 +48,14 @@ public final class PortLane {
   /** The lane of the next lower priority. */
   public @Nullable PortLane lower() {
     return lower;
+  }
+
+  void readAhead(int depth) {
+    ReadAhead.touch(creditBytes + queueHead);
+    ReadAhead.touch(lower);
+    if (depth > 0 && hasQueue()) {
+      port.context().chunks().readAhead(queueHead);
+    }
   }
 
   /** Whether the peer lets this lane send. A dead link holds nothing back. */
@@ -96,7 +105,7 @@ public final class PortLane {
     int wireBytes = chunks.getInt(queueHead, ChunkField.WIRE_BYTES);
     queueHead = chunks.next(queueHead);
     if (hasQueue()) {
-      chunks.prefetch(queueHead);
+      chunks.readAhead(queueHead);
     }
     queuedBytes -= wireBytes;
     if (ingress != null) {

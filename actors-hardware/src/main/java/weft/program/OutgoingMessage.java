@@ -1,5 +1,7 @@
 package weft.program;
 
+import weft.event.ReadAhead;
+
 /** A message that can start to leave before all of its bytes are ready. */
 public interface OutgoingMessage {
   /**
@@ -12,4 +14,7 @@ public interface OutgoingMessage {
   default void release(long tailPs) {
     release(1, 1, tailPs);
   }
+
+  /** Prepares for a release: see {@link ReadAhead}. */
+  default void readAhead(int depth) {}
 }

@@ -1,5 +1,7 @@
 package weft.program;
 
+import weft.event.ReadAhead;
+
 /**
  * What one GPU does: a lazy state machine that reacts to its {@link Rank}. A tag is the program's
  * own name for a message, and travels with it.
@@ -25,4 +27,10 @@ public interface RankProgram {
    * Whether nothing is left to do. A run that falls quiet before every program is done is stuck.
    */
   boolean done();
+
+  /** Prepares for {@link #onData}: see {@link ReadAhead}. The tag may be of an earlier attempt. */
+  default void readAheadOfData(int depth, long tag) {}
+
+  /** Prepares for {@link #onWake} in the same way. */
+  default void readAheadOfWake(int depth, long token) {}
 }

@@ -4,6 +4,7 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import weft.event.EventScheduler;
 import weft.event.Hash;
+import weft.event.ReadAhead;
 import weft.port.Port;
 import weft.topology.ListedHops;
 import weft.topology.NextHops;
@@ -50,5 +51,10 @@ public final class AdaptiveRouting implements LoadBalancer {
   @Override
   public void onChange(Port port) {
     drainedAtPs[port.index()] = port.drainedAtPs();
+  }
+
+  @Override
+  public void readAhead(int port) {
+    ReadAhead.touch(drainedAtPs[Math.min(port, drainedAtPs.length - 1)]);
   }
 }

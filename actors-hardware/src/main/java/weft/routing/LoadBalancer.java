@@ -1,6 +1,7 @@
 package weft.routing;
 
 import java.util.function.IntPredicate;
+import weft.event.ReadAhead;
 import weft.port.Port;
 
 /** How a switch chooses among equal ports. */
@@ -15,6 +16,9 @@ public interface LoadBalancer {
 
   /** Called when a port's backlog has changed. */
   default void onChange(Port port) {}
+
+  /** Prepares for an event at a port: see {@link ReadAhead}. */
+  default void readAhead(int port) {}
 
   /** A number below {@code count}, from a hash. */
   static int below(int count, long hash) {

@@ -1,4 +1,5 @@
 package weft.routing;
+import org.jspecify.annotations.Nullable;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
@@ -17,14 +18,11 @@ public final class MeshDistances {
 
   private final HealthTimeline health;
   private final ControlPlane controlPlane;
-  private final Cache<CacheKey, short[]> distances =
-      CacheBuilder.newBuilder()
-          .concurrencyLevel(1)
-          .maximumWeight(KEPT_DISTANCES)
-          .<CacheKey, short[]>weigher((goal, left) -> left.length + Byte.MAX_VALUE)
-          .build();
+  
+/** It is not saved with a run. */
+private transient @Nullable Cache<CacheKey, short[]> distances;
 
-  private record CacheKey(ScaleUpDomain domain, int target, long asOfPs) {}
+private record CacheKey(ScaleUpDomain domain, int target, long asOfPs) {}
 
   public MeshDistances(HealthTimeline health, ControlPlane controlPlane) {
     this.health = health;
@@ -47,8 +45,7 @@ public final class MeshDistances {
         };
     return graph.portsTowards(
         vertex,
-        distances
-            .asMap()
+        distances().asMap()
             .computeIfAbsent(
                 new CacheKey(domain, target, asOfPs), goal -> graph.distancesTo(target, usable)),
         usable);
@@ -70,4 +67,8 @@ public final class MeshDistances {
   private boolean isUp(ScaleUpDomain domain, int vertex, int port, long ps) {
     return !health.down(domain.deviceAt(vertex), domain.firstPort(vertex) + port, ps);
   }
+
+private Cache<CacheKey, short[]> distances() {
+if (distances == null) { distances = CacheBuilder.newBuilder().concurrencyLevel(1).maximumWeight(KEPT_DISTANCES).<CacheKey, short[]>weigher((goal, left) -> left.length + Byte.MAX_VALUE).build(); }
+return distances; }
 }

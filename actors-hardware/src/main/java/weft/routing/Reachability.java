@@ -31,7 +31,8 @@ public final class Reachability {
    */
   private final Int2ObjectMap<BitSet> byLeaf = new Int2ObjectOpenHashMap<>();
 
-  private final Map<Integer, Boolean> leafHasUplink = new HashMap<>();
+  private final BitSet askedLeaves = new BitSet();
+private final BitSet leavesWithUplink = new BitSet();
 
   Reachability(Topology topology, HealthTimeline health, long atPs) {
     this.topology = topology;
@@ -47,7 +48,8 @@ public final class Reachability {
 
   /** True if a GPU's NIC has a live link to a leaf that has a live uplink. */
   public boolean nicWorks(int gpu) {
-    return IntStream.range(0, topology.nicPorts()).anyMatch(plane -> nicWorks(gpu, plane));
+    for (int plane = 0; plane < topology.nicPorts(); plane++) { if (nicWorks(gpu, plane)) { return true; } }
+return false;
   }
 
   /** As {@link #nicWorks(int)}, for the NIC's port to one plane. */
@@ -55,21 +57,20 @@ public final class Reachability {
     if (topology.link(gpu, plane) == null || health.down(gpu, plane, atPs)) {
       return false;
     }
-    return topology.count(DeviceKind.SPINE) == 0
-        || leafHasUplink.computeIfAbsent(
-            topology.plugged(gpu, plane).peer(),
-            leaf ->
-                IntStream.range(0, topology.ports(leaf))
-                    .anyMatch(
-                        port -> {
-                          Link link = topology.link(leaf, port);
-                          return link != null
-                              && link.peer() >= firstSwitch
-                              && !health.down(leaf, port, atPs);
-                        }));
-  }
+    if (topology.count(DeviceKind.SPINE) == 0) { return true; }
+int leaf = topology.plugged(gpu, plane).peer();
+if (!askedLeaves.get(leaf)) { askedLeaves.set(leaf); leavesWithUplink.set(leaf, hasUplink(leaf)); }
+return leavesWithUplink.get(leaf);
+}
 
-  /** Whether a switch has a way to the leaf of a GPU or a storage server. */
+private boolean hasUplink(int leaf) {
+return IntStream.range(0, topology.ports(leaf)).anyMatch(port -> {
+ Link link = topology.link(leaf, port);
+ return link != null && link.peer() >= firstSwitch && !health.down(leaf, port, atPs);
+});
+}
+
+/** Whether a switch has a way to the leaf of a GPU or a storage server. */
   public boolean reaches(int device, int end) {
     return reaches(
         device,

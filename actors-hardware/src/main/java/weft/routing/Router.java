@@ -5,6 +5,7 @@ import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
+import weft.event.ReadAhead;
 import weft.event.ShardContext;
 import weft.port.Port;
 import weft.scenario.spec.RecoverySpec.LocalRepair;
@@ -58,6 +59,14 @@ public final class Router {
 
   public void onChange(Port port) {
     balancer.onChange(port);
+  }
+
+  /** See {@link ReadAhead}. */
+  public void readAhead(int depth, int port) {
+    ReadAhead.touch(balancer);
+    if (depth > 0) {
+      balancer.readAhead(port);
+    }
   }
 
   public int route(int chunk, Port ingress) {

@@ -15,6 +15,11 @@ final class BundleSender extends Sender {
   }
 
   @Override
+  void readPortsAhead(int depth) {
+    port.readAhead(depth);
+  }
+
+  @Override
   boolean claimTurn(int trafficClass) {
     return port.claimBehindTransit();
   }

@@ -16,7 +16,9 @@ import weft.topology.Topology;
 
 /** How GPUs get round dead NICs and NVLinks, given what they have detected by a time. */
 public final class Failover {
-  private final Topology topology;
+  private static final int INBOUND = -1;
+
+private final Topology topology;
   private final HealthTimeline health;
   private final ControlPlane controlPlane;
   private final RecoverySpec recovery;
@@ -103,18 +105,18 @@ public final class Failover {
       return allLinks;
     }
     long knownPs = nowPs - recovery.detection().ps();
-    double[] links = new double[allLinks.length];
-    Arrays.setAll(
-        links,
-        plane ->
-            allLinks[plane]
-                * Math.min(
-                    health.state(gpu, planes + plane, knownPs).speed(),
-                    health.state(peer, planes + plane, knownPs).speed()));
-    return links;
+    double[] links = allLinks;
+for (int plane = 0; plane < allLinks.length; plane++) {
+  double speed = Math.min(health.state(gpu, planes + plane, knownPs).speed(), health.state(peer, planes + plane, knownPs).speed());
+  if (speed != 1) {
+    links = links == allLinks ? allLinks.clone() : links;
+    links[plane] *= speed;
   }
+}
+return links;
+}
 
-  boolean hasAllLinks(int gpu, int peer, long nowPs) {
+boolean hasAllLinks(int gpu, int peer, long nowPs) {
     return Arrays.equals(linksBetween(gpu, peer, nowPs), allLinks);
   }
 
@@ -140,22 +142,10 @@ public final class Failover {
    * is dead. On a rail-only fabric the same rail must work at the peer.
    */
   public int exitFor(int gpu, int peer, int flowLabel, long nowPs) {
-    if (!bypasses()) {
-      return gpu;
-    }
-    Reachability view = controlPlane.viewAt(nowPs);
-    IntPredicate works =
-        other ->
-            IntStream.range(0, planes)
-                    .anyMatch(
-                        plane -> !health.down(other, plane, nowPs - recovery.detection().ps()))
-                && (view == null
-                    || (view.nicWorks(other)
-                        && (!railOnly || view.nicWorks(topology.entryFor(other, peer)))));
-    return workingNeighbour(gpu, flowLabel, works);
-  }
+    return bypasses() ? workingNeighbour(gpu, peer, flowLabel, nowPs) : gpu;
+}
 
-  /**
+/**
    * The GPU through whose NIC a receiver is reached. Other nodes learn of a dead NIC when routing
    * converges.
    */
@@ -163,9 +153,8 @@ public final class Failover {
     if (railOnly && gpu < topology.gpus()) {
       return topology.entryFor(sender, gpu);
     }
-    Reachability view = bypasses() && gpu < topology.gpus() ? controlPlane.viewAt(nowPs) : null;
-    return view == null ? gpu : workingNeighbour(gpu, flowLabel, view::nicWorks);
-  }
+    return bypasses() && gpu < topology.gpus() ? workingNeighbour(gpu, INBOUND, flowLabel, nowPs) : gpu;
+}
 
   boolean overNvLink(int device, int other) {
     return topology.mediumBetween(device, other) == Medium.NVLINK;
@@ -175,11 +164,30 @@ public final class Failover {
     return !health.faults().isEmpty() && recovery.nicBypass() && topology.gpusPerNode() > 1;
   }
 
-  private int workingNeighbour(int gpu, int flowLabel, IntPredicate works) {
-    if (works.test(gpu)) {
-      return gpu;
-    }
-    int[] neighbours = topology.nodeMates(gpu).filter(works).toArray();
-    return neighbours.length == 0 ? gpu : neighbours[Math.floorMod(flowLabel, neighbours.length)];
+/** Every chunk may come here, so nothing is allocated. */
+private int workingNeighbour(int gpu, int peer, int flowLabel, long nowPs) {
+  if (works(gpu, peer, nowPs)) { return gpu; }
+  int first = topology.nodeOf(gpu) * topology.gpusPerNode();
+  int end = Math.min(topology.gpus(), first + topology.gpusPerNode());
+  int working = 0;
+  for (int mate = first; mate < end; mate++) { working += works(mate, peer, nowPs) ? 1 : 0; }
+  int skipped = Math.floorMod(flowLabel, Math.max(1, working));
+  for (int mate = first; mate < end; mate++) {
+    if (works(mate, peer, nowPs) && skipped-- == 0) { return mate; }
   }
+  return gpu;
+}
+
+/** Whether a GPU's NIC is thought to lead to a peer, or to take what is {@link #INBOUND}. */
+private boolean works(int gpu, int peer, long nowPs) {
+  Reachability view = controlPlane.viewAt(nowPs);
+  if (view != null && !view.nicWorks(gpu)) { return false; }
+  if (peer == INBOUND) { return true; }
+  for (int plane = 0; plane < planes; plane++) {
+    if (!health.down(gpu, plane, nowPs - recovery.detection().ps())) {
+      return view == null || !railOnly || view.nicWorks(topology.entryFor(gpu, peer));
+    }
+  }
+  return false;
+}
 }

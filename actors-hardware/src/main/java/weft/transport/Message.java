@@ -1,5 +1,6 @@
 package weft.transport;
 
+import weft.event.ReadAhead;
 import weft.program.OutgoingMessage;
 
 /**
@@ -34,6 +35,15 @@ final class Message extends Transfer implements OutgoingMessage {
               : Math.min(part.bytes, wholeBytes * pieces / ofPieces / parts);
       part.releasedTailPs = tailPs;
       sender.offer(part);
+    }
+  }
+
+  @Override
+  public void readAhead(int depth) {
+    readFieldsAhead(depth);
+    ReadAhead.touch(sender);
+    if (depth > 0) {
+      sender.readAhead(depth - 1);
     }
   }
 }

@@ -20,6 +20,11 @@ sealed class Nic extends PacketSender permits MultiPlaneNic {
   }
 
   @Override
+  void readPortsAhead(int depth) {
+    port.readAhead(depth);
+  }
+
+  @Override
   boolean claimTurn(int trafficClass) {
     return port.lane(trafficClass).permitted() && port.claimWire();
   }

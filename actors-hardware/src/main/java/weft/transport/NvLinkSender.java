@@ -21,6 +21,13 @@ final class NvLinkSender extends Sender {
   }
 
   @Override
+  void readPortsAhead(int depth) {
+    for (Port port : ports) {
+      port.readAhead(depth);
+    }
+  }
+
+  @Override
   boolean claimTurn(int trafficClass) {
     for (Port port : ports) {
       if (!port.lane(0).permitted() || !port.claimWire()) {

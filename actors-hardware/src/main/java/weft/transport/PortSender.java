@@ -15,6 +15,11 @@ final class PortSender extends PacketSender {
   }
 
   @Override
+  void readPortsAhead(int depth) {
+    port.readAhead(depth);
+  }
+
+  @Override
   boolean claimTurn(int trafficClass) {
     return port.claimBehindTransit();
   }

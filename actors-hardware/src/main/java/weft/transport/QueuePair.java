@@ -9,6 +9,7 @@ import weft.event.Answer;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.FaultImpacts;
+import weft.event.ReadAhead;
 import weft.event.ShardContext;
 import weft.loss.LossRecovery;
 import weft.routing.PathChoice;
@@ -65,6 +66,14 @@ final class QueuePair {
 
   static int peerOf(long key) {
     return (int) (key >>> 32);
+  }
+
+  void readAhead(int depth) {
+    ReadAhead.touch(timeouts + lastLeftPs);
+    ReadAhead.touch(paths);
+    if (depth > 0) {
+      ReadAhead.touch(control.nextSendPs() + parked.size());
+    }
   }
 
   boolean isBroken() {

@@ -8,6 +8,7 @@ import weft.event.Answer;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Hash;
+import weft.event.ReadAhead;
 import weft.event.ShardContext;
 import weft.event.TrafficCounters;
 import weft.fault.Fault;
@@ -78,6 +79,13 @@ final class Receiver {
     } else {
       gap.replay = gap.replay == null ? replay().start(gap.ranges, chunk) : gap.replay;
       chunks.free(chunk);
+    }
+  }
+
+  void readAhead(int depth) {
+    ReadAhead.touch(owner);
+    if (depth > 0 && model.keepsQueuePairs()) {
+      answers.readAhead();
     }
   }
 

@@ -36,6 +36,11 @@ class RoundRobinQueue {
     }
   }
 
+  /** The entry whose turn is next. */
+  final @Nullable QueueEntry peek() {
+    return first == null ? justServed : first;
+  }
+
   QueueEntry take() {
     // The entry served last rejoins only now, behind the entries that came during its turn.
     if (justServed != null) {

@@ -11,6 +11,7 @@ import weft.event.Answer;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
+import weft.event.ReadAhead;
 import weft.event.ShardContext;
 import weft.port.Port;
 import weft.program.Encoding;
@@ -71,6 +72,25 @@ abstract class Sender extends RoundRobinQueue {
   /** Sends a chunk that was made elsewhere. */
   void sendForwarded(int chunk) {
     throw new IllegalStateException("nothing is passed on this way");
+  }
+
+  /** Reads the ports that a turn uses ahead. */
+  void readPortsAhead(int depth) {}
+
+  /** Prepares for the turn of the entry that is next: see {@link ReadAhead}. */
+  final void readAheadOfTurn(int depth) {
+    readAhead(depth);
+    if (depth > 0 && peek() instanceof Transfer transfer) {
+      transfer.readFieldsAhead(depth - 1);
+    }
+  }
+
+  final void readAhead(int depth) {
+    ReadAhead.touch(peek());
+    ReadAhead.touch(nextReady);
+    if (depth > 0) {
+      readPortsAhead(depth - 1);
+    }
   }
 
   /** Adds a part to a message. Nothing of it is released yet. */

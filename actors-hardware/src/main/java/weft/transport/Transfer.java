@@ -1,6 +1,8 @@
 package weft.transport;
 
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weft.event.ReadAhead;
 import weft.loss.ByteRanges;
 import weft.program.Encoding;
 
@@ -59,6 +61,15 @@ sealed class Transfer extends QueueEntry permits Message {
   @Override
   boolean wantsTurn() {
     return releasedBytes > offset || resends();
+  }
+
+  final void readFieldsAhead(int depth) {
+    ReadAhead.touch(number + releasedBytes + offset);
+    ReadAhead.touch(toResend);
+    if (depth > 0 && queuePair != null) {
+      queuePair.readAhead(depth - 1);
+      ReadAhead.touch(Objects.requireNonNull(outstanding).isEmpty() ? 0 : 1);
+    }
   }
 
   boolean resends() {

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
+import weft.event.ReadAhead;
 import weft.port.Port;
 import weft.program.Encoding;
 import weft.program.OutgoingMessage;
@@ -26,6 +27,7 @@ public final class Transport {
   private final TransportModel model;
   private final ChunkPool chunks;
   private final int device;
+  private final int planes;
   private final Listener listener;
   private final Port[] ports;
   private final @Nullable Nic nic;
@@ -70,7 +72,7 @@ public final class Transport {
     this.listener = listener;
     this.ports = ports;
     boolean isGpu = device < model.context().gpus();
-    int planes = isGpu ? model.failover().planes() : 0;
+    this.planes = isGpu ? model.failover().planes() : 0;
     this.nic =
         planes == 0
             ? null
@@ -210,7 +212,7 @@ public final class Transport {
     if (direct != null) {
       wake(direct[port]);
     }
-    if (port < model.failover().planes()) {
+    if (port < planes) {
       wake(nic);
     } else {
       wake(nvlink);
@@ -223,6 +225,29 @@ public final class Transport {
     do {
       serveReadySenders();
     } while (mesh != null && mesh.unparkOne());
+  }
+
+  /** See {@link ReadAhead}. */
+  public void readAhead(int depth, long event) {
+    int kind = Event.kind(event);
+    if (depth == 0 || kind == Event.WAKE) {
+      ReadAhead.touch(attempt);
+      ReadAhead.touch(lastReady);
+    } else if (kind == Event.CHUNK) {
+      receiver.readAhead(depth - 1);
+    } else if (kind == Event.PORT_FREE && Event.port(event) >= planes) {
+      readAhead(depth - 1, direct == null ? null : direct[Event.port(event)]);
+      readAhead(depth - 1, nvlink);
+      readAhead(depth - 1, whole);
+    } else {
+      readAhead(depth - 1, nic);
+    }
+  }
+
+  private static void readAhead(int depth, @Nullable Sender sender) {
+    if (sender != null) {
+      sender.readAheadOfTurn(depth);
+    }
   }
 
   /** Follows a change of the routes. */

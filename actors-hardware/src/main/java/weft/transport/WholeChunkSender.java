@@ -17,6 +17,13 @@ final class WholeChunkSender extends Sender {
   }
 
   @Override
+  void readPortsAhead(int depth) {
+    for (Port port : ports) {
+      port.readAhead(depth);
+    }
+  }
+
+  @Override
   boolean claimTurn(int trafficClass) {
     Port soonest = null;
     for (int tried = 0; tried < ports.length; tried++) {

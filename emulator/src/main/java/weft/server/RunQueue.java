@@ -177,12 +177,12 @@ final class RunQueue implements RunRegistry {
     if (latest.size() > EXPORTED) {
       latest.remove(0);
     }
-    try {
-      RunPlan plan = RunPlan.of(run.scenario());
+    SaveKeeper keeper = store.keeper(run.id());
+try { RunPlan plan = RunPlan.of(run.scenario());
       Forecast forecast = Forecast.of(plan);
       ShardPlacement.Chooser chooser =
           up -> Optional.of(WorkerRegistry.placement(plan, forecast, up));
-      run.execute(member, chooser, forecast, new RunRequest.Listener() {})
+      run.execute(member, chooser, forecast, new RunRequest.Listener() {}, Optional.of(keeper))
           .ifPresent(
               finished -> {
                 Result result = finished.result();
@@ -211,9 +211,9 @@ final class RunQueue implements RunRegistry {
               + String.valueOf(cause.getMessage()).lines().findFirst().orElse(""));
     }
     retire(run);
-  }
+keeper.discard(); }
 
-  private void retire(LiveRun run) {
+private void retire(LiveRun run) {
     RunStatus status = run.status();
     past.put(run.id(), status);
     open.remove(run);

@@ -38,7 +38,8 @@ final class RunStore {
   private static final String STATUS = ".status.json";
   private static final String SOURCE = ".source.json";
   private static final String RECORDING = ".recording.json.gz";
-  private static final Pattern ID = Pattern.compile("(\\d{1,15})(\\..*)?");
+  private static final String SAVE = ".save.gz";
+private static final Pattern ID = Pattern.compile("(\\d{1,15})(\\..*)?");
 
   private final Path data;
   private final Path state;
@@ -110,7 +111,9 @@ final class RunStore {
         source -> {});
   }
 
-  void save(RunStatus status) {
+  SaveKeeper keeper(String id) { return new SaveKeeper(state.resolve(id + SAVE)); }
+
+void save(RunStatus status) {
     write(status.id() + STATUS, status);
   }
 

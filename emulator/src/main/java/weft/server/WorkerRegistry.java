@@ -52,14 +52,16 @@ final class WorkerRegistry {
     List<MemberInfo> joined =
         up.stream().filter(MemberInfo::worker).limit(ShardPlacement.MOST_SHARDS).toList();
     List<MemberInfo> members = joined.isEmpty() ? up : joined;
-    forecast.requireFit(
-        plan.scenario().source().name(),
-        plan.reuse().isPresent() ? 1 : members.size(),
-        members.stream().mapToLong(MemberInfo::heapBytes).min().orElseThrow(),
-        Long.MAX_VALUE);
-    return ShardPlacement.fitting(
-        members,
-        members.stream().mapToInt(MemberInfo::threads).min().orElseThrow(),
-        plan.topology().devices());
+    ShardPlacement placement =
+        ShardPlacement.byCoresAndHeaps(members, plan.topology().devices(), forecast.heapBytes());
+    placement = plan.reuse().isPresent() ? placement.onOneMember() : placement;
+    if (placement.fullestHeap(forecast.heapBytes()) > 1) {
+      forecast.requireFit(
+          plan.scenario().source().name(),
+          placement.members().size(),
+          placement.members().stream().mapToLong(MemberInfo::heapBytes).min().orElseThrow(),
+          Long.MAX_VALUE);
+    }
+    return placement;
   }
 }

@@ -21,9 +21,10 @@ final class FaultScheduler {
   private final Topology topology;
   private final long detectionPs;
   private final IntPredicate local;
-  private final Queue<Due> due = new PriorityQueue<>(Comparator.comparingLong(Due::atPs));
+  private final Queue<Due> due = new PriorityQueue<>();
 
-  private record Due(long atPs, Fault fault) {}
+  private record Due(long atPs, Fault fault) implements Comparable<Due> {
+@Override public int compareTo(Due other) { return Long.compare(atPs, other.atPs); } }
 
   FaultScheduler(Topology topology, long detectionPs, IntPredicate local) {
     this.topology = topology;

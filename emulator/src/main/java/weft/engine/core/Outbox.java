@@ -1,19 +1,28 @@
 package weft.engine.core;
 
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
-import java.util.List;
 import java.util.stream.Stream;
 import weft.event.ChunkPool;
 import weft.event.Event;
 import weft.units.Time;
 
-/** The events that one shard has made for the others in a round. */
+/**
+ * The events that one shard has made for the others. Rounds use two sets of batches in turn, so the
+ * others can read one round's in place while this shard writes the next.
+ */
 final class Outbox {
   /** Time, event, and target with sender. A chunk's row follows if the event has one. */
   private static final int HEAD_WORDS = 3;
 
   private final ChunkPool chunks;
-  private final List<LongArrayList> batches;
+  private final int shards;
+  private final LongArrayList[] batches;
+
+  /** The shards that this round has events for. */
+  private final IntArrayList addressed = new IntArrayList();
+
+  private int firstBatch;
   private long earliestPs = Time.NEVER_PS;
 
   /** Where the events of a batch go. */
@@ -21,13 +30,23 @@ final class Outbox {
     void accept(long atPs, int device, int sender, long event);
   }
 
+  /** Takes a batch for a shard. Whoever reads it has to clear it before the round after next. */
+  interface Carrier {
+    void carry(int shard, LongArrayList batch);
+  }
+
   Outbox(ChunkPool chunks, int shards) {
     this.chunks = chunks;
-    this.batches = Stream.generate(LongArrayList::new).limit(shards).toList();
+    this.shards = shards;
+    this.batches =
+        Stream.generate(LongArrayList::new).limit(2L * shards).toArray(LongArrayList[]::new);
   }
 
   void add(int shard, long atPs, int device, int sender, long event) {
-    LongArrayList batch = batches.get(shard);
+    LongArrayList batch = batches[firstBatch + shard];
+    if (batch.isEmpty()) {
+      addressed.add(shard);
+    }
     batch.add(atPs);
     batch.add(event);
     batch.add((long) device << 32 | sender);
@@ -44,18 +63,22 @@ final class Outbox {
 
   void beginRound() {
     earliestPs = Time.NEVER_PS;
+    firstBatch = shards - firstBatch;
   }
 
-  long[] take(int shard) {
-    long[] words = batches.get(shard).toLongArray();
-    batches.get(shard).clear();
-    return words;
+  /** Hands on this round's batches. */
+  void send(Carrier carrier) {
+    for (int i = 0; i < addressed.size(); i++) {
+      carrier.carry(addressed.getInt(i), batches[firstBatch + addressed.getInt(i)]);
+    }
+    addressed.clear();
   }
 
-  /** Reads another shard's batch, taking its chunks into this shard's pool. */
-  void unpack(long[] words, Sink sink) {
+  /** Empties another shard's batch, taking its chunks into this shard's pool. */
+  void unpack(LongArrayList batch, Sink sink) {
+    long[] words = batch.elements();
     int at = 0;
-    while (at < words.length) {
+    while (at < batch.size()) {
       long atPs = words[at];
       long event = words[at + 1];
       long ends = words[at + 2];
@@ -66,5 +89,6 @@ final class Outbox {
       }
       sink.accept(atPs, (int) (ends >>> 32), (int) ends, event);
     }
+    batch.clear();
   }
 }

@@ -1,6 +1,5 @@
 package weft.engine.core;
 
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.stream.IntStream;
 import weft.engine.plan.RunPlan;
@@ -14,33 +13,29 @@ import weft.topology.Topology;
  */
 public final class Partition {
   private static final int UNITS_PER_SHARD = 8;
+  private static final int SHARD_BITS = 9;
 
   private final int shards;
   private final int firstSwitch;
-  private final short[] shardOf;
-  private final int[] indexInGroup;
+
+  /** For each device, its index in its shard and then that shard, so that one load gives both. */
+  private final int[] places;
 
   public Partition(RunPlan plan, int shards) {
     Topology topology = plan.topology();
 
     this.shards = shards;
     firstSwitch = topology.first(DeviceKind.LEAF);
-    shardOf = new short[topology.devices()];
-    indexInGroup = new int[topology.devices()];
+    places = new int[topology.devices()];
     int unitNodes =
         topology.nodesPerGroup().stream()
             .filter(nodes -> topology.nodes() / nodes >= UNITS_PER_SHARD * shards)
             .max(Comparator.naturalOrder())
             .orElse((topology.nodes() + shards - 1) / shards);
     int[] sizes = new int[shards];
-    for (int device = 0; device < shardOf.length; device++) {
-      if (device == firstSwitch) {
-        Arrays.fill(sizes, 0);
-      }
-
+    for (int device = 0; device < places.length; device++) {
       int shard = topology.homeNode(device) / unitNodes % shards;
-      shardOf[device] = (short) shard;
-      indexInGroup[device] = sizes[shard]++;
+      places[device] = sizes[shard]++ << SHARD_BITS | shard;
     }
   }
 
@@ -49,19 +44,19 @@ public final class Partition {
   }
 
   int shardOf(int device) {
-    return shardOf[device];
+    return places[device] & ((1 << SHARD_BITS) - 1);
   }
 
   boolean isFabricSwitch(int device) {
     return device >= firstSwitch;
   }
 
-  /** The device's place among its shard's fabric switches, or among its other devices. */
-  int indexInGroup(int device) {
-    return indexInGroup[device];
+  /** The device's place among those of its shard. */
+  int indexOf(int device) {
+    return places[device] >>> SHARD_BITS;
   }
 
   int[] devicesOf(int shard) {
-    return IntStream.range(0, shardOf.length).filter(device -> shardOf[device] == shard).toArray();
+    return IntStream.range(0, places.length).filter(device -> shardOf(device) == shard).toArray();
   }
 }

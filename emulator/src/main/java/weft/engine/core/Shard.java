@@ -1,4 +1,5 @@
 package weft.engine.core;
+import weft.congestion.RateControl;
 
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
@@ -7,9 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.stream.IntStream;
-import org.apache.pekko.actor.typed.ActorRef;
 import weft.device.Device;
 import weft.device.DeviceFactory;
 import weft.device.LinkModels;
@@ -21,7 +20,6 @@ import weft.engine.recovery.JobStanding;
 import weft.event.BusyMeters;
 import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.EventBatch;
 import weft.event.EventScheduler;
 import weft.event.FaultImpacts;
 import weft.event.ShardContext;
@@ -49,13 +47,9 @@ public final class Shard implements EventScheduler {
   private final Topology topology;
   private final Partition partition;
   private final int index;
-  private final int[] ids;
-
-  /** The devices that have been spawned, by their numbers. */
-  private final SortedMap<Integer, Device> devices = new TreeMap<>();
-
-  private final Spawner spawner;
-
+  private final ShardDevices devices;
+  private final Window window;
+  private final List<Object> given;
   private final ChunkPool chunks = new ChunkPool();
   private final TrafficCounters counters = new TrafficCounters();
   private final FaultImpacts impacts = new FaultImpacts();
@@ -70,25 +64,19 @@ public final class Shard implements EventScheduler {
   private final long switchWindowPs;
   private final long roundPs;
   private final long stopAtPs;
-  private DeviceGroup active;
 
   private ProgressLog progress = new ProgressLog();
   private ProgramSource programs = gpu -> Optional.empty();
   private long roundEndPs;
 
-  /** Makes a device an actor, which must play a batch before {@code tell} returns. */
-  public interface Spawner {
-    ActorRef<EventBatch> spawn(String name, Device device);
-  }
-
   /**
    * A {@code live} shard may be given faults while it runs. A device is spawned on its first event.
    */
-  public Shard(RunPlan plan, Partition partition, int index, boolean live, Spawner spawner) {
+  public Shard(RunPlan plan, Partition partition, int index, boolean live, DeviceHost host) {
     this.topology = plan.topology();
     this.partition = partition;
     this.index = index;
-    this.spawner = spawner;
+    this.given = given(plan, partition, host);
 
     Scenario scenario = plan.scenario();
     LinkModels links = new LinkModels(scenario.cluster(), scenario.network(), plan.largestChunks());
@@ -99,22 +87,10 @@ public final class Shard implements EventScheduler {
         roundDown(Math.min(links.shortestFabricDelayPs(), Window.LONGEST_PS), nodeWindowPs);
     roundPs = roundDown(links.shortestFabricDelayPs(), switchWindowPs);
     stopAtPs = scenario.engine().stopAt().map(Time::ps).orElse(Time.NEVER_PS);
-    ids = partition.devicesOf(index);
-    nodes =
-        new DeviceGroup(
-            IntStream.of(ids).filter(id -> !partition.isFabricSwitch(id)).toArray(),
-            nodeWindowPs,
-            chunks,
-            true,
-            this::spawn);
-    switches =
-        new DeviceGroup(
-            IntStream.of(ids).filter(partition::isFabricSwitch).toArray(),
-            switchWindowPs,
-            chunks,
-            false,
-            this::spawn);
-    active = nodes;
+    devices = new ShardDevices(topology, partition, index, chunks, host, this::make);
+    window = new Window(devices.count());
+    nodes = new DeviceGroup(nodeWindowPs);
+    switches = new DeviceGroup(switchWindowPs);
     outbox = new Outbox(chunks, partition.shards());
 
     HealthTimeline health = new HealthTimeline(topology, scenario.faults());
@@ -131,10 +107,9 @@ public final class Shard implements EventScheduler {
     job = new JobAttempts(scenario, health, plan.workload());
   }
 
-  /** Spawns every device now, in the order that keeps neighbours together in memory. */
+  /** Gives every device its actor now. */
   public void spawnAll() {
-    nodes.spawnAll();
-    switches.spawnAll();
+    devices.spawnAll();
   }
 
   /** Begins the job's first attempt. */
@@ -213,10 +188,8 @@ public final class Shard implements EventScheduler {
             ? roundEndPs
             : roundDown(stopAtPs + switchWindowPs - 1, switchWindowPs);
     faultScheduler.scheduleUntil(roundEndPs, this::enqueue);
-    active = nodes;
-    nodes.runUntil(endPs);
-    active = switches;
-    switches.runUntil(endPs);
+    nodes.runUntil(endPs, window, devices);
+    switches.runUntil(endPs, window, devices);
   }
 
   /** Nothing before this time can be changed any more. */
@@ -233,36 +206,39 @@ public final class Shard implements EventScheduler {
   /** A new sampler of this shard's ports. */
   public PortSampler sampler() {
     return new PortSampler(
-        topology, devices, this::counters, () -> RankSums.of(progress.ranks(), job));
+        topology, devices.made(), this::counters, () -> RankSums.of(progress.ranks(), job));
   }
 
   public int devices() {
-    return ids.length;
+    return devices.count();
   }
 
-  /** This round's events for another shard. */
-  public long[] takeBatchFor(int shard) {
-    return outbox.take(shard);
+  /** Hands on this round's events for other shards. */
+  void send(Outbox.Carrier carrier) {
+    outbox.send(carrier);
   }
 
   /** Schedules the events of another shard's batch. */
-  public void accept(long[] batch) {
+  void accept(LongArrayList batch) {
     outbox.unpack(batch, this::enqueue);
   }
 
   @Override
   public long nowPs() {
-    return active.nowPs();
+    return window.nowPs();
   }
 
   @Override
   public void schedule(long atPs, int device, long event) {
-    int sender = active.running();
-    if (active.inRunningWindow(atPs)) {
+    int running = window.running();
+    int sender = devices.idAt(running);
+    if (window.contains(atPs)) {
       if (device != sender || atPs < nowPs()) {
         throw tooSoon(atPs, device);
       }
-      active.addOwn(atPs, event);
+      window.addOwn(atPs, sender, event);
+    } else if (device == sender) {
+      groupOf(device).enqueue(atPs, running, sender, event);
     } else if (partition.shardOf(device) == index) {
       enqueue(atPs, device, sender, event);
     } else if (atPs >= roundEndPs) {
@@ -270,6 +246,29 @@ public final class Shard implements EventScheduler {
     } else {
       throw tooSoon(atPs, device);
     }
+  }
+
+  /** All its state between two rounds. */
+  byte[] save() {
+    return StateCodec.write(this, given);
+  }
+
+  /** The shard that was saved. The plan may have more faults, none of which has begun. */
+  public static Shard restore(byte[] saved, RunPlan plan, Partition partition, DeviceHost host) {
+    Shard shard = StateCodec.read(saved, given(plan, partition, host), Shard.class);
+    shard.setFaults(plan.scenario().faults());
+    return shard;
+  }
+
+  /** What every member has of its own. */
+  private static List<Object> given(RunPlan plan, Partition partition, DeviceHost host) {
+    Scenario scenario = plan.scenario();
+    return List.of(
+        scenario,
+        scenario.cluster(),
+        scenario.network(),
+        plan.topology(),
+        plan.workload(), partition, host, RateControl.NONE);
   }
 
   public long chunkHops() {
@@ -288,7 +287,8 @@ public final class Shard implements EventScheduler {
     List<BufferWait> waits = new ArrayList<>();
     LongArrayList portRows = new LongArrayList();
     boolean routed = topology.isRouted();
-    for (Map.Entry<Integer, Device> device : devices.entrySet()) {
+    SortedMap<Integer, Device> made = devices.made();
+    for (Map.Entry<Integer, Device> device : made.entrySet()) {
       int id = device.getKey();
       if (stalled) {
         waits.addAll(BufferWait.at(chunks, id, device.getValue().ports()));
@@ -308,7 +308,7 @@ public final class Shard implements EventScheduler {
     }
     return new ShardReport(
         counters(),
-        devices.size(),
+        made.size(),
         new ArrayList<>(progress.ranks()),
         progress.packedFlows(),
         progress.packedSpans(),
@@ -334,9 +334,7 @@ public final class Shard implements EventScheduler {
                 rewire(attempt.slice().orElseThrow(), Math.max(rewiring.atPs(), roundEndPs)));
     int[] own = expect(attempt.members(), startPs);
     // The GPUs of the attempt before have to stop, too.
-    (attempt.number() == 0
-            ? IntStream.of(own)
-            : IntStream.of(ids).filter(id -> id < topology.gpus()))
+    (attempt.number() == 0 ? IntStream.of(own) : devices.ids().filter(id -> id < topology.gpus()))
         .forEach(gpu -> enqueue(startPs, gpu, gpu, Event.of(Event.START, 0, attempt.number())));
   }
 
@@ -369,15 +367,13 @@ public final class Shard implements EventScheduler {
     return own;
   }
 
-  private ActorRef<EventBatch> spawn(int id) {
-    Device device = deviceFactory.device(id, own -> programs.programFor(own));
-    devices.put(id, device);
-    return spawner.spawn(topology.name(id), device);
+  private Device make(int id) {
+    return deviceFactory.device(id, own -> programs.programFor(own));
   }
 
   private void rewire(Slice slice, long atPs) {
     deviceFactory.setSlice(slice);
-    IntStream.of(ids).forEach(id -> enqueue(atPs, id, id, Event.of(Event.REWIRE, 0, 0)));
+    devices.ids().forEach(id -> enqueue(atPs, id, id, Event.of(Event.REWIRE, 0, 0)));
   }
 
   private DeviceGroup groupOf(int device) {
@@ -385,13 +381,13 @@ public final class Shard implements EventScheduler {
   }
 
   private void enqueue(long atPs, int device, int sender, long event) {
-    groupOf(device).enqueue(atPs, partition.indexInGroup(device), sender, event);
+    groupOf(device).enqueue(atPs, partition.indexOf(device), sender, event);
   }
 
   private IllegalStateException tooSoon(long atPs, int device) {
     return new IllegalStateException(
         "device "
-            + active.running()
+            + devices.idAt(window.running())
             + " at "
             + nowPs()
             + " ps cannot reach device "

@@ -5,8 +5,6 @@ import it.unimi.dsi.fastutil.longs.LongHeapPriorityQueue;
 import java.util.Arrays;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
-import weft.event.ChunkPool;
-import weft.event.Event;
 import weft.event.EventBatch;
 import weft.event.RowArrays;
 import weft.topology.Topology;
@@ -26,7 +24,7 @@ final class Window implements EventBatch {
   private static final int ARRIVAL_BITS = 21;
   private static final int ARRIVAL_MASK = (1 << ARRIVAL_BITS) - 1;
 
-  private static final int PREFETCHED_EVENTS = 32;
+  private static final int EVENTS_READ_AHEAD = 64;
 
   /**
    * For each device, the end of its events in the arrays. While a window is opened, first their
@@ -35,10 +33,11 @@ final class Window implements EventBatch {
   private final int[] ends;
 
   private final BitSet busyDevices;
-  private final ChunkPool chunks;
-  private final boolean readsBodies;
+  private final LongArrayList entryList = new LongArrayList();
+  private long lengthPs;
+  private int running;
   private int count;
-  private int prefetchedTo;
+  private int readTo;
   private long[] keys = new long[64];
   private long[] events = new long[64];
   private int[] owners = new int[64];
@@ -58,10 +57,12 @@ final class Window implements EventBatch {
   private boolean processed;
   private @Nullable Throwable failure;
 
-  /** {@code readsBodies} says whether the devices read more of a chunk than its header. */
-  Window(int devices, ChunkPool chunks, boolean readsBodies) {
-    this.readsBodies = readsBodies;
-    this.chunks = chunks;
+  /** Reads ahead of some events, each of which is for the device with the index beside it. */
+  interface Reader {
+    void readAhead(int[] indexes, long[] events, int from, int to);
+  }
+
+  Window(int devices) {
     ends = new int[devices];
     busyDevices = new BitSet(devices);
   }
@@ -70,9 +71,15 @@ final class Window implements EventBatch {
     return (offsetPs << SENDER_BITS | (sender - ENGINE)) << ARRIVAL_BITS;
   }
 
-  /** Groups a window's calendar entries by device. */
-  void open(long windowStartPs, LongArrayList entryList) {
+  /** Where a window's calendar entries go before it is opened. */
+  LongArrayList entries() {
+    return entryList;
+  }
+
+  /** Groups the entries by device. */
+  void open(long windowStartPs, long windowPs) {
     startPs = windowStartPs;
+    lengthPs = windowPs;
     long[] entries = entryList.elements();
     int words = entryList.size();
     while (keys.length < words / EventCalendar.ENTRY_WORDS) {
@@ -99,23 +106,26 @@ final class Window implements EventBatch {
     }
     busyDevices.clear();
     end = 0;
-    prefetchedTo = 0;
+    readTo = 0;
   }
 
   /**
    * Makes this the batch of the next device that has events, and returns its index; -1 after the
    * last.
    */
-  int nextDevice() {
+  int nextDevice(Reader reader) {
     if (end == count) {
       return -1;
     }
     int device = owners[end];
+    running = device;
     first = end;
     next = first;
     end = ends[device];
-    if (prefetchedTo < end) {
-      prefetch(Math.min(count, end + PREFETCHED_EVENTS));
+    if (readTo < end) {
+      int from = readTo;
+      readTo = Math.min(count, Math.max(end, first + EVENTS_READ_AHEAD));
+      reader.readAhead(owners, events, from, readTo);
     }
     ends[device] = 0;
     requireRoom(end - first);
@@ -130,11 +140,20 @@ final class Window implements EventBatch {
     return device;
   }
 
-  /** Adds an event of the running device for itself. */
-  void addOwn(long key, long ownEvent) {
+  /** The index of the device whose batch is being played. */
+  int running() {
+    return running;
+  }
+
+  boolean contains(long atPs) {
+    return atPs - startPs < lengthPs;
+  }
+
+  /** Adds an event of the running device, which has the number {@code id}, for itself. */
+  void addOwn(long atPs, int id, long ownEvent) {
     int arrival = end - first + ownEvents.size();
     requireRoom(arrival);
-    ownKeys.enqueue(key | arrival);
+    ownKeys.enqueue(key(atPs - startPs, id) | arrival);
     ownEvents.add(ownEvent);
   }
 
@@ -176,18 +195,6 @@ final class Window implements EventBatch {
     }
     if (!processed) {
       throw new IllegalStateException("a device did not finish its window", failure);
-    }
-  }
-
-  /** Fetches the chunks of the coming events together, so that their cache misses overlap. */
-  private void prefetch(int to) {
-    for (; prefetchedTo < to; prefetchedTo++) {
-      if (Event.carriesChunk(events[prefetchedTo])) {
-        chunks.prefetch(Event.chunk(events[prefetchedTo]));
-        if (readsBodies) {
-          chunks.prefetchBody(Event.chunk(events[prefetchedTo]));
-        }
-      }
     }
   }
 

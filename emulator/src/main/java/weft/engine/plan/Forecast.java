@@ -28,7 +28,7 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
   private static final double LONG_RUN_SECONDS = 1800;
 
   /** Measured sizes on the heap, with room for the collector to work. */
-  private static final double BYTES_PER_JVM = 48 << 20;
+  public static final double BYTES_PER_JVM = 48 << 20;
 
   private static final double BYTES_PER_DEVICE = 2600;
   private static final double BYTES_PER_PORT = 240;

@@ -2,11 +2,13 @@ package weft.engine.recovery;
 
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Streams;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
 import weft.event.TrafficCounters;
 import weft.workload.core.ProgressLog;
 import weft.workload.core.SeveralJobs;
@@ -45,5 +47,11 @@ public record JobStanding(long progressPs, boolean done, AttemptEnd.Reached reac
               AttemptEnd.Reached.by(own)));
     }
     return standings;
+  }
+
+  /** Combines two shards' standings, job by job. */
+  public static List<JobStanding> andEach(List<JobStanding> some, List<JobStanding> others) {
+    return Streams.zip(some.stream(), others.stream(), JobStanding::and)
+        .collect(Collectors.toCollection(ArrayList::new));
   }
 }

@@ -1,9 +1,7 @@
 package weft.engine.reuse;
 
 import com.google.common.base.Throwables;
-import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import weft.engine.core.RunEnding;
@@ -13,8 +11,6 @@ import weft.engine.plan.RunPlan;
 import weft.engine.reuse.booking.Booker;
 import weft.engine.reuse.booking.Ledger;
 import weft.engine.reuse.booking.ScriptLibrary;
-import weft.engine.reuse.excerpt.DeviceHost;
-import weft.engine.reuse.excerpt.ExcerptCache;
 import weft.engine.reuse.excerpt.ExcerptRunner;
 import weft.engine.reuse.route.PortIndex;
 import weft.engine.reuse.timing.Recorder;
@@ -39,9 +35,9 @@ public final class BookedRun implements AutoCloseable {
   private record Edition(RunPlan plan, Ledger ledger) {}
 
   /** {@code onEnd} is called from another thread when the run's end has been found. */
-  public BookedRun(RunPlan plan, List<DeviceHost> hosts, ExcerptCache cache, Runnable onEnd) {
+  public BookedRun(RunPlan plan, ExcerptRunner runner, Runnable onEnd) {
     this.onEnd = onEnd;
-    runner = new ExcerptRunner(plan, hosts, cache);
+    this.runner = runner;
     reader = new LedgerReader(new PortIndex(plan), runner);
     edition = new Edition(plan, new Ledger());
     thread.setDaemon(true);
@@ -63,12 +59,8 @@ public final class BookedRun implements AutoCloseable {
    */
   public long want(long ps) {
     if (failure != null) {
-      Throwable cause =
-          failure instanceof CompletionException wrapped && wrapped.getCause() != null
-              ? wrapped.getCause()
-              : failure;
-      Throwables.throwIfUnchecked(cause);
-      throw new IllegalStateException(cause);
+      Throwables.throwIfUnchecked(failure);
+      throw new IllegalStateException(failure);
     }
     wantedPs = ps;
     LockSupport.unpark(thread);

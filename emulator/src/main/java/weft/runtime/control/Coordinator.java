@@ -18,6 +18,7 @@ import org.apache.pekko.cluster.sharding.typed.ShardingEnvelope;
 import org.jspecify.annotations.Nullable;
 import weft.engine.core.ShardReport;
 import weft.engine.core.ShardSample;
+import weft.engine.plan.Forecast;
 import weft.input.BadInputException;
 import weft.runtime.exchange.ActorMessage;
 import weft.runtime.exchange.ExchangeStats;
@@ -43,7 +44,8 @@ final class Coordinator {
   private final MessageRouter router;
   private final long startedNanos = System.nanoTime();
   private final Map<Integer, String> entities = new TreeMap<>();
-  private final Map<Integer, ShardReport> reports = new TreeMap<>();
+  private final Map<Integer, RunMessage.Saved> savedParts = new TreeMap<>();
+  private final Map<Integer, List<ShardReport>> reports = new TreeMap<>();
   private final Map<Integer, Double> deliveredBytes = new HashMap<>();
   private final Map<Long, List<ShardSample>> samples = new HashMap<>();
 
@@ -51,10 +53,12 @@ final class Coordinator {
   private final List<RunMessage> early = new ArrayList<>();
 
   private @Nullable ShardPlacement placement;
-  private int shards = -1;
+  private final RunMessage.@Nullable Saved resumed;
+  private int members = -1;
   private int ready;
   private ExchangeStats exchangeStats = ExchangeStats.NONE;
   private @Nullable String lost;
+  private boolean unloadable;
 
   private Coordinator(
       ActorContext<ActorMessage> context,
@@ -63,6 +67,7 @@ final class Coordinator {
     this.context = context;
     this.region = region;
     this.run = run;
+    this.resumed = run.saved();
     this.resolver = ActorRefResolver.get(context.getSystem());
     this.router =
         new MessageRouter(
@@ -106,12 +111,14 @@ final class Coordinator {
   }
 
   private Behavior<ActorMessage> next() {
-    if (lost == null && !run.outcome().isDone()) {
+    if (lost == null && !unloadable && !run.outcome().isDone()) {
       return Behaviors.same();
     }
     entities.keySet().forEach(shard -> router.send(shard, new RunMessage.Release()));
     if (lost != null && !run.outcome().isDone()) {
       run.onLoss(lost);
+    } else if (unloadable) {
+      run.beginAnew();
     }
     return Behaviors.stopped();
   }
@@ -119,22 +126,17 @@ final class Coordinator {
   private void onTick() {
     List<MemberInfo> up = run.membersUp();
     if (placement == null && !up.isEmpty()) {
-      placement =
-          run.request()
-              .chooser()
-              .choose(up)
-              .map(chosen -> isBooked() ? chosen.onFirstMember() : chosen)
-              .orElse(null);
+      placement = run.request().chooser().choose(up).map(this::adapted).orElse(null);
     }
     if (placement != null) {
-      shards = isBooked() ? 1 : placement.shards();
+      members = placement.members().size();
       placement.members().stream()
           .filter(info -> !up.contains(info))
           .findFirst()
           .ifPresent(info -> lost = info.name());
       attach(placement);
     }
-    if (entities.size() != shards && System.nanoTime() - startedNanos > LONGEST_START.toNanos()) {
+    if (entities.size() != members && System.nanoTime() - startedNanos > LONGEST_START.toNanos()) {
       run.outcome()
           .completeExceptionally(
               new EngineException(
@@ -143,43 +145,62 @@ final class Coordinator {
   }
 
   /** Asks for the entities that have not answered yet. */
-  private void attach(ShardPlacement members) {
-    for (int shard = 0; shard < shards; shard++) {
-      if (!entities.containsKey(shard)) {
+  private void attach(ShardPlacement chosen) {
+    for (int member = 0; member < members; member++) {
+      if (!entities.containsKey(member)) {
         String id =
             PinnedAllocation.entityId(
-                members.members().get(shard / members.threads()).address(),
-                context.getSelf().path().name(),
-                shard);
+                chosen.members().get(member).address(), context.getSelf().path().name(), member);
         region.tell(
             new ShardingEnvelope<>(
                 id,
-                new ActorMessage.Attach(shard, resolver.toSerializationFormat(context.getSelf()))));
+                new ActorMessage.Attach(
+                    member, resolver.toSerializationFormat(context.getSelf()))));
       }
     }
   }
 
+  /** A saved run keeps its shards, whoever holds them now. */
+  private ShardPlacement adapted(ShardPlacement chosen) {
+    if (isBooked()) {
+      return chosen.onOneMember();
+    }
+    return resumed == null
+        ? chosen
+        : chosen.resharded(resumed.states().size(), Forecast.of(run.request().plan()).heapBytes());
+  }
+
   private void onAttached(ActorMessage.Attached attached) {
-    if (entities.putIfAbsent(attached.shard(), attached.entity()) != null) {
+    if (entities.putIfAbsent(attached.member(), attached.entity()) != null) {
       return;
     }
     ActorRef<ActorMessage> entity = resolver.resolveActorRef(attached.entity());
     context.watch(entity);
-    router.connect(attached.shard(), entity);
-    if (entities.size() == shards) {
-      ScenarioSource source = run.source();
-      // Only ArrayList is registered with Kryo.
-      ScenarioSource portable =
-          new ScenarioSource(source.name(), source.text(), new ArrayList<>(source.files()));
-      tellAll(
-          new RunMessage.Setup(
-              portable,
-              new ArrayList<>(entities.values()),
-              Objects.requireNonNull(placement).threads(),
-              run.request().live()));
-
-      run.request().listener().onStart(Objects.requireNonNull(placement));
+    router.connect(attached.member(), entity);
+    if (entities.size() == members) {
+      setUp(Objects.requireNonNull(placement));
     }
+  }
+
+  private void setUp(ShardPlacement chosen) {
+    ScenarioSource source = run.source();
+    List<Integer> firsts = chosen.firstShards();
+    for (int member = 0; member < members; member++) {
+      // Only ArrayList is registered with Kryo.
+      router.send(
+          member,
+          new RunMessage.Setup(
+              new ScenarioSource(source.name(), source.text(), new ArrayList<>(source.files())),
+              new ArrayList<>(entities.values()),
+              firsts,
+              chosen.threads().get(member),
+              run.request().live(),
+              run.isWorthSaving(chosen),
+              resumed == null || isBooked()
+                  ? resumed
+                  : resumed.partOf(firsts.get(member), firsts.get(member + 1))));
+    }
+    run.request().listener().onStart(chosen, resumed == null ? 0 : resumed.nowPs());
   }
 
   private void onRunMessage(int from, RunMessage runMessage) {
@@ -201,19 +222,39 @@ final class Coordinator {
       onSampled(sampled);
     } else if (runMessage instanceof RunMessage.Finished finished) {
       onFinished(from, finished);
+    } else if (runMessage instanceof RunMessage.Saved saved) {
+      onSaved(from, saved);
     } else if (runMessage instanceof RunMessage.Crash crash) {
-      run.outcome().completeExceptionally(new EngineException(crash.cause(), crash.outOfMemory()));
+      // What another build saved may not load.
+      unloadable = resumed != null && ready < members && !crash.outOfMemory();
+      if (!unloadable) {
+        run.outcome()
+            .completeExceptionally(new EngineException(crash.cause(), crash.outOfMemory()));
+      }
     }
   }
 
-  /** Passes steering to the first shard, and starts the shards when the last one is ready. */
+  /** Members save in the same round, and each one's part comes before its next. */
+  private void onSaved(int member, RunMessage.Saved part) {
+    savedParts.put(member, part);
+    if (savedParts.size() == members
+        && savedParts.values().stream().allMatch(other -> other.nowPs() == part.nowPs())) {
+      RunMessage.Saved all =
+          savedParts.values().stream().reduce(RunMessage.Saved::and).orElseThrow();
+      RunMessage.Saved before = run.saved();
+      savedParts.clear();
+      run.onSaved(isBooked() && before != null ? before.and(all) : all);
+    }
+  }
+
+  /** Passes steering to the first member, and starts the members when the last one is ready. */
   private void steer(RunMessage runMessage) {
     if (!(runMessage instanceof RunMessage.Ready)) {
       early.add(runMessage);
     } else {
       ready++;
     }
-    if (ready == shards) {
+    if (ready == members) {
       early.forEach(order -> router.send(0, order));
       early.clear();
       if (runMessage instanceof RunMessage.Ready) {
@@ -225,30 +266,30 @@ final class Coordinator {
   private void onSampled(RunMessage.Sampled sampled) {
     List<ShardSample> parts =
         samples.computeIfAbsent(sampled.number(), number -> new ArrayList<>());
-    parts.add(sampled.sample());
-    if (parts.size() == shards) {
+    parts.addAll(sampled.parts());
+    if (parts.size() == (isBooked() ? 1 : Objects.requireNonNull(placement).shards())) {
       samples.remove(sampled.number());
       run.onSample(parts, sampled.overall());
     }
   }
 
-  private void onFinished(int shard, RunMessage.Finished finished) {
-    reports.put(shard, finished.report());
+  private void onFinished(int member, RunMessage.Finished finished) {
+    reports.put(member, finished.reports());
     exchangeStats = exchangeStats.and(finished.exchangeStats());
-    if (reports.size() == shards) {
+    if (reports.size() == members) {
       run.outcome()
           .complete(
               new RunOutcome(
-                  List.copyOf(reports.values()),
+                  reports.values().stream().flatMap(List::stream).toList(),
                   finished.ending(),
-                  Objects.requireNonNull(placement).members().size(),
-                  placement.threads(),
+                  members,
+                  Objects.requireNonNull(placement).mostThreads(),
                   exchangeStats));
     }
   }
 
   private void tellAll(RunMessage runMessage) {
-    IntStream.range(0, shards).forEach(shard -> router.send(shard, runMessage));
+    IntStream.range(0, members).forEach(member -> router.send(member, runMessage));
   }
 
   private boolean isBooked() {

@@ -10,12 +10,13 @@ import weft.engine.core.ShardSample;
 import weft.runtime.exchange.ActorMessage;
 import weft.runtime.exchange.RunMessage;
 import weft.runtime.membership.MemberInfo;
+import weft.runtime.membership.ShardPlacement;
 import weft.runtime.shard.EngineException;
 import weft.scenario.spec.ScenarioSource;
 
 /**
- * A run that is under way, and the means to steer it. If a member dies, the run starts again on the
- * others. It is deterministic, so the result is the same.
+ * A run that is under way, and the means to steer it. If a member dies, the others go on from where
+ * it was last saved. It is deterministic, so the result is the same.
  */
 public final class Run {
   private static final int MOST_LOSSES = 32;
@@ -30,6 +31,7 @@ public final class Run {
   private boolean held;
   private boolean cancelled;
   private double pace;
+  private RunMessage.@Nullable Saved saved;
   private int losses;
   private long furthestPs;
   private long catchUpPs;
@@ -40,6 +42,8 @@ public final class Run {
     this.request = request;
     this.source = request.plan().scenario().source();
     this.pace = request.plan().scenario().engine().pace();
+    this.saved = request.keeper().flatMap(RunRequest.Keeper::kept).orElse(null);
+    this.furthestPs = saved == null ? 0 : saved.nowPs();
   }
 
   /** Fails with an {@link EngineException}, or with what the request's chooser throws. */
@@ -90,6 +94,27 @@ public final class Run {
     catchUpPs = furthestPs;
     coordinator = member.coordinate(this);
     sendSteering();
+  }
+
+  synchronized void beginAnew() {
+    saved = null;
+    begin();
+  }
+
+  synchronized RunMessage.@Nullable Saved saved() {
+    return saved;
+  }
+
+  /** A save helps only if it outlives a JVM that holds shards. */
+  boolean isWorthSaving(ShardPlacement placement) {
+    return request.keeper().isPresent()
+        || placement.members().stream()
+            .anyMatch(info -> !info.address().toString().equals(member.address()));
+  }
+
+  synchronized void onSaved(RunMessage.Saved latest) {
+    saved = latest;
+    request.keeper().ifPresent(keeper -> keeper.keep(latest));
   }
 
   RunRequest request() {

@@ -1,6 +1,7 @@
 package weft.runtime.control;
 
 import java.util.List;
+import java.util.Optional;
 import weft.engine.core.ShardSample;
 import weft.engine.plan.RunPlan;
 import weft.runtime.exchange.RunMessage;
@@ -12,7 +13,24 @@ import weft.runtime.membership.ShardPlacement;
  * @param live whether it is sampled, and may be given faults on the way
  */
 public record RunRequest(
-    RunPlan plan, ShardPlacement.Chooser chooser, boolean live, Listener listener) {
+    RunPlan plan,
+    ShardPlacement.Chooser chooser,
+    boolean live,
+    Listener listener,
+    Optional<Keeper> keeper) {
+  /** A run that does not outlive this JVM. */
+  public RunRequest(RunPlan plan, ShardPlacement.Chooser chooser, boolean live, Listener listener) {
+    this(plan, chooser, live, listener, Optional.empty());
+  }
+
+  /** Keeps a run's latest save beyond the life of this JVM. */
+  public interface Keeper {
+    Optional<RunMessage.Saved> kept();
+
+    /** Must not block. */
+    void keep(RunMessage.Saved saved);
+  }
+
   /** Is told of a run's progress on one of the cluster's threads, which it must not block. */
   public interface Listener {
     /** Called a few times a second. */
@@ -21,8 +39,8 @@ public record RunRequest(
     /** Every shard's part of one sample of a live run. The last is {@code overall}. */
     default void onSample(List<ShardSample> parts, boolean overall) {}
 
-    /** The run begins on these members. After a loss it begins again, and catches up. */
-    default void onStart(ShardPlacement placement) {}
+    /** The run begins on these members. After a loss it goes on from a save, and catches up. */
+    default void onStart(ShardPlacement placement, long fromPs) {}
 
     /** A member that held shards of the run has died. */
     default void onLoss(String member) {}

@@ -1,8 +1,8 @@
 package weft.runtime.exchange;
 
 /**
- * What a shard entity or a coordinator can be sent. A sender is a shard's number, or {@link
- * #COORDINATOR}.
+ * What a shard entity or a coordinator can be sent. A sender is a member's number in the run, or
+ * {@link #COORDINATOR}.
  */
 public sealed interface ActorMessage {
   int COORDINATOR = -1;
@@ -14,10 +14,10 @@ public sealed interface ActorMessage {
    * Goes through Cluster Sharding, which starts the entity. Actors are named in Pekko's serialised
    * form.
    */
-  record Attach(int shard, String coordinator) implements Remote {}
+  record Attach(int member, String coordinator) implements Remote {}
 
   /** The entity's answer, by which it is reached directly from then on. */
-  record Attached(int shard, String entity) implements Remote {}
+  record Attached(int member, String entity) implements Remote {}
 
   /**
    * A numbered piece of a {@link RunMessage}.

@@ -5,6 +5,7 @@ import com.esotericsoftware.kryo.io.Input;
 import com.esotericsoftware.kryo.io.Output;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import weft.engine.core.BufferWait;
 import weft.engine.core.RankSums;
 import weft.engine.core.RunEnding;
@@ -24,7 +25,7 @@ import weft.workload.core.ProgressLog;
 import weft.workload.core.RoundsDone;
 
 /** Kryo, with every class under a fixed id. Ids follow the order of the list, so add at its end. */
-final class Codec {
+public final class Codec {
   private static final int FIRST_ID = 32;
   private static final List<Class<?>> CLASSES =
       List.of(
@@ -70,17 +71,19 @@ final class Codec {
           RoundsDone.class,
           RankSums.class,
           AttemptEnd.Reached.class,
-          JobStanding.class);
+          JobStanding.class,
+          long[][].class,
+          RunMessage.Saved.class);
 
   /** A Kryo instance is not thread-safe. */
   private static final ThreadLocal<Kryo> KRYO = ThreadLocal.withInitial(Codec::newKryo);
 
   private Codec() {}
 
-  static byte[] encode(Object value) {
+  public static byte[] encode(Object value) {
     int expectedBytes =
         value instanceof RunMessage.Exchange exchange
-            ? 8 * exchange.events().length
+            ? Stream.of(exchange.events()).mapToInt(batch -> Long.BYTES * (1 + batch.length)).sum()
             : value instanceof ActorMessage.Frame frame ? frame.bytes().length : 0;
     Output output = new Output(expectedBytes + 256, -1);
     // Events are mostly full words, which are quickest to write as they are.
@@ -89,7 +92,7 @@ final class Codec {
     return output.toBytes();
   }
 
-  static Object decode(byte[] bytes) {
+  public static Object decode(byte[] bytes) {
     Input input = new Input(bytes);
     input.setVariableLengthEncoding(false);
     return KRYO.get().readClassAndObject(input);

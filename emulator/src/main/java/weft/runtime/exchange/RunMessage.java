@@ -1,6 +1,8 @@
 package weft.runtime.exchange;
 
-import com.google.common.collect.Streams;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weft.engine.core.RunEnding;
@@ -11,15 +13,27 @@ import weft.engine.recovery.JobStanding;
 import weft.scenario.spec.ScenarioSource;
 
 /**
- * What the shards and the coordinator of a run tell each other. Each message arrives once and in
+ * What the members and the coordinator of a run tell each other. Each message arrives once and in
  * order, whatever its size.
  */
 public sealed interface RunMessage {
   /**
-   * Tells a shard to build its devices. {@code entities} names every shard, by number. A run that
-   * reuses times has one, with so many {@code threads}.
+   * Tells a member to build its shards. A run that reuses times has one member.
+   *
+   * @param entities names the entity of every member
+   * @param firstShards the number of each member's first shard, and then the count of all
+   * @param threads the most that this member may use
+   * @param saves whether it is worth saving the run on the way
+   * @param saved this member's part of what the run goes on from; null to begin at the start
    */
-  record Setup(ScenarioSource source, List<String> entities, int threads, boolean live)
+  record Setup(
+      ScenarioSource source,
+      List<String> entities,
+      List<Integer> firstShards,
+      int threads,
+      boolean live,
+      boolean saves,
+      @Nullable Saved saved)
       implements RunMessage {
     /** The scenario with another text, and the same files. */
     public ScenarioSource sourceWith(String text) {
@@ -27,26 +41,27 @@ public sealed interface RunMessage {
     }
   }
 
-  /** A shard has built its devices. */
+  /** A member has built its devices. */
   record Ready() implements RunMessage {}
 
-  /** Every shard is ready. */
+  /** Every member is ready. */
   record Go() implements RunMessage {}
 
   /**
-   * A shard's events for another shard after a round. A shard goes on when it has one from every
-   * shard, so these are the barrier.
+   * A member's events for another member after a round. A member goes on when it has one from every
+   * member, so these are the barrier.
    *
    * @param standings of each job; null except when a watchdog asks
-   * @param hops the chunk-hops of its round
-   * @param control null except from the first shard
+   * @param hops the chunk-hops of its busiest shard in the round
+   * @param control null except from the first member
+   * @param events a batch for each of the receiver's shards
    */
   record Exchange(
       ShardStatus status,
       @Nullable List<JobStanding> standings,
       long hops,
       @Nullable ClockControl control,
-      long[] events)
+      long[][] events)
       implements RunMessage {
     /** Combines the statuses of two exchanges, but not their events. */
     public Exchange and(Exchange later) {
@@ -54,19 +69,20 @@ public sealed interface RunMessage {
           status.and(later.status),
           standings == null || later.standings == null
               ? null
-              : Streams.zip(standings.stream(), later.standings.stream(), JobStanding::and)
-                  .toList(),
+              : JobStanding.andEach(standings, later.standings),
           Math.max(hops, later.hops),
           control,
           events);
     }
   }
 
-  /** How far a shard has come. The share is that of the run which its excerpts so far stand for. */
+  /**
+   * How far a member has come. The share is that of the run which its excerpts so far stand for.
+   */
   record Progress(long nowPs, double deliveredBytes, double excerptShare) implements RunMessage {}
 
   /**
-   * How the first shard is to drive the run from now on.
+   * How the first member is to drive the run from now on.
    *
    * @param number counts the steering messages of a run
    * @param pace wall seconds per emulated second, at least
@@ -81,16 +97,49 @@ public sealed interface RunMessage {
   /** The scenario's text, with faults that differ in the future alone. */
   record Amend(String text) implements RunMessage {}
 
-  /** One shard's part of a sample of the cluster. With {@code overall} it covers the whole run. */
-  record Sampled(long number, boolean overall, ShardSample sample) implements RunMessage {}
+  /**
+   * Its shards' parts of a sample of the cluster. With {@code overall} they cover the whole run.
+   */
+  record Sampled(long number, boolean overall, List<ShardSample> parts) implements RunMessage {}
 
-  /** A shard's report at the end of the run. */
-  record Finished(ShardReport report, RunEnding ending, ExchangeStats exchangeStats)
+  /** Its shards' reports at the end of the run. */
+  record Finished(List<ShardReport> reports, RunEnding ending, ExchangeStats exchangeStats)
       implements RunMessage {}
+
+  /**
+   * What a run can go on from, or one member's part of that.
+   *
+   * @param nowPs everything before this time has been run
+   * @param jobCheckPs the next time at which one of several jobs can have stalled
+   * @param states of each shard; in a run that reuses times, of each excerpt
+   */
+  record Saved(long nowPs, long jobCheckPs, ExchangeStats exchangeStats, List<byte[]> states)
+      implements RunMessage {
+    /** Adds the next member's part, or later excerpts. */
+    public Saved and(Saved next) {
+      return new Saved(
+          next.nowPs,
+          next.jobCheckPs,
+          exchangeStats.and(next.exchangeStats),
+          Lists.newArrayList(Iterables.concat(states, next.states)));
+    }
+
+    /** The part of the member that has a range of shards. */
+    public Saved partOf(int from, int to) {
+      return new Saved(
+          nowPs,
+          jobCheckPs,
+          new ExchangeStats(
+              exchangeStats.rounds(),
+              exchangeStats.busiestHops(),
+              from == 0 ? exchangeStats.exchangedBytes() : 0),
+          new ArrayList<>(states.subList(from, to)));
+    }
+  }
 
   /** Something went wrong in Weft itself. */
   record Crash(String cause, boolean outOfMemory) implements RunMessage {}
 
-  /** The coordinator has what it needs; the shard may stop. */
+  /** The coordinator has what it needs; the entity may stop. */
   record Release() implements RunMessage {}
 }

@@ -1,5 +1,6 @@
 package weft.runtime.shard;
 
+import com.google.common.collect.Lists;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -8,6 +9,7 @@ import weft.engine.core.RunEnding;
 import weft.engine.plan.RunPlan;
 import weft.engine.reuse.BookedRun;
 import weft.engine.reuse.booking.Booker;
+import weft.engine.reuse.excerpt.ExcerptRunner;
 import weft.runtime.exchange.ActorMessage;
 import weft.runtime.exchange.ClockControl;
 import weft.runtime.exchange.ExchangeStats;
@@ -41,6 +43,8 @@ final class BookedLoop implements RunLoop {
   private static final double FAULT_WORK = 1.5;
 
   private final BookedRun run;
+  private final ExcerptRunner runner;
+  private final SaveTimer saveTimer;
   private final MessageRouter router;
   private final RunMessage.Setup setup;
   private final WorkCounters work;
@@ -58,11 +62,14 @@ final class BookedLoop implements RunLoop {
 
   BookedLoop(
       BookedRun run,
+      ExcerptRunner runner,
       MessageRouter router,
       RunPlan plan,
       RunMessage.Setup setup,
       WorkCounters work) {
     this.run = run;
+    this.runner = runner;
+    this.saveTimer = new SaveTimer(setup.saves(), 0);
     this.router = router;
     this.setup = setup;
     this.work = work;
@@ -99,7 +106,7 @@ final class BookedLoop implements RunLoop {
     if (!running || clock == null) {
       return Optional.empty();
     }
-    ClockControl control = clock.control(nowPs);
+    ClockControl control = clock.control(nowPs, false);
     stopAtPs = control.cancel() ? Math.min(stopAtPs, nowPs) : stopAtPs;
     long limitPs = Math.min(stopAtPs, Math.max(nowPs, control.limitPs()));
     // Booking ahead of a paced clock keeps it from stalling at each excerpt.
@@ -122,6 +129,17 @@ final class BookedLoop implements RunLoop {
       reportedNanos = System.nanoTime();
       report();
     }
+    if (saveTimer.isDue()) {
+      saveTimer
+          .time(runner::save)
+          .ifPresent(
+              states ->
+                  router.send(
+                      ActorMessage.COORDINATOR,
+                      new RunMessage.Saved(nowPs, 0, ExchangeStats.NONE, states)));
+    } else if (!setup.saves()) {
+      runner.forgetUnsaved();
+    }
     return Optional.of(POLL);
   }
 
@@ -137,7 +155,7 @@ final class BookedLoop implements RunLoop {
       sampledPs = nowPs;
       router.send(
           ActorMessage.COORDINATOR,
-          new RunMessage.Sampled(samples++, false, run.sample(nowPs, false)));
+          new RunMessage.Sampled(samples++, false, Lists.newArrayList(run.sample(nowPs, false))));
     }
   }
 
@@ -165,10 +183,11 @@ final class BookedLoop implements RunLoop {
     if (setup.live()) {
       router.send(
           ActorMessage.COORDINATOR,
-          new RunMessage.Sampled(samples++, true, run.sample(nowPs, true)));
+          new RunMessage.Sampled(samples++, true, Lists.newArrayList(run.sample(nowPs, true))));
     }
     router.send(
         ActorMessage.COORDINATOR,
-        new RunMessage.Finished(run.report(ending.atPs()), ending, ExchangeStats.NONE));
+        new RunMessage.Finished(
+            Lists.newArrayList(run.report(ending.atPs())), ending, ExchangeStats.NONE));
   }
 }

@@ -7,7 +7,7 @@ import weft.runtime.exchange.RunMessage;
 import weft.units.Time;
 
 /**
- * Runs in the first shard, and turns the coordinator's steering and the wall clock into {@link
+ * Runs in the first member, and turns the coordinator's steering and the wall clock into {@link
  * ClockControl}s.
  */
 final class ClockController {
@@ -58,7 +58,7 @@ final class ClockController {
   }
 
   /** The control for the next exchange, when the run has reached {@code nowPs}. */
-  ClockControl control(long nowPs) {
+  ClockControl control(long nowPs, boolean save) {
     long nowNanos = System.nanoTime();
     boolean paced = steering.pace() > 0 && nowPs >= steering.unpacedUntilPs();
     if (!paced) {
@@ -79,6 +79,7 @@ final class ClockController {
             steering.held() || amendment != null ? ClockControl.HELD_PS : limitPs,
             steering.cancel(),
             live && nowNanos >= nextSampleNanos,
+            save,
             amendment);
     amendment = null;
     pendingChange = false;

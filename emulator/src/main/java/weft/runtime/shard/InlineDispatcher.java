@@ -3,24 +3,55 @@ package weft.runtime.shard;
 import com.typesafe.config.Config;
 import java.util.List;
 import java.util.concurrent.AbstractExecutorService;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import org.apache.pekko.actor.ActorCell;
+import org.apache.pekko.dispatch.Dispatcher;
 import org.apache.pekko.dispatch.DispatcherPrerequisites;
-import org.apache.pekko.dispatch.ExecutorServiceConfigurator;
-import org.apache.pekko.dispatch.ExecutorServiceFactory;
+import org.apache.pekko.dispatch.Envelope;
+import org.apache.pekko.dispatch.MessageDispatcher;
+import org.apache.pekko.dispatch.MessageDispatcherConfigurator;
+import scala.concurrent.duration.Duration;
+import weft.event.EventBatch;
 
 /**
  * Runs an actor on the thread that sends it a message. A shard's devices thus share its thread and
  * its caches, and an activation costs no hand-over. The Pekko profiles name this class.
  */
-public final class InlineDispatcher extends ExecutorServiceConfigurator {
+public final class InlineDispatcher extends MessageDispatcherConfigurator {
+  private final MessageDispatcher dispatcher;
+
   public InlineDispatcher(Config config, DispatcherPrerequisites prerequisites) {
     super(config, prerequisites);
+    dispatcher = new Direct(this, config.getString("id"));
   }
 
   @Override
-  public ExecutorServiceFactory createExecutorServiceFactory(String id, ThreadFactory threads) {
-    return Inline::new;
+  public MessageDispatcher dispatcher() {
+    return dispatcher;
+  }
+
+  /**
+   * Only one thread at a time tells a device its batch, which thus needs no mailbox and no fence.
+   */
+  private static final class Direct extends Dispatcher {
+    Direct(InlineDispatcher configurator, String id) {
+      super(
+          configurator,
+          id,
+          Integer.MAX_VALUE,
+          Duration.Zero(),
+          (name, threads) -> Inline::new,
+          Duration.create(1, TimeUnit.SECONDS));
+    }
+
+    @Override
+    public void dispatch(ActorCell receiver, Envelope envelope) {
+      if (envelope.message() instanceof EventBatch) {
+        receiver.invoke(envelope);
+      } else {
+        super.dispatch(receiver, envelope);
+      }
+    }
   }
 
   /** It owns no thread, so there is nothing to shut down. */

@@ -5,18 +5,21 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.engine.core.PortSampler;
 import weft.engine.core.RunEnding;
 import weft.engine.core.Shard;
-import weft.engine.core.ShardReport;
 import weft.engine.core.ShardStatus;
+import weft.engine.core.ShardTeam;
 import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.JobStanding;
 import weft.event.TrafficCounters;
+import weft.fault.Fault;
 import weft.runtime.exchange.ActorMessage;
 import weft.runtime.exchange.ClockControl;
 import weft.runtime.exchange.ExchangeStats;
@@ -27,12 +30,13 @@ import weft.scenario.spec.Scenario;
 import weft.units.Time;
 
 /**
- * Takes one shard through a run: a round, an exchange with every other shard, and again. All shards
- * see the same exchanges, so they agree on when to wait, to take a sample or a fault, and to end.
+ * Takes one member's shards through a run: a round, an exchange with every other member, and again.
+ * All members see the same exchanges, so they agree on when to wait, to sample, to save, to take a
+ * fault, and to end.
  */
 final class RoundLoop implements RunLoop {
   /**
-   * How long the shard runs rounds before it reads its mailbox, and how long it sleeps while
+   * How long the member runs rounds before it reads its mailbox, and how long it sleeps while
    * paused.
    */
   private static final long TURN_NANOS = 20_000_000;
@@ -42,22 +46,23 @@ final class RoundLoop implements RunLoop {
   /** A sample holds up the run, so samples may take only this small a part of its time. */
   private static final int TIME_PER_SAMPLE_COST = 50;
 
-  private final Shard shard;
+  private final ShardTeam team;
   private final int self;
   private final MessageRouter router;
   private final RunMessage.Setup setup;
   private final WorkCounters work;
-  private final @Nullable PortSampler sampler;
+  private final Map<Shard, PortSampler> samplers = new ConcurrentHashMap<>();
+  private final SaveTimer saveTimer;
   private final long stopAtPs;
   private final long watchdogPs;
 
   /**
-   * The exchanges from each shard, this one included. They queue, because a peer can be one round
+   * The exchanges from each member, this one included. They queue, because a peer can be one round
    * ahead.
    */
   private final List<Deque<RunMessage.Exchange>> arrived;
 
-  /** Only the first shard has one. */
+  /** Only the first member has one. */
   private @Nullable ClockController clock;
 
   /** Everything before this time has been run. */
@@ -71,34 +76,42 @@ final class RoundLoop implements RunLoop {
   private long reportedNanos = System.nanoTime();
   private long meteredHops;
   private long rounds;
-  private long exchangedHops;
+  private long roundHops;
   private long busiestHops;
-  private long exchangedBytes;
+  private long earlierBytes;
   private long waitingSinceNanos;
   private boolean waiting;
   private boolean resting;
   private long restEndsNanos;
 
   RoundLoop(
-      Shard shard,
+      ShardTeam team,
       int self,
       MessageRouter router,
       Scenario scenario,
       RunMessage.Setup setup,
       WorkCounters work) {
-    this.shard = shard;
+    this.team = team;
     this.self = self;
     this.router = router;
     this.setup = setup;
     this.work = work;
-    this.sampler = setup.live() ? shard.sampler() : null;
+    this.saveTimer =
+        new SaveTimer(
+            setup.saves(), scenario.cluster().topology().devices() / setup.entities().size());
     this.stopAtPs = scenario.engine().stopAt().map(Time::ps).orElse(Time.NEVER_PS);
     this.watchdogPs = scenario.recovery().watchdog().ps();
-    this.jobCheckPs = shard.hasSeveralJobs() ? watchdogPs : Time.NEVER_PS;
+    this.jobCheckPs = team.any().hasSeveralJobs() ? watchdogPs : Time.NEVER_PS;
     this.arrived =
         Stream.<Deque<RunMessage.Exchange>>generate(ArrayDeque::new)
             .limit(setup.entities().size())
             .toList();
+    if (setup.live()) {
+      team.change(shard -> samplers.put(shard, shard.sampler()));
+    }
+    if (setup.saved() != null) {
+      resume(setup.saved());
+    }
   }
 
   @Override
@@ -134,7 +147,7 @@ final class RoundLoop implements RunLoop {
       if (nowNanos - turnStartedNanos > TURN_NANOS) {
         return Optional.of(Duration.ZERO);
       }
-      arrived.forEach(from -> shard.accept(from.removeFirst().events()));
+      arrived.forEach(from -> team.accept(from.removeFirst().events()));
       busiestHops += all.hops();
       step(all, Objects.requireNonNull(all.control()));
       if (nowNanos - reportedNanos > PROGRESS_NANOS) {
@@ -177,9 +190,13 @@ final class RoundLoop implements RunLoop {
     } else if (nextPs == deadlinePs) {
       onStall(all, deadlinePs);
     } else {
-      shard.runRound(nextPs);
+      if (control.save()) {
+        save();
+      }
+      team.runRound(nextPs);
+      roundHops = team.busiestHops();
       rounds++;
-      nowPs = shard.roundEndPs();
+      nowPs = team.any().roundEndPs();
       sampleIfAsked(control);
       exchange(null);
       waiting = arrived.size() > 1;
@@ -188,8 +205,8 @@ final class RoundLoop implements RunLoop {
   }
 
   private void endPhase(long nextPs, ShardStatus status) {
-    if (shard.hasNextPhase()
-        && shard.recover(new AttemptEnd(status.progressPs(), new AttemptEnd.Reached(0, 0), true))) {
+    if (team.any().hasNextPhase()
+        && recover(new AttemptEnd(status.progressPs(), new AttemptEnd.Reached(0, 0), true))) {
       exchange(null);
     } else {
       finish(RunEnding.Kind.FINISHED, nextPs, status);
@@ -197,14 +214,15 @@ final class RoundLoop implements RunLoop {
   }
 
   /**
-   * While the clock is stopped the shards go on with empty exchanges, and the first shard sleeps
+   * While the clock is stopped the members go on with empty exchanges, and the first one sleeps
    * between them.
    */
   private void waitForClock(ClockControl control) {
     sampleIfAsked(control);
     if (control.amendment() != null) {
-      shard.setFaults(
-          ScenarioReader.read(setup.sourceWith(control.amendment()), List.of()).faults());
+      List<Fault> faults =
+          ScenarioReader.read(setup.sourceWith(control.amendment()), List.of()).faults();
+      team.change(shard -> shard.setFaults(faults));
     }
     if (clock == null) {
       exchange(null);
@@ -219,8 +237,8 @@ final class RoundLoop implements RunLoop {
     nowPs = Math.max(nowPs, deadlinePs);
     if (all.standings() == null) {
       // Counting takes a walk over all ranks, so it gets an exchange of its own.
-      exchange(shard.standings());
-    } else if (shard.recover(new AttemptEnd(deadlinePs, all.standings().get(0).reached(), false))) {
+      exchange(standings());
+    } else if (recover(new AttemptEnd(deadlinePs, all.standings().get(0).reached(), false))) {
       exchange(null);
     } else {
       finish(RunEnding.Kind.STALLED, deadlinePs, all.status());
@@ -230,7 +248,7 @@ final class RoundLoop implements RunLoop {
   private void checkJobs(@Nullable List<JobStanding> standings) {
     nowPs = Math.max(nowPs, jobCheckPs);
     if (standings == null) {
-      exchange(shard.standings());
+      exchange(standings());
       return;
     }
     long nextCheckPs = Time.NEVER_PS;
@@ -239,7 +257,7 @@ final class RoundLoop implements RunLoop {
           standings.get(job).done() ? Time.NEVER_PS : standings.get(job).progressPs() + watchdogPs;
       nextCheckPs = Math.min(nextCheckPs, deadlinePs);
       if (deadlinePs <= jobCheckPs) {
-        shard.recover(new AttemptEnd(jobCheckPs, standings.get(job).reached(), false, job));
+        recover(new AttemptEnd(jobCheckPs, standings.get(job).reached(), false, job));
       }
     }
     jobCheckPs = Math.max(jobCheckPs, nextCheckPs);
@@ -257,16 +275,17 @@ final class RoundLoop implements RunLoop {
   }
 
   private void sample() {
-    if (sampler != null && nowPs > sampledPs) {
+    if (setup.live() && nowPs > sampledPs) {
       sampledPs = nowPs;
       router.send(
           ActorMessage.COORDINATOR,
-          new RunMessage.Sampled(samples++, false, sampler.recent(nowPs)));
+          new RunMessage.Sampled(
+              samples++, false, team.each(shard -> samplerOf(shard).recent(nowPs))));
     }
   }
 
   private void report() {
-    TrafficCounters counters = shard.counters();
+    TrafficCounters counters = team.counters();
     work.countWork(counters.chunkHops - meteredHops, nowPs);
     meteredHops = counters.chunkHops;
     router.send(
@@ -277,34 +296,72 @@ final class RoundLoop implements RunLoop {
     nowPs = Math.max(nowPs, kind == RunEnding.Kind.FINISHED ? status.progressPs() : atPs);
     report();
     sample();
-    if (sampler != null) {
+    if (setup.live()) {
       router.send(
           ActorMessage.COORDINATOR,
-          new RunMessage.Sampled(samples++, true, sampler.overall(nowPs)));
+          new RunMessage.Sampled(
+              samples++, true, team.each(shard -> samplerOf(shard).overall(nowPs))));
     }
-    ShardReport report = shard.report(status.progressPs(), kind == RunEnding.Kind.STALLED);
     router.send(
         ActorMessage.COORDINATOR,
         new RunMessage.Finished(
-            report,
-            new RunEnding(kind, atPs, status.progressPs(), shard.attemptEnds()),
-            new ExchangeStats(rounds, busiestHops, exchangedBytes)));
+            team.each(shard -> shard.report(status.progressPs(), kind == RunEnding.Kind.STALLED)),
+            new RunEnding(kind, atPs, status.progressPs(), team.any().attemptEnds()),
+            exchangeStats()));
   }
 
   private void exchange(@Nullable List<JobStanding> standings) {
-    ShardStatus status = shard.status();
-    ClockControl control = clock == null ? null : clock.control(nowPs);
-    long hops = shard.chunkHops() - exchangedHops;
-    exchangedHops += hops;
+    ShardStatus status = team.status();
+    ClockControl control = clock == null ? null : clock.control(nowPs, saveTimer.isDue());
     for (int peer = 0; peer < arrived.size(); peer++) {
+      long[][] events =
+          team.takeOutbound(setup.firstShards().get(peer), setup.firstShards().get(peer + 1));
       RunMessage.Exchange exchange =
-          new RunMessage.Exchange(status, standings, hops, control, shard.takeBatchFor(peer));
-      exchangedBytes += (long) Long.BYTES * exchange.events().length;
+          new RunMessage.Exchange(status, standings, roundHops, control, events);
       if (peer == self) {
         arrived.get(self).add(exchange);
       } else {
         router.send(peer, exchange);
       }
     }
+    roundHops = 0;
+  }
+
+  private void save() {
+    saveTimer
+        .time(team::save)
+        .ifPresent(
+            states ->
+                router.send(
+                    ActorMessage.COORDINATOR,
+                    new RunMessage.Saved(nowPs, jobCheckPs, exchangeStats(), states)));
+  }
+
+  private void resume(RunMessage.Saved saved) {
+    nowPs = saved.nowPs();
+    jobCheckPs = saved.jobCheckPs();
+    rounds = saved.exchangeStats().rounds();
+    busiestHops = saved.exchangeStats().busiestHops();
+    earlierBytes = saved.exchangeStats().exchangedBytes();
+    meteredHops = team.counters().chunkHops;
+    sampledPs = nowPs;
+    // The next sample then covers only what is new.
+    samplers.values().forEach(sampler -> sampler.recent(nowPs));
+  }
+
+  private ExchangeStats exchangeStats() {
+    return new ExchangeStats(rounds, busiestHops, earlierBytes + team.exchangedBytes());
+  }
+
+  private boolean recover(AttemptEnd end) {
+    return team.each(shard -> shard.recover(end)).get(0);
+  }
+
+  private List<JobStanding> standings() {
+    return team.each(Shard::standings).stream().reduce(JobStanding::andEach).orElseThrow();
+  }
+
+  private PortSampler samplerOf(Shard shard) {
+    return Objects.requireNonNull(samplers.get(shard));
   }
 }

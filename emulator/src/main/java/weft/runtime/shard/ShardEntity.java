@@ -1,5 +1,7 @@
 package weft.runtime.shard;
 
+import com.google.common.collect.Iterables;
+import com.google.common.primitives.Ints;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -7,38 +9,34 @@ import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorRefResolver;
 import org.apache.pekko.actor.typed.Behavior;
-import org.apache.pekko.actor.typed.DispatcherSelector;
-import org.apache.pekko.actor.typed.MailboxSelector;
 import org.apache.pekko.actor.typed.PostStop;
-import org.apache.pekko.actor.typed.Props;
 import org.apache.pekko.actor.typed.Terminated;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 import org.apache.pekko.cluster.sharding.typed.javadsl.EntityTypeKey;
 import org.jspecify.annotations.Nullable;
-import weft.device.DeviceActor;
+import weft.engine.core.Crew;
+import weft.engine.core.DeviceHost;
 import weft.engine.core.Partition;
 import weft.engine.core.Shard;
+import weft.engine.core.ShardTeam;
 import weft.engine.plan.RunPlan;
 import weft.engine.reuse.BookedRun;
-import weft.engine.reuse.excerpt.DeviceHost;
 import weft.engine.reuse.excerpt.ExcerptCache;
+import weft.engine.reuse.excerpt.ExcerptRunner;
 import weft.runtime.exchange.ActorMessage;
 import weft.runtime.exchange.MessageRouter;
 import weft.runtime.exchange.RunMessage;
 import weft.scenario.read.ScenarioReader;
 
 /**
- * The entity that Cluster Sharding places on a member. The devices of one shard are its children.
+ * The entity that Cluster Sharding places on each member of a run. The devices of that member's
+ * shards are its grandchildren.
  */
 public final class ShardEntity {
   public static final EntityTypeKey<ActorMessage> TYPE =
       EntityTypeKey.create(ActorMessage.class, "shard");
-
-  private static final Props DEVICE_PROPS =
-      DispatcherSelector.fromConfig("weft.device-dispatcher")
-          .withNext(MailboxSelector.fromConfig("weft.device-mailbox"));
 
   private final ActorContext<ActorMessage> context;
   private final TimerScheduler<ActorMessage> timers;
@@ -49,6 +47,7 @@ public final class ShardEntity {
   private int devices;
   private @Nullable MessageRouter router;
   private @Nullable RunLoop rounds;
+  private @Nullable Crew crew;
   private boolean released;
 
   /**
@@ -113,6 +112,9 @@ public final class ShardEntity {
       rounds.close();
     }
     rounds = null;
+    if (crew != null) {
+      crew.close();
+    }
   }
 
   private void continueAfter(Duration delay) {
@@ -128,7 +130,7 @@ public final class ShardEntity {
   private void attach(ActorMessage.Attach attach) {
     ActorRef<ActorMessage> coordinator = resolver.resolveActorRef(attach.coordinator());
     if (router == null) {
-      self = attach.shard();
+      self = attach.member();
       router = new MessageRouter(self, context.getSystem().settings().config(), this::onRunMessage);
       router.connect(ActorMessage.COORDINATOR, coordinator);
       context.watch(coordinator);
@@ -148,45 +150,62 @@ public final class ShardEntity {
   }
 
   private void build(RunMessage.Setup setup, MessageRouter newRouter) {
-    int shards = setup.entities().size();
-    for (int peer = 0; peer < shards; peer++) {
+    for (int peer = 0; peer < setup.entities().size(); peer++) {
       newRouter.connect(peer, resolver.resolveActorRef(setup.entities().get(peer)));
     }
     RunPlan plan = RunPlan.of(ScenarioReader.read(setup.source(), List.of()));
+    List<DeviceHost> hosts =
+        Stream.<DeviceHost>generate(() -> new ActorHost(context))
+            .limit(setup.firstShards().get(self + 1) - (long) setup.firstShards().get(self))
+            .toList();
+    // More threads than cores would only take turns at every barrier.
+    crew =
+        new Crew(
+            Ints.min(setup.threads(), hosts.size(), Runtime.getRuntime().availableProcessors()));
     rounds =
         plan.reuse().isPresent()
-            ? bookedLoop(plan, setup, newRouter)
-            : roundLoop(plan, setup, newRouter);
+            ? bookedLoop(plan, setup, newRouter, new ExcerptRunner(plan, hosts, crew, excerpts))
+            : new RoundLoop(
+                team(plan, setup, hosts, crew), self, newRouter, plan.scenario(), setup, work);
     newRouter.send(ActorMessage.COORDINATOR, new RunMessage.Ready());
   }
 
-  private RunLoop bookedLoop(RunPlan plan, RunMessage.Setup setup, MessageRouter newRouter) {
+  private RunLoop bookedLoop(
+      RunPlan plan, RunMessage.Setup setup, MessageRouter newRouter, ExcerptRunner runner) {
     ActorRef<ActorMessage> own = context.getSelf();
-    List<DeviceHost> hosts =
-        Stream.<DeviceHost>generate(() -> new ExcerptHost(context, DEVICE_PROPS))
-            .limit(setup.threads())
-            .toList();
+    if (setup.saved() != null) {
+      runner.restore(setup.saved().states());
+    }
     return new BookedLoop(
-        new BookedRun(plan, hosts, excerpts, () -> own.tell(ActorMessage.Timer.CONTINUE)),
+        new BookedRun(plan, runner, () -> own.tell(ActorMessage.Timer.CONTINUE)),
+        runner,
         newRouter,
         plan,
         setup,
         work);
   }
 
-  private RunLoop roundLoop(RunPlan plan, RunMessage.Setup setup, MessageRouter newRouter) {
-    Shard shard =
-        new Shard(
-            plan,
-            new Partition(plan, setup.entities().size()),
-            self,
-            setup.live(),
-            (name, device) ->
-                context.spawn(new DeviceActor(device), name.replace('/', '-'), DEVICE_PROPS));
-    shard.spawnAll();
-    shard.start();
-    devices = shard.devices();
+  private ShardTeam team(
+      RunPlan plan, RunMessage.Setup setup, List<DeviceHost> hosts, Crew threads) {
+    int first = setup.firstShards().get(self);
+    Partition partition = new Partition(plan, Iterables.getLast(setup.firstShards()));
+    RunMessage.Saved saved = setup.saved();
+    List<Shard> shards =
+        threads.make(
+            hosts.size(),
+            index -> {
+              Shard shard =
+                  saved == null
+                      ? new Shard(plan, partition, first + index, setup.live(), hosts.get(index))
+                      : Shard.restore(saved.states().get(index), plan, partition, hosts.get(index));
+              shard.spawnAll();
+              if (saved == null) {
+                shard.start();
+              }
+              return shard;
+            });
+    devices = shards.stream().mapToInt(Shard::devices).sum();
     work.countDevices(devices);
-    return new RoundLoop(shard, self, newRouter, plan.scenario(), setup, work);
+    return new ShardTeam(shards, first, partition.shards(), threads);
   }
 }

@@ -258,9 +258,11 @@ public final class LiveRun {
    * Runs it to its end, unless it has been cancelled. It goes on looking unfinished until {@link
    * #conclude}, so that its result can be stored first.
    */
-  public Optional<FinishedRun> execute(
-      Member member, ShardPlacement.Chooser chooser, Forecast forecast, RunRequest.Listener also) {
-    long startedNanos = System.nanoTime();
+  public Optional<FinishedRun> execute(Member member, ShardPlacement.Chooser chooser, Forecast forecast, RunRequest.Listener also) { return execute(member, chooser, forecast, also, Optional.empty()); }
+
+/** The same, going on from what a keeper has, and giving it each save. */
+public Optional<FinishedRun> execute(
+      Member member, ShardPlacement.Chooser chooser, Forecast forecast, RunRequest.Listener also, Optional<RunRequest.Keeper> keeper) { long startedNanos = System.nanoTime();
     Run started;
     RunPlan plan;
     synchronized (steeringLock) {
@@ -268,7 +270,7 @@ public final class LiveRun {
         return Optional.empty();
       }
       plan = RunPlan.of(scenario);
-      started = member.run(new RunRequest(plan, chooser, true, new EngineListener(forecast, also)));
+      started = member.run(new RunRequest(plan, chooser, true, new EngineListener(forecast, also), keeper));
       run = started;
       status = RunStatus.RUNNING;
     }
@@ -377,12 +379,14 @@ public final class LiveRun {
     }
 
     @Override
-    public void onStart(ShardPlacement placement) {
+    public void onStart(ShardPlacement placement, long fromPs) {
       jvms = placement.members().size();
       telemetry.note(
           nowPs,
           "started",
-          (nowPs == 0 ? "Started on " : "Catching up on ") + jvms + (jvms == 1 ? " JVM" : " JVMs"));
+          (nowPs + fromPs == 0 ? "Started on " : "Catching up from " + new Time(fromPs) + " on ")
+              + jvms
+              + (jvms == 1 ? " JVM" : " JVMs"));
     }
 
     @Override

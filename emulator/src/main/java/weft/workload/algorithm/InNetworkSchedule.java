@@ -98,6 +98,11 @@ final class InNetworkSchedule implements Schedule {
   }
 
   @Override
+  public int stripesOf(int rank) {
+    return rank < topology.gpus() ? Math.max(1, planes()) : 1;
+  }
+
+  @Override
   public Optional<Schedule> onFirstRail() {
     return trees > 1 && planes() > 0
         ? FirstRailSchedule.of(this, request, 0, trees * width)

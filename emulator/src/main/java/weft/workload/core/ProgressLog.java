@@ -21,7 +21,7 @@ public final class ProgressLog {
   private final long firstFlow;
 
   public ProgressLog() {
-    this(new LongArrayList(), new TreeMap<>(), new ArrayList<>(), UnaryOperator.identity(), 0);
+    this(new LongArrayList(), new TreeMap<>(), new ArrayList<>(), same -> same, 0);
   }
 
   private ProgressLog(

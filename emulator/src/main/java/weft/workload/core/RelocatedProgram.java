@@ -3,6 +3,7 @@ package weft.workload.core;
 import java.util.Objects;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
+import weft.event.ReadAhead;
 import weft.program.Rank;
 import weft.program.RankProgram;
 
@@ -63,6 +64,24 @@ public final class RelocatedProgram implements RankProgram {
     } else {
       program.onWake(mapped(), token);
     }
+  }
+
+  @Override
+  public void readAheadOfData(int depth, long tag) {
+    if (mapped != null && depth > 0) {
+      ReadAhead.touch(mapped.id());
+      program.readAheadOfData(depth - 1, tag);
+    }
+    ReadAhead.touch(program);
+  }
+
+  @Override
+  public void readAheadOfWake(int depth, long token) {
+    if (mapped != null && depth > 0) {
+      ReadAhead.touch(mapped.id());
+      program.readAheadOfWake(depth - 1, token);
+    }
+    ReadAhead.touch(program);
   }
 
   @Override

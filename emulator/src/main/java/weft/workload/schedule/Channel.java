@@ -1,5 +1,6 @@
 package weft.workload.schedule;
 
+import weft.event.ReadAhead;
 import weft.program.Encoding;
 import weft.program.OutgoingMessage;
 import weft.program.Rank;
@@ -58,6 +59,11 @@ class Channel implements Step {
     postedBytes = 0;
     schedule.describe(rank.id(), index, step, this);
     flush();
+  }
+
+  /** See {@link ReadAhead}. */
+  void readAhead(int depth, boolean willSend) {
+    ReadAhead.touch(index + missingBytes + usablePs + step);
   }
 
   final long tag() {

@@ -3,6 +3,7 @@ package weft.workload.schedule;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+import weft.event.ReadAhead;
 import weft.program.Rank;
 import weft.program.RankProgram;
 
@@ -68,7 +69,7 @@ public final class CollectiveProgram implements RankProgram {
         channels,
         index ->
             schedule.relayDepth() > 0
-                ? new RelayChannel(rank, kernel, index, pieces)
+                ? new RelayChannel(rank, kernel, index, pieces, schedule.stripesOf(rank.id()))
                 : new Channel(rank, kernel, index));
     for (Channel channel : channels) {
       int returning = schedule.returningChannel(rank.id(), channel.index);
@@ -124,6 +125,23 @@ public final class CollectiveProgram implements RankProgram {
     Channel channel = channels[MessageTags.sendingChannel(tag)];
     channel.onSent(tailPs);
     endIfSettled(channel);
+  }
+
+  @Override
+  public void readAheadOfData(int depth, long tag) {
+    readAhead(depth, MessageTags.receivingChannel(tag), false);
+  }
+
+  @Override
+  public void readAheadOfWake(int depth, long token) {
+    readAhead(depth, WakeTokens.channel(token), true);
+  }
+
+  private void readAhead(int depth, int channel, boolean willSend) {
+    ReadAhead.touch(channels);
+    if (depth > 0 && channel < channels.length) {
+      channels[channel].readAhead(depth - 1, willSend);
+    }
   }
 
   private void launch() {

@@ -42,6 +42,11 @@ public record FirstRailSchedule(Schedule whole, CollectiveRequest request, int c
   }
 
   @Override
+  public int stripesOf(int rank) {
+    return whole.stripesOf(rank);
+  }
+
+  @Override
   public long streamBytes() {
     return whole.streamBytes();
   }

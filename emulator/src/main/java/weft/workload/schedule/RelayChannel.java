@@ -2,6 +2,7 @@ package weft.workload.schedule;
 
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+import weft.event.ReadAhead;
 import weft.program.OutgoingMessage;
 import weft.program.Rank;
 import weft.workload.schedule.Step.Effect;
@@ -19,6 +20,14 @@ final class RelayChannel extends Channel {
    */
   private static final int ROUNDING_BYTES = 2;
 
+  /** From a message to its sender, port and lane. */
+  private static final int OUTLET_DEPTH = 3;
+
+  /** With these, turns change a collective's time by 2% at most. A window would feel them more. */
+  private static final int FEWEST_PIECES_FOR_TURNS = 64;
+
+  private static final int PIECES_PER_TURN = 16;
+  private static final int MANY_OUTLETS = 8;
   private static final int UNBOUNDED = Integer.MAX_VALUE;
 
   /** A source is its peer, the bytes that it will send, and those that have come. */
@@ -30,6 +39,13 @@ final class RelayChannel extends Channel {
   private static final OutgoingMessage[] NO_OUTLETS = {};
 
   private final int pieces;
+
+  /**
+   * The stripes of a long stream take so many turns. Each is sent only with every such piece, and
+   * then as far as its next turn. So the receiver has each piece as early as before, from fewer
+   * chunks.
+   */
+  private final int turns;
 
   /** For each medium, a row of {@link #SOURCE_WORDS} for each source. */
   private long[] nearSources = NO_SOURCES;
@@ -52,8 +68,12 @@ final class RelayChannel extends Channel {
   private int farUsable;
   private int released;
 
-  RelayChannel(Rank rank, Kernel kernel, int index, int pieces) {
+  RelayChannel(Rank rank, Kernel kernel, int index, int pieces, int stripes) {
     super(rank, kernel, index);
+    this.turns =
+        pieces < FEWEST_PIECES_FOR_TURNS || kernel.windowBytes() != Kernel.NO_WINDOW
+            ? 1
+            : Math.min(stripes, pieces / PIECES_PER_TURN);
     this.pieces = pieces;
   }
 
@@ -154,6 +174,28 @@ final class RelayChannel extends Channel {
     }
   }
 
+  @Override
+  void readAhead(int depth, boolean willSend) {
+    super.readAhead(depth, willSend);
+    ReadAhead.touch(windowed);
+    if (depth > 0 && willSend) {
+      readOutletsAhead(depth - 1);
+    } else if (depth > 0) {
+      for (int source = 0; source < nearSources.length; source += 2 * SOURCE_WORDS) {
+        ReadAhead.touch(nearSources[source + ARRIVED]);
+      }
+      ReadAhead.touch(farSources.length);
+    }
+  }
+
+  private void readOutletsAhead(int depth) {
+    for (int at = 0; at < outlets.length; at++) {
+      if (turns == 1 || at < farOutlets || dueOn(at - farOutlets, released) == released) {
+        outlets[at].readAhead(depth);
+      }
+    }
+  }
+
   /** This many pieces from one medium can be passed on. With no source, they come from memory. */
   void onUsable(boolean near, int count) {
     if (near) {
@@ -188,20 +230,35 @@ final class RelayChannel extends Channel {
       return;
     }
 
+    int before = released;
     released = ready;
+    // The engine cannot foresee which arrival completes a piece at a switch.
+    for (int depth = 0; depth <= OUTLET_DEPTH && outlets.length >= MANY_OUTLETS; depth++) {
+      readOutletsAhead(depth);
+    }
     // Sources stream at their own pace, so only the last piece's tail is known for certain.
     long tailPs = ready < pieces ? 0 : isOrigin() ? fetchedPs(1) : usablePs();
-    for (OutgoingMessage outlet : outlets) {
-      outlet.release(ready, pieces, tailPs);
+    for (int at = 0; at < outlets.length; at++) {
+      int due = at < farOutlets ? ready : dueOn(at - farOutlets, ready);
+      if (at < farOutlets || due > dueOn(at - farOutlets, before)) {
+        outlets[at].release(due, pieces, tailPs);
+      }
     }
+  }
+
+  /** The pieces that a stripe has sent when so many are ready. The last few go one by one. */
+  private int dueOn(int stripe, int ready) {
+    return turns == 1 || ready == 0 || ready >= pieces - turns
+        ? ready
+        : Math.min(pieces - turns, ready + Math.floorMod(stripe + 1 - ready, turns));
   }
 
   /** Whether what it sends comes from memory. */
   private boolean isOrigin() {
-    return nearSources == NO_SOURCES && farSources == NO_SOURCES;
+    return nearSources.length + farSources.length == 0;
   }
 
   private boolean hasOutlets() {
-    return outlets != NO_OUTLETS;
+    return outlets.length > 0;
   }
 }

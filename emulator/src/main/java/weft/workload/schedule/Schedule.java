@@ -59,6 +59,11 @@ public interface Schedule {
     return 0;
   }
 
+  /** Over how many switches of its node a rank spreads each stream; 1 if it does not. */
+  default int stripesOf(int rank) {
+    return 1;
+  }
+
   /** The channel that receives the sums of what this channel sends to a fabric switch. */
   default int returningChannel(int rank, int channel) {
     return NO_CHANNEL;

@@ -38,7 +38,7 @@ class PartitionTest {
                         List.of(
                             partition.shardOf(device),
                             partition.isFabricSwitch(device),
-                            partition.indexInGroup(device))))
+                            partition.indexOf(device))))
         .doesNotHaveDuplicates();
   }
 

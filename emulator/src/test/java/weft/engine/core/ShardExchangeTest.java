@@ -1,4 +1,7 @@
 package weft.engine.core;
+import java.util.HashMap;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.Map;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -61,9 +64,11 @@ class ShardExchangeTest {
     outbox.add(1, 800, 6, 4, Event.of(Event.PAUSE, 1, 0));
     List<List<Long>> arrived = new ArrayList<>();
 
-    new Outbox(there, 2)
+    Map<Integer, LongArrayList> sent = new HashMap<>();
+outbox.send(sent::put);
+new Outbox(there, 2)
         .unpack(
-            outbox.take(1),
+            sent.get(1),
             (atPs, device, sender, event) ->
                 arrived.add(
                     List.of(
@@ -78,7 +83,7 @@ class ShardExchangeTest {
         .containsExactly(
             List.of(900L, 5L, 3L, 77L), List.of(800L, 6L, 4L, Event.of(Event.PAUSE, 1, 0)));
     assertThat(outbox.earliestPs()).isEqualTo(800);
-    assertThat(outbox.take(1)).isEmpty();
+    assertThat(sent).containsOnlyKeys(1);
     assertThat(here.create()).isEqualTo(chunk);
   }
 
@@ -88,7 +93,7 @@ class ShardExchangeTest {
         IntStream.range(0, count)
             .mapToObj(
                 index ->
-                    new Shard(CONGESTED, partition, index, false, (name, device) -> called(device)))
+                    new Shard(CONGESTED, partition, index, false, new DirectHost()))
             .toList();
     shards.forEach(Shard::start);
     List<Shard> senders = new ArrayList<>(shards);
@@ -96,13 +101,9 @@ class ShardExchangeTest {
         all.unfinishedRanks() + all.inFlightBytes() > 0;
         all = status(shards)) {
       assertThat(all.nextRoundPs()).isLessThan(Time.SECOND_PS);
-      for (int index = 0; index < count; index++) {
-        Collections.shuffle(senders, random);
-        for (Shard sender : senders) {
-          shards.get(index).accept(sender.takeBatchFor(index));
-        }
-      }
-      for (Shard shard : shards) {
+      Collections.shuffle(senders, random);
+senders.forEach(sender -> sender.send((to, batch) -> shards.get(to).accept(batch)));
+for (Shard shard : shards) {
         shard.runRound(all.nextRoundPs());
       }
     }
@@ -115,18 +116,5 @@ class ShardExchangeTest {
     return shards.stream().map(Shard::status).reduce(ShardStatus::and).orElseThrow();
   }
 
-  @SuppressWarnings("unchecked")
-  private static ActorRef<EventBatch> called(Device device) {
-    return (ActorRef<EventBatch>)
-        Proxy.newProxyInstance(
-            ActorRef.class.getClassLoader(),
-            new Class<?>[] {ActorRef.class},
-            (self, tell, arguments) -> {
-              EventBatch batch = (EventBatch) arguments[0];
-              while (batch.advance()) {
-                device.onEvent(batch.event());
-              }
-              return null;
-            });
-  }
+
 }

@@ -12,9 +12,10 @@ import weft.event.Event;
 
 class WindowTest {
   private static final long START_PS = 5000;
+private static final Window.Reader NO_READER = (indexes, events, from, to) -> {};
 
-  private final Window window = new Window(3, new ChunkPool(), false);
-  private final LongArrayList entries = new LongArrayList();
+  private final Window window = new Window(3);
+  
 
   @Test
   void aDeviceGetsItsEventsByTimeThenBySenderThenInTheSendersOrder() {
@@ -23,8 +24,8 @@ class WindowTest {
     file(0, 10, 9, 4);
     file(0, 10, 2, 2);
     file(0, 10, Window.ENGINE, 1);
-    window.open(START_PS, entries);
-    window.nextDevice();
+    window.open(START_PS, 100);
+    window.nextDevice(NO_READER);
 
     assertThat(play()).containsExactly("1@5010", "2@5010", "3@5010", "4@5010", "5@5020");
   }
@@ -33,25 +34,25 @@ class WindowTest {
   void onlyDevicesWithEventsRunAndEachGetsOnlyItsOwn() {
     file(2, 1, 0, 1);
     file(0, 7, 0, 2);
-    window.open(START_PS, entries);
+    window.open(START_PS, 100);
 
-    assertThat(window.nextDevice()).isZero();
+    assertThat(window.nextDevice(NO_READER)).isZero();
     assertThat(play()).containsExactly("2@5007");
-    assertThat(window.nextDevice()).isEqualTo(2);
+    assertThat(window.nextDevice(NO_READER)).isEqualTo(2);
     assertThat(play()).containsExactly("1@5001");
-    assertThat(window.nextDevice()).isNegative();
+    assertThat(window.nextDevice(NO_READER)).isNegative();
   }
 
   @Test
   void anEventThatADeviceSchedulesForItselfTakesItsPlaceInTime() {
     file(0, 10, 1, 1);
     file(0, 30, 1, 3);
-    window.open(START_PS, entries);
-    window.nextDevice();
+    window.open(START_PS, 100);
+    window.nextDevice(NO_READER);
     window.advance();
 
-    window.addOwn(Window.key(40, 0), Event.of(Event.WAKE, 0, 4));
-    window.addOwn(Window.key(20, 0), Event.of(Event.WAKE, 0, 2));
+    window.addOwn(START_PS + 40, 0, Event.of(Event.WAKE, 0, 4));
+    window.addOwn(START_PS + 20, 0, Event.of(Event.WAKE, 0, 2));
 
     assertThat(play()).containsExactly("2@5020", "3@5030", "4@5040");
   }
@@ -59,8 +60,8 @@ class WindowTest {
   @Test
   void aDeviceThatFailsEndsTheRunWithItsCause() {
     file(0, 10, 1, 1);
-    window.open(START_PS, entries);
-    window.nextDevice();
+    window.open(START_PS, 100);
+    window.nextDevice(NO_READER);
     RuntimeException cause = new RuntimeException();
 
     window.fail(cause);
@@ -69,7 +70,7 @@ class WindowTest {
   }
 
   private void file(int device, long offsetPs, int sender, long token) {
-    entries.addAll(
+    window.entries().addAll(
         LongArrayList.of(Window.key(offsetPs, sender), Event.of(Event.WAKE, 0, token), device));
   }
 

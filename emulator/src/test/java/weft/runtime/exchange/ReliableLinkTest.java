@@ -55,7 +55,7 @@ class ReliableLinkTest {
                                     new JobStanding(5, false, new AttemptEnd.Reached(6, 7))),
                                 0,
                                 null,
-                                events))))
+                                new long[][] {events}))))
                 .events())
         .isEqualTo(events);
     assertThatThrownBy(() -> Codec.encode(new HashMap<String, String>()))

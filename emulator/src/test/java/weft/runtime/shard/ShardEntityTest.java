@@ -80,7 +80,7 @@ class ShardEntityTest {
       assertThat(endings.take())
           .isInstanceOfSatisfying(
               RunMessage.Finished.class,
-              finished -> digests.add(finished.report().counters().digest));
+              finished -> digests.add(finished.reports().get(0).counters().digest));
     }
     assertThat(digests).hasSize(1).doesNotContain(0L);
   }
@@ -104,9 +104,7 @@ class ShardEntityTest {
                 tell.accept(
                     new RunMessage.Setup(
                         new ScenarioSource(name, scenario, List.of()),
-                        List.of(attached.entity()),
-                        1,
-                        false));
+                        List.of(attached.entity()), List.of(0, 1), 1, false, false, null));
               } else {
                 answer(((ActorMessage.Local) message).runMessage(), tell);
               }

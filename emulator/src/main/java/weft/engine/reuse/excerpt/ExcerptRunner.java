@@ -7,12 +7,21 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.IntStream;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import weft.engine.core.Crew;
+import weft.engine.core.DeviceHost;
 import weft.engine.core.Partition;
 import weft.engine.core.Shard;
 import weft.engine.core.ShardReport;
 import weft.engine.core.ShardStatus;
+import weft.engine.core.ShardTeam;
+import weft.engine.core.StateCodec;
 import weft.engine.plan.RunPlan;
 import weft.event.BusyMeters;
 import weft.event.FaultImpacts;
@@ -29,13 +38,18 @@ public final class ExcerptRunner {
   private final RunPlan plan;
   private final ScenarioSource job;
   private final List<DeviceHost> hosts;
+  private final Crew crew;
   private final ExcerptCache cache;
   private final Map<Integer, Partition> partitions = new HashMap<>();
   private final LongAdder chunkHops = new LongAdder();
+  private final Queue<Emulated> unsaved = new ConcurrentLinkedQueue<>();
   private volatile int mostActors;
   private volatile boolean abandoned;
 
-  public ExcerptRunner(RunPlan plan, List<DeviceHost> hosts, ExcerptCache cache) {
+  private record Emulated(Excerpt excerpt, Excerpt.Outcome outcome) {}
+
+  public ExcerptRunner(RunPlan plan, List<DeviceHost> hosts, Crew crew, ExcerptCache cache) {
+    this.crew = crew;
     this.plan = plan;
     this.hosts = hosts;
     this.cache = cache;
@@ -59,6 +73,27 @@ public final class ExcerptRunner {
     abandoned = true;
   }
 
+  /** The excerpts that have been emulated since the last call. Any thread may ask. */
+  public List<byte[]> save() {
+    return Stream.generate(unsaved::poll)
+        .takeWhile(Objects::nonNull)
+        .map(emulated -> StateCodec.write(emulated, List.of()))
+        .collect(Collectors.toCollection(ArrayList::new));
+  }
+
+  /** Forgets what {@link #save} would give. */
+  public void forgetUnsaved() {
+    unsaved.clear();
+  }
+
+  /** Takes saved excerpts, which then need not be emulated again. */
+  public void restore(List<byte[]> saved) {
+    for (byte[] bytes : saved) {
+      Emulated emulated = StateCodec.read(bytes, List.of(), Emulated.class);
+      cache.get(job, emulated.excerpt, emulated::outcome);
+    }
+  }
+
   /** {@code traffic} is that of each of the excerpt's groups. */
   public Excerpt.Outcome outcomeOf(Excerpt excerpt, List<GroupTraffic> traffic) {
     Excerpt.Outcome outcome =
@@ -67,9 +102,11 @@ public final class ExcerptRunner {
             excerpt,
             () -> {
               try {
-                return emulate(excerpt, traffic);
+                Excerpt.Outcome emulated = emulate(excerpt, traffic);
+                unsaved.add(new Emulated(excerpt, emulated));
+                return emulated;
               } finally {
-                hosts.forEach(DeviceHost::stopAll);
+                crew.run(hosts.size(), index -> hosts.get(index).stopAll());
               }
             });
     mostActors = Math.max(outcome.report().actors(), mostActors());
@@ -82,25 +119,18 @@ public final class ExcerptRunner {
         Ints.constrainToRange(programs.gpus().cardinality() / GPUS_PER_THREAD, 1, hosts.size());
     Partition partition = partitions.computeIfAbsent(threads, count -> new Partition(plan, count));
     RunPlan struck = plan.withFaults(excerpt.faults());
-    List<Shard> shards =
-        IntStream.range(0, threads)
-            .mapToObj(
-                index ->
-                    new Shard(
-                        struck,
-                        partition,
-                        index,
-                        false,
-                        (name, device) -> hosts.get(index).spawn(device)))
-            .toList();
-    shards.forEach(shard -> shard.start(programs.gpus(), programs, excerpt.startPs()));
     ShardTeam team =
         new ShardTeam(
-            shards, plan.scenario().recovery().watchdog().ps(), () -> abandoned, chunkHops::add);
+            crew.make(
+                threads, index -> new Shard(struck, partition, index, false, hosts.get(index))),
+            0,
+            threads,
+            crew);
+    team.change(shard -> shard.start(programs.gpus(), programs, excerpt.startPs()));
     List<double[]> runsPs = new ArrayList<>();
     long startPs = excerpt.startPs();
     while (true) {
-      ShardStatus last = team.run(excerpt.runs() > 1);
+      ShardStatus last = run(team, excerpt.runs() > 1);
       runsPs.add(programs.takenPs(startPs));
       boolean stuck = Double.isInfinite(Doubles.max(runsPs.get(runsPs.size() - 1)));
       if (stuck || runsPs.size() == excerpt.runs()) {
@@ -108,13 +138,29 @@ public final class ExcerptRunner {
             runsPs,
             programs.leadPs(),
             last.progressPs() - startPs,
-            merged(shards.stream().map(shard -> shard.report(last.progressPs(), stuck)).toList()));
+            merged(team.each(shard -> shard.report(last.progressPs(), stuck))));
       }
-      startPs = Math.max(last.progressPs() + excerpt.gapPs(), shards.get(0).roundEndPs());
-      for (Shard shard : shards) {
-        shard.wake(programs.gpus(), startPs, MemberProgram.AGAIN);
-      }
+      long againPs = Math.max(last.progressPs() + excerpt.gapPs(), team.any().roundEndPs());
+      team.change(shard -> shard.wake(programs.gpus(), againPs, MemberProgram.AGAIN));
+      startPs = againPs;
     }
+  }
+
+  /**
+   * Runs until the watchdog fires or nothing is left to do, and returns the last status. Without
+   * {@code drain}, it ends as soon as every program is done.
+   */
+  private ShardStatus run(ShardTeam team, boolean drain) {
+    long watchdogPs = plan.scenario().recovery().watchdog().ps();
+    while (!abandoned) {
+      ShardStatus all = team.status();
+      if ((!drain && all.unfinishedRanks() == 0)
+          || all.nextRoundPs() >= all.progressPs() + watchdogPs) {
+        return all;
+      }
+      chunkHops.add(team.runRound(all.nextRoundPs()));
+    }
+    throw new CancellationException();
   }
 
   /** Puts the reports together so that no partition changes the outcome. */

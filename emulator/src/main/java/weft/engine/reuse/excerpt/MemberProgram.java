@@ -4,6 +4,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import weft.event.ReadAhead;
 import weft.program.Encoding;
 import weft.program.OutgoingMessage;
 import weft.program.Rank;
@@ -95,6 +96,24 @@ final class MemberProgram implements RankProgram {
       program.onWake(view(), token);
     }
     noteEnd(device);
+  }
+
+  @Override
+  public void readAheadOfData(int depth, long tag) {
+    if (view != null && depth > 0) {
+      ReadAhead.touch(view.id());
+      program.readAheadOfData(depth - 1, tag);
+    }
+    ReadAhead.touch(program);
+  }
+
+  @Override
+  public void readAheadOfWake(int depth, long token) {
+    if (view != null && depth > 0) {
+      ReadAhead.touch(view.id());
+      program.readAheadOfWake(depth - 1, token);
+    }
+    ReadAhead.touch(program);
   }
 
   @Override

@@ -1,0 +1,71 @@
+package weft.engine.core;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.function.IntFunction;
+import java.util.List;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import weft.engine.plan.RunPlan;
+import weft.scenario.read.ScenarioReader;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import weft.units.Time;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Saves the shards of each pinned scenario in mid-run, and goes on with copies of them. */
+class SavedShardTest {
+  private static final int SHARDS = 2;
+  private static final int ROUNDS_BEFORE = 25;
+  private static final int ROUNDS_AFTER = 200;
+
+  private final Crew crew = new Crew(1);
+
+  static List<Path> scenarios() throws IOException {
+    try (Stream<Path> files = Files.list(Path.of("../tests/pinned"))) {
+      return files.filter(file -> file.toString().endsWith(".conf")).sorted().toList();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("scenarios")
+  void theCopiesDoWhatTheOriginalsDo(Path file) {
+    RunPlan plan = wholePlan(file);
+    Partition partition = new Partition(plan, SHARDS);
+    ShardTeam original = team(index -> new Shard(plan, partition, index, true, new DirectHost()));
+    original.change(Shard::start);
+    run(original, ROUNDS_BEFORE);
+
+    List<byte[]> saved = original.save();
+    RunPlan again = wholePlan(file);
+    ShardTeam copy = team(index -> Shard.restore(saved.get(index), again, new Partition(again, SHARDS), new DirectHost()));
+    run(original, ROUNDS_AFTER);
+    run(copy, ROUNDS_AFTER);
+
+    assertThat(original.counters().chunkHops).isPositive();
+    assertThat(copy.counters()).usingRecursiveComparison().isEqualTo(original.counters());
+    assertThat(copy.status()).isEqualTo(original.status());
+  }
+
+  @Test
+  void aForeignClassIsRefused() {
+    assertThatThrownBy(() -> StateCodec.write(new ProcessBuilder(), List.of())).isInstanceOf(StateCodec.UnsavableException.class);
+  }
+
+  private static RunPlan wholePlan(Path file) {
+    return RunPlan.of(ScenarioReader.read(file, List.of("engine.shortcuts=off")));
+  }
+
+  private ShardTeam team(IntFunction<Shard> maker) {
+    ShardTeam team = new ShardTeam(crew.make(SHARDS, maker), 0, SHARDS, crew);
+    team.change(Shard::spawnAll);
+    return team;
+  }
+
+  private static void run(ShardTeam team, int rounds) {
+    for (int round = 0; round < rounds && team.status().nextRoundPs() != Time.NEVER_PS; round++) {
+      team.runRound(team.status().nextRoundPs());
+    }
+  }
+}
