@@ -20,9 +20,11 @@ public final class FaultImpacts {
           .thenComparingInt(BrokenConnection::dst);
 
   private final Map<Integer, ImpactSoFar> byFault = new TreeMap<>();
-  
-@SuppressWarnings("UnnecessaryMethodReference") // A comparator of the JDK could not be saved with the run.
-private final TreeSet<BrokenConnection> brokenConnections = new TreeSet<>((one, other) -> EARLIEST.compare(one, other));
+
+  @SuppressWarnings(
+      "UnnecessaryMethodReference") // A comparator of the JDK could not be saved with the run.
+  private final TreeSet<BrokenConnection> brokenConnections =
+      new TreeSet<>((one, other) -> EARLIEST.compare(one, other));
 
   /**
    * What one fault has cost.

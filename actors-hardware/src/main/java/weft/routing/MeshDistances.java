@@ -1,10 +1,10 @@
 package weft.routing;
-import org.jspecify.annotations.Nullable;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import java.util.Objects;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import weft.fault.Fault;
 import weft.fault.HealthTimeline;
 import weft.fault.LinkState;
@@ -18,11 +18,11 @@ public final class MeshDistances {
 
   private final HealthTimeline health;
   private final ControlPlane controlPlane;
-  
-/** It is not saved with a run. */
-private transient @Nullable Cache<CacheKey, short[]> distances;
 
-private record CacheKey(ScaleUpDomain domain, int target, long asOfPs) {}
+  /** It is not saved with a run. */
+  private transient @Nullable Cache<CacheKey, short[]> distances;
+
+  private record CacheKey(ScaleUpDomain domain, int target, long asOfPs) {}
 
   public MeshDistances(HealthTimeline health, ControlPlane controlPlane) {
     this.health = health;
@@ -45,7 +45,8 @@ private record CacheKey(ScaleUpDomain domain, int target, long asOfPs) {}
         };
     return graph.portsTowards(
         vertex,
-        distances().asMap()
+        distances()
+            .asMap()
             .computeIfAbsent(
                 new CacheKey(domain, target, asOfPs), goal -> graph.distancesTo(target, usable)),
         usable);
@@ -68,7 +69,15 @@ private record CacheKey(ScaleUpDomain domain, int target, long asOfPs) {}
     return !health.down(domain.deviceAt(vertex), domain.firstPort(vertex) + port, ps);
   }
 
-private Cache<CacheKey, short[]> distances() {
-if (distances == null) { distances = CacheBuilder.newBuilder().concurrencyLevel(1).maximumWeight(KEPT_DISTANCES).<CacheKey, short[]>weigher((goal, left) -> left.length + Byte.MAX_VALUE).build(); }
-return distances; }
+  private Cache<CacheKey, short[]> distances() {
+    if (distances == null) {
+      distances =
+          CacheBuilder.newBuilder()
+              .concurrencyLevel(1)
+              .maximumWeight(KEPT_DISTANCES)
+              .<CacheKey, short[]>weigher((goal, left) -> left.length + Byte.MAX_VALUE)
+              .build();
+    }
+    return distances;
+  }
 }

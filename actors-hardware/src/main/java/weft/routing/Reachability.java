@@ -3,8 +3,6 @@ package weft.routing;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.BitSet;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.stream.IntStream;
 import weft.fault.HealthTimeline;
 import weft.topology.DeviceKind;
@@ -32,7 +30,7 @@ public final class Reachability {
   private final Int2ObjectMap<BitSet> byLeaf = new Int2ObjectOpenHashMap<>();
 
   private final BitSet askedLeaves = new BitSet();
-private final BitSet leavesWithUplink = new BitSet();
+  private final BitSet leavesWithUplink = new BitSet();
 
   Reachability(Topology topology, HealthTimeline health, long atPs) {
     this.topology = topology;
@@ -48,8 +46,12 @@ private final BitSet leavesWithUplink = new BitSet();
 
   /** True if a GPU's NIC has a live link to a leaf that has a live uplink. */
   public boolean nicWorks(int gpu) {
-    for (int plane = 0; plane < topology.nicPorts(); plane++) { if (nicWorks(gpu, plane)) { return true; } }
-return false;
+    for (int plane = 0; plane < topology.nicPorts(); plane++) {
+      if (nicWorks(gpu, plane)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** As {@link #nicWorks(int)}, for the NIC's port to one plane. */
@@ -57,20 +59,27 @@ return false;
     if (topology.link(gpu, plane) == null || health.down(gpu, plane, atPs)) {
       return false;
     }
-    if (topology.count(DeviceKind.SPINE) == 0) { return true; }
-int leaf = topology.plugged(gpu, plane).peer();
-if (!askedLeaves.get(leaf)) { askedLeaves.set(leaf); leavesWithUplink.set(leaf, hasUplink(leaf)); }
-return leavesWithUplink.get(leaf);
-}
+    if (topology.count(DeviceKind.SPINE) == 0) {
+      return true;
+    }
+    int leaf = topology.plugged(gpu, plane).peer();
+    if (!askedLeaves.get(leaf)) {
+      askedLeaves.set(leaf);
+      leavesWithUplink.set(leaf, hasUplink(leaf));
+    }
+    return leavesWithUplink.get(leaf);
+  }
 
-private boolean hasUplink(int leaf) {
-return IntStream.range(0, topology.ports(leaf)).anyMatch(port -> {
- Link link = topology.link(leaf, port);
- return link != null && link.peer() >= firstSwitch && !health.down(leaf, port, atPs);
-});
-}
+  private boolean hasUplink(int leaf) {
+    return IntStream.range(0, topology.ports(leaf))
+        .anyMatch(
+            port -> {
+              Link link = topology.link(leaf, port);
+              return link != null && link.peer() >= firstSwitch && !health.down(leaf, port, atPs);
+            });
+  }
 
-/** Whether a switch has a way to the leaf of a GPU or a storage server. */
+  /** Whether a switch has a way to the leaf of a GPU or a storage server. */
   public boolean reaches(int device, int end) {
     return reaches(
         device,

@@ -1,7 +1,6 @@
 package weft.transport;
 
 import java.util.Arrays;
-import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import weft.event.Hash;
 import weft.fault.HealthTimeline;
@@ -18,7 +17,7 @@ import weft.topology.Topology;
 public final class Failover {
   private static final int INBOUND = -1;
 
-private final Topology topology;
+  private final Topology topology;
   private final HealthTimeline health;
   private final ControlPlane controlPlane;
   private final RecoverySpec recovery;
@@ -106,17 +105,20 @@ private final Topology topology;
     }
     long knownPs = nowPs - recovery.detection().ps();
     double[] links = allLinks;
-for (int plane = 0; plane < allLinks.length; plane++) {
-  double speed = Math.min(health.state(gpu, planes + plane, knownPs).speed(), health.state(peer, planes + plane, knownPs).speed());
-  if (speed != 1) {
-    links = links == allLinks ? allLinks.clone() : links;
-    links[plane] *= speed;
+    for (int plane = 0; plane < allLinks.length; plane++) {
+      double speed =
+          Math.min(
+              health.state(gpu, planes + plane, knownPs).speed(),
+              health.state(peer, planes + plane, knownPs).speed());
+      if (speed != 1) {
+        links = links == allLinks ? allLinks.clone() : links;
+        links[plane] *= speed;
+      }
+    }
+    return links;
   }
-}
-return links;
-}
 
-boolean hasAllLinks(int gpu, int peer, long nowPs) {
+  boolean hasAllLinks(int gpu, int peer, long nowPs) {
     return Arrays.equals(linksBetween(gpu, peer, nowPs), allLinks);
   }
 
@@ -143,9 +145,9 @@ boolean hasAllLinks(int gpu, int peer, long nowPs) {
    */
   public int exitFor(int gpu, int peer, int flowLabel, long nowPs) {
     return bypasses() ? workingNeighbour(gpu, peer, flowLabel, nowPs) : gpu;
-}
+  }
 
-/**
+  /**
    * The GPU through whose NIC a receiver is reached. Other nodes learn of a dead NIC when routing
    * converges.
    */
@@ -153,8 +155,10 @@ boolean hasAllLinks(int gpu, int peer, long nowPs) {
     if (railOnly && gpu < topology.gpus()) {
       return topology.entryFor(sender, gpu);
     }
-    return bypasses() && gpu < topology.gpus() ? workingNeighbour(gpu, INBOUND, flowLabel, nowPs) : gpu;
-}
+    return bypasses() && gpu < topology.gpus()
+        ? workingNeighbour(gpu, INBOUND, flowLabel, nowPs)
+        : gpu;
+  }
 
   boolean overNvLink(int device, int other) {
     return topology.mediumBetween(device, other) == Medium.NVLINK;
@@ -164,30 +168,40 @@ boolean hasAllLinks(int gpu, int peer, long nowPs) {
     return !health.faults().isEmpty() && recovery.nicBypass() && topology.gpusPerNode() > 1;
   }
 
-/** Every chunk may come here, so nothing is allocated. */
-private int workingNeighbour(int gpu, int peer, int flowLabel, long nowPs) {
-  if (works(gpu, peer, nowPs)) { return gpu; }
-  int first = topology.nodeOf(gpu) * topology.gpusPerNode();
-  int end = Math.min(topology.gpus(), first + topology.gpusPerNode());
-  int working = 0;
-  for (int mate = first; mate < end; mate++) { working += works(mate, peer, nowPs) ? 1 : 0; }
-  int skipped = Math.floorMod(flowLabel, Math.max(1, working));
-  for (int mate = first; mate < end; mate++) {
-    if (works(mate, peer, nowPs) && skipped-- == 0) { return mate; }
-  }
-  return gpu;
-}
-
-/** Whether a GPU's NIC is thought to lead to a peer, or to take what is {@link #INBOUND}. */
-private boolean works(int gpu, int peer, long nowPs) {
-  Reachability view = controlPlane.viewAt(nowPs);
-  if (view != null && !view.nicWorks(gpu)) { return false; }
-  if (peer == INBOUND) { return true; }
-  for (int plane = 0; plane < planes; plane++) {
-    if (!health.down(gpu, plane, nowPs - recovery.detection().ps())) {
-      return view == null || !railOnly || view.nicWorks(topology.entryFor(gpu, peer));
+  /** Every chunk may come here, so nothing is allocated. */
+  private int workingNeighbour(int gpu, int peer, int flowLabel, long nowPs) {
+    if (works(gpu, peer, nowPs)) {
+      return gpu;
     }
+    int first = topology.nodeOf(gpu) * topology.gpusPerNode();
+    int end = Math.min(topology.gpus(), first + topology.gpusPerNode());
+    int working = 0;
+    for (int mate = first; mate < end; mate++) {
+      working += works(mate, peer, nowPs) ? 1 : 0;
+    }
+    int skipped = Math.floorMod(flowLabel, Math.max(1, working));
+    for (int mate = first; mate < end; mate++) {
+      if (works(mate, peer, nowPs) && skipped-- == 0) {
+        return mate;
+      }
+    }
+    return gpu;
   }
-  return false;
-}
+
+  /** Whether a GPU's NIC is thought to lead to a peer, or to take what is {@link #INBOUND}. */
+  private boolean works(int gpu, int peer, long nowPs) {
+    Reachability view = controlPlane.viewAt(nowPs);
+    if (view != null && !view.nicWorks(gpu)) {
+      return false;
+    }
+    if (peer == INBOUND) {
+      return true;
+    }
+    for (int plane = 0; plane < planes; plane++) {
+      if (!health.down(gpu, plane, nowPs - recovery.detection().ps())) {
+        return view == null || !railOnly || view.nicWorks(topology.entryFor(gpu, peer));
+      }
+    }
+    return false;
+  }
 }

@@ -1,17 +1,14 @@
 package weft.fault;
+
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMaps;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectRBTreeMap;
-import it.unimi.dsi.fastutil.ints.Int2ObjectMaps;
-
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -26,19 +23,20 @@ import weft.units.Time;
 public final class HealthTimeline {
   private final Topology topology;
   private List<Fault> faults = List.of();
-  private final Int2ObjectMap<Int2ObjectMap<StruckPort>> byDeviceAndPort = new Int2ObjectOpenHashMap<>();
+  private final Int2ObjectMap<Int2ObjectMap<StruckPort>> byDeviceAndPort =
+      new Int2ObjectOpenHashMap<>();
   private final Int2ObjectMap<List<Fault>> byGpu = new Int2ObjectOpenHashMap<>();
 
   /** A fault on a port, and on which link of its bundle. */
   private record PortFault(int fault, int member) {}
 
-private record Spell(long fromPs, long untilPs, LinkState state) {}
+  private record Spell(long fromPs, long untilPs, LinkState state) {}
 
-/** Chunks ask for a port's state far more often than it changes, so the last answer is kept. */
-private static final class StruckPort {
-  final List<PortFault> strikes = new ArrayList<>(1);
-  Spell latest = new Spell(0, 0, LinkState.HEALTHY);
-}
+  /** Chunks ask for a port's state far more often than it changes, so the last answer is kept. */
+  private static final class StruckPort {
+    final List<PortFault> strikes = new ArrayList<>(1);
+    Spell latest = new Spell(0, 0, LinkState.HEALTHY);
+  }
 
   public HealthTimeline(Topology topology, List<Fault> faults) {
     this.topology = topology;
@@ -77,24 +75,32 @@ private static final class StruckPort {
   /** The positions of the faults that ever strike a port. */
   public IntStream faultsOn(int device, int port) {
     StruckPort struck = struckPorts(device).get(port);
-return struck == null ? IntStream.empty() : struck.strikes.stream().mapToInt(PortFault::fault);
+    return struck == null ? IntStream.empty() : struck.strikes.stream().mapToInt(PortFault::fault);
   }
 
   public LinkState state(int device, int port, long ps) {
     StruckPort struck = struckPorts(device).get(port);
-if (struck == null) { return LinkState.HEALTHY; }
-Spell spell = struck.latest;
-if (ps < spell.fromPs || ps >= spell.untilPs) {
-  long untilPs = struck.strikes.stream().mapToLong(strike -> faults.get(strike.fault).nextChangePs(ps)).min().orElseThrow();
-  spell = new Spell(ps, untilPs, stateUnder(struck.strikes, topology.plugged(device, port).width(), ps));
-  struck.latest = spell;
-}
-return spell.state;
-}
+    if (struck == null) {
+      return LinkState.HEALTHY;
+    }
+    Spell spell = struck.latest;
+    if (ps < spell.fromPs || ps >= spell.untilPs) {
+      long untilPs =
+          struck.strikes.stream()
+              .mapToLong(strike -> faults.get(strike.fault).nextChangePs(ps))
+              .min()
+              .orElseThrow();
+      spell =
+          new Spell(
+              ps, untilPs, stateUnder(struck.strikes, topology.plugged(device, port).width(), ps));
+      struck.latest = spell;
+    }
+    return spell.state;
+  }
 
-private LinkState stateUnder(List<PortFault> strikes, int links, long ps) {
-double[] speeds = new double[links];
-Arrays.fill(speeds, 1);
+  private LinkState stateUnder(List<PortFault> strikes, int links, long ps) {
+    double[] speeds = new double[links];
+    Arrays.fill(speeds, 1);
     double errorRate = 0;
     boolean storm = false;
     int blamed = Fault.NONE;
@@ -140,13 +146,13 @@ Arrays.fill(speeds, 1);
   /** The share of its speed that a GPU has left. */
   public double gpuSpeed(int gpu, long ps) {
     List<Fault> own = byGpu.getOrDefault(gpu, List.of());
-double speed = 1;
-for (int i = 0; i < own.size(); i++) {
-  Fault fault = own.get(i);
-  speed *= fault.activeAt(ps) && fault.type().slowsLinks() ? fault.level() : 1;
-}
-return speed;
-}
+    double speed = 1;
+    for (int i = 0; i < own.size(); i++) {
+      Fault fault = own.get(i);
+      speed *= fault.activeAt(ps) && fault.type().slowsLinks() ? fault.level() : 1;
+    }
+    return speed;
+  }
 
   /** The position of the fault that slows a GPU most; none if it is at full speed. */
   public int slowingFault(int gpu, long ps) {
@@ -177,12 +183,16 @@ return speed;
     return fault.type().cutsLinks() ? 2 : fault.type().slowsLinks() ? 0 : 1;
   }
 
-private Int2ObjectMap<StruckPort> struckPorts(int device) { return byDeviceAndPort.getOrDefault(device, Int2ObjectMaps.emptyMap()); }
+  private Int2ObjectMap<StruckPort> struckPorts(int device) {
+    return byDeviceAndPort.getOrDefault(device, Int2ObjectMaps.emptyMap());
+  }
 
   private void add(int device, int port, PortFault strike) {
     List<PortFault> strikes =
         byDeviceAndPort
-            .computeIfAbsent(device, key -> new Int2ObjectRBTreeMap<>()).computeIfAbsent(port, key -> new StruckPort()).strikes;
+            .computeIfAbsent(device, key -> new Int2ObjectRBTreeMap<>())
+            .computeIfAbsent(port, key -> new StruckPort())
+            .strikes;
     // A fault that strikes both ends of a link counts once.
     if (strikes.isEmpty() || !strikes.get(strikes.size() - 1).equals(strike)) {
       strikes.add(strike);

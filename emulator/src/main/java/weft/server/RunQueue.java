@@ -178,7 +178,8 @@ final class RunQueue implements RunRegistry {
       latest.remove(0);
     }
     SaveKeeper keeper = store.keeper(run.id());
-try { RunPlan plan = RunPlan.of(run.scenario());
+    try {
+      RunPlan plan = RunPlan.of(run.scenario());
       Forecast forecast = Forecast.of(plan);
       ShardPlacement.Chooser chooser =
           up -> Optional.of(WorkerRegistry.placement(plan, forecast, up));
@@ -211,9 +212,10 @@ try { RunPlan plan = RunPlan.of(run.scenario());
               + String.valueOf(cause.getMessage()).lines().findFirst().orElse(""));
     }
     retire(run);
-keeper.discard(); }
+    keeper.discard();
+  }
 
-private void retire(LiveRun run) {
+  private void retire(LiveRun run) {
     RunStatus status = run.status();
     past.put(run.id(), status);
     open.remove(run);

@@ -39,7 +39,7 @@ final class RunStore {
   private static final String SOURCE = ".source.json";
   private static final String RECORDING = ".recording.json.gz";
   private static final String SAVE = ".save.gz";
-private static final Pattern ID = Pattern.compile("(\\d{1,15})(\\..*)?");
+  private static final Pattern ID = Pattern.compile("(\\d{1,15})(\\..*)?");
 
   private final Path data;
   private final Path state;
@@ -111,9 +111,11 @@ private static final Pattern ID = Pattern.compile("(\\d{1,15})(\\..*)?");
         source -> {});
   }
 
-  SaveKeeper keeper(String id) { return new SaveKeeper(state.resolve(id + SAVE)); }
+  SaveKeeper keeper(String id) {
+    return new SaveKeeper(state.resolve(id + SAVE));
+  }
 
-void save(RunStatus status) {
+  void save(RunStatus status) {
     write(status.id() + STATUS, status);
   }
 

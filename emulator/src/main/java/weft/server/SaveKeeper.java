@@ -1,39 +1,45 @@
 package weft.server;
-import java.util.Arrays;
-import weft.runtime.exchange.Codec;
-import weft.device.Device;
-import java.util.concurrent.Executors;
-import java.nio.file.Files;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.GZIPOutputStream;
+
+import com.google.common.primitives.Ints;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
-import com.google.common.primitives.Ints;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import weft.runtime.exchange.RunMessage;
-import weft.runtime.control.RunRequest;
-import weft.engine.core.Shard;
 import java.nio.file.StandardCopyOption;
-import java.util.stream.Stream;
-import weft.topology.Topology;
-import java.util.concurrent.atomic.AtomicReference;
-import org.apache.commons.io.FileUtils;
-import java.io.File;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Executor;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import org.apache.commons.io.FileUtils;
+import org.jspecify.annotations.Nullable;
+import weft.device.Device;
+import weft.engine.core.Shard;
+import weft.runtime.control.RunRequest;
+import weft.runtime.exchange.Codec;
+import weft.runtime.exchange.RunMessage;
+import weft.topology.Topology;
 
 /** Keeps the latest save of a run in a file, from which a restarted server goes on. */
 final class SaveKeeper implements RunRequest.Keeper {
   private static final Executor WRITER =
-      Executors.newSingleThreadExecutor(new ThreadFactoryBuilder().setDaemon(true).setNameFormat("weft-saves").build());
+      Executors.newSingleThreadExecutor(
+          new ThreadFactoryBuilder().setDaemon(true).setNameFormat("weft-saves").build());
 
   /** Another build may lay its objects out otherwise, or model them otherwise. */
   private static final byte[] BUILD =
-      Ints.toByteArray(Stream.of(Shard.class, Device.class, Topology.class).map(SaveKeeper::stampOf).toList().hashCode());
+      Ints.toByteArray(
+          Stream.of(Shard.class, Device.class, Topology.class)
+              .map(SaveKeeper::stampOf)
+              .toList()
+              .hashCode());
 
   private final Path file;
   private final Path draft;

@@ -19,6 +19,10 @@ import weft.catalogue.Presets;
 public final class Benchmark {
 
   private static final int SCRAPE_TURNS = 16;
+
+  /** About two minutes on two cores. */
+  private static final int RESUME_REPETITIONS = 300;
+
   private static final String WHOLE = "--set engine.shortcuts=off";
 
   /** Where a preset begins smaller than the machine is built. */
@@ -39,11 +43,21 @@ public final class Benchmark {
     BenchmarkSuite marks =
         new BenchmarkSuite(
             watch, rest.stream().findFirst().map(htsim -> Path.of(htsim).toAbsolutePath()));
+    EngineBenchmarks engine = new EngineBenchmarks(watch, String.join(" ", rest));
     Stopwatch.printHeading();
     switch (args[2]) {
-      case "all" -> marks.all();
+      case "all" -> {
+        marks.all();
+        new EngineBenchmarks(watch, "").all();
+      }
       case "small" -> marks.small();
-      case "scaling" -> marks.scaling();
+      case "scaling" -> engine.scaling();
+      case "slow-links" -> engine.slowLinks();
+      case "congested" -> engine.congested();
+      case "shards" -> engine.shards();
+      case "resume" ->
+          new ResumeBenchmark(watch)
+              .print(rest.isEmpty() ? RESUME_REPETITIONS : Integer.parseInt(rest.get(0)));
       case "training" -> marks.training();
       case "faults" -> marks.faults();
       case "reuse-2048" -> marks.reuseAtScale();

@@ -5,11 +5,9 @@ import com.google.errorprone.annotations.FormatMethod;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import weft.bench.Stopwatch.Measured;
@@ -19,16 +17,14 @@ import weft.traffic.TrafficPattern;
 /** The figures of docs/reference/performance.md, in parts that can be measured apart. */
 record BenchmarkSuite(Stopwatch watch, Optional<Path> htsim) {
   private static final int HOSTS = 1024;
-  private static final long FLOW_BYTES = 10_000_000;
+  private static final long FLOW_BYTES = 40_000_000;
   private static final String WHOLE = "--set engine.shortcuts=off";
-  private static final String TENTH = WHOLE + " --set cluster.gpus=10000";
+
   private static final String COLOSSUS = "--set cluster.preset=colossus --set cluster.gpus=100000";
-  private static final int GPUS = 100_000;
 
   void all() throws IOException, InterruptedException {
     permutation();
     small();
-    scaling();
     million();
   }
 
@@ -184,56 +180,6 @@ record BenchmarkSuite(Stopwatch watch, Optional<Path> htsim) {
             watch.example("colossus"),
             "--set cluster.gpus=1048576 --set workload.size=64MiB");
     say("A million GPUs take %.0f s and %.1f GiB", run.seconds(), run.gibibytes());
-  }
-
-  void scaling() throws IOException, InterruptedException {
-    Path colossus = watch.example("colossus");
-    Measured quick = watch.weft("colossus", colossus, "");
-    Measured two = watch.weft("whole, 2 threads", colossus, WHOLE + " --threads 2");
-    say(
-        "Colossus takes %.0f s and %.1f GiB; whole, %.0f s and %.1f GiB. Their times differ by"
-            + " %+.2f%%",
-        quick.seconds(),
-        quick.gibibytes(),
-        two.seconds(),
-        two.gibibytes(),
-        100
-            * (quick.result().get("time_us").asDouble() / two.result().get("time_us").asDouble()
-                - 1));
-    Measured one = watch.weft("whole, 1 thread", colossus, WHOLE + " --threads 1");
-    Measured pair = watch.weft("whole, 2 JVMs", colossus, WHOLE + " --threads 1 --workers 2");
-    say(
-        "2 threads are %.2f times as fast as one, and 2 JVMs %.2f times",
-        one.seconds() / two.seconds(), one.seconds() / pair.seconds());
-    Measured eight = watch.weft("whole, 8 JVMs", colossus, WHOLE + " --threads 1 --workers 8");
-    Measured many = watch.weft("whole, 64 threads", colossus, WHOLE + " --threads 64");
-    Set<JsonNode> results = new HashSet<>();
-    for (Measured run : List.of(one, two, pair, eight, many)) {
-      results.add(run.outsideEngine());
-    }
-    say(
-        "Outside \"engine\" the five whole results %s",
-        results.size() == 1 ? "are equal" : "DIFFER");
-    growth(two);
-    new Projection(watch, one, pair, eight, many).print();
-  }
-
-  private void growth(Measured whole) throws IOException, InterruptedException {
-    Path colossus = watch.example("colossus");
-    double heapBytes = (double) watch.liveHeapBytes(colossus, WHOLE + " --threads 2");
-    double partBytes = (double) watch.liveHeapBytes(colossus, WHOLE + " --threads 1 --workers 8");
-    say(
-        "One JVM holds %.0f MB, and the fullest of 8 holds %.0f MB: %.0f%%",
-        heapBytes / 1e6, partBytes / 1e6, 100 * partBytes / heapBytes);
-    Measured tenth = watch.weft("whole, 10,000 GPUs", colossus, TENTH + " --threads 2");
-    double tenthBytes = (double) watch.liveHeapBytes(colossus, TENTH + " --threads 2");
-    say(
-        "From 10,000 to 100,000 GPUs a chunk-hop goes from %.2f to %.2f us, and a GPU's live heap"
-            + " from %.1f to %.1f kB",
-        1e6 * tenth.seconds() / tenth.engine("chunk_hops"),
-        1e6 * whole.seconds() / whole.engine("chunk_hops"),
-        tenthBytes * 10 / GPUS / 1e3,
-        heapBytes / GPUS / 1e3);
   }
 
   @FormatMethod

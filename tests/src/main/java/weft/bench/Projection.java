@@ -9,12 +9,15 @@ import weft.bench.Stopwatch.Measured;
 import weft.output.text.Table;
 
 /**
- * What the whole Colossus run would take on many hosts of one thread each, from runs on this one. A
- * round lasts as long as its busiest shard works, and then as long as the exchange takes.
+ * What the whole Colossus run would take on many hosts, from runs on this one. A round lasts as
+ * long as its busiest shard works, and then as long as the exchange takes.
  *
- * @param one the run on one thread; the others are on 2 JVMs, 8 JVMs and 64 threads
+ * @param one the run on one thread; the others are on 2 JVMs, and on 64 shards in one JVM
  */
-record Projection(Stopwatch watch, Measured one, Measured pair, Measured eight, Measured many) {
+record Projection(Stopwatch watch, Measured one, Measured pair, Measured many) {
+  static final int MANY_SHARDS = 64;
+  private static final int CORES_PER_HOST = 8;
+
   /** Assumed: a data centre's network adds this to an exchange, and carries 10 Gb/s. */
   private static final double NETWORK_SECONDS = 100e-6;
 
@@ -38,30 +41,49 @@ record Projection(Stopwatch watch, Measured one, Measured pair, Measured eight, 
         two.startSeconds,
         1e6 * two.roundSeconds,
         1e6 * peerSeconds);
+    // What the measured runs took beyond a perfect split, as when cores share their memory.
+    double sharing =
+        (many.seconds() - two.startSeconds)
+            * Runtime.getRuntime().availableProcessors()
+            / workSeconds;
     Table table =
-        new Table("hosts", "busiest over mean", "work s", "exchanges s", "projected s", "speed-up");
-    for (int hosts = 2; hosts <= 256; hosts *= 2) {
-      double imbalance = at(hosts, imbalance(pair, 2), imbalance(eight, 8), imbalance(many, 64));
-      double bytes =
-          at(
-              hosts,
-              pair.engine("exchanged_bytes"),
-              eight.engine("exchanged_bytes"),
-              many.engine("exchanged_bytes"));
-      double ownSeconds = workSeconds * imbalance / hosts;
+        new Table(
+            "hosts x cores",
+            "busiest over mean",
+            "work s",
+            "exchanges s",
+            "projected s",
+            "speed-up");
+    int[][] layouts = {
+      {2, 1},
+      {1, CORES_PER_HOST},
+      {2, CORES_PER_HOST},
+      {4, CORES_PER_HOST},
+      {8, CORES_PER_HOST},
+      {16, CORES_PER_HOST}
+    };
+    for (int[] layout : layouts) {
+      int hosts = layout[0];
+      int shards = hosts * layout[1];
+      double imbalance = at(shards, imbalance(pair, 2), imbalance(many, MANY_SHARDS));
+      double bytes = at(hosts, pair.engine("exchanged_bytes"), many.engine("exchanged_bytes"));
+      double ownSeconds = workSeconds * Math.max(1, sharing) * imbalance / shards;
       double exchangeSeconds =
-          rounds * (two.roundSeconds + NETWORK_SECONDS + (hosts - 2) * peerSeconds)
-              + bytes / hosts / BYTES_PER_SECOND;
+          hosts == 1
+              ? 0
+              : rounds * (two.roundSeconds + NETWORK_SECONDS + (hosts - 2) * peerSeconds)
+                  + bytes / hosts / BYTES_PER_SECOND;
       double seconds = two.startSeconds + ownSeconds + exchangeSeconds;
       table.add(
           Stream.concat(
-                  Stream.of(Integer.toString(hosts)),
+                  Stream.of(hosts + " x " + layout[1]),
                   DoubleStream.of(
                           imbalance, ownSeconds, exchangeSeconds, seconds, one.seconds() / seconds)
                       .mapToObj(figure -> String.format(Locale.ROOT, "%.2f", figure)))
               .toArray(String[]::new));
     }
     System.out.print("A projection, not a measurement:\n" + table);
+    BenchmarkSuite.say("Check its first row: 2 JVMs took %.1f s", pair.seconds());
   }
 
   /** Two runs of one flow, which differ only in their rounds. */
@@ -82,11 +104,11 @@ record Projection(Stopwatch watch, Measured one, Measured pair, Measured eight, 
     return shards * run.engine("busiest_hops") / run.engine("chunk_hops");
   }
 
-  /** Straight lines over the logarithm of the hosts, through the figures at 2, 8 and 64. */
-  private static double at(int hosts, double atTwo, double atEight, double atMany) {
-    int doublings = Integer.numberOfTrailingZeros(hosts);
-    return hosts <= 8
-        ? atTwo + (atEight - atTwo) * (doublings - 1) / 2
-        : atEight + (atMany - atEight) * (doublings - 3) / 3;
+  /** A straight line over the logarithm of the parts, through the figures at 2 and 64. */
+  private static double at(int parts, double atTwo, double atMany) {
+    return atTwo
+        + (atMany - atTwo)
+            * (Integer.numberOfTrailingZeros(parts) - 1)
+            / (Integer.numberOfTrailingZeros(MANY_SHARDS) - 1);
   }
 }

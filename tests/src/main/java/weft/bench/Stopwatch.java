@@ -12,16 +12,10 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Runs whole processes, and prints their wall time and peak resident memory. */
 record Stopwatch(Path root, Path scratch) {
-  private static final Pattern LIVE_HEAP = Pattern.compile("(?m)^Total +\\d+ +(\\d+)");
-
-  /** A run is well under way from a fifth of its progress on. */
-  private static final Pattern UNDER_WAY = Pattern.compile("[2-9]\\d%");
-
   record Measured(double seconds, long residentKibibytes, String out) {
     JsonNode result() throws IOException {
       return new ObjectMapper().readTree(out);
@@ -112,42 +106,6 @@ record Stopwatch(Path root, Path scratch) {
         (System.nanoTime() - startedNanos) / 1e9, peakKibibytes, Files.readString(out));
   }
 
-  /**
-   * The most that any JVM of a run holds once it is under way. Counting stops them, so the run is
-   * given up.
-   */
-  long liveHeapBytes(Path scenario, String options) throws IOException, InterruptedException {
-    Path progress = scratch.resolve("progress.txt");
-    ProcessBuilder builder =
-        new ProcessBuilder(command("run", scenario, words(options)))
-            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-            .redirectError(progress.toFile());
-    builder.environment().merge("JAVA_OPTS", " -Dweft.terminal=true", String::concat);
-    Process process = builder.start();
-    try {
-      while (!UNDER_WAY.matcher(Files.readString(progress)).find()) {
-        if (process.waitFor(250, TimeUnit.MILLISECONDS)) {
-          throw new IOException(scenario + " ended before its heap was counted");
-        }
-      }
-      long mostBytes = 0;
-      for (ProcessHandle jvm : family(process).toList()) {
-        String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-        String histogram =
-            measure(List.of(jcmd, Long.toString(jvm.pid()), "GC.class_histogram")).out();
-        mostBytes =
-            Math.max(
-                mostBytes,
-                Long.parseLong(
-                    LIVE_HEAP.matcher(histogram).results().findFirst().orElseThrow().group(1)));
-      }
-      return mostBytes;
-    } finally {
-      family(process).toList().forEach(ProcessHandle::destroyForcibly);
-      process.waitFor();
-    }
-  }
-
   private List<String> command(String verb, Path scenario, List<String> options) {
     return Stream.concat(
             Stream.of(root.resolve("weft").toString(), verb, scenario.toString(), "--json"),
@@ -175,5 +133,24 @@ record Stopwatch(Path root, Path scratch) {
     } catch (IOException e) {
       return 0;
     }
+  }
+
+  /** A stopwatch for an earlier commit, which is unpacked and built in the scratch folder. */
+  Stopwatch at(String commit) throws IOException, InterruptedException {
+    Path tree = Files.createDirectory(scratch.resolve(commit));
+    measure(List.of("git", "-C", root.toString(), "archive", "-o", tree + ".tar", commit));
+    measure(List.of("tar", "-xf", tree + ".tar", "-C", tree.toString()));
+    measure(List.of(tree.resolve("weft").toString(), "--version"));
+    return new Stopwatch(tree, scratch);
+  }
+
+  /** Starts a command of Weft's that goes on until it is killed. */
+  Process start(String arguments) throws IOException {
+    return new ProcessBuilder(
+            Stream.concat(Stream.of(root.resolve("weft").toString()), words(arguments).stream())
+                .toList())
+        .directory(scratch.toFile())
+        .redirectError(ProcessBuilder.Redirect.DISCARD)
+        .start();
   }
 }

@@ -43,6 +43,9 @@ public final class RunKeys {
       SCHEMA.key("engine.whole-hops", orWord(AUTO, whole(0, Long.MAX_VALUE)));
   public static final Key<Optional<Long>> EXCERPT_HOPS =
       SCHEMA.key("engine.excerpt-hops", orWord(AUTO, whole(0, Long.MAX_VALUE)));
+  public static final Key<Long> STREAM_HOPS =
+      SCHEMA.key("engine.stream-hops", whole(1, Long.MAX_VALUE));
+  public static final Key<Boolean> STRIPE_TURNS = SCHEMA.key("engine.stripe-turns", onOrOff());
   public static final Key<Boolean> SHORTCUTS = SCHEMA.key("engine.shortcuts", onOrOff());
   public static final Key<Double> PACE = SCHEMA.key("engine.pace", number(0, 1e9));
   public static final Key<Optional<Time>> STOP_AT =

@@ -9,6 +9,8 @@ import weft.units.Time;
  * @param pace wall seconds per emulated second, at least
  * @param wholeHops the work up to which a run is emulated whole; empty to leave it to the plan
  * @param excerptHops the work that the excerpt of one operation should keep to; empty likewise
+ * @param streamHops the work above which an operation that streams is emulated only in part
+ * @param stripeTurns whether the NVLink stripes of a long stream take turns, in larger chunks
  * @param stopAt the emulated time at which an unfinished run is cancelled
  */
 public record EngineSpec(
@@ -16,4 +18,6 @@ public record EngineSpec(
     double pace,
     Optional<Time> stopAt,
     Optional<Long> wholeHops,
-    Optional<Long> excerptHops) {}
+    Optional<Long> excerptHops,
+    long streamHops,
+    boolean stripeTurns) {}

@@ -1,6 +1,5 @@
 package weft.engine.core;
 
-import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Queue;
@@ -24,7 +23,11 @@ final class FaultScheduler {
   private final Queue<Due> due = new PriorityQueue<>();
 
   private record Due(long atPs, Fault fault) implements Comparable<Due> {
-@Override public int compareTo(Due other) { return Long.compare(atPs, other.atPs); } }
+    @Override
+    public int compareTo(Due other) {
+      return Long.compare(atPs, other.atPs);
+    }
+  }
 
   FaultScheduler(Topology topology, long detectionPs, IntPredicate local) {
     this.topology = topology;

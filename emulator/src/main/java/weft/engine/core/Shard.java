@@ -1,5 +1,4 @@
 package weft.engine.core;
-import weft.congestion.RateControl;
 
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
@@ -9,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.stream.IntStream;
+import weft.congestion.RateControl;
 import weft.device.Device;
 import weft.device.DeviceFactory;
 import weft.device.LinkModels;
@@ -268,7 +268,10 @@ public final class Shard implements EventScheduler {
         scenario.cluster(),
         scenario.network(),
         plan.topology(),
-        plan.workload(), partition, host, RateControl.NONE);
+        plan.workload(),
+        partition,
+        host,
+        RateControl.NONE);
   }
 
   public long chunkHops() {

@@ -1,7 +1,6 @@
 package weft.engine.core;
 
 import com.google.common.collect.ImmutableSortedMap;
-import java.io.Serializable;
 import java.util.Objects;
 import java.util.SortedMap;
 import java.util.stream.IntStream;
@@ -123,7 +122,7 @@ final class ShardDevices implements Window.Reader {
       Device device = devices[indexes[at]];
       if (device != null) {
         device.readAhead(depth, events[at]);
-        if (at == from || indexes[at] != indexes[at - 1]) {
+        if (depth <= DEPTH_PER_PASS && (at == from || indexes[at] != indexes[at - 1])) {
           host.readAhead(depth, indexes[at]);
         }
       }

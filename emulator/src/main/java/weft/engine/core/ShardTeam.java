@@ -77,9 +77,12 @@ public final class ShardTeam {
   }
 
   /** Each shard's state. A batch that is still unread would be saved with its sender. */
-public List<byte[]> save() { crew.run(shards.size(), this::takeInbox); return each(Shard::save); }
+  public List<byte[]> save() {
+    crew.run(shards.size(), this::takeInbox);
+    return each(Shard::save);
+  }
 
-public ShardStatus status() {
+  public ShardStatus status() {
     ShardStatus all = statuses[0];
     for (int index = 1; index < statuses.length; index++) {
       all = all.and(statuses[index]);

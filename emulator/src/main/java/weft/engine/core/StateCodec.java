@@ -1,47 +1,47 @@
 package weft.engine.core;
-import java.util.EnumMap;
-import java.util.TreeMap;
-import java.util.Map;
-import java.util.ArrayList;
-import java.util.AbstractList;
-import com.esotericsoftware.kryo.serializers.CollectionSerializer;
-import com.esotericsoftware.kryo.serializers.MapSerializer;
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import com.esotericsoftware.minlog.Log;
-import java.util.concurrent.atomic.AtomicLongArray;
-import java.util.stream.IntStream;
-import java.util.Objects;
-import com.esotericsoftware.kryo.Serializer;
 
 import com.esotericsoftware.kryo.Kryo;
 import com.esotericsoftware.kryo.KryoException;
 import com.esotericsoftware.kryo.ReferenceResolver;
 import com.esotericsoftware.kryo.Registration;
+import com.esotericsoftware.kryo.Serializer;
 import com.esotericsoftware.kryo.io.Input;
 import com.esotericsoftware.kryo.io.Output;
 import com.esotericsoftware.kryo.serializers.ClosureSerializer;
+import com.esotericsoftware.kryo.serializers.CollectionSerializer;
 import com.esotericsoftware.kryo.serializers.FieldSerializer;
+import com.esotericsoftware.kryo.serializers.MapSerializer;
 import com.esotericsoftware.kryo.util.DefaultClassResolver;
 import com.esotericsoftware.kryo.util.DefaultInstantiatorStrategy;
 import com.esotericsoftware.kryo.util.MapReferenceResolver;
-import java.io.Serializable;
+import com.esotericsoftware.minlog.Log;
+import java.util.AbstractList;
+import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.objenesis.strategy.StdInstantiatorStrategy;
 
 /**
- * Writes the objects of a run that is under way as bytes, field by field, and reads them back in any
- * JVM of the same build. So a device or a program needs no code of its own to be saved. Weft's
+ * Writes the objects of a run that is under way as bytes, field by field, and reads them back in
+ * any JVM of the same build. So a device or a program needs no code of its own to be saved. Weft's
  * lambdas can be written because the build makes them all serializable; those of the JDK cannot.
  */
 public final class StateCodec {
   /** Bytes come from other members and from disk, so they may name only classes from here. */
   private static final Pattern ALLOWED =
-      Pattern.compile("(\\[+L)?(weft\\..*|java\\.util\\.(concurrent\\.(atomic\\.)?|function\\.)?[\\w$]+|java\\.lang\\.(Object|Number|Runnable|Class|invoke\\.SerializedLambda)"
- + "|it\\.unimi\\.dsi\\.fastutil\\..*|com\\.google\\.common\\.(base|collect|primitives)\\..*);?|\\[+.");
+      Pattern.compile(
+          "(\\[+L)?(weft\\..*|java\\.util\\.(concurrent\\.(atomic\\.)?|function\\.)?[\\w$]+|java\\.lang\\.(Object|Number|Runnable|Class|invoke\\.SerializedLambda)"
+              + "|it\\.unimi\\.dsi\\.fastutil\\..*|com\\.google\\.common\\.(base|collect|primitives)\\..*);?|\\[+.");
 
   /** Queues are linked lists, which are written by recursion. */
   private static final long STACK_BYTES = 1L << 30;
@@ -56,11 +56,11 @@ public final class StateCodec {
   }
 
   static {
-// Kryo would warn on standard output that it takes its second way to a lambda's class.
-Log.ERROR();
-}
+    // Kryo would warn on standard output that it takes its second way to a lambda's class.
+    Log.ERROR();
+  }
 
-private StateCodec() {}
+  private StateCodec() {}
 
   /** Objects that are {@code given} are not written: the reader has its own, in the same order. */
   public static byte[] write(Object state, List<?> given) {
@@ -102,20 +102,25 @@ private StateCodec() {}
     kryo.setInstantiatorStrategy(new DefaultInstantiatorStrategy(new StdInstantiatorStrategy()));
     kryo.register(Object[].class);
     kryo.register(Class.class);
-kryo.register(EnumMap.class, new EnumMapCopies());kryo.register(AtomicLongArray.class, new AtomicLongs());kryo.register(AtomicReferenceArray.class, new AtomicReferences());
+    kryo.register(EnumMap.class, new EnumMapCopies());
+    kryo.register(AtomicLongArray.class, new AtomicLongs());
+    kryo.register(AtomicReferenceArray.class, new AtomicReferences());
     kryo.register(ClosureSerializer.Closure.class, new ClosureSerializer());
     return kryo;
   }
 
   /** Refuses foreign classes, and copies those of Weft and its libraries with all their fields. */
   private static final class AllowedClasses extends DefaultClassResolver {
-    @Override @SuppressWarnings("rawtypes") // As Kryo declares it.
-public Registration registerImplicit(Class type) {
+    @Override
+    @SuppressWarnings("rawtypes") // As Kryo declares it.
+    public Registration registerImplicit(Class type) {
       if (!ALLOWED.matcher(type.getName()).matches()) {
         throw new KryoException(type + " cannot be saved");
       }
-      if (AbstractList.class.isAssignableFrom(type) && !type.getName().startsWith("java.")) { return register(new Registration(type, new ListCopies(), NAME)); }
-if (type.getName().startsWith("java.")
+      if (AbstractList.class.isAssignableFrom(type) && !type.getName().startsWith("java.")) {
+        return register(new Registration(type, new ListCopies(), NAME));
+      }
+      if (type.getName().startsWith("java.")
           || type.isArray()
           || type.isRecord()
           || Enum.class.isAssignableFrom(type)) {
@@ -129,46 +134,68 @@ if (type.getName().startsWith("java.")
     }
   }
 
+  /**
+   * A lambda or a record exists only once its parts have been read, so no part can refer to it.
+   * Where one might, it gets a copy.
+   */
+  private static final class References extends MapReferenceResolver {
+    @Override
+    @SuppressWarnings("rawtypes") // As Kryo declares it.
+    public boolean useReferences(Class type) {
+      boolean mayBeInCycle =
+          type == ClosureSerializer.Closure.class
+              || type.isHidden()
+              || (type.isRecord() && type.getName().startsWith("weft.workload."));
+      return !mayBeInCycle && super.useReferences(type);
+    }
 
-/** A lambda or a record exists only once its parts have been read, so no part can refer to it. Where one might, it gets a copy. */
-private static final class References extends MapReferenceResolver {
-  @Override
-  @SuppressWarnings("rawtypes") // As Kryo declares it.
-  public boolean useReferences(Class type) {
-    boolean mayBeInCycle = type == ClosureSerializer.Closure.class || type.isHidden() || (type.isRecord() && type.getName().startsWith("weft.workload."));
-return !mayBeInCycle && super.useReferences(type);
+    @Override
+    @SuppressWarnings("rawtypes")
+    public Object getReadObject(Class type, int id) {
+      return Objects.requireNonNull(super.getReadObject(type, id), type.getName());
+    }
   }
 
-  @Override
-  @SuppressWarnings("rawtypes")
-  public Object getReadObject(Class type, int id) {
-    return Objects.requireNonNull(super.getReadObject(type, id), type.getName());
+  private static final class AtomicLongs extends Serializer<AtomicLongArray> {
+    @Override
+    public void write(Kryo kryo, Output output, AtomicLongArray array) {
+      kryo.writeObject(output, IntStream.range(0, array.length()).mapToLong(array::get).toArray());
+    }
+
+    @Override
+    public AtomicLongArray read(Kryo kryo, Input input, Class<? extends AtomicLongArray> type) {
+      return new AtomicLongArray(kryo.readObject(input, long[].class));
+    }
   }
-}
 
-private static final class AtomicLongs extends Serializer<AtomicLongArray> {
-  @Override
-  public void write(Kryo kryo, Output output, AtomicLongArray array) {
-    kryo.writeObject(output, IntStream.range(0, array.length()).mapToLong(array::get).toArray());
+  private static final class AtomicReferences extends Serializer<AtomicReferenceArray<?>> {
+    @Override
+    public void write(Kryo kryo, Output output, AtomicReferenceArray<?> array) {
+      kryo.writeObject(output, IntStream.range(0, array.length()).mapToObj(array::get).toArray());
+    }
+
+    @Override
+    public AtomicReferenceArray<?> read(
+        Kryo kryo, Input input, Class<? extends AtomicReferenceArray<?>> type) {
+      return new AtomicReferenceArray<>(kryo.readObject(input, Object[].class));
+    }
   }
 
-  @Override
-  public AtomicLongArray read(Kryo kryo, Input input, Class<? extends AtomicLongArray> type) {
-    return new AtomicLongArray(kryo.readObject(input, long[].class));
+  /** A library's view of an array, which comes back as a plain list. */
+  private static final class ListCopies extends CollectionSerializer<List<Object>> {
+    @Override
+    protected List<Object> create(
+        Kryo kryo, Input input, Class<? extends List<Object>> type, int size) {
+      return new ArrayList<>(size);
+    }
   }
-}
 
-private static final class AtomicReferences extends Serializer<AtomicReferenceArray<?>> {
-@Override public void write(Kryo kryo, Output output, AtomicReferenceArray<?> array) { kryo.writeObject(output, IntStream.range(0, array.length()).mapToObj(array::get).toArray()); }
-
-@Override public AtomicReferenceArray<?> read(Kryo kryo, Input input, Class<? extends AtomicReferenceArray<?>> type) { return new AtomicReferenceArray<>(kryo.readObject(input, Object[].class)); }
-}
-
-/** A library's view of an array, which comes back as a plain list. */
-private static final class ListCopies extends CollectionSerializer<List<Object>> {
-@Override protected List<Object> create(Kryo kryo, Input input, Class<? extends List<Object>> type, int size) { return new ArrayList<>(size); } }
-
-/** An EnumMap does not tell the class of its keys. A sorted map has the same order. */
-private static final class EnumMapCopies extends MapSerializer<Map<Object, Object>> {
-@Override protected Map<Object, Object> create(Kryo kryo, Input input, Class<? extends Map<Object, Object>> type, int size) { return new TreeMap<>(); } }
+  /** An EnumMap does not tell the class of its keys. A sorted map has the same order. */
+  private static final class EnumMapCopies extends MapSerializer<Map<Object, Object>> {
+    @Override
+    protected Map<Object, Object> create(
+        Kryo kryo, Input input, Class<? extends Map<Object, Object>> type, int size) {
+      return new TreeMap<>();
+    }
+  }
 }

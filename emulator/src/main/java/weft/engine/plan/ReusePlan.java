@@ -25,12 +25,14 @@ import weft.workload.core.Workload;
  * run is computed.
  *
  * @param excerptHops the work that the excerpt of one operation should keep to
+ * @param streamHops the work that the excerpt of one group's streams should keep to
  * @param railHops the work above which one rail of an operation stands for all, if the rails are
  *     alike
  * @param chunkHops an estimate of the work of all excerpts on a healthy cluster
  * @param mirroredRails the most rails that one stands for
  */
-public record ReusePlan(double excerptHops, double railHops, double chunkHops, int mirroredRails) {
+public record ReusePlan(
+    double excerptHops, double streamHops, double railHops, double chunkHops, int mirroredRails) {
   /** A ring is emulated twice, once for this many times the steps, which shows its pace. */
   public static final int LONG_OVER_SHORT = 3;
 
@@ -100,9 +102,8 @@ public record ReusePlan(double excerptHops, double railHops, double chunkHops, i
                             / Math.max(1, operations.size() + idleOperations(workload)),
                         LEAST_EXCERPT_HOPS,
                         WHOLE_HOPS)),
-            hasLikeRails(scenario)
-                ? (double) engine.excerptHops().orElse(wholeHops)
-                : Double.POSITIVE_INFINITY,
+            engine.streamHops(),
+            railHops(scenario, wholeHops),
             0,
             1);
     Topology topology = scenario.cluster().topology();
@@ -113,6 +114,7 @@ public record ReusePlan(double excerptHops, double railHops, double chunkHops, i
         : Optional.of(
             new ReusePlan(
                 limits.excerptHops,
+                limits.streamHops,
                 limits.railHops,
                 hops,
                 operations.stream()
@@ -137,6 +139,12 @@ public record ReusePlan(double excerptHops, double railHops, double chunkHops, i
    * can.
    */
   public int stepsOf(GroupTraffic traffic, double hops) {
+    if (traffic.streams()) {
+      double share = streamHops / Math.min(hops, traffic.chunkHops());
+      return share * LEAST_SAVING > 1
+          ? traffic.steps()
+          : LONG_OVER_SHORT * (int) Math.max(1, share * traffic.steps() / LONG_OVER_SHORT);
+    }
     int unit = LONG_OVER_SHORT * Math.max(FEWEST_STEPS, traffic.periodSteps());
     double steps = unit * Math.max(1, Math.floor(traffic.steps() * excerptHops / hops / unit));
     return traffic.periodSteps() > 0 && 2 * steps <= traffic.steps()
@@ -189,7 +197,7 @@ public record ReusePlan(double excerptHops, double railHops, double chunkHops, i
     GroupTraffic traffic = operation.traffic(0);
     double hops =
         operation.chunkHops()
-            * stepsOf(traffic, operation.chunkHops())
+            * stepsOf(traffic, operation.chunkHops() / railsOf(operation, topology))
             / Math.max(1, traffic.steps());
     return Math.max(
             hops / operation.groups() / railsOf(operation, topology), Math.min(hops, excerptHops))
@@ -199,17 +207,22 @@ public record ReusePlan(double excerptHops, double railHops, double chunkHops, i
   }
 
   /**
-   * The rails must not contend with each other, and no hash, random loss or marking may make one
-   * differ.
+   * Rails are alike if they do not contend, and no hash, random loss or marking makes one differ.
+   * Otherwise the worst stands for all only where the work would be out of reach.
    */
-  private static boolean hasLikeRails(Scenario scenario) {
+  private static double railHops(Scenario scenario, long wholeHops) {
     Topology topology = scenario.cluster().topology();
     NetworkSpec network = scenario.network();
-    return topology.hasLikeRails()
-        && topology.bisectionLinks() >= topology.gpus() / 2.0
-        && !network.routing().hashes()
-        && network.flowControl().isLossless()
-        && network.congestion() instanceof CongestionSpec.Off;
+    if (!topology.hasLikeRails() || topology.bisectionLinks() < topology.gpus() / 2.0) {
+      return Double.POSITIVE_INFINITY;
+    }
+    boolean alike =
+        !network.routing().hashes()
+            && network.flowControl().isLossless()
+            && network.congestion() instanceof CongestionSpec.Off;
+    return alike
+        ? (double) scenario.engine().excerptHops().orElse(wholeHops)
+        : LEAST_SAVING * scenario.engine().streamHops();
   }
 
   /**

@@ -78,12 +78,10 @@ final class ActorHost implements DeviceHost {
     if (depth == 0) {
       ReadAhead.touch(cell.actor());
 
-    } else if (depth <= 2 && cell.actor() instanceof ActorAdapter<?> adapter) {
-      ReadAhead.touch(adapter.currentBehavior());
-      if (depth == 2) {
-        ReadAhead.touch(adapter.currentBehavior()._tag());
-        ReadAhead.touch(adapter.ctx().classicContext());
-      }
+    } else if (cell.actor() instanceof ActorAdapter<?> adapter) {
+      ReadAhead.touch(adapter.currentBehavior()._tag());
+      ReadAhead.touch(adapter.ctx().classicContext());
+      ReadAhead.touch(cell.currentMessage());
     }
   }
 

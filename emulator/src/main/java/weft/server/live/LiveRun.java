@@ -258,11 +258,19 @@ public final class LiveRun {
    * Runs it to its end, unless it has been cancelled. It goes on looking unfinished until {@link
    * #conclude}, so that its result can be stored first.
    */
-  public Optional<FinishedRun> execute(Member member, ShardPlacement.Chooser chooser, Forecast forecast, RunRequest.Listener also) { return execute(member, chooser, forecast, also, Optional.empty()); }
+  public Optional<FinishedRun> execute(
+      Member member, ShardPlacement.Chooser chooser, Forecast forecast, RunRequest.Listener also) {
+    return execute(member, chooser, forecast, also, Optional.empty());
+  }
 
-/** The same, going on from what a keeper has, and giving it each save. */
-public Optional<FinishedRun> execute(
-      Member member, ShardPlacement.Chooser chooser, Forecast forecast, RunRequest.Listener also, Optional<RunRequest.Keeper> keeper) { long startedNanos = System.nanoTime();
+  /** The same, going on from what a keeper has, and giving it each save. */
+  public Optional<FinishedRun> execute(
+      Member member,
+      ShardPlacement.Chooser chooser,
+      Forecast forecast,
+      RunRequest.Listener also,
+      Optional<RunRequest.Keeper> keeper) {
+    long startedNanos = System.nanoTime();
     Run started;
     RunPlan plan;
     synchronized (steeringLock) {
@@ -270,7 +278,9 @@ public Optional<FinishedRun> execute(
         return Optional.empty();
       }
       plan = RunPlan.of(scenario);
-      started = member.run(new RunRequest(plan, chooser, true, new EngineListener(forecast, also), keeper));
+      started =
+          member.run(
+              new RunRequest(plan, chooser, true, new EngineListener(forecast, also), keeper));
       run = started;
       status = RunStatus.RUNNING;
     }

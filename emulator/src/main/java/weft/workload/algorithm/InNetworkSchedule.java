@@ -99,7 +99,7 @@ final class InNetworkSchedule implements Schedule {
 
   @Override
   public int stripesOf(int rank) {
-    return rank < topology.gpus() ? Math.max(1, planes()) : 1;
+    return rank < topology.gpus() && request.features().stripeTurns() ? Math.max(1, planes()) : 1;
   }
 
   @Override

@@ -93,6 +93,7 @@ public record CollectivePlan(
         !relocated,
         spec.sparsity(),
         scenario.engine().shortcuts(),
+        scenario.engine().stripeTurns(),
         domain
             .lattice()
             .filter(lattice -> !relocated && lattice.isWhole() && lattice.ranks() == ranks),

@@ -15,6 +15,7 @@ import weft.workload.core.GroupTraffic;
 import weft.workload.schedule.CollectiveProgram;
 import weft.workload.schedule.Kernel;
 import weft.workload.schedule.Schedule;
+import weft.workload.schedule.ShortenedSchedule;
 import weft.workload.schedule.Span;
 import weft.workload.schedule.Step;
 
@@ -24,6 +25,8 @@ final class CollectiveTraffic implements GroupTraffic {
    * Above this many steps over all ranks and channels, a sample of the steps stands for the rest.
    */
   private static final double MOST_DESCRIBED = 3e7;
+
+  private static final int STREAM_PARTS = 768;
 
   private final CollectivePlan plan;
   private final Kernel inSwitch;
@@ -72,7 +75,9 @@ final class CollectiveTraffic implements GroupTraffic {
             ? plan.schedule().onFirstRail().orElseThrow()
             : plan.schedule().cutTo(extent.steps());
     return new CollectiveProgram(
-        schedule,
+        streams() && extent.steps() < STREAM_PARTS
+            ? new ShortenedSchedule(schedule, (double) extent.steps() / STREAM_PARTS)
+            : schedule,
         ofSwitch ? inSwitch : plan.kernel(),
         extent.repetitions(),
         ofSwitch || extent.repetitions() == 1 ? 0 : repeats.computePs());
@@ -95,7 +100,12 @@ final class CollectiveTraffic implements GroupTraffic {
 
   @Override
   public int steps() {
-    return plan.schedule().steps();
+    return streams() ? STREAM_PARTS : plan.schedule().steps();
+  }
+
+  @Override
+  public boolean streams() {
+    return plan.schedule().relayDepth() > 0;
   }
 
   @Override

@@ -17,7 +17,7 @@ public interface GroupTraffic {
   /**
    * How much of the operation a program carries out.
    *
-   * @param steps at which a periodic schedule stops
+   * @param steps at which a periodic schedule or a stream stops
    * @param repetitions run back to back, each rank at its own pace
    * @param oneRail whether the first GPU of each node stands for the others
    */
@@ -41,8 +41,14 @@ public interface GroupTraffic {
   /** An estimate of the work of emulating it whole. */
   double chunkHops();
 
+  /** The steps of its schedule or, if it streams, the equal parts in which that is counted. */
   default int steps() {
     return 1;
+  }
+
+  /** Whether relays pass long messages on, so that shorter ones show its pace. */
+  default boolean streams() {
+    return false;
   }
 
   /** As {@link Schedule#periodSteps}. */

@@ -126,7 +126,7 @@ class Channel implements Step {
     return usablePs;
   }
 
-  private long bytesOf(Span span) {
+  final long bytesOf(Span span) {
     return density == 1 ? span.bytes() : (long) Math.ceil(span.bytes() * density);
   }
 

@@ -30,6 +30,7 @@ public record CollectiveRequest(
    * @param crossNic whether a ring may change rails between two nodes
    * @param inPlace whether each rank is on the GPU of its own number
    * @param shortcuts whether a stream that spans nodes may cross NVLink without being striped
+   * @param stripeTurns whether the stripes of a long stream take turns
    * @param lattice the mesh or torus, if the ranks fill it
    * @param rings see {@link RingFinder}
    */
@@ -41,6 +42,7 @@ public record CollectiveRequest(
       boolean inPlace,
       Sparsity sparsity,
       boolean shortcuts,
+      boolean stripeTurns,
       Optional<Lattice> lattice,
       List<List<Integer>> rings) {}
 

@@ -125,7 +125,7 @@ final class RelayChannel extends Channel {
       sources = Arrays.copyOf(sources, sources.length + SOURCE_WORDS);
       sources[sources.length - SOURCE_WORDS] = peer;
     }
-    sources[sources.length - SOURCE_WORDS + BYTES] += span.bytes();
+    sources[sources.length - SOURCE_WORDS + BYTES] += bytesOf(span);
     if (near) {
       nearSources = sources;
     } else {

@@ -59,7 +59,9 @@ public interface Schedule {
     return 0;
   }
 
-  /** Over how many switches of its node a rank spreads each stream; 1 if it does not. */
+  /**
+   * How many stripes of a rank's stream, each to a switch of its node, take turns; 1 if none do.
+   */
   default int stripesOf(int rank) {
     return 1;
   }

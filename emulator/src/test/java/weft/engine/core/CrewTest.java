@@ -1,7 +1,9 @@
 package weft.engine.core;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import org.junit.jupiter.api.Test;
 
 class CrewTest {
   @Test
@@ -18,7 +20,8 @@ class CrewTest {
   @Test
   void whatATaskThrowsReachesTheAskerAndTheCrewGoesOn() {
     try (Crew crew = new Crew(2)) {
-      assertThatThrownBy(() -> crew.make(4, task -> 1 / (task - 2))).isInstanceOf(ArithmeticException.class);
+      assertThatThrownBy(() -> crew.make(4, task -> 1 / (task - 2)))
+          .isInstanceOf(ArithmeticException.class);
       assertThat(crew.make(3, task -> task * task)).containsExactly(0, 1, 4);
     }
   }

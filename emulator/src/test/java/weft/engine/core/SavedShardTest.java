@@ -1,18 +1,20 @@
 package weft.engine.core;
-import java.nio.file.Files;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.io.IOException;
-import java.util.function.IntFunction;
-import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import weft.engine.plan.RunPlan;
-import weft.scenario.read.ScenarioReader;
+import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import weft.engine.plan.RunPlan;
+import weft.scenario.read.ScenarioReader;
 import weft.units.Time;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Saves the shards of each pinned scenario in mid-run, and goes on with copies of them. */
 class SavedShardTest {
@@ -39,7 +41,11 @@ class SavedShardTest {
 
     List<byte[]> saved = original.save();
     RunPlan again = wholePlan(file);
-    ShardTeam copy = team(index -> Shard.restore(saved.get(index), again, new Partition(again, SHARDS), new DirectHost()));
+    ShardTeam copy =
+        team(
+            index ->
+                Shard.restore(
+                    saved.get(index), again, new Partition(again, SHARDS), new DirectHost()));
     run(original, ROUNDS_AFTER);
     run(copy, ROUNDS_AFTER);
 
@@ -50,7 +56,8 @@ class SavedShardTest {
 
   @Test
   void aForeignClassIsRefused() {
-    assertThatThrownBy(() -> StateCodec.write(new ProcessBuilder(), List.of())).isInstanceOf(StateCodec.UnsavableException.class);
+    assertThatThrownBy(() -> StateCodec.write(new ProcessBuilder(), List.of()))
+        .isInstanceOf(StateCodec.UnsavableException.class);
   }
 
   private static RunPlan wholePlan(Path file) {

@@ -1,27 +1,23 @@
 package weft.engine.core;
-import java.util.HashMap;
-import it.unimi.dsi.fastutil.longs.LongArrayList;
-import java.util.Map;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.lang.reflect.Proxy;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
-import org.apache.pekko.actor.typed.ActorRef;
 import org.junit.jupiter.api.Test;
-import weft.device.Device;
 import weft.engine.plan.RunPlan;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.EventBatch;
 import weft.event.TrafficCounters;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.ScenarioSource;
@@ -65,8 +61,8 @@ class ShardExchangeTest {
     List<List<Long>> arrived = new ArrayList<>();
 
     Map<Integer, LongArrayList> sent = new HashMap<>();
-outbox.send(sent::put);
-new Outbox(there, 2)
+    outbox.send(sent::put);
+    new Outbox(there, 2)
         .unpack(
             sent.get(1),
             (atPs, device, sender, event) ->
@@ -91,9 +87,7 @@ new Outbox(there, 2)
     Partition partition = new Partition(CONGESTED, count);
     List<Shard> shards =
         IntStream.range(0, count)
-            .mapToObj(
-                index ->
-                    new Shard(CONGESTED, partition, index, false, new DirectHost()))
+            .mapToObj(index -> new Shard(CONGESTED, partition, index, false, new DirectHost()))
             .toList();
     shards.forEach(Shard::start);
     List<Shard> senders = new ArrayList<>(shards);
@@ -102,8 +96,8 @@ new Outbox(there, 2)
         all = status(shards)) {
       assertThat(all.nextRoundPs()).isLessThan(Time.SECOND_PS);
       Collections.shuffle(senders, random);
-senders.forEach(sender -> sender.send((to, batch) -> shards.get(to).accept(batch)));
-for (Shard shard : shards) {
+      senders.forEach(sender -> sender.send((to, batch) -> shards.get(to).accept(batch)));
+      for (Shard shard : shards) {
         shard.runRound(all.nextRoundPs());
       }
     }
@@ -115,6 +109,4 @@ for (Shard shard : shards) {
   private static ShardStatus status(List<Shard> shards) {
     return shards.stream().map(Shard::status).reduce(ShardStatus::and).orElseThrow();
   }
-
-
 }

@@ -7,15 +7,13 @@ import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import weft.event.ChunkPool;
 import weft.event.Event;
 
 class WindowTest {
   private static final long START_PS = 5000;
-private static final Window.Reader NO_READER = (indexes, events, from, to) -> {};
+  private static final Window.Reader NO_READER = (indexes, events, from, to) -> {};
 
   private final Window window = new Window(3);
-  
 
   @Test
   void aDeviceGetsItsEventsByTimeThenBySenderThenInTheSendersOrder() {
@@ -70,8 +68,10 @@ private static final Window.Reader NO_READER = (indexes, events, from, to) -> {}
   }
 
   private void file(int device, long offsetPs, int sender, long token) {
-    window.entries().addAll(
-        LongArrayList.of(Window.key(offsetPs, sender), Event.of(Event.WAKE, 0, token), device));
+    window
+        .entries()
+        .addAll(
+            LongArrayList.of(Window.key(offsetPs, sender), Event.of(Event.WAKE, 0, token), device));
   }
 
   private List<String> play() {

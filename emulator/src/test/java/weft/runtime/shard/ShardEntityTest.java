@@ -104,7 +104,12 @@ class ShardEntityTest {
                 tell.accept(
                     new RunMessage.Setup(
                         new ScenarioSource(name, scenario, List.of()),
-                        List.of(attached.entity()), List.of(0, 1), 1, false, false, null));
+                        List.of(attached.entity()),
+                        List.of(0, 1),
+                        1,
+                        false,
+                        false,
+                        null));
               } else {
                 answer(((ActorMessage.Local) message).runMessage(), tell);
               }

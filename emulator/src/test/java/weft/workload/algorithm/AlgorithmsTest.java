@@ -178,6 +178,7 @@ class AlgorithmsTest {
             true,
             Sparsity.DENSE,
             true,
+            true,
             Optional.empty(),
             List.of()));
   }
@@ -215,6 +216,7 @@ class AlgorithmsTest {
             false,
             true,
             Sparsity.DENSE,
+            true,
             true,
             domain.lattice().filter(Lattice::isWhole),
             RingFinder.of(

@@ -74,6 +74,36 @@ class MirroredRailsTest {
         .containsExactly(1, 8);
   }
 
+  @ParameterizedTest
+  @CsvSource({"adaptive, none, 256MiB", "ecmp, dcqcn, 32MiB"})
+  void shortenedStreamsTakeAsLongAsWholeOnes(String routing, String control, String size) {
+    String job =
+        SUM
+            + "cluster.gpus = 128, workload.size = "
+            + size
+            + ", network { routing = "
+            + routing
+            + ", congestion-control = "
+            + control
+            + " }\n";
+    Result whole = Runs.run(job, "engine.shortcuts=off");
+    Result shortened = Runs.run(job, "engine.stream-hops=" + whole.engine().chunkHops() / 32);
+    assertThat(shortened.timeUs()).isCloseTo(whole.timeUs(), withinPercentage(10));
+    assertThat(12 * shortened.engine().chunkHops()).isLessThan(whole.engine().chunkHops());
+  }
+
+  @Test
+  void stripesThatTakeTurnsSaveChunksAndKeepTheTime() {
+    String job =
+        SUM
+            + "cluster.gpus = 64, workload.size = 1GiB, network.chunk = 512KiB, engine.shortcuts ="
+            + " off";
+    Result inTurn = Runs.run(job);
+    Result together = Runs.run(job, "engine.stripe-turns=off");
+    assertThat(inTurn.timeUs()).isCloseTo(together.timeUs(), withinPercentage(2));
+    assertThat(inTurn.engine().chunkHops()).isLessThan(together.engine().chunkHops());
+  }
+
   @Test
   void everyTierShowsTheBytesOfAllRails() {
     Scenario scenario = Runs.read(SUM, List.of());

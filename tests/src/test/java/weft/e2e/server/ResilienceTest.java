@@ -72,9 +72,10 @@ class ResilienceTest {
       assertThat(finish(api, run)).containsExactly(digest, "2");
 
       run = api.submit(JOB);
-      api.awaitTime(run, 15);
+      api.awaitTime(run, 40);
       first.close();
       assertThat(finish(api, run)).containsExactly(digest, "2");
+      assertResumed(api, run);
 
       run = api.submit(JOB);
       api.awaitTime(run, 15);
@@ -89,7 +90,7 @@ class ResilienceTest {
   }
 
   @Test
-  void aKilledServerKeepsWhatWasFinishedAndRunsTheRestAgain() throws Exception {
+  void aKilledServerKeepsWhatWasFinishedAndResumesTheRest() throws Exception {
     String serve = "serve --data kept --min-workers 1 --port " + Needs.freePort();
     Cli.Started server = start(serve);
     Api api = Api.of(server);
@@ -99,7 +100,7 @@ class ResilienceTest {
       String shown = api.get(finished + "/live").text() + api.get(finished + "/map").text();
       String interrupted = api.submit(JOB);
       String queued = api.submit(ServerTest.SMALL);
-      api.awaitTime(interrupted, 15);
+      Needs.soon().until(() -> Files.exists(folder.resolve("kept/.weft/2.save.gz")));
       server.close();
 
       try (Cli.Started again = start(serve)) {
@@ -108,6 +109,7 @@ class ResilienceTest {
         assertThat(api.get(finished + "/live").text() + api.get(finished + "/map").text())
             .isEqualTo(shown);
         assertThat(finish(api, interrupted)).containsExactly(digest, "1");
+        assertResumed(api, interrupted);
         assertThat(api.awaitResult(queued).get("digest")).isEqualTo(result.get("digest"));
         assertThat(api.submit(ServerTest.SMALL)).isEqualTo("/api/runs/4");
         assertThat(worker.process().isAlive()).isTrue();
@@ -187,7 +189,11 @@ class ResilienceTest {
   }
 
   private Cli.Started start(String arguments, String javaOptions) throws IOException {
-    started.add(Cli.start(folder, HEAP + javaOptions, arguments));
+    started.add(Cli.start(folder, HEAP + " -Dweft.save-every-ms=100" + javaOptions, arguments));
     return started.get(started.size() - 1);
+  }
+
+  private static void assertResumed(Api api, String run) throws Exception {
+    assertThat(api.get(run + "/live").text()).containsPattern("Catching up from [1-9]");
   }
 }

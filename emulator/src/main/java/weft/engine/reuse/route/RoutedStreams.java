@@ -64,21 +64,31 @@ public final class RoutedStreams {
    * For each part, the greatest measure of any port on its paths, under the bytes of a footprint.
    */
   public double[] worst(Footprint load, PortMeasure measure) {
+    return worst(load, measure, part -> true);
+  }
+
+  /** The same for some parts only; the others get 0. */
+  public double[] worst(Footprint load, PortMeasure measure, IntPredicate ofPart) {
     double[] byPort = state.index().scratch;
     for (int i = 0; i < load.ports().length; i++) {
       byPort[load.ports()[i]] = measure.of(load.ports()[i], load.wireBytes()[i]);
     }
     double[] worst = new double[parts];
     for (int i = 0; i < hopPorts.size(); i++) {
-      worst[hopParts.getInt(i)] = Math.max(worst[hopParts.getInt(i)], byPort[hopPorts.getInt(i)]);
+      int part = hopParts.getInt(i);
+      if (ofPart.test(part)) {
+        worst[part] = Math.max(worst[part], byPort[hopPorts.getInt(i)]);
+      }
     }
     fans.forEach(
         (goal, fan) -> {
           Int2DoubleOpenHashMap known = new Int2DoubleOpenHashMap();
           for (int i = 0; i < fan.sources.size(); i++) {
-            worst[fan.parts.getInt(i)] =
-                Math.max(
-                    worst[fan.parts.getInt(i)], worstFrom(fan.sources.getInt(i), goal, fan, known));
+            int part = fan.parts.getInt(i);
+            if (ofPart.test(part)) {
+              worst[part] =
+                  Math.max(worst[part], worstFrom(fan.sources.getInt(i), goal, fan, known));
+            }
           }
         });
     IntStream.of(load.ports()).forEach(port -> byPort[port] = 0);

@@ -27,7 +27,7 @@ import weft.workload.core.GroupTraffic;
  * @param likeness equal for parts that should take equally long
  * @param chosen the parts to emulate
  * @param chosenFootprint their bytes alone
- * @param chosenBoundPs for each part, its bound under those bytes alone
+ * @param chosenBoundPs for each of them, its bound under those bytes alone
  * @param steps how many of its steps to emulate
  */
 record Survey(
@@ -98,7 +98,8 @@ record Survey(
                 .anyMatch(
                     part ->
                         operation.trafficOf(part).steps() != operation.trafficOf(0).steps()
-                            || operation.trafficOf(part).periodSteps() == 0)
+                            || (operation.trafficOf(part).periodSteps() == 0
+                                && !operation.trafficOf(part).streams()))
             ? Integer.MAX_VALUE
             : reuse.stepsOf(
                 operation.trafficOf(0),
@@ -111,7 +112,9 @@ record Survey(
         likeness,
         chosen,
         own,
-        operation.parts() == chosen.length ? boundPs : routed.worst(own, state::boundPs),
+        operation.parts() == chosen.length
+            ? boundPs
+            : routed.worst(own, state::boundPs, among(chosen)),
         steps < operation.trafficOf(0).steps() ? steps : Integer.MAX_VALUE);
   }
 
