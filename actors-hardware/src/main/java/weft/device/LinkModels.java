@@ -1,4 +1,5 @@
 package weft.device;
+import weft.event.BusyMeter;
 
 import java.util.HashMap;
 import java.util.List;
@@ -41,6 +42,7 @@ public final class LinkModels {
   private final Framing framing;
   private final Map<List<Object>, PortModel> models = new HashMap<>();
   private final BusyMeters meters = new BusyMeters();
+  private final BusyMeter unlistedQueues = new BusyMeter();
 
   public LinkModels(ClusterSpec cluster, NetworkSpec network, ChunkSizes chunks) {
     this.cluster = cluster;
@@ -236,7 +238,8 @@ public final class LinkModels {
         Time.NEVER_PS,
         meters.of(link.medium()),
         link.width(),
-        meters.queues(),
+// Only ports that a run lists count, and those within a flat node are not listed.
+routed ? meters.queues() : unlistedQueues,
         true);
   }
 

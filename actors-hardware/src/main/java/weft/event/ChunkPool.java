@@ -89,7 +89,12 @@ public final class ChunkPool {
     free(saved);
   }
 
-  /** The chunk behind this one in a queue. */
+  /** Notes that a port lets the tail of a message's last chunk go only at a time. */
+public void noteHeld(int chunk, int device, int port, long untilPs) {
+long heldNs = Math.min(ChunkField.HELD_NS.mask(), (untilPs - get(chunk, ChunkField.TAIL_PS)) / 1000);
+if (heldNs > get(chunk, ChunkField.HELD_NS) && get(chunk, ChunkField.SRC) != device) { set(chunk, ChunkField.HELD_NS, heldNs); set(chunk, ChunkField.HELD_AT_DEVICE, device); set(chunk, ChunkField.HELD_AT_PORT, port); } }
+
+/** The chunk behind this one in a queue. */
   public int next(int chunk) {
     return getInt(chunk, ChunkField.NEXT) - 1;
   }

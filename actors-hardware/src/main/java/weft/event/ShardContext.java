@@ -11,7 +11,7 @@ public record ShardContext(
     EventScheduler scheduler,
     ChunkPool chunks,
     TrafficCounters counters,
-    FaultImpacts impacts,
+    FaultImpacts impacts, MessageLogs logs,
     int gpus,
     long signalDelayPs) {
   public long nowPs() {

@@ -26,7 +26,7 @@ public final class TrafficCounters {
   public long progressPs;
 
   /** The same for each GPU, where each of several jobs has a watchdog. It stays in its shard. */
-  public transient long[] gpuProgressPs = new long[0];
+  public long[] gpuProgressPs = new long[0];
 
   /** Chunks times the links they crossed. */
   public long chunkHops;

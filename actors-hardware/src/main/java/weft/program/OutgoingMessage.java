@@ -15,6 +15,9 @@ public interface OutgoingMessage {
     release(1, 1, tailPs);
   }
 
-  /** Prepares for a release: see {@link ReadAhead}. */
+  /** Tells the diagnosis that its pieces are released as those of another message arrive. */
+default void markRelayed() {}
+
+/** Prepares for a release: see {@link ReadAhead}. */
   default void readAhead(int depth) {}
 }

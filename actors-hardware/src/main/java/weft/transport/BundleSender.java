@@ -19,8 +19,9 @@ final class BundleSender extends Sender {
     port.readAhead(depth);
   }
 
-  @Override
-  boolean claimTurn(int trafficClass) {
+  @Override Port portOf(Transfer transfer) { return port; }
+
+@Override boolean claimTurn(int trafficClass) {
     return port.claimBehindTransit();
   }
 

@@ -43,8 +43,9 @@ final class MeshSender extends Sender {
     this.router = router;
   }
 
-  @Override
-  boolean claimTurn(int trafficClass) {
+  @Override Port portOf(Transfer transfer) { long first = router.firstHops(transfer.dst); return router.portOf(first == 0 ? router.anyPort() : first); }
+
+@Override boolean claimTurn(int trafficClass) {
     return true;
   }
 

@@ -27,8 +27,9 @@ final class NvLinkSender extends Sender {
     }
   }
 
-  @Override
-  boolean claimTurn(int trafficClass) {
+  @Override Port portOf(Transfer transfer) { return ports[0]; }
+
+@Override boolean claimTurn(int trafficClass) {
     for (Port port : ports) {
       if (!port.lane(0).permitted() || !port.claimWire()) {
         return false;

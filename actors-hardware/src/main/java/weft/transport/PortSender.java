@@ -19,8 +19,9 @@ final class PortSender extends PacketSender {
     port.readAhead(depth);
   }
 
-  @Override
-  boolean claimTurn(int trafficClass) {
+  @Override Port portOf(Transfer transfer) { return port; }
+
+@Override boolean claimTurn(int trafficClass) {
     return port.claimBehindTransit();
   }
 

@@ -1,4 +1,6 @@
 package weft.transport;
+import weft.congestion.RateControl;
+import weft.event.MessageLog;
 
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
@@ -21,7 +23,10 @@ import weft.program.Encoding;
  * forwards take turns, a chunk at a time. A sender is itself the queue of its highest class.
  */
 abstract class Sender extends RoundRobinQueue {
-  final TransportModel model;
+  /** A stream is logged at its end, and wherever it has had bytes waiting for this long. */
+private static final long LONG_BACKLOG_PS = 100_000_000;
+
+final TransportModel model;
   final ShardContext context;
   final Transport owner;
 
@@ -69,7 +74,10 @@ abstract class Sender extends RoundRobinQueue {
   /** Sends one turn's worth of the transfer, and returns when its last byte will have left. */
   abstract long sendTurn(Transfer transfer);
 
-  /** Sends a chunk that was made elsewhere. */
+  /** The port that a transfer leaves by; one of them, if it uses several alike. */
+abstract Port portOf(Transfer transfer);
+
+/** Sends a chunk that was made elsewhere. */
   void sendForwarded(int chunk) {
     throw new IllegalStateException("nothing is passed on this way");
   }
@@ -108,7 +116,10 @@ abstract class Sender extends RoundRobinQueue {
   /** Called for each part of a new message. */
   void onOpen(Transfer part) {}
 
-  final void offer(Transfer transfer) {
+  final void beforeRelease(Transfer part) { part.releasedPs = context.nowPs();
+if (!part.wantsTurn()) { Port port = portOf(part); part.readySincePs = part.releasedPs; part.busyBeforePs = port.healthyBusyPs(); part.stoppedBeforePs = port.stoppedPs(); } }
+
+final void offer(Transfer transfer) {
     RoundRobinQueue queue = this;
     for (int i = 0; i < transfer.trafficClass && queue.lower != null; i++) {
       queue = queue.lower;
@@ -211,8 +222,7 @@ abstract class Sender extends RoundRobinQueue {
                 chunks.getInt(request, ChunkField.FLOW_LABEL),
                 chunks.getInt(request, ChunkField.CLASS),
                 chunks.get(request, ChunkField.TAG),
-                Encoding.PLAIN),
-            chunks.endOffset(request));
+                Encoding.PLAIN), chunks.endOffset(request)); beforeRelease(transfer);
     transfer.acknowledged = chunks.has(request, ChunkField.ACK);
     transfer.offset = transfer.bytes;
     transfer.toResend().add(chunks.get(request, ChunkField.OFFSET), transfer.bytes);
@@ -248,12 +258,12 @@ abstract class Sender extends RoundRobinQueue {
     chunks.set(chunk, ChunkField.MESSAGE, transfer.number);
     if (transfer.resends()) {
       chunks.set(chunk, ChunkField.RETRANSMITTED, 1);
-      context.counters().retransmittedBytes += bytes;
+      context.counters().retransmittedBytes += bytes; transfer.resentBytes += bytes;
       transfer.toResend().remove(transfer.nextOffset(), transfer.nextOffset() + bytes);
     } else {
       transfer.offset += bytes;
     }
-    context.counters().sentBytes += bytes;
+    chunks.set(chunk, ChunkField.LAST, transfer.offset == transfer.bytes && !transfer.resends() ? 1 : 0); context.counters().sentBytes += bytes;
     return chunk;
   }
 
@@ -310,8 +320,8 @@ abstract class Sender extends RoundRobinQueue {
   private void serve(RoundRobinQueue queue, Transfer transfer) {
     boolean sentBefore = transfer.offset == transfer.bytes;
     long tailPs = sendTurn(transfer);
-    queue.served(transfer);
-    if (sentBefore || transfer.offset < transfer.bytes) {
+    if (!transfer.wantsTurn() && (transfer.offset == transfer.bytes || tailPs - transfer.readySincePs > LONG_BACKLOG_PS)) { log(transfer, tailPs); }
+queue.served(transfer); if (sentBefore || transfer.offset < transfer.bytes) {
       return;
     }
     if (!transfer.acknowledged) {
@@ -323,4 +333,11 @@ abstract class Sender extends RoundRobinQueue {
       owner.listener().onSent(message.tag, message.leftPs);
     }
   }
+
+private void log(Transfer transfer, long leftPs) { Port port = portOf(transfer); MessageLog log = owner.log();
+boolean controlled = transfer.queuePair != null && transfer.queuePair.control != RateControl.NONE;
+boolean relayed = transfer.message != null && transfer.message.relayed;
+log.sent((relayed ? MessageLog.RELAYED : 0) | (controlled ? MessageLog.CONTROLLED : 0), port.index(), transfer.dst, transfer.number, transfer.tag);
+log.setTimes(transfer.readySincePs, leftPs);
+log.setFigures(port.healthyBusyPs() - transfer.busyBeforePs, port.stoppedPs() - transfer.stoppedBeforePs, transfer.releasedPs, (long) (transfer.resentBytes / port.capacityBytes(1))); }
 }

@@ -32,7 +32,12 @@ sealed class Transfer extends QueueEntry permits Message {
   long releasedTailPs;
   long offset;
 
-  @Nullable QueuePair queuePair;
+  /** Since when it has had bytes ready, and what its port had counted by then. */
+long readySincePs;
+
+long busyBeforePs; long stoppedBeforePs; long releasedPs; long resentBytes;
+
+@Nullable QueuePair queuePair;
 
   /** Null unless its software has a window. */
   @Nullable Connection connection;

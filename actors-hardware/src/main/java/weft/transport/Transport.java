@@ -1,4 +1,5 @@
 package weft.transport;
+import weft.event.MessageLog;
 
 import java.util.Arrays;
 import java.util.Objects;
@@ -33,7 +34,7 @@ public final class Transport {
   private final @Nullable Nic nic;
 
   private final @Nullable MeshSender mesh;
-  private final Receiver receiver;
+  private final Receiver receiver; private final MessageLog log;
 
   /** The senders of single ports, each made when first needed. */
   private Sender @Nullable [] direct;
@@ -69,7 +70,7 @@ public final class Transport {
     this.model = model;
     this.chunks = model.context().chunks();
     this.device = device;
-    this.listener = listener;
+    this.listener = listener; this.log = model.context().logs().of(device);
     this.ports = ports;
     boolean isGpu = device < model.context().gpus();
     this.planes = isGpu ? model.failover().planes() : 0;
@@ -299,7 +300,9 @@ public final class Transport {
     return device;
   }
 
-  int attempt() {
+  MessageLog log() { return log; }
+
+int attempt() {
     return attempt;
   }
 

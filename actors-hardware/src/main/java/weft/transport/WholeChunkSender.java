@@ -23,8 +23,9 @@ final class WholeChunkSender extends Sender {
     }
   }
 
-  @Override
-  boolean claimTurn(int trafficClass) {
+  @Override Port portOf(Transfer transfer) { return ports[0]; }
+
+@Override boolean claimTurn(int trafficClass) {
     Port soonest = null;
     for (int tried = 0; tried < ports.length; tried++) {
       plane = (plane + 1) % ports.length;

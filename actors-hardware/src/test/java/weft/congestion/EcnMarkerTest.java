@@ -1,4 +1,5 @@
 package weft.congestion;
+import weft.event.MessageLogs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
@@ -24,7 +25,7 @@ class EcnMarkerTest {
     TestCluster cluster = new TestCluster();
     ShardContext context =
         new ShardContext(
-            cluster, new ChunkPool(), new TrafficCounters(), new FaultImpacts(), 8, US);
+            cluster, new ChunkPool(), new TrafficCounters(), new FaultImpacts(), new MessageLogs(), 8, US);
     int chunk = context.chunks().create();
     context.chunks().set(chunk, ChunkField.BYTES, 8000 * PACKET_BYTES);
     new EcnMarker(

@@ -1,4 +1,5 @@
 package weft.device;
+import weft.event.MessageLogs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -45,7 +46,7 @@ class OpticalSwitchTest implements EventScheduler {
         TestCluster.scenario("cluster { preset = tpu-v4, gpus = 128, shape = [4, 4, 4] }");
     Topology pod = scenario.cluster().topology();
     ShardContext context =
-        new ShardContext(this, chunks, new TrafficCounters(), new FaultImpacts(), OCS, 1000);
+        new ShardContext(this, chunks, new TrafficCounters(), new FaultImpacts(), new MessageLogs(), OCS, 1000);
     DeviceFactory deviceFactory =
         new DeviceFactory(
             scenario,

@@ -1,4 +1,5 @@
 package weft.device;
+import weft.event.MessageLogs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -116,7 +117,7 @@ class PacketSwitchTest {
           }
         };
     ShardContext context =
-        new ShardContext(scheduler, chunks, counters, new FaultImpacts(), 4, LINK_PS);
+        new ShardContext(scheduler, chunks, counters, new FaultImpacts(), new MessageLogs(), 4, LINK_PS);
     LinkModels links =
         new LinkModels(scenario.cluster(), scenario.network(), new ChunkSizes(4096, 4096));
     device =

@@ -1,4 +1,5 @@
 package weft.device;
+import weft.event.MessageLogs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -110,7 +111,7 @@ public final class TestCluster implements EventScheduler {
             this,
             new ChunkPool(),
             new TrafficCounters(),
-            new FaultImpacts(),
+            new FaultImpacts(), new MessageLogs(),
             topology.gpus(),
             links.fabricDelayPs());
     factory =

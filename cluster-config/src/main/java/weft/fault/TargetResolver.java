@@ -131,10 +131,7 @@ public final class TargetResolver {
     String[] ends = tier.split("-", -1);
     requireSuits(type, ends.length == 2 ? "link" : tier);
     List<Cable> links =
-        ends.length == 1
-            ? List.of()
-            : linksByTier.computeIfAbsent(
-                tier, key -> linksBetween(kindOf(ends[0]), kindOf(ends[1])));
+        ends.length == 1 ? List.of() : linksOf(tier);
     int size = ends.length == 2 ? links.size() : count(tier);
     int wanted = howMany.applyAsInt(size);
     if (wanted > size) {
@@ -166,7 +163,10 @@ public final class TargetResolver {
         List.of());
   }
 
-  /** A spine's {@code index}th uplink. */
+  /** The single links of a tier such as {@code leaf-spine}, each at its lower end. */
+public List<Cable> linksOf(String tier) { String[] ends = tier.split("-", -1); return linksByTier.computeIfAbsent(tier, key -> linksBetween(kindOf(ends[0]), kindOf(ends[1]))); }
+
+/** A spine's {@code index}th uplink. */
   public Target uplink(int spine, int index) {
     int device = end("spine/" + spine);
     List<Cable> uplinks = singleLinks(device, peer -> peer > device).toList();
@@ -274,7 +274,8 @@ public final class TargetResolver {
     return topology.first(kindOf(device.group(1))) + Integer.parseInt(device.group(2));
   }
 
-  private int count(String kind) {
+  /** How many devices there are of a kind such as {@code node} or {@code spine}. */
+public int count(String kind) {
     return switch (kind) {
       case "node", "rack" -> (topology.gpus() - 1) / gpusIn(kind) + 1;
       case "cube" -> topology.slice().isPresent() ? (topology.gpus() - 1) / gpusIn(kind) + 1 : 0;
@@ -307,7 +308,7 @@ public final class TargetResolver {
     return topology.plugged(cable.device(), cable.port()).peer();
   }
 
-  private String nameOf(Cable cable) {
+  public String nameOf(Cable cable) {
     List<Cable> parallel = singleLinks(cable.device(), peer -> peer == peerOf(cable)).toList();
     return topology.name(cable.device())
         + ":"

@@ -1,4 +1,5 @@
 package weft.cli;
+import weft.scenario.read.ScenarioReader;
 
 import com.sun.management.OperatingSystemMXBean;
 import java.io.IOException;
@@ -79,8 +80,9 @@ final class RunCommand implements Callable<Integer> {
       description = "Runs the scenario without its faults too, and gives the slowdown.")
   private boolean baseline;
 
-  @Option(
-      names = "--serve",
+  @Option(names = "--try", description = "Runs each piece of the advice too, and gives what it really gains.") private boolean tryAdvice;
+
+@Option( names = "--serve",
       description = "Shows the run on the live page, with the API and metrics.")
   private boolean serve;
 
@@ -115,7 +117,8 @@ final class RunCommand implements Callable<Integer> {
             result.against(
                 run(cluster, RunPlan.of(ScenarioEdits.withoutFaults(scenario)), forecast).result());
       }
-      System.out.print(json ? Json.of(result) : Summary.of(run.plan().scenario(), result));
+      if (tryAdvice && !interrupted.isDone()) { result = result.withTrials(settings -> { RunPlan changed = RunPlan.of(ScenarioReader.read(scenario.source(), settings)); return run(cluster, changed, check(changed)).result(); }); }
+System.out.print(json ? Json.of(result) : Summary.of(run.plan().scenario(), result));
       if (folder.isPresent()) {
         folder.get().write(run, result);
       }

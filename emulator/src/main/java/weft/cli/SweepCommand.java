@@ -1,4 +1,7 @@
 package weft.cli;
+import java.util.Optional;
+import weft.experiment.weakest.Weaknesses;
+import weft.experiment.weakest.FailureSearch;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,13 +61,16 @@ final class SweepCommand implements Callable<Integer> {
 
   @Option(
       names = "--vary",
-      required = true,
+      
       paramLabel = "KEY=A,B,C",
       description = "The values that a key takes. Repeatable.")
   private List<String> axes = new ArrayList<>();
 
-  @Option(
-      names = "--out",
+  @Option(names = "--seeds", paramLabel = "N", description = "Runs each combination on N seeds, and gives the mean with its 95%% interval.") private int seeds = 1;
+
+@Option(names = "--worst", paramLabel = "TIER", description = "Also finds each combination's worst single failure in this tier. Repeatable.") private List<String> worstTiers = new ArrayList<>();
+
+@Option( names = "--out",
       paramLabel = "DIR",
       description =
           "Keeps the runs here, and resumes from those that it has (default: NAME-sweep).")
@@ -94,14 +100,14 @@ final class SweepCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     Terminal.requireRange("--jobs", jobs, 1, ShardPlacement.MOST_SHARDS);
-    List<Map<String, String>> combinations =
-        Axis.combinations(axes.stream().map(Axis::parse).toList());
-    List<PlannedRun> runs = combinations.stream().map(this::checked).toList();
-    Path where = out == null ? Path.of(scenarioOptions.stem() + "-sweep") : out;
+    Terminal.requireRange("--seeds", seeds, 1, Axis.MOST_RUNS);
+if (axes.isEmpty() && seeds == 1) { throw new BadInputException("weft sweep", "there is nothing to sweep; add --vary KEY=A,B or --seeds N"); }
+List<Map<String, String>> combinations = Axis.combinations(axes.stream().map(Axis::parse).toList(), seeds);
+List<List<PlannedRun>> runs = combinations.stream().map(this::onEachSeed).toList();
+Path where = out == null ? Path.of(scenarioOptions.stem() + "-sweep") : out;
     SweepFolder folder = new SweepFolder(where);
     Map<Path, PlannedRun> missing = new LinkedHashMap<>();
-    runs.stream()
-        .filter(run -> !Files.exists(folder.runOf(run.source())))
+    runs.stream().flatMap(List::stream).filter(run -> !Files.exists(folder.runOf(run.source())))
         .forEach(run -> missing.put(folder.runOf(run.source()), run));
     if (server != null) {
       runOn(new ServerClient(server, token.get()), missing);
@@ -111,7 +117,7 @@ final class SweepCommand implements Callable<Integer> {
     List<Design> all =
         IntStream.range(0, runs.size())
             .mapToObj(
-                i -> Design.read(folder.runOf(runs.get(i).source())).with(combinations.get(i)))
+                i -> Design.read(runs.get(i).stream().map(run -> folder.runOf(run.source())).toList(), worstFailure(runs.get(i).get(0))).with(combinations.get(i)))
             .toList();
     Designs designs = new Designs(all);
     folder.write(designs);
@@ -119,8 +125,7 @@ final class SweepCommand implements Callable<Integer> {
     Terminal.log(
         missing.size()
             + " of "
-            + all.size()
-            + " runs were new; sweep.csv, sweep.svg and the runs are in "
+            + all.size() * seeds + " runs were new; sweep.csv, sweep.svg and the runs are in "
             + where);
     return all.stream()
         .mapToInt(design -> Weft.exitStatus(design.result().status()))
@@ -128,7 +133,19 @@ final class SweepCommand implements Callable<Integer> {
         .orElseThrow();
   }
 
-  /** Plans a combination. One that cannot run is refused before any run has started. */
+  private List<PlannedRun> onEachSeed(Map<String, String> combination) {
+PlannedRun first = checked(combination); Scenario scenario = first.plan().scenario();
+if (!worstTiers.isEmpty()) { FailureSearch.tiers(scenario, worstTiers); }
+return IntStream.range(0, seeds).mapToObj(more -> { Map<String, String> reseeded = new LinkedHashMap<>(combination); reseeded.put("seed", Long.toString(scenario.seed() + more)); return more == 0 ? first : checked(reseeded); }).toList(); }
+
+/** A design that fails by itself has none. */
+private Optional<Weaknesses.Failure> worstFailure(PlannedRun run) {
+if (worstTiers.isEmpty()) { return Optional.empty(); }
+Scenario scenario = run.plan().scenario();
+try { return new FailureSearch(scenario, new ScenarioRunner(LocalCluster.get().member())::run).singles(FailureSearch.tiers(scenario, worstTiers), false).stream().findFirst(); }
+catch (BadInputException e) { Terminal.warn("no worst failure: " + e.getMessage()); return Optional.empty(); } }
+
+/** Plans a combination. One that cannot run is refused before any run has started. */
   private PlannedRun checked(Map<String, String> combination) {
     List<String> settings =
         combination.entrySet().stream()

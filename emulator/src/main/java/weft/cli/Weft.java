@@ -32,7 +32,7 @@ import weft.units.Bytes;
       PresetsCommand.class,
       KeysCommand.class,
       SweepCommand.class,
-      CompareCommand.class,
+      CompareCommand.class, WeakestCommand.class,
       CampaignCommand.class,
       StudyCommand.class,
       NcclCommand.class,

@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
-import weft.engine.core.PortRow;
+import weft.engine.path.PortRow;
 import weft.experiment.run.ScenarioRunner;
 import weft.runtime.control.Member;
 import weft.runtime.membership.Membership;

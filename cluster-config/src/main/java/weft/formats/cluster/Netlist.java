@@ -1,4 +1,5 @@
 package weft.formats.cluster;
+import java.util.function.IntSupplier;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +24,7 @@ public final class Netlist {
   private String preset = "fat-tree";
 
   /** Adds the links of a file that counts none, once the GPUs of a node and the ratio are known. */
-  Completion completion = (gpusPerNode, oversubscription) -> {};
+  Completion completion = (gpusPerNode, oversubscription, radix) -> {};
 
   /** A GPU or a switch, with the names that the file has for it. Parts are compared by identity. */
   static final class Part {
@@ -54,7 +55,7 @@ public final class Netlist {
       double errorRate) {}
 
   interface Completion {
-    void run(int gpusPerNode, double oversubscription);
+    void run(int gpusPerNode, double oversubscription, IntSupplier radix);
   }
 
   Netlist(TextFile file) {

@@ -1,4 +1,5 @@
 package weft.formats.cluster;
+import java.util.function.IntSupplier;
 
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -49,10 +50,10 @@ public final class TopologyAssembler {
 
   /** Puts the GPUs in order: hosts that fill a node of {@code width} come first. */
   public TopologyAssembler(
-      Netlist netlist, int width, double oversubscription, Consumer<String> warnings) {
+      Netlist netlist, int width, double oversubscription, IntSupplier radix, Consumer<String> warnings) {
     this.netlist = netlist;
     this.width = width;
-    netlist.completion.run(width, oversubscription);
+    netlist.completion.run(width, oversubscription, radix);
     wholeNodes = netlist.hosts.stream().filter(host -> host.gpus().size() == width).toList();
     wholeNodes.forEach(host -> gpus.addAll(host.gpus()));
     List<Netlist.Host> odd =

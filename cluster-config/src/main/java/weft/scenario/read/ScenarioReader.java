@@ -1,4 +1,5 @@
 package weft.scenario.read;
+import weft.settings.ListOverrides;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigObject;
@@ -106,7 +107,7 @@ public final class ScenarioReader {
       ScenarioFolder folder,
       Consumer<String> warnings) {
     List<Config> layers = new ArrayList<>(List.of(text));
-    overrides.forEach(override -> layers.add(Hocon.assignment(override)));
+    overrides.forEach(override -> layers.add(ListOverrides.layerOf(override, layers)));
     layers.replaceAll(layer -> withoutIgnoredVariables(layer, warnings));
     return withMachine(name, layers, folder);
   }

@@ -105,7 +105,7 @@ public record ClusterSpec(
    * The power or the price of each part. A part without a figure of its own is rated by its
    * bandwidth.
    *
-   * @param gpu with its share of the server and its NIC
+   * @param gpu with its share of the server, and its NIC unless that has a figure of its own
    * @param fabricLink both transceivers and the cable
    */
   public record Ratings(
@@ -116,7 +116,7 @@ public record ClusterSpec(
       double ocsPort,
       double storage,
       Map<Cabling, Double> linkPerGbps,
-      double switchPerGbps) {}
+      double switchPerGbps, double nicPerGbps) {}
 
   public Optional<GpuModel> modelOf(int gpu) {
     return gpuModels.isEmpty()

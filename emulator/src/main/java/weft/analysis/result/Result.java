@@ -1,4 +1,6 @@
 package weft.analysis.result;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
@@ -38,8 +40,7 @@ public record Result(
     @Nullable List<String> deadlockCycle,
     @Nullable Double idealUs,
     @Nullable List<Finding> diagnosis,
-    @Nullable Baseline baseline,
-    Engine engine) {
+    @Nullable Baseline baseline, @Nullable List<Trial> tried, @Nullable List<String> warnings, Engine engine) {
   public static final int FORMAT = 1;
   public static final String COMPLETED = WorkloadOutcome.COMPLETED;
   public static final String FAILED = WorkloadOutcome.FAILED;
@@ -190,7 +191,7 @@ public record Result(
         status.equals(COMPLETED) && healthy.status.equals(COMPLETED) && healthy.timeUs > 0;
     return with(
         workload,
-        new Baseline(healthy.status, healthy.timeUs, comparable ? timeUs / healthy.timeUs : null));
+        new Baseline(healthy.status, healthy.timeUs, comparable ? timeUs / healthy.timeUs : null), tried);
   }
 
   /** This result with the figures that take further runs, such as each job's time alone. */
@@ -204,11 +205,14 @@ public record Result(
                         report.withReferenceRuns(
                             scenario,
                             engine.excerpts() != null,
-                            runner.andThen(Result::workload)))),
-        baseline);
+                            runner.andThen(Result::workload)))), baseline, tried);
   }
 
-  private Result with(WorkloadBlock newWorkload, @Nullable Baseline newBaseline) {
+  /** This result with what each piece of its advice really gains. */
+public Result withTrials(Function<List<String>, Result> runner) {
+return with(workload, baseline, Stream.ofNullable(diagnosis).flatMap(List::stream).map(Finding::settings).filter(Objects::nonNull).distinct().map(settings -> Trial.of(settings, this, runner)).toList()); }
+
+private Result with(WorkloadBlock newWorkload, @Nullable Baseline newBaseline, @Nullable List<Trial> trials) {
     return new Result(
         format,
         status,
@@ -227,8 +231,7 @@ public record Result(
         deadlockCycle,
         idealUs,
         diagnosis,
-        newBaseline,
-        engine);
+        newBaseline, trials, warnings, engine);
   }
 
   /** How the run was computed. Only this may differ between two runs of one scenario. */

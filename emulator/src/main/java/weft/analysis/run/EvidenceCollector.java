@@ -1,4 +1,9 @@
 package weft.analysis.run;
+import weft.fault.FaultType;
+import weft.engine.path.Culprits;
+import weft.engine.core.ShardReport;
+import weft.engine.path.PathWalk;
+import weft.engine.path.CriticalPath;
 
 import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.Maps;
@@ -34,16 +39,7 @@ record EvidenceCollector(FinishedRun run, JobAttempts job, Verdict verdict) {
     long endPs = verdict.timePs();
     WorkloadEvidence workload = job.current().workload().evidence(achieved);
     int computingRanks = workload.computingRanks().orElse(Math.max(1, achieved.ranks().size()));
-    return new Evidence(
-        run.plan().scenario(),
-        endPs,
-        workload.lastStartPs(),
-        workload.lastFlow(),
-        run.meters(endPs).compute().totalPs() / BusyMeters.FULL_SPEED / computingRanks,
-        workload.computeOverlap(),
-        workload.kernelPs(),
-        workload.streams(),
-        workload.nicDuty(),
+    return new Evidence(run.plan().scenario(), endPs, verdict.status().equals(Result.COMPLETED), path(workload), workload, run.meters(endPs).compute().totalPs() / BusyMeters.FULL_SPEED / computingRanks,
         job.attempts().stream()
             .flatMap(each -> each.rewiring().stream())
             .mapToLong(change -> change.readyPs() - change.atPs())
@@ -58,11 +54,18 @@ record EvidenceCollector(FinishedRun run, JobAttempts job, Verdict verdict) {
         run.plan()
             .reuse()
             .map(reuse -> Longs.asList(run.outcome().reports().get(0).faultDelaysPs())),
-        workload.waitsPs(),
+        
         Objects.requireNonNullElse(verdict.cycle(), List.of()));
   }
 
-  /** The death of a spare is no outage. */
+  /** What came before the last restart, or before the last flow or job was due, is no part of it. */
+CriticalPath path(WorkloadEvidence workload) {
+CriticalPath booked = run.outcome().reports().get(0).bookedPath();
+if (booked != null) { return booked; }
+long restartPs = job.stints().stream().filter(stint -> stint.end().filter(end -> !end.phaseOver()).isPresent()).flatMap(stint -> stint.next().stream()).mapToLong(Attempt::startPs).filter(ps -> ps < verdict.timePs()).max().orElse(0);
+return PathWalk.between(Math.max(restartPs, workload.duePs()), verdict.timePs(), run.outcome().reports().stream().map(ShardReport::messages).toList(), new Culprits(run.plan().scenario(), run.ports().toList(), run.impacts()), workload::activityOf); }
+
+/** The death of a spare is no outage. */
   private long outagePs(int number, Result.FaultReport report) {
     Fault fault = run.plan().scenario().faults().get(number);
     if (report.happenedUs() == null
@@ -100,19 +103,9 @@ record EvidenceCollector(FinishedRun run, JobAttempts job, Verdict verdict) {
       if (end.map(AttemptEnd::phaseOver).orElse(!verdict.status().equals(Result.CANCELLED))) {
         continue;
       }
-      IntStream.range(0, faults.size())
-          .boxed()
-          .filter(
-              number ->
-                  faults.get(number).atPs() <= end.map(AttemptEnd::atPs).orElse(untilPs)
-                      && faults.get(number).endPs() > stint.startPs())
-          .filter(
-              number ->
-                  faults.get(number).type().killsGpus()
-                      ? stint.isHitBy(faults.get(number))
-                      : end.isPresent() && unmended.contains(number))
-          .min(Comparator.comparingLong(number -> faults.get(number).atPs()))
-          .ifPresent(
+      List<Integer> acting = IntStream.range(0, faults.size()).boxed().filter(number -> faults.get(number).atPs() <= end.map(AttemptEnd::atPs).orElse(untilPs) && faults.get(number).endPs() > stint.startPs()).toList();
+acting.stream().filter(number -> faults.get(number).type().killsGpus() ? stint.isHitBy(faults.get(number)) : end.isPresent() && unmended.contains(number))
+.min(Comparator.comparingLong(number -> faults.get(number).atPs())).or(() -> end.flatMap(stall -> strongestBrake(acting))).ifPresent(
               number ->
                   byFaultAndJob
                       .row(number)
@@ -129,4 +122,9 @@ record EvidenceCollector(FinishedRun run, JobAttempts job, Verdict verdict) {
     return Map.copyOf(
         Maps.transformValues(byFaultAndJob.rowMap(), byJob -> Collections.max(byJob.values())));
   }
+
+/** A fault that loses nothing can still hold packets until their connection gives up. */
+private Optional<Integer> strongestBrake(List<Integer> acting) { List<Fault> faults = run.plan().scenario().faults();
+return acting.stream().filter(number -> faults.get(number).type().slowsLinks() || faults.get(number).type() == FaultType.PAUSE_STORM)
+.min(Comparator.<Integer>comparingDouble(number -> faults.get(number).type().slowsLinks() ? faults.get(number).level() : 0).thenComparingLong(number -> -faults.get(number).endPs())); }
 }

@@ -1,4 +1,5 @@
 package weft.analysis.run;
+import weft.engine.path.CriticalPath;
 
 import java.time.Duration;
 import java.util.Comparator;
@@ -8,7 +9,7 @@ import java.util.stream.Stream;
 import weft.analysis.diagnosis.Diagnosis;
 import weft.analysis.energy.PowerTrace;
 import weft.analysis.result.Result;
-import weft.engine.core.PortRow;
+import weft.engine.path.PortRow;
 import weft.engine.core.ShardReport;
 import weft.engine.plan.ReusePlan;
 import weft.engine.plan.RunPlan;
@@ -72,8 +73,7 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
         energy(verdict.timePs(), counters, history.usefulFlops(achieved)),
         verdict.cycle(),
         new Time(diagnosis.idealPs()).micros(),
-        diagnosis.findings(),
-        null,
+        diagnosis.findings(), null, null, plan.scenario().warnings().isEmpty() ? null : plan.scenario().warnings(),
         engine(counters));
   }
 
@@ -85,7 +85,10 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
         .tables(workloadOutcome(job, result.status(), Time.ofMicros(result.timeUs()).ps()));
   }
 
-  private WorkloadOutcome workloadOutcome(JobAttempts job, String status, long endPs) {
+  public CriticalPath criticalPath() { JobAttempts job = job(); Verdict verdict = Verdict.of(this, job, ranks());
+return new EvidenceCollector(this, job, verdict).path(job.current().workload().evidence(workloadOutcome(job, verdict.status(), verdict.timePs()))); }
+
+private WorkloadOutcome workloadOutcome(JobAttempts job, String status, long endPs) {
     Attempt attempt = job.current();
     return new WorkloadOutcome(
         status,
@@ -185,7 +188,7 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
   public Stream<PortRow> ports() {
     return outcome.reports().stream()
         .flatMap(report -> PortRow.unpack(report.ports()))
-        .sorted(Comparator.comparingInt(PortRow::device).thenComparingInt(PortRow::port));
+        .sorted(PortRow.ORDER);
   }
 
   public Stream<FlowRow> unorderedFlows() {

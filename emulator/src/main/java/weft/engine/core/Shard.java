@@ -1,4 +1,6 @@
 package weft.engine.core;
+import weft.event.MessageLogs;
+import weft.engine.path.PortRow;
 
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
@@ -53,7 +55,7 @@ public final class Shard implements EventScheduler {
   private final ChunkPool chunks = new ChunkPool();
   private final TrafficCounters counters = new TrafficCounters();
   private final FaultImpacts impacts = new FaultImpacts();
-  private final JobAttempts job;
+  private final MessageLogs logs = new MessageLogs(); private final JobAttempts job;
   private final BusyMeters meters;
   private final List<ChunkSizes> chunksByPhase;
   private final DeviceFactory deviceFactory;
@@ -95,7 +97,7 @@ public final class Shard implements EventScheduler {
 
     HealthTimeline health = new HealthTimeline(topology, scenario.faults());
     ShardContext context =
-        new ShardContext(this, chunks, counters, impacts, topology.gpus(), links.fabricDelayPs());
+        new ShardContext(this, chunks, counters, impacts, logs, topology.gpus(), links.fabricDelayPs());
     deviceFactory = new DeviceFactory(scenario, links, health, context, live);
     faultScheduler =
         new FaultScheduler(
@@ -319,8 +321,7 @@ public final class Shard implements EventScheduler {
         impacts.impacts(),
         impacts.brokenConnections(),
         waits,
-        meters,
-        new long[0]);
+        meters, new long[0], logs.packed(), null);
   }
 
   private void begin(Attempt attempt) {
@@ -365,7 +366,7 @@ public final class Shard implements EventScheduler {
   /** Makes the run wait for these GPUs. Returns those that are in this shard. */
   private int[] expect(BitSet gpus, long startPs) {
     int[] own = gpus.stream().filter(gpu -> partition.shardOf(gpu) == index).toArray();
-    counters.progressPs = startPs;
+    logs.prepareFor(gpus.cardinality()); counters.progressPs = startPs;
     counters.unfinishedRanks = own.length;
     return own;
   }

@@ -1,4 +1,7 @@
 package weft.engine.core;
+import org.jspecify.annotations.Nullable;
+import weft.engine.path.CriticalPath;
+import weft.event.MessageLogs;
 
 import java.util.List;
 import weft.event.BusyMeters;
@@ -16,6 +19,8 @@ import weft.workload.core.ProgressLog;
  * @param waits empty unless the job stalled
  * @param faultDelaysPs in a run that reused times, what each fault added to the rounds that it
  *     slowed; otherwise empty
+ * @param messages as {@link MessageLogs#packed} packs them
+ * @param bookedPath only in a run that reused times
  */
 public record ShardReport(
     TrafficCounters counters,
@@ -28,4 +33,4 @@ public record ShardReport(
     List<FaultImpacts.BrokenConnection> brokenConnections,
     List<BufferWait> waits,
     BusyMeters meters,
-    long[] faultDelaysPs) {}
+    long[] faultDelaysPs, long[] messages, @Nullable CriticalPath bookedPath) {}

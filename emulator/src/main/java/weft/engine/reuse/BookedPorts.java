@@ -4,7 +4,7 @@ import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.Map;
-import weft.engine.core.PortRow;
+import weft.engine.path.PortRow;
 import weft.engine.reuse.booking.BookedTotals;
 import weft.engine.reuse.route.PortIndex;
 import weft.engine.reuse.timing.Occurrence;

@@ -1,4 +1,5 @@
 package weft.engine.reuse;
+import weft.engine.reuse.booking.BookedPath;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
@@ -132,7 +133,7 @@ final class LedgerReader {
             .flatMap(seen -> seen.report().waits().stream())
             .collect(Collectors.toCollection(ArrayList::new)),
         meters(ledger, endPs),
-        totals.faultDelaysPs(plan.scenario().faults().size()));
+        totals.faultDelaysPs(plan.scenario().faults().size()), new long[0], BookedPath.until(ledger, endPs));
   }
 
   /** The payload that has been delivered by a time. */

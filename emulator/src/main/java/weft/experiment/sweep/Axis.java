@@ -12,7 +12,7 @@ import weft.input.Words;
 
 /** One {@code --vary}: a key, and the values that it takes in turn. */
 public record Axis(String key, List<String> values) {
-  private static final int MOST_RUNS = 10_000;
+  public static final int MOST_RUNS = 10_000;
 
   /** Reads {@code key=a,b,c}. A comma within brackets or quotes belongs to its value. */
   public static Axis parse(String text) {
@@ -42,13 +42,13 @@ public record Axis(String key, List<String> values) {
         values.stream().distinct().toList());
   }
 
-  /** Every combination of the axes' values, the last axis changing fastest. */
-  public static List<Map<String, String>> combinations(List<Axis> axes) {
+  /** Every combination of the axes' values, the last axis changing fastest. Each will run on so many seeds. */
+  public static List<Map<String, String>> combinations(List<Axis> axes, int seeds) {
     if (axes.stream().map(Axis::key).distinct().count() < axes.size()) {
       throw new BadInputException(
           "--vary", "a key is given twice; put all of its values in one list");
     }
-    if (axes.stream().mapToDouble(axis -> axis.values.size()).reduce(1, (a, b) -> a * b)
+    if (axes.stream().mapToDouble(axis -> axis.values.size()).reduce(seeds, (a, b) -> a * b)
         > MOST_RUNS) {
       throw new BadInputException(
           "--vary",

@@ -1,4 +1,5 @@
 package weft.experiment.sweep;
+import weft.experiment.weakest.Weaknesses;
 
 import java.nio.file.Path;
 import java.util.List;
@@ -17,11 +18,16 @@ import weft.workload.core.WorkloadReport;
  *
  * @param run its folder
  * @param settings what sets it apart from the others
+ * @param seeds its result on each seed; {@code result} is the first, or the first that did not complete
+ * @param worst its worst single failure, if that was looked for
  */
 public record Design(
-    String run, Map<String, String> settings, Result result, double powerKw, long capexUsd) {
+    String run, Map<String, String> settings, Result result, double powerKw, long capexUsd, List<Result> seeds, Optional<Weaknesses.Failure> worst) {
 
-  /** Reads a run folder. The design's settings are all keys of its scenario. */
+  /** A design of one seed. */
+public Design(String run, Map<String, String> settings, Result result, double powerKw, long capexUsd) { this(run, settings, result, powerKw, capexUsd, List.of(result), Optional.empty()); }
+
+/** Reads a run folder. The design's settings are all keys of its scenario. */
   public static Design read(Path folder) {
     Result result = StoredRun.open(folder).result();
     Path scenario = folder.resolve(StoredRun.SCENARIO);
@@ -36,23 +42,32 @@ public record Design(
   }
 
   public Design with(Map<String, String> otherSettings) {
-    return new Design(run, otherSettings, result, powerKw, capexUsd);
-  }
+    return new Design(run, otherSettings, result, powerKw, capexUsd, seeds, worst); }
+
+/** Reads the run folders of one design's seeds. */
+public static Design read(List<Path> folders, Optional<Weaknesses.Failure> worst) { Design first = read(folders.get(0));
+List<Result> seeds = folders.stream().map(folder -> StoredRun.open(folder).result()).toList();
+return new Design(first.run, first.settings, seeds.stream().filter(each -> !each.status().equals(Result.COMPLETED)).findFirst().orElse(first.result), first.powerKw, first.capexUsd, seeds, worst); }
+
+/** The times of its seeds; empty unless each gives one. */
+Optional<Sample> sample(boolean ofOne) {
+List<Double> timesUs = seeds.stream().flatMap(each -> timeUs(each, ofOne).stream()).toList();
+return timesUs.size() == seeds.size() ? Optional.of(new Sample(timesUs)) : Optional.empty(); }
 
   /** Whether the run is one collective over and over, with nothing else in its time. */
   boolean isOneCollective() {
-    return operationMeans().isPresent()
+    return operationMeans(result).isPresent()
         && result.phases() == null
         && usdPerExaflop().isEmpty()
         && Objects.requireNonNullElse(result.restarts(), List.of()).isEmpty();
   }
 
   /** The time of one collective, or of the whole run; empty if the run gives none. */
-  Optional<Double> timeUs(boolean ofOne) {
-    boolean completed = result.status().equals(Result.COMPLETED);
+  Optional<Double> timeUs(boolean ofOne) { return sample(ofOne).map(Sample::meanUs); }
+
+private static Optional<Double> timeUs(Result result, boolean ofOne) { boolean completed = result.status().equals(Result.COMPLETED);
     return ofOne
-        ? operationMeans()
-            .map(WorkloadReport.OperationMeans::timeUs)
+        ? operationMeans(result).map(WorkloadReport.OperationMeans::timeUs)
             .filter(time -> completed || result.status().equals(Result.CANCELLED))
         : Optional.of(result.timeUs()).filter(time -> completed);
   }
@@ -60,8 +75,7 @@ public record Design(
   Optional<Double> busbwGbs() {
     return timeUs(true)
         .filter(time -> isOneCollective())
-        .flatMap(time -> operationMeans())
-        .map(WorkloadReport.OperationMeans::busbwGbs);
+        .flatMap(meanUs -> operationMeans(result).flatMap(first -> timeUs(result, true).flatMap(firstUs -> Optional.ofNullable(first.busbwGbs()).map(gbs -> gbs * (meanUs > 0 ? firstUs / meanUs : 1)))));
   }
 
   Optional<Double> usdPerExaflop() {
@@ -72,7 +86,7 @@ public record Design(
     return Optional.ofNullable(result.energy()).map(Result.Energy::joules);
   }
 
-  private Optional<WorkloadReport.OperationMeans> operationMeans() {
+  private static Optional<WorkloadReport.OperationMeans> operationMeans(Result result) {
     return result.workload().report().flatMap(WorkloadReport::operationMeans);
   }
 }

@@ -29,7 +29,7 @@ public record DesignPlot(Designs designs) {
                             designs
                                 .timeUs(design)
                                 .map(Units.MICROS::apply)
-                                .orElse(design.result().status())))
+                                .orElse(design.result().status()) + design.worst().map(worst -> "; worst failure " + worst.cost()).orElse(""), designs.marginUs(design).orElse(0.0)))
                 .toList();
     return Figures.row(
         List.of(

@@ -1,4 +1,5 @@
 package weft.experiment.sweep;
+import weft.experiment.weakest.Weaknesses;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.Streams;
@@ -19,14 +20,15 @@ import weft.output.text.Table;
 
 /** Designs as text, and as CSV. */
 public record DesignTable(Designs designs) {
-  private static final int LONGEST_CELL = 40;
+  private static final String LEGEND = "front: no design that costs as little (cost), or draws as little (power), is faster\n";
+private static final String SEEDS_LEGEND = "95%: the interval of the mean over the seeds. tie: the best is no faster than chance explains\n";
 
   /** A line for each design. */
   public String byRows() {
     List<List<String>> cells = cells();
     Table table = new Table(cells.get(0).toArray(String[]::new));
     cells.stream().skip(1).forEach(row -> table.add(row.toArray(String[]::new)));
-    return table.toString();
+    return table + legend();
   }
 
   /** A column for each design. */
@@ -39,7 +41,7 @@ public record DesignTable(Designs designs) {
     IntStream.range(1, cells.get(0).size())
         .forEach(
             line -> table.add(cells.stream().map(row -> row.get(line)).toArray(String[]::new)));
-    return table + (designs.keys().isEmpty() ? "The scenarios are the same.\n" : "");
+    return table + legend() + (designs.keys().isEmpty() ? "The scenarios are the same.\n" : "");
   }
 
   public String csv() {
@@ -59,9 +61,8 @@ public record DesignTable(Designs designs) {
                   "usd_per_exaflop",
                   "cost_front",
                   "power_front",
-                  "digest",
-                  "run")));
-      for (Designs.Row row : designs.rows().runs()) {
+                  "digest", "run", "seeds", "low_us", "high_us", "ties_with_best", "worst_target", "worst_status", "worst_slowdown")));
+      for (Designs.Row row : designs.rows().runs()) { Optional<Weaknesses.Failure> worst = Optional.ofNullable(row.worstFailure());
         printer.printRecord(
             Stream.concat(
                 designs.keys().stream()
@@ -77,7 +78,7 @@ public record DesignTable(Designs designs) {
                     row.costFront(),
                     row.powerFront(),
                     CsvCells.asText(String.valueOf(row.result().digest())),
-                    CsvCells.asText(row.run()))));
+                    CsvCells.asText(row.run()), row.seeds(), row.lowUs(), row.highUs(), row.tiesWithBest(), worst.map(Weaknesses.Failure::target).orElse(null), worst.map(Weaknesses.Failure::status).orElse(null), worst.map(Weaknesses.Failure::slowdown).orElse(null))));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -97,14 +98,12 @@ public record DesignTable(Designs designs) {
             "#",
             designs.keys().stream(),
             "status",
-            "time",
-            "of best",
+            "time", "95%", "of best",
             "busbw GB/s",
             "energy",
             "power kW",
             "cost USD",
-            "USD/EFLOP",
-            "front"));
+            "USD/EFLOP", "worst failure", "front"));
     for (Design design : designs.all()) {
       cells.add(
           line(
@@ -112,19 +111,16 @@ public record DesignTable(Designs designs) {
               designs.keys().stream()
                   .map(
                       key ->
-                          Ascii.truncate(
-                              design.settings().getOrDefault(key, "-"), LONGEST_CELL, "...")),
+                          designs.label(design, key)),
               design.result().status(),
               designs.timeUs(design).map(Units.MICROS::apply).orElse("-"),
-              figure(
-                  "%,.2fx",
-                  designs.timeUs(design).filter(time -> bestUs > 0).map(time -> time / bestUs)),
+              designs.marginUs(design).map(margin -> "+-" + Units.MICROS.apply(margin)).orElse("-"),
+figure(designs.tiesWithBest(design) && designs.timeUs(design).orElseThrow() > bestUs ? "%,.2fx, tie" : "%,.2fx", designs.timeUs(design).filter(time -> bestUs > 0).map(time -> time / bestUs)),
               figure("%,.1f", design.busbwGbs()),
               design.joules().map(Units.JOULES::apply).orElse("-"),
               figure("%,.1f", Optional.of(design.powerKw())),
               Words.count(design.capexUsd()),
-              figure("%,.3f", design.usdPerExaflop()),
-              ((designs.isOnCostFront(design) ? "cost " : "")
+              figure("%,.3f", design.usdPerExaflop()), design.worst().map(worst -> worst.cost() + " without " + worst.target()).orElse("-"), ((designs.isOnCostFront(design) ? "cost " : "")
                       + (designs.isOnPowerFront(design) ? "power" : ""))
                   .strip()));
     }
@@ -142,4 +138,6 @@ public record DesignTable(Designs designs) {
   private static String figure(String format, Optional<Double> value) {
     return value.map(figure -> String.format(Locale.ROOT, format, figure)).orElse("-");
   }
+
+private String legend() { return LEGEND + (designs.all().stream().anyMatch(design -> design.seeds().size() > 1 || design.settings().containsKey("seed")) ? SEEDS_LEGEND : ""); }
 }

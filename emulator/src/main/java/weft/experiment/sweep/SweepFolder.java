@@ -1,4 +1,5 @@
 package weft.experiment.sweep;
+import java.util.stream.Collectors;
 
 import com.google.common.hash.Hashing;
 import java.io.IOException;
@@ -50,7 +51,7 @@ public final class SweepFolder {
       Files.writeString(folder.resolve("sweep.csv"), new DesignTable(designs).csv());
       Files.writeString(
           folder.resolve("sweep.svg"),
-          new DesignPlot(designs).svg(design -> String.join(", ", design.settings().values())));
+          new DesignPlot(designs).svg(design -> design.settings().keySet().stream().map(key -> designs.label(design, key)).collect(Collectors.joining(", "))));
     } catch (IOException e) {
       throw unwritable(e);
     }

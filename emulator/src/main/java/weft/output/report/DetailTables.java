@@ -1,4 +1,5 @@
 package weft.output.report;
+import weft.input.Words;
 
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -52,8 +53,8 @@ public record DetailTables(Path folder, FinishedRun run, Result result) {
                         gpus.get(rank.rank()),
                         rank.finished(),
                         DetailTable.micros(rank.finishedPs()))));
-    ports();
-    load();
+    ports(); load();
+table("path.csv", "from_us,to_us,device,cause,target", run.criticalPath().legs().stream().map(leg -> List.of(DetailTable.micros(leg.fromPs()), DetailTable.micros(leg.toPs()), run.plan().topology().name(leg.device()), Words.of(leg.blame().cause()), leg.blame().target())));
     for (DetailTable own : run.workloadTables(result)) {
       table(own.fileName(), own.header(), own.rows());
     }

@@ -30,7 +30,7 @@ final class HeatMap {
   private static final int MOST_COLUMNS = 128;
   private static final int MOST_ROWS = 32;
   private static final double TALLEST_CELL = 12;
-  private static final double LEAST_SCALE = 0.01;
+  
   private static final List<String> SHADES =
       List.of(
           "#dbe8f6", "#a9cbe8", "#6fb0c9", "#8fc48a", "#f0d35b", "#f0a23c", "#e0602b", "#b3201f");
@@ -51,12 +51,8 @@ final class HeatMap {
   }
 
   Optional<String> svg() {
-    double full =
-        byKind.values().stream()
-            .flatMap(List::stream)
-            .mapToDouble(PortLoad::load)
-            .reduce(timed ? LEAST_SCALE : 1, Math::max);
-    Svg svg =
+    double full = timed ? 1 : byKind.values().stream().flatMap(List::stream).mapToDouble(PortLoad::load).reduce(1, Math::max);
+Svg svg =
         new Svg()
             .text(
                 LEFT,
@@ -75,8 +71,7 @@ final class HeatMap {
             424,
             14,
             "start",
-            Math.round(100 * (timed ? Math.min(1, full) : 1))
-                + "%. Ports go down; grey is idle, a frame is blamed.");
+            "100%. Ports go down; grey is idle, a frame is blamed.");
     double top = 24;
     for (Map.Entry<DeviceKind, List<PortLoad>> kind : byKind.entrySet()) {
       top = draw(svg, Words.of(kind.getKey()), kind.getValue(), full, top) + 22;
@@ -145,12 +140,13 @@ final class HeatMap {
                   width - Math.min(0.5, width / 20),
                   height - 0.3,
                   SHADES.get((int) Math.min(SHADES.size() - 1, share * SHADES.size())),
-                  isBlamed(kind, cell) ? " stroke='#000' stroke-width='1.5'" : "",
+                  blamed.contains(link(kind, cell)) ? " stroke='#000' stroke-width='1.5'" : "",
                   Svg.escape(link(kind, cell)),
                   100 * (timed ? cell.load : share),
                   cell.queue);
             });
-    double bottom = top + height * rows;
+    shown.values().stream().filter(cell -> blamed.contains(kind + "/" + cell.device)).map(cell -> (long) cell.device * columns / devices).distinct().forEach(column -> svg.add("<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='none' stroke='#000'/>", LEFT + column * width - 0.7, top - 1, width + 1, height * rows + 2));
+double bottom = top + height * rows;
     svg.text(LEFT, bottom + 10, "start", kind + "/0")
         .text(WIDTH - 12, bottom + 10, "end", kind + "/" + (devices - 1));
     return bottom;

@@ -1,4 +1,7 @@
 package weft.output.report;
+import java.util.stream.Stream;
+import java.util.List;
+import java.util.function.Predicate;
 
 import com.google.common.base.Ascii;
 import java.io.IOException;
@@ -61,16 +64,18 @@ public final class HtmlReport {
     }
   }
 
-  static String of(StoredRun run) {
+  public static String of(StoredRun run) {
     Result result = run.result();
     HtmlReport report = new HtmlReport();
-    report.head(result);
-    report.diagnosis(result);
+    List<TimelineTrack> tracks = TimelineTrack.of(run);
+Predicate<TimelineTrack> onPath = track -> track.group() == TimelineTrack.Section.CRITICAL_PATH;
+report.head(result, run.subject()); report.diagnosis(result);
+report.figure("Critical path", TimelineChart.svg(tracks.stream().filter(onPath).toList(), result.timeUs()));
     report.jobs(result);
     report.figure("The fabric", new HeatMap(run).svg());
     report.figure("Over time", ReportCharts.load(run));
     report.figure("Flow completion times", ReportCharts.flows(run));
-    report.figure("Timeline", TimelineChart.svg(TimelineTrack.of(run), result.timeUs()));
+    report.figure("Timeline", TimelineChart.svg(tracks.stream().filter(onPath.negate()).toList(), result.timeUs()));
     report.page.append("<h2>Scenario</h2>\n");
     report.element(
         "pre",
@@ -78,9 +83,7 @@ public final class HtmlReport {
     return report.page.append("</body></html>\n").toString();
   }
 
-  private void head(Result result) {
-    String title =
-        Words.count(result.gpus())
+  private void head(Result result, String subject) { String title = subject + Words.count(result.gpus())
             + " GPUs: "
             + result.status()
             + " after "
@@ -94,7 +97,8 @@ public final class HtmlReport {
     element("title", "Weft, " + title);
     page.append("</head><body>\n");
     element("h1", title);
-    element("pre", Summary.figuresOf(result));
+    Stream.ofNullable(result.warnings()).flatMap(List::stream).forEach(warning -> { page.append("<div class='warning'>"); element("p", "Warning: " + warning); page.append("</div>\n"); });
+element("pre", Summary.figuresOf(result));
   }
 
   private void diagnosis(Result result) {
@@ -103,14 +107,13 @@ public final class HtmlReport {
       element("p", "This result has none. Run its scenario again to get one.");
       return;
     }
-    element(
-        "p",
-        "Had only compute and the GPUs' own links limited it, the run would have taken "
+    List<Finding> shown = result.diagnosis().stream().filter(finding -> finding.share() >= Finding.LEAST_SHOWN).toList();
+element( "p", "Had only compute and the GPUs' own links limited it, the run would have taken "
             + Time.ofMicros(result.idealUs())
             + "."
-            + (result.diagnosis().isEmpty() ? " Nothing else cost it as much as 1%." : ""));
+            + (shown.isEmpty() ? " Nothing else cost it as much as 1%." : ""));
     page.append("<table id='diagnosis'>\n");
-    for (Finding finding : result.diagnosis()) {
+    for (Finding finding : shown) {
       page.append(
           String.format(
               Locale.ROOT,
@@ -140,7 +143,7 @@ public final class HtmlReport {
     svg.ifPresent(
         drawing -> {
           element("h2", heading);
-          page.append(drawing);
+          page.append("<div class='figure'>\n").append(drawing).append("</div>\n");
         });
   }
 

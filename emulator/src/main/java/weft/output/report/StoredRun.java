@@ -1,4 +1,8 @@
 package weft.output.report;
+import java.util.stream.Stream;
+import java.util.Objects;
+import weft.settings.Hocon;
+import java.util.Map;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.google.common.base.Preconditions;
@@ -59,7 +63,11 @@ public record StoredRun(Path folder, Result result) {
     return new StoredRun(folder, result);
   }
 
-  String scenarioText() {
+  /** What ran on what, to stand before the count of GPUs. Empty if the scenario cannot be read. */
+String subject() { try { Map<String, String> values = Hocon.values(folder.resolve(SCENARIO));
+return Stream.of("workload.model", "workload.op", "workload.pattern", "workload.type").map(values::get).filter(Objects::nonNull).findFirst().orElse("Jobs") + " on " + values.getOrDefault("cluster.preset", "a cluster") + ", "; } catch (BadInputException e) { return ""; } }
+
+String scenarioText() {
     return TextFile.read(folder.resolve(SCENARIO), RESULT_MEBIBYTES).text();
   }
 

@@ -1,4 +1,7 @@
 package weft.output.text;
+import weft.analysis.result.Finding;
+import weft.scenario.read.ScenarioEdits;
+import java.util.stream.Stream;
 
 import java.util.List;
 import java.util.Locale;
@@ -39,13 +42,14 @@ public final class Summary {
                     ? "; flow control "
                         + Words.of(network.flowControl())
                         + ", routing "
-                        + Words.of(network.routing())
+                        + Words.of(network.routing()) + ", congestion control " + ScenarioEdits.valueOf(scenario, "network.congestion-control").orElse("none")
                     : topology.domainOf(0).lattice().map(lattice -> "; " + lattice).orElse(""));
     addWorkload(lines, scenario, result);
     lines.add("Status", "%s after %s", result.status(), Time.ofMicros(result.timeUs()));
     addOutcome(lines, result);
     addDiagnosis(lines, result);
-    Optional.ofNullable(result.energy()).ifPresent(energy -> addEnergy(lines, energy, scenario));
+    Stream.ofNullable(result.tried()).flatMap(List::stream).forEach(trial -> lines.add("Tried", "%s", trial.describe()));
+Optional.ofNullable(result.energy()).ifPresent(energy -> addEnergy(lines, energy, scenario));
     addTraffic(lines, result);
     Result.Engine engine = result.engine();
     return lines
@@ -193,11 +197,9 @@ public final class Summary {
         "the ideal of %s is %.0f%% of the run",
         Time.ofMicros(result.idealUs()),
         result.timeUs() == 0 ? 100 : 100 * result.idealUs() / result.timeUs());
-    result.diagnosis().stream()
-        .limit(FINDINGS_SHOWN)
+    result.diagnosis().stream().filter(finding -> finding.share() >= Finding.LEAST_SHOWN).limit(FINDINGS_SHOWN)
         .forEach(finding -> lines.add("", "%s", finding.describe()));
-    result.diagnosis().stream()
-        .findFirst()
+    result.diagnosis().stream().filter(finding -> !finding.advice().isEmpty()).findFirst()
         .ifPresent(first -> lines.add("Try", "%s", first.advice()));
   }
 

@@ -35,7 +35,7 @@ public final class Table {
 
   private String formatOf(int column) {
     boolean figures =
-        rows.stream().skip(1).allMatch(row -> row.get(column).matches("|-|[$+-]?\\d.{0,14}"));
+        rows.stream().skip(1).allMatch(row -> row.get(column).matches("|-|[$+-]{0,2}\\d.{0,14}"));
     return (figures ? "%" : "%-")
         + rows.stream().mapToInt(row -> row.get(column).length()).reduce(1, Math::max)
         + "s";

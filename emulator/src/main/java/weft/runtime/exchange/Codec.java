@@ -1,4 +1,8 @@
 package weft.runtime.exchange;
+import weft.engine.path.Cause;
+import weft.engine.path.CriticalPath;
+import weft.engine.path.Leg;
+import weft.engine.path.Blame;
 
 import com.esotericsoftware.kryo.Kryo;
 import com.esotericsoftware.kryo.io.Input;
@@ -73,7 +77,7 @@ public final class Codec {
           AttemptEnd.Reached.class,
           JobStanding.class,
           long[][].class,
-          RunMessage.Saved.class);
+          RunMessage.Saved.class, CriticalPath.class, Leg.class, Blame.class, Cause.class);
 
   /** A Kryo instance is not thread-safe. */
   private static final ThreadLocal<Kryo> KRYO = ThreadLocal.withInitial(Codec::newKryo);

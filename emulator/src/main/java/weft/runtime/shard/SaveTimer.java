@@ -16,11 +16,11 @@ final class SaveTimer {
   private static final long NANOS_PER_DEVICE = 60_000;
 
   private boolean wanted;
-  private long dueNanos;
+  private long dueNanos; private long lastCostNanos;
 
   SaveTimer(boolean wanted, int devices) {
     this.wanted = wanted;
-    waitAfter(devices * NANOS_PER_DEVICE);
+    lastCostNanos = devices * NANOS_PER_DEVICE; waitAfter(lastCostNanos);
   }
 
   boolean isDue() {
@@ -42,7 +42,6 @@ final class SaveTimer {
     }
   }
 
-  private void waitAfter(long costNanos) {
-    dueNanos = System.nanoTime() + Math.max(SHORTEST_NANOS, TIME_PER_SAVE_COST * costNanos);
-  }
+/** One save can be slow by chance, as the first is, so the cheaper of the last two counts. */
+private void waitAfter(long costNanos) { dueNanos = System.nanoTime() + Math.max(SHORTEST_NANOS, TIME_PER_SAVE_COST * Math.min(costNanos, lastCostNanos)); lastCostNanos = costNanos; }
 }

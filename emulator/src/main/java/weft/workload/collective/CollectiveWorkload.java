@@ -209,10 +209,7 @@ public final class CollectiveWorkload implements Workload, Scripted {
         return kernelBusyPs() * CollectiveReport.finishedByAll(outcome);
       }
 
-      @Override
-      public boolean streams() {
-        return plan.schedule().relayDepth() > 0;
-      }
+      
 
       @Override
       public double nicDuty() {

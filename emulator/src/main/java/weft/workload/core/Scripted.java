@@ -26,4 +26,7 @@ public interface Scripted {
   default boolean keepsEveryRound() {
     return false;
   }
+
+/** What a collective or a send is for, such as {@code tensor}; empty if that is unknown. */
+default String activityOf(Task task) { return ""; }
 }

@@ -26,7 +26,10 @@ public interface WorkloadEvidence {
     return 0;
   }
 
-  /** The flow that ended last, between its GPUs, if the run waited for nothing else. */
+  /** The same, unless it was another flow that started it. */
+default long duePs() { return lastFlow().filter(flow -> flow.startTrigger() != Flow.NO_TRIGGER).isPresent() ? 0 : lastStartPs(); }
+
+/** The flow that ended last, between its GPUs, if the run waited for nothing else. */
   default Optional<Flow> lastFlow() {
     return Optional.empty();
   }
@@ -45,18 +48,14 @@ public interface WorkloadEvidence {
     return 0;
   }
 
-  /** Whether data streams through NVLink and the fabric at once, and not in turn. */
-  default boolean streams() {
-    return false;
-  }
-
   /** The share of the time that the software keeps a NIC sending. */
   default double nicDuty() {
     return 1;
   }
 
-  /** How long a rank waited on average, by what it waited for. */
-  default Map<String, Double> waitsPs() {
-    return Map.of();
-  }
+  /** What a message is for, by the highest 24 bits of its tag; empty if that is unknown. */
+default String activityOf(int tagBits) { return ""; }
+
+/** Whether its ranks are the stages of a pipeline, which compute in turn. */
+default boolean isPipelined() { return false; }
 }

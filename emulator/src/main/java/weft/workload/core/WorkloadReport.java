@@ -38,7 +38,10 @@ public interface WorkloadReport {
     return runS;
   }
 
-  default List<JobSummary> jobSummaries() {
+  /** How much a step does, where settings can change that. */
+default double workPerStep() { return 1; }
+
+default List<JobSummary> jobSummaries() {
     return List.of();
   }
 

@@ -232,17 +232,13 @@ public class TraceWorkload implements Workload, Scripted {
         return OptionalInt.of(trace.ranks());
       }
 
-      @Override
-      public Map<String, Double> waitsPs() {
-        return meanWaitsPs(outcome);
-      }
+      @Override public String activityOf(int tagBits) { return TraceWorkload.this.activityOf(tagBits >= Trace.MOST_TASKS || trace.collectives().isEmpty() ? new Task.Send(0, 0, 0) : trace.collectives().get(tagBits % trace.collectives().size())); }
+
+@Override public boolean isPipelined() { return trace.isStaged(); }
     };
   }
 
-  /** As {@link WorkloadEvidence#waitsPs}. A plain trace does not know what its groups are for. */
-  protected Map<String, Double> meanWaitsPs(WorkloadOutcome outcome) {
-    return Map.of();
-  }
+
 
   private Demand.SampledMessage sampleOf(Task.Send send, int rank, double weight) {
     return Demand.SampledMessage.of(

@@ -119,8 +119,9 @@ public record TrainingReport(
     return lines;
   }
 
-  @Override
-  public double stepS(double runS) {
+  @Override public double workPerStep() { return tokensPerS * stepTimeS; }
+
+@Override public double stepS(double runS) {
     return stepTimeS;
   }
 

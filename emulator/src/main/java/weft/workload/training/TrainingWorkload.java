@@ -1,4 +1,5 @@
 package weft.workload.training;
+import weft.trace.Task;
 
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -88,20 +89,7 @@ final class TrainingWorkload extends TraceWorkload {
   }
 
   @Override
-  protected Map<String, Double> meanWaitsPs(WorkloadOutcome outcome) {
-    Map<String, Double> waits = new LinkedHashMap<>();
-    stepOf(outcome)
-        .ifPresent(
-            step -> {
-              waits.putAll(step.exposedS());
-              waits.put(TimeSplit.nameOf(TimeSplit.MESSAGES), step.bubbleS());
-              waits.put(WorkloadEvidence.CHECKPOINT, Objects.requireNonNull(step.checkpointS()));
-              waits.replaceAll(
-                  (kind, seconds) ->
-                      seconds * Time.SECOND_PS * Objects.requireNonNull(step.stepsDone()));
-            });
-    return waits;
-  }
+public String activityOf(Task task) { return task instanceof Task.Collective collective ? TimeSplit.nameOf(TimeSplit.FIRST_GROUP + collective.group() % Training.AXES.size()) : "pipeline"; }
 
   /** Empty until a step has been finished. */
   private Optional<TrainingReport> stepOf(WorkloadOutcome outcome) {

@@ -1,4 +1,6 @@
 package weft.analysis.diagnosis;
+import weft.engine.path.Blame;
+import weft.engine.path.Cause;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,12 +15,9 @@ import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
 
 class AdviceTest {
-  private static final Pattern SETTING =
-      Pattern.compile("((?:cluster|network|recovery|workload)(?:\\.[a-z-]+)+)(?: = ([a-z-]+))?");
-
   @ParameterizedTest
   @EnumSource(Cause.class)
-  void itNamesOnlyKeysAndValuesThatExist(Cause cause) {
+  void itsSettingsCanBeReadAndChangeSomething(Cause cause) {
     for (String keys :
         List.of(
             "cluster.preset = fat-tree",
@@ -36,21 +35,5 @@ class AdviceTest {
                       + " 1MiB }",
                   List.of()),
               List.of());
-      String advice = new Advice(scenario).against(cause);
-      assertThat(advice).endsWith(".");
-      SETTING
-          .matcher(advice)
-          .results()
-          .forEach(
-              setting ->
-                  assertThat(KeyReference.page())
-                      .as(advice)
-                      .containsPattern(
-                          "`"
-                              + setting.group(1)
-                              + "` \\|[^|]*\\b"
-                              + Objects.requireNonNullElse(setting.group(2), "")
-                              + "(?![-])"));
-    }
-  }
-}
+      Advice advice = new Adviser(scenario).against(Blame.on(cause), true);
+      assertThat(ScenarioReader.read(scenario.source(), advice.settings()).source().equals(scenario.source())).as(advice.text()).isEqualTo(advice.text().isEmpty()); } } }

@@ -1,4 +1,9 @@
 package weft.e2e.command;
+import weft.analysis.result.Finding;
+import java.util.Objects;
+import java.util.Optional;
+import com.google.common.collect.ImmutableMap;
+import weft.analysis.result.Trial;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -34,28 +39,18 @@ class ManualTest {
 
   /** What makes the larger examples small. */
   private static final Map<String, String> REDUCED =
-      Map.of(
-          "colossus.conf",
-          "cluster.gpus=64",
-          "colossus-hour.conf",
-          SMALL_MODEL + " recovery.spares=0 faults=[]",
-          "llama3-405b.conf",
-          SMALL_MODEL + " workload.global-batch=4",
-          "llama3-campaign.conf",
-          SMALL_MODEL + " workload.micro-batches=4",
-          "deepseek-v3.conf",
+      ImmutableMap.<String, String>builder()
+          .put("colossus.conf",
+          "cluster.gpus=64").put("colossus-hour.conf",
+          SMALL_MODEL + " recovery.spares=0 faults=[]").put("llama3-405b.conf",
+          SMALL_MODEL + " workload.global-batch=4").put("llama3-campaign.conf",
+          SMALL_MODEL + " workload.micro-batches=4").put("deepseek-v3.conf",
           "cluster.gpus=32 workload.ep=16 workload.pp=2 workload.model.layers=6"
-              + " workload.global-batch=64",
-          "live.conf",
-          "workload.repeat=2 engine.pace=0",
-          "permutation.conf",
-          "cluster.gpus=128",
-          "ecmp-collisions.conf",
-          "cluster.gpus=128",
-          "spine-failure.conf",
-          "workload.repeat=3",
-          "my-machine.conf",
-          "workload.type=collective workload.op=all-reduce workload.size=1MiB");
+              + " workload.global-batch=64").put("fabric-choice.conf", SMALL_MODEL).put("live.conf", "workload.repeat=2 engine.pace=0").put("permutation.conf",
+          "cluster.gpus=128").put("ecmp-collisions.conf",
+          "cluster.gpus=128").put("spine-failure.conf",
+          "workload.repeat=3").put("my-machine.conf",
+          "workload.type=collective workload.op=all-reduce workload.size=1MiB").buildOrThrow();
 
   private static final Map<String, String> ENDINGS =
       Map.of(
@@ -125,11 +120,16 @@ class ManualTest {
 
   @ParameterizedTest
   @MethodSource("scenarios")
-  void everyExampleRuns(String name) {
+  void everyExampleRunsAndItsFirstAdviceHelps(String name) {
     Result result =
         Runs.example(name.replace(".conf", ""), REDUCED.getOrDefault(name, "seed=1").split(" "));
     assertThat(result.status()).isEqualTo(ENDINGS.getOrDefault(name, Result.COMPLETED));
     assertThat(result.bytes().delivered()).isPositive();
+Optional<List<String>> advice = result.diagnosis().stream().map(Finding::settings).filter(Objects::nonNull).findFirst();
+if (advice.isPresent() && !result.status().equals(Result.CANCELLED)) {
+Trial trial = result.withTrials(settings -> settings.equals(advice.get()) ? Runs.example(name.replace(".conf", ""), Stream.concat(Stream.of(REDUCED.getOrDefault(name, "seed=1").split(" ")), settings.stream()).toArray(String[]::new)) : result).tried().get(0);
+assertThat(trial.status()).as(trial.describe()).isEqualTo(Result.COMPLETED);
+assertThat(Objects.requireNonNullElse(trial.gain(), 1.0)).as(trial.describe()).isPositive(); }
   }
 
   @Test

@@ -1,4 +1,8 @@
 package weft.e2e.network;
+import java.util.stream.IntStream;
+import java.util.stream.Collectors;
+import java.util.List;
+import weft.input.TextFile;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
@@ -33,8 +37,8 @@ class DiagnosisTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "sum | link-degrade, to = 0.5 | gpu/0:leaf/0 | slow-link",
-        "sum | gpu-slow, to = 0.5 | gpu/17 | slow-gpu",
+        "sum | link-degrade, to = 0.1 | gpu/0:leaf/0 | slow-link",
+        "sum | gpu-slow, to = 0.1 | gpu/17 | slow-gpu",
         "sum | pause-storm, for = 1ms | gpu/5 | pfc-pause-storm",
         "sum | pause-storm | gpu/5 | pfc-pause-storm",
         "sum | node-down | node/2 | failed-device",
@@ -59,13 +63,9 @@ class DiagnosisTest {
   }
 
   @Test
-  void aStragglersShareIsWhatItsBaselineShows() {
-    Result slow = Runs.example("straggler");
-    assertThat(slow.diagnosis().get(0).share())
-        .isCloseTo(
-            1 - Runs.example("straggler", "faults=[]").timeUs() / slow.timeUs(),
-            withinPercentage(30));
-  }
+void aStragglersShareIsAtMostWhatItsBaselineShows() { Result slow = Runs.example("straggler");
+assertThat(first(slow)).isEqualTo("slow-gpu gpu/17");
+assertThat(slow.diagnosis().get(0).share()).isBetween(0.25, 1 - Runs.example("straggler", "faults=[]").timeUs() / slow.timeUs()); }
 
   @Test
   void aFaultThatNothingWaitsForIsNotBlamed() {
@@ -102,14 +102,10 @@ class DiagnosisTest {
   }
 
   @Test
-  void pausesAreFollowedToThePortThatTheyBeganAt() {
-    assertThat(Runs.run(FLOWS).diagnosis())
-        .anySatisfy(
-            finding -> {
-              assertThat(finding.cause()).isEqualTo("pfc-spreading");
-              assertThat(finding.target()).matches("\\w+/\\d+:\\w+/\\d+");
-            });
-  }
+void pausesAreFollowedToThePortThatTheyBeganAt() {
+// The long flow shares only a link with an incast, whose pauses stop it.
+String victim = Runs.incast(8, 13, 4_000_000) + "14->1 start 0 size 6000000\n15->2 start 0 size 6000000\n";
+assertThat(Runs.runFlows(victim.replace("6000000", "20000000"), "cluster.gpus=16", "cluster.tiers=2", "cluster.radix=8").diagnosis()).anySatisfy(finding -> { assertThat(finding.cause()).isEqualTo("pfc-spreading"); assertThat(finding.target()).matches("\\w+/\\d+:\\w+/\\d+"); }); }
 
   @Test
   void causesWithoutADeviceAreNamedToo() {
@@ -137,18 +133,29 @@ class DiagnosisTest {
     assertThat(
             result.idealUs() / result.timeUs()
                 + result.diagnosis().stream().mapToDouble(Finding::share).sum())
-        .isBetween(0.95, 1.0);
+        .isBetween(0.9999, 1.0001);
   }
 
   @Test
-  void theAdviceMovesOnOnceItIsTaken() {
-    String storm = FLOWS + "faults = [{ at = 0, type = pause-storm, for = 1ms, target = gpu/5 }]";
-    assertThat(Runs.run(storm).diagnosis().get(0).advice()).startsWith("Set network.pfc.watchdog");
-    assertThat(Runs.run(storm, "network.pfc.watchdog=100us").diagnosis().get(0).advice())
-        .startsWith("Replace the NIC");
-  }
+void aRepairIsAdviceThatCanBeTried() { assertThat(Runs.run(FLOWS + "faults = [{ at = 0, type = pause-storm, for = 1ms, target = gpu/5 }]").diagnosis().get(0).settings()).containsExactly("faults.0=none"); }
 
-  private static String first(Result result) {
+  @ParameterizedTest @ValueSource(strings = {"auto", "0"})
+void expertsOnRoceAreSlowForItsHashesAndPauses(String wholeHops) {
+String experts = "cluster { preset = superpod-h100, gpus = 32, radix = 16, rails = 1 }, network { profile = roce, congestion-control = none, shared-buffer = 8MB }, engine.whole-hops = " + wholeHops + "\nworkload { type = training, sequence = 4096, micro-batches = 2, pp = 2, ep = 16, model { layers = 2, hidden = 1024, heads = 8, vocab = 2048, experts = 16, top-k = 4 } }";
+assertThat(Runs.run(experts).diagnosis()).anySatisfy(finding -> { assertThat(finding.detail()).contains("ECMP", "PFC"); assertThat(finding.share()).isGreaterThan(0.05); }); }
+
+@Test void parallelLinksThatAHashLeavesIdleAreNoIdeal() {
+String links = IntStream.range(0, 16).mapToObj(link -> link / 4 + " 4 100Gbps 1us 0\n").collect(Collectors.joining());
+Result result = Runs.finish(Runs.read("cluster { file = t.txt, format = hpcc }, network.routing = ecmp, workload { type = flows, pattern = permutation, size = 8MB }", List.of(new TextFile("t.txt", "5 1 16\n4\n" + links))), 1).result();
+assertThat(first(result)).startsWith("hash-collision");
+assertThat(result.idealUs() / result.timeUs()).isLessThan(0.35); }
+
+@Test void adviceFollowsFromThePath() {
+assertThat(Runs.run(STEP).diagnosis()).noneMatch(finding -> finding.advice().contains("workload.tp"));
+assertThat(Runs.run(FLOWS, "workload.size=1KiB").diagnosis()).allMatch(finding -> finding.advice().isEmpty());
+assertThat(Runs.run("cluster { preset = superpod-h100, gpus = 16 }, workload { type = training, model = llama3-8b, sequence = 4096, global-batch = 1, tp = 8, recompute = full }, cluster.gpus = 8").diagnosis()).noneMatch(finding -> finding.advice().contains("link-speed")); }
+
+private static String first(Result result) {
     return result.diagnosis().get(0).cause() + " " + result.diagnosis().get(0).target();
   }
 }

@@ -18,7 +18,7 @@ import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
 import weft.e2e.support.Needs;
 import weft.e2e.support.Runs;
-import weft.engine.core.PortRow;
+import weft.engine.path.PortRow;
 import weft.engine.plan.ReusePlan;
 import weft.engine.plan.RunPlan;
 import weft.runtime.control.RunOutcome;

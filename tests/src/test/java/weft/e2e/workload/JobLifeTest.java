@@ -10,7 +10,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
 import weft.e2e.support.Runs;
-import weft.engine.core.PortRow;
+import weft.engine.path.PortRow;
 import weft.scenario.spec.Scenario;
 import weft.topology.DeviceKind;
 import weft.topology.Topology;

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
 import weft.e2e.support.Runs;
-import weft.engine.core.PortRow;
+import weft.engine.path.PortRow;
 import weft.experiment.calibration.CollectiveCase;
 import weft.experiment.calibration.CollectiveTimer;
 import weft.input.BadInputException;

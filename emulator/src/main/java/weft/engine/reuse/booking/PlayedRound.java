@@ -1,4 +1,6 @@
 package weft.engine.reuse.booking;
+import org.jspecify.annotations.Nullable;
+import weft.engine.path.CriticalPath;
 
 import com.google.common.primitives.Ints;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
@@ -50,7 +52,9 @@ final class PlayedRound {
   /** Until it was over or, if it stalled, until the last thing moved. */
   long takenPs;
 
-  boolean stalled;
+  private CriticalPath path = CriticalPath.of(List.of(), false);
+
+boolean stalled;
   long digest;
 
   private final List<Booked> entries = new ArrayList<>();
@@ -95,4 +99,9 @@ final class PlayedRound {
     int lane = Ints.indexOf(lanes, scripts.teamOf(rank));
     return rows.get(rank / scripts.trace().width()).get(lane < 0 ? lanes.length - 1 : lane);
   }
+
+CriticalPath path() { return path; }
+
+/** Takes the step that ended last. */
+void endWith(@Nullable PathStep last) { path = CriticalPath.of(PathStep.legsTo(last), true); }
 }

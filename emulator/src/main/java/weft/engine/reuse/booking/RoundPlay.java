@@ -1,4 +1,7 @@
 package weft.engine.reuse.booking;
+import weft.engine.path.Cause;
+import weft.engine.path.Blame;
+import com.google.common.collect.Iterables;
 
 import com.google.common.primitives.Ints;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
@@ -50,6 +53,9 @@ final class RoundPlay {
   private int busy;
 
   private long progressPs;
+
+/** The step that has just ended. Whatever begins now has waited for it. */
+private @Nullable PathStep latest;
 
   private record Arrival(Team team, int task) {}
 
@@ -129,7 +135,7 @@ final class RoundPlay {
       return;
     }
     round.stalled = teams.stream().flatMap(List::stream).anyMatch(team -> !team.cursor.done());
-    round.takenPs = progressPs - startPs;
+    round.takenPs = progressPs - startPs; round.endWith(latest);
     teams.forEach(
         own ->
             round.rows.add(
@@ -166,9 +172,9 @@ final class RoundPlay {
     private final Map<Integer, List<Integer>> slowedBy = new TreeMap<>();
 
     private long deadFromPs = Time.NEVER_PS;
-    private long finishedPs;
+    private long finishedPs; private Blame slowing = Blame.on(Cause.COMPUTE);
 
-    Team(int stage, int lane, ProgressLog log) {
+ Team(int stage, int lane, ProgressLog log) {
       this.stage = stage;
       this.lane = lane;
       cursor =
@@ -176,7 +182,9 @@ final class RoundPlay {
               scripts.trace().scripts().get(stage), scripts.listenerFor(stage, log), this);
     }
 
-    boolean isAlive() {
+    int gpu() { return scripts.gpuOf(stage * scripts.trace().width() + round.lanes[lane] * scripts.teamRanks()); }
+
+boolean isAlive() {
       return agenda.nowPs() < deadFromPs;
     }
 
@@ -205,7 +213,8 @@ final class RoundPlay {
               (double) compute.ps() * scripts.trace().width());
         }
       }
-      after(takesPs, () -> end(task));
+      PathStep step = new PathStep(latest, gpu(), elapsedPs() + takesPs, (double) compute.ps(), PathStep.COMPUTING, "", slowing);
+after(takesPs, () -> { latest = step; end(task); });
     }
 
     @Override
@@ -215,7 +224,7 @@ final class RoundPlay {
       if (node.task() instanceof Task.Receive) {
         if (messages.containsKey(inLane)) {
           messages.remove(inLane);
-          after(0, () -> end(task));
+          PathStep waitedFor = latest; after(0, () -> { latest = waitedFor; end(task); });
         } else {
           messages.put(inLane, own);
         }
@@ -263,7 +272,7 @@ final class RoundPlay {
       }
       long takesPs = (long) Math.min(Rank.LONGEST_COMPUTE_PS, workPs / slowest);
       if (blamed != Fault.NONE) {
-        round.delaysPs.merge(blamed, (double) (takesPs - workPs), Double::sum);
+        round.delaysPs.merge(blamed, (double) (takesPs - workPs), Double::sum); slowing = Blame.onFault(faults, blamed);
       }
       return slowest == 1 ? workPs : takesPs;
     }
@@ -277,7 +286,14 @@ final class RoundPlay {
     /** The key of its message; negative unless it is a send. */
     private final long message;
 
-    private final int laneBits;
+    private final int laneBits; private final @Nullable PathStep before = latest; 
+
+/** Without a fault, only other operations on its ports can have slowed it. */
+private Blame delay = Blame.on(Cause.QUEUEING);
+
+private double longestDelayPs;
+
+
 
     Members(TimedOperation operation, List<Arrival> arrivals, long message) {
       this.operation = operation;
@@ -331,7 +347,7 @@ final class RoundPlay {
     @Override
     public void onDelay(int fault, double ps) {
       if (ps > 0) {
-        round.delaysPs.merge(fault, ps, Double::sum);
+        round.delaysPs.merge(fault, ps, Double::sum); delay = ps > longestDelayPs ? Blame.onFault(faults, fault) : delay; longestDelayPs = Math.max(longestDelayPs, ps);
       }
     }
 
@@ -341,10 +357,8 @@ final class RoundPlay {
           arrivals.stream().mapToLong(arrival -> arrival.team.deadFromPs).min().orElseThrow();
       progressPs = Math.max(progressPs, Math.min(agenda.nowPs(), deadFromPs));
       if (agenda.nowPs() < deadFromPs) {
-        arrivals.forEach(arrival -> arrival.team.end(arrival.task));
-        if (message >= 0) {
-          after(leadPs, () -> deliver(message));
-        }
+        latest = stepUntil(elapsedPs()); arrivals.forEach(arrival -> arrival.team.end(arrival.task));
+if (message >= 0) { after(leadPs, () -> { latest = stepUntil(elapsedPs()); deliver(message); }); }
       }
       release();
     }
@@ -358,7 +372,10 @@ final class RoundPlay {
       release();
     }
 
-    private RoundPlay play() {
+    private PathStep stepUntil(long toPs) { Timing healthy = operation.healthy();
+return new PathStep(before, Iterables.getLast(arrivals).team.gpu(), toPs, healthy.takenPs(parts(healthy, false)), healthy.shares(), scripts.activityOf(operation), delay); }
+
+private RoundPlay play() {
       return RoundPlay.this;
     }
 

@@ -1,4 +1,5 @@
 package weft.engine.reuse.booking;
+import weft.workload.core.WorkloadEvidence;
 
 import com.google.common.primitives.Ints;
 import java.util.ArrayList;
@@ -131,7 +132,9 @@ final class RoundScripts {
     return fault.target().gpus().stream().mapToInt(placement::numberOf).filter(rank -> rank >= 0);
   }
 
-  int gpuOf(int rank) {
+  String activityOf(TimedOperation timed) { return saves ? WorkloadEvidence.CHECKPOINT : scripted.activityOf(timed.operation().task()); }
+
+int gpuOf(int rank) {
     return placement.deviceOf(rank);
   }
 

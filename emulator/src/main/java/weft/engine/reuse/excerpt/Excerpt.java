@@ -1,4 +1,6 @@
 package weft.engine.reuse.excerpt;
+import java.util.Map;
+import weft.engine.path.Blame;
 
 import java.util.Arrays;
 import java.util.List;
@@ -32,8 +34,9 @@ public record Excerpt(
    * @param leadPs the least that a group's first member was done before its last
    * @param progressPs from the start until the last thing moved
    * @param report its impacts name a fault by its position in the excerpt
-   */
-  public record Outcome(List<double[]> runsPs, double leadPs, long progressPs, ShardReport report) {
+ * @param shares of the critical path of its last run; these too name a fault by its position in the excerpt
+ */
+  public record Outcome(List<double[]> runsPs, double leadPs, long progressPs, ShardReport report, Map<Blame, Double> shares) {
     public int runs() {
       return runsPs.size();
     }

@@ -1,4 +1,7 @@
 package weft.engine.reuse.excerpt;
+import weft.engine.path.PortRow;
+import weft.engine.path.Culprits;
+import weft.engine.path.PathWalk;
 
 import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Ints;
@@ -134,13 +137,10 @@ public final class ExcerptRunner {
       runsPs.add(programs.takenPs(startPs));
       boolean stuck = Double.isInfinite(Doubles.max(runsPs.get(runsPs.size() - 1)));
       if (stuck || runsPs.size() == excerpt.runs()) {
-        return new Excerpt.Outcome(
-            runsPs,
-            programs.leadPs(),
-            last.progressPs() - startPs,
-            merged(team.each(shard -> shard.report(last.progressPs(), stuck))));
-      }
-      long againPs = Math.max(last.progressPs() + excerpt.gapPs(), team.any().roundEndPs());
+        List<ShardReport> reports = team.each(shard -> shard.report(last.progressPs(), stuck));
+ShardReport report = merged(reports);
+return new Excerpt.Outcome(runsPs, programs.leadPs(), last.progressPs() - startPs, report, PathWalk.between(startPs, last.progressPs(), reports.stream().map(ShardReport::messages).toList(), new Culprits(struck.scenario(), PortRow.unpack(report.ports()).sorted(PortRow.ORDER).toList(), report.impacts()), tag -> "").shares()); }
+long againPs = Math.max(last.progressPs() + excerpt.gapPs(), team.any().roundEndPs());
       team.change(shard -> shard.wake(programs.gpus(), againPs, MemberProgram.AGAIN));
       startPs = againPs;
     }
@@ -182,7 +182,6 @@ public final class ExcerptRunner {
         impacts.impacts(),
         impacts.brokenConnections(),
         reports.stream().flatMap(report -> report.waits().stream()).toList(),
-        BusyMeters.sum(reports.stream().map(ShardReport::meters).toList(), 0),
-        new long[0]);
+        BusyMeters.sum(reports.stream().map(ShardReport::meters).toList(), 0), new long[0], new long[0], null);
   }
 }

@@ -1,4 +1,5 @@
 package weft.engine.reuse.timing;
+import weft.engine.path.Blame;
 
 import com.google.common.primitives.Doubles;
 import java.util.Comparator;
@@ -10,7 +11,7 @@ import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
-import weft.engine.core.PortRow;
+import weft.engine.path.PortRow;
 import weft.engine.plan.ReusePlan;
 import weft.engine.plan.RunPlan;
 import weft.engine.reuse.excerpt.Excerpt;
@@ -42,7 +43,7 @@ public final class Recorder {
   public record Passage(double[] takenPs, double share, long progressPs, Occurrence occurrence) {}
 
   /** The times of a healthy operation's parts, worst first, for like operations to take. */
-  public record Recorded(double[] takenPs, Excerpt.Outcome outcome, double times) {}
+  public record Recorded(double[] takenPs, Excerpt.Outcome outcome, double times, Map<Blame, Double> shares) {}
 
   public Recorder(RunPlan plan, ExcerptRunner runner, PortIndex index) {
     this.plan = plan;
@@ -80,8 +81,7 @@ public final class Recorder {
                   outcome,
                   operation.parts()
                       / shareOf(operation, survey)
-                      / survey.chosen().length
-                      / outcome.runs());
+                      / survey.chosen().length / outcome.runs(), survey.sharesOfWorst(outcome.shares(), wholePs, plan.scenario(), index));
             });
     double[] takenPs = new double[order.length];
     IntStream.range(0, order.length).forEach(at -> takenPs[order[at]] = like.takenPs[at]);
@@ -98,8 +98,7 @@ public final class Recorder {
                     isFirst ? 1 / shareOf(operation, survey) / like.outcome.runs() : 0,
                     List.of(),
                     false))),
-        Fault.NONE,
-        stateUnder(List.of()));
+        Fault.NONE, stateUnder(List.of()), like.shares);
   }
 
   /** Times an operation under the lasting faults at some positions of a list. */
@@ -137,10 +136,8 @@ public final class Recorder {
                     outcome.report(),
                     struckOverEmulated(survey) / share / outcome.runs(),
                     1 / share / outcome.runs(),
-                    positions,
-                    false))),
-        blamed(survey, before, state, all, positions),
-        state);
+                    positions, false)), outcome.shares()),
+        blamed(survey, before, state, all, positions), state, healthy.shares());
   }
 
   /**
@@ -172,7 +169,7 @@ public final class Recorder {
             survey.payloadBytes(),
             Optional.of(
                 new Occurrence.Observed(
-                    outcome.report(), struckOverEmulated(survey), 1, positions, true))));
+                    outcome.report(), struckOverEmulated(survey), 1, positions, true)), outcome.shares()));
   }
 
   /** The share of an operation that a passage under these faults would cover. */

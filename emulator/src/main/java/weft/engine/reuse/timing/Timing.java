@@ -1,4 +1,6 @@
 package weft.engine.reuse.timing;
+import weft.engine.path.Blame;
+import java.util.Map;
 
 import com.google.common.primitives.Doubles;
 import java.util.Arrays;
@@ -16,7 +18,7 @@ public final class Timing {
   private final double leadPs;
   private final long progressPs;
   private final Occurrence occurrence;
-  private final int blamed;
+  private final int blamed; private final Map<Blame, Double> shares;
   private final PortIndex index;
 
   /** For each port of the footprint, the share of the operation's time that it is busy. */
@@ -39,8 +41,7 @@ public final class Timing {
       double[] takenPs,
       Excerpt.Outcome outcome,
       Occurrence occurrence,
-      int blamed,
-      FabricState state) {
+      int blamed, FabricState state, Map<Blame, Double> shares) { this.shares = shares;
     this.takenPs = takenPs;
     this.occurrence = occurrence;
     this.blamed = blamed;
@@ -88,7 +89,10 @@ public final class Timing {
     return occurrence;
   }
 
-  public int blamed() {
+  /** What its time is due to on a healthy cluster. */
+public Map<Blame, Double> shares() { return shares; }
+
+public int blamed() {
     return blamed;
   }
 

@@ -1,4 +1,5 @@
-package weft.engine.core;
+package weft.engine.path;
+import java.util.Comparator;
 
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.stream.IntStream;
@@ -23,9 +24,11 @@ public record PortRow(
     long stoppedPs,
     long busyUntilPs,
     boolean emulated) {
-  private static final int WORDS = 10;
+  public static final Comparator<PortRow> ORDER = Comparator.comparingInt(PortRow::device).thenComparingInt(PortRow::port);
 
-  static PortRow of(int device, Port port) {
+private static final int WORDS = 10;
+
+  public static PortRow of(int device, Port port) {
     return new PortRow(
         device,
         port.index(),

@@ -1,0 +1,35 @@
+package weft.engine.path;
+import weft.fault.Fault;
+
+/** What takes the time of a run. The first three are its ideal. */
+public enum Cause { COMPUTE, SENDING, NOT_STARTED,
+/** Waiting for the receiver's own link, which other senders use too. */
+INCAST, QUEUEING, UNATTRIBUTED, PIPELINE_COMMUNICATION,
+  SLOW_LINK,
+  SLOW_GPU,
+  FAILED_LINK,
+  FAILED_DEVICE,
+  PFC_PAUSE_STORM,
+  RETRANSMISSION,
+  DEADLOCK,
+  OVERSUBSCRIPTION,
+  HASH_COLLISION,
+  PFC_SPREADING,
+  BACK_PRESSURE,
+  CONGESTION_CONTROL,
+  RECONFIGURATION,
+  SOFTWARE,
+  LATENCY,
+  EXPOSED_COMMUNICATION,
+  PIPELINE_BUBBLE,
+  TENSOR_COMMUNICATION,
+  CONTEXT_COMMUNICATION,
+  EXPERT_COMMUNICATION,
+  DATA_COMMUNICATION,
+  CHECKPOINT;
+
+public static Cause of(Fault fault) { return switch (fault.type()) { case LINK_DOWN, LINK_FLAP -> FAILED_LINK; case SWITCH_DOWN, NODE_DOWN, GPU_DOWN -> FAILED_DEVICE; case LINK_DEGRADE -> SLOW_LINK; case GPU_SLOW, COOLING_DOWN -> SLOW_GPU; case LINK_ERRORS -> RETRANSMISSION; case PAUSE_STORM -> PFC_PAUSE_STORM; }; }
+
+/** Whether every message has some of it, on any network. */
+public boolean isOrdinary() { return this == SENDING || this == LATENCY || this == SOFTWARE || this == INCAST; }
+}
