@@ -29,7 +29,8 @@ services:
   prometheus:
     image: prom/prometheus:v2.53.0
     ports: ["127.0.0.1:9090:9090"]
-    secrets: [token]
+    # Prometheus runs as nobody.
+    secrets: [{ source: token, uid: "65534", gid: "65534", mode: 0440 }]
     volumes:
       - ./prometheus/compose.yml:/etc/prometheus/prometheus.yml:ro
       - ./prometheus/alerts.yml:/etc/prometheus/alerts.yml:ro

@@ -86,7 +86,8 @@ sealed class Gpu extends Endpoint implements Device permits MeshGpu {
   public long compute(long workPs) {
     double speed = monitor.health().gpuSpeed(id(), nowPs());
     long takesPs = (long) Math.min(LONGEST_COMPUTE_PS, workPs / speed);
-    context.logs().of(id()).computed(nowPs(), nowPs() + takesPs, workPs); computedPs += takesPs;
+    context.logs().of(id()).computed(nowPs(), nowPs() + takesPs, workPs);
+    computedPs += takesPs;
     computesUntilPs = nowPs() + takesPs;
     monitor
         .computeMeter()

@@ -1,11 +1,11 @@
 package weft.device;
-import weft.event.BusyMeter;
 
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import weft.event.BusyMeter;
 import weft.event.BusyMeters;
 import weft.port.CreditFlowControl;
 import weft.port.FlowControl;
@@ -238,8 +238,8 @@ public final class LinkModels {
         Time.NEVER_PS,
         meters.of(link.medium()),
         link.width(),
-// Only ports that a run lists count, and those within a flat node are not listed.
-routed ? meters.queues() : unlistedQueues,
+        // Only ports that a run lists count, and those within a flat node are not listed.
+        routed ? meters.queues() : unlistedQueues,
         true);
   }
 

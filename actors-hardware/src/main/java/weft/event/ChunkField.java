@@ -61,10 +61,12 @@ public record ChunkField(int word, int shift, long mask) {
   /** When its last byte reaches the device that its head is at. */
   public static final ChunkField TAIL_PS = of(2, 0, 63);
 
-  /** Whether it is the last that its message has to send. Only such a chunk notes where it is held. */
-public static final ChunkField LAST = of(2, 63, 1);
+  /**
+   * Whether it is the last that its message has to send. Only such a chunk notes where it is held.
+   */
+  public static final ChunkField LAST = of(2, 63, 1);
 
-/** The latency of the links so far, without any queueing. */
+  /** The latency of the links so far, without any queueing. */
   public static final ChunkField PATH_PS = of(3, 0, 48);
 
   /** Changes whenever its queue pair goes back to resend all that is unacknowledged. It wraps. */
@@ -96,12 +98,12 @@ public static final ChunkField LAST = of(2, 63, 1);
   public static final ChunkField SIGNAL = of(9, 32, 31);
 
   /** The longest that one port has held its tail back. */
-public static final ChunkField HELD_NS = of(10, 0, 30);
+  public static final ChunkField HELD_NS = of(10, 0, 30);
 
-public static final ChunkField HELD_AT_DEVICE = of(10, 30, 21);
-public static final ChunkField HELD_AT_PORT = of(10, 51, 13);
+  public static final ChunkField HELD_AT_DEVICE = of(10, 30, 21);
+  public static final ChunkField HELD_AT_PORT = of(10, 51, 13);
 
-static final List<ChunkField> OF_THE_QUEUE = List.of(NEXT, INGRESS, INGRESS_LANE);
+  static final List<ChunkField> OF_THE_QUEUE = List.of(NEXT, INGRESS, INGRESS_LANE);
 
   static final int HEADER_WORDS = 4;
   static final int BODY_WORDS = 7;

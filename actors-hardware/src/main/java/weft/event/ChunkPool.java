@@ -90,11 +90,17 @@ public final class ChunkPool {
   }
 
   /** Notes that a port lets the tail of a message's last chunk go only at a time. */
-public void noteHeld(int chunk, int device, int port, long untilPs) {
-long heldNs = Math.min(ChunkField.HELD_NS.mask(), (untilPs - get(chunk, ChunkField.TAIL_PS)) / 1000);
-if (heldNs > get(chunk, ChunkField.HELD_NS) && get(chunk, ChunkField.SRC) != device) { set(chunk, ChunkField.HELD_NS, heldNs); set(chunk, ChunkField.HELD_AT_DEVICE, device); set(chunk, ChunkField.HELD_AT_PORT, port); } }
+  public void noteHeld(int chunk, int device, int port, long untilPs) {
+    long heldNs =
+        Math.min(ChunkField.HELD_NS.mask(), (untilPs - get(chunk, ChunkField.TAIL_PS)) / 1000);
+    if (heldNs > get(chunk, ChunkField.HELD_NS) && get(chunk, ChunkField.SRC) != device) {
+      set(chunk, ChunkField.HELD_NS, heldNs);
+      set(chunk, ChunkField.HELD_AT_DEVICE, device);
+      set(chunk, ChunkField.HELD_AT_PORT, port);
+    }
+  }
 
-/** The chunk behind this one in a queue. */
+  /** The chunk behind this one in a queue. */
   public int next(int chunk) {
     return getInt(chunk, ChunkField.NEXT) - 1;
   }

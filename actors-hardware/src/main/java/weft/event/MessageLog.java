@@ -1,99 +1,189 @@
 package weft.event;
-import java.util.List;
+
 import java.util.Arrays;
+import java.util.List;
 
 /**
- * What one endpoint has lately sent, received and computed, from which the critical path is followed when the run is over. It has an entry for each message, and none for each chunk. When it is full, the oldest entry goes.
+ * What one endpoint has lately sent, received and computed, from which the critical path is
+ * followed when the run is over. It has an entry for each message, and none for each chunk. When it
+ * is full, the oldest entry goes.
  */
 public final class MessageLog {
-/** The words of an entry. */
-public static final int WORDS = 8;
+  /** The words of an entry. */
+  public static final int WORDS = 8;
 
-private static final int SMALLEST_ENTRIES = 4;
+  private static final int SMALLEST_ENTRIES = 4;
 
-/** What an entry is about. */
-public enum Kind { COMPUTED, SENT, ARRIVED; private static final List<Kind> ALL = List.of(values()); }
+  /** What an entry is about. */
+  public enum Kind {
+    COMPUTED,
+    SENT,
+    ARRIVED;
+    private static final List<Kind> ALL = List.of(values());
+  }
 
-/** A sent message passes on what arrives. */
-public static final int RELAYED = 1;
+  /** A sent message passes on what arrives. */
+  public static final int RELAYED = 1;
 
-/** Congestion control sets its pace. */
-public static final int CONTROLLED = 2;
+  /** Congestion control sets its pace. */
+  public static final int CONTROLLED = 2;
 
-/**
- * An entry. A computation and an arrival leave at 0 what they do not have.
- *
- * @param number the sender's number for the message
- * @param activity the highest bits of the message's tag
- * @param fromPs since when the sender has had bytes ready; or when the last chunk's head arrived
- * @param toPs when the last of those bytes had left, or arrived
- * @param figures as the methods of this record name them
- */
-public record Entry(int device, Kind kind, int flags, int port, int peer, int number, int activity, long fromPs, long toPs, Figures figures) {
-/** Reads an entry at a position of {@link MessageLogs#packed}. */
-public static Entry at(int device, long[] words, int at) { long head = words[at];
-return new Entry(device, Kind.ALL.get((int) (head >>> 56)), (int) (head >>> 48) & 0xff, (int) (head >>> 32) & 0xffff, (int) head, (int) words[at + 1], (int) (words[at + 1] >>> 32), words[at + 2], words[at + 3], new Figures(words[at + 4], words[at + 5], words[at + 6], words[at + 7])); }
+  /**
+   * An entry. A computation and an arrival leave at 0 what they do not have.
+   *
+   * @param number the sender's number for the message
+   * @param activity the highest bits of the message's tag
+   * @param fromPs since when the sender has had bytes ready; or when the last chunk's head arrived
+   * @param toPs when the last of those bytes had left, or arrived
+   * @param figures as the methods of this record name them
+   */
+  public record Entry(
+      int device,
+      Kind kind,
+      int flags,
+      int port,
+      int peer,
+      int number,
+      int activity,
+      long fromPs,
+      long toPs,
+      Figures figures) {
+    /** Reads an entry at a position of {@link MessageLogs#packed}. */
+    public static Entry at(int device, long[] words, int at) {
+      long head = words[at];
+      return new Entry(
+          device,
+          Kind.ALL.get((int) (head >>> 56)),
+          (int) (head >>> 48) & 0xff,
+          (int) (head >>> 32) & 0xffff,
+          (int) head,
+          (int) words[at + 1],
+          (int) (words[at + 1] >>> 32),
+          words[at + 2],
+          words[at + 3],
+          new Figures(words[at + 4], words[at + 5], words[at + 6], words[at + 7]));
+    }
 
-/** When the entry at a position ends. */
-public static long toPsAt(long[] words, int at) { return words[at + 3]; }
+    /** When the entry at a position ends. */
+    public static long toPsAt(long[] words, int at) {
+      return words[at + 3];
+    }
 
-public boolean has(int flag) { return (flags & flag) != 0; }
+    public boolean has(int flag) {
+      return (flags & flag) != 0;
+    }
 
-/** What a computation takes at full speed, or what the sender's port sent would keep a healthy link busy. */
-public long workPs() { return figures.first; }
+    /**
+     * What a computation takes at full speed, or what the sender's port sent would keep a healthy
+     * link busy.
+     */
+    public long workPs() {
+      return figures.first;
+    }
 
-/** How long pauses or a lack of credit stopped the sender's port. */
-public long stoppedPs() { return figures.second; }
+    /** How long pauses or a lack of credit stopped the sender's port. */
+    public long stoppedPs() {
+      return figures.second;
+    }
 
-/** When the program last gave the sender more of the message. */
-public long releasedPs() { return figures.third; }
+    /** When the program last gave the sender more of the message. */
+    public long releasedPs() {
+      return figures.third;
+    }
 
-/** What the message has sent twice would keep the link busy. */
-public long resentPs() { return figures.fourth; }
+    /** What the message has sent twice would keep the link busy. */
+    public long resentPs() {
+      return figures.fourth;
+    }
 
-/** The latency of the links that the last chunk came by. */
-public long latencyPs() { return figures.first; }
+    /** The latency of the links that the last chunk came by. */
+    public long latencyPs() {
+      return figures.first;
+    }
 
-/** The device that held the last chunk longest; negative if none held it. */
-public int heldAtDevice() { return (int) figures.second; }
+    /** The device that held the last chunk longest; negative if none held it. */
+    public int heldAtDevice() {
+      return (int) figures.second;
+    }
 
-public int heldAtPort() { return (int) figures.third; }
-}
+    public int heldAtPort() {
+      return (int) figures.third;
+    }
+  }
 
-/** Four figures, whose meaning depends on the kind of the entry. */
-public record Figures(long first, long second, long third, long fourth) {}
+  /** Four figures, whose meaning depends on the kind of the entry. */
+  public record Figures(long first, long second, long third, long fourth) {}
 
-private final MessageLogs all;
-private long[] words = {};
-private long count;
-private int at;
+  private final MessageLogs all;
+  private long[] words = {};
+  private long count;
+  private int at;
 
-MessageLog(MessageLogs all) { this.all = all; }
+  MessageLog(MessageLogs all) {
+    this.all = all;
+  }
 
-public void computed(long fromPs, long toPs, long workPs) { add(Kind.COMPUTED, 0, 0, 0); setTimes(fromPs, toPs); setFigures(workPs, 0, 0, 0); }
+  public void computed(long fromPs, long toPs, long workPs) {
+    add(Kind.COMPUTED, 0, 0, 0);
+    setTimes(fromPs, toPs);
+    setFigures(workPs, 0, 0, 0);
+  }
 
-/** Begins an entry for a message that has had bytes ready for a while. {@link #setTimes} and {@link #setFigures} complete it. */
-public void sent(int flags, int port, int peer, int number, long tag) { add(Kind.SENT, flags << 16 | port, peer, tag >>> 40 << 32 | Integer.toUnsignedLong(number)); }
+  /**
+   * Begins an entry for a message that has had bytes ready for a while. {@link #setTimes} and
+   * {@link #setFigures} complete it.
+   */
+  public void sent(int flags, int port, int peer, int number, long tag) {
+    add(Kind.SENT, flags << 16 | port, peer, tag >>> 40 << 32 | Integer.toUnsignedLong(number));
+  }
 
-/** Notes the last chunk of a message, whose head has just arrived. */
-public void arrived(ChunkPool chunks, int chunk, long nowPs) {
-add(Kind.ARRIVED, 0, chunks.getInt(chunk, ChunkField.SRC), chunks.get(chunk, ChunkField.TAG) >>> 40 << 32 | chunks.get(chunk, ChunkField.MESSAGE));
-setTimes(nowPs, chunks.get(chunk, ChunkField.TAIL_PS));
-setFigures(chunks.get(chunk, ChunkField.PATH_PS), chunks.has(chunk, ChunkField.HELD_NS) ? chunks.get(chunk, ChunkField.HELD_AT_DEVICE) : -1, chunks.get(chunk, ChunkField.HELD_AT_PORT), 0); }
+  /** Notes the last chunk of a message, whose head has just arrived. */
+  public void arrived(ChunkPool chunks, int chunk, long nowPs) {
+    add(
+        Kind.ARRIVED,
+        0,
+        chunks.getInt(chunk, ChunkField.SRC),
+        chunks.get(chunk, ChunkField.TAG) >>> 40 << 32 | chunks.get(chunk, ChunkField.MESSAGE));
+    setTimes(nowPs, chunks.get(chunk, ChunkField.TAIL_PS));
+    setFigures(
+        chunks.get(chunk, ChunkField.PATH_PS),
+        chunks.has(chunk, ChunkField.HELD_NS) ? chunks.get(chunk, ChunkField.HELD_AT_DEVICE) : -1,
+        chunks.get(chunk, ChunkField.HELD_AT_PORT),
+        0);
+  }
 
-public void setTimes(long fromPs, long toPs) { words[at + 2] = fromPs; words[at + 3] = toPs; }
+  public void setTimes(long fromPs, long toPs) {
+    words[at + 2] = fromPs;
+    words[at + 3] = toPs;
+  }
 
-public void setFigures(long first, long second, long third, long fourth) { words[at + 4] = first; words[at + 5] = second; words[at + 6] = third; words[at + 7] = fourth; }
+  public void setFigures(long first, long second, long third, long fourth) {
+    words[at + 4] = first;
+    words[at + 5] = second;
+    words[at + 6] = third;
+    words[at + 7] = fourth;
+  }
 
-int entries() { return (int) Math.min(count, words.length / WORDS); }
+  int entries() {
+    return (int) Math.min(count, words.length / WORDS);
+  }
 
-boolean hasForgotten() { return count > entries(); }
+  boolean hasForgotten() {
+    return count > entries();
+  }
 
-void copyTo(long[] into, int offset) { System.arraycopy(words, 0, into, offset, entries() * WORDS); }
+  void copyTo(long[] into, int offset) {
+    System.arraycopy(words, 0, into, offset, entries() * WORDS);
+  }
 
-private void add(Kind kind, int flagsAndPort, int peer, long message) {
-int room = words.length / WORDS;
-if (count == room && room < all.mostEntries()) { room = Math.min(all.mostEntries(), Math.max(SMALLEST_ENTRIES, 2 * room)); words = Arrays.copyOf(words, room * WORDS); }
-at = (int) (count++ % room) * WORDS;
-words[at] = (long) Kind.ALL.indexOf(kind) << 56 | (long) flagsAndPort << 32 | peer; words[at + 1] = message; }
+  private void add(Kind kind, int flagsAndPort, int peer, long message) {
+    int room = words.length / WORDS;
+    if (count == room && room < all.mostEntries()) {
+      room = Math.min(all.mostEntries(), Math.max(SMALLEST_ENTRIES, 2 * room));
+      words = Arrays.copyOf(words, room * WORDS);
+    }
+    at = (int) (count++ % room) * WORDS;
+    words[at] = (long) Kind.ALL.indexOf(kind) << 56 | (long) flagsAndPort << 32 | peer;
+    words[at + 1] = message;
+  }
 }

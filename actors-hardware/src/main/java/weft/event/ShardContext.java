@@ -11,7 +11,8 @@ public record ShardContext(
     EventScheduler scheduler,
     ChunkPool chunks,
     TrafficCounters counters,
-    FaultImpacts impacts, MessageLogs logs,
+    FaultImpacts impacts,
+    MessageLogs logs,
     int gpus,
     long signalDelayPs) {
   public long nowPs() {

@@ -130,8 +130,10 @@ public final class Port {
     ChunkPool chunks = context.chunks();
     int wireBytes = chunks.getInt(chunk, ChunkField.WIRE_BYTES);
     busyUntilPs = context.nowPs() + timePs(wireBytes);
-    if (chunks.has(chunk, ChunkField.LAST)) { chunks.noteHeld(chunk, device, index, busyUntilPs); }
-long tailLeavesPs = Math.max(busyUntilPs, chunks.get(chunk, ChunkField.TAIL_PS));
+    if (chunks.has(chunk, ChunkField.LAST)) {
+      chunks.noteHeld(chunk, device, index, busyUntilPs);
+    }
+    long tailLeavesPs = Math.max(busyUntilPs, chunks.get(chunk, ChunkField.TAIL_PS));
     sentWireBytes += wireBytes;
     contendedPs += queuedBytes > 0 ? busyUntilPs - context.nowPs() : 0;
     model

@@ -16,8 +16,8 @@ public interface OutgoingMessage {
   }
 
   /** Tells the diagnosis that its pieces are released as those of another message arrive. */
-default void markRelayed() {}
+  default void markRelayed() {}
 
-/** Prepares for a release: see {@link ReadAhead}. */
+  /** Prepares for a release: see {@link ReadAhead}. */
   default void readAhead(int depth) {}
 }

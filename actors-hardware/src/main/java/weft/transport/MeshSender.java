@@ -43,9 +43,14 @@ final class MeshSender extends Sender {
     this.router = router;
   }
 
-  @Override Port portOf(Transfer transfer) { long first = router.firstHops(transfer.dst); return router.portOf(first == 0 ? router.anyPort() : first); }
+  @Override
+  Port portOf(Transfer transfer) {
+    long first = router.firstHops(transfer.dst);
+    return router.portOf(first == 0 ? router.anyPort() : first);
+  }
 
-@Override boolean claimTurn(int trafficClass) {
+  @Override
+  boolean claimTurn(int trafficClass) {
     return true;
   }
 

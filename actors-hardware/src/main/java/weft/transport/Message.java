@@ -8,7 +8,8 @@ import weft.program.OutgoingMessage;
  * message itself is the first part, as most messages have only one; the others are a linked list.
  */
 final class Message extends Transfer implements OutgoingMessage {
-  boolean relayed; int unsentParts;
+  boolean relayed;
+  int unsentParts;
   long leftPs;
 
   /** 0 unless the program waits for its acknowledgement. */
@@ -29,7 +30,9 @@ final class Message extends Transfer implements OutgoingMessage {
   @Override
   public void release(int pieces, int ofPieces, long tailPs) {
     for (Transfer part = this; part != null; part = part.nextPart) {
-      sender.beforeRelease(part); part.releasedBytes = pieces == ofPieces
+      sender.beforeRelease(part);
+      part.releasedBytes =
+          pieces == ofPieces
               ? part.bytes
               : Math.min(part.bytes, wholeBytes * pieces / ofPieces / parts);
       part.releasedTailPs = tailPs;
@@ -37,9 +40,13 @@ final class Message extends Transfer implements OutgoingMessage {
     }
   }
 
-  @Override public void markRelayed() { relayed = true; }
+  @Override
+  public void markRelayed() {
+    relayed = true;
+  }
 
-@Override public void readAhead(int depth) {
+  @Override
+  public void readAhead(int depth) {
     readFieldsAhead(depth);
     ReadAhead.touch(sender);
     if (depth > 0) {

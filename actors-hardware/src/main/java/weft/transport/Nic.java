@@ -11,11 +11,13 @@ sealed class Nic extends PacketSender permits MultiPlaneNic {
   /** The port that the current chunk leaves by. */
   Port port;
 
-  private final Port firstPort; private final boolean keepsOrder;
+  private final Port firstPort;
+  private final boolean keepsOrder;
 
   Nic(TransportModel model, Transport owner, Port port) {
     super(model, owner, port.lanes().size());
-    this.port = port; this.firstPort = port;
+    this.port = port;
+    this.firstPort = port;
     this.keepsOrder = model.network().keepsOrder(model.cluster().topology());
   }
 
@@ -24,9 +26,13 @@ sealed class Nic extends PacketSender permits MultiPlaneNic {
     port.readAhead(depth);
   }
 
-  @Override Port portOf(Transfer transfer) { return firstPort; }
+  @Override
+  Port portOf(Transfer transfer) {
+    return firstPort;
+  }
 
-@Override boolean claimTurn(int trafficClass) {
+  @Override
+  boolean claimTurn(int trafficClass) {
     return port.lane(trafficClass).permitted() && port.claimWire();
   }
 

@@ -27,9 +27,13 @@ final class NvLinkSender extends Sender {
     }
   }
 
-  @Override Port portOf(Transfer transfer) { return ports[0]; }
+  @Override
+  Port portOf(Transfer transfer) {
+    return ports[0];
+  }
 
-@Override boolean claimTurn(int trafficClass) {
+  @Override
+  boolean claimTurn(int trafficClass) {
     for (Port port : ports) {
       if (!port.lane(0).permitted() || !port.claimWire()) {
         return false;

@@ -19,9 +19,13 @@ final class PortSender extends PacketSender {
     port.readAhead(depth);
   }
 
-  @Override Port portOf(Transfer transfer) { return port; }
+  @Override
+  Port portOf(Transfer transfer) {
+    return port;
+  }
 
-@Override boolean claimTurn(int trafficClass) {
+  @Override
+  boolean claimTurn(int trafficClass) {
     return port.claimBehindTransit();
   }
 

@@ -160,8 +160,11 @@ final class Receiver {
     long tag = chunks.get(chunk, ChunkField.TAG);
     long bytes = chunks.get(chunk, ChunkField.BYTES);
     long tailPs = chunks.get(chunk, ChunkField.TAIL_PS);
-    if (chunks.has(chunk, ChunkField.LAST) ) { owner.log().arrived(chunks, chunk, context.nowPs()); }
-if (chunks.has(chunk, ChunkField.ACK)) { answers.send(chunk, Answer.ACK);
+    if (chunks.has(chunk, ChunkField.LAST)) {
+      owner.log().arrived(chunks, chunk, context.nowPs());
+    }
+    if (chunks.has(chunk, ChunkField.ACK)) {
+      answers.send(chunk, Answer.ACK);
     } else {
       chunks.free(chunk);
     }

@@ -1,6 +1,4 @@
 package weft.transport;
-import weft.congestion.RateControl;
-import weft.event.MessageLog;
 
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
@@ -9,10 +7,12 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import weft.congestion.RateControl;
 import weft.event.Answer;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
+import weft.event.MessageLog;
 import weft.event.ReadAhead;
 import weft.event.ShardContext;
 import weft.port.Port;
@@ -24,9 +24,9 @@ import weft.program.Encoding;
  */
 abstract class Sender extends RoundRobinQueue {
   /** A stream is logged at its end, and wherever it has had bytes waiting for this long. */
-private static final long LONG_BACKLOG_PS = 100_000_000;
+  private static final long LONG_BACKLOG_PS = 100_000_000;
 
-final TransportModel model;
+  final TransportModel model;
   final ShardContext context;
   final Transport owner;
 
@@ -75,9 +75,9 @@ final TransportModel model;
   abstract long sendTurn(Transfer transfer);
 
   /** The port that a transfer leaves by; one of them, if it uses several alike. */
-abstract Port portOf(Transfer transfer);
+  abstract Port portOf(Transfer transfer);
 
-/** Sends a chunk that was made elsewhere. */
+  /** Sends a chunk that was made elsewhere. */
   void sendForwarded(int chunk) {
     throw new IllegalStateException("nothing is passed on this way");
   }
@@ -116,10 +116,17 @@ abstract Port portOf(Transfer transfer);
   /** Called for each part of a new message. */
   void onOpen(Transfer part) {}
 
-  final void beforeRelease(Transfer part) { part.releasedPs = context.nowPs();
-if (!part.wantsTurn()) { Port port = portOf(part); part.readySincePs = part.releasedPs; part.busyBeforePs = port.healthyBusyPs(); part.stoppedBeforePs = port.stoppedPs(); } }
+  final void beforeRelease(Transfer part) {
+    part.releasedPs = context.nowPs();
+    if (!part.wantsTurn()) {
+      Port port = portOf(part);
+      part.readySincePs = part.releasedPs;
+      part.busyBeforePs = port.healthyBusyPs();
+      part.stoppedBeforePs = port.stoppedPs();
+    }
+  }
 
-final void offer(Transfer transfer) {
+  final void offer(Transfer transfer) {
     RoundRobinQueue queue = this;
     for (int i = 0; i < transfer.trafficClass && queue.lower != null; i++) {
       queue = queue.lower;
@@ -222,7 +229,9 @@ final void offer(Transfer transfer) {
                 chunks.getInt(request, ChunkField.FLOW_LABEL),
                 chunks.getInt(request, ChunkField.CLASS),
                 chunks.get(request, ChunkField.TAG),
-                Encoding.PLAIN), chunks.endOffset(request)); beforeRelease(transfer);
+                Encoding.PLAIN),
+            chunks.endOffset(request));
+    beforeRelease(transfer);
     transfer.acknowledged = chunks.has(request, ChunkField.ACK);
     transfer.offset = transfer.bytes;
     transfer.toResend().add(chunks.get(request, ChunkField.OFFSET), transfer.bytes);
@@ -258,12 +267,15 @@ final void offer(Transfer transfer) {
     chunks.set(chunk, ChunkField.MESSAGE, transfer.number);
     if (transfer.resends()) {
       chunks.set(chunk, ChunkField.RETRANSMITTED, 1);
-      context.counters().retransmittedBytes += bytes; transfer.resentBytes += bytes;
+      context.counters().retransmittedBytes += bytes;
+      transfer.resentBytes += bytes;
       transfer.toResend().remove(transfer.nextOffset(), transfer.nextOffset() + bytes);
     } else {
       transfer.offset += bytes;
     }
-    chunks.set(chunk, ChunkField.LAST, transfer.offset == transfer.bytes && !transfer.resends() ? 1 : 0); context.counters().sentBytes += bytes;
+    chunks.set(
+        chunk, ChunkField.LAST, transfer.offset == transfer.bytes && !transfer.resends() ? 1 : 0);
+    context.counters().sentBytes += bytes;
     return chunk;
   }
 
@@ -320,8 +332,13 @@ final void offer(Transfer transfer) {
   private void serve(RoundRobinQueue queue, Transfer transfer) {
     boolean sentBefore = transfer.offset == transfer.bytes;
     long tailPs = sendTurn(transfer);
-    if (!transfer.wantsTurn() && (transfer.offset == transfer.bytes || tailPs - transfer.readySincePs > LONG_BACKLOG_PS)) { log(transfer, tailPs); }
-queue.served(transfer); if (sentBefore || transfer.offset < transfer.bytes) {
+    if (!transfer.wantsTurn()
+        && (transfer.offset == transfer.bytes
+            || tailPs - transfer.readySincePs > LONG_BACKLOG_PS)) {
+      log(transfer, tailPs);
+    }
+    queue.served(transfer);
+    if (sentBefore || transfer.offset < transfer.bytes) {
       return;
     }
     if (!transfer.acknowledged) {
@@ -334,10 +351,23 @@ queue.served(transfer); if (sentBefore || transfer.offset < transfer.bytes) {
     }
   }
 
-private void log(Transfer transfer, long leftPs) { Port port = portOf(transfer); MessageLog log = owner.log();
-boolean controlled = transfer.queuePair != null && transfer.queuePair.control != RateControl.NONE;
-boolean relayed = transfer.message != null && transfer.message.relayed;
-log.sent((relayed ? MessageLog.RELAYED : 0) | (controlled ? MessageLog.CONTROLLED : 0), port.index(), transfer.dst, transfer.number, transfer.tag);
-log.setTimes(transfer.readySincePs, leftPs);
-log.setFigures(port.healthyBusyPs() - transfer.busyBeforePs, port.stoppedPs() - transfer.stoppedBeforePs, transfer.releasedPs, (long) (transfer.resentBytes / port.capacityBytes(1))); }
+  private void log(Transfer transfer, long leftPs) {
+    Port port = portOf(transfer);
+    MessageLog log = owner.log();
+    boolean controlled =
+        transfer.queuePair != null && transfer.queuePair.control != RateControl.NONE;
+    boolean relayed = transfer.message != null && transfer.message.relayed;
+    log.sent(
+        (relayed ? MessageLog.RELAYED : 0) | (controlled ? MessageLog.CONTROLLED : 0),
+        port.index(),
+        transfer.dst,
+        transfer.number,
+        transfer.tag);
+    log.setTimes(transfer.readySincePs, leftPs);
+    log.setFigures(
+        port.healthyBusyPs() - transfer.busyBeforePs,
+        port.stoppedPs() - transfer.stoppedBeforePs,
+        transfer.releasedPs,
+        (long) (transfer.resentBytes / port.capacityBytes(1)));
+  }
 }

@@ -33,11 +33,14 @@ sealed class Transfer extends QueueEntry permits Message {
   long offset;
 
   /** Since when it has had bytes ready, and what its port had counted by then. */
-long readySincePs;
+  long readySincePs;
 
-long busyBeforePs; long stoppedBeforePs; long releasedPs; long resentBytes;
+  long busyBeforePs;
+  long stoppedBeforePs;
+  long releasedPs;
+  long resentBytes;
 
-@Nullable QueuePair queuePair;
+  @Nullable QueuePair queuePair;
 
   /** Null unless its software has a window. */
   @Nullable Connection connection;

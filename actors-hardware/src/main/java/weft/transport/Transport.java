@@ -1,5 +1,4 @@
 package weft.transport;
-import weft.event.MessageLog;
 
 import java.util.Arrays;
 import java.util.Objects;
@@ -8,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
+import weft.event.MessageLog;
 import weft.event.ReadAhead;
 import weft.port.Port;
 import weft.program.Encoding;
@@ -34,7 +34,8 @@ public final class Transport {
   private final @Nullable Nic nic;
 
   private final @Nullable MeshSender mesh;
-  private final Receiver receiver; private final MessageLog log;
+  private final Receiver receiver;
+  private final MessageLog log;
 
   /** The senders of single ports, each made when first needed. */
   private Sender @Nullable [] direct;
@@ -70,7 +71,8 @@ public final class Transport {
     this.model = model;
     this.chunks = model.context().chunks();
     this.device = device;
-    this.listener = listener; this.log = model.context().logs().of(device);
+    this.listener = listener;
+    this.log = model.context().logs().of(device);
     this.ports = ports;
     boolean isGpu = device < model.context().gpus();
     this.planes = isGpu ? model.failover().planes() : 0;
@@ -300,9 +302,11 @@ public final class Transport {
     return device;
   }
 
-  MessageLog log() { return log; }
+  MessageLog log() {
+    return log;
+  }
 
-int attempt() {
+  int attempt() {
     return attempt;
   }
 

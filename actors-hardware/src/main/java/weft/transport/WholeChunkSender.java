@@ -23,9 +23,13 @@ final class WholeChunkSender extends Sender {
     }
   }
 
-  @Override Port portOf(Transfer transfer) { return ports[0]; }
+  @Override
+  Port portOf(Transfer transfer) {
+    return ports[0];
+  }
 
-@Override boolean claimTurn(int trafficClass) {
+  @Override
+  boolean claimTurn(int trafficClass) {
     Port soonest = null;
     for (int tried = 0; tried < ports.length; tried++) {
       plane = (plane + 1) % ports.length;

@@ -1,5 +1,4 @@
 package weft.congestion;
-import weft.event.MessageLogs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
@@ -12,6 +11,7 @@ import weft.device.TestCluster;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.FaultImpacts;
+import weft.event.MessageLogs;
 import weft.event.RandomStream;
 import weft.event.ShardContext;
 import weft.event.TrafficCounters;
@@ -25,7 +25,13 @@ class EcnMarkerTest {
     TestCluster cluster = new TestCluster();
     ShardContext context =
         new ShardContext(
-            cluster, new ChunkPool(), new TrafficCounters(), new FaultImpacts(), new MessageLogs(), 8, US);
+            cluster,
+            new ChunkPool(),
+            new TrafficCounters(),
+            new FaultImpacts(),
+            new MessageLogs(),
+            8,
+            US);
     int chunk = context.chunks().create();
     context.chunks().set(chunk, ChunkField.BYTES, 8000 * PACKET_BYTES);
     new EcnMarker(

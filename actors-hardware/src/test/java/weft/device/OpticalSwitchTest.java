@@ -1,5 +1,4 @@
 package weft.device;
-import weft.event.MessageLogs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,6 +10,7 @@ import weft.event.ChunkPool;
 import weft.event.Event;
 import weft.event.EventScheduler;
 import weft.event.FaultImpacts;
+import weft.event.MessageLogs;
 import weft.event.ShardContext;
 import weft.event.TrafficCounters;
 import weft.fault.HealthTimeline;
@@ -46,7 +46,8 @@ class OpticalSwitchTest implements EventScheduler {
         TestCluster.scenario("cluster { preset = tpu-v4, gpus = 128, shape = [4, 4, 4] }");
     Topology pod = scenario.cluster().topology();
     ShardContext context =
-        new ShardContext(this, chunks, new TrafficCounters(), new FaultImpacts(), new MessageLogs(), OCS, 1000);
+        new ShardContext(
+            this, chunks, new TrafficCounters(), new FaultImpacts(), new MessageLogs(), OCS, 1000);
     DeviceFactory deviceFactory =
         new DeviceFactory(
             scenario,

@@ -1,5 +1,4 @@
 package weft.device;
-import weft.event.MessageLogs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,6 +14,7 @@ import weft.event.ChunkPool;
 import weft.event.Event;
 import weft.event.EventScheduler;
 import weft.event.FaultImpacts;
+import weft.event.MessageLogs;
 import weft.event.ShardContext;
 import weft.event.TrafficCounters;
 import weft.fault.HealthTimeline;
@@ -117,7 +117,8 @@ class PacketSwitchTest {
           }
         };
     ShardContext context =
-        new ShardContext(scheduler, chunks, counters, new FaultImpacts(), new MessageLogs(), 4, LINK_PS);
+        new ShardContext(
+            scheduler, chunks, counters, new FaultImpacts(), new MessageLogs(), 4, LINK_PS);
     LinkModels links =
         new LinkModels(scenario.cluster(), scenario.network(), new ChunkSizes(4096, 4096));
     device =

@@ -1,5 +1,4 @@
 package weft.device;
-import weft.event.MessageLogs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,6 +15,7 @@ import weft.event.ChunkPool;
 import weft.event.Event;
 import weft.event.EventScheduler;
 import weft.event.FaultImpacts;
+import weft.event.MessageLogs;
 import weft.event.ShardContext;
 import weft.event.TrafficCounters;
 import weft.fault.Cable;
@@ -111,7 +111,8 @@ public final class TestCluster implements EventScheduler {
             this,
             new ChunkPool(),
             new TrafficCounters(),
-            new FaultImpacts(), new MessageLogs(),
+            new FaultImpacts(),
+            new MessageLogs(),
             topology.gpus(),
             links.fabricDelayPs());
     factory =

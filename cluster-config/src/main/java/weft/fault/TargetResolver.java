@@ -130,8 +130,7 @@ public final class TargetResolver {
   public Target drawn(FaultType type, String tier, IntUnaryOperator howMany, long seed) {
     String[] ends = tier.split("-", -1);
     requireSuits(type, ends.length == 2 ? "link" : tier);
-    List<Cable> links =
-        ends.length == 1 ? List.of() : linksOf(tier);
+    List<Cable> links = ends.length == 1 ? List.of() : linksOf(tier);
     int size = ends.length == 2 ? links.size() : count(tier);
     int wanted = howMany.applyAsInt(size);
     if (wanted > size) {
@@ -164,9 +163,12 @@ public final class TargetResolver {
   }
 
   /** The single links of a tier such as {@code leaf-spine}, each at its lower end. */
-public List<Cable> linksOf(String tier) { String[] ends = tier.split("-", -1); return linksByTier.computeIfAbsent(tier, key -> linksBetween(kindOf(ends[0]), kindOf(ends[1]))); }
+  public List<Cable> linksOf(String tier) {
+    String[] ends = tier.split("-", -1);
+    return linksByTier.computeIfAbsent(tier, key -> linksBetween(kindOf(ends[0]), kindOf(ends[1])));
+  }
 
-/** A spine's {@code index}th uplink. */
+  /** A spine's {@code index}th uplink. */
   public Target uplink(int spine, int index) {
     int device = end("spine/" + spine);
     List<Cable> uplinks = singleLinks(device, peer -> peer > device).toList();
@@ -275,7 +277,7 @@ public List<Cable> linksOf(String tier) { String[] ends = tier.split("-", -1); r
   }
 
   /** How many devices there are of a kind such as {@code node} or {@code spine}. */
-public int count(String kind) {
+  public int count(String kind) {
     return switch (kind) {
       case "node", "rack" -> (topology.gpus() - 1) / gpusIn(kind) + 1;
       case "cube" -> topology.slice().isPresent() ? (topology.gpus() - 1) / gpusIn(kind) + 1 : 0;

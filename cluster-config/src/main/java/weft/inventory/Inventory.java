@@ -25,7 +25,8 @@ public record Inventory(
 
   /** The kinds of part. The links of each medium are one kind. */
   public enum Part {
-    GPUS(null), NICS(null),
+    GPUS(null),
+    NICS(null),
     /** The routers inside the GPUs of a direct network. */
     ROUTERS(Medium.NVLINK),
     NVSWITCHES(Medium.NVLINK),

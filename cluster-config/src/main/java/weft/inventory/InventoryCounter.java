@@ -67,8 +67,12 @@ final class InventoryCounter {
       case GPU -> {
         add(Inventory.Part.GPUS, count, ratings -> ratings.gpu() * count);
         long nicPorts = ends.getOrDefault(Medium.FABRIC, 0L);
-add(Inventory.Part.NICS, nicPorts > 0 && cluster.costUsd().nicPerGbps() > 0 ? count : 0, ratings -> ratings.nicPerGbps() * nicPorts * gbps(Medium.FABRIC));
-add( Inventory.Part.ROUTERS,
+        add(
+            Inventory.Part.NICS,
+            nicPorts > 0 && cluster.costUsd().nicPerGbps() > 0 ? count : 0,
+            ratings -> ratings.nicPerGbps() * nicPorts * gbps(Medium.FABRIC));
+        add(
+            Inventory.Part.ROUTERS,
             cluster.topology().isDirect()
                     && cluster.powerW().switchPerGbps() + cluster.costUsd().switchPerGbps() > 0
                 ? count

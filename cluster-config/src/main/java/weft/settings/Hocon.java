@@ -95,9 +95,10 @@ public final class Hocon {
 
   /** Reads one {@code --set key=value}. A value is plain text unless it opens as HOCON does. */
   public static Config assignment(String assignment) {
-    return assignment(assignment, "--set " + Words.quote(assignment)); }
+    return assignment(assignment, "--set " + Words.quote(assignment));
+  }
 
-static Config assignment(String assignment, String place) {
+  static Config assignment(String assignment, String place) {
     int equals = assignment.indexOf('=');
     if (equals <= 0) {
       throw new BadInputException(place, "write it as key=value, such as cluster.gpus=64");

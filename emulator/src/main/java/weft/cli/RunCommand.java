@@ -1,5 +1,4 @@
 package weft.cli;
-import weft.scenario.read.ScenarioReader;
 
 import com.sun.management.OperatingSystemMXBean;
 import java.io.IOException;
@@ -35,6 +34,7 @@ import weft.runtime.control.RunOutcome;
 import weft.runtime.control.RunRequest;
 import weft.runtime.membership.ShardPlacement;
 import weft.scenario.read.ScenarioEdits;
+import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
 import weft.server.SingleRun;
 import weft.server.live.LiveRun;
@@ -80,9 +80,13 @@ final class RunCommand implements Callable<Integer> {
       description = "Runs the scenario without its faults too, and gives the slowdown.")
   private boolean baseline;
 
-  @Option(names = "--try", description = "Runs each piece of the advice too, and gives what it really gains.") private boolean tryAdvice;
+  @Option(
+      names = "--try",
+      description = "Runs each piece of the advice too, and gives what it really gains.")
+  private boolean tryAdvice;
 
-@Option( names = "--serve",
+  @Option(
+      names = "--serve",
       description = "Shows the run on the live page, with the API and metrics.")
   private boolean serve;
 
@@ -117,8 +121,15 @@ final class RunCommand implements Callable<Integer> {
             result.against(
                 run(cluster, RunPlan.of(ScenarioEdits.withoutFaults(scenario)), forecast).result());
       }
-      if (tryAdvice && !interrupted.isDone()) { result = result.withTrials(settings -> { RunPlan changed = RunPlan.of(ScenarioReader.read(scenario.source(), settings)); return run(cluster, changed, check(changed)).result(); }); }
-System.out.print(json ? Json.of(result) : Summary.of(run.plan().scenario(), result));
+      if (tryAdvice && !interrupted.isDone()) {
+        result =
+            result.withTrials(
+                settings -> {
+                  RunPlan changed = RunPlan.of(ScenarioReader.read(scenario.source(), settings));
+                  return run(cluster, changed, check(changed)).result();
+                });
+      }
+      System.out.print(json ? Json.of(result) : Summary.of(run.plan().scenario(), result));
       if (folder.isPresent()) {
         folder.get().write(run, result);
       }

@@ -2,17 +2,22 @@ package weft.cli;
 
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import weft.cli.shared.ListenOptions;
+import weft.cli.shared.MachineOptions;
 import weft.cli.shared.MemberOptions;
 import weft.cli.shared.Terminal;
 import weft.runtime.membership.ShardPlacement;
 import weft.server.Server;
 import weft.server.http.ListenAddress;
+import weft.settings.Values;
 
 /** {@code weft serve}. */
 @Command(
@@ -44,10 +49,32 @@ final class ServeCommand implements Callable<Integer> {
       description = "Refuses larger runs (default: 1048576).")
   private int mostGpus = MOST_GPUS;
 
+  @Option(
+      names = "--max-runs",
+      paramLabel = "N",
+      description = "Runs at once, not counting paused ones (default: the cores, and at least 2).")
+  private @Nullable Integer mostRuns;
+
+  @Option(
+      names = "--max-wall",
+      paramLabel = "TIME",
+      description = "Cancels a run that has run for this long, such as 2h (default: no limit).")
+  private @Nullable String longestWall;
+
   @Override
   public Integer call() throws InterruptedException {
     Terminal.requireRange("--min-workers", fewestWorkers, 0, ShardPlacement.MOST_SHARDS);
     Terminal.requireRange("--max-gpus", mostGpus, 1, MOST_GPUS);
+    if (mostRuns != null) {
+      Terminal.requireRange("--max-runs", mostRuns, 1, ShardPlacement.MOST_SHARDS);
+    }
+    Optional<Duration> wall =
+        Optional.ofNullable(longestWall)
+            .map(
+                text ->
+                    Duration.ofNanos(
+                        MachineOptions.parse("--max-wall", text, Values.time("1s", "100d")).ps()
+                            / 1000));
     ListenAddress address = listen.address();
     Server server =
         new Server(
@@ -59,7 +86,7 @@ final class ServeCommand implements Callable<Integer> {
                 member.threads(),
                 OptionalInt.empty()),
             data,
-            new Server.Limits(mostGpus, fewestWorkers),
+            new Server.Limits(mostGpus, fewestWorkers, Optional.ofNullable(mostRuns), wall),
             Terminal::log);
     Terminal.log("serving on " + server.url());
     Terminal.log("add a JVM with: weft worker --join " + URI.create(server.url()).getAuthority());

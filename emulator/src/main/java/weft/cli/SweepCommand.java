@@ -1,7 +1,4 @@
 package weft.cli;
-import java.util.Optional;
-import weft.experiment.weakest.Weaknesses;
-import weft.experiment.weakest.FailureSearch;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,6 +7,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -37,6 +35,8 @@ import weft.experiment.sweep.DesignTable;
 import weft.experiment.sweep.Designs;
 import weft.experiment.sweep.PlannedRun;
 import weft.experiment.sweep.SweepFolder;
+import weft.experiment.weakest.FailureSearch;
+import weft.experiment.weakest.Weaknesses;
 import weft.input.BadInputException;
 import weft.input.Words;
 import weft.output.report.RunFolder;
@@ -61,16 +61,24 @@ final class SweepCommand implements Callable<Integer> {
 
   @Option(
       names = "--vary",
-      
       paramLabel = "KEY=A,B,C",
       description = "The values that a key takes. Repeatable.")
   private List<String> axes = new ArrayList<>();
 
-  @Option(names = "--seeds", paramLabel = "N", description = "Runs each combination on N seeds, and gives the mean with its 95%% interval.") private int seeds = 1;
+  @Option(
+      names = "--seeds",
+      paramLabel = "N",
+      description = "Runs each combination on N seeds, and gives the mean with its 95%% interval.")
+  private int seeds = 1;
 
-@Option(names = "--worst", paramLabel = "TIER", description = "Also finds each combination's worst single failure in this tier. Repeatable.") private List<String> worstTiers = new ArrayList<>();
+  @Option(
+      names = "--worst",
+      paramLabel = "TIER",
+      description = "Also finds each combination's worst single failure in this tier. Repeatable.")
+  private List<String> worstTiers = new ArrayList<>();
 
-@Option( names = "--out",
+  @Option(
+      names = "--out",
       paramLabel = "DIR",
       description =
           "Keeps the runs here, and resumes from those that it has (default: NAME-sweep).")
@@ -101,13 +109,19 @@ final class SweepCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     Terminal.requireRange("--jobs", jobs, 1, ShardPlacement.MOST_SHARDS);
     Terminal.requireRange("--seeds", seeds, 1, Axis.MOST_RUNS);
-if (axes.isEmpty() && seeds == 1) { throw new BadInputException("weft sweep", "there is nothing to sweep; add --vary KEY=A,B or --seeds N"); }
-List<Map<String, String>> combinations = Axis.combinations(axes.stream().map(Axis::parse).toList(), seeds);
-List<List<PlannedRun>> runs = combinations.stream().map(this::onEachSeed).toList();
-Path where = out == null ? Path.of(scenarioOptions.stem() + "-sweep") : out;
+    if (axes.isEmpty() && seeds == 1) {
+      throw new BadInputException(
+          "weft sweep", "there is nothing to sweep; add --vary KEY=A,B or --seeds N");
+    }
+    List<Map<String, String>> combinations =
+        Axis.combinations(axes.stream().map(Axis::parse).toList(), seeds);
+    List<List<PlannedRun>> runs = combinations.stream().map(this::onEachSeed).toList();
+    Path where = out == null ? Path.of(scenarioOptions.stem() + "-sweep") : out;
     SweepFolder folder = new SweepFolder(where);
     Map<Path, PlannedRun> missing = new LinkedHashMap<>();
-    runs.stream().flatMap(List::stream).filter(run -> !Files.exists(folder.runOf(run.source())))
+    runs.stream()
+        .flatMap(List::stream)
+        .filter(run -> !Files.exists(folder.runOf(run.source())))
         .forEach(run -> missing.put(folder.runOf(run.source()), run));
     if (server != null) {
       runOn(new ServerClient(server, token.get()), missing);
@@ -117,7 +131,11 @@ Path where = out == null ? Path.of(scenarioOptions.stem() + "-sweep") : out;
     List<Design> all =
         IntStream.range(0, runs.size())
             .mapToObj(
-                i -> Design.read(runs.get(i).stream().map(run -> folder.runOf(run.source())).toList(), worstFailure(runs.get(i).get(0))).with(combinations.get(i)))
+                i ->
+                    Design.read(
+                            runs.get(i).stream().map(run -> folder.runOf(run.source())).toList(),
+                            worstFailure(runs.get(i).get(0)))
+                        .with(combinations.get(i)))
             .toList();
     Designs designs = new Designs(all);
     folder.write(designs);
@@ -125,7 +143,8 @@ Path where = out == null ? Path.of(scenarioOptions.stem() + "-sweep") : out;
     Terminal.log(
         missing.size()
             + " of "
-            + all.size() * seeds + " runs were new; sweep.csv, sweep.svg and the runs are in "
+            + all.size() * seeds
+            + " runs were new; sweep.csv, sweep.svg and the runs are in "
             + where);
     return all.stream()
         .mapToInt(design -> Weft.exitStatus(design.result().status()))
@@ -134,18 +153,37 @@ Path where = out == null ? Path.of(scenarioOptions.stem() + "-sweep") : out;
   }
 
   private List<PlannedRun> onEachSeed(Map<String, String> combination) {
-PlannedRun first = checked(combination); Scenario scenario = first.plan().scenario();
-if (!worstTiers.isEmpty()) { FailureSearch.tiers(scenario, worstTiers); }
-return IntStream.range(0, seeds).mapToObj(more -> { Map<String, String> reseeded = new LinkedHashMap<>(combination); reseeded.put("seed", Long.toString(scenario.seed() + more)); return more == 0 ? first : checked(reseeded); }).toList(); }
+    PlannedRun first = checked(combination);
+    Scenario scenario = first.plan().scenario();
+    if (!worstTiers.isEmpty()) {
+      FailureSearch.tiers(scenario, worstTiers);
+    }
+    return IntStream.range(0, seeds)
+        .mapToObj(
+            more -> {
+              Map<String, String> reseeded = new LinkedHashMap<>(combination);
+              reseeded.put("seed", Long.toString(scenario.seed() + more));
+              return more == 0 ? first : checked(reseeded);
+            })
+        .toList();
+  }
 
-/** A design that fails by itself has none. */
-private Optional<Weaknesses.Failure> worstFailure(PlannedRun run) {
-if (worstTiers.isEmpty()) { return Optional.empty(); }
-Scenario scenario = run.plan().scenario();
-try { return new FailureSearch(scenario, new ScenarioRunner(LocalCluster.get().member())::run).singles(FailureSearch.tiers(scenario, worstTiers), false).stream().findFirst(); }
-catch (BadInputException e) { Terminal.warn("no worst failure: " + e.getMessage()); return Optional.empty(); } }
+  /** A design that fails by itself has none. */
+  private Optional<Weaknesses.Failure> worstFailure(PlannedRun run) {
+    if (worstTiers.isEmpty()) {
+      return Optional.empty();
+    }
+    Scenario scenario = run.plan().scenario();
+    try {
+      return new FailureSearch(scenario, new ScenarioRunner(LocalCluster.get().member())::run)
+          .singles(FailureSearch.tiers(scenario, worstTiers), false).stream().findFirst();
+    } catch (BadInputException e) {
+      Terminal.warn("no worst failure: " + e.getMessage());
+      return Optional.empty();
+    }
+  }
 
-/** Plans a combination. One that cannot run is refused before any run has started. */
+  /** Plans a combination. One that cannot run is refused before any run has started. */
   private PlannedRun checked(Map<String, String> combination) {
     List<String> settings =
         combination.entrySet().stream()

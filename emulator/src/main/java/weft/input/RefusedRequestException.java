@@ -11,7 +11,13 @@ public final class RefusedRequestException extends RuntimeException {
     UNKNOWN,
     WRONG_STATE,
     TOO_LARGE,
-    TOO_MANY
+    TOO_MANY,
+    /** A key has been used for another request. */
+    KEY_REUSED,
+    /** Nothing was changed, and the request may succeed later. */
+    NOT_NOW,
+    NO_ROOM,
+    DAMAGED
   }
 
   public RefusedRequestException(Reason kind, String cause) {

@@ -22,6 +22,6 @@ record ClusterInfo(
   static final String VERSION =
       String.valueOf(ClusterInfo.class.getPackage().getImplementationVersion());
 
-  /** A worker that is up. */
-  record WorkerInfo(String address, int threads, long heapBytes) {}
+  /** A worker that is up. It has {@code silentS} while it does not answer. */
+  record WorkerInfo(String address, int threads, long heapBytes, @Nullable Long silentS) {}
 }

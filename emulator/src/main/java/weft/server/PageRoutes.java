@@ -1,5 +1,6 @@
 package weft.server;
 
+import com.google.common.collect.Maps;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -7,9 +8,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import weft.input.RefusedRequestException;
 import weft.input.TextFile;
+import weft.scenario.read.ScenarioSchema;
 import weft.server.http.Reply;
 import weft.server.http.Route;
 import weft.server.metrics.Exporter;
@@ -17,19 +22,42 @@ import weft.server.metrics.Exporter;
 /** The live page with the examples that it offers, and the routes that every member has. */
 final class PageRoutes {
   private static final String CHARTS = "META-INF/resources/webjars/uplot/1.6.30/dist/";
+  private static final String EDITOR = "META-INF/resources/webjars/codemirror/5.65.20/";
+
+  /** An example is offered if it has a workload, and needs no other file. */
+  private static final Pattern HAS_WORKLOAD = Pattern.compile("(?m)^(workload|jobs)\\b");
+
+  private static final Pattern NEEDS_FILE =
+      Pattern.compile("(?m)^[^#\\n]*(\\binclude\\b|\\bfile *=)");
   private static final Map<String, String> TYPES =
       Map.of(
-          "html", "text/html", "css", "text/css", "js", "text/javascript", "svg", "image/svg+xml");
+          "json",
+          "application/json",
+          "html",
+          "text/html",
+          "css",
+          "text/css",
+          "js",
+          "text/javascript",
+          "svg",
+          "image/svg+xml");
 
   /** A scenario to start from. */
   record Example(String name, String text) {}
 
   private PageRoutes() {}
 
-  static List<Route> ofMember(Exporter exporter) {
+  static List<Route> ofMember(Exporter exporter, Supplier<Optional<String>> problem) {
     return List.of(
         Route.get("/metrics", call -> Reply.text("text/plain; version=0.0.4", exporter.scrape())),
-        Route.get("/healthz", call -> Reply.text("text/plain", "ok\n")).opened());
+        Route.get(
+                "/healthz",
+                call ->
+                    problem
+                        .get()
+                        .map(why -> Reply.json(503, new Reply.Failure(why)))
+                        .orElseGet(() -> Reply.text("text/plain", "ok\n")))
+            .opened());
   }
 
   static List<Route> ofPage() {
@@ -43,6 +71,14 @@ final class PageRoutes {
                 "/page/(uPlot\\.esm|uPlot\\.min)\\.(css|js)",
                 call -> resource(CHARTS + call.part(1), call.part(2)))
             .opened(),
+        Route.get(
+                "/page/editor/(lib/codemirror|addon/hint/show-hint|addon/mode/simple)\\.(css|js)",
+                call -> resource(EDITOR + call.part(1), call.part(2)))
+            .opened(),
+        Route.get("/api/openapi.json", call -> resource("weft/openapi", "json")),
+        Route.get(
+            "/api/keys",
+            call -> Reply.json(Maps.toMap(ScenarioSchema.ALL.paths(), ScenarioSchema.ALL::takes))),
         Route.get("/api/examples", call -> Reply.json(examples())));
   }
 
@@ -68,6 +104,10 @@ final class PageRoutes {
           .filter(file -> file.toString().endsWith(".conf"))
           .sorted()
           .map(file -> new Example(file.getFileName().toString(), TextFile.read(file, 1).text()))
+          .filter(
+              example ->
+                  HAS_WORKLOAD.matcher(example.text).find()
+                      && !NEEDS_FILE.matcher(example.text).find())
           .toList();
     } catch (IOException e) {
       throw new UncheckedIOException(e);

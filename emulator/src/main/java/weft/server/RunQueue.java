@@ -1,77 +1,71 @@
 package weft.server;
 
-import com.google.common.base.Throwables;
-import java.io.UncheckedIOException;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import weft.analysis.result.Result;
 import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
-import weft.experiment.run.ScenarioRunner;
 import weft.input.BadInputException;
 import weft.input.RefusedRequestException;
 import weft.input.Words;
-import weft.runtime.control.Member;
-import weft.runtime.control.RunRequest;
-import weft.runtime.membership.ShardPlacement;
-import weft.runtime.shard.EngineException;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
+import weft.server.live.Journal;
 import weft.server.live.LiveRun;
+import weft.server.live.Receipt;
+import weft.server.live.Recording;
 import weft.server.live.RunStatus;
 
-/** A server's runs. They are run one at a time, in the order in which they came. */
+/** A server's runs, open and past. */
 final class RunQueue implements RunRegistry {
   private static final int MOST_WAITING = 100;
   private static final long MOST_WAITING_CHARACTERS = 512 << 20;
   private static final int EXPORTED = 5;
-  private static final long POLL_MILLIS = 200;
 
   private final RunStore store;
-  private final Member member;
-  private final WorkerRegistry workerRegistry;
+  private final WorkerRegistry workers;
   private final Server.Limits limits;
   private final Consumer<String> log;
   private final Map<String, RunStatus> past = new ConcurrentHashMap<>();
 
-  /** Queued and running, oldest first. */
-  private final List<LiveRun> open = new CopyOnWriteArrayList<>();
+  /** Those that have not ended, oldest first. */
+  private final List<OpenRun> open = new CopyOnWriteArrayList<>();
 
-  /** The last few that were started. */
-  private final List<LiveRun> latest = new CopyOnWriteArrayList<>();
+  /** The last few that have ended. */
+  private final List<LiveRun> recent = new CopyOnWriteArrayList<>();
 
-  private final BlockingQueue<LiveRun> waiting = new LinkedBlockingQueue<>();
-  private volatile @Nullable LiveRun lastOpened;
+  /** The id of the run that each submission's key has made, with its receipt. */
+  private final Map<String, Map.Entry<String, Receipt>> submitted = new ConcurrentHashMap<>();
+
+  /** The page compares a few past runs, and asks for each of them again and again. */
+  private final Cache<String, LiveRun> reopened =
+      CacheBuilder.newBuilder().maximumSize(EXPORTED).softValues().build();
+
   private long lastId;
 
-  RunQueue(
-      RunStore store,
-      Member member,
-      WorkerRegistry workerRegistry,
-      Server.Limits limits,
-      Consumer<String> log) {
+  /** A run that has not ended, with what it is expected to take. */
+  record OpenRun(LiveRun run, RunPlan plan, Forecast forecast) {}
+
+  RunQueue(RunStore store, WorkerRegistry workers, Server.Limits limits, Consumer<String> log) {
     this.store = store;
-    this.member = member;
-    this.workerRegistry = workerRegistry;
+    this.workers = workers;
     this.limits = limits;
     this.log = log;
     for (long id : store.ids()) {
       lastId = id;
       try {
         store.status(Long.toString(id)).ifPresent(this::recover);
-      } catch (BadInputException e) {
+      } catch (BadInputException | RefusedRequestException e) {
         log.accept("run " + id + " is left out: " + e.getMessage());
       }
     }
@@ -80,30 +74,154 @@ final class RunQueue implements RunRegistry {
   @Override
   public List<RunStatus> list() {
     Map<Long, RunStatus> byId = new TreeMap<>();
-    Stream.concat(open.stream().map(LiveRun::status).toList().stream(), past.values().stream())
+    Stream.concat(
+            open.stream().map(each -> each.run.status()).toList().stream(), past.values().stream())
         .forEach(status -> byId.put(Long.valueOf(status.id()), status));
     return List.copyOf(byId.values());
   }
 
   @Override
+  public Optional<RunStatus> status(String id) {
+    return findOpen(id).map(LiveRun::status).or(() -> Optional.ofNullable(past.get(id)));
+  }
+
+  @Override
   public Optional<LiveRun> find(String id) {
-    return Stream.of(open, latest)
-        .flatMap(List::stream)
-        .filter(run -> run.id().equals(id))
-        .findFirst()
-        .or(() -> Optional.ofNullable(lastOpened).filter(run -> run.id().equals(id)))
-        .or(() -> Optional.ofNullable(past.get(id)).map(this::reopen));
+    return findOpen(id)
+        .or(() -> recent.stream().filter(run -> run.id().equals(id)).findFirst())
+        .or(
+            () ->
+                Optional.ofNullable(past.get(id))
+                    .map(
+                        status -> reopened.asMap().computeIfAbsent(id, key -> store.open(status))));
+  }
+
+  @Override
+  public Optional<Path> folderOf(String id) {
+    return Optional.of(id).filter(past::containsKey).filter(store::hasFolder).map(store::folderOf);
   }
 
   @Override
   public List<LiveRun> latest() {
-    return List.copyOf(latest);
+    return Stream.concat(
+            recent.stream(), open.stream().map(OpenRun::run).filter(LiveRun::isStarted))
+        .distinct()
+        .toList();
   }
 
   @Override
-  public synchronized LiveRun submit(ScenarioSource source) {
+  public synchronized LiveRun submit(ScenarioSource source, Optional<Receipt> receipt) {
+    Optional<Map.Entry<String, Receipt>> earlier = receipt.map(own -> submitted.get(own.key()));
+    earlier.ifPresent(first -> first.getValue().requireSame(receipt.get()));
+    Optional<LiveRun> known = earlier.flatMap(first -> find(first.getKey()));
+    if (known.isPresent()) {
+      return known.get();
+    }
+    requireRoomInQueue(source);
+    Scenario scenario = ScenarioReader.read(source, List.of());
+    if (scenario.cluster().topology().gpus() > limits.mostGpus()) {
+      throw new BadInputException(
+          source.name(),
+          "this server takes runs of at most "
+              + Words.count(limits.mostGpus())
+              + " GPUs (--max-gpus)");
+    }
+    RunPlan plan = RunPlan.of(scenario);
+    Forecast forecast = Forecast.of(plan);
+    if (workers.workers().size() >= limits.fewestWorkers()) {
+      workers.requireFit(plan, forecast);
+    }
+    String id = Long.toString(lastId + 1);
+    Journal journal = store.journalOf(id);
+    LiveRun run =
+        new LiveRun(
+            LiveRun.queuedStatus(id, Instant.now(), scenario),
+            scenario,
+            Recording.EMPTY,
+            receipt.stream().toList(),
+            journal);
+    try {
+      journal.keep(scenario.source(), run.receipts());
+      journal.keep(run.status());
+    } catch (RefusedRequestException e) {
+      store.removeFilesOf(id);
+      throw e;
+    }
+    lastId++;
+    receipt.ifPresent(own -> submitted.put(own.key(), Map.entry(id, own)));
+    open.add(new OpenRun(run, plan, forecast));
+    return run;
+  }
+
+  @Override
+  public void cancel(LiveRun run) {
+    run.cancel();
+    if (run.status().over()) {
+      retire(run);
+    }
+  }
+
+  @Override
+  public void rename(LiveRun run, String name) {
+    run.rename(name);
+    past.computeIfPresent(run.id(), (id, status) -> status.named(name));
+  }
+
+  @Override
+  public void delete(RunStatus status) {
+    String id = status.id();
+    if (!status.over()) {
+      throw new RefusedRequestException(
+          RefusedRequestException.Reason.WRONG_STATE,
+          "run " + id + " is " + status.status() + "; cancel it first");
+    }
+    findOpen(id).ifPresent(this::retire);
+    synchronized (past) {
+      if (past.containsKey(id)) {
+        store.delete(id);
+      }
+      past.remove(id);
+      recent.removeIf(run -> run.id().equals(id));
+      reopened.invalidate(id);
+    }
+  }
+
+  List<OpenRun> open() {
+    return open;
+  }
+
+  /** Moves a run that is over among the past ones. */
+  void retire(LiveRun run) {
+    synchronized (past) {
+      if (findOpen(run.id()).isPresent()) {
+        RunStatus status = run.status();
+        past.put(run.id(), status);
+        if (run.isStarted()) {
+          recent.add(run);
+        }
+        if (recent.size() > EXPORTED) {
+          recent.remove(0);
+        }
+        open.removeIf(each -> each.run.equals(run));
+        store.tidy(run.id());
+        log.accept("run " + run.id() + " (" + status.name() + "): " + status.status());
+      }
+    }
+  }
+
+  private Optional<LiveRun> findOpen(String id) {
+    return open.stream().map(OpenRun::run).filter(run -> run.id().equals(id)).findFirst();
+  }
+
+  private void requireRoomInQueue(ScenarioSource source) {
+    List<ScenarioSource> waiting =
+        open.stream()
+            .map(OpenRun::run)
+            .filter(run -> !run.isStarted())
+            .map(run -> run.scenario().source())
+            .toList();
     long characters =
-        Stream.concat(waiting.stream().map(run -> run.scenario().source()), Stream.of(source))
+        Stream.concat(waiting.stream(), Stream.of(source))
             .mapToLong(
                 each ->
                     each.text().length()
@@ -116,120 +234,28 @@ final class RunQueue implements RunRegistry {
               + MOST_WAITING
               + " runs or 512 MiB; try again later, or cancel a run");
     }
-    Scenario scenario = ScenarioReader.read(source, List.of());
-    if (scenario.cluster().topology().gpus() > limits.mostGpus()) {
-      throw new BadInputException(
-          source.name(),
-          "this server takes runs of at most "
-              + Words.count(limits.mostGpus())
-              + " GPUs (--max-gpus)");
-    }
-    RunPlan plan = RunPlan.of(scenario);
-    if (workerRegistry.workers().size() >= limits.fewestWorkers()) {
-      workerRegistry.requireFit(plan, Forecast.of(plan));
-    }
-    String id = Long.toString(++lastId);
-    store.save(id, scenario.source());
-    return enqueue(id, Instant.now(), scenario);
-  }
-
-  @Override
-  public void cancel(LiveRun run) {
-    run.cancel();
-    if (waiting.remove(run)) {
-      retire(run);
-    }
-  }
-
-  /** Runs the queued runs, and never returns. */
-  void work() throws InterruptedException {
-    while (true) {
-      if (workerRegistry.workers().size() < limits.fewestWorkers()) {
-        Thread.sleep(POLL_MILLIS);
-      } else {
-        Optional.ofNullable(waiting.poll(POLL_MILLIS, TimeUnit.MILLISECONDS))
-            .ifPresent(this::execute);
-      }
-    }
   }
 
   private void recover(RunStatus status) {
     String id = status.id();
-    boolean abandoned = status.over() && status.digest() == null;
-    if (store.hasFolder(id) || (abandoned && store.hasSource(id))) {
+    store.receipts(id).stream()
+        .filter(receipt -> receipt.fault() == null)
+        .forEach(receipt -> submitted.put(receipt.key(), Map.entry(id, receipt)));
+    if (store.hasFolder(id) || (status.over() && status.digest() == null && store.hasSource(id))) {
       past.put(id, status);
+      store.tidy(id);
     } else if (store.hasSource(id)) {
-      log.accept("run " + id + " had not ended, and is queued again");
-      enqueue(id, Instant.parse(status.submitted()), store.scenario(id));
-    }
-  }
-
-  private LiveRun enqueue(String id, Instant submitted, Scenario scenario) {
-    LiveRun run = LiveRun.queued(id, submitted, scenario, source -> store.save(id, source));
-    store.save(run.status());
-    open.add(run);
-    waiting.add(run);
-    return run;
-  }
-
-  private void execute(LiveRun run) {
-    latest.add(run);
-    if (latest.size() > EXPORTED) {
-      latest.remove(0);
-    }
-    SaveKeeper keeper = store.keeper(run.id());
-    try {
+      boolean paused = status.status().equals(RunStatus.PAUSED);
+      log.accept("run " + id + (paused ? " stays paused" : " had not ended, and is queued again"));
+      // No injection may come before the save that it goes on from.
+      double savedUs = store.keeper(id).kept().map(saved -> saved.nowPs() / 1e6).orElse(0.0);
+      LiveRun run =
+          store.open(
+              status.unfinishedAt(
+                  paused ? RunStatus.PAUSED : RunStatus.QUEUED,
+                  Math.max(savedUs, status.over() ? 0 : status.timeUs())));
       RunPlan plan = RunPlan.of(run.scenario());
-      Forecast forecast = Forecast.of(plan);
-      ShardPlacement.Chooser chooser =
-          up -> Optional.of(WorkerRegistry.placement(plan, forecast, up));
-      run.execute(member, chooser, forecast, new RunRequest.Listener() {}, Optional.of(keeper))
-          .ifPresent(
-              finished -> {
-                Result result = finished.result();
-                if (!result.status().equals(Result.CANCELLED)) {
-                  result =
-                      result.withReferenceRuns(
-                          run.scenario(),
-                          other ->
-                              new ScenarioRunner(member).run(RunPlan.of(other), chooser).result());
-                }
-                store.save(run, finished, result);
-                run.conclude(result);
-              });
-    } catch (RuntimeException | OutOfMemoryError e) {
-      Throwable cause = Throwables.getRootCause(e);
-      log.accept(
-          "run "
-              + run.id()
-              + ": "
-              + (cause instanceof BadInputException || cause instanceof EngineException
-                  ? cause.getMessage()
-                  : Throwables.getStackTraceAsString(e)));
-      run.abort(
-          Result.FAILED,
-          "Weft could not finish the run: "
-              + String.valueOf(cause.getMessage()).lines().findFirst().orElse(""));
+      open.add(new OpenRun(run, plan, Forecast.of(plan)));
     }
-    retire(run);
-    keeper.discard();
-  }
-
-  private void retire(LiveRun run) {
-    RunStatus status = run.status();
-    past.put(run.id(), status);
-    open.remove(run);
-    log.accept("run " + run.id() + " (" + status.name() + "): " + status.status());
-    try {
-      store.save(status);
-    } catch (UncheckedIOException e) {
-      log.accept("the status of run " + run.id() + " could not be stored: " + e.getMessage());
-    }
-  }
-
-  private LiveRun reopen(RunStatus status) {
-    LiveRun run = store.open(status);
-    lastOpened = run;
-    return run;
   }
 }

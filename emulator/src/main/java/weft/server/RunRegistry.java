@@ -1,9 +1,11 @@
 package weft.server;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import weft.scenario.spec.ScenarioSource;
 import weft.server.live.LiveRun;
+import weft.server.live.Receipt;
 import weft.server.live.RunStatus;
 
 /** The runs that a server shows. */
@@ -16,7 +18,18 @@ interface RunRegistry {
   /** The runs whose metrics are exported. */
   List<LiveRun> latest();
 
-  LiveRun submit(ScenarioSource source);
+  /** Unlike {@link #find}, it reads none of a past run's files. */
+  Optional<RunStatus> status(String id);
+
+  /** The run folder of a run that has one. */
+  Optional<Path> folderOf(String id);
+
+  /** With a receipt whose key has made a run already, it returns that run. */
+  LiveRun submit(ScenarioSource source, Optional<Receipt> receipt);
+
+  void rename(LiveRun run, String name);
+
+  void delete(RunStatus status);
 
   void cancel(LiveRun run);
 }

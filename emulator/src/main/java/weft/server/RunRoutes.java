@@ -5,18 +5,27 @@ import com.google.common.base.Ascii;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import weft.engine.core.PortFigure;
+import weft.engine.reuse.booking.Booker;
 import weft.input.BadInputException;
+import weft.input.BadValueException;
 import weft.input.RefusedRequestException;
 import weft.input.TextFile;
 import weft.input.Words;
 import weft.output.text.Json;
 import weft.output.text.Summary;
+import weft.scenario.read.ScenarioEdits;
+import weft.scenario.read.ScenarioReader;
+import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
 import weft.server.http.Reply;
 import weft.server.http.Route;
 import weft.server.http.RouteCall;
+import weft.server.live.FabricMap;
 import weft.server.live.LiveRun;
+import weft.server.live.Receipt;
+import weft.server.live.RunStatus;
 import weft.settings.Values;
 
 /** The routes under {@code /api/runs}. docs/how-to/server.md explains them. */
@@ -27,7 +36,7 @@ final class RunRoutes {
   static final int SUBMISSION_MEBIBYTES = 160;
   private static final int SCENARIO_MEBIBYTES = 4;
   private static final int LONGEST_NAME = 120;
-  private static final String RUN = "/api/runs/([^/]+)";
+  static final String RUN = "/api/runs/([^/]+)";
   private static final String DEVICE = "/map/([a-z]+/\\d{1,9})";
 
   private final RunRegistry runs;
@@ -38,6 +47,8 @@ final class RunRoutes {
   /** The answer to a submission. */
   record Accepted(String id, String status, List<String> warnings) {}
 
+  record Checked(@Nullable String subject, List<String> warnings, @Nullable String error) {}
+
   RunRoutes(RunRegistry runs) {
     this.runs = runs;
   }
@@ -46,7 +57,20 @@ final class RunRoutes {
     return List.of(
         Route.post("/api/runs", this::submit),
         Route.get("/api/runs", call -> Reply.json(runs.list())),
-        Route.get(RUN, call -> Reply.json(run(call).status())),
+        Route.get(RUN, call -> Reply.json(status(call))),
+        Route.delete(
+            RUN,
+            call -> {
+              RunStatus status = status(call);
+              runs.delete(status);
+              return Reply.json(status);
+            }),
+        Route.post("/api/check", this::check),
+        Route.get(RUN + "/source", call -> Reply.json(run(call).scenario().source())),
+        steer(
+            "rename",
+            (run, call) -> runs.rename(run, plain(call.query("name", RunRoutes::nonBlank, "")))),
+        steer("skip", (run, call) -> run.skipWait()),
         Route.get(
             RUN + "/result", call -> Reply.text("application/json", Json.of(run(call).result()))),
         Route.get(
@@ -55,10 +79,8 @@ final class RunRoutes {
         Route.get(
             RUN + "/scenario",
             call -> Reply.text("text/plain", run(call).scenario().source().text())),
-        Route.get(RUN + "/faults", call -> Reply.json(run(call).faults())),
-        Route.post(
-            RUN + "/faults",
-            call -> Reply.json(201, run(call).inject(call.body("fault", 1).text()))),
+        Route.get(RUN + "/faults", call -> Reply.json(run(call).view().faults())),
+        Route.post(RUN + "/faults", this::inject),
         Route.post(
             RUN + "/faults/(\\d{1,9})/repair",
             call -> Reply.json(run(call).repair(Integer.parseInt(call.part(2))))),
@@ -70,14 +92,14 @@ final class RunRoutes {
             RUN + "/live",
             call ->
                 Reply.json(
-                    run(call).update(call.query("after", Values.whole(0, Long.MAX_VALUE), "0")))),
-        Route.get(RUN + "/map", call -> Reply.json(run(call).map().overview(figure(call)))),
-        Route.get(
-            RUN + DEVICE, call -> Reply.json(run(call).map().detail(call.part(2), figure(call)))),
+                    run(call)
+                        .view()
+                        .update(call.query("after", Values.whole(0, Long.MAX_VALUE), "0")))),
+        Route.get(RUN + "/map", call -> Reply.json(map(call).overview(figure(call)))),
+        Route.get(RUN + DEVICE, call -> Reply.json(map(call).detail(call.part(2), figure(call)))),
         Route.get(
             RUN + DEVICE + "/(\\d{1,9})",
-            call ->
-                Reply.json(run(call).map().link(call.part(2), Integer.parseInt(call.part(3))))));
+            call -> Reply.json(map(call).link(call.part(2), Integer.parseInt(call.part(3))))));
   }
 
   private Route steer(String verb, BiConsumer<LiveRun, RouteCall> action) {
@@ -92,16 +114,58 @@ final class RunRoutes {
 
   private Reply submit(RouteCall call) {
     synchronized (submissionLock) {
-      String name = plain(call.query("name", Function.identity(), "scenario"));
+      ScenarioSource source = sourceOf(call);
       LiveRun run =
           runs.submit(
-              call.hasType(SUBMISSION_TYPE)
-                  ? unpack(call.body(name, SUBMISSION_MEBIBYTES))
-                  : new ScenarioSource(
-                      name, call.body(name, SCENARIO_MEBIBYTES).text(), List.of()));
+              source, call.key().map(key -> Receipt.of(key, call.target(), source.toString())));
       return Reply.json(
           201, new Accepted(run.id(), run.status().status(), run.scenario().warnings()));
     }
+  }
+
+  /** Reads a scenario without running it. That it is wrong is an answer too. */
+  private Reply check(RouteCall call) {
+    synchronized (submissionLock) {
+      try {
+        Scenario scenario = ScenarioReader.read(sourceOf(call), List.of());
+        return Reply.json(
+            new Checked(
+                ScenarioEdits.subjectOf(key -> ScenarioEdits.valueOf(scenario, key)),
+                scenario.warnings(),
+                null));
+      } catch (BadInputException e) {
+        return Reply.json(new Checked(null, List.of(), e.getMessage()));
+      }
+    }
+  }
+
+  private Reply inject(RouteCall call) {
+    LiveRun run = run(call);
+    String fault = call.body("fault", 1).text();
+    return Reply.json(
+        201, run.inject(fault, call.key().map(key -> Receipt.of(key, call.target(), fault))));
+  }
+
+  private FabricMap map(RouteCall call) {
+    return run(call)
+        .view()
+        .map(
+            call.query(
+                "at", Values.orWord("now", Values.number(0, Booker.LONGEST_RUN_PS / 1e6)), "now"));
+  }
+
+  private static ScenarioSource sourceOf(RouteCall call) {
+    String name = plain(call.query("name", Function.identity(), "scenario"));
+    return call.hasType(SUBMISSION_TYPE)
+        ? unpack(call.body(name, SUBMISSION_MEBIBYTES))
+        : new ScenarioSource(name, call.body(name, SCENARIO_MEBIBYTES).text(), List.of());
+  }
+
+  private static String nonBlank(String name) {
+    if (name.isBlank()) {
+      throw new BadValueException("it is missing; add ?name=NAME");
+    }
+    return name;
   }
 
   private static ScenarioSource unpack(TextFile body) {
@@ -136,11 +200,15 @@ final class RunRoutes {
   }
 
   private LiveRun run(RouteCall call) {
-    return runs.find(call.part(1))
-        .orElseThrow(
-            () ->
-                new RefusedRequestException(
-                    RefusedRequestException.Reason.UNKNOWN,
-                    "there is no run " + Words.quote(call.part(1))));
+    return runs.find(call.part(1)).orElseThrow(() -> unknown(call));
+  }
+
+  private RunStatus status(RouteCall call) {
+    return runs.status(call.part(1)).orElseThrow(() -> unknown(call));
+  }
+
+  static RefusedRequestException unknown(RouteCall call) {
+    return new RefusedRequestException(
+        RefusedRequestException.Reason.UNKNOWN, "there is no run " + Words.quote(call.part(1)));
   }
 }

@@ -1,5 +1,6 @@
 package weft.server;
 
+import com.google.common.base.Suppliers;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -11,41 +12,63 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
+import org.apache.commons.io.FileUtils;
+import org.apache.commons.io.function.IOStream;
+import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
 import weft.input.BadInputException;
+import weft.input.RefusedRequestException;
+import weft.input.TextFile;
 import weft.output.report.RunFolder;
+import weft.output.report.StoredRun;
 import weft.output.text.Json;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
+import weft.server.live.Journal;
 import weft.server.live.LiveRun;
+import weft.server.live.Receipt;
 import weft.server.live.Recording;
 import weft.server.live.RunStatus;
 
 /**
  * A server's data folder. A run with a result is a run folder under its id; the rest of its state
- * is in {@code .weft}. Every file is written atomically, so a kill loses nothing that a client was
- * told.
+ * is in {@code .weft}. Every file is written atomically and flushed to the disk, so a kill loses
+ * nothing that a client was told.
  */
 final class RunStore {
   private static final String STATUS = ".status.json";
   private static final String SOURCE = ".source.json";
+  private static final String RECEIPTS = ".receipts.json";
   private static final String RECORDING = ".recording.json.gz";
   private static final String SAVE = ".save.gz";
+
+  /** All that is left of a deleted run. It keeps the id from being given out again. */
+  private static final String DELETED = ".deleted";
+
   private static final Pattern ID = Pattern.compile("(\\d{1,15})(\\..*)?");
+  private static final Pattern DRAFT_FOLDER = Pattern.compile("\\.[0-9a-f-]{36}\\.weft");
+  private static final int PROBE_BYTES = 64 << 10;
 
   private final Path data;
   private final Path state;
 
   /** Kept, so that the lock lasts as long as the server. */
   private final FileChannel lock;
+
+  private volatile @Nullable String problem;
+
+  /** An unfinished run's scenario, with the receipts for the requests that made it so. */
+  private record Draft(
+      String name, String text, List<TextFile> files, @Nullable List<Receipt> receipts) {}
 
   RunStore(Path data) {
     this.data = data;
@@ -59,6 +82,7 @@ final class RunStore {
         throw new BadInputException(
             "--data " + data, "another server is using this folder; stop it, or name another");
       }
+      removeDrafts();
     } catch (IOException e) {
       throw new BadInputException("--data " + data, "this is not a folder that can be written to");
     }
@@ -80,58 +104,191 @@ final class RunStore {
     }
   }
 
+  /** Why the last write failed; empty once the folder takes files again. */
+  Optional<String> problem() {
+    return Optional.ofNullable(problem);
+  }
+
+  /**
+   * Tries a small write, so that a full disk is known before a run needs it, and room as soon as
+   * there is some.
+   */
+  void probe() {
+    try {
+      if (problem != null || Files.getFileStore(state).getUsableSpace() < PROBE_BYTES) {
+        write("probe", "0".repeat(PROBE_BYTES));
+        Files.delete(state.resolve("probe"));
+        problem = null;
+      }
+    } catch (IOException | RefusedRequestException e) {
+      problem = Objects.requireNonNullElse(problem, "the data folder cannot be read");
+    }
+  }
+
+  /**
+   * A run's status. If the server stopped between its folder and its last status, the result says
+   * how it ended.
+   */
   Optional<RunStatus> status(String id) {
-    Path file = state.resolve(id + STATUS);
-    return Files.exists(file) ? Optional.of(read(file, RunStatus.class)) : Optional.empty();
+    if (Files.exists(state.resolve(id + DELETED))) {
+      removeFilesOf(id);
+      return Optional.empty();
+    }
+    return Optional.of(state.resolve(id + STATUS))
+        .filter(Files::exists)
+        .map(file -> read(file, RunStatus.class))
+        .map(
+            status ->
+                status.digest() == null && hasFolder(id) ? status.endedWith(result(id)) : status);
   }
 
   boolean hasFolder(String id) {
-    return Files.exists(data.resolve(id).resolve("result.json"));
+    return Files.exists(data.resolve(id).resolve(StoredRun.SCENARIO));
   }
 
   boolean hasSource(String id) {
     return Files.exists(state.resolve(id + SOURCE));
   }
 
-  Scenario scenario(String id) {
-    return hasFolder(id)
-        ? ScenarioReader.read(data.resolve(id).resolve("scenario.conf"), List.of())
-        : ScenarioReader.read(read(state.resolve(id + SOURCE), ScenarioSource.class), List.of());
+  Path folderOf(String id) {
+    return data.resolve(id);
   }
 
-  /** A run that is over. */
+  List<Receipt> receipts(String id) {
+    return hasSource(id)
+        ? Objects.requireNonNullElse(draft(id).receipts, List.of())
+        : Optional.of(state.resolve(id + RECEIPTS))
+            .filter(Files::exists)
+            .map(file -> List.of(read(file, Receipt[].class)))
+            .orElse(List.of());
+  }
+
+  /** A run as it was stored. Its result is read only when it is asked for. */
   LiveRun open(RunStatus status) {
     String id = status.id();
     Path recording = state.resolve(id + RECORDING);
-    return new LiveRun(
-        status,
-        scenario(id),
-        Files.exists(recording) ? read(recording, Recording.class) : Recording.EMPTY,
-        hasFolder(id) ? read(data.resolve(id).resolve("result.json"), Result.class) : null,
-        source -> {});
+    LiveRun run =
+        new LiveRun(
+            status,
+            scenario(id),
+            status.over() && Files.exists(recording)
+                ? read(recording, Recording.class)
+                : Recording.EMPTY,
+            receipts(id),
+            journalOf(id));
+    if (hasFolder(id)) {
+      run.readResultFrom(Suppliers.memoize(() -> result(id)));
+    }
+    return run;
+  }
+
+  Journal journalOf(String id) {
+    return new Journal() {
+      @Override
+      public void keep(ScenarioSource source) {
+        keep(source, List.of());
+      }
+
+      @Override
+      public void keep(ScenarioSource source, List<Receipt> receipts) {
+        write(id + SOURCE, new Draft(source.name(), source.text(), source.files(), receipts));
+      }
+
+      @Override
+      public void keep(RunStatus status) {
+        write(id + STATUS, status);
+      }
+    };
   }
 
   SaveKeeper keeper(String id) {
     return new SaveKeeper(state.resolve(id + SAVE));
   }
 
-  void save(RunStatus status) {
-    write(status.id() + STATUS, status);
-  }
-
-  void save(String id, ScenarioSource source) {
-    write(id + SOURCE, source);
-  }
-
-  /** The run folder comes last: until it is there, a restart runs the run again. */
+  /**
+   * Until the run folder is there, a restart runs the run again. It can be called again after a
+   * failure.
+   */
   void save(LiveRun run, FinishedRun finished, Result result) {
-    write(run.id() + RECORDING, run.telemetry().recording());
-    save(run.statusWith(result));
-    new RunFolder(data.resolve(run.id())).write(finished, result);
+    String id = run.id();
+    if (hasFolder(id)) {
+      return;
+    }
+    write(id + RECORDING, run.telemetry().recording());
+    if (!run.receipts().isEmpty()) {
+      write(id + RECEIPTS, run.receipts());
+    }
     try {
-      Files.delete(state.resolve(run.id() + SOURCE));
+      new RunFolder(data.resolve(id)).write(finished, result);
+      try (Stream<Path> files = Files.list(data.resolve(id))) {
+        IOStream.adapt(files).forEach(RunStore::flush);
+      }
+      flush(data);
+    } catch (BadInputException | IOException | UncheckedIOException e) {
+      throw noRoom(e);
+    }
+  }
+
+  /** Removes what only an unfinished run needs. */
+  void tidy(String id) {
+    keeper(id).discard();
+    if (hasFolder(id)) {
+      FileUtils.deleteQuietly(state.resolve(id + SOURCE).toFile());
+    }
+  }
+
+  /** A rename marks it as deleted, which needs no room. */
+  void delete(String id) {
+    try {
+      Path mark = state.resolve(id + DELETED);
+      Files.move(state.resolve(id + STATUS), mark, StandardCopyOption.ATOMIC_MOVE);
+      flush(state);
+      Files.write(mark, new byte[0]);
     } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      throw noRoom(e);
+    }
+    removeFilesOf(id);
+  }
+
+  /** Also undoes a submission that could be stored only in part. */
+  void removeFilesOf(String id) {
+    FileUtils.deleteQuietly(data.resolve(id).toFile());
+    Stream.of(SOURCE, RECEIPTS, RECORDING, SAVE)
+        .forEach(kind -> FileUtils.deleteQuietly(state.resolve(id + kind).toFile()));
+  }
+
+  private Scenario scenario(String id) {
+    try {
+      if (hasFolder(id)) {
+        return ScenarioReader.read(data.resolve(id).resolve(StoredRun.SCENARIO), List.of());
+      }
+      Draft draft = draft(id);
+      return ScenarioReader.read(
+          new ScenarioSource(draft.name, draft.text, draft.files), List.of());
+    } catch (BadInputException e) {
+      throw damaged(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private Draft draft(String id) {
+    return read(state.resolve(id + SOURCE), Draft.class);
+  }
+
+  private Result result(String id) {
+    try {
+      return StoredRun.open(data.resolve(id)).result();
+    } catch (BadInputException e) {
+      throw damaged(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private void removeDrafts() throws IOException {
+    try (Stream<Path> folders = Files.list(data);
+        Stream<Path> files = Files.list(state)) {
+      Stream.concat(
+              folders.filter(path -> DRAFT_FOLDER.matcher(path.getFileName().toString()).matches()),
+              files.filter(path -> path.getFileName().toString().startsWith(".")))
+          .forEach(path -> FileUtils.deleteQuietly(path.toFile()));
     }
   }
 
@@ -142,18 +299,44 @@ final class RunStore {
           OutputStream out = name.endsWith(".gz") ? new GZIPOutputStream(file) : file) {
         out.write(Json.compact(value).getBytes(StandardCharsets.UTF_8));
       }
+      flush(draft);
       Files.move(draft, state.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+      flush(state);
     } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      FileUtils.deleteQuietly(draft.toFile());
+      throw noRoom(e);
     }
+  }
+
+  private static void flush(Path path) throws IOException {
+    try (FileChannel channel = FileChannel.open(path)) {
+      channel.force(true);
+    }
+  }
+
+  private RefusedRequestException noRoom(Exception cause) {
+    String why =
+        "the data folder takes no more files ("
+            + String.valueOf(cause.getMessage()).replaceFirst("(?s).*: ", "")
+            + ")";
+    problem = why;
+    return new RefusedRequestException(
+        RefusedRequestException.Reason.NO_ROOM,
+        why + "; nothing was changed. Free some of its disk, or delete runs");
+  }
+
+  private static RefusedRequestException damaged(String what) {
+    return new RefusedRequestException(
+        RefusedRequestException.Reason.DAMAGED, "a file of the server's is damaged: " + what);
   }
 
   private static <T> T read(Path path, Class<T> type) {
     try (InputStream file = Files.newInputStream(path);
         InputStream in = path.toString().endsWith(".gz") ? new GZIPInputStream(file) : file) {
-      return Json.read(new String(in.readAllBytes(), StandardCharsets.UTF_8), type);
+      return Objects.requireNonNull(
+          Json.read(new String(in.readAllBytes(), StandardCharsets.UTF_8), type));
     } catch (IOException e) {
-      throw new BadInputException(path.toString(), "the file is damaged or unreadable");
+      throw damaged(path + "; restore it, or delete the run");
     }
   }
 }

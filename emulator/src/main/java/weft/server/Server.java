@@ -2,11 +2,15 @@ package weft.server;
 
 import com.google.common.net.InetAddresses;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.UUID;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import weft.runtime.control.Member;
 import weft.runtime.membership.Membership;
@@ -22,15 +26,21 @@ import weft.server.metrics.ServerSeries;
 
 /** {@code weft serve}: the first member of a cluster, with its queue, routes and page. */
 public final class Server {
-  private final RunQueue queue;
+  private final Scheduler scheduler;
   private final HttpServer http;
 
   /**
    * The limits on the server's runs.
    *
    * @param fewestWorkers no run starts until this many workers are up
+   * @param mostRuns at once, not counting paused ones; empty to go by the cores
+   * @param longestWall after which a run is cancelled; pauses do not count
    */
-  public record Limits(int mostGpus, int fewestWorkers) {}
+  public record Limits(
+      int mostGpus,
+      int fewestWorkers,
+      Optional<Integer> mostRuns,
+      Optional<Duration> longestWall) {}
 
   /** One group of Prometheus's HTTP service discovery. */
   record ScrapeTargets(List<String> targets) {}
@@ -45,7 +55,11 @@ public final class Server {
     WorkCounters work = new WorkCounters();
     Member member = Member.found(membership, work);
     WorkerRegistry workerRegistry = new WorkerRegistry(member, log);
-    queue = new RunQueue(store, member, workerRegistry, limits, log);
+    RunQueue queue = new RunQueue(store, workerRegistry, limits, log);
+    scheduler = new Scheduler(queue, store, member, workerRegistry, limits, log);
+    var unused =
+        Executors.newSingleThreadScheduledExecutor()
+            .scheduleWithFixedDelay(workerRegistry::callRoll, 1, 1, TimeUnit.SECONDS);
     Exporter exporter =
         new Exporter(
             List.of(
@@ -70,7 +84,10 @@ public final class Server {
                                 .map(
                                     info ->
                                         new ClusterInfo.WorkerInfo(
-                                            info.name(), info.threads(), info.heapBytes()))
+                                            info.name(),
+                                            info.threads(),
+                                            info.heapBytes(),
+                                            workerRegistry.silentSeconds(info).orElse(null)))
                                 .toList()))),
             Route.get(
                 "/api/targets",
@@ -81,7 +98,7 @@ public final class Server {
                                 workerRegistry.workers().stream()
                                     .map(info -> info.host() + ":" + info.metricsPort())
                                     .toList())))));
-    http = new HttpServer(address, routes(queue, exporter, cluster));
+    http = new HttpServer(address, routes(queue, exporter, store::problem, cluster));
   }
 
   /**
@@ -111,12 +128,17 @@ public final class Server {
 
   /** Runs what is submitted, until the JVM ends. */
   public void work() throws InterruptedException {
-    queue.work();
+    scheduler.work();
   }
 
-  static List<Route> routes(RunRegistry runs, Exporter exporter, List<Route> more) {
+  static List<Route> routes(
+      RunRegistry runs, Exporter exporter, Supplier<Optional<String>> problem, List<Route> more) {
     return Stream.of(
-            new RunRoutes(runs).routes(), PageRoutes.ofMember(exporter), PageRoutes.ofPage(), more)
+            new RunRoutes(runs).routes(),
+            new FileRoutes(runs).routes(),
+            PageRoutes.ofMember(exporter, problem),
+            PageRoutes.ofPage(),
+            more)
         .flatMap(List::stream)
         .toList();
   }

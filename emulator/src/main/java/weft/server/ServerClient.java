@@ -28,6 +28,7 @@ public final class ServerClient {
   private static final Duration CONNECT = Duration.ofSeconds(5);
   private static final Duration ANSWER = Duration.ofMinutes(6);
   private static final long POLL_MILLIS = 200;
+  private static final int NOT_NOW = 503;
 
   private final HttpClient http =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT).build();
@@ -105,6 +106,14 @@ public final class ServerClient {
     return parse(call(post(run(id) + "/" + verb, "")), RunStatus.class);
   }
 
+  public RunStatus rename(String id, String name) {
+    return steer(id, "rename?name=" + URLEncoder.encode(name, StandardCharsets.UTF_8));
+  }
+
+  public RunStatus delete(String id) {
+    return parse(call(request(run(id)).DELETE()), RunStatus.class);
+  }
+
   public FaultView inject(String id, String fault) {
     return parse(call(post(run(id) + "/faults", fault)), FaultView.class);
   }
@@ -152,7 +161,13 @@ public final class ServerClient {
   private String send(HttpRequest.Builder request) throws IOException {
     HttpResponse<String> response;
     try {
+      long deadlineNanos = System.nanoTime() + ANSWER.toNanos();
       response = http.send(request.build(), HttpResponse.BodyHandlers.ofString());
+      // Such an answer says that nothing was changed.
+      while (response.statusCode() == NOT_NOW && System.nanoTime() < deadlineNanos) {
+        Thread.sleep(POLL_MILLIS);
+        response = http.send(request.build(), HttpResponse.BodyHandlers.ofString());
+      }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new IOException(e);

@@ -1,5 +1,6 @@
 package weft.server;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import weft.input.RefusedRequestException;
@@ -10,6 +11,7 @@ import weft.server.http.ListenAddress;
 import weft.server.http.Reply;
 import weft.server.http.Route;
 import weft.server.live.LiveRun;
+import weft.server.live.Receipt;
 import weft.server.live.RunStatus;
 import weft.server.metrics.Exporter;
 import weft.server.metrics.MemberSeries;
@@ -19,22 +21,22 @@ import weft.server.metrics.RunSeries;
 public final class SingleRun implements RunRegistry {
   private final LiveRun run;
 
-  private SingleRun(LiveRun run) {
+  SingleRun(LiveRun run) {
     this.run = run;
   }
 
   public static HttpServer serve(ListenAddress address, LiveRun run, WorkCounters work) {
     RunRegistry runs = new SingleRun(run);
-    ClusterInfo closed = new ClusterInfo(ClusterInfo.VERSION, null, "", false, false, List.of());
     Exporter exporter = new Exporter(List.of(new MemberSeries(work), new RunSeries(runs::latest)));
-    return new HttpServer(
-        address,
-        Server.routes(
-            runs,
-            exporter,
-            List.of(
-                Route.get("/api/cluster", call -> Reply.json(closed)),
-                Route.get("/api/targets", call -> Reply.json(List.of())))));
+    return new HttpServer(address, Server.routes(runs, exporter, Optional::empty, clusterRoutes()));
+  }
+
+  /** It has no workers, and takes none. */
+  static List<Route> clusterRoutes() {
+    ClusterInfo closed = new ClusterInfo(ClusterInfo.VERSION, null, "", false, false, List.of());
+    return List.of(
+        Route.get("/api/cluster", call -> Reply.json(closed)),
+        Route.get("/api/targets", call -> Reply.json(List.of())));
   }
 
   @Override
@@ -53,14 +55,38 @@ public final class SingleRun implements RunRegistry {
   }
 
   @Override
-  public LiveRun submit(ScenarioSource source) {
-    throw new RefusedRequestException(
-        RefusedRequestException.Reason.WRONG_STATE,
-        "this is weft run --serve, which shows one run; weft serve takes more");
+  public Optional<RunStatus> status(String id) {
+    return find(id).map(LiveRun::status);
+  }
+
+  @Override
+  public Optional<Path> folderOf(String id) {
+    return Optional.empty();
+  }
+
+  @Override
+  public LiveRun submit(ScenarioSource source, Optional<Receipt> receipt) {
+    throw onlyOne();
+  }
+
+  @Override
+  public void rename(LiveRun only, String name) {
+    only.rename(name);
+  }
+
+  @Override
+  public void delete(RunStatus status) {
+    throw onlyOne();
   }
 
   @Override
   public void cancel(LiveRun only) {
     only.cancel();
+  }
+
+  private static RefusedRequestException onlyOne() {
+    return new RefusedRequestException(
+        RefusedRequestException.Reason.WRONG_STATE,
+        "this is weft run --serve, which shows one run; weft serve takes more");
   }
 }

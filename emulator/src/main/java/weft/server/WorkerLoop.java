@@ -124,7 +124,9 @@ public final class WorkerLoop {
             options.metricsPort(),
             options.token());
     HttpServer http =
-        new HttpServer(address, PageRoutes.ofMember(new Exporter(List.of(new MemberSeries(work)))));
+        new HttpServer(
+            address,
+            PageRoutes.ofMember(new Exporter(List.of(new MemberSeries(work))), Optional::empty));
     log.accept("metrics at " + http.url() + "/metrics");
     return Server.membership(
         address,

@@ -1,6 +1,14 @@
 package weft.server;
 
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
@@ -10,6 +18,11 @@ import weft.runtime.membership.ShardPlacement;
 
 /** The server's workers as they come and go, and which of them a run gets. */
 final class WorkerRegistry {
+  private static final Duration SILENT_AFTER = Duration.ofSeconds(3);
+
+  private final HttpClient http =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private final Map<MemberInfo, Long> answeredNanos = new ConcurrentHashMap<>();
   private final Member member;
   private final Consumer<String> log;
   private List<MemberInfo> workers = List.of();
@@ -47,14 +60,73 @@ final class WorkerRegistry {
     }
   }
 
+  /**
+   * Asks each worker whether it is there. One that is stopped or cut off stays a member for many
+   * seconds more.
+   */
+  void callRoll() {
+    List<MemberInfo> up = workers();
+    answeredNanos.keySet().retainAll(up);
+    for (MemberInfo info : up) {
+      answeredNanos.putIfAbsent(info, System.nanoTime());
+      var unused =
+          http.sendAsync(
+                  HttpRequest.newBuilder(
+                          URI.create(
+                              "http://" + info.host() + ":" + info.metricsPort() + "/healthz"))
+                      .timeout(SILENT_AFTER)
+                      .build(),
+                  HttpResponse.BodyHandlers.discarding())
+              .thenRun(() -> answeredNanos.replace(info, System.nanoTime()));
+    }
+  }
+
+  /** How long a worker has not answered; empty while it does. */
+  Optional<Long> silentSeconds(MemberInfo info) {
+    return Optional.ofNullable(answeredNanos.get(info))
+        .map(nanos -> Duration.ofNanos(System.nanoTime() - nanos))
+        .filter(quiet -> quiet.compareTo(SILENT_AFTER) > 0)
+        .map(Duration::toSeconds);
+  }
+
+  /** A silent worker, in words. */
+  Optional<String> silence() {
+    return answeredNanos.keySet().stream()
+        .flatMap(
+            info ->
+                silentSeconds(info)
+                    .map(
+                        seconds ->
+                            "the worker at "
+                                + info.name()
+                                + ", which has been silent for "
+                                + seconds
+                                + " s")
+                    .stream())
+        .findFirst();
+  }
+
+  /** Runs are spread over all of them, so it is the smallest that limits how many run at once. */
+  static int coresOf(List<MemberInfo> up) {
+    return serving(up).stream().mapToInt(MemberInfo::threads).min().orElseThrow();
+  }
+
+  static ShardPlacement shares(RunPlan plan, double heapBytes, List<MemberInfo> up) {
+    ShardPlacement placement =
+        ShardPlacement.byCoresAndHeaps(serving(up), plan.topology().devices(), heapBytes);
+    return plan.reuse().isPresent() ? placement.onOneMember() : placement;
+  }
+
   /** The workers, or the server itself while it has none. */
-  static ShardPlacement placement(RunPlan plan, Forecast forecast, List<MemberInfo> up) {
+  private static List<MemberInfo> serving(List<MemberInfo> up) {
     List<MemberInfo> joined =
         up.stream().filter(MemberInfo::worker).limit(ShardPlacement.MOST_SHARDS).toList();
-    List<MemberInfo> members = joined.isEmpty() ? up : joined;
-    ShardPlacement placement =
-        ShardPlacement.byCoresAndHeaps(members, plan.topology().devices(), forecast.heapBytes());
-    placement = plan.reuse().isPresent() ? placement.onOneMember() : placement;
+    return joined.isEmpty() ? up : joined;
+  }
+
+  /** The members for a run, which is refused if they cannot hold it. */
+  static ShardPlacement placement(RunPlan plan, Forecast forecast, List<MemberInfo> up) {
+    ShardPlacement placement = shares(plan, forecast.heapBytes(), up);
     if (placement.fullestHeap(forecast.heapBytes()) > 1) {
       forecast.requireFit(
           plan.scenario().source().name(),

@@ -1,5 +1,7 @@
 // The server's routes, with the token if it needs one.
-import { byId } from "./dom.js";
+import { byId, html } from "./dom.js";
+
+const KEPT_MS = 60000;
 
 byId("token").addEventListener("change", ({ target }) => {
   sessionStorage.setItem("token", target.value.trim());
@@ -12,7 +14,10 @@ async function call(path, options = {}) {
   const response = await fetch(`api/${path}`, { ...options, headers }).catch(() => {
     throw new Error("The server does not answer.");
   });
-  if (response.status === 401 && !byId("login").open) byId("login").showModal();
+  if (response.status === 401 && !byId("login").open) {
+    byId("login-error").textContent = token ? "That token is wrong. It is the server's WEFT_TOKEN." : "";
+    byId("login").showModal();
+  }
   if (!response.ok) throw Object.assign(new Error((await response.json()).error), { status: response.status });
   return response;
 }
@@ -22,3 +27,15 @@ export const get = async (path) => (await call(path)).json();
 export const getText = async (path) => (await call(path)).text();
 
 export const post = async (path, body, headers) => (await call(path, { method: "POST", body, headers })).json();
+
+export const remove = (path) => call(path, { method: "DELETE" });
+
+export const postScenario = (path, source) =>
+  post(path, JSON.stringify(source), { "Content-Type": "application/vnd.weft.submission+json" });
+
+/** A plain link could not carry the token. */
+export async function download(path, name) {
+  const href = URL.createObjectURL(await (await call(path)).blob());
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), KEPT_MS);
+}

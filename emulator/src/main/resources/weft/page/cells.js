@@ -1,25 +1,8 @@
-// Draws the whole cluster, or one pod, as cells on a canvas. A scene is a list of grids: the cell
-// under the pointer is found by arithmetic, so 200,000 of them cost no more than ten.
-import { byId, tip } from "./dom.js";
-import { BAD, DIM, RAMP, WARN } from "./format.js";
+// Lays out a switched cluster, a pod or a rack as cells.
+import { GAP, TITLE, columnsFor, drawScene } from "./scene.js";
 
-const canvas = byId("canvas");
-const GAP = 8;
-const TITLE = 18;
 const SMALLEST_CLICKED = 7;
-let scene = { grids: [], boxes: [] };
-
-/** The columns that make n cells in a box most nearly square, with a full last row if possible. */
-function columnsFor(n, width, height, aspect = 1) {
-  const ideal = Math.min(n, Math.sqrt((n * width) / height / aspect));
-  let best = Math.max(1, Math.round(ideal));
-  let least = Infinity;
-  for (let columns = Math.ceil(ideal / 2); columns <= Math.min(n, ideal * 2 + 1); columns++) {
-    const cost = Math.abs(Math.log(columns / ideal)) + (n % columns ? 0.3 : 0) + 2 * (1 - n / (Math.ceil(n / columns) * columns));
-    if (cost < least) [best, least] = [columns, cost];
-  }
-  return best;
-}
+let scene;
 
 function zoneScene(zone, box, largest, go) {
   const kinds = zone.strips.map((strip) => `${strip.kind}s`.replace("leafs", "leaves").replace("ocss", "OCSes").replace("storages", "storage"));
@@ -44,6 +27,30 @@ function zoneScene(zone, box, largest, go) {
   });
 }
 
+/** A rack as it stands: compute trays above and below its switch trays, a row for each tray. */
+function rackScene(zone, box, go) {
+  const [switches, gpus] = zone.strips;
+  const trays = (strip) => Math.ceil(strip.indices.length / strip.per_tray);
+  const titled = box.h > 90 && box.w > 56;
+  const labelled = box.w > 300 && box.h > 160;
+  scene.boxes.push({ ...box, title: titled && zone.name, click: () => go(zone.name), tip: zone.name });
+  const w = Math.min(box.w - 4 - (labelled ? 130 : 0), 640);
+  const x = box.x + (labelled ? 126 : 2);
+  let y = box.y + (titled ? TITLE : 2);
+  const ch = (box.y + box.h - y - 2) / (trays(switches) + trays(gpus));
+  const upper = Math.ceil(trays(gpus) / 2) * gpus.per_tray;
+  for (const [strip, from, to] of [[gpus, 0, upper], [switches, 0, Infinity], [gpus, upper, Infinity]]) {
+    const values = strip.values.slice(from, to);
+    const name = (at) => `${strip.kind}/${strip.indices[from + at]}`;
+    const cw = w / strip.per_tray;
+    const click = (at) => go(ch < SMALLEST_CLICKED ? zone.name : name(at));
+    scene.grids.push({ x, y, cw, ch, columns: strip.per_tray, values, states: strip.states.slice(from, to), name, click, label: ch > 10 && cw > 56 && name });
+    const rows = Math.ceil(values.length / strip.per_tray);
+    if (labelled) scene.boxes.push({ x: box.x + 4, y, w: 120, h: rows * ch, side: `${rows} ${strip === gpus ? "compute" : "switch"} trays` });
+    y += rows * ch;
+  }
+}
+
 function clusterScene(zones, width, height, go) {
   const pods = zones.filter((zone) => zone.name);
   const above = zones.find((zone) => !zone.name);
@@ -54,13 +61,17 @@ function clusterScene(zones, width, height, go) {
     zoneScene(above, { x: 0, y: 0, w: width, h: y - GAP }, new Map(), go);
   }
   // A pod that is partly filled keeps the cells of a full one.
+  const racks = Boolean(pods[0].strips[0].per_tray);
   const largest = new Map(pods[0].strips.map((strip) => [strip.kind, strip.indices.length]));
-  const columns = columnsFor(pods.length, width, height - y, 1.3);
+  const columns = columnsFor(pods.length, width, height - y, racks ? 0.4 : 1.3);
   const gap = pods.length > 64 ? 3 : GAP;
   const w = (width + gap) / columns;
   const h = (height - y + gap) / Math.ceil(pods.length / columns);
-  pods.forEach((pod, i) =>
-    zoneScene(pod, { x: (i % columns) * w, y: y + Math.floor(i / columns) * h, w: w - gap, h: h - gap }, largest, go));
+  pods.forEach((pod, i) => {
+    const box = { x: (i % columns) * w, y: y + Math.floor(i / columns) * h, w: w - gap, h: h - gap };
+    if (racks) rackScene(pod, box, go);
+    else zoneScene(pod, box, largest, go);
+  });
 }
 
 /** A panel for each kind of switch, with a row for each switch and a cell for each of its ports. */
@@ -90,73 +101,11 @@ function podScene(detail, width, height, go, choose) {
   });
 }
 
-function paintGrid(pen, grid, faulty) {
-  const { x, y, cw, ch, columns } = grid;
-  const gap = Math.min(cw, ch) > 14 ? 2 : Math.min(cw, ch) > 3 ? 1 : 0;
-  grid.values.forEach((value, at) => {
-    const [column, row] = [at % columns, Math.floor(at / columns)];
-    const [left, top] = [Math.round(x + column * cw), Math.round(y + row * ch)];
-    const cell = [left, top, Math.round(x + (column + 1) * cw) - left - gap || 1, Math.round(y + (row + 1) * ch) - top - gap || 1];
-    const shade = scene.scale.shade(value);
-    pen.fillStyle = grid.states[at] === 2 ? BAD : RAMP[shade];
-    pen.fillRect(...cell);
-    if (grid.states[at]) faulty.push([cell, grid.states[at] === 2 ? BAD : WARN]);
-    if (grid.label) {
-      pen.fillStyle = shade > 30 || grid.states[at] === 2 ? "#04140fcc" : "#dfe8f5b0";
-      pen.fillText(grid.label(at), left + cell[2] / 2, top + cell[3] / 2);
-    }
+/** Draws zones, or the rows of a pod. */
+export function drawCells({ zones, rows }, scale, go, choose) {
+  drawScene(scale, (empty, width, height) => {
+    scene = empty;
+    if (zones) clusterScene(zones, width, height, go);
+    else podScene({ rows }, width, height, go, choose);
   });
-}
-
-function paint(width, height) {
-  [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = `11px ${getComputedStyle(canvas).getPropertyValue("--mono")}`;
-  pen.textBaseline = "middle";
-  for (const box of scene.boxes) {
-    pen.fillStyle = "#0a0f18";
-    if (!("side" in box)) pen.fillRect(box.x, box.y, box.w, box.h);
-    pen.fillStyle = DIM;
-    if (box.title) pen.fillText(box.title, box.x + 6, box.y + 10);
-    if (box.side) pen.fillText(box.side, box.x + 2, box.y + box.h / 2);
-  }
-  pen.textAlign = "center";
-  const faulty = [];
-  scene.grids.forEach((grid) => paintGrid(pen, grid, faulty));
-  pen.lineWidth = 2;
-  for (const [[x, y, w, h], colour] of faulty) {
-    // A few faults among many small cells need a ring to be seen at all.
-    const ring = Math.min(w, h) < 8 && faulty.length < 200 ? 2 : -1;
-    pen.strokeStyle = colour;
-    pen.strokeRect(x - ring, y - ring, w + 2 * ring, h + 2 * ring);
-  }
-}
-
-function under({ offsetX, offsetY }) {
-  for (const grid of scene.grids) {
-    const column = Math.floor((offsetX - grid.x) / grid.cw);
-    const at = Math.floor((offsetY - grid.y) / grid.ch) * grid.columns + column;
-    if (column >= 0 && column < grid.columns && at >= 0 && at < grid.values.length) {
-      return { tip: `${grid.name(at)}  ${scene.scale.show(grid.values[at])}`, click: () => grid.click(at) };
-    }
-  }
-  return scene.boxes.find((box) =>
-    box.click && offsetX >= box.x && offsetX < box.x + box.w && offsetY >= box.y && offsetY < box.y + box.h);
-}
-
-canvas.addEventListener("mousemove", (event) => {
-  const found = under(event);
-  canvas.style.cursor = found ? "pointer" : "";
-  tip(event, found?.tip);
-});
-canvas.addEventListener("mouseleave", (event) => tip(event));
-canvas.addEventListener("click", (event) => under(event)?.click());
-
-/** Draws the cluster's zones, or a pod's detail. */
-export function drawCells(data, scale, go, choose) {
-  const { clientWidth: width, clientHeight: height } = byId("stage");
-  scene = { grids: [], boxes: [], scale };
-  (data.rows ? podScene : clusterScene)(data, width, height, go, choose);
-  paint(width, height);
 }

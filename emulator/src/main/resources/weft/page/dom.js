@@ -46,3 +46,31 @@ export function tip(event, text) {
   node.style.left = `${Math.min(event.clientX - stage.left + 14, stage.width - node.offsetWidth)}px`;
   node.style.top = `${Math.min(event.clientY - stage.top + 16, stage.height - node.offsetHeight)}px`;
 }
+
+const DOUBLE_CLICK_MS = 600;
+const pending = new Set();
+
+/** A click handler that shows that it is at work, and takes no second click meanwhile. `name` outlasts a rebuilt button. */
+export const once = (name, action) => async ({ currentTarget: button }) => {
+  if (pending.has(name)) return;
+  pending.add(name);
+  button.setAttribute("aria-busy", "true");
+  const guard = new Promise((resolve) => setTimeout(resolve, DOUBLE_CLICK_MS));
+  try {
+    await action();
+  } catch (error) {
+    toast(error.message);
+  }
+  await guard;
+  button.removeAttribute("aria-busy");
+  pending.delete(name);
+};
+
+export const tableRow = (tag, cells) => html("tr", {}, cells.map((cell) => html(tag, {}, cell)));
+
+/** Fills the large dialog, and opens it. */
+export function showReader(title, ...parts) {
+  byId("reader-title").textContent = title;
+  byId("reader-body").replaceChildren(...parts.flat().filter(Boolean));
+  if (!byId("reader").open) byId("reader").showModal();
+}

@@ -13,11 +13,14 @@ export const rate = (gbs) => scaled(gbs, [" GB/s", " TB/s", " PB/s"]);
 export const count = (value) => scaled(value, ["", "k", "M", "G"]);
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
+/** The server gives a negative figure, or none, for what it has not measured. */
+export const measured = (show) => (value) => (value >= 0 && value !== null ? show(value) : "–");
+
 export const FIGURES = {
-  utilisation: { label: "Utilisation", show: percent },
-  queue: { label: "Queue", show: bytes },
-  pauses: { label: "Pauses", show: count },
-  drops: { label: "Drops", show: bytes },
+  utilisation: { label: "Utilisation", show: measured(percent) },
+  queue: { label: "Queue", show: measured(bytes) },
+  pauses: { label: "Pauses", show: measured(count) },
+  drops: { label: "Drops", show: measured(bytes) },
 };
 
 // Red and orange are kept for faults.
@@ -33,11 +36,19 @@ export const RAMP = Array.from({ length: SHADES }, (_, shade) => {
 export const BAD = "#ff4d67";
 export const WARN = "#ffa53d";
 export const DIM = "#8496b0";
+export const SERIES = ["#4fe0c4", "#6aa5ff", "#c792ff", "#f2e86d", "#ff9fc6"];
+const UNMEASURED = "#3b3f46";
 
 /** Utilisation has a fixed scale. The others run to their largest value, with small ones lifted. */
 export function scale(figure, lists) {
   const linear = figure === "utilisation";
   const top = linear ? 1 : lists.reduce((most, list) => list.reduce((a, b) => Math.max(a, b), most), 0);
   const share = (value) => (linear ? value : Math.sqrt(value / (top || 1)));
-  return { top, show: FIGURES[figure].show, shade: (value) => Math.ceil(share(value) * (SHADES - 1)) };
+  const shade = (value) => Math.ceil(share(Math.max(0, value)) * (SHADES - 1));
+  return { top, show: FIGURES[figure].show, shade, colour: (value, least = 0) => (value < 0 ? UNMEASURED : RAMP[Math.max(least, shade(value))]) };
 }
+
+export const isOver = ({ status }) => !["queued", "running", "paused"].includes(status);
+
+export const faultName = ({ type, target, level }) =>
+  `${type} on ${target}${level == null ? "" : type === "link-errors" ? `, rate ${level}` : `, to ${Number((100 * level).toPrecision(3))}%`}`;

@@ -1,38 +1,72 @@
 // The panel for whatever is chosen: its figures, and the buttons that break and repair it.
-import { byId, html, refill, svg } from "./dom.js";
-import { FIGURES, bytes, percent } from "./format.js";
+import { byId, html, once, refill, svg, tableRow } from "./dom.js";
+import { FIGURES, percent } from "./format.js";
 
-const SLOW_GPU = ["Slow to 50%", { type: "gpu-slow", to: 0.5 }];
-const SWITCH = [["Break", { type: "switch-down" }], ["Links at 50%", { type: "link-degrade", to: 0.5 }]];
+const SLOW_LINK = ["Slow", "link-degrade"];
+const SLOW_GPU = ["Slow", "gpu-slow"];
+const NODES = [["Break", "node-down"], SLOW_GPU, ["Lose cooling", "cooling-down"], ["Pause storm", "pause-storm"]];
+const SWITCH = [["Break", "switch-down"], SLOW_LINK, ["Flap", "link-flap"], ["Errors", "link-errors"]];
 const ACTIONS = {
-  link: [
-    ["Break", { type: "link-down" }],
-    ["Slow to 25%", { type: "link-degrade", to: 0.25 }],
-    ["Flap", { type: "link-flap" }],
-    ["1% errors", { type: "link-errors", rate: 0.01 }],
-  ],
-  node: [["Break", { type: "node-down" }], SLOW_GPU, ["Lose cooling", { type: "cooling-down" }]],
-  gpu: [["Break", { type: "gpu-down" }], SLOW_GPU, ["Pause storm", { type: "pause-storm" }]],
+  link: [["Break", "link-down"], ...SWITCH.slice(1)],
+  gpu: [["Break", "gpu-down"], SLOW_GPU, ["Pause storm", "pause-storm"]],
+  node: NODES,
+  rack: NODES,
+  cube: NODES,
 };
 const SPARK_POINTS = 60;
 
-const [title, figures, buttons] = ["div", "div", "div"].map((tag) => html(tag, {}));
-const duration = html("input", { size: 9, placeholder: "ever", "aria-label": "How long the fault lasts" });
-byId("inspector").append(title, figures, buttons);
+/** A link may flap this often at most, which stands for "for ever". */
+const MOST_FLAPS = 100000;
+
+const field = (id, label, types, attributes) => {
+  const input = html("input", { id, size: 5, ...attributes });
+  return { input, types, label: html("label", { class: "dim" }, `${label} `, input) };
+};
+const FIELDS = {
+  to: field("fault-to", "to %", ["link-degrade", "gpu-slow", "cooling-down"], { value: 25 }),
+  rate: field("fault-rate", "error rate", ["link-errors"], { value: 0.01 }),
+  period: field("fault-period", "flap ms", ["link-flap"], { value: 4 }),
+  for: field("fault-for", "for", null, { placeholder: "ever" }),
+};
+
+const [title, figures, buttons, values] = ["", "", "", "actions"].map((name) => html("div", { class: name }));
+values.append(...Object.values(FIELDS).map(({ label }) => label));
+byId("inspector").append(title, figures, buttons, values);
 
 let history = {};
 
+function faultOf(type, target) {
+  const text = (name) => FIELDS[name].input.value.trim();
+  const number = (name) => {
+    const value = Number(text(name).replace(",", "."));
+    if (!(value > 0)) throw new Error(`"${text(name)}" is not a number above 0.`);
+    return value;
+  };
+  const takes = (name) => FIELDS[name].types.includes(type);
+  return {
+    type,
+    target,
+    ...(takes("to") && { to: number("to") / 100 }),
+    ...(takes("rate") && { rate: number("rate") }),
+    ...(takes("period") && { period: `${number("period")}ms`, for: `${number("period") * MOST_FLAPS}ms` }),
+    ...(text("for") && { for: text("for") }),
+  };
+}
+
 function showActions(kind, target, faultNumbers, run) {
+  const actions = run.over ? [] : ACTIONS[kind] ?? SWITCH;
   const lasting = run.faults.filter((fault) => fault.active && faultNumbers.includes(fault.number)).slice(-4);
-  const inject = (fault) => run.inject({ ...fault, target, ...(duration.value.trim() && { for: duration.value }) });
-  const has = ({ type }) => lasting.some((fault) => fault.type === type && fault.target === target);
+  const has = (type) => lasting.some((fault) => fault.type === type && fault.target === target);
+  values.hidden = run.over;
+  Object.values(FIELDS).forEach(({ label, types }) => (label.hidden = types && !actions.some(([, type]) => types.includes(type))));
   refill(buttons, [run.id, target, lasting, run.over], () => run.over ? [] : [
     html("div", { class: "actions" },
-      (ACTIONS[kind] ?? SWITCH).map(([label, fault], i) =>
-        html("button", { class: i ? "" : "danger", ...(has(fault) && { disabled: "" }), onclick: () => inject(fault) }, label)),
-      html("label", { class: "dim" }, "for ", duration),
+      actions.map(([label, type], i) => html("button", {
+        class: i ? "" : "danger", "data-type": type, ...(has(type) && { disabled: "" }),
+        onclick: once(`${type} ${target}`, () => run.inject(faultOf(type, target))),
+      }, label)),
       lasting.map((fault) =>
-        html("button", { class: "repair", title: fault.target, onclick: () => run.repair(fault) }, `Repair ${fault.type}`))),
+        html("button", { class: "repair", title: fault.target, onclick: once(`repair ${fault.number}`, () => run.repair(fault)) }, `Repair ${fault.type}`))),
   ]);
 }
 
@@ -47,10 +81,12 @@ export function inspectLink(link, run, frame) {
   if (history.key !== key) history = { key, points: [] };
   if (history.frame !== frame) history.points = [...history.points, [link.out.utilisation, link.in.utilisation]].slice(-SPARK_POINTS);
   history.frame = frame;
-  const line = (side) => svg("polyline", { points: history.points.map((point, i) => `${i},${102 - point[side] * 100}`).join(" ") });
-  const row = (...cells) => html("tr", {}, cells.map((cell) => html("td", {}, cell)));
+  const line = (side) => svg("polyline", { points: history.points.map((point, i) => `${i},${102 - Math.max(0, point[side]) * 100}`).join(" ") });
+  const row = (...cells) => tableRow("td", cells);
+  const harm = [link.speed > 0 && link.speed < 1 && `at ${percent(link.speed)} of its speed`, link.error_rate > 0 && `loses ${link.error_rate} of its packets`];
   showTitle(`Link${STATES[link.state]}`, link.name);
   refill(figures, [link, frame], () => [
+    html("p", { class: "harm" }, harm.filter(Boolean).join(", ")),
     html("table", {}, row("sent by", link.from, link.to),
       Object.entries(FIGURES).map(([name, { label, show }]) => row(label, show(link.out[name]), show(link.in[name])))),
     svg("svg", { class: "spark", viewBox: `0 0 ${SPARK_POINTS} 104`, preserveAspectRatio: "none" }, line(0), line(1)),
@@ -70,13 +106,16 @@ export function inspectDevice(name, detail, run) {
 export function inspectHotPorts(ports, open) {
   showTitle("Busiest ports");
   // The rows stay and their text changes, so that a click is never lost between two frames.
-  refill(figures, ports.length, () => ports.map(() =>
-    html("button", { class: "plain hot" }, html("span", { class: "cut" }), html("span", { class: "dim" }), html("span", {}))));
+  refill(figures, ports.length, () => [
+    html("div", { class: "hot dim" }, ["from → to", "queue", "busy"].map((heading) => html("span", {}, heading))),
+    ...ports.map(() => html("button", { class: "plain hot" }, html("span", { class: "cut" }), html("span", { class: "dim" }), html("span", {}))),
+  ]);
   ports.forEach((port, i) => {
-    const row = figures.children[i];
-    [`${port.device} → ${port.peer}`, bytes(port.queue_bytes), percent(port.utilisation)]
+    const row = figures.children[i + 1];
+    [`${port.device} → ${port.peer}`, FIGURES.queue.show(port.queue_bytes), percent(port.utilisation)]
       .forEach((text, cell) => (row.children[cell].textContent = text));
     row.onclick = () => open(port.device, port.port);
   });
   refill(buttons, null, () => []);
+  values.hidden = true;
 }

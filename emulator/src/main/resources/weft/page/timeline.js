@@ -1,11 +1,11 @@
 // A run's events and faults, latest first.
-import { byId, html, refill } from "./dom.js";
-import { time } from "./format.js";
+import { byId, html, once, refill } from "./dom.js";
+import { faultName, time } from "./format.js";
 
 export function drawTimeline(run, { events, run: status }) {
   const rows = [...events];
   for (const fault of run.faults) {
-    const name = `${fault.type} on ${fault.target}`;
+    const name = faultName(fault);
     const begun = fault.active || fault.at_us <= status.time_us;
     rows.push({ time_us: fault.at_us, kind: begun ? "fault" : "planned", text: begun ? name : `Planned: ${name}`, fault });
     if (begun && !fault.active) rows.push({ time_us: fault.end_us, kind: "repaired", text: `Repaired: ${name}` });
@@ -14,5 +14,5 @@ export function drawTimeline(run, { events, run: status }) {
   if (run.over) rows.push({ time_us: status.time_us, kind: status.status, text: status.reason ?? "Completed" });
   refill(byId("timeline"), [run.id, rows], () => rows.reverse().map(({ time_us, kind, text, fault }) =>
     html("li", { class: kind }, html("time", {}, time(time_us)), html("span", {}, text),
-      fault?.active && !run.over ? html("button", { class: "repair", onclick: () => run.repair(fault) }, "Repair") : null)));
+      fault?.active && !run.over ? html("button", { class: "repair", onclick: once(`repair ${fault.number}`, () => run.repair(fault)) }, "Repair") : null)));
 }

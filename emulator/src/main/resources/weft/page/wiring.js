@@ -1,6 +1,5 @@
 // Draws one switch, or the GPUs of one node, with a wire to each of their peers.
 import { byId, refill, svg, tip } from "./dom.js";
-import { RAMP } from "./format.js";
 
 const MARGIN = 74;
 const HUB_HEIGHT = 40;
@@ -75,6 +74,6 @@ export function drawWiring({ rows }, scale, chosen, go, choose) {
     link.dataset.state = row.states[at];
     link.classList.toggle("chosen", chosen?.device === row.name && chosen.port === row.ports[at]);
     // The darkest shades would vanish into the panel.
-    link.lastChild.setAttribute("stroke", RAMP[Math.max(5, scale.shade(Math.max(row.out[at], row.in[at])))]);
+    link.lastChild.setAttribute("stroke", scale.colour(Math.max(row.out[at], row.in[at]), 5));
   }
 }

@@ -1,9 +1,9 @@
 package weft.formats.cluster;
-import java.util.function.IntSupplier;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntSupplier;
 import weft.input.InputLine;
 import weft.input.TextFile;
 import weft.input.Words;

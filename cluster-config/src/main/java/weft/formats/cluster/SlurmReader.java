@@ -1,12 +1,11 @@
 package weft.formats.cluster;
-import java.util.Collections;
-import java.util.function.IntSupplier;
-import com.google.common.collect.Lists;
-import java.math.RoundingMode;
-import com.google.common.math.IntMath;
 
+import com.google.common.collect.Lists;
+import com.google.common.math.IntMath;
+import java.math.RoundingMode;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -18,6 +17,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import weft.input.BadInputException;
@@ -37,14 +37,16 @@ final class SlurmReader {
   /** As in a tray of an NVL72. */
   private static final int GPUS_PER_BLOCK_HOST = 4;
 
-  private final Netlist netlist; private final Consumer<String> warnings;
+  private final Netlist netlist;
+  private final Consumer<String> warnings;
   private final Map<String, Netlist.Part> switches = new LinkedHashMap<>();
   private final Map<String, List<Netlist.Part>> leavesOfHost = new LinkedHashMap<>();
   private final Map<Netlist.Part, List<String>> children = new LinkedHashMap<>();
   private final Set<String> inBlocks = new HashSet<>();
   private long listed;
 
-  private SlurmReader(TextFile file, Consumer<String> warnings) { this.warnings = warnings;
+  private SlurmReader(TextFile file, Consumer<String> warnings) {
+    this.warnings = warnings;
     netlist = new Netlist(file);
   }
 
@@ -120,8 +122,18 @@ final class SlurmReader {
       throw line.refuse("the switch " + Words.quote(name) + " is defined twice; keep one");
     }
     Set<String> seen = new HashSet<>();
-members.stream().filter(member -> !seen.add(member)).findFirst().ifPresent(twice -> warnings.accept(line.place() + ": " + Words.quote(twice) + " is listed twice, and counts once"));
-if (leaf) { members.stream()
+    members.stream()
+        .filter(member -> !seen.add(member))
+        .findFirst()
+        .ifPresent(
+            twice ->
+                warnings.accept(
+                    line.place()
+                        + ": "
+                        + Words.quote(twice)
+                        + " is listed twice, and counts once"));
+    if (leaf) {
+      members.stream()
           .distinct()
           .forEach(host -> leavesOfHost.computeIfAbsent(host, key -> new ArrayList<>()).add(own));
     } else {
@@ -156,28 +168,71 @@ if (leaf) { members.stream()
         (host, leaves) ->
             netlist.addHost(
                 leaves.get(0).line, new Netlist.Host(List.of(host), new ArrayList<>())));
-    warnOfSecondLeaf(); netlist.suggest("superpod-h100");
+    warnOfSecondLeaf();
+    netlist.suggest("superpod-h100");
     netlist.completion = this::wire;
   }
 
   /** On rails every host is under several leaves. One that alone is under more is likely a slip. */
-private void warnOfSecondLeaf() { int usual = leavesOfHost.values().stream().mapToInt(List::size).min().orElse(0);
-leavesOfHost.entrySet().stream().filter(host -> host.getValue().size() > usual).findFirst().ifPresent(host -> warnings.accept(host.getValue().get(usual).line.place() + ": the host " + Words.quote(host.getKey()) + " is listed twice, here and under " + host.getValue().get(0).name() + "; its NICs are dealt to both")); }
+  private void warnOfSecondLeaf() {
+    int usual = leavesOfHost.values().stream().mapToInt(List::size).min().orElse(0);
+    leavesOfHost.entrySet().stream()
+        .filter(host -> host.getValue().size() > usual)
+        .findFirst()
+        .ifPresent(
+            host ->
+                warnings.accept(
+                    host.getValue().get(usual).line.place()
+                        + ": the host "
+                        + Words.quote(host.getKey())
+                        + " is listed twice, here and under "
+                        + host.getValue().get(0).name()
+                        + "; its NICs are dealt to both"));
+  }
 
-/** Puts a Clos above a file's bare leaves: spines and, past a switch's ports, cores. */
-private void addUpperTiers(int uplinks, int radix) {
-List<String> leaves = List.copyOf(switches.keySet()); InputLine line = switches.values().iterator().next().line;
-if (leaves.size() <= radix) { addAbove(line, leaves, IntMath.divide(uplinks, radix / leaves.size(), RoundingMode.UP)); }
-else { List<List<String>> pods = Lists.partition(leaves, radix / 2).stream().map(pod -> addAbove(line, pod, uplinks)).toList();
-for (int plane = 0; plane < uplinks; plane++) { int own = plane; addAbove(line, pods.stream().map(spines -> spines.get(own)).toList(), IntMath.divide(radix / 2, Math.max(1, radix / pods.size()), RoundingMode.UP)); } }
-warnings.accept(netlist.file.name() + ": it lists only leaves, so " + Words.count(switches.size() - leaves.size()) + " switches of " + radix + " ports are put above them; cluster.radix and cluster.oversubscription change those"); }
+  /** Puts a Clos above a file's bare leaves: spines and, past a switch's ports, cores. */
+  private void addUpperTiers(int uplinks, int radix) {
+    List<String> leaves = List.copyOf(switches.keySet());
+    InputLine line = switches.values().iterator().next().line;
+    if (leaves.size() <= radix) {
+      addAbove(line, leaves, IntMath.divide(uplinks, radix / leaves.size(), RoundingMode.UP));
+    } else {
+      List<List<String>> pods =
+          Lists.partition(leaves, radix / 2).stream()
+              .map(pod -> addAbove(line, pod, uplinks))
+              .toList();
+      for (int plane = 0; plane < uplinks; plane++) {
+        int own = plane;
+        addAbove(
+            line,
+            pods.stream().map(spines -> spines.get(own)).toList(),
+            IntMath.divide(radix / 2, Math.max(1, radix / pods.size()), RoundingMode.UP));
+      }
+    }
+    warnings.accept(
+        netlist.file.name()
+            + ": it lists only leaves, so "
+            + Words.count(switches.size() - leaves.size())
+            + " switches of "
+            + radix
+            + " ports are put above them; cluster.radix and cluster.oversubscription change those");
+  }
 
-private List<String> addAbove(InputLine line, List<String> below, int count) {
-List<String> names = IntStream.range(switches.size(), switches.size() + count).mapToObj(number -> "added switch " + number).toList();
-for (String name : names) { Netlist.Part added = netlist.addSwitch(line); switches.put(name, added); children.put(added, below); }
-return names; }
+  private List<String> addAbove(InputLine line, List<String> below, int count) {
+    List<String> names =
+        IntStream.range(switches.size(), switches.size() + count)
+            .mapToObj(number -> "added switch " + number)
+            .toList();
+    for (String name : names) {
+      Netlist.Part added = netlist.addSwitch(line);
+      switches.put(name, added);
+      children.put(added, below);
+    }
+    return names;
+  }
 
-/** Each switch gets the uplinks that its downlinks call for, shared among the switches that list
+  /**
+   * Each switch gets the uplinks that its downlinks call for, shared among the switches that list
    * it.
    */
   private void wire(int gpusPerNode, double oversubscription, IntSupplier radix) {
@@ -190,8 +245,13 @@ return names; }
         join(host.gpus().get(index), leaf, 1, downlinks);
       }
     }
-    if (children.isEmpty() && leavesOfHost.values().stream().anyMatch(leaves -> leaves.size() < switches.size())) { addUpperTiers((int) Math.max(1, Math.round(Collections.max(downlinks.values()) / oversubscription)), Math.max(2, radix.getAsInt())); }
-Map<Netlist.Part, List<Netlist.Part>> parents = new HashMap<>();
+    if (children.isEmpty()
+        && leavesOfHost.values().stream().anyMatch(leaves -> leaves.size() < switches.size())) {
+      addUpperTiers(
+          (int) Math.max(1, Math.round(Collections.max(downlinks.values()) / oversubscription)),
+          Math.max(2, radix.getAsInt()));
+    }
+    Map<Netlist.Part, List<Netlist.Part>> parents = new HashMap<>();
     Map<Netlist.Part, Integer> unwired = new HashMap<>();
     children.forEach(
         (parent, names) -> {

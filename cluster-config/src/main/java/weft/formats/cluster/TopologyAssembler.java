@@ -1,5 +1,4 @@
 package weft.formats.cluster;
-import java.util.function.IntSupplier;
 
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -12,6 +11,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -50,7 +50,11 @@ public final class TopologyAssembler {
 
   /** Puts the GPUs in order: hosts that fill a node of {@code width} come first. */
   public TopologyAssembler(
-      Netlist netlist, int width, double oversubscription, IntSupplier radix, Consumer<String> warnings) {
+      Netlist netlist,
+      int width,
+      double oversubscription,
+      IntSupplier radix,
+      Consumer<String> warnings) {
     this.netlist = netlist;
     this.width = width;
     netlist.completion.run(width, oversubscription, radix);

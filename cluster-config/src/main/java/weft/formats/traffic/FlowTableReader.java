@@ -1,9 +1,8 @@
 package weft.formats.traffic;
-import java.math.BigDecimal;
-import weft.input.Words;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -16,6 +15,7 @@ import org.apache.commons.csv.CSVParser;
 import weft.input.BadInputException;
 import weft.input.InputLine;
 import weft.input.TextFile;
+import weft.input.Words;
 import weft.settings.Values;
 import weft.traffic.Flow;
 import weft.traffic.ListedTraffic;
@@ -120,7 +120,14 @@ public final class FlowTableReader {
                 + "; write numbers without commas");
       }
       boolean commaIsFree = !format.getDelimiterString().equals(",");
-table.add(line, COLUMNS.stream().map(header::indexOf).map(cells::get).map(cell -> plain(line, cell, commaIsFree)).toList(), 1e6);
+      table.add(
+          line,
+          COLUMNS.stream()
+              .map(header::indexOf)
+              .map(cells::get)
+              .map(cell -> plain(line, cell, commaIsFree))
+              .toList(),
+          1e6);
     }
     return table.finish(file);
   }
@@ -150,14 +157,32 @@ table.add(line, COLUMNS.stream().map(header::indexOf).map(cells::get).map(cell -
     }
   }
 
-  /** A number as pandas or a European spreadsheet writes it, put plainly. Other text is left as it is. */
-private static String plain(InputLine line, String cell, boolean commaIsFree) {
-if (commaIsFree && cell.matches("[1-9]\\d{0,2},\\d{3}")) { throw line.refuse(Words.quote(cell) + " may be a fraction or have a thousands separator; write " + cell.replace(',', '.') + " or " + cell.replace(",", "")); }
-String dotted = commaIsFree && cell.matches("\\d+,\\d+([eE][+-]?\\d{1,2})?") ? cell.replace(',', '.') : cell;
-// In 1.000 the dot may separate thousands, so it stays, and is refused where a whole number is due.
-return dotted.matches("\\d{1,20}(\\.\\d{1,20})?([eE][+-]?\\d{1,2})?") && !dotted.matches("[1-9]\\d{0,2}\\.000") ? new BigDecimal(dotted).stripTrailingZeros().toPlainString() : dotted; }
+  /**
+   * A number as pandas or a European spreadsheet writes it, put plainly. Other text is left as it
+   * is.
+   */
+  private static String plain(InputLine line, String cell, boolean commaIsFree) {
+    if (commaIsFree && cell.matches("[1-9]\\d{0,2},\\d{3}")) {
+      throw line.refuse(
+          Words.quote(cell)
+              + " may be a fraction or have a thousands separator; write "
+              + cell.replace(',', '.')
+              + " or "
+              + cell.replace(",", ""));
+    }
+    String dotted =
+        commaIsFree && cell.matches("\\d+,\\d+([eE][+-]?\\d{1,2})?")
+            ? cell.replace(',', '.')
+            : cell;
+    // In 1.000 the dot may separate thousands, so it stays, and is refused where a whole number is
+    // due.
+    return dotted.matches("\\d{1,20}(\\.\\d{1,20})?([eE][+-]?\\d{1,2})?")
+            && !dotted.matches("[1-9]\\d{0,2}\\.000")
+        ? new BigDecimal(dotted).stripTrailingZeros().toPlainString()
+        : dotted;
+  }
 
-/** The cells are those of {@link #COLUMNS}. */
+  /** The cells are those of {@link #COLUMNS}. */
   private void add(InputLine line, List<String> cells, double psPerUnit) {
     int src = line.value("the sender", cells.get(0), gpuNamed);
     int dst = line.value("the receiver", cells.get(1), gpuNamed);

@@ -45,7 +45,8 @@ public final class EnergyKeys {
     for (String block : List.of("pj-per-bit.", "usd-per-gbps.")) {
       declare(schema, block, 0, 1e6, "chiplet", "copper", "optical", SWITCH);
     }
-    declare(schema, "usd-per-gbps.", 0, 1e6, "nic"); declare(schema, "idle-share.", 0, 1, "gpu", "network");
+    declare(schema, "usd-per-gbps.", 0, 1e6, "nic");
+    declare(schema, "idle-share.", 0, 1, "gpu", "network");
     declare(schema, "", 1, 10, "pue");
     declare(schema, "", 0, 100, "usd-per-kwh");
     declare(schema, "", 0.01, 100, "lifetime-years");
@@ -116,7 +117,8 @@ public final class EnergyKeys {
                 Collectors.toMap(
                     Function.identity(),
                     cabling -> linkFactor * get(settings, byRate + Words.of(cabling)))),
-        switchFactor * get(settings, byRate + SWITCH), figures.containsKey(byRate + "nic") ? get(settings, byRate + "nic") : 0);
+        switchFactor * get(settings, byRate + SWITCH),
+        figures.containsKey(byRate + "nic") ? get(settings, byRate + "nic") : 0);
   }
 
   private void declare(Schema schema, String block, double least, double most, String... names) {

@@ -22,7 +22,8 @@ import weft.topology.Topology;
  */
 final class ClusterFile {
   private static final int MAX_MEBIBYTES = 128;
-  private static final int USUAL_RADIX = 64; private static final String SAVED_NAME = "cluster.txt";
+  private static final int USUAL_RADIX = 64;
+  private static final String SAVED_NAME = "cluster.txt";
 
   private final TextFile file;
   private final Netlist netlist;
@@ -70,7 +71,9 @@ final class ClusterFile {
             netlist,
             settings.get(ClusterKeys.GPUS_PER_NODE),
             settings.get(ClusterKeys.CLUSTER_FORMAT) == ClusterFormat.SLURM
-                ? settings.get(ClusterKeys.OVERSUBSCRIPTION) : 1, () -> settings.get(ClusterKeys.RADIX).orElse(USUAL_RADIX),
+                ? settings.get(ClusterKeys.OVERSUBSCRIPTION)
+                : 1,
+            () -> settings.get(ClusterKeys.RADIX).orElse(USUAL_RADIX),
             warnings);
     settings.addDefault(ClusterKeys.GPUS, Integer.toString(assembly.gpus()));
     int gpus = settings.get(ClusterKeys.GPUS);

@@ -1,6 +1,4 @@
 package weft.scenario.read;
-import java.util.OptionalInt;
-import java.util.Optional;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigObject;
@@ -10,8 +8,12 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import weft.fault.Fault;
 import weft.input.BadInputException;
 import weft.input.TextFile;
@@ -64,30 +66,66 @@ public final class ScenarioEdits {
       throw new BadInputException(
           PLACE, name + (fault.atPs() > nowPs ? " has not begun" : " is over"));
     }
-    List<ConfigObject> entries = entries(scenario); int index = entryOf(scenario, position).orElseThrow();
-long lastedPs = Math.max(NANOSECOND_PS, soonAfter(nowPs) - fault.atPs());
+    List<ConfigObject> entries = entries(scenario);
+    int index = entryOf(scenario, position).orElseThrow();
+    long lastedPs = Math.max(NANOSECOND_PS, soonAfter(nowPs) - fault.atPs());
     entries.set(index, with(entries.get(index), FaultKeys.FOR, lastedPs).root());
     return withEntries(scenario, entries);
   }
 
-  /** The entry of the scenario's list that the fault at a position in {@link Scenario#faults} comes from. */
-public static OptionalInt entryOf(Scenario scenario, int position) {
-List<ConfigObject> entries = entries(scenario);
-Map<Boolean, List<Integer>> byLive = IntStream.range(0, entries.size()).boxed().collect(Collectors.partitioningBy(index -> FaultReader.isLive(settingsOf(entries.get(index)))));
-List<Integer> live = byLive.getOrDefault(true, List.of()); List<Integer> planned = byLive.getOrDefault(false, List.of());
-int firstLive = scenario.faults().size() - live.size();
-if (position >= firstLive) { return OptionalInt.of(live.get(position - firstLive)); }
-return position < planned.size() ? OptionalInt.of(planned.get(position)) : OptionalInt.empty(); }
+  /**
+   * The entry of the scenario's list that the fault at a position in {@link Scenario#faults} comes
+   * from.
+   */
+  public static OptionalInt entryOf(Scenario scenario, int position) {
+    List<ConfigObject> entries = entries(scenario);
+    Map<Boolean, List<Integer>> byLive =
+        IntStream.range(0, entries.size())
+            .boxed()
+            .collect(
+                Collectors.partitioningBy(
+                    index -> FaultReader.isLive(settingsOf(entries.get(index)))));
+    List<Integer> live = byLive.getOrDefault(true, List.of());
+    List<Integer> planned = byLive.getOrDefault(false, List.of());
+    int firstLive = scenario.faults().size() - live.size();
+    if (position >= firstLive) {
+      return OptionalInt.of(live.get(position - firstLive));
+    }
+    return position < planned.size() ? OptionalInt.of(planned.get(position)) : OptionalInt.empty();
+  }
 
-/** The value that a key has in the resolved scenario, if it has one that is no block or list. */
-public static Optional<String> valueOf(Scenario scenario, String key) { Config text = textOf(scenario);
-return text.hasPath(key) && !(text.getAnyRef(key) instanceof Map<?, ?> || text.getAnyRef(key) instanceof List<?>) ? Optional.of(text.getString(key)) : Optional.empty(); }
+  /** The value that a key has in the resolved scenario, if it has one that is no block or list. */
+  public static Optional<String> valueOf(Scenario scenario, String key) {
+    Config text = textOf(scenario);
+    return text.hasPath(key)
+            && !(text.getAnyRef(key) instanceof Map<?, ?> || text.getAnyRef(key) instanceof List<?>)
+        ? Optional.of(text.getString(key))
+        : Optional.empty();
+  }
 
-/** The scenario with more faults, each of which is written as an entry of its list. */
-public static Scenario withFaults(Scenario scenario, List<String> faults) { List<ConfigObject> entries = entries(scenario);
-faults.forEach(fault -> entries.add(Hocon.parse(new TextFile(PLACE, fault)).root())); return withEntries(scenario, entries); }
+  /** What runs on what, in a few words, from the values of a scenario's keys. */
+  public static String subjectOf(Function<String, Optional<String>> valueOf) {
+    return Stream.of(
+                "workload.model",
+                "workload.model.own-value",
+                "workload.op",
+                "workload.pattern",
+                "workload.type")
+            .flatMap(key -> valueOf.apply(key).stream())
+            .findFirst()
+            .orElse("jobs")
+        + " on "
+        + valueOf.apply("cluster.preset").orElse("a cluster");
+  }
 
-/** The scenario that ends by itself where a run of this one was cancelled. */
+  /** The scenario with more faults, each of which is written as an entry of its list. */
+  public static Scenario withFaults(Scenario scenario, List<String> faults) {
+    List<ConfigObject> entries = entries(scenario);
+    faults.forEach(fault -> entries.add(Hocon.parse(new TextFile(PLACE, fault)).root()));
+    return withEntries(scenario, entries);
+  }
+
+  /** The scenario that ends by itself where a run of this one was cancelled. */
   public static Scenario stopAt(Scenario scenario, long ps) {
     return ScenarioReader.read(
         scenario.source(),

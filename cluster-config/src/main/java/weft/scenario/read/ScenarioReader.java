@@ -1,5 +1,4 @@
 package weft.scenario.read;
-import weft.settings.ListOverrides;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigObject;
@@ -32,6 +31,7 @@ import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
 import weft.settings.Hocon;
 import weft.settings.Key;
+import weft.settings.ListOverrides;
 import weft.settings.Settings;
 import weft.settings.Values;
 

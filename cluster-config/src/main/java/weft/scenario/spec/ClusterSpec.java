@@ -116,7 +116,8 @@ public record ClusterSpec(
       double ocsPort,
       double storage,
       Map<Cabling, Double> linkPerGbps,
-      double switchPerGbps, double nicPerGbps) {}
+      double switchPerGbps,
+      double nicPerGbps) {}
 
   public Optional<GpuModel> modelOf(int gpu) {
     return gpuModels.isEmpty()

@@ -1,48 +1,106 @@
 package weft.analysis.diagnosis;
+
+import com.google.common.primitives.Doubles;
+import weft.engine.path.Blame;
+import weft.engine.path.Cause;
+import weft.fault.Fault;
+import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.NetworkSpec;
 import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.Scenario;
-import com.google.common.primitives.Doubles;
-import java.util.Optional;
-import weft.engine.path.Blame;
-import weft.fault.Fault;
-import weft.engine.path.Cause;
 import weft.settings.ListOverrides;
-import weft.scenario.read.ScenarioEdits;
 
-/** Finds a change of the scenario that removes a cause. Where it knows none that applies, it gives no advice. */
+/**
+ * Finds a change of the scenario that removes a cause. Where it knows none that applies, it gives
+ * no advice.
+ */
 record Adviser(Scenario scenario) {
-/** {@code onFabric} says whether a notable part of the cause's time is spent sending over the fabric. */
-Advice against(Blame blame, boolean onFabric) {
-if (blame.fault() != Fault.NONE) { return repair(blame); }
-NetworkSpec network = scenario.network(); boolean ecmp = network.routing() == NetworkSpec.RoutingMode.ECMP;
-return switch (blame.cause()) {
-case HASH_COLLISION, PFC_SPREADING, BACK_PRESSURE -> when(ecmp, "network.routing", "adaptive");
-case OVERSUBSCRIPTION -> when(number("cluster.oversubscription") > 1, "cluster.oversubscription", 1);
-case RETRANSMISSION -> when(scenario.recovery().retransmission() != RecoverySpec.Retransmission.SELECTIVE_REPEAT, "recovery.retransmission", "selective-repeat");
-case CONGESTION_CONTROL -> when(network.flowControl().isLossless(), "network.congestion-control", "none");
-case DEADLOCK -> scenario.cluster().topology().isDirect() ? change("network.datelines", "on") : change("recovery.local-repair", "ecmp");
-default -> ofWorkload(blame.cause(), onFabric); }; }
+  /**
+   * {@code onFabric} says whether a notable part of the cause's time is spent sending over the
+   * fabric.
+   */
+  Advice against(Blame blame, boolean onFabric) {
+    if (blame.fault() != Fault.NONE) {
+      return repair(blame);
+    }
+    NetworkSpec network = scenario.network();
+    boolean ecmp = network.routing() == NetworkSpec.RoutingMode.ECMP;
+    return switch (blame.cause()) {
+      case HASH_COLLISION, PFC_SPREADING, BACK_PRESSURE ->
+          when(ecmp, "network.routing", "adaptive");
+      case OVERSUBSCRIPTION ->
+          when(number("cluster.oversubscription") > 1, "cluster.oversubscription", 1);
+      case RETRANSMISSION ->
+          when(
+              scenario.recovery().retransmission() != RecoverySpec.Retransmission.SELECTIVE_REPEAT,
+              "recovery.retransmission",
+              "selective-repeat");
+      case CONGESTION_CONTROL ->
+          when(network.flowControl().isLossless(), "network.congestion-control", "none");
+      case DEADLOCK ->
+          scenario.cluster().topology().isDirect()
+              ? change("network.datelines", "on")
+              : change("recovery.local-repair", "ecmp");
+      default -> ofWorkload(blame.cause(), onFabric);
+    };
+  }
 
-private Advice ofWorkload(Cause cause, boolean onFabric) {
-int nodeGpus = scenario.cluster().topology().gpusPerNode();
-return switch (cause) {
-case CHECKPOINT -> doubled("workload.checkpoint.every");
-case PIPELINE_BUBBLE -> number("workload.pp") < 2 ? Advice.NONE : doubled(number("workload.micro-batches") > 0 ? "workload.micro-batches" : "workload.global-batch");
-case TENSOR_COMMUNICATION -> when(onFabric && nodeGpus > 1 && number("workload.tp") > nodeGpus, "workload.tp", nodeGpus);
-case EXPOSED_COMMUNICATION, PIPELINE_COMMUNICATION, CONTEXT_COMMUNICATION, EXPERT_COMMUNICATION, DATA_COMMUNICATION -> when(onFabric && ScenarioEdits.valueOf(scenario, "cluster.file").isEmpty(), "cluster.link-speed", Math.round(2 * Byte.SIZE * scenario.cluster().linkSpeed().gigabytesPerSecond()) + "Gbps");
-default -> Advice.NONE; }; }
+  private Advice ofWorkload(Cause cause, boolean onFabric) {
+    int nodeGpus = scenario.cluster().topology().gpusPerNode();
+    return switch (cause) {
+      case CHECKPOINT -> doubled("workload.checkpoint.every");
+      case PIPELINE_BUBBLE ->
+          number("workload.pp") < 2
+              ? Advice.NONE
+              : doubled(
+                  number("workload.micro-batches") > 0
+                      ? "workload.micro-batches"
+                      : "workload.global-batch");
+      case TENSOR_COMMUNICATION ->
+          when(
+              onFabric && nodeGpus > 1 && number("workload.tp") > nodeGpus,
+              "workload.tp",
+              nodeGpus);
+      case EXPOSED_COMMUNICATION,
+          PIPELINE_COMMUNICATION,
+          CONTEXT_COMMUNICATION,
+          EXPERT_COMMUNICATION,
+          DATA_COMMUNICATION ->
+          when(
+              onFabric && ScenarioEdits.valueOf(scenario, "cluster.file").isEmpty(),
+              "cluster.link-speed",
+              Math.round(2 * Byte.SIZE * scenario.cluster().linkSpeed().gigabytesPerSecond())
+                  + "Gbps");
+      default -> Advice.NONE;
+    };
+  }
 
-/** A fault that came with a cluster's file has no entry that a setting could remove. */
-private Advice repair(Blame blame) {
-return new Advice("Repair or replace " + blame.target() + ".", ScenarioEdits.entryOf(scenario, blame.fault()).stream().mapToObj(entry -> "faults." + entry + "=" + ListOverrides.REMOVED).toList()); }
+  /** A fault that came with a cluster's file has no entry that a setting could remove. */
+  private Advice repair(Blame blame) {
+    return new Advice(
+        "Repair or replace " + blame.target() + ".",
+        ScenarioEdits.entryOf(scenario, blame.fault()).stream()
+            .mapToObj(entry -> "faults." + entry + "=" + ListOverrides.REMOVED)
+            .toList());
+  }
 
-private Advice doubled(String key) { return when(number(key) > 0, key, Math.round(2 * number(key))); }
+  private Advice doubled(String key) {
+    return when(number(key) > 0, key, Math.round(2 * number(key)));
+  }
 
-private double number(String key) { return ScenarioEdits.valueOf(scenario, key).map(Doubles::tryParse).orElse(0.0); }
+  private double number(String key) {
+    return ScenarioEdits.valueOf(scenario, key).map(Doubles::tryParse).orElse(0.0);
+  }
 
-/** The resolved scenario has only the keys that play a part in it. */
-private Advice change(String key, Object value) { return ScenarioEdits.valueOf(scenario, key).filter(now -> !now.equals(value.toString())).map(now -> Advice.set(key, value)).orElse(Advice.NONE); }
+  /** The resolved scenario has only the keys that play a part in it. */
+  private Advice change(String key, Object value) {
+    return ScenarioEdits.valueOf(scenario, key)
+        .filter(now -> !now.equals(value.toString()))
+        .map(now -> Advice.set(key, value))
+        .orElse(Advice.NONE);
+  }
 
-private Advice when(boolean applies, String key, Object value) { return applies ? change(key, value) : Advice.NONE; }
+  private Advice when(boolean applies, String key, Object value) {
+    return applies ? change(key, value) : Advice.NONE;
+  }
 }

@@ -1,16 +1,15 @@
 package weft.analysis.diagnosis;
-import weft.engine.path.CriticalPath;
 
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import weft.engine.path.CriticalPath;
 import weft.engine.path.PortRow;
 import weft.event.FaultImpacts;
 import weft.event.TrafficCounters;
 import weft.scenario.spec.Scenario;
 import weft.topology.DeviceKind;
 import weft.topology.Topology;
-import weft.traffic.Flow;
 import weft.workload.core.WorkloadEvidence;
 
 /**
@@ -18,13 +17,28 @@ import weft.workload.core.WorkloadEvidence;
  *
  * @param computePs what a rank computed on average, at full speed
  * @param outagesPs for each fault: from when it struck until what it had lost was made good
- * @param stallCostsPs for each fault that stalled the job: the work that was lost, and the wait for a restart
+ * @param stallCostsPs for each fault that stalled the job: the work that was lost, and the wait for
+ *     a restart
  * @param bookedDelaysPs in a run that reused times, what each fault added to the rounds
  * @param cycle the switches round a deadlock, if there was one
  */
-public record Evidence(Scenario scenario, long endPs, boolean completed, CriticalPath path, WorkloadEvidence workload, double computePs, long rewiringPs, TrafficCounters counters, List<PortRow> ports, List<FaultImpacts.Impact> impacts, List<Long> outagesPs, Map<Integer, Long> stallCostsPs, Optional<List<Long>> bookedDelaysPs, List<String> cycle) {
+public record Evidence(
+    Scenario scenario,
+    long endPs,
+    boolean completed,
+    CriticalPath path,
+    WorkloadEvidence workload,
+    double computePs,
+    long rewiringPs,
+    TrafficCounters counters,
+    List<PortRow> ports,
+    List<FaultImpacts.Impact> impacts,
+    List<Long> outagesPs,
+    Map<Integer, Long> stallCostsPs,
+    Optional<List<Long>> bookedDelaysPs,
+    List<String> cycle) {
 
-Topology topology() {
+  Topology topology() {
     return scenario.cluster().topology();
   }
 
@@ -40,6 +54,4 @@ Topology topology() {
         ports.stream().filter(this::isAtEdge).mapToLong(PortRow::healthyBusyPs).sorted().toArray();
     return allPs.length == 0 ? 0 : allPs[allPs.length / 2];
   }
-
-
 }

@@ -1,90 +1,202 @@
 package weft.analysis.diagnosis;
-import java.util.stream.Stream;
-import weft.scenario.spec.CongestionSpec;
-import java.util.stream.Collectors;
-import weft.workload.core.WorkloadEvidence;
-import java.util.function.Predicate;
+
+import com.google.common.collect.Maps;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import weft.engine.path.Cause;
+import java.util.stream.Stream;
 import weft.engine.path.Blame;
-import weft.fault.Fault;
-import java.util.LinkedHashMap;
-import com.google.common.collect.Maps;
-import java.util.List;
+import weft.engine.path.Cause;
 import weft.engine.path.CriticalPath;
+import weft.fault.Fault;
+import weft.scenario.spec.CongestionSpec;
+import weft.workload.core.WorkloadEvidence;
 
-/** All of a run's time, by what it is due to: along the critical path, and by other evidence where that was not followed. */
+/**
+ * All of a run's time, by what it is due to: along the critical path, and by other evidence where
+ * that was not followed.
+ */
 final class TimeAccount {
-private static final Set<Cause> IDEAL = Set.of(Cause.COMPUTE, Cause.SENDING, Cause.NOT_STARTED);
+  private static final Set<Cause> IDEAL = Set.of(Cause.COMPUTE, Cause.SENDING, Cause.NOT_STARTED);
 
-/** A trace that computes for less than this share of its time has no compute to hide its traffic behind. */
-private static final double LEAST_COMPUTE = 0.05;
+  /**
+   * A trace that computes for less than this share of its time has no compute to hide its traffic
+   * behind.
+   */
+  private static final double LEAST_COMPUTE = 0.05;
 
-private final Evidence run;
-private final Map<Blame, Double> timesPs = new LinkedHashMap<>();
+  private final Evidence run;
+  private final Map<Blame, Double> timesPs = new LinkedHashMap<>();
 
-TimeAccount(Evidence run) { this.run = run; enterPath(); relabel(); keepToLeastTimes(); }
+  TimeAccount(Evidence run) {
+    this.run = run;
+    enterPath();
+    relabel();
+    keepToLeastTimes();
+  }
 
-double idealPs() { return sumPs(blame -> IDEAL.contains(blame.cause())); }
+  double idealPs() {
+    return sumPs(blame -> IDEAL.contains(blame.cause()));
+  }
 
-/** The time beyond the ideal. */
-Map<Blame, Double> lossesPs() { return Maps.filterKeys(timesPs, blame -> !IDEAL.contains(blame.cause())); }
+  /** The time beyond the ideal. */
+  Map<Blame, Double> lossesPs() {
+    return Maps.filterKeys(timesPs, blame -> !IDEAL.contains(blame.cause()));
+  }
 
-double sumPs(Predicate<Blame> which) { return Maps.filterKeys(timesPs, which::test).values().stream().mapToDouble(Double::doubleValue).sum(); }
+  double sumPs(Predicate<Blame> which) {
+    return Maps.filterKeys(timesPs, which::test).values().stream()
+        .mapToDouble(Double::doubleValue)
+        .sum();
+  }
 
-private void enterPath() {
-CriticalPath path = run.path(); List<Fault> faults = run.scenario().faults(); boolean booked = run.bookedDelaysPs().isPresent();
-path.totals().forEach(total -> add(total.blame(), (double) total.lengthPs()));
-double pathPs = sumPs(any -> true);
-// What a fault adds to a booked round is known better from the same round without it.
-timesPs.keySet().removeIf(blame -> booked && blame.fault() != Fault.NONE);
-Set<Blame> typical = timesPs.keySet().stream().filter(blame -> path.repeats() && (blame.fault() == Fault.NONE || lasts(faults.get(blame.fault())))).collect(Collectors.toSet());
-Map<Blame, Double> ofPath = new LinkedHashMap<>(timesPs);
-if (booked) { timesPs.clear(); }
-claim(Blame.on(Cause.NOT_STARTED), (double) run.workload().duePs());
-FaultEstimates estimates = new FaultEstimates(run);
-Map<Blame, Double> offPathPs = new LinkedHashMap<>();
-IntStream.range(0, faults.size()).forEach(number -> offPathPs.put(Blame.onFault(faults, number), estimates.offPathPs(number)));
-double beforeFaultsPs = leftPs();
-offPathPs.entrySet().stream().filter(each -> !typical.contains(each.getKey()) || run.stallCostsPs().containsKey(each.getKey().fault())).sorted(Map.Entry.<Blame, Double>comparingByValue().reversed()).forEach(each -> claim(each.getKey(), each.getValue()));
-if (!booked) { double tailPs = (double) (run.endPs() - path.toPs());
-boolean ended = run.completed() && !path.legs().isEmpty();
-claim(Blame.on(ended ? Cause.LATENCY : Cause.UNATTRIBUTED), ended ? tailPs : tailPs - (beforeFaultsPs - leftPs())); }
-double likePs = booked && !run.completed() ? Math.min(leftPs(), pathPs) : leftPs();
-double typicalPs = Maps.filterKeys(ofPath, typical::contains).values().stream().mapToDouble(Double::doubleValue).sum();
-Maps.filterKeys(ofPath, typical::contains).forEach((blame, ps) -> add(blame, likePs * ps / typicalPs));
-claim(Blame.on(Cause.UNATTRIBUTED), leftPs()); }
+  private void enterPath() {
+    CriticalPath path = run.path();
+    List<Fault> faults = run.scenario().faults();
+    boolean booked = run.bookedDelaysPs().isPresent();
+    path.totals().forEach(total -> add(total.blame(), (double) total.lengthPs()));
+    double pathPs = sumPs(any -> true);
+    // What a fault adds to a booked round is known better from the same round without it.
+    timesPs.keySet().removeIf(blame -> booked && blame.fault() != Fault.NONE);
+    Set<Blame> typical =
+        timesPs.keySet().stream()
+            .filter(
+                blame ->
+                    path.repeats()
+                        && (blame.fault() == Fault.NONE || lasts(faults.get(blame.fault()))))
+            .collect(Collectors.toSet());
+    Map<Blame, Double> ofPath = new LinkedHashMap<>(timesPs);
+    if (booked) {
+      timesPs.clear();
+    }
+    claim(Blame.on(Cause.NOT_STARTED), (double) run.workload().duePs());
+    FaultEstimates estimates = new FaultEstimates(run);
+    Map<Blame, Double> offPathPs = new LinkedHashMap<>();
+    IntStream.range(0, faults.size())
+        .forEach(
+            number -> offPathPs.put(Blame.onFault(faults, number), estimates.offPathPs(number)));
+    double beforeFaultsPs = leftPs();
+    offPathPs.entrySet().stream()
+        .filter(
+            each ->
+                !typical.contains(each.getKey())
+                    || run.stallCostsPs().containsKey(each.getKey().fault()))
+        .sorted(Map.Entry.<Blame, Double>comparingByValue().reversed())
+        .forEach(each -> claim(each.getKey(), each.getValue()));
+    if (!booked) {
+      double tailPs = (double) (run.endPs() - path.toPs());
+      boolean ended = run.completed() && !path.legs().isEmpty();
+      claim(
+          Blame.on(ended ? Cause.LATENCY : Cause.UNATTRIBUTED),
+          ended ? tailPs : tailPs - (beforeFaultsPs - leftPs()));
+    }
+    double likePs = booked && !run.completed() ? Math.min(leftPs(), pathPs) : leftPs();
+    double typicalPs =
+        Maps.filterKeys(ofPath, typical::contains).values().stream()
+            .mapToDouble(Double::doubleValue)
+            .sum();
+    Maps.filterKeys(ofPath, typical::contains)
+        .forEach((blame, ps) -> add(blame, likePs * ps / typicalPs));
+    claim(Blame.on(Cause.UNATTRIBUTED), leftPs());
+  }
 
-private void relabel() { WorkloadEvidence workload = run.workload();
-move(is(Cause.SOFTWARE), Blame.on(Cause.RECONFIGURATION), (double) run.rewiringPs());
-if (workload.isPipelined()) {
-// The path goes through other stages' compute while a rank has nothing to do.
-move(is(Cause.COMPUTE), Blame.on(Cause.PIPELINE_BUBBLE), sumPs(is(Cause.COMPUTE)) - run.computePs()); }
-if (workload.computeOverlap() == WorkloadEvidence.ComputeOverlap.INTENDED && run.computePs() >= LEAST_COMPUTE * run.endPs()) {
-Stream.of(Blame.FABRIC, Blame.SCALE_UP).forEach(medium -> move(Blame.on(Cause.SENDING, medium)::equals, Blame.on(Cause.EXPOSED_COMMUNICATION, medium), (double) run.endPs())); } }
+  private void relabel() {
+    WorkloadEvidence workload = run.workload();
+    move(is(Cause.SOFTWARE), Blame.on(Cause.RECONFIGURATION), (double) run.rewiringPs());
+    if (workload.isPipelined()) {
+      // The path goes through other stages' compute while a rank has nothing to do.
+      move(
+          is(Cause.COMPUTE),
+          Blame.on(Cause.PIPELINE_BUBBLE),
+          sumPs(is(Cause.COMPUTE)) - run.computePs());
+    }
+    if (workload.computeOverlap() == WorkloadEvidence.ComputeOverlap.INTENDED
+        && run.computePs() >= LEAST_COMPUTE * run.endPs()) {
+      Stream.of(Blame.FABRIC, Blame.SCALE_UP)
+          .forEach(
+              medium ->
+                  move(
+                      Blame.on(Cause.SENDING, medium)::equals,
+                      Blame.on(Cause.EXPOSED_COMMUNICATION, medium),
+                      (double) run.endPs()));
+    }
+  }
 
-/** A path shows one bottleneck at a time. But no cause has cost more than the run could gain without it. */
-private void keepToLeastTimes() {
-LeastTimes least = LeastTimes.of(run); double idealPs = least.idealPs() + sumPs(is(Cause.NOT_STARTED)) * (run.workload().lastFlow().isPresent() ? 0 : 1);
-least.bypass().ifPresent(fault -> move(Blame.on(Cause.SENDING, Blame.FABRIC)::equals, Blame.onFault(run.scenario().faults(), fault), idealPs() - idealPs));
-Predicate<Blame> lost = blame -> !IDEAL.contains(blame.cause());
-Stream.of(is(Cause.INCAST), is(Cause.UNATTRIBUTED), is(Cause.SOFTWARE), is(Cause.QUEUEING), lost).forEach(from -> move(from, Blame.on(Cause.SENDING), idealPs - idealPs()));
-Stream.of(is(Cause.INCAST), is(Cause.UNATTRIBUTED), lost.and(blame -> !blame.cause().isOrdinary())).forEach(from -> move(from, Blame.on(Cause.SOFTWARE), idealPs + least.softwarePs() - idealPs() - sumPs(is(Cause.SOFTWARE))));
-move(is(Cause.INCAST), Blame.on(run.scenario().network().congestion() instanceof CongestionSpec.Off ? Cause.QUEUEING : Cause.CONGESTION_CONTROL), (double) run.endPs()); }
+  /**
+   * A path shows one bottleneck at a time. But no cause has cost more than the run could gain
+   * without it.
+   */
+  private void keepToLeastTimes() {
+    LeastTimes least = LeastTimes.of(run);
+    double idealPs =
+        least.idealPs()
+            + sumPs(is(Cause.NOT_STARTED)) * (run.workload().lastFlow().isPresent() ? 0 : 1);
+    least
+        .bypass()
+        .ifPresent(
+            fault ->
+                move(
+                    Blame.on(Cause.SENDING, Blame.FABRIC)::equals,
+                    Blame.onFault(run.scenario().faults(), fault),
+                    idealPs() - idealPs));
+    Predicate<Blame> lost = blame -> !IDEAL.contains(blame.cause());
+    Stream.of(
+            is(Cause.INCAST), is(Cause.UNATTRIBUTED), is(Cause.SOFTWARE), is(Cause.QUEUEING), lost)
+        .forEach(from -> move(from, Blame.on(Cause.SENDING), idealPs - idealPs()));
+    Stream.of(
+            is(Cause.INCAST),
+            is(Cause.UNATTRIBUTED),
+            lost.and(blame -> !blame.cause().isOrdinary()))
+        .forEach(
+            from ->
+                move(
+                    from,
+                    Blame.on(Cause.SOFTWARE),
+                    idealPs + least.softwarePs() - idealPs() - sumPs(is(Cause.SOFTWARE))));
+    move(
+        is(Cause.INCAST),
+        Blame.on(
+            run.scenario().network().congestion() instanceof CongestionSpec.Off
+                ? Cause.QUEUEING
+                : Cause.CONGESTION_CONTROL),
+        (double) run.endPs());
+  }
 
-private boolean lasts(Fault fault) { return fault.onsetPs() <= 0 && fault.endPs() >= run.endPs(); }
+  private boolean lasts(Fault fault) {
+    return fault.onsetPs() <= 0 && fault.endPs() >= run.endPs();
+  }
 
-private static Predicate<Blame> is(Cause cause) { return blame -> blame.cause() == cause; }
+  private static Predicate<Blame> is(Cause cause) {
+    return blame -> blame.cause() == cause;
+  }
 
-private double leftPs() { return run.endPs() - sumPs(any -> true); }
+  private double leftPs() {
+    return run.endPs() - sumPs(any -> true);
+  }
 
-private void claim(Blame blame, double ps) { if (ps > 0) { add(blame, Math.min(ps, leftPs())); } }
+  private void claim(Blame blame, double ps) {
+    if (ps > 0) {
+      add(blame, Math.min(ps, leftPs()));
+    }
+  }
 
-private void add(Blame blame, double ps) { if (ps > 0) { timesPs.merge(blame, ps, Double::sum); } }
+  private void add(Blame blame, double ps) {
+    if (ps > 0) {
+      timesPs.merge(blame, ps, Double::sum);
+    }
+  }
 
-/** Takes at most so much time from some blames, from each in proportion. */
-private void move(Predicate<Blame> from, Blame to, double mostPs) { double allPs = sumPs(from); double movedPs = Math.min(allPs, mostPs);
-if (movedPs > 0) { timesPs.replaceAll((blame, ps) -> from.test(blame) ? ps * (1 - movedPs / allPs) : ps); add(to, movedPs); } }
+  /** Takes at most so much time from some blames, from each in proportion. */
+  private void move(Predicate<Blame> from, Blame to, double mostPs) {
+    double allPs = sumPs(from);
+    double movedPs = Math.min(allPs, mostPs);
+    if (movedPs > 0) {
+      timesPs.replaceAll((blame, ps) -> from.test(blame) ? ps * (1 - movedPs / allPs) : ps);
+      add(to, movedPs);
+    }
+  }
 }

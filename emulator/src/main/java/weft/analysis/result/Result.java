@@ -1,6 +1,4 @@
 package weft.analysis.result;
-import java.util.Objects;
-import java.util.stream.Stream;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
@@ -8,7 +6,9 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.event.TrafficCounters;
 import weft.input.Words;
@@ -40,7 +40,10 @@ public record Result(
     @Nullable List<String> deadlockCycle,
     @Nullable Double idealUs,
     @Nullable List<Finding> diagnosis,
-    @Nullable Baseline baseline, @Nullable List<Trial> tried, @Nullable List<String> warnings, Engine engine) {
+    @Nullable Baseline baseline,
+    @Nullable List<Trial> tried,
+    @Nullable List<String> warnings,
+    Engine engine) {
   public static final int FORMAT = 1;
   public static final String COMPLETED = WorkloadOutcome.COMPLETED;
   public static final String FAILED = WorkloadOutcome.FAILED;
@@ -191,7 +194,8 @@ public record Result(
         status.equals(COMPLETED) && healthy.status.equals(COMPLETED) && healthy.timeUs > 0;
     return with(
         workload,
-        new Baseline(healthy.status, healthy.timeUs, comparable ? timeUs / healthy.timeUs : null), tried);
+        new Baseline(healthy.status, healthy.timeUs, comparable ? timeUs / healthy.timeUs : null),
+        tried);
   }
 
   /** This result with the figures that take further runs, such as each job's time alone. */
@@ -205,14 +209,27 @@ public record Result(
                         report.withReferenceRuns(
                             scenario,
                             engine.excerpts() != null,
-                            runner.andThen(Result::workload)))), baseline, tried);
+                            runner.andThen(Result::workload)))),
+        baseline,
+        tried);
   }
 
   /** This result with what each piece of its advice really gains. */
-public Result withTrials(Function<List<String>, Result> runner) {
-return with(workload, baseline, Stream.ofNullable(diagnosis).flatMap(List::stream).map(Finding::settings).filter(Objects::nonNull).distinct().map(settings -> Trial.of(settings, this, runner)).toList()); }
+  public Result withTrials(Function<List<String>, Result> runner) {
+    return with(
+        workload,
+        baseline,
+        Stream.ofNullable(diagnosis)
+            .flatMap(List::stream)
+            .map(Finding::settings)
+            .filter(Objects::nonNull)
+            .distinct()
+            .map(settings -> Trial.of(settings, this, runner))
+            .toList());
+  }
 
-private Result with(WorkloadBlock newWorkload, @Nullable Baseline newBaseline, @Nullable List<Trial> trials) {
+  private Result with(
+      WorkloadBlock newWorkload, @Nullable Baseline newBaseline, @Nullable List<Trial> trials) {
     return new Result(
         format,
         status,
@@ -231,7 +248,10 @@ private Result with(WorkloadBlock newWorkload, @Nullable Baseline newBaseline, @
         deadlockCycle,
         idealUs,
         diagnosis,
-        newBaseline, trials, warnings, engine);
+        newBaseline,
+        trials,
+        warnings,
+        engine);
   }
 
   /** How the run was computed. Only this may differ between two runs of one scenario. */

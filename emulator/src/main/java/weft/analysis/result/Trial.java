@@ -1,27 +1,61 @@
 package weft.analysis.result;
-import org.jspecify.annotations.Nullable;
-import weft.units.Time;
-import weft.workload.core.WorkloadReport;
+
+import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
-import java.util.List;
+import org.jspecify.annotations.Nullable;
 import weft.input.BadInputException;
+import weft.units.Time;
+import weft.workload.core.WorkloadReport;
 
 /**
  * A piece of advice that has been run.
  *
  * @param status that of its run, or {@code refused} with a reason
- * @param gain the share of the time that it saves for the same work; absent unless both runs completed
+ * @param gain the share of the time that it saves for the same work; absent unless both runs
+ *     completed
  */
-public record Trial(List<String> settings, String status, @Nullable String reason, @Nullable Double timeUs, @Nullable Double gain) {
-static Trial of(List<String> settings, Result before, Function<List<String>, Result> runner) {
-try { Result after = runner.apply(settings);
-boolean comparable = before.status().equals(Result.COMPLETED) && after.status().equals(Result.COMPLETED) && before.timeUs() > 0;
-return new Trial(settings, after.status(), null, after.timeUs(), comparable ? WorkloadReport.rounded(1 - timeForSameWork(after) / timeForSameWork(before)) : null);
-} catch (BadInputException e) { return new Trial(settings, "refused", e.getMessage(), null, null); } }
+public record Trial(
+    List<String> settings,
+    String status,
+    @Nullable String reason,
+    @Nullable Double timeUs,
+    @Nullable Double gain) {
+  static Trial of(List<String> settings, Result before, Function<List<String>, Result> runner) {
+    try {
+      Result after = runner.apply(settings);
+      boolean comparable =
+          before.status().equals(Result.COMPLETED)
+              && after.status().equals(Result.COMPLETED)
+              && before.timeUs() > 0;
+      return new Trial(
+          settings,
+          after.status(),
+          null,
+          after.timeUs(),
+          comparable
+              ? WorkloadReport.rounded(1 - timeForSameWork(after) / timeForSameWork(before))
+              : null);
+    } catch (BadInputException e) {
+      return new Trial(settings, "refused", e.getMessage(), null, null);
+    }
+  }
 
-public String describe() { return String.join(" ", settings) + ": " + (timeUs == null ? status + "; " + reason : status + " after " + Time.ofMicros(timeUs))
-+ (gain == null ? "" : String.format(Locale.ROOT, ", %.1f%% %s time for the same work", 100 * Math.abs(gain), gain < 0 ? "more" : "less")); }
+  public String describe() {
+    return String.join(" ", settings)
+        + ": "
+        + (timeUs == null ? status + "; " + reason : status + " after " + Time.ofMicros(timeUs))
+        + (gain == null
+            ? ""
+            : String.format(
+                Locale.ROOT,
+                ", %.1f%% %s time for the same work",
+                100 * Math.abs(gain),
+                gain < 0 ? "more" : "less"));
+  }
 
-private static double timeForSameWork(Result result) { return result.timeUs() / result.workload().report().map(WorkloadReport::workPerStep).orElse(1.0); }
+  private static double timeForSameWork(Result result) {
+    return result.timeUs()
+        / result.workload().report().map(WorkloadReport::workPerStep).orElse(1.0);
+  }
 }

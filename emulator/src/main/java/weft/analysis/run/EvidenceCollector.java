@@ -1,9 +1,4 @@
 package weft.analysis.run;
-import weft.fault.FaultType;
-import weft.engine.path.Culprits;
-import weft.engine.core.ShardReport;
-import weft.engine.path.PathWalk;
-import weft.engine.path.CriticalPath;
 
 import com.google.common.collect.HashBasedTable;
 import com.google.common.collect.Maps;
@@ -20,6 +15,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import weft.analysis.diagnosis.Evidence;
 import weft.analysis.result.Result;
+import weft.engine.core.ShardReport;
+import weft.engine.path.CriticalPath;
+import weft.engine.path.Culprits;
+import weft.engine.path.PathWalk;
 import weft.engine.recovery.Attempt;
 import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.JobAttempts;
@@ -28,6 +27,7 @@ import weft.event.BusyMeters;
 import weft.event.FaultImpacts;
 import weft.event.TrafficCounters;
 import weft.fault.Fault;
+import weft.fault.FaultType;
 import weft.units.Time;
 import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadOutcome;
@@ -39,7 +39,13 @@ record EvidenceCollector(FinishedRun run, JobAttempts job, Verdict verdict) {
     long endPs = verdict.timePs();
     WorkloadEvidence workload = job.current().workload().evidence(achieved);
     int computingRanks = workload.computingRanks().orElse(Math.max(1, achieved.ranks().size()));
-    return new Evidence(run.plan().scenario(), endPs, verdict.status().equals(Result.COMPLETED), path(workload), workload, run.meters(endPs).compute().totalPs() / BusyMeters.FULL_SPEED / computingRanks,
+    return new Evidence(
+        run.plan().scenario(),
+        endPs,
+        verdict.status().equals(Result.COMPLETED),
+        path(workload),
+        workload,
+        run.meters(endPs).compute().totalPs() / BusyMeters.FULL_SPEED / computingRanks,
         job.attempts().stream()
             .flatMap(each -> each.rewiring().stream())
             .mapToLong(change -> change.readyPs() - change.atPs())
@@ -54,18 +60,34 @@ record EvidenceCollector(FinishedRun run, JobAttempts job, Verdict verdict) {
         run.plan()
             .reuse()
             .map(reuse -> Longs.asList(run.outcome().reports().get(0).faultDelaysPs())),
-        
         Objects.requireNonNullElse(verdict.cycle(), List.of()));
   }
 
-  /** What came before the last restart, or before the last flow or job was due, is no part of it. */
-CriticalPath path(WorkloadEvidence workload) {
-CriticalPath booked = run.outcome().reports().get(0).bookedPath();
-if (booked != null) { return booked; }
-long restartPs = job.stints().stream().filter(stint -> stint.end().filter(end -> !end.phaseOver()).isPresent()).flatMap(stint -> stint.next().stream()).mapToLong(Attempt::startPs).filter(ps -> ps < verdict.timePs()).max().orElse(0);
-return PathWalk.between(Math.max(restartPs, workload.duePs()), verdict.timePs(), run.outcome().reports().stream().map(ShardReport::messages).toList(), new Culprits(run.plan().scenario(), run.ports().toList(), run.impacts()), workload::activityOf); }
+  /**
+   * What came before the last restart, or before the last flow or job was due, is no part of it.
+   */
+  CriticalPath path(WorkloadEvidence workload) {
+    CriticalPath booked = run.outcome().reports().get(0).bookedPath();
+    if (booked != null) {
+      return booked;
+    }
+    long restartPs =
+        job.stints().stream()
+            .filter(stint -> stint.end().filter(end -> !end.phaseOver()).isPresent())
+            .flatMap(stint -> stint.next().stream())
+            .mapToLong(Attempt::startPs)
+            .filter(ps -> ps < verdict.timePs())
+            .max()
+            .orElse(0);
+    return PathWalk.between(
+        Math.max(restartPs, workload.duePs()),
+        verdict.timePs(),
+        run.outcome().reports().stream().map(ShardReport::messages).toList(),
+        new Culprits(run.plan().scenario(), run.ports().toList(), run.impacts()),
+        workload::activityOf);
+  }
 
-/** The death of a spare is no outage. */
+  /** The death of a spare is no outage. */
   private long outagePs(int number, Result.FaultReport report) {
     Fault fault = run.plan().scenario().faults().get(number);
     if (report.happenedUs() == null
@@ -103,9 +125,23 @@ return PathWalk.between(Math.max(restartPs, workload.duePs()), verdict.timePs(),
       if (end.map(AttemptEnd::phaseOver).orElse(!verdict.status().equals(Result.CANCELLED))) {
         continue;
       }
-      List<Integer> acting = IntStream.range(0, faults.size()).boxed().filter(number -> faults.get(number).atPs() <= end.map(AttemptEnd::atPs).orElse(untilPs) && faults.get(number).endPs() > stint.startPs()).toList();
-acting.stream().filter(number -> faults.get(number).type().killsGpus() ? stint.isHitBy(faults.get(number)) : end.isPresent() && unmended.contains(number))
-.min(Comparator.comparingLong(number -> faults.get(number).atPs())).or(() -> end.flatMap(stall -> strongestBrake(acting))).ifPresent(
+      List<Integer> acting =
+          IntStream.range(0, faults.size())
+              .boxed()
+              .filter(
+                  number ->
+                      faults.get(number).atPs() <= end.map(AttemptEnd::atPs).orElse(untilPs)
+                          && faults.get(number).endPs() > stint.startPs())
+              .toList();
+      acting.stream()
+          .filter(
+              number ->
+                  faults.get(number).type().killsGpus()
+                      ? stint.isHitBy(faults.get(number))
+                      : end.isPresent() && unmended.contains(number))
+          .min(Comparator.comparingLong(number -> faults.get(number).atPs()))
+          .or(() -> end.flatMap(stall -> strongestBrake(acting)))
+          .ifPresent(
               number ->
                   byFaultAndJob
                       .row(number)
@@ -123,8 +159,18 @@ acting.stream().filter(number -> faults.get(number).type().killsGpus() ? stint.i
         Maps.transformValues(byFaultAndJob.rowMap(), byJob -> Collections.max(byJob.values())));
   }
 
-/** A fault that loses nothing can still hold packets until their connection gives up. */
-private Optional<Integer> strongestBrake(List<Integer> acting) { List<Fault> faults = run.plan().scenario().faults();
-return acting.stream().filter(number -> faults.get(number).type().slowsLinks() || faults.get(number).type() == FaultType.PAUSE_STORM)
-.min(Comparator.<Integer>comparingDouble(number -> faults.get(number).type().slowsLinks() ? faults.get(number).level() : 0).thenComparingLong(number -> -faults.get(number).endPs())); }
+  /** A fault that loses nothing can still hold packets until their connection gives up. */
+  private Optional<Integer> strongestBrake(List<Integer> acting) {
+    List<Fault> faults = run.plan().scenario().faults();
+    return acting.stream()
+        .filter(
+            number ->
+                faults.get(number).type().slowsLinks()
+                    || faults.get(number).type() == FaultType.PAUSE_STORM)
+        .min(
+            Comparator.<Integer>comparingDouble(
+                    number ->
+                        faults.get(number).type().slowsLinks() ? faults.get(number).level() : 0)
+                .thenComparingLong(number -> -faults.get(number).endPs()));
+  }
 }

@@ -1,5 +1,4 @@
 package weft.analysis.run;
-import weft.engine.path.CriticalPath;
 
 import java.time.Duration;
 import java.util.Comparator;
@@ -9,8 +8,9 @@ import java.util.stream.Stream;
 import weft.analysis.diagnosis.Diagnosis;
 import weft.analysis.energy.PowerTrace;
 import weft.analysis.result.Result;
-import weft.engine.path.PortRow;
 import weft.engine.core.ShardReport;
+import weft.engine.path.CriticalPath;
+import weft.engine.path.PortRow;
 import weft.engine.plan.ReusePlan;
 import weft.engine.plan.RunPlan;
 import weft.engine.recovery.Attempt;
@@ -73,7 +73,10 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
         energy(verdict.timePs(), counters, history.usefulFlops(achieved)),
         verdict.cycle(),
         new Time(diagnosis.idealPs()).micros(),
-        diagnosis.findings(), null, null, plan.scenario().warnings().isEmpty() ? null : plan.scenario().warnings(),
+        diagnosis.findings(),
+        null,
+        null,
+        plan.scenario().warnings().isEmpty() ? null : plan.scenario().warnings(),
         engine(counters));
   }
 
@@ -85,10 +88,17 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
         .tables(workloadOutcome(job, result.status(), Time.ofMicros(result.timeUs()).ps()));
   }
 
-  public CriticalPath criticalPath() { JobAttempts job = job(); Verdict verdict = Verdict.of(this, job, ranks());
-return new EvidenceCollector(this, job, verdict).path(job.current().workload().evidence(workloadOutcome(job, verdict.status(), verdict.timePs()))); }
+  public CriticalPath criticalPath() {
+    JobAttempts job = job();
+    Verdict verdict = Verdict.of(this, job, ranks());
+    return new EvidenceCollector(this, job, verdict)
+        .path(
+            job.current()
+                .workload()
+                .evidence(workloadOutcome(job, verdict.status(), verdict.timePs())));
+  }
 
-private WorkloadOutcome workloadOutcome(JobAttempts job, String status, long endPs) {
+  private WorkloadOutcome workloadOutcome(JobAttempts job, String status, long endPs) {
     Attempt attempt = job.current();
     return new WorkloadOutcome(
         status,

@@ -23,6 +23,7 @@ public final class LocalCluster implements AutoCloseable {
       CompletableFuture.supplyAsync(() -> Member.found(Membership.LOCAL, work));
 
   private @Nullable LocalWorkers others;
+  private boolean portClosed;
 
   private LocalCluster() {}
 
@@ -43,8 +44,14 @@ public final class LocalCluster implements AutoCloseable {
     return work;
   }
 
-  public Member member() {
-    return founding.join();
+  /** Unless the cluster has grown, nobody needs its port, which is then closed. */
+  public synchronized Member member() {
+    Member member = founding.join();
+    if (others == null && !portClosed) {
+      portClosed = true;
+      member.abandon();
+    }
+    return member;
   }
 
   /** Grows to this many JVMs. */

@@ -13,6 +13,9 @@ public enum PortFigure {
   /** The cell of a port with no link. It is less than any other. */
   public static final long UNPLUGGED = -1;
 
+  /** Set in the cell of a port whose bytes were only booked. No count of pauses reaches it. */
+  public static final long NO_CHUNKS = PAUSES.mask << PAUSES.shift;
+
   private static final double PER_MILLE = 1000;
 
   private final int shift;
@@ -25,15 +28,17 @@ public enum PortFigure {
     this.unit = thousandthsPerStep;
   }
 
-  /** This figure of a cell. */
+  /** This figure of a cell; negative if it was not measured. */
   public double of(long cell) {
-    return cell == UNPLUGGED ? 0 : (double) (cell >>> shift & mask) * unit / PER_MILLE;
+    boolean unmeasured =
+        cell == UNPLUGGED || ((this == QUEUE || this == PAUSES) && (cell & NO_CHUNKS) == NO_CHUNKS);
+    return unmeasured ? -1 : (double) (cell >>> shift & mask) * unit / PER_MILLE;
   }
 
   /** A cell with only this figure. Any value above 0 is at least one step, so that it shows. */
   long pack(double value) {
     return value <= 0
         ? 0
-        : Math.min(mask, Math.max(1, (long) (value * PER_MILLE / unit + 0.5))) << shift;
+        : Math.min(mask - 1, Math.max(1, (long) (value * PER_MILLE / unit + 0.5))) << shift;
   }
 }

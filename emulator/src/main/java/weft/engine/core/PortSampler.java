@@ -80,7 +80,10 @@ public final class PortSampler {
     Port port = ports[i];
     long leftBytes = Math.max(wireBytes[i], port.leftWireBytes(nowPs));
     double utilisation =
-        Math.min(1, (leftBytes - wireBytes[i]) / port.capacityBytes(Math.max(1, nowPs - lastPs)));
+        Math.min(
+            1,
+            (double) port.timePs((double) (leftBytes - wireBytes[i]))
+                / Math.max(1, nowPs - lastPs));
     tier.wireBytes += (double) leftBytes;
     tier.pauses += port.pausesReceived();
     tier.marks += port.marks();

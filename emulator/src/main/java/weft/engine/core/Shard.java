@@ -1,6 +1,4 @@
 package weft.engine.core;
-import weft.event.MessageLogs;
-import weft.engine.path.PortRow;
 
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
@@ -14,6 +12,7 @@ import weft.congestion.RateControl;
 import weft.device.Device;
 import weft.device.DeviceFactory;
 import weft.device.LinkModels;
+import weft.engine.path.PortRow;
 import weft.engine.plan.RunPlan;
 import weft.engine.recovery.Attempt;
 import weft.engine.recovery.AttemptEnd;
@@ -24,6 +23,7 @@ import weft.event.ChunkPool;
 import weft.event.Event;
 import weft.event.EventScheduler;
 import weft.event.FaultImpacts;
+import weft.event.MessageLogs;
 import weft.event.ShardContext;
 import weft.event.TrafficCounters;
 import weft.fault.Fault;
@@ -55,7 +55,8 @@ public final class Shard implements EventScheduler {
   private final ChunkPool chunks = new ChunkPool();
   private final TrafficCounters counters = new TrafficCounters();
   private final FaultImpacts impacts = new FaultImpacts();
-  private final MessageLogs logs = new MessageLogs(); private final JobAttempts job;
+  private final MessageLogs logs = new MessageLogs();
+  private final JobAttempts job;
   private final BusyMeters meters;
   private final List<ChunkSizes> chunksByPhase;
   private final DeviceFactory deviceFactory;
@@ -97,7 +98,8 @@ public final class Shard implements EventScheduler {
 
     HealthTimeline health = new HealthTimeline(topology, scenario.faults());
     ShardContext context =
-        new ShardContext(this, chunks, counters, impacts, logs, topology.gpus(), links.fabricDelayPs());
+        new ShardContext(
+            this, chunks, counters, impacts, logs, topology.gpus(), links.fabricDelayPs());
     deviceFactory = new DeviceFactory(scenario, links, health, context, live);
     faultScheduler =
         new FaultScheduler(
@@ -321,7 +323,10 @@ public final class Shard implements EventScheduler {
         impacts.impacts(),
         impacts.brokenConnections(),
         waits,
-        meters, new long[0], logs.packed(), null);
+        meters,
+        new long[0],
+        logs.packed(),
+        null);
   }
 
   private void begin(Attempt attempt) {
@@ -366,7 +371,8 @@ public final class Shard implements EventScheduler {
   /** Makes the run wait for these GPUs. Returns those that are in this shard. */
   private int[] expect(BitSet gpus, long startPs) {
     int[] own = gpus.stream().filter(gpu -> partition.shardOf(gpu) == index).toArray();
-    logs.prepareFor(gpus.cardinality()); counters.progressPs = startPs;
+    logs.prepareFor(gpus.cardinality());
+    counters.progressPs = startPs;
     counters.unfinishedRanks = own.length;
     return own;
   }

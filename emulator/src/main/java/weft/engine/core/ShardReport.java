@@ -1,11 +1,11 @@
 package weft.engine.core;
-import org.jspecify.annotations.Nullable;
-import weft.engine.path.CriticalPath;
-import weft.event.MessageLogs;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
+import weft.engine.path.CriticalPath;
 import weft.event.BusyMeters;
 import weft.event.FaultImpacts;
+import weft.event.MessageLogs;
 import weft.event.TrafficCounters;
 import weft.workload.core.ProgressLog;
 
@@ -33,4 +33,6 @@ public record ShardReport(
     List<FaultImpacts.BrokenConnection> brokenConnections,
     List<BufferWait> waits,
     BusyMeters meters,
-    long[] faultDelaysPs, long[] messages, @Nullable CriticalPath bookedPath) {}
+    long[] faultDelaysPs,
+    long[] messages,
+    @Nullable CriticalPath bookedPath) {}

@@ -1,6 +1,7 @@
 package weft.engine.path;
-import weft.fault.Fault;
+
 import java.util.List;
+import weft.fault.Fault;
 import weft.workload.core.WorkloadEvidence;
 
 /**
@@ -10,17 +11,36 @@ import weft.workload.core.WorkloadEvidence;
  * @param fault its position in the scenario, if a fault is to blame
  */
 public record Blame(Cause cause, String target, int fault) {
-public static final String FABRIC = "fabric";
-public static final String SCALE_UP = "scale-up";
+  public static final String FABRIC = "fabric";
+  public static final String SCALE_UP = "scale-up";
 
-public static Blame on(Cause cause) { return on(cause, ""); }
+  public static Blame on(Cause cause) {
+    return on(cause, "");
+  }
 
-public static Blame on(Cause cause, String target) { return new Blame(cause, target, Fault.NONE); }
+  public static Blame on(Cause cause, String target) {
+    return new Blame(cause, target, Fault.NONE);
+  }
 
-public static Blame onFault(List<Fault> faults, int position) { return new Blame(Cause.of(faults.get(position)), faults.get(position).target().name(), position); }
+  public static Blame onFault(List<Fault> faults, int position) {
+    return new Blame(
+        Cause.of(faults.get(position)), faults.get(position).target().name(), position);
+  }
 
-/** Within a training job's communication, the ordinary costs go by what it is for. */
-public Blame during(String activity) {
-if (activity.isEmpty() || !cause.isOrdinary()) { return this; }
-return on(switch (activity) { case "tensor" -> Cause.TENSOR_COMMUNICATION; case "context" -> Cause.CONTEXT_COMMUNICATION; case "expert" -> Cause.EXPERT_COMMUNICATION; case "data" -> Cause.DATA_COMMUNICATION; case WorkloadEvidence.CHECKPOINT -> Cause.CHECKPOINT; default -> Cause.PIPELINE_COMMUNICATION; }, cause == Cause.SENDING ? target : ""); }
+  /** Within a training job's communication, the ordinary costs go by what it is for. */
+  public Blame during(String activity) {
+    if (activity.isEmpty() || !cause.isOrdinary()) {
+      return this;
+    }
+    return on(
+        switch (activity) {
+          case "tensor" -> Cause.TENSOR_COMMUNICATION;
+          case "context" -> Cause.CONTEXT_COMMUNICATION;
+          case "expert" -> Cause.EXPERT_COMMUNICATION;
+          case "data" -> Cause.DATA_COMMUNICATION;
+          case WorkloadEvidence.CHECKPOINT -> Cause.CHECKPOINT;
+          default -> Cause.PIPELINE_COMMUNICATION;
+        },
+        cause == Cause.SENDING ? target : "");
+  }
 }

@@ -1,10 +1,17 @@
 package weft.engine.path;
+
 import weft.fault.Fault;
 
 /** What takes the time of a run. The first three are its ideal. */
-public enum Cause { COMPUTE, SENDING, NOT_STARTED,
-/** Waiting for the receiver's own link, which other senders use too. */
-INCAST, QUEUEING, UNATTRIBUTED, PIPELINE_COMMUNICATION,
+public enum Cause {
+  COMPUTE,
+  SENDING,
+  NOT_STARTED,
+  /** Waiting for the receiver's own link, which other senders use too. */
+  INCAST,
+  QUEUEING,
+  UNATTRIBUTED,
+  PIPELINE_COMMUNICATION,
   SLOW_LINK,
   SLOW_GPU,
   FAILED_LINK,
@@ -28,8 +35,19 @@ INCAST, QUEUEING, UNATTRIBUTED, PIPELINE_COMMUNICATION,
   DATA_COMMUNICATION,
   CHECKPOINT;
 
-public static Cause of(Fault fault) { return switch (fault.type()) { case LINK_DOWN, LINK_FLAP -> FAILED_LINK; case SWITCH_DOWN, NODE_DOWN, GPU_DOWN -> FAILED_DEVICE; case LINK_DEGRADE -> SLOW_LINK; case GPU_SLOW, COOLING_DOWN -> SLOW_GPU; case LINK_ERRORS -> RETRANSMISSION; case PAUSE_STORM -> PFC_PAUSE_STORM; }; }
+  public static Cause of(Fault fault) {
+    return switch (fault.type()) {
+      case LINK_DOWN, LINK_FLAP -> FAILED_LINK;
+      case SWITCH_DOWN, NODE_DOWN, GPU_DOWN -> FAILED_DEVICE;
+      case LINK_DEGRADE -> SLOW_LINK;
+      case GPU_SLOW, COOLING_DOWN -> SLOW_GPU;
+      case LINK_ERRORS -> RETRANSMISSION;
+      case PAUSE_STORM -> PFC_PAUSE_STORM;
+    };
+  }
 
-/** Whether every message has some of it, on any network. */
-public boolean isOrdinary() { return this == SENDING || this == LATENCY || this == SOFTWARE || this == INCAST; }
+  /** Whether every message has some of it, on any network. */
+  public boolean isOrdinary() {
+    return this == SENDING || this == LATENCY || this == SOFTWARE || this == INCAST;
+  }
 }

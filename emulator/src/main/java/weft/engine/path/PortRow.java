@@ -1,7 +1,7 @@
 package weft.engine.path;
-import java.util.Comparator;
 
 import it.unimi.dsi.fastutil.longs.LongArrayList;
+import java.util.Comparator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import weft.port.Port;
@@ -24,9 +24,10 @@ public record PortRow(
     long stoppedPs,
     long busyUntilPs,
     boolean emulated) {
-  public static final Comparator<PortRow> ORDER = Comparator.comparingInt(PortRow::device).thenComparingInt(PortRow::port);
+  public static final Comparator<PortRow> ORDER =
+      Comparator.comparingInt(PortRow::device).thenComparingInt(PortRow::port);
 
-private static final int WORDS = 10;
+  private static final int WORDS = 10;
 
   public static PortRow of(int device, Port port) {
     return new PortRow(

@@ -63,6 +63,11 @@ final class BookedPorts {
     return wireBytes[port];
   }
 
+  /** Whether it has carried bytes, and no chunks. */
+  boolean isOnlyBooked(int port) {
+    return wireBytes[port] > 0 && !seen.containsKey(port);
+  }
+
   Seen seen(int port) {
     return seen.getOrDefault(port, NOTHING);
   }

@@ -1,5 +1,4 @@
 package weft.engine.reuse;
-import weft.engine.reuse.booking.BookedPath;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
@@ -13,6 +12,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import weft.engine.core.PortFigure;
 import weft.engine.core.RankSums;
 import weft.engine.core.SampleBuilder;
 import weft.engine.core.ShardReport;
@@ -20,6 +20,7 @@ import weft.engine.core.ShardSample;
 import weft.engine.plan.RunPlan;
 import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.JobAttempts;
+import weft.engine.reuse.booking.BookedPath;
 import weft.engine.reuse.booking.BookedRanks;
 import weft.engine.reuse.booking.BookedTotals;
 import weft.engine.reuse.booking.Ledger;
@@ -67,6 +68,7 @@ final class LedgerReader {
     BookedTotals totals = new BookedTotals(ledger, index, nowPs);
     BookedPorts ports = new BookedPorts(totals, index, lastObserved);
     JobAttempts job = attemptsAt(plan, ledger, nowPs);
+    HealthTimeline health = new HealthTimeline(plan.topology(), plan.scenario().faults());
     ShardSample sample =
         builder
             .get()
@@ -86,11 +88,14 @@ final class LedgerReader {
                   double busyPs =
                       ports.healthyBusyPs(port)
                           - (isFirst ? 0 : lastPorts.get().healthyBusyPs(port));
-                  return tier.count(
-                      Doubles.constrainToRange(busyPs / Math.max(1, nowPs - lastPs), 0, 1),
-                      seen.recentQueueBytes,
-                      seen.pauses - before.pauses,
-                      seen.droppedBytes - before.droppedBytes);
+                  double speed = health.state(index.device(port), index.port(port), nowPs).speed();
+                  return (ports.isOnlyBooked(port) ? PortFigure.NO_CHUNKS : 0)
+                      | tier.count(
+                          Doubles.constrainToRange(
+                              busyPs / (speed > 0 ? speed : 1) / Math.max(1, nowPs - lastPs), 0, 1),
+                          seen.recentQueueBytes,
+                          seen.pauses - before.pauses,
+                          seen.droppedBytes - before.droppedBytes);
                 });
     lastPorts = Optional.of(ports);
     lastObserved = totals.observed();
@@ -133,7 +138,9 @@ final class LedgerReader {
             .flatMap(seen -> seen.report().waits().stream())
             .collect(Collectors.toCollection(ArrayList::new)),
         meters(ledger, endPs),
-        totals.faultDelaysPs(plan.scenario().faults().size()), new long[0], BookedPath.until(ledger, endPs));
+        totals.faultDelaysPs(plan.scenario().faults().size()),
+        new long[0],
+        BookedPath.until(ledger, endPs));
   }
 
   /** The payload that has been delivered by a time. */

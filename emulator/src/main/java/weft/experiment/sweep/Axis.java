@@ -42,7 +42,10 @@ public record Axis(String key, List<String> values) {
         values.stream().distinct().toList());
   }
 
-  /** Every combination of the axes' values, the last axis changing fastest. Each will run on so many seeds. */
+  /**
+   * Every combination of the axes' values, the last axis changing fastest. Each will run on so many
+   * seeds.
+   */
   public static List<Map<String, String>> combinations(List<Axis> axes, int seeds) {
     if (axes.stream().map(Axis::key).distinct().count() < axes.size()) {
       throw new BadInputException(

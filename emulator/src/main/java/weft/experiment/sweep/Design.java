@@ -1,5 +1,4 @@
 package weft.experiment.sweep;
-import weft.experiment.weakest.Weaknesses;
 
 import java.nio.file.Path;
 import java.util.List;
@@ -7,6 +6,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import weft.analysis.result.Result;
+import weft.experiment.weakest.Weaknesses;
 import weft.inventory.Inventory;
 import weft.output.report.StoredRun;
 import weft.scenario.read.ScenarioReader;
@@ -18,16 +18,26 @@ import weft.workload.core.WorkloadReport;
  *
  * @param run its folder
  * @param settings what sets it apart from the others
- * @param seeds its result on each seed; {@code result} is the first, or the first that did not complete
+ * @param seeds its result on each seed; {@code result} is the first, or the first that did not
+ *     complete
  * @param worst its worst single failure, if that was looked for
  */
 public record Design(
-    String run, Map<String, String> settings, Result result, double powerKw, long capexUsd, List<Result> seeds, Optional<Weaknesses.Failure> worst) {
+    String run,
+    Map<String, String> settings,
+    Result result,
+    double powerKw,
+    long capexUsd,
+    List<Result> seeds,
+    Optional<Weaknesses.Failure> worst) {
 
   /** A design of one seed. */
-public Design(String run, Map<String, String> settings, Result result, double powerKw, long capexUsd) { this(run, settings, result, powerKw, capexUsd, List.of(result), Optional.empty()); }
+  public Design(
+      String run, Map<String, String> settings, Result result, double powerKw, long capexUsd) {
+    this(run, settings, result, powerKw, capexUsd, List.of(result), Optional.empty());
+  }
 
-/** Reads a run folder. The design's settings are all keys of its scenario. */
+  /** Reads a run folder. The design's settings are all keys of its scenario. */
   public static Design read(Path folder) {
     Result result = StoredRun.open(folder).result();
     Path scenario = folder.resolve(StoredRun.SCENARIO);
@@ -42,17 +52,31 @@ public Design(String run, Map<String, String> settings, Result result, double po
   }
 
   public Design with(Map<String, String> otherSettings) {
-    return new Design(run, otherSettings, result, powerKw, capexUsd, seeds, worst); }
+    return new Design(run, otherSettings, result, powerKw, capexUsd, seeds, worst);
+  }
 
-/** Reads the run folders of one design's seeds. */
-public static Design read(List<Path> folders, Optional<Weaknesses.Failure> worst) { Design first = read(folders.get(0));
-List<Result> seeds = folders.stream().map(folder -> StoredRun.open(folder).result()).toList();
-return new Design(first.run, first.settings, seeds.stream().filter(each -> !each.status().equals(Result.COMPLETED)).findFirst().orElse(first.result), first.powerKw, first.capexUsd, seeds, worst); }
+  /** Reads the run folders of one design's seeds. */
+  public static Design read(List<Path> folders, Optional<Weaknesses.Failure> worst) {
+    Design first = read(folders.get(0));
+    List<Result> seeds = folders.stream().map(folder -> StoredRun.open(folder).result()).toList();
+    return new Design(
+        first.run,
+        first.settings,
+        seeds.stream()
+            .filter(each -> !each.status().equals(Result.COMPLETED))
+            .findFirst()
+            .orElse(first.result),
+        first.powerKw,
+        first.capexUsd,
+        seeds,
+        worst);
+  }
 
-/** The times of its seeds; empty unless each gives one. */
-Optional<Sample> sample(boolean ofOne) {
-List<Double> timesUs = seeds.stream().flatMap(each -> timeUs(each, ofOne).stream()).toList();
-return timesUs.size() == seeds.size() ? Optional.of(new Sample(timesUs)) : Optional.empty(); }
+  /** The times of its seeds; empty unless each gives one. */
+  Optional<Sample> sample(boolean ofOne) {
+    List<Double> timesUs = seeds.stream().flatMap(each -> timeUs(each, ofOne).stream()).toList();
+    return timesUs.size() == seeds.size() ? Optional.of(new Sample(timesUs)) : Optional.empty();
+  }
 
   /** Whether the run is one collective over and over, with nothing else in its time. */
   boolean isOneCollective() {
@@ -63,11 +87,15 @@ return timesUs.size() == seeds.size() ? Optional.of(new Sample(timesUs)) : Optio
   }
 
   /** The time of one collective, or of the whole run; empty if the run gives none. */
-  Optional<Double> timeUs(boolean ofOne) { return sample(ofOne).map(Sample::meanUs); }
+  Optional<Double> timeUs(boolean ofOne) {
+    return sample(ofOne).map(Sample::meanUs);
+  }
 
-private static Optional<Double> timeUs(Result result, boolean ofOne) { boolean completed = result.status().equals(Result.COMPLETED);
+  private static Optional<Double> timeUs(Result result, boolean ofOne) {
+    boolean completed = result.status().equals(Result.COMPLETED);
     return ofOne
-        ? operationMeans(result).map(WorkloadReport.OperationMeans::timeUs)
+        ? operationMeans(result)
+            .map(WorkloadReport.OperationMeans::timeUs)
             .filter(time -> completed || result.status().equals(Result.CANCELLED))
         : Optional.of(result.timeUs()).filter(time -> completed);
   }
@@ -75,7 +103,18 @@ private static Optional<Double> timeUs(Result result, boolean ofOne) { boolean c
   Optional<Double> busbwGbs() {
     return timeUs(true)
         .filter(time -> isOneCollective())
-        .flatMap(meanUs -> operationMeans(result).flatMap(first -> timeUs(result, true).flatMap(firstUs -> Optional.ofNullable(first.busbwGbs()).map(gbs -> gbs * (meanUs > 0 ? firstUs / meanUs : 1)))));
+        .flatMap(
+            meanUs ->
+                operationMeans(result)
+                    .flatMap(
+                        first ->
+                            timeUs(result, true)
+                                .flatMap(
+                                    firstUs ->
+                                        Optional.ofNullable(first.busbwGbs())
+                                            .map(
+                                                gbs ->
+                                                    gbs * (meanUs > 0 ? firstUs / meanUs : 1)))));
   }
 
   Optional<Double> usdPerExaflop() {

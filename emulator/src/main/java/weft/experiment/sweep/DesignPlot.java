@@ -27,9 +27,14 @@ public record DesignPlot(Designs designs) {
                             designs.number(design) + ": " + label.apply(design),
                             designs.timeUs(design).orElse(0.0),
                             designs
-                                .timeUs(design)
-                                .map(Units.MICROS::apply)
-                                .orElse(design.result().status()) + design.worst().map(worst -> "; worst failure " + worst.cost()).orElse(""), designs.marginUs(design).orElse(0.0)))
+                                    .timeUs(design)
+                                    .map(Units.MICROS::apply)
+                                    .orElse(design.result().status())
+                                + design
+                                    .worst()
+                                    .map(worst -> "; worst failure " + worst.cost())
+                                    .orElse(""),
+                            designs.marginUs(design).orElse(0.0)))
                 .toList();
     return Figures.row(
         List.of(

@@ -1,7 +1,5 @@
 package weft.experiment.sweep;
-import weft.experiment.weakest.Weaknesses;
 
-import com.google.common.base.Ascii;
 import com.google.common.collect.Streams;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -13,6 +11,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVPrinter;
+import weft.experiment.weakest.Weaknesses;
 import weft.input.Words;
 import weft.output.chart.Units;
 import weft.output.text.CsvCells;
@@ -20,8 +19,11 @@ import weft.output.text.Table;
 
 /** Designs as text, and as CSV. */
 public record DesignTable(Designs designs) {
-  private static final String LEGEND = "front: no design that costs as little (cost), or draws as little (power), is faster\n";
-private static final String SEEDS_LEGEND = "95%: the interval of the mean over the seeds. tie: the best is no faster than chance explains\n";
+  private static final String LEGEND =
+      "front: no design that costs as little (cost), or draws as little (power), is faster\n";
+  private static final String SEEDS_LEGEND =
+      "95%: the interval of the mean over the seeds. tie: the best is no faster than chance"
+          + " explains\n";
 
   /** A line for each design. */
   public String byRows() {
@@ -61,8 +63,17 @@ private static final String SEEDS_LEGEND = "95%: the interval of the mean over t
                   "usd_per_exaflop",
                   "cost_front",
                   "power_front",
-                  "digest", "run", "seeds", "low_us", "high_us", "ties_with_best", "worst_target", "worst_status", "worst_slowdown")));
-      for (Designs.Row row : designs.rows().runs()) { Optional<Weaknesses.Failure> worst = Optional.ofNullable(row.worstFailure());
+                  "digest",
+                  "run",
+                  "seeds",
+                  "low_us",
+                  "high_us",
+                  "ties_with_best",
+                  "worst_target",
+                  "worst_status",
+                  "worst_slowdown")));
+      for (Designs.Row row : designs.rows().runs()) {
+        Optional<Weaknesses.Failure> worst = Optional.ofNullable(row.worstFailure());
         printer.printRecord(
             Stream.concat(
                 designs.keys().stream()
@@ -78,7 +89,14 @@ private static final String SEEDS_LEGEND = "95%: the interval of the mean over t
                     row.costFront(),
                     row.powerFront(),
                     CsvCells.asText(String.valueOf(row.result().digest())),
-                    CsvCells.asText(row.run()), row.seeds(), row.lowUs(), row.highUs(), row.tiesWithBest(), worst.map(Weaknesses.Failure::target).orElse(null), worst.map(Weaknesses.Failure::status).orElse(null), worst.map(Weaknesses.Failure::slowdown).orElse(null))));
+                    CsvCells.asText(row.run()),
+                    row.seeds(),
+                    row.lowUs(),
+                    row.highUs(),
+                    row.tiesWithBest(),
+                    worst.map(Weaknesses.Failure::target).orElse(null),
+                    worst.map(Weaknesses.Failure::status).orElse(null),
+                    worst.map(Weaknesses.Failure::slowdown).orElse(null))));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -98,29 +116,36 @@ private static final String SEEDS_LEGEND = "95%: the interval of the mean over t
             "#",
             designs.keys().stream(),
             "status",
-            "time", "95%", "of best",
+            "time",
+            "95%",
+            "of best",
             "busbw GB/s",
             "energy",
             "power kW",
             "cost USD",
-            "USD/EFLOP", "worst failure", "front"));
+            "USD/EFLOP",
+            "worst failure",
+            "front"));
     for (Design design : designs.all()) {
       cells.add(
           line(
               designs.number(design),
-              designs.keys().stream()
-                  .map(
-                      key ->
-                          designs.label(design, key)),
+              designs.keys().stream().map(key -> designs.label(design, key)),
               design.result().status(),
               designs.timeUs(design).map(Units.MICROS::apply).orElse("-"),
               designs.marginUs(design).map(margin -> "+-" + Units.MICROS.apply(margin)).orElse("-"),
-figure(designs.tiesWithBest(design) && designs.timeUs(design).orElseThrow() > bestUs ? "%,.2fx, tie" : "%,.2fx", designs.timeUs(design).filter(time -> bestUs > 0).map(time -> time / bestUs)),
+              figure(
+                  designs.tiesWithBest(design) && designs.timeUs(design).orElseThrow() > bestUs
+                      ? "%,.2fx, tie"
+                      : "%,.2fx",
+                  designs.timeUs(design).filter(time -> bestUs > 0).map(time -> time / bestUs)),
               figure("%,.1f", design.busbwGbs()),
               design.joules().map(Units.JOULES::apply).orElse("-"),
               figure("%,.1f", Optional.of(design.powerKw())),
               Words.count(design.capexUsd()),
-              figure("%,.3f", design.usdPerExaflop()), design.worst().map(worst -> worst.cost() + " without " + worst.target()).orElse("-"), ((designs.isOnCostFront(design) ? "cost " : "")
+              figure("%,.3f", design.usdPerExaflop()),
+              design.worst().map(worst -> worst.cost() + " without " + worst.target()).orElse("-"),
+              ((designs.isOnCostFront(design) ? "cost " : "")
                       + (designs.isOnPowerFront(design) ? "power" : ""))
                   .strip()));
     }
@@ -139,5 +164,12 @@ figure(designs.tiesWithBest(design) && designs.timeUs(design).orElseThrow() > be
     return value.map(figure -> String.format(Locale.ROOT, format, figure)).orElse("-");
   }
 
-private String legend() { return LEGEND + (designs.all().stream().anyMatch(design -> design.seeds().size() > 1 || design.settings().containsKey("seed")) ? SEEDS_LEGEND : ""); }
+  private String legend() {
+    return LEGEND
+        + (designs.all().stream()
+                .anyMatch(
+                    design -> design.seeds().size() > 1 || design.settings().containsKey("seed"))
+            ? SEEDS_LEGEND
+            : "");
+  }
 }

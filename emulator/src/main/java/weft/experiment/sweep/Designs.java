@@ -1,30 +1,29 @@
 package weft.experiment.sweep;
-import weft.experiment.weakest.Weaknesses;
-import com.google.common.base.Splitter;
-import java.util.Objects;
-import com.google.common.base.CharMatcher;
 
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
+import weft.experiment.weakest.Weaknesses;
 
 /** Designs side by side, with two Pareto fronts: time against cost, and time against power. */
 public final class Designs {
 
   private static final int LONGEST_LABEL = 40;
 
-private final List<Design> all;
+  private final List<Design> all;
   private final List<String> keys;
 
   /** Whether times are of one collective, and not of whole runs. */
@@ -34,10 +33,10 @@ private final List<Design> all;
   private final IdentityHashMap<Design, Integer> numbers = new IdentityHashMap<>();
 
   /** Designs that differ only in their seed are one design, and share a sample. */
-private final IdentityHashMap<Design, Sample> samples = new IdentityHashMap<>();
+  private final IdentityHashMap<Design, Sample> samples = new IdentityHashMap<>();
 
-private final Optional<Sample> best;
-private final Set<Design> costFront;
+  private final Optional<Sample> best;
+  private final Set<Design> costFront;
   private final Set<Design> powerFront;
 
   /** One design, field for field as JSON and CSV have it. */
@@ -52,7 +51,13 @@ private final Set<Design> costFront;
       long capexUsd,
       @Nullable Double usdPerExaflop,
       boolean costFront,
-      boolean powerFront, int seeds, @Nullable Double lowUs, @Nullable Double highUs, boolean tiesWithBest, Weaknesses.@Nullable Failure worstFailure, Result result) {}
+      boolean powerFront,
+      int seeds,
+      @Nullable Double lowUs,
+      @Nullable Double highUs,
+      boolean tiesWithBest,
+      Weaknesses.@Nullable Failure worstFailure,
+      Result result) {}
 
   /** The rows of all designs. */
   public record Rows(List<Row> runs) {}
@@ -62,10 +67,27 @@ private final Set<Design> costFront;
     all.forEach(design -> numbers.put(design, numbers.size() + 1));
     ofOne = all.stream().allMatch(Design::isOneCollective);
     keys = all.stream().flatMap(design -> design.settings().keySet().stream()).distinct().toList();
-    all.stream().filter(design -> design.sample(ofOne).isPresent()).collect(Collectors.groupingBy(design -> Maps.filterKeys(design.settings(), key -> !key.equals("seed")))).values().forEach(alike -> {
-Sample pooled = new Sample(alike.stream().flatMap(design -> design.sample(ofOne).orElseThrow().timesUs().stream()).toList()); alike.forEach(design -> samples.put(design, pooled)); });
-best = all.stream().map(samples::get).filter(Objects::nonNull).min(Comparator.comparingDouble(Sample::meanUs));
-costFront = front(design -> (double) design.capexUsd());
+    all.stream()
+        .filter(design -> design.sample(ofOne).isPresent())
+        .collect(
+            Collectors.groupingBy(
+                design -> Maps.filterKeys(design.settings(), key -> !key.equals("seed"))))
+        .values()
+        .forEach(
+            alike -> {
+              Sample pooled =
+                  new Sample(
+                      alike.stream()
+                          .flatMap(design -> design.sample(ofOne).orElseThrow().timesUs().stream())
+                          .toList());
+              alike.forEach(design -> samples.put(design, pooled));
+            });
+    best =
+        all.stream()
+            .map(samples::get)
+            .filter(Objects::nonNull)
+            .min(Comparator.comparingDouble(Sample::meanUs));
+    costFront = front(design -> (double) design.capexUsd());
     powerFront = front(Design::powerKw);
   }
 
@@ -105,7 +127,17 @@ costFront = front(design -> (double) design.capexUsd());
                         design.capexUsd(),
                         design.usdPerExaflop().orElse(null),
                         costFront.contains(design),
-                        powerFront.contains(design), design.seeds().size(), marginUs(design).flatMap(margin -> timeUs(design).map(mean -> mean - margin)).orElse(null), marginUs(design).flatMap(margin -> timeUs(design).map(mean -> mean + margin)).orElse(null), tiesWithBest(design), design.worst().orElse(null), design.result()))
+                        powerFront.contains(design),
+                        design.seeds().size(),
+                        marginUs(design)
+                            .flatMap(margin -> timeUs(design).map(mean -> mean - margin))
+                            .orElse(null),
+                        marginUs(design)
+                            .flatMap(margin -> timeUs(design).map(mean -> mean + margin))
+                            .orElse(null),
+                        tiesWithBest(design),
+                        design.worst().orElse(null),
+                        design.result()))
             .toList());
   }
 
@@ -134,27 +166,61 @@ costFront = front(design -> (double) design.capexUsd());
     return powerFront.contains(design);
   }
 
-/** Half the width of the 95% interval of its mean time. */
-Optional<Double> marginUs(Design design) { return design.sample(ofOne).flatMap(Sample::marginUs); }
+  /** Half the width of the 95% interval of its mean time. */
+  Optional<Double> marginUs(Design design) {
+    return design.sample(ofOne).flatMap(Sample::marginUs);
+  }
 
-/** Whether the fastest design is no faster than chance explains. */
-boolean tiesWithBest(Design design) { Sample own = samples.get(design); return own != null && !best.orElseThrow().beats(own); }
+  /** Whether the fastest design is no faster than chance explains. */
+  boolean tiesWithBest(Design design) {
+    Sample own = samples.get(design);
+    return own != null && !best.orElseThrow().beats(own);
+  }
 
-/** A value without what it has in common with the key's other values, if it is long. */
-String label(Design design, String key) {
-String value = design.settings().getOrDefault(key, "-");
-List<String> values = all.stream().map(each -> each.settings().getOrDefault(key, "-")).distinct().toList();
-if (value.length() <= LONGEST_LABEL || values.size() < 2) { return value; }
-List<List<String>> others = values.stream().filter(other -> other.length() > LONGEST_LABEL / 2).map(Designs::partsOf).toList();
-String own = partsOf(value).stream().filter(part -> !others.stream().allMatch(parts -> parts.contains(part))).collect(Collectors.joining(","));
-return own.isEmpty() ? value : own; }
+  /** A value without what it has in common with the key's other values, if it is long. */
+  String label(Design design, String key) {
+    String value = design.settings().getOrDefault(key, "-");
+    List<String> values =
+        all.stream().map(each -> each.settings().getOrDefault(key, "-")).distinct().toList();
+    if (value.length() <= LONGEST_LABEL || values.size() < 2) {
+      return value;
+    }
+    List<List<String>> others =
+        values.stream()
+            .filter(other -> other.length() > LONGEST_LABEL / 2)
+            .map(Designs::partsOf)
+            .toList();
+    String own =
+        partsOf(value).stream()
+            .filter(part -> !others.stream().allMatch(parts -> parts.contains(part)))
+            .collect(Collectors.joining(","));
+    return own.isEmpty() ? value : own;
+  }
 
-private static List<String> partsOf(String value) { return Splitter.on(CharMatcher.anyOf(",[]{}")).trimResults().omitEmptyStrings().splitToList(value); }
+  private static List<String> partsOf(String value) {
+    return Splitter.on(CharMatcher.anyOf(",[]{}"))
+        .trimResults()
+        .omitEmptyStrings()
+        .splitToList(value);
+  }
 
-/** A design is on a front unless one that costs no more beats it, or a cheaper one is as fast. */
-private Set<Design> front(ToDoubleFunction<Design> price) {
-Set<Design> members = Sets.newIdentityHashSet();
-samples.forEach((design, own) -> { if (samples.entrySet().stream().noneMatch(other -> { double saved = price.applyAsDouble(design) - price.applyAsDouble(other.getKey());
-return saved > 0 ? !own.beats(other.getValue()) : saved == 0 && other.getValue().beats(own); })) { members.add(design); } });
-return members; }
+  /** A design is on a front unless one that costs no more beats it, or a cheaper one is as fast. */
+  private Set<Design> front(ToDoubleFunction<Design> price) {
+    Set<Design> members = Sets.newIdentityHashSet();
+    samples.forEach(
+        (design, own) -> {
+          if (samples.entrySet().stream()
+              .noneMatch(
+                  other -> {
+                    double saved =
+                        price.applyAsDouble(design) - price.applyAsDouble(other.getKey());
+                    return saved > 0
+                        ? !own.beats(other.getValue())
+                        : saved == 0 && other.getValue().beats(own);
+                  })) {
+            members.add(design);
+          }
+        });
+    return members;
+  }
 }

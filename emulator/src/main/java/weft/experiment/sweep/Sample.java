@@ -1,27 +1,48 @@
 package weft.experiment.sweep;
+
+import com.google.common.math.Stats;
 import java.util.List;
 import java.util.Optional;
-import com.google.common.math.Stats;
 
 /** The times of one design on several seeds. */
 record Sample(List<Double> timesUs) {
-/** Student's t for 95%, both sides, by the degrees of freedom from 1. */
-private static final double[] T_95 = {12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228};
+  /** Student's t for 95%, both sides, by the degrees of freedom from 1. */
+  private static final double[] T_95 = {
+    12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228
+  };
 
-double meanUs() { return Stats.meanOf(timesUs); }
+  double meanUs() {
+    return Stats.meanOf(timesUs);
+  }
 
-/** Half the width of the mean's 95% interval; empty for a single seed. */
-Optional<Double> marginUs() { return timesUs.size() < 2 ? Optional.empty() : Optional.of(criticalT(timesUs.size() - 1) * Math.sqrt(varianceOfMean())); }
+  /** Half the width of the mean's 95% interval; empty for a single seed. */
+  Optional<Double> marginUs() {
+    return timesUs.size() < 2
+        ? Optional.empty()
+        : Optional.of(criticalT(timesUs.size() - 1) * Math.sqrt(varianceOfMean()));
+  }
 
-/** Whether it is faster by more than chance explains, by Welch's test. */
-boolean beats(Sample other) {
-double variance = varianceOfMean() + other.varianceOfMean();
-return other.meanUs() - meanUs() > (variance == 0 ? 0 : criticalT(variance * variance / (freedomTerm() + other.freedomTerm())) * Math.sqrt(variance)); }
+  /** Whether it is faster by more than chance explains, by Welch's test. */
+  boolean beats(Sample other) {
+    double variance = varianceOfMean() + other.varianceOfMean();
+    return other.meanUs() - meanUs()
+        > (variance == 0
+            ? 0
+            : criticalT(variance * variance / (freedomTerm() + other.freedomTerm()))
+                * Math.sqrt(variance));
+  }
 
-private double varianceOfMean() { return timesUs.size() < 2 ? 0 : Stats.of(timesUs).sampleVariance() / timesUs.size(); }
+  private double varianceOfMean() {
+    return timesUs.size() < 2 ? 0 : Stats.of(timesUs).sampleVariance() / timesUs.size();
+  }
 
-private double freedomTerm() { return varianceOfMean() * varianceOfMean() / Math.max(1, timesUs.size() - 1); }
+  private double freedomTerm() {
+    return varianceOfMean() * varianceOfMean() / Math.max(1, timesUs.size() - 1);
+  }
 
-/** Past the table, the first terms of its series are within 0.002. */
-private static double criticalT(double freedom) { int whole = (int) Math.max(1, freedom + 1e-9); return whole <= T_95.length ? T_95[whole - 1] : 1.96 + 2.372 / whole + 3.0 / whole / whole; }
+  /** Past the table, the first terms of its series are within 0.002. */
+  private static double criticalT(double freedom) {
+    int whole = (int) Math.max(1, freedom + 1e-9);
+    return whole <= T_95.length ? T_95[whole - 1] : 1.96 + 2.372 / whole + 3.0 / whole / whole;
+  }
 }

@@ -1,11 +1,11 @@
 package weft.experiment.sweep;
-import java.util.stream.Collectors;
 
 import com.google.common.hash.Hashing;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.Collectors;
 import org.apache.commons.io.file.PathUtils;
 import weft.input.BadInputException;
 import weft.scenario.spec.ScenarioSource;
@@ -51,7 +51,12 @@ public final class SweepFolder {
       Files.writeString(folder.resolve("sweep.csv"), new DesignTable(designs).csv());
       Files.writeString(
           folder.resolve("sweep.svg"),
-          new DesignPlot(designs).svg(design -> design.settings().keySet().stream().map(key -> designs.label(design, key)).collect(Collectors.joining(", "))));
+          new DesignPlot(designs)
+              .svg(
+                  design ->
+                      design.settings().keySet().stream()
+                          .map(key -> designs.label(design, key))
+                          .collect(Collectors.joining(", "))));
     } catch (IOException e) {
       throw unwritable(e);
     }

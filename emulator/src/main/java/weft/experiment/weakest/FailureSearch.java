@@ -1,64 +1,155 @@
 package weft.experiment.weakest;
-import weft.input.Words;
-import weft.analysis.run.FinishedRun;
-import weft.input.BadInputException;
-import java.util.LinkedHashMap;
-import weft.engine.plan.Forecast;
-import weft.workload.core.WorkloadReport;
+import weft.scenario.keys.RunKeys;
+
+import com.google.common.collect.Lists;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import weft.engine.plan.RunPlan;
+import java.util.LinkedHashMap;
 import java.util.List;
-import weft.analysis.result.Result;
 import java.util.Locale;
-import java.util.ArrayList;
-import java.util.function.Function;
 import java.util.Map;
-import com.google.common.collect.Lists;
-import weft.scenario.read.ScenarioEdits;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
-import weft.scenario.spec.Scenario;
 import java.util.stream.Collectors;
+import weft.analysis.result.Result;
+import weft.analysis.run.FinishedRun;
+import weft.engine.plan.Forecast;
+import weft.engine.plan.RunPlan;
+import weft.input.BadInputException;
+import weft.input.Words;
+import weft.scenario.read.ScenarioEdits;
+import weft.scenario.spec.Scenario;
+import weft.workload.core.WorkloadReport;
 
 /** Runs a scenario with one failure after another. */
 public final class FailureSearch {
-private static final int MOST_AT_ONCE = 1024;
+  private static final int MOST_AT_ONCE = 1024;
 
-private final Scenario scenario; private final Function<Scenario, FinishedRun> runner; private final Suspects suspects; private final double healthyUs;
-private final Map<List<String>, Result> tried = new HashMap<>();
+/** Dozens of runs need small excerpts. What a failure strikes is emulated first, and all runs err alike. */
+private static final String EXCERPT_HOPS = "300000";
 
-/** Runs the scenario as it is, which has to complete. */
-public FailureSearch(Scenario scenario, Function<Scenario, FinishedRun> runner) { this.scenario = scenario; this.runner = runner;
-if (Double.isInfinite(Forecast.of(RunPlan.of(scenario)).payloadBytes()) || scenario.engine().stopAt().isPresent()) { throw new BadInputException(scenario.source().name(), "a slowdown needs a workload that ends by itself; give workload.repeat or workload.steps a count, and leave engine.stop-at out"); }
-FinishedRun healthy = runner.apply(scenario); Result result = healthy.result();
-if (!result.status().equals(Result.COMPLETED)) { throw new BadInputException(scenario.source().name(), "it ends as " + result.status() + " without any further failure; mend that first"); }
-healthyUs = result.timeUs(); suspects = new Suspects(healthy); }
+  private final Scenario scenario;
+  private final Function<Scenario, FinishedRun> runner;
+  private final Suspects suspects;
+  private final double healthyUs;
+  private final Map<List<String>, Result> tried = new HashMap<>();
 
-/** The tiers that were asked for, or all that the cluster has. */
-public static List<String> tiers(Scenario scenario, List<String> asked) { List<String> present = Suspects.tiersOf(scenario);
-List<String> tiers = asked.stream().map(tier -> tier.toLowerCase(Locale.ROOT)).distinct().toList();
-for (String tier : tiers) { if (!present.contains(tier) && !List.of("gpu", "rack").contains(tier)) { throw new BadInputException("the tier " + Words.quote(tier), "this cluster has no such tier; name one of " + String.join(", ", present)); } }
-return tiers.isEmpty() ? present : tiers; }
+  /** Runs the scenario as it is, which has to complete. */
+  public FailureSearch(Scenario given, Function<Scenario, FinishedRun> runner) {
+scenario = given.engine().excerptHops().isPresent() ? given : ScenarioEdits.replace(given, List.of(), Map.of(RunKeys.EXCERPT_HOPS, EXCERPT_HOPS));
+    this.runner = runner;
+    if (Double.isInfinite(Forecast.of(RunPlan.of(scenario)).payloadBytes())
+        || scenario.engine().stopAt().isPresent()) {
+      throw new BadInputException(
+          scenario.source().name(),
+          "a slowdown needs a workload that ends by itself; give workload.repeat or workload.steps"
+              + " a count, and leave engine.stop-at out");
+    }
+    FinishedRun healthy = runner.apply(scenario);
+    Result result = healthy.result();
+    if (!result.status().equals(Result.COMPLETED)) {
+      throw new BadInputException(
+          scenario.source().name(),
+          "it ends as " + result.status() + " without any further failure; mend that first");
+    }
+    healthyUs = result.timeUs();
+    suspects = new Suspects(healthy);
+  }
 
-public double healthyUs() { return healthyUs; }
+  /** The tiers that were asked for, or all that the cluster has. */
+  public static List<String> tiers(Scenario scenario, List<String> asked) {
+    List<String> present = Suspects.tiersOf(scenario);
+    List<String> tiers =
+        asked.stream().map(tier -> tier.toLowerCase(Locale.ROOT)).distinct().toList();
+    for (String tier : tiers) {
+      if (!present.contains(tier) && !List.of("gpu", "rack").contains(tier)) {
+        throw new BadInputException(
+            "the tier " + Words.quote(tier),
+            "this cluster has no such tier; name one of " + String.join(", ", present));
+      }
+    }
+    return tiers.isEmpty() ? present : tiers;
+  }
 
-/** The single failures of some tiers, the worst first. With {@code every}, none stands for another. */
-public List<Weaknesses.Failure> singles(List<String> tiers, boolean every) {
-List<Weaknesses.Failure> failures = new ArrayList<>();
-for (String tier : tiers) { for (List<Suspect> group : every ? Lists.partition(suspects.of(tier), 1) : suspects.alike(tier)) {
-Suspect first = group.get(0); Result result = run(List.of(first));
-failures.add(new Weaknesses.Failure(tier, Words.of(first.type()), first.target().get(), result.status(), result.status().equals(Result.COMPLETED) ? WorkloadReport.rounded(result.timeUs() / healthyUs) : null, group.size() - 1)); } }
-failures.sort(Comparator.comparingDouble(failure -> -failure.harm())); return failures; }
+  public double healthyUs() {
+    return healthyUs;
+  }
 
-/** Takes failures from one switch or GPU after another, doubling their count and then halving the step. */
-public Weaknesses.Margin margin(String tier, double slowdown) {
-List<Suspect> all = suspects.of(tier);
-List<Suspect> order = all.stream().collect(Collectors.groupingBy(Suspect::home, LinkedHashMap::new, Collectors.toList())).values().stream().flatMap(List::stream).limit(MOST_AT_ONCE).toList();
-IntPredicate exceeds = count -> { Result result = run(order.subList(0, count)); return !result.status().equals(Result.COMPLETED) || result.timeUs() > slowdown * healthyUs; };
-int safe = 0; int unsafe = 1;
-while (!exceeds.test(unsafe)) { if (unsafe == order.size()) { return new Weaknesses.Margin(tier, null, all.size(), List.of()); } safe = unsafe; unsafe = Math.min(order.size(), 2 * unsafe); }
-while (unsafe - safe > 1) { int middle = (safe + unsafe) / 2; if (exceeds.test(middle)) { unsafe = middle; } else { safe = middle; } }
-return new Weaknesses.Margin(tier, unsafe, all.size(), order.stream().limit(unsafe).map(suspect -> suspect.target().get()).toList()); }
+  /**
+   * The single failures of some tiers, the worst first. With {@code every}, none stands for
+   * another.
+   */
+  public List<Weaknesses.Failure> singles(List<String> tiers, boolean every) {
+    List<Weaknesses.Failure> failures = new ArrayList<>();
+    for (String tier : tiers) {
+      for (List<Suspect> group :
+          every ? Lists.partition(suspects.of(tier), 1) : suspects.alike(tier)) {
+        Suspect first = group.get(0);
+        Result result = run(List.of(first));
+        failures.add(
+            new Weaknesses.Failure(
+                tier,
+                Words.of(first.type()),
+                first.target().get(),
+                result.status(),
+                result.status().equals(Result.COMPLETED)
+                    ? WorkloadReport.rounded(result.timeUs() / healthyUs)
+                    : null,
+                group.size() - 1));
+      }
+    }
+    failures.sort(Comparator.comparingDouble(failure -> -failure.harm()));
+    return failures;
+  }
 
-private Result run(List<Suspect> failed) { return tried.computeIfAbsent(failed.stream().map(Suspect::fault).toList(), faults -> runner.apply(ScenarioEdits.withFaults(scenario, faults)).result()); }
+  /**
+   * Takes failures from one switch or GPU after another, doubling their count and then halving the
+   * step.
+   */
+  public Weaknesses.Margin margin(String tier, double slowdown) {
+    List<Suspect> all = suspects.of(tier);
+    List<Suspect> order =
+        all.stream()
+            .collect(Collectors.groupingBy(Suspect::home, LinkedHashMap::new, Collectors.toList()))
+            .values()
+            .stream()
+            .flatMap(List::stream)
+            .limit(MOST_AT_ONCE)
+            .toList();
+    IntPredicate exceeds =
+        count -> {
+          Result result = run(order.subList(0, count));
+          return !result.status().equals(Result.COMPLETED)
+              || result.timeUs() > slowdown * healthyUs;
+        };
+    int safe = 0;
+    int unsafe = 1;
+    while (!exceeds.test(unsafe)) {
+      if (unsafe == order.size()) {
+        return new Weaknesses.Margin(tier, null, all.size(), List.of());
+      }
+      safe = unsafe;
+      unsafe = Math.min(order.size(), 2 * unsafe);
+    }
+    while (unsafe - safe > 1) {
+      int middle = (safe + unsafe) / 2;
+      if (exceeds.test(middle)) {
+        unsafe = middle;
+      } else {
+        safe = middle;
+      }
+    }
+    return new Weaknesses.Margin(
+        tier,
+        unsafe,
+        all.size(),
+        order.stream().limit(unsafe).map(suspect -> suspect.target().get()).toList());
+  }
+
+  private Result run(List<Suspect> failed) {
+    return tried.computeIfAbsent(
+        failed.stream().map(Suspect::fault).toList(),
+        faults -> runner.apply(ScenarioEdits.withFaults(scenario, faults)).result());
+  }
 }

@@ -1,7 +1,8 @@
 package weft.experiment.weakest;
+
 import java.util.function.Supplier;
-import weft.input.Words;
 import weft.fault.FaultType;
+import weft.input.Words;
 
 /**
  * One thing that can fail.
@@ -10,6 +11,8 @@ import weft.fault.FaultType;
  * @param bytes what it carries on the healthy cluster, or what its GPU sends over the fabric
  */
 record Suspect(FaultType type, Supplier<String> target, int home, double bytes) {
-/** Its failure as an entry of a scenario's list: so long ago that routes have adapted. */
-String fault() { return "at = 0, settled = on, type = " + Words.of(type) + ", target = \"" + target.get() + "\""; }
+  /** Its failure as an entry of a scenario's list: so long ago that routes have adapted. */
+  String fault() {
+    return "at = 0, settled = on, type = " + Words.of(type) + ", target = \"" + target.get() + "\"";
+  }
 }

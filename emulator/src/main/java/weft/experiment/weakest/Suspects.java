@@ -1,70 +1,141 @@
 package weft.experiment.weakest;
-import weft.topology.DeviceKind;
-import weft.scenario.spec.Scenario;
-import weft.fault.Cable;
+
 import com.google.common.collect.Iterables;
-import weft.analysis.run.FinishedRun;
-import weft.fault.FaultType;
-import weft.topology.Medium;
-import java.util.Comparator;
-import java.util.stream.IntStream;
-import java.util.HashMap;
-import weft.topology.Topology;
-import weft.fault.TargetResolver;
-import java.util.stream.Stream;
-import java.util.List;
 import java.util.ArrayList;
-import weft.scenario.spec.NetworkSpec;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import weft.analysis.run.FinishedRun;
+import weft.fault.Cable;
+import weft.fault.FaultType;
+import weft.fault.TargetResolver;
+import weft.scenario.spec.NetworkSpec;
+import weft.scenario.spec.Scenario;
+import weft.topology.DeviceKind;
 import weft.topology.Link;
+import weft.topology.Medium;
+import weft.topology.Topology;
 
 /** What can fail in a cluster, tier by tier, with its load in the healthy run. */
 final class Suspects {
-/** Loads within this factor count as equal. */
-private static final double LIKE_LOADS = 1.1;
+  /** Loads within this factor count as equal. */
+  private static final double LIKE_LOADS = 1.1;
 
-private static final int KINDS_PER_TIER = 3;
+  private static final int KINDS_PER_TIER = 3;
 
-/** Under a hash, each failure moves its flows onto other links, and so costs something else. */
-private static final int HASHED_PER_TIER = 4;
+  /** Under a hash, each failure moves its flows onto other links, and so costs something else. */
+  private static final int HASHED_PER_TIER = 4;
 
-private final Scenario scenario; private final Topology topology; private final TargetResolver targets;
-private final Map<List<Integer>, Long> bytesByPort = new HashMap<>();
-private final double[] bytesByDevice;
+  private final Scenario scenario;
+  private final Topology topology;
+  private final TargetResolver targets;
+  private final Map<List<Integer>, Long> bytesByPort = new HashMap<>();
+  private final double[] bytesByDevice;
 
-Suspects(FinishedRun healthy) { scenario = healthy.plan().scenario(); topology = healthy.plan().topology(); targets = scenario.cluster().targets(); bytesByDevice = new double[topology.devices()];
-healthy.ports().forEach(row -> { bytesByPort.put(List.of(row.device(), row.port()), row.wireBytes()); bytesByDevice[row.device()] += (double) row.wireBytes(); }); }
+  Suspects(FinishedRun healthy) {
+    scenario = healthy.plan().scenario();
+    topology = healthy.plan().topology();
+    targets = scenario.cluster().targets();
+    bytesByDevice = new double[topology.devices()];
+    healthy
+        .ports()
+        .forEach(
+            row -> {
+              bytesByPort.put(List.of(row.device(), row.port()), row.wireBytes());
+              bytesByDevice[row.device()] += (double) row.wireBytes();
+            });
+  }
 
-/** The tiers that a cluster has. Racks and single GPUs are left out: a node stands for them. */
-static List<String> tiersOf(Scenario scenario) { TargetResolver targets = scenario.cluster().targets();
-return TargetResolver.TIERS.stream().filter(tier -> !List.of("gpu", "rack", "cube").contains(tier)).filter(tier -> tier.contains("-") ? !targets.linksOf(tier).isEmpty() : targets.count(tier) > 0).toList(); }
+  /** The tiers that a cluster has. Racks and single GPUs are left out: a node stands for them. */
+  static List<String> tiersOf(Scenario scenario) {
+    TargetResolver targets = scenario.cluster().targets();
+    return TargetResolver.TIERS.stream()
+        .filter(tier -> !List.of("gpu", "rack", "cube").contains(tier))
+        .filter(
+            tier -> tier.contains("-") ? !targets.linksOf(tier).isEmpty() : targets.count(tier) > 0)
+        .toList();
+  }
 
-/** The most loaded first. */
-List<Suspect> of(String tier) {
-Stream<Suspect> all = tier.contains("-") ? targets.linksOf(tier).stream().map(this::ofLink) : IntStream.range(0, targets.count(tier)).mapToObj(index -> ofDevice(tier, index));
-return all.sorted(Comparator.comparingDouble(suspect -> -suspect.bytes())).toList(); }
+  /** The most loaded first. */
+  List<Suspect> of(String tier) {
+    Stream<Suspect> all =
+        tier.contains("-")
+            ? targets.linksOf(tier).stream().map(this::ofLink)
+            : IntStream.range(0, targets.count(tier)).mapToObj(index -> ofDevice(tier, index));
+    return all.sorted(Comparator.comparingDouble(suspect -> -suspect.bytes())).toList();
+  }
 
-/** The suspects of a tier in groups that should cost the same. The first of each stands for it; the last group has all that are left. */
-List<List<Suspect>> alike(String tier) {
-List<List<Suspect>> groups = new ArrayList<>();
-boolean hashed = scenario.network().routing() == NetworkSpec.RoutingMode.ECMP && tier.matches(".*(spine|core|gateway).*");
-for (Suspect suspect : of(tier)) {
-boolean differs = groups.isEmpty() || hashed || Iterables.getLast(groups).get(0).bytes() > LIKE_LOADS * suspect.bytes();
-boolean firstIdle = suspect.bytes() == 0 && !groups.isEmpty() && Iterables.getLast(groups).get(0).bytes() > 0;
-if (firstIdle || (differs && groups.size() < (hashed ? HASHED_PER_TIER : KINDS_PER_TIER) && (groups.isEmpty() || suspect.bytes() > 0))) { groups.add(new ArrayList<>()); }
-Iterables.getLast(groups).add(suspect); }
-return groups; }
+  /**
+   * The suspects of a tier in groups that should cost the same. The first of each stands for it;
+   * the last group has all that are left.
+   */
+  List<List<Suspect>> alike(String tier) {
+    List<List<Suspect>> groups = new ArrayList<>();
+    boolean hashed =
+        scenario.network().routing() == NetworkSpec.RoutingMode.ECMP
+            && tier.matches(".*(spine|core|gateway).*");
+    for (Suspect suspect : of(tier)) {
+      boolean differs =
+          groups.isEmpty()
+              || hashed
+              || Iterables.getLast(groups).get(0).bytes() > LIKE_LOADS * suspect.bytes();
+      boolean firstIdle =
+          suspect.bytes() == 0 && !groups.isEmpty() && Iterables.getLast(groups).get(0).bytes() > 0;
+      if (firstIdle
+          || (differs
+              && groups.size() < (hashed ? HASHED_PER_TIER : KINDS_PER_TIER)
+              && (groups.isEmpty() || suspect.bytes() > 0))) {
+        groups.add(new ArrayList<>());
+      }
+      Iterables.getLast(groups).add(suspect);
+    }
+    return groups;
+  }
 
-private Suspect ofLink(Cable cable) { Link link = topology.plugged(cable.device(), cable.port());
-double bytes = hasNoRows(link.medium()) ? nodeBytes(topology.homeNode(cable.device())) : (double) (bytesByPort.getOrDefault(List.of(cable.device(), cable.port()), 0L) + bytesByPort.getOrDefault(List.of(link.peer(), link.peerPort()), 0L));
-return new Suspect(FaultType.LINK_DOWN, () -> targets.nameOf(cable), cable.device(), bytes); }
+  private Suspect ofLink(Cable cable) {
+    Link link = topology.plugged(cable.device(), cable.port());
+    double bytes =
+        hasNoRows(link.medium())
+            ? nodeBytes(topology.homeNode(cable.device()))
+            : (double)
+                (bytesByPort.getOrDefault(List.of(cable.device(), cable.port()), 0L)
+                    + bytesByPort.getOrDefault(List.of(link.peer(), link.peerPort()), 0L));
+    return new Suspect(FaultType.LINK_DOWN, () -> targets.nameOf(cable), cable.device(), bytes);
+  }
 
-private Suspect ofDevice(String kind, int index) { String name = kind + "/" + index; List<Integer> devices = targets.devices(name); int first = devices.get(0);
-double bytes = topology.kind(first) == DeviceKind.NVSWITCH && hasNoRows(Medium.NVLINK) ? nodeBytes(topology.homeNode(first)) : devices.stream().mapToDouble(device -> bytesByDevice[device]).sum();
-return new Suspect(first >= topology.gpus() ? FaultType.SWITCH_DOWN : kind.equals("gpu") ? FaultType.GPU_DOWN : FaultType.NODE_DOWN, () -> name, topology.kind(first) == DeviceKind.NVSWITCH ? topology.homeNode(first) : 0, bytes); }
+  private Suspect ofDevice(String kind, int index) {
+    String name = kind + "/" + index;
+    List<Integer> devices = targets.devices(name);
+    int first = devices.get(0);
+    double bytes =
+        topology.kind(first) == DeviceKind.NVSWITCH && hasNoRows(Medium.NVLINK)
+            ? nodeBytes(topology.homeNode(first))
+            : devices.stream().mapToDouble(device -> bytesByDevice[device]).sum();
+    return new Suspect(
+        first >= topology.gpus()
+            ? FaultType.SWITCH_DOWN
+            : kind.equals("gpu") ? FaultType.GPU_DOWN : FaultType.NODE_DOWN,
+        () -> name,
+        topology.kind(first) == DeviceKind.NVSWITCH ? topology.homeNode(first) : 0,
+        bytes);
+  }
 
-/** A run keeps no table of the ports within a flat node. Nodes that send alike over the fabric are taken to work alike. */
-private boolean hasNoRows(Medium medium) { return medium.isScaleUp() && !topology.isRouted(); }
+  /**
+   * A run keeps no table of the ports within a flat node. Nodes that send alike over the fabric are
+   * taken to work alike.
+   */
+  private boolean hasNoRows(Medium medium) {
+    return medium.isScaleUp() && !topology.isRouted();
+  }
 
-private double nodeBytes(int node) { return 1 + topology.nodeMates(node * topology.gpusPerNode()).mapToDouble(gpu -> bytesByDevice[gpu]).sum(); }
+  private double nodeBytes(int node) {
+    return 1
+        + topology
+            .nodeMates(node * topology.gpusPerNode())
+            .mapToDouble(gpu -> bytesByDevice[gpu])
+            .sum();
+  }
 }

@@ -11,14 +11,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Lines and dots on two axes. {@link Figures} turns charts into SVG files. */
-public record Chart(String title, ChartAxis xAxis, ChartAxis yAxis, List<Series> series, List<Point> marks) { static final int HEIGHT = 250;
+public record Chart(
+    String title, ChartAxis xAxis, ChartAxis yAxis, List<Series> series, List<Point> marks) {
+  static final int HEIGHT = 250;
   static final double CHARACTER_WIDTH = 5;
 
   private static final int LEFT = 58;
   private static final int RIGHT_MARGIN = 24;
   private static final int TOP = 30;
   private static final int BOTTOM = HEIGHT - 26;
-  private static final String MARK_COLOUR = "#b3201f"; private static final String GRID_COLOUR = "#e4e4e4";
+  private static final String MARK_COLOUR = "#b3201f";
+  private static final String GRID_COLOUR = "#e4e4e4";
 
   /** A label stands above its point, so the axis needs this much more room. */
   private static final double LABEL_HEADROOM = 1.04;
@@ -39,12 +42,16 @@ public record Chart(String title, ChartAxis xAxis, ChartAxis yAxis, List<Series>
   /** Series of one name share a colour. One with an empty name is left out of the key. */
   public record Series(String name, Style style, List<Point> points) {}
 
-  public Chart(String title, ChartAxis xAxis, ChartAxis yAxis, List<Series> series) { this(title, xAxis, yAxis, series, List.of()); }
+  public Chart(String title, ChartAxis xAxis, ChartAxis yAxis, List<Series> series) {
+    this(title, xAxis, yAxis, series, List.of());
+  }
 
-/** The same with an upright line at each of some points, under its label. */
-public Chart marking(List<Point> points) { return new Chart(title, xAxis, yAxis, series, points); }
+  /** The same with an upright line at each of some points, under its label. */
+  public Chart marking(List<Point> points) {
+    return new Chart(title, xAxis, yAxis, series, points);
+  }
 
-/** A chart of times in microseconds over sizes in bytes, both logarithmic. */
+  /** A chart of times in microseconds over sizes in bytes, both logarithmic. */
   public static Chart ofTimesBySize(String title, List<Series> series) {
     return new Chart(title, ChartAxis.LOG_BYTES, ChartAxis.LOG_MICROS, series);
   }
@@ -87,9 +94,19 @@ public Chart marking(List<Point> points) { return new Chart(title, xAxis, yAxis,
               svg.line(LEFT, at, right, at, GRID_COLOUR, 1)
                   .text(LEFT - 5, at + 3, "end", value == 0 ? "" : label);
             });
-    for (int mark = 0; mark < marks.size(); mark++) { double at = x.applyAsDouble(marks.get(mark).x); boolean onLeft = at < (LEFT + right) / 2.0;
-svg.line(at, TOP, at, BOTTOM, MARK_COLOUR, 0.8).add("<text x='%.1f' y='%d' text-anchor='%s' fill='%s'>%s</text>", at + (onLeft ? 3 : -3), TOP + 9 + 10 * mark, onLeft ? "start" : "end", MARK_COLOUR, Svg.escape(marks.get(mark).label)); }
-double keyRight = right;
+    for (int mark = 0; mark < marks.size(); mark++) {
+      double at = x.applyAsDouble(marks.get(mark).x);
+      boolean onLeft = at < (LEFT + right) / 2.0;
+      svg.line(at, TOP, at, BOTTOM, MARK_COLOUR, 0.8)
+          .add(
+              "<text x='%.1f' y='%d' text-anchor='%s' fill='%s'>%s</text>",
+              at + (onLeft ? 3 : -3),
+              TOP + 9 + 10 * mark,
+              onLeft ? "start" : "end",
+              MARK_COLOUR,
+              Svg.escape(marks.get(mark).label));
+    }
+    double keyRight = right;
     List<Point> labelled = new ArrayList<>();
     for (Series one : Lists.reverse(series)) {
       String colour = colourOf.apply(one.name);

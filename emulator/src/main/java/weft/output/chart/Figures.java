@@ -14,7 +14,11 @@ public final class Figures {
   private static final int LONGEST_LABEL = 60;
 
   /** A time, drawn as a bar with a note at its end, and a line over its interval. */
-  public record Bar(String label, double micros, String note, double marginMicros) { public Bar(String label, double micros, String note) { this(label, micros, note, 0); } }
+  public record Bar(String label, double micros, String note, double marginMicros) {
+    public Bar(String label, double micros, String note) {
+      this(label, micros, note, 0);
+    }
+  }
 
   private Figures() {}
 
@@ -64,22 +68,40 @@ public final class Figures {
 
   private static Svg drawBars(List<Bar> bars) {
     Svg svg = bars.isEmpty() ? new Svg() : new Svg().heading(12, 18, "Time");
-    double longestUs = bars.stream().mapToDouble(bar -> bar.micros + bar.marginMicros).reduce(Double.MIN_NORMAL, Math::max);
+    double longestUs =
+        bars.stream()
+            .mapToDouble(bar -> bar.micros + bar.marginMicros)
+            .reduce(Double.MIN_NORMAL, Math::max);
     double left =
         18
             + Chart.CHARACTER_WIDTH
                 * Math.min(
                     LONGEST_LABEL,
                     bars.stream().mapToInt(bar -> bar.label().length()).max().orElse(0));
-    double scale = (WIDTH - left - 16 - Chart.CHARACTER_WIDTH * bars.stream().mapToInt(bar -> bar.note.length()).max().orElse(0)) / longestUs;
-for (int i = 0; i < bars.size(); i++) { Bar bar = bars.get(i);
-      double length = bar.micros() * scale; double margin = bar.marginMicros * scale;
+    double scale =
+        (WIDTH
+                - left
+                - 16
+                - Chart.CHARACTER_WIDTH
+                    * bars.stream().mapToInt(bar -> bar.note.length()).max().orElse(0))
+            / longestUs;
+    for (int i = 0; i < bars.size(); i++) {
+      Bar bar = bars.get(i);
+      double length = bar.micros() * scale;
+      double margin = bar.marginMicros * scale;
       int y = BARS_TOP - 4 + i * BAR_HEIGHT;
       svg.text(12, y + 9, "start", Ascii.truncate(bar.label(), LONGEST_LABEL, "..."))
           .add(
               "<rect x='%.1f' y='%d' width='%.1f' height='11' fill='%s'/>",
               left, y, length, Svg.COLOURS.get(0))
-          .line(left + Math.max(0, length - margin), y + 5.5, left + length + margin, y + 5.5, "#111", 2).text(left + length + margin + 4, y + 9, "start", bar.note());
+          .line(
+              left + Math.max(0, length - margin),
+              y + 5.5,
+              left + length + margin,
+              y + 5.5,
+              "#111",
+              2)
+          .text(left + length + margin + 4, y + 9, "start", bar.note());
     }
     return svg;
   }

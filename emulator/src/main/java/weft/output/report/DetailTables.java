@@ -1,5 +1,4 @@
 package weft.output.report;
-import weft.input.Words;
 
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -16,6 +15,7 @@ import weft.analysis.energy.PowerTrace;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
 import weft.event.BusyMeters;
+import weft.input.Words;
 import weft.inventory.Inventory;
 import weft.output.text.CsvCells;
 import weft.topology.Medium;
@@ -53,8 +53,20 @@ public record DetailTables(Path folder, FinishedRun run, Result result) {
                         gpus.get(rank.rank()),
                         rank.finished(),
                         DetailTable.micros(rank.finishedPs()))));
-    ports(); load();
-table("path.csv", "from_us,to_us,device,cause,target", run.criticalPath().legs().stream().map(leg -> List.of(DetailTable.micros(leg.fromPs()), DetailTable.micros(leg.toPs()), run.plan().topology().name(leg.device()), Words.of(leg.blame().cause()), leg.blame().target())));
+    ports();
+    load();
+    table(
+        "path.csv",
+        "from_us,to_us,device,cause,target",
+        run.criticalPath().legs().stream()
+            .map(
+                leg ->
+                    List.of(
+                        DetailTable.micros(leg.fromPs()),
+                        DetailTable.micros(leg.toPs()),
+                        run.plan().topology().name(leg.device()),
+                        Words.of(leg.blame().cause()),
+                        leg.blame().target())));
     for (DetailTable own : run.workloadTables(result)) {
       table(own.fileName(), own.header(), own.rows());
     }

@@ -30,7 +30,7 @@ final class HeatMap {
   private static final int MOST_COLUMNS = 128;
   private static final int MOST_ROWS = 32;
   private static final double TALLEST_CELL = 12;
-  
+
   private static final List<String> SHADES =
       List.of(
           "#dbe8f6", "#a9cbe8", "#6fb0c9", "#8fc48a", "#f0d35b", "#f0a23c", "#e0602b", "#b3201f");
@@ -51,8 +51,14 @@ final class HeatMap {
   }
 
   Optional<String> svg() {
-    double full = timed ? 1 : byKind.values().stream().flatMap(List::stream).mapToDouble(PortLoad::load).reduce(1, Math::max);
-Svg svg =
+    double full =
+        timed
+            ? 1
+            : byKind.values().stream()
+                .flatMap(List::stream)
+                .mapToDouble(PortLoad::load)
+                .reduce(1, Math::max);
+    Svg svg =
         new Svg()
             .text(
                 LEFT,
@@ -67,11 +73,7 @@ Svg svg =
           260 + 20 * shade, SHADES.get(shade));
     }
     svg.text(256, 14, "end", "0")
-        .text(
-            424,
-            14,
-            "start",
-            "100%. Ports go down; grey is idle, a frame is blamed.");
+        .text(424, 14, "start", "100%. Ports go down; grey is idle, a frame is blamed.");
     double top = 24;
     for (Map.Entry<DeviceKind, List<PortLoad>> kind : byKind.entrySet()) {
       top = draw(svg, Words.of(kind.getKey()), kind.getValue(), full, top) + 22;
@@ -145,8 +147,17 @@ Svg svg =
                   100 * (timed ? cell.load : share),
                   cell.queue);
             });
-    shown.values().stream().filter(cell -> blamed.contains(kind + "/" + cell.device)).map(cell -> (long) cell.device * columns / devices).distinct().forEach(column -> svg.add("<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='none' stroke='#000'/>", LEFT + column * width - 0.7, top - 1, width + 1, height * rows + 2));
-double bottom = top + height * rows;
+    shown.values().stream()
+        .filter(cell -> blamed.contains(kind + "/" + cell.device))
+        .map(cell -> (long) cell.device * columns / devices)
+        .distinct()
+        .forEach(
+            column ->
+                svg.add(
+                    "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='none'"
+                        + " stroke='#000'/>",
+                    LEFT + column * width - 0.7, top - 1, width + 1, height * rows + 2));
+    double bottom = top + height * rows;
     svg.text(LEFT, bottom + 10, "start", kind + "/0")
         .text(WIDTH - 12, bottom + 10, "end", kind + "/" + (devices - 1));
     return bottom;

@@ -1,7 +1,4 @@
 package weft.output.report;
-import java.util.stream.Stream;
-import java.util.List;
-import java.util.function.Predicate;
 
 import com.google.common.base.Ascii;
 import java.io.IOException;
@@ -10,8 +7,11 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
 import weft.analysis.result.Finding;
 import weft.analysis.result.Result;
@@ -68,14 +68,19 @@ public final class HtmlReport {
     Result result = run.result();
     HtmlReport report = new HtmlReport();
     List<TimelineTrack> tracks = TimelineTrack.of(run);
-Predicate<TimelineTrack> onPath = track -> track.group() == TimelineTrack.Section.CRITICAL_PATH;
-report.head(result, run.subject()); report.diagnosis(result);
-report.figure("Critical path", TimelineChart.svg(tracks.stream().filter(onPath).toList(), result.timeUs()));
+    Predicate<TimelineTrack> onPath = track -> track.group() == TimelineTrack.Section.CRITICAL_PATH;
+    report.head(result, run.subject());
+    report.diagnosis(result);
+    report.figure(
+        "Critical path",
+        TimelineChart.svg(tracks.stream().filter(onPath).toList(), result.timeUs()));
     report.jobs(result);
     report.figure("The fabric", new HeatMap(run).svg());
     report.figure("Over time", ReportCharts.load(run));
     report.figure("Flow completion times", ReportCharts.flows(run));
-    report.figure("Timeline", TimelineChart.svg(tracks.stream().filter(onPath.negate()).toList(), result.timeUs()));
+    report.figure(
+        "Timeline",
+        TimelineChart.svg(tracks.stream().filter(onPath.negate()).toList(), result.timeUs()));
     report.page.append("<h2>Scenario</h2>\n");
     report.element(
         "pre",
@@ -83,7 +88,10 @@ report.figure("Critical path", TimelineChart.svg(tracks.stream().filter(onPath).
     return report.page.append("</body></html>\n").toString();
   }
 
-  private void head(Result result, String subject) { String title = subject + Words.count(result.gpus())
+  private void head(Result result, String subject) {
+    String title =
+        subject
+            + Words.count(result.gpus())
             + " GPUs: "
             + result.status()
             + " after "
@@ -97,8 +105,15 @@ report.figure("Critical path", TimelineChart.svg(tracks.stream().filter(onPath).
     element("title", "Weft, " + title);
     page.append("</head><body>\n");
     element("h1", title);
-    Stream.ofNullable(result.warnings()).flatMap(List::stream).forEach(warning -> { page.append("<div class='warning'>"); element("p", "Warning: " + warning); page.append("</div>\n"); });
-element("pre", Summary.figuresOf(result));
+    Stream.ofNullable(result.warnings())
+        .flatMap(List::stream)
+        .forEach(
+            warning -> {
+              page.append("<div class='warning'>");
+              element("p", "Warning: " + warning);
+              page.append("</div>\n");
+            });
+    element("pre", Summary.figuresOf(result));
   }
 
   private void diagnosis(Result result) {
@@ -107,8 +122,13 @@ element("pre", Summary.figuresOf(result));
       element("p", "This result has none. Run its scenario again to get one.");
       return;
     }
-    List<Finding> shown = result.diagnosis().stream().filter(finding -> finding.share() >= Finding.LEAST_SHOWN).toList();
-element( "p", "Had only compute and the GPUs' own links limited it, the run would have taken "
+    List<Finding> shown =
+        result.diagnosis().stream()
+            .filter(finding -> finding.share() >= Finding.LEAST_SHOWN)
+            .toList();
+    element(
+        "p",
+        "Had only compute and the GPUs' own links limited it, the run would have taken "
             + Time.ofMicros(result.idealUs())
             + "."
             + (shown.isEmpty() ? " Nothing else cost it as much as 1%." : ""));

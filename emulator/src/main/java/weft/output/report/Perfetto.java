@@ -1,8 +1,8 @@
 package weft.output.report;
-import java.util.Comparator;
 
 import com.google.common.collect.ImmutableMap;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -29,7 +29,10 @@ public final class Perfetto {
   /** The text of the file. */
   public static String of(StoredRun run) {
     Perfetto trace = new Perfetto();
-    List<TimelineTrack> tracks = TimelineTrack.of(run).stream().sorted(Comparator.comparing(track -> track.group() == TimelineTrack.Section.RANKS)).toList();
+    List<TimelineTrack> tracks =
+        TimelineTrack.of(run).stream()
+            .sorted(Comparator.comparing(track -> track.group() == TimelineTrack.Section.RANKS))
+            .toList();
     List<TimelineTrack.Section> groups = List.of(TimelineTrack.Section.values());
     for (int thread = 0; thread < Math.min(MOST_TRACKS, tracks.size()); thread++) {
       trace.add(
@@ -71,7 +74,10 @@ public final class Perfetto {
                     ImmutableMap.of(
                         "ph",
                         "X",
-                        "name", span.place().contains("/") ? span.doing() + " at " + span.place() : span.doing(),
+                        "name",
+                        span.place().contains("/")
+                            ? span.doing() + " at " + span.place()
+                            : span.doing(),
                         "pid",
                         process,
                         "tid",

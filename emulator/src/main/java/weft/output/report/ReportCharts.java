@@ -1,11 +1,11 @@
 package weft.output.report;
-import java.util.Objects;
 
 import it.unimi.dsi.fastutil.doubles.DoubleArrayList;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
@@ -19,7 +19,8 @@ import weft.scenario.spec.ClusterSpec;
 
 /** The report's plots over time, and of flows. Each is absent where its table is. */
 final class ReportCharts {
-  private static final int PERCENTILES = 200; private static final int MOST_MARKS = 12;
+  private static final int PERCENTILES = 200;
+  private static final int MOST_MARKS = 12;
 
   private ReportCharts() {}
 
@@ -29,21 +30,34 @@ final class ReportCharts {
             .map(column -> steps(run, column, column.replace('_', '-')))
             .filter(series -> series.points().stream().anyMatch(point -> point.y() > 0))
             .toList();
-    List<Chart.Point> faults = run.result().faults().stream().filter(fault -> fault.happenedUs() != null).limit(MOST_MARKS).map(fault -> new Chart.Point(Math.max(0, Objects.requireNonNull(fault.happenedUs())), 0, fault.type() + " " + fault.target())).toList();
-return busy.isEmpty()
+    List<Chart.Point> faults =
+        run.result().faults().stream()
+            .filter(fault -> fault.happenedUs() != null)
+            .limit(MOST_MARKS)
+            .map(
+                fault ->
+                    new Chart.Point(
+                        Math.max(0, Objects.requireNonNull(fault.happenedUs())),
+                        0,
+                        fault.type() + " " + fault.target()))
+            .toList();
+    return busy.isEmpty()
         ? Optional.empty()
         : Optional.of(
             Figures.of(
                     Chart.linear(
-                        "Utilisation, as the mean of all links or GPUs",
-                        Units.MICROS,
-                        ReportCharts::percent, busy).marking(faults))
+                            "Utilisation, as the mean of all links or GPUs",
+                            Units.MICROS,
+                            ReportCharts::percent,
+                            busy)
+                        .marking(faults))
                 + Figures.of(
                     Chart.linear(
-                        "Bytes in the queues of the fabric",
-                        Units.MICROS,
-                        Units.BYTES,
-                        List.of(steps(run, "queued_bytes", ""))).marking(faults)));
+                            "Bytes in the queues of the fabric",
+                            Units.MICROS,
+                            Units.BYTES,
+                            List.of(steps(run, "queued_bytes", "")))
+                        .marking(faults)));
   }
 
   static Optional<String> flows(StoredRun run) {

@@ -1,8 +1,4 @@
 package weft.output.report;
-import java.util.stream.Stream;
-import java.util.Objects;
-import weft.settings.Hocon;
-import java.util.Map;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.google.common.base.Preconditions;
@@ -13,6 +9,8 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
@@ -22,6 +20,8 @@ import weft.analysis.result.Result;
 import weft.input.BadInputException;
 import weft.input.TextFile;
 import weft.output.text.Json;
+import weft.scenario.read.ScenarioEdits;
+import weft.settings.Hocon;
 
 /** A run folder that has been written, with its result. */
 public record StoredRun(Path folder, Result result) {
@@ -64,10 +64,16 @@ public record StoredRun(Path folder, Result result) {
   }
 
   /** What ran on what, to stand before the count of GPUs. Empty if the scenario cannot be read. */
-String subject() { try { Map<String, String> values = Hocon.values(folder.resolve(SCENARIO));
-return Stream.of("workload.model", "workload.op", "workload.pattern", "workload.type").map(values::get).filter(Objects::nonNull).findFirst().orElse("Jobs") + " on " + values.getOrDefault("cluster.preset", "a cluster") + ", "; } catch (BadInputException e) { return ""; } }
+  String subject() {
+    try {
+      Map<String, String> values = Hocon.values(folder.resolve(SCENARIO));
+      return ScenarioEdits.subjectOf(key -> Optional.ofNullable(values.get(key))) + ", ";
+    } catch (BadInputException e) {
+      return "";
+    }
+  }
 
-String scenarioText() {
+  String scenarioText() {
     return TextFile.read(folder.resolve(SCENARIO), RESULT_MEBIBYTES).text();
   }
 

@@ -1,8 +1,8 @@
 package weft.output.report;
-import com.google.common.collect.Iterables;
-import java.util.LinkedHashMap;
 
+import com.google.common.collect.Iterables;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,10 +17,18 @@ import weft.input.Words;
 record TimelineTrack(Section group, String name, List<Interval> spans) {
   /** In the order in which they are shown. */
   enum Section {
-    JOBS, FAULTS, RANKS, CRITICAL_PATH }
+    JOBS,
+    FAULTS,
+    RANKS,
+    CRITICAL_PATH
+  }
 
   /** {@code doing} is one of a few words, which give the colour. */
-  record Interval(String doing, double fromUs, double toUs, String place) { Interval(String doing, double fromUs, double toUs) { this(doing, fromUs, toUs, ""); } }
+  record Interval(String doing, double fromUs, double toUs, String place) {
+    Interval(String doing, double fromUs, double toUs) {
+      this(doing, fromUs, toUs, "");
+    }
+  }
 
   /**
    * The timeline of a run. Of a training job it has each stage's first rank, and else every rank.
@@ -83,7 +91,8 @@ record TimelineTrack(Section group, String name, List<Interval> spans) {
                         row.get("doing"),
                         StoredRun.number(row, "from_us"),
                         StoredRun.number(row, "to_us"))));
-    if (ranks.isEmpty()) { List<Interval> activity = activityOf(run);
+    if (ranks.isEmpty()) {
+      List<Interval> activity = activityOf(run);
       run.rows(
           "ranks.csv",
           row ->
@@ -93,12 +102,31 @@ record TimelineTrack(Section group, String name, List<Interval> spans) {
     }
     ranks.forEach(
         (rank, spans) -> tracks.add(new TimelineTrack(Section.RANKS, "rank " + rank, spans)));
-    tracks.addAll(criticalPath(run)); return tracks; }
+    tracks.addAll(criticalPath(run));
+    return tracks;
+  }
 
-/** The whole path on one line, and then a line for each device that it runs through. */
-private static List<TimelineTrack> criticalPath(StoredRun run) { Map<String, List<Interval>> lines = new LinkedHashMap<>();
-run.rows("path.csv", row -> Stream.of("critical path", row.get("device")).forEach(name -> lines.computeIfAbsent(name, key -> new ArrayList<>()).add(new Interval(row.get("cause"), StoredRun.number(row, "from_us"), StoredRun.number(row, "to_us"), row.get("target")))));
-return lines.entrySet().stream().map(line -> new TimelineTrack(Section.CRITICAL_PATH, line.getKey(), line.getValue())).toList(); }
+  /** The whole path on one line, and then a line for each device that it runs through. */
+  private static List<TimelineTrack> criticalPath(StoredRun run) {
+    Map<String, List<Interval>> lines = new LinkedHashMap<>();
+    run.rows(
+        "path.csv",
+        row ->
+            Stream.of("critical path", row.get("device"))
+                .forEach(
+                    name ->
+                        lines
+                            .computeIfAbsent(name, key -> new ArrayList<>())
+                            .add(
+                                new Interval(
+                                    row.get("cause"),
+                                    StoredRun.number(row, "from_us"),
+                                    StoredRun.number(row, "to_us"),
+                                    row.get("target")))));
+    return lines.entrySet().stream()
+        .map(line -> new TimelineTrack(Section.CRITICAL_PATH, line.getKey(), line.getValue()))
+        .toList();
+  }
 
   double endUs() {
     return spans.stream().mapToDouble(Interval::toUs).max().orElse(0);
@@ -135,12 +163,35 @@ return lines.entrySet().stream().map(line -> new TimelineTrack(Section.CRITICAL_
     return list == null ? List.of() : list;
   }
 
-/** When anything was sent or computed, and when nothing was. A folder without that table ran throughout. */
-private static List<Interval> activityOf(StoredRun run) { List<Interval> spans = new ArrayList<>();
-run.rows("load.csv", row -> { String doing = Stream.of("fabric", "scale_up", "compute").anyMatch(column -> StoredRun.number(row, column) > 0) || run.result().faults().isEmpty() ? "running" : "stalled";
-boolean goesOn = !spans.isEmpty() && Iterables.getLast(spans).doing.equals(doing);
-spans.add(new Interval(doing, goesOn ? spans.remove(spans.size() - 1).fromUs : StoredRun.number(row, "from_us"), StoredRun.number(row, "to_us"))); });
-return spans.isEmpty() ? List.of(new Interval("running", 0, run.result().timeUs())) : spans; }
+  /**
+   * When anything was sent or computed, and when nothing was. A folder without that table ran
+   * throughout.
+   */
+  private static List<Interval> activityOf(StoredRun run) {
+    List<Interval> spans = new ArrayList<>();
+    run.rows(
+        "load.csv",
+        row -> {
+          String doing =
+              Stream.of("fabric", "scale_up", "compute")
+                          .anyMatch(column -> StoredRun.number(row, column) > 0)
+                      || run.result().faults().isEmpty()
+                  ? "running"
+                  : "stalled";
+          boolean goesOn = !spans.isEmpty() && Iterables.getLast(spans).doing.equals(doing);
+          spans.add(
+              new Interval(
+                  doing,
+                  goesOn ? spans.remove(spans.size() - 1).fromUs : StoredRun.number(row, "from_us"),
+                  StoredRun.number(row, "to_us")));
+        });
+    return spans.isEmpty() ? List.of(new Interval("running", 0, run.result().timeUs())) : spans;
+  }
 
-private static List<Interval> until(List<Interval> spans, double endUs) { return spans.stream().filter(span -> span.fromUs < endUs || span.fromUs == 0).map(span -> new Interval(span.doing, span.fromUs, Math.min(endUs, span.toUs))).toList(); }
+  private static List<Interval> until(List<Interval> spans, double endUs) {
+    return spans.stream()
+        .filter(span -> span.fromUs < endUs || span.fromUs == 0)
+        .map(span -> new Interval(span.doing, span.fromUs, Math.min(endUs, span.toUs)))
+        .toList();
+  }
 }

@@ -1,8 +1,8 @@
 package weft.output.text;
-import java.util.List;
 
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -38,7 +38,9 @@ public record Datasheet(
     long transceivers,
     double bisectionGbs,
     int diameterHops,
-    double oversubscription, Map<String, Double> tierOversubscription, double powerKw,
+    double oversubscription,
+    Map<String, Double> tierOversubscription,
+    double powerKw,
     double facilityKw,
     long capexUsd,
     @Nullable Double usdPerExaflop,
@@ -86,7 +88,9 @@ public record Datasheet(
         inventory.transceivers(),
         inventory.bisectionGbs(),
         inventory.diameterHops(),
-        topology.oversubscription(), tierRatios(cluster.topology()), total.watts() / 1e3,
+        topology.oversubscription(),
+        tierRatios(cluster.topology()),
+        total.watts() / 1e3,
         total.watts() / 1e3 * cluster.energy().pue(),
         Math.round(total.usd()),
         exaflopsPerSecond == 0
@@ -122,7 +126,17 @@ public record Datasheet(
         .add("Devices", "%s", counts(devices))
         .add(
             "Links",
-            "%,d at %s%s", links, cluster.linkSpeed(), tierOversubscription.isEmpty() ? "" : tierOversubscription.entrySet().stream().map(tier -> String.format(Locale.ROOT, "%.2f:1 at each %s", tier.getValue(), tier.getKey())).collect(Collectors.joining(", ", ", oversubscribed ", "")))
+            "%,d at %s%s",
+            links,
+            cluster.linkSpeed(),
+            tierOversubscription.isEmpty()
+                ? ""
+                : tierOversubscription.entrySet().stream()
+                    .map(
+                        tier ->
+                            String.format(
+                                Locale.ROOT, "%.2f:1 at each %s", tier.getValue(), tier.getKey()))
+                    .collect(Collectors.joining(", ", ", oversubscribed ", "")))
         .add("Cables", "%s; %,d transceivers", counts(cables), transceivers)
         .add("Bisection", "%,.0f GB/s each way", bisectionGbs)
         .add("Diameter", "%d hops", diameterHops)
@@ -159,10 +173,34 @@ public record Datasheet(
     return text.isEmpty() ? "none" : text;
   }
 
-/** For each tier that has uplinks: the ratio of downlinks to uplinks at its first switch, which is a full one. */
-private static Map<String, Double> tierRatios(Topology topology) { Map<String, Double> ratios = new LinkedHashMap<>();
-for (DeviceKind kind : List.of(DeviceKind.LEAF, DeviceKind.SPINE, DeviceKind.CORE)) { int first = topology.first(kind);
-Map<Boolean, Double> byUp = IntStream.range(0, topology.count(kind) == 0 ? 0 : topology.ports(first)).boxed().filter(port -> topology.link(first, port) != null && topology.plugged(first, port).medium() == Medium.FABRIC).collect(Collectors.partitioningBy(port -> topology.plugged(first, port).peer() > first, Collectors.summingDouble(port -> topology.specOf(first, port).map(spec -> spec.speed().gigabytesPerSecond()).orElse(1.0))));
-if (byUp.getOrDefault(true, 0.0) > 0) { ratios.put(Words.of(kind), byUp.getOrDefault(false, 0.0) / byUp.getOrDefault(true, 0.0)); } }
-return ratios; }
+  /**
+   * For each tier that has uplinks: the ratio of downlinks to uplinks at its first switch, which is
+   * a full one.
+   */
+  private static Map<String, Double> tierRatios(Topology topology) {
+    Map<String, Double> ratios = new LinkedHashMap<>();
+    for (DeviceKind kind : List.of(DeviceKind.LEAF, DeviceKind.SPINE, DeviceKind.CORE)) {
+      int first = topology.first(kind);
+      Map<Boolean, Double> byUp =
+          IntStream.range(0, topology.count(kind) == 0 ? 0 : topology.ports(first))
+              .boxed()
+              .filter(
+                  port ->
+                      topology.link(first, port) != null
+                          && topology.plugged(first, port).medium() == Medium.FABRIC)
+              .collect(
+                  Collectors.partitioningBy(
+                      port -> topology.plugged(first, port).peer() > first,
+                      Collectors.summingDouble(
+                          port ->
+                              topology
+                                  .specOf(first, port)
+                                  .map(spec -> spec.speed().gigabytesPerSecond())
+                                  .orElse(1.0))));
+      if (byUp.getOrDefault(true, 0.0) > 0) {
+        ratios.put(Words.of(kind), byUp.getOrDefault(false, 0.0) / byUp.getOrDefault(true, 0.0));
+      }
+    }
+    return ratios;
+  }
 }

@@ -1,18 +1,18 @@
 package weft.output.text;
-import weft.analysis.result.Finding;
-import weft.scenario.read.ScenarioEdits;
-import java.util.stream.Stream;
 
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weft.analysis.result.Finding;
 import weft.analysis.result.Result;
 import weft.fault.Fault;
 import weft.fault.FaultType;
 import weft.input.Words;
 import weft.output.chart.Units;
+import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.NetworkSpec;
 import weft.scenario.spec.Scenario;
 import weft.topology.Topology;
@@ -42,14 +42,19 @@ public final class Summary {
                     ? "; flow control "
                         + Words.of(network.flowControl())
                         + ", routing "
-                        + Words.of(network.routing()) + ", congestion control " + ScenarioEdits.valueOf(scenario, "network.congestion-control").orElse("none")
+                        + Words.of(network.routing())
+                        + ", congestion control "
+                        + ScenarioEdits.valueOf(scenario, "network.congestion-control")
+                            .orElse("none")
                     : topology.domainOf(0).lattice().map(lattice -> "; " + lattice).orElse(""));
     addWorkload(lines, scenario, result);
     lines.add("Status", "%s after %s", result.status(), Time.ofMicros(result.timeUs()));
     addOutcome(lines, result);
     addDiagnosis(lines, result);
-    Stream.ofNullable(result.tried()).flatMap(List::stream).forEach(trial -> lines.add("Tried", "%s", trial.describe()));
-Optional.ofNullable(result.energy()).ifPresent(energy -> addEnergy(lines, energy, scenario));
+    Stream.ofNullable(result.tried())
+        .flatMap(List::stream)
+        .forEach(trial -> lines.add("Tried", "%s", trial.describe()));
+    Optional.ofNullable(result.energy()).ifPresent(energy -> addEnergy(lines, energy, scenario));
     addTraffic(lines, result);
     Result.Engine engine = result.engine();
     return lines
@@ -197,9 +202,13 @@ Optional.ofNullable(result.energy()).ifPresent(energy -> addEnergy(lines, energy
         "the ideal of %s is %.0f%% of the run",
         Time.ofMicros(result.idealUs()),
         result.timeUs() == 0 ? 100 : 100 * result.idealUs() / result.timeUs());
-    result.diagnosis().stream().filter(finding -> finding.share() >= Finding.LEAST_SHOWN).limit(FINDINGS_SHOWN)
+    result.diagnosis().stream()
+        .filter(finding -> finding.share() >= Finding.LEAST_SHOWN)
+        .limit(FINDINGS_SHOWN)
         .forEach(finding -> lines.add("", "%s", finding.describe()));
-    result.diagnosis().stream().filter(finding -> !finding.advice().isEmpty()).findFirst()
+    result.diagnosis().stream()
+        .filter(finding -> !finding.advice().isEmpty())
+        .findFirst()
         .ifPresent(first -> lines.add("Try", "%s", first.advice()));
   }
 

@@ -107,7 +107,8 @@ public final class Member implements AutoCloseable {
 
   /**
    * Prepares for this JVM to halt, which is far quicker than stopping every actor. A halt waits a
-   * third of a second for any thread in a system call, so this closes the sockets.
+   * third of a second for any thread in a system call, so this closes the sockets. A member that is
+   * alone can go on without them.
    */
   public void abandon() {
     system.classicSystem().eventStream().setLogLevel(Integer.MIN_VALUE);

@@ -1,12 +1,15 @@
 package weft.runtime.control;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.jspecify.annotations.Nullable;
 import weft.engine.core.ShardSample;
+import weft.engine.plan.Forecast;
 import weft.runtime.exchange.ActorMessage;
 import weft.runtime.exchange.RunMessage;
 import weft.runtime.membership.MemberInfo;
@@ -20,6 +23,9 @@ import weft.scenario.spec.ScenarioSource;
  */
 public final class Run {
   private static final int MOST_LOSSES = 32;
+
+  /** A save needs room for a copy of the state, and for a table of its objects. */
+  private static final double HEAP_TO_SAVE = 2.5;
 
   private final Member member;
   private final RunRequest request;
@@ -35,6 +41,7 @@ public final class Run {
   private int losses;
   private long furthestPs;
   private long catchUpPs;
+  private long unpacedUntilPs;
   private long sampledPs = -1;
 
   Run(Member member, RunRequest request) {
@@ -52,17 +59,20 @@ public final class Run {
   }
 
   /**
-   * Stops the clock, and waits until it has stopped. Returns the emulated time; empty if the run
-   * ended first.
+   * Stops the clock, and waits a while for that. Returns the emulated time; empty if the run has
+   * ended, or has yet to stop.
    */
-  public OptionalLong hold() {
+  public OptionalLong hold(Duration patience) {
     CompletableFuture<Long> answer = new CompletableFuture<>();
     synchronized (this) {
       holding = answer;
       held = true;
       sendSteering();
     }
-    CompletableFuture.anyOf(answer, outcome).exceptionally(failure -> failure).join();
+    CompletableFuture.anyOf(answer, outcome)
+        .exceptionally(failure -> failure)
+        .completeOnTimeout(false, patience.toMillis(), TimeUnit.MILLISECONDS)
+        .join();
     return answer.isDone() ? OptionalLong.of(answer.join()) : OptionalLong.empty();
   }
 
@@ -82,6 +92,12 @@ public final class Run {
   /** Sets the wall seconds per emulated second, at least. */
   public synchronized void setPace(double wallPerEmulated) {
     pace = wallPerEmulated;
+    sendSteering();
+  }
+
+  /** Ignores the pace until a time. */
+  public synchronized void skipTo(long ps) {
+    unpacedUntilPs = Math.max(unpacedUntilPs, ps);
     sendSteering();
   }
 
@@ -107,9 +123,13 @@ public final class Run {
 
   /** A save helps only if it outlives a JVM that holds shards. */
   boolean isWorthSaving(ShardPlacement placement) {
-    return request.keeper().isPresent()
-        || placement.members().stream()
-            .anyMatch(info -> !info.address().toString().equals(member.address()));
+    boolean fits =
+        request.plan().reuse().isPresent()
+            || placement.fullestHeap(HEAP_TO_SAVE * Forecast.of(request.plan()).heapBytes()) <= 1;
+    return fits
+        && (request.keeper().isPresent()
+            || placement.members().stream()
+                .anyMatch(info -> !info.address().toString().equals(member.address())));
   }
 
   synchronized void onSaved(RunMessage.Saved latest) {
@@ -170,7 +190,9 @@ public final class Run {
   }
 
   private void sendSteering() {
-    tell(new RunMessage.Steering(++steeringNumber, held, cancelled, pace, catchUpPs));
+    tell(
+        new RunMessage.Steering(
+            ++steeringNumber, held, cancelled, pace, Math.max(catchUpPs, unpacedUntilPs)));
   }
 
   private void tell(RunMessage runMessage) {

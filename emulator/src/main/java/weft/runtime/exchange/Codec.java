@@ -1,8 +1,4 @@
 package weft.runtime.exchange;
-import weft.engine.path.Cause;
-import weft.engine.path.CriticalPath;
-import weft.engine.path.Leg;
-import weft.engine.path.Blame;
 
 import com.esotericsoftware.kryo.Kryo;
 import com.esotericsoftware.kryo.io.Input;
@@ -17,6 +13,10 @@ import weft.engine.core.ShardReport;
 import weft.engine.core.ShardSample;
 import weft.engine.core.ShardStatus;
 import weft.engine.core.TierLoad;
+import weft.engine.path.Blame;
+import weft.engine.path.Cause;
+import weft.engine.path.CriticalPath;
+import weft.engine.path.Leg;
 import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.JobStanding;
 import weft.event.BusyMeter;
@@ -77,7 +77,11 @@ public final class Codec {
           AttemptEnd.Reached.class,
           JobStanding.class,
           long[][].class,
-          RunMessage.Saved.class, CriticalPath.class, Leg.class, Blame.class, Cause.class);
+          RunMessage.Saved.class,
+          CriticalPath.class,
+          Leg.class,
+          Blame.class,
+          Cause.class);
 
   /** A Kryo instance is not thread-safe. */
   private static final ThreadLocal<Kryo> KRYO = ThreadLocal.withInitial(Codec::newKryo);

@@ -117,6 +117,17 @@ public record ShardPlacement(
         Math.max(shardsEach.get(members.indexOf(largest)), Math.min(shards(), largest.threads())));
   }
 
+  /** The same shards, on fewer threads where other runs use so many on each member. */
+  public ShardPlacement leaving(int taken) {
+    return new ShardPlacement(
+        members,
+        IntStream.range(0, members.size())
+            .mapToObj(
+                at -> Ints.constrainToRange(members.get(at).threads() - taken, 1, threads.get(at)))
+            .toList(),
+        shardsEach);
+  }
+
   private double roomBytes(int member) {
     return Math.max(1, members.get(member).heapBytes() - Forecast.BYTES_PER_JVM);
   }

@@ -16,11 +16,13 @@ final class SaveTimer {
   private static final long NANOS_PER_DEVICE = 60_000;
 
   private boolean wanted;
-  private long dueNanos; private long lastCostNanos;
+  private long dueNanos;
+  private long lastCostNanos;
 
   SaveTimer(boolean wanted, int devices) {
     this.wanted = wanted;
-    lastCostNanos = devices * NANOS_PER_DEVICE; waitAfter(lastCostNanos);
+    lastCostNanos = devices * NANOS_PER_DEVICE;
+    waitAfter(lastCostNanos);
   }
 
   boolean isDue() {
@@ -42,6 +44,11 @@ final class SaveTimer {
     }
   }
 
-/** One save can be slow by chance, as the first is, so the cheaper of the last two counts. */
-private void waitAfter(long costNanos) { dueNanos = System.nanoTime() + Math.max(SHORTEST_NANOS, TIME_PER_SAVE_COST * Math.min(costNanos, lastCostNanos)); lastCostNanos = costNanos; }
+  /** One save can be slow by chance, as the first is, so the cheaper of the last two counts. */
+  private void waitAfter(long costNanos) {
+    dueNanos =
+        System.nanoTime()
+            + Math.max(SHORTEST_NANOS, TIME_PER_SAVE_COST * Math.min(costNanos, lastCostNanos));
+    lastCostNanos = costNanos;
+  }
 }

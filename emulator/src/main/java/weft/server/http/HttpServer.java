@@ -9,6 +9,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.regex.Matcher;
+import java.util.stream.Collectors;
 import org.apache.pekko.actor.ActorSystem;
 import org.apache.pekko.http.javadsl.Http;
 import org.apache.pekko.http.javadsl.model.ContentTypes;
@@ -22,19 +23,26 @@ import weft.input.Words;
 
 /** Answers HTTP on one port. */
 public final class HttpServer implements AutoCloseable {
-  private static final int THREADS = 16;
 
   /** Nothing but this server's own files can run in, style or frame the page. */
+  private static final String OWN_FILES =
+      "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+  /** A stored file may style itself, and can do nothing else. */
+  private static final String STORED_FILE =
+      "sandbox; default-src 'none'; style-src 'unsafe-inline'";
+
   private static final List<HttpHeader> HEADERS =
       List.of(
-          RawHeader.create(
-              "Content-Security-Policy",
-              "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"),
           RawHeader.create("X-Content-Type-Options", "nosniff"),
           RawHeader.create("Cache-Control", "no-store"));
 
   private final ActorSystem system;
-  private final ExecutorService handlers = Executors.newFixedThreadPool(THREADS);
+
+  /** A request that waits must not hold up the others. The connections are limited. */
+  private final ExecutorService handlers = Executors.newCachedThreadPool();
+
+  private final KeyedReplies replies = new KeyedReplies();
   private final ListenAddress address;
   private final AccessControl guard;
   private final List<Route> routes;
@@ -97,12 +105,18 @@ public final class HttpServer implements AutoCloseable {
     }
     return found.isEmpty()
         ? Reply.error(404, "there is no route " + Words.quote(path))
-        : Reply.error(405, Words.quote(path) + " takes " + found.get(0).method());
+        : Reply.error(
+            405,
+            Words.quote(path)
+                + " takes "
+                + found.stream().map(Route::method).collect(Collectors.joining(" or ")));
   }
 
-  private static Reply handle(Route route, RouteCall call) {
+  private Reply handle(Route route, RouteCall call) {
     try {
-      return route.handler().apply(call);
+      return route.method().equals("GET")
+          ? route.handler().apply(call)
+          : replies.answer(call, route.handler());
     } catch (BadInputException e) {
       return Reply.error(400, String.valueOf(e.getMessage()));
     } catch (RefusedRequestException e) {
@@ -112,6 +126,10 @@ public final class HttpServer implements AutoCloseable {
             case WRONG_STATE -> 409;
             case TOO_LARGE -> 413;
             case TOO_MANY -> 429;
+            case KEY_REUSED -> 422;
+            case DAMAGED -> 500;
+            case NOT_NOW -> 503;
+            case NO_ROOM -> 507;
           };
       return Reply.error(status, String.valueOf(e.getMessage()));
     } catch (RuntimeException | OutOfMemoryError e) {
@@ -125,6 +143,9 @@ public final class HttpServer implements AutoCloseable {
         HttpResponse.create()
             .withStatus(reply.status())
             .withHeaders(HEADERS)
+            .addHeader(
+                RawHeader.create(
+                    "Content-Security-Policy", reply.stored() ? STORED_FILE : OWN_FILES))
             .withEntity(ContentTypes.parse(reply.contentType()), reply.body());
     return reply.status() == 401
         ? response.addHeader(RawHeader.create("WWW-Authenticate", "Bearer"))

@@ -3,8 +3,12 @@ package weft.server.http;
 import java.nio.charset.StandardCharsets;
 import weft.output.text.Json;
 
-/** An answer to a request. */
-public record Reply(int status, String contentType, byte[] body) {
+/** An answer to a request. It is {@code stored} if it is a file of a run folder. */
+public record Reply(int status, String contentType, byte[] body, boolean stored) {
+  public Reply(int status, String contentType, byte[] body) {
+    this(status, contentType, body, false);
+  }
+
   /** The body of every answer that is not a success. */
   public record Failure(String error) {}
 

@@ -17,6 +17,10 @@ public record Route(String method, Pattern path, boolean open, Function<RouteCal
     return new Route("POST", Pattern.compile(path), false, handler);
   }
 
+  public static Route delete(String path, Function<RouteCall, Reply> handler) {
+    return new Route("DELETE", Pattern.compile(path), false, handler);
+  }
+
   /** This route, without the need for a token. */
   public Route opened() {
     return new Route(method, path, true, handler);

@@ -1,10 +1,12 @@
 package weft.server.http;
 
+import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import org.apache.pekko.actor.ActorSystem;
+import org.apache.pekko.http.javadsl.model.HttpHeader;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import weft.input.BadInputException;
 import weft.input.BadValueException;
@@ -14,6 +16,7 @@ import weft.input.TextFile;
 /** A request that has found its route. */
 public final class RouteCall {
   private static final long BODY_MILLIS = 60_000;
+  private static final int LONGEST_KEY = 255;
 
   private final HttpRequest request;
   private final Matcher path;
@@ -37,6 +40,21 @@ public final class RouteCall {
     } catch (BadValueException e) {
       throw e.at("the query", name);
     }
+  }
+
+  /** The request's {@code Idempotency-Key}. */
+  public Optional<String> key() {
+    Optional<String> key = request.getHeader("Idempotency-Key").map(HttpHeader::value);
+    if (key.filter(text -> text.isEmpty() || text.length() > LONGEST_KEY).isPresent()) {
+      throw new BadInputException(
+          "Idempotency-Key", "it must have 1 to " + LONGEST_KEY + " characters");
+    }
+    return key;
+  }
+
+  /** Its method, path and query. */
+  public String target() {
+    return request.method().value() + " " + request.getUri().toRelative();
   }
 
   public boolean hasType(String mediaType) {

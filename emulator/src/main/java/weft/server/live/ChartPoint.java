@@ -87,6 +87,10 @@ public record ChartPoint(
                         / Time.seconds((double) now.nowPs()))));
   }
 
+  boolean works() {
+    return throughputGbs > 0 || (gpuComputing != null && gpuComputing > 0);
+  }
+
   /** This frame, with an earlier one's collective time and steps if it has none. */
   ChartPoint after(ChartPoint earlier) {
     return new ChartPoint(

@@ -1,10 +1,12 @@
 package weft.server.live;
 
+import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.IntFunction;
@@ -12,6 +14,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import weft.engine.core.PortFigure;
 import weft.fault.HealthTimeline;
 import weft.fault.LinkState;
@@ -22,6 +25,7 @@ import weft.input.Words;
 import weft.scenario.spec.Scenario;
 import weft.topology.DeviceKind;
 import weft.topology.Link;
+import weft.topology.Slice;
 import weft.topology.Topology;
 
 /**
@@ -33,6 +37,12 @@ public final class FabricMap {
   private static final int DOWN = 2;
   private static final String POD = "pod/";
   private static final String NODE = "node";
+  private static final int MOST_GPUS_IN_A_SERVER = 16;
+
+  /** As in an NVL72. */
+  private static final int GPUS_PER_TRAY = 4;
+
+  private static final int SWITCHES_PER_TRAY = 2;
 
   private final Topology topology;
   private final TargetResolver targets;
@@ -50,8 +60,9 @@ public final class FabricMap {
   /** A pod, or with no name the switches above all pods. */
   public record Zone(String name, List<Strip> strips) {}
 
-  /** The devices of one kind in a zone. */
-  public record Strip(String kind, int[] indices, double[] values, int[] states) {}
+  /** The devices of one kind in a zone. In a rack, {@code perTray} of them are on each tray. */
+  public record Strip(
+      String kind, int[] indices, double[] values, int[] states, @Nullable Integer perTray) {}
 
   /** A device's ports that are plugged in, of which the first {@code downlinks} lead down. */
   public record Row(
@@ -64,8 +75,19 @@ public final class FabricMap {
       double[] in,
       int[] states) {}
 
-  /** Some devices, their pod, and the positions of the faults that ever strike them. */
-  public record Detail(String pod, List<Row> rows, int[] faults) {}
+  /**
+   * Some devices, their pod, and the positions of the faults that ever strike them. A rack or a
+   * cube comes in its own shape too.
+   */
+  public record Detail(
+      String pod,
+      List<Row> rows,
+      int[] faults,
+      @Nullable List<Zone> rack,
+      TorusMap.@Nullable Chips torus) {}
+
+  /** The whole cluster, in zones or as a torus. */
+  public record Overview(List<Zone> zones, TorusMap.@Nullable Chips torus) {}
 
   /** A link, with every figure of both its directions. */
   public record LinkDetail(
@@ -73,6 +95,8 @@ public final class FabricMap {
       String from,
       String to,
       int state,
+      double speed,
+      double errorRate,
       Map<String, Double> out,
       Map<String, Double> in,
       int[] faults) {}
@@ -89,8 +113,66 @@ public final class FabricMap {
     nodesPerPod = groups.get(hasCores ? 1 : 0);
   }
 
-  /** Every switch and node. */
-  public List<Zone> overview(PortFigure figure) {
+  /** Every switch and node, or every chip of a torus. */
+  public Overview overview(PortFigure figure) {
+    Optional<TorusMap.Chips> torus = new TorusMap(topology, this).of(gpu -> true, figure);
+    if (torus.isPresent() || !hasRacks()) {
+      return new Overview(torus.isPresent() ? List.of() : pods(figure), torus.orElse(null));
+    }
+    List<Strip> fabric =
+        Stream.of(DeviceKind.CORE, DeviceKind.SPINE, DeviceKind.LEAF)
+            .filter(kind -> topology.count(kind) > 0)
+            .map(
+                kind ->
+                    strip(
+                        kind,
+                        IntStream.range(
+                            topology.first(kind), topology.first(kind) + topology.count(kind)),
+                        figure,
+                        null))
+            .toList();
+    return new Overview(
+        Stream.concat(
+                fabric.isEmpty() ? Stream.empty() : Stream.of(new Zone("", fabric)),
+                IntStream.range(0, topology.nodes()).mapToObj(node -> rack(node, figure)))
+            .toList(),
+        null);
+  }
+
+  /** Whether each node is a rack of trays under its NVSwitches. */
+  private boolean hasRacks() {
+    return topology.gpusPerNode() > MOST_GPUS_IN_A_SERVER && topology.nvSwitchesPerNode() > 0;
+  }
+
+  private Zone rack(int node, PortFigure figure) {
+    int first = topology.first(DeviceKind.NVSWITCH) + node * topology.nvSwitchesPerNode();
+    return new Zone(
+        NODE + "/" + node,
+        List.of(
+            strip(
+                DeviceKind.NVSWITCH,
+                IntStream.range(first, first + topology.nvSwitchesPerNode()),
+                figure,
+                SWITCHES_PER_TRAY),
+            strip(
+                DeviceKind.GPU,
+                topology.nodeMates(node * topology.gpusPerNode()),
+                figure,
+                GPUS_PER_TRAY)));
+  }
+
+  private Strip strip(
+      DeviceKind kind, IntStream members, PortFigure figure, @Nullable Integer perTray) {
+    int[] devices = members.toArray();
+    return new Strip(
+        Words.of(kind),
+        IntStream.of(devices).map(device -> device - topology.first(kind)).toArray(),
+        IntStream.of(devices).mapToDouble(device -> sum(figure, cellsOf(device))).toArray(),
+        IntStream.of(devices).map(this::stateOf).toArray(),
+        perTray);
+  }
+
+  private List<Zone> pods(PortFigure figure) {
     Map<Integer, Map<DeviceKind, List<Integer>>> switches =
         switches()
             .boxed()
@@ -111,15 +193,7 @@ public final class FabricMap {
           byKind.forEach(
               (kind, devices) ->
                   strips.add(
-                      new Strip(
-                          Words.of(kind),
-                          devices.stream()
-                              .mapToInt(device -> device - topology.first(kind))
-                              .toArray(),
-                          devices.stream()
-                              .mapToDouble(device -> sum(figure, cellsOf(device)))
-                              .toArray(),
-                          devices.stream().mapToInt(this::stateOf).toArray())));
+                      strip(kind, devices.stream().mapToInt(Integer::intValue), figure, null)));
           if (pod >= 0) {
             strips.add(nodes(pod, figure));
           }
@@ -150,10 +224,25 @@ public final class FabricMap {
                         .flatMapToInt(port -> health.faultsOn(device, port)))
             .distinct()
             .toArray();
+    boolean several = devices.size() > 1 && devices.get(0) < topology.gpus();
+    boolean isRack =
+        several
+            && hasRacks()
+            && topology.nodeOf(devices.get(0)) == topology.nodeOf(Iterables.getLast(devices));
     return new Detail(
-        pod < 0 ? "" : POD + pod,
+        hasRacks()
+            ? (devices.get(0) < topology.first(DeviceKind.LEAF)
+                ? NODE + "/" + topology.homeNode(devices.get(0))
+                : "")
+            : topology.slice().isPresent() && devices.get(0) < topology.gpus()
+                ? "cube/" + devices.get(0) / Slice.CUBE_CHIPS
+                : pod < 0 ? "" : POD + pod,
         devices.stream().map(device -> row(device, figure)).toList(),
-        faults);
+        faults,
+        isRack ? List.of(rack(topology.nodeOf(devices.get(0)), figure)) : null,
+        devices.size() > MOST_GPUS_IN_A_SERVER
+            ? new TorusMap(topology, this).of(Set.copyOf(devices)::contains, figure).orElse(null)
+            : null);
   }
 
   /** The link at one of a device's ports. */
@@ -169,6 +258,8 @@ public final class FabricMap {
         topology.name(device),
         topology.name(link.peer()),
         stateOf(device, port),
+        health.state(device, port, nowPs).speed(),
+        health.state(device, port, nowPs).errorRate(),
         figures(portLoads.cell(device, port)),
         figures(portLoads.cell(link.peer(), link.peerPort())),
         health.faultsOn(device, port).distinct().toArray());
@@ -208,7 +299,8 @@ public final class FabricMap {
         IntStream.of(nodes).mapToDouble(node -> sum(figure, cells.apply(node))).toArray(),
         IntStream.of(nodes)
             .map(node -> gpus.apply(node).map(this::stateOf).max().orElse(0))
-            .toArray());
+            .toArray(),
+        null);
   }
 
   private Row row(int device, PortFigure figure) {
@@ -238,7 +330,11 @@ public final class FabricMap {
         .mapToLong(port -> portLoads.cell(device, port));
   }
 
-  private int stateOf(int device) {
+  double figureOf(int device, int port, PortFigure figure) {
+    return figure.of(portLoads.cell(device, port));
+  }
+
+  int stateOf(int device) {
     Set<Integer> struck = health.faultyPorts(device);
     if (struck.stream().allMatch(port -> stateOf(device, port) == 0)) {
       return 0;
@@ -246,23 +342,25 @@ public final class FabricMap {
     return plugged(device).allMatch(port -> stateOf(device, port) == DOWN) ? DOWN : IMPAIRED;
   }
 
-  private int stateOf(int device, int port) {
+  int stateOf(int device, int port) {
     LinkState state = health.state(device, port, nowPs);
     return state.down() ? DOWN : state.equals(LinkState.HEALTHY) ? 0 : IMPAIRED;
   }
 
-  /** A device's figure: the mean utilisation of its ports, their longest queue, or their sum. */
+  /**
+   * A device's figure: the mean utilisation of its ports, their longest queue, or their sum;
+   * negative if none was measured.
+   */
   private static double sum(PortFigure figure, LongStream cells) {
     DoubleSummaryStatistics ports =
-        cells
-            .filter(cell -> cell != PortFigure.UNPLUGGED)
-            .mapToDouble(figure::of)
-            .summaryStatistics();
-    return switch (figure) {
-      case UTILISATION -> Math.rint(ports.getAverage() * 1000) / 1000;
-      case QUEUE -> Math.max(0, ports.getMax());
-      case PAUSES, DROPS -> ports.getSum();
-    };
+        cells.mapToDouble(figure::of).filter(value -> value >= 0).summaryStatistics();
+    return ports.getCount() == 0
+        ? -1
+        : switch (figure) {
+          case UTILISATION -> Math.rint(ports.getAverage() * 1000) / 1000;
+          case QUEUE -> Math.max(0, ports.getMax());
+          case PAUSES, DROPS -> ports.getSum();
+        };
   }
 
   private static Map<String, Double> figures(long cell) {

@@ -12,9 +12,16 @@ import weft.units.Time;
  * @param number its position among them
  * @param endUs absent if it is never repaired
  * @param active whether it has begun and is not over
+ * @param level the share of the speed that is left, or the rate of errors
  */
 public record FaultView(
-    int number, String type, String target, double atUs, @Nullable Double endUs, boolean active) {
+    int number,
+    String type,
+    String target,
+    double atUs,
+    @Nullable Double endUs,
+    boolean active,
+    @Nullable Double level) {
   static FaultView of(Scenario scenario, int number, long nowPs) {
     Fault fault = scenario.faults().get(number);
     return new FaultView(
@@ -23,6 +30,7 @@ public record FaultView(
         fault.target().name(),
         Math.max(0, fault.atPs()) / 1e6,
         fault.endPs() == Time.NEVER_PS ? null : fault.endPs() / 1e6,
-        fault.atPs() <= nowPs && nowPs < fault.endPs());
+        fault.atPs() <= nowPs && nowPs < fault.endPs(),
+        fault.level() > 0 ? fault.level() : null);
   }
 }

@@ -1,13 +1,12 @@
 package weft.server.live;
 
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import org.jspecify.annotations.Nullable;
 import weft.engine.core.PortFigure;
 import weft.engine.core.ShardSample;
-import weft.topology.DeviceKind;
 import weft.topology.Topology;
 
 /** A {@link PortFigure} for every port of a cluster. It never changes. */
@@ -16,9 +15,9 @@ public final class PortLoads {
   private final int[] firstPort;
   private final long[] cells;
 
-  /** One direction of a link. */
+  /** One direction of a link. Its queue is absent if it was not measured. */
   public record HotPort(
-      String device, int port, String peer, double utilisation, double queueBytes) {}
+      String device, int port, String peer, double utilisation, @Nullable Double queueBytes) {}
 
   private PortLoads(Topology topology, int[] firstPort, long[] cells) {
     this.topology = topology;
@@ -26,18 +25,23 @@ public final class PortLoads {
     this.cells = cells;
   }
 
-  /** From {@link #cells}; none stand for an idle cluster. */
+  /** From {@link #cells}; with none, nothing has been measured. */
   static PortLoads of(Topology topology, long[] cells) {
     int[] firstPort = new int[topology.devices() + 1];
     for (int device = 0; device < topology.devices(); device++) {
       firstPort[device + 1] = firstPort[device] + topology.ports(device);
     }
-    return new PortLoads(topology, firstPort, Arrays.copyOf(cells, firstPort[topology.devices()]));
+    return new PortLoads(
+        topology, firstPort, cells.length == firstPort[topology.devices()] ? cells : new long[0]);
+  }
+
+  PortLoads with(long[] otherCells) {
+    return new PortLoads(topology, firstPort, otherCells);
   }
 
   /** The loads of the same cluster in these samples. */
   PortLoads with(List<ShardSample> parts) {
-    long[] merged = new long[cells.length];
+    long[] merged = new long[firstPort[topology.devices()]];
     for (ShardSample part : parts) {
       int at = 0;
       for (int device : part.devices()) {
@@ -54,22 +58,16 @@ public final class PortLoads {
   }
 
   long cell(int device, int port) {
-    return cells[firstPort[device] + port];
+    return cells.length == 0 ? PortFigure.UNPLUGGED : cells[firstPort[device] + port];
   }
 
-  /** The busiest ports of the scale-out fabric, busiest first. A longer queue breaks a tie. */
+  /** The busiest ports, busiest first. A longer queue breaks a tie. */
   List<HotPort> hottest(int count) {
     Comparator<int[]> cooler = Comparator.comparingLong(end -> cell(end[0], end[1]));
     Queue<int[]> top = new PriorityQueue<>(cooler);
     long least = -1;
-    int firstSwitch = topology.first(DeviceKind.LEAF);
     for (int device = 0; device < topology.devices(); device++) {
-      int ports =
-          device >= firstSwitch
-              ? firstPort[device + 1] - firstPort[device]
-              : device >= topology.gpus()
-                  ? 0
-                  : topology.nicPorts() > 0 ? topology.nicPorts() : topology.ports(device);
+      int ports = firstPort[device + 1] - firstPort[device];
       for (int port = 0; port < ports; port++) {
         if (cell(device, port) > Math.max(0, least)) {
           top.add(new int[] {device, port});
@@ -90,6 +88,6 @@ public final class PortLoads {
         port,
         topology.name(topology.plugged(device, port).peer()),
         PortFigure.UTILISATION.of(cell),
-        PortFigure.QUEUE.of(cell));
+        PortFigure.QUEUE.of(cell) < 0 ? null : PortFigure.QUEUE.of(cell));
   }
 }

@@ -8,8 +8,16 @@ import org.jspecify.annotations.Nullable;
  * run.
  */
 public record Recording(
-    List<ChartPoint> frames, List<RunEvent> events, @Nullable ChartPoint latest, long[] cells) {
-  public static final Recording EMPTY = new Recording(List.of(), List.of(), null, new long[0]);
+    List<ChartPoint> frames,
+    List<RunEvent> events,
+    @Nullable ChartPoint latest,
+    long[] cells,
+    @Nullable List<Moment> moments) {
+  public static final Recording EMPTY =
+      new Recording(List.of(), List.of(), null, new long[0], null);
+
+  /** The figures of all ports in one sample. */
+  public record Moment(double timeUs, long[] cells) {}
 
   /** Something that a user did to a run, or that happened to it. */
   public record RunEvent(double timeUs, String kind, String text) {}

@@ -10,6 +10,9 @@ import weft.analysis.result.Result;
  * @param status queued, running, paused, or a result's status
  * @param digest absent unless the run has a result
  * @param submitted the wall-clock time, in ISO 8601
+ * @param workload what runs on what, in a few words
+ * @param position its place in the queue, from 1
+ * @param waitingFor what keeps it from starting, going on or ending
  */
 public record RunStatus(
     String id,
@@ -22,7 +25,10 @@ public record RunStatus(
     double pace,
     int jvms,
     String submitted,
-    @Nullable String digest) {
+    @Nullable String digest,
+    @Nullable String workload,
+    @Nullable Integer position,
+    @Nullable String waitingFor) {
   public static final String QUEUED = "queued";
   public static final String RUNNING = "running";
   public static final String PAUSED = "paused";
@@ -40,5 +46,54 @@ public record RunStatus(
 
   public boolean over() {
     return ALL.indexOf(status) > ALL.indexOf(PAUSED);
+  }
+
+  /** The same run in another state. */
+  public RunStatus as(String other, @Nullable String why) {
+    return new RunStatus(
+        id, name, other, why, gpus, timeUs, progress, pace, jvms, submitted, digest, workload, null,
+        null);
+  }
+
+  public RunStatus named(String other) {
+    return new RunStatus(
+        id,
+        other,
+        status,
+        reason,
+        gpus,
+        timeUs,
+        progress,
+        pace,
+        jvms,
+        submitted,
+        digest,
+        workload,
+        position,
+        waitingFor);
+  }
+
+  public RunStatus endedWith(Result end) {
+    return new RunStatus(
+        id,
+        name,
+        end.status(),
+        end.reason(),
+        gpus,
+        end.timeUs(),
+        end.status().equals(Result.COMPLETED) ? 1 : progress,
+        pace,
+        jvms,
+        submitted,
+        end.digest(),
+        workload,
+        null,
+        null);
+  }
+
+  public RunStatus unfinishedAt(String other, double us) {
+    return new RunStatus(
+        id, name, other, null, gpus, us, progress, pace, jvms, submitted, null, workload, null,
+        null);
   }
 }

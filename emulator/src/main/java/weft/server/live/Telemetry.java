@@ -1,8 +1,13 @@
 package weft.server.live;
 
+import com.google.common.collect.Iterables;
+import com.google.common.primitives.Ints;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import weft.engine.core.ShardSample;
 import weft.scenario.spec.Scenario;
@@ -16,11 +21,19 @@ public final class Telemetry {
   private static final int MOST_EVENTS = 500;
   private static final int HOT_PORTS = 10;
 
+  /** The maps of earlier times may have this many ports together, within the limits below. */
+  private static final int KEPT_CELLS = 2_000_000;
+
+  private static final int FEWEST_MOMENTS = 6;
+  private static final int MOST_MOMENTS = 120;
+
   private final Topology topology;
   private final boolean repeatsOneOperation;
   private final List<ChartPoint> frames;
   private final List<Recording.RunEvent> events;
   private final long[] recordedCells;
+  private final List<Recording.Moment> moments;
+  private double lastWorkUs;
   private @Nullable PortLoads portLoads;
   private Snapshot snapshot = Snapshot.start();
   private @Nullable ChartPoint latest;
@@ -36,6 +49,7 @@ public final class Telemetry {
     this.events = new ArrayList<>(recording.events());
     this.latest = recording.latest();
     this.recordedCells = recording.cells();
+    this.moments = new ArrayList<>(Objects.requireNonNullElse(recording.moments(), List.of()));
   }
 
   public synchronized Optional<Reading> reading() {
@@ -47,7 +61,8 @@ public final class Telemetry {
         List.copyOf(frames),
         List.copyOf(events),
         latest,
-        portLoads == null ? recordedCells : portLoads.cells());
+        portLoads == null ? recordedCells : portLoads.cells(),
+        List.copyOf(moments));
   }
 
   synchronized List<ChartPoint> framesAfter(long number) {
@@ -71,7 +86,33 @@ public final class Telemetry {
     return reading == null ? portLoads().hottest(HOT_PORTS) : reading.hotPorts();
   }
 
-  synchronized void note(long nowPs, String kind, String text) {
+  synchronized List<Double> momentsUs() {
+    return moments.stream().map(Recording.Moment::timeUs).toList();
+  }
+
+  /** The first kept sample that reaches a time, or the last. */
+  synchronized PortLoads portLoadsAt(double us) {
+    return moments.isEmpty()
+        ? portLoads()
+        : portLoads()
+            .with(
+                moments.stream()
+                    .filter(moment -> moment.timeUs() >= us)
+                    .findFirst()
+                    .orElse(Iterables.getLast(moments))
+                    .cells());
+  }
+
+  /** The end of the last sample in which something was delivered or computed. */
+  synchronized double lastWorkUs() {
+    return lastWorkUs;
+  }
+
+  synchronized double sampledUs() {
+    return snapshot.nowPs() / 1e6;
+  }
+
+  public synchronized void note(long nowPs, String kind, String text) {
     if (events.size() == MOST_EVENTS) {
       events.remove(0);
     }
@@ -89,12 +130,38 @@ public final class Telemetry {
     reading = new Reading(now, latest, portLoads.hottest(HOT_PORTS));
     if (!overall) {
       frames.add(frame);
+      lastWorkUs = frame.works() ? frame.timeUs() : lastWorkUs;
+      keep(frame, portLoads.cells());
     }
     if (frames.size() > MOST_FRAMES) {
       // The older half keeps every other frame, so a long run still shows from its start.
       for (int index = MOST_FRAMES / 2; index > 0; index -= 2) {
         frames.remove(index);
       }
+    }
+  }
+
+  /** When there are too many, the one that is closest to the one before it goes. */
+  private void keep(ChartPoint frame, long[] cells) {
+    boolean idleAgain =
+        !frame.works()
+            && frames.size() > 2
+            && !frames.get(frames.size() - 2).works()
+            && !frames.get(frames.size() - 3).works();
+    if (idleAgain && !moments.isEmpty()) {
+      moments.remove(moments.size() - 1);
+    }
+    moments.add(new Recording.Moment(frame.timeUs(), cells));
+    if (moments.size()
+        > Ints.constrainToRange(KEPT_CELLS / cells.length, FEWEST_MOMENTS, MOST_MOMENTS)) {
+      moments.remove(
+          (int)
+              IntStream.range(1, moments.size() - 1)
+                  .boxed()
+                  .min(
+                      Comparator.comparingDouble(
+                          at -> moments.get(at + 1).timeUs() - moments.get(at - 1).timeUs()))
+                  .orElseThrow());
     }
   }
 }

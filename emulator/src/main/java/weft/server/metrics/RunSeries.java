@@ -82,7 +82,7 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
     }
     rows.gauge(
         "run.progress.ratio", "The share of the run that is done", now.progress(), RUN, now.id());
-    rows.gauge("temperature.celsius", "Of the hottest rack", run.hottestC(), RUN, now.id());
+    rows.gauge("temperature.celsius", "Of the hottest rack", run.view().hottestC(), RUN, now.id());
     rows.counter(
         "run.replays", "Times that the run has lost a member", run.losses(), RUN, now.id());
   }
@@ -194,18 +194,20 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
           "Utilisation of the ten busiest ports",
           port.utilisation(),
           labels);
-      rows.gauge(
-          "hot.port.queue.bytes",
-          "Longest queue of the ten busiest ports",
-          port.queueBytes(),
-          labels);
+      if (port.queueBytes() != null) {
+        rows.gauge(
+            "hot.port.queue.bytes",
+            "Longest queue of the ten busiest ports",
+            port.queueBytes(),
+            labels);
+      }
     }
   }
 
   private static void faults(Exporter.Rows rows, LiveRun run) {
     double nowUs = run.status().timeUs();
     List<FaultView> begun =
-        run.faults().stream()
+        run.view().faults().stream()
             .filter(fault -> fault.active() || fault.atUs() <= nowUs)
             .sorted(Comparator.comparingDouble(FaultView::atUs).reversed())
             .toList();

@@ -209,8 +209,6 @@ public final class CollectiveWorkload implements Workload, Scripted {
         return kernelBusyPs() * CollectiveReport.finishedByAll(outcome);
       }
 
-      
-
       @Override
       public double nicDuty() {
         return plan.kernel().far().encoding().nicDuty();

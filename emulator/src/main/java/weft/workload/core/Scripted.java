@@ -27,6 +27,8 @@ public interface Scripted {
     return false;
   }
 
-/** What a collective or a send is for, such as {@code tensor}; empty if that is unknown. */
-default String activityOf(Task task) { return ""; }
+  /** What a collective or a send is for, such as {@code tensor}; empty if that is unknown. */
+  default String activityOf(Task task) {
+    return "";
+  }
 }

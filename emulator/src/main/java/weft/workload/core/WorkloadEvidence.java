@@ -1,6 +1,5 @@
 package weft.workload.core;
 
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import weft.traffic.Flow;
@@ -27,9 +26,13 @@ public interface WorkloadEvidence {
   }
 
   /** The same, unless it was another flow that started it. */
-default long duePs() { return lastFlow().filter(flow -> flow.startTrigger() != Flow.NO_TRIGGER).isPresent() ? 0 : lastStartPs(); }
+  default long duePs() {
+    return lastFlow().filter(flow -> flow.startTrigger() != Flow.NO_TRIGGER).isPresent()
+        ? 0
+        : lastStartPs();
+  }
 
-/** The flow that ended last, between its GPUs, if the run waited for nothing else. */
+  /** The flow that ended last, between its GPUs, if the run waited for nothing else. */
   default Optional<Flow> lastFlow() {
     return Optional.empty();
   }
@@ -54,8 +57,12 @@ default long duePs() { return lastFlow().filter(flow -> flow.startTrigger() != F
   }
 
   /** What a message is for, by the highest 24 bits of its tag; empty if that is unknown. */
-default String activityOf(int tagBits) { return ""; }
+  default String activityOf(int tagBits) {
+    return "";
+  }
 
-/** Whether its ranks are the stages of a pipeline, which compute in turn. */
-default boolean isPipelined() { return false; }
+  /** Whether its ranks are the stages of a pipeline, which compute in turn. */
+  default boolean isPipelined() {
+    return false;
+  }
 }

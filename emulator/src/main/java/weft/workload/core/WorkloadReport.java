@@ -39,9 +39,11 @@ public interface WorkloadReport {
   }
 
   /** How much a step does, where settings can change that. */
-default double workPerStep() { return 1; }
+  default double workPerStep() {
+    return 1;
+  }
 
-default List<JobSummary> jobSummaries() {
+  default List<JobSummary> jobSummaries() {
     return List.of();
   }
 

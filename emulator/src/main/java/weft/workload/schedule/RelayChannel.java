@@ -105,7 +105,10 @@ final class RelayChannel extends Channel {
     nearArrived = arrivedPieces(true);
     farArrived = arrivedPieces(false);
     nearUsable = nearArrived;
-    farUsable = farArrived; for (int at = 0; at < outlets.length && !isOrigin(); at++) { outlets[at].markRelayed(); }
+    farUsable = farArrived;
+    for (int at = 0; at < outlets.length && !isOrigin(); at++) {
+      outlets[at].markRelayed();
+    }
     if (isOrigin() && hasOutlets() && kernel.channelPsPerByte() > 0) {
       onUsable(true, 1);
     } else {

@@ -3,7 +3,6 @@ package weft.workload.trace;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import weft.program.Encoding;
@@ -232,13 +231,20 @@ public class TraceWorkload implements Workload, Scripted {
         return OptionalInt.of(trace.ranks());
       }
 
-      @Override public String activityOf(int tagBits) { return TraceWorkload.this.activityOf(tagBits >= Trace.MOST_TASKS || trace.collectives().isEmpty() ? new Task.Send(0, 0, 0) : trace.collectives().get(tagBits % trace.collectives().size())); }
+      @Override
+      public String activityOf(int tagBits) {
+        return TraceWorkload.this.activityOf(
+            tagBits >= Trace.MOST_TASKS || trace.collectives().isEmpty()
+                ? new Task.Send(0, 0, 0)
+                : trace.collectives().get(tagBits % trace.collectives().size()));
+      }
 
-@Override public boolean isPipelined() { return trace.isStaged(); }
+      @Override
+      public boolean isPipelined() {
+        return trace.isStaged();
+      }
     };
   }
-
-
 
   private Demand.SampledMessage sampleOf(Task.Send send, int rank, double weight) {
     return Demand.SampledMessage.of(

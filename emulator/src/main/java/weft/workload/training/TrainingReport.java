@@ -119,9 +119,13 @@ public record TrainingReport(
     return lines;
   }
 
-  @Override public double workPerStep() { return tokensPerS * stepTimeS; }
+  @Override
+  public double workPerStep() {
+    return tokensPerS * stepTimeS;
+  }
 
-@Override public double stepS(double runS) {
+  @Override
+  public double stepS(double runS) {
     return stepTimeS;
   }
 

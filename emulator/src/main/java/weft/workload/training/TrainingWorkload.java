@@ -1,19 +1,14 @@
 package weft.workload.training;
-import weft.trace.Task;
 
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import weft.units.Time;
+import weft.trace.Task;
 import weft.workload.core.Course;
 import weft.workload.core.DetailTable;
 import weft.workload.core.ProgressLog;
 import weft.workload.core.ScriptCursor;
 import weft.workload.core.StalledAttempt;
-import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
 import weft.workload.core.WorkloadRequest;
@@ -89,7 +84,11 @@ final class TrainingWorkload extends TraceWorkload {
   }
 
   @Override
-public String activityOf(Task task) { return task instanceof Task.Collective collective ? TimeSplit.nameOf(TimeSplit.FIRST_GROUP + collective.group() % Training.AXES.size()) : "pipeline"; }
+  public String activityOf(Task task) {
+    return task instanceof Task.Collective collective
+        ? TimeSplit.nameOf(TimeSplit.FIRST_GROUP + collective.group() % Training.AXES.size())
+        : "pipeline";
+  }
 
   /** Empty until a step has been finished. */
   private Optional<TrainingReport> stepOf(WorkloadOutcome outcome) {

@@ -1,15 +1,12 @@
 package weft.analysis.diagnosis;
-import weft.engine.path.Blame;
-import weft.engine.path.Cause;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
-import java.util.Objects;
-import java.util.regex.Pattern;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import weft.scenario.read.KeyReference;
+import weft.engine.path.Blame;
+import weft.engine.path.Cause;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
@@ -36,4 +33,12 @@ class AdviceTest {
                   List.of()),
               List.of());
       Advice advice = new Adviser(scenario).against(Blame.on(cause), true);
-      assertThat(ScenarioReader.read(scenario.source(), advice.settings()).source().equals(scenario.source())).as(advice.text()).isEqualTo(advice.text().isEmpty()); } } }
+      assertThat(
+              ScenarioReader.read(scenario.source(), advice.settings())
+                  .source()
+                  .equals(scenario.source()))
+          .as(advice.text())
+          .isEqualTo(advice.text().isEmpty());
+    }
+  }
+}

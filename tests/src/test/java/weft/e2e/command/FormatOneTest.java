@@ -25,7 +25,7 @@ import weft.scenario.spec.Scenario;
 /**
  * Run folders as users have stored them. They are never written again: a new format gets new ones.
  */
-class FormatOneTest {
+public class FormatOneTest {
   private static final Path STORED = Runs.ROOT.resolve("tests/src/test/resources/format-1");
 
   @TempDir private Path folder;
@@ -57,7 +57,8 @@ class FormatOneTest {
         .isBetween(0.95, name.equals("training") ? 1.35 : 1.05);
   }
 
-  private static void assertHolds(JsonNode read, JsonNode stored) {
+  /** Everything that was stored has been read. */
+public static void assertHolds(JsonNode read, JsonNode stored) {
     assertThat(read).as("%s", stored).isNotNull();
     if (stored.isNumber()) {
       assertThat(read.asDouble()).isEqualTo(stored.asDouble());

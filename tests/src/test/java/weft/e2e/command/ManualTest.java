@@ -1,18 +1,16 @@
 package weft.e2e.command;
-import weft.analysis.result.Finding;
-import java.util.Objects;
-import java.util.Optional;
-import com.google.common.collect.ImmutableMap;
-import weft.analysis.result.Trial;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.ImmutableMap;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -22,7 +20,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import weft.analysis.result.Finding;
 import weft.analysis.result.Result;
+import weft.analysis.result.Trial;
 import weft.catalogue.Presets;
 import weft.e2e.support.Cli;
 import weft.e2e.support.Manual;
@@ -40,17 +40,23 @@ class ManualTest {
   /** What makes the larger examples small. */
   private static final Map<String, String> REDUCED =
       ImmutableMap.<String, String>builder()
-          .put("colossus.conf",
-          "cluster.gpus=64").put("colossus-hour.conf",
-          SMALL_MODEL + " recovery.spares=0 faults=[]").put("llama3-405b.conf",
-          SMALL_MODEL + " workload.global-batch=4").put("llama3-campaign.conf",
-          SMALL_MODEL + " workload.micro-batches=4").put("deepseek-v3.conf",
-          "cluster.gpus=32 workload.ep=16 workload.pp=2 workload.model.layers=6"
-              + " workload.global-batch=64").put("fabric-choice.conf", SMALL_MODEL).put("live.conf", "workload.repeat=2 engine.pace=0").put("permutation.conf",
-          "cluster.gpus=128").put("ecmp-collisions.conf",
-          "cluster.gpus=128").put("spine-failure.conf",
-          "workload.repeat=3").put("my-machine.conf",
-          "workload.type=collective workload.op=all-reduce workload.size=1MiB").buildOrThrow();
+          .put("colossus.conf", "cluster.gpus=64")
+          .put("colossus-hour.conf", SMALL_MODEL + " recovery.spares=0 faults=[]")
+          .put("llama3-405b.conf", SMALL_MODEL + " workload.global-batch=4")
+          .put("llama3-campaign.conf", SMALL_MODEL + " workload.micro-batches=4")
+          .put(
+              "deepseek-v3.conf",
+              "cluster.gpus=32 workload.ep=16 workload.pp=2 workload.model.layers=6"
+                  + " workload.global-batch=64")
+          .put("fabric-choice.conf", SMALL_MODEL)
+          .put("live.conf", "workload.repeat=2 engine.pace=0")
+          .put("permutation.conf", "cluster.gpus=128")
+          .put("ecmp-collisions.conf", "cluster.gpus=128")
+          .put("spine-failure.conf", "workload.repeat=3")
+          .put(
+              "my-machine.conf",
+              "workload.type=collective workload.op=all-reduce workload.size=1MiB")
+          .buildOrThrow();
 
   private static final Map<String, String> ENDINGS =
       Map.of(
@@ -125,11 +131,26 @@ class ManualTest {
         Runs.example(name.replace(".conf", ""), REDUCED.getOrDefault(name, "seed=1").split(" "));
     assertThat(result.status()).isEqualTo(ENDINGS.getOrDefault(name, Result.COMPLETED));
     assertThat(result.bytes().delivered()).isPositive();
-Optional<List<String>> advice = result.diagnosis().stream().map(Finding::settings).filter(Objects::nonNull).findFirst();
-if (advice.isPresent() && !result.status().equals(Result.CANCELLED)) {
-Trial trial = result.withTrials(settings -> settings.equals(advice.get()) ? Runs.example(name.replace(".conf", ""), Stream.concat(Stream.of(REDUCED.getOrDefault(name, "seed=1").split(" ")), settings.stream()).toArray(String[]::new)) : result).tried().get(0);
-assertThat(trial.status()).as(trial.describe()).isEqualTo(Result.COMPLETED);
-assertThat(Objects.requireNonNullElse(trial.gain(), 1.0)).as(trial.describe()).isPositive(); }
+    Optional<List<String>> advice =
+        result.diagnosis().stream().map(Finding::settings).filter(Objects::nonNull).findFirst();
+    if (advice.isPresent() && !result.status().equals(Result.CANCELLED)) {
+      Trial trial =
+          result
+              .withTrials(
+                  settings ->
+                      settings.equals(advice.get())
+                          ? Runs.example(
+                              name.replace(".conf", ""),
+                              Stream.concat(
+                                      Stream.of(REDUCED.getOrDefault(name, "seed=1").split(" ")),
+                                      settings.stream())
+                                  .toArray(String[]::new))
+                          : result)
+              .tried()
+              .get(0);
+      assertThat(trial.status()).as(trial.describe()).isEqualTo(Result.COMPLETED);
+      assertThat(Objects.requireNonNullElse(trial.gain(), 1.0)).as(trial.describe()).isPositive();
+    }
   }
 
   @Test
@@ -150,7 +171,8 @@ assertThat(Objects.requireNonNullElse(trial.gain(), 1.0)).as(trial.describe()).i
             "--set cluster.gpus=16 --set workload.size=64KiB",
             "two-sites",
             "--set cluster.gpus=16 --set workload.size=1MiB");
-    assertThat(examples().filter(name -> !name.endsWith(".conf")))
+    // DurabilityTest runs the one in Python, which needs a server.
+    assertThat(examples().filter(name -> !name.matches(".*\\.(conf|py)")))
         .containsExactlyInAnyOrderElementsOf(reduced.keySet());
     for (Map.Entry<String, String> script : reduced.entrySet()) {
       String line = "examples/" + script.getKey() + " " + script.getValue();

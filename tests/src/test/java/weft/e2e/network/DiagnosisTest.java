@@ -1,16 +1,14 @@
 package weft.e2e.network;
-import java.util.stream.IntStream;
-import java.util.stream.Collectors;
-import java.util.List;
-import weft.input.TextFile;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -18,6 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import weft.analysis.result.Finding;
 import weft.analysis.result.Result;
 import weft.e2e.support.Runs;
+import weft.input.TextFile;
 
 class DiagnosisTest {
   private static final String SUM =
@@ -63,9 +62,12 @@ class DiagnosisTest {
   }
 
   @Test
-void aStragglersShareIsAtMostWhatItsBaselineShows() { Result slow = Runs.example("straggler");
-assertThat(first(slow)).isEqualTo("slow-gpu gpu/17");
-assertThat(slow.diagnosis().get(0).share()).isBetween(0.25, 1 - Runs.example("straggler", "faults=[]").timeUs() / slow.timeUs()); }
+  void aStragglersShareIsAtMostWhatItsBaselineShows() {
+    Result slow = Runs.example("straggler");
+    assertThat(first(slow)).isEqualTo("slow-gpu gpu/17");
+    assertThat(slow.diagnosis().get(0).share())
+        .isBetween(0.25, 1 - Runs.example("straggler", "faults=[]").timeUs() / slow.timeUs());
+  }
 
   @Test
   void aFaultThatNothingWaitsForIsNotBlamed() {
@@ -102,10 +104,23 @@ assertThat(slow.diagnosis().get(0).share()).isBetween(0.25, 1 - Runs.example("st
   }
 
   @Test
-void pausesAreFollowedToThePortThatTheyBeganAt() {
-// The long flow shares only a link with an incast, whose pauses stop it.
-String victim = Runs.incast(8, 13, 4_000_000) + "14->1 start 0 size 6000000\n15->2 start 0 size 6000000\n";
-assertThat(Runs.runFlows(victim.replace("6000000", "20000000"), "cluster.gpus=16", "cluster.tiers=2", "cluster.radix=8").diagnosis()).anySatisfy(finding -> { assertThat(finding.cause()).isEqualTo("pfc-spreading"); assertThat(finding.target()).matches("\\w+/\\d+:\\w+/\\d+"); }); }
+  void pausesAreFollowedToThePortThatTheyBeganAt() {
+    // The long flow shares only a link with an incast, whose pauses stop it.
+    String victim =
+        Runs.incast(8, 13, 4_000_000) + "14->1 start 0 size 6000000\n15->2 start 0 size 6000000\n";
+    assertThat(
+            Runs.runFlows(
+                    victim.replace("6000000", "20000000"),
+                    "cluster.gpus=16",
+                    "cluster.tiers=2",
+                    "cluster.radix=8")
+                .diagnosis())
+        .anySatisfy(
+            finding -> {
+              assertThat(finding.cause()).isEqualTo("pfc-spreading");
+              assertThat(finding.target()).matches("\\w+/\\d+:\\w+/\\d+");
+            });
+  }
 
   @Test
   void causesWithoutADeviceAreNamedToo() {
@@ -137,25 +152,68 @@ assertThat(Runs.runFlows(victim.replace("6000000", "20000000"), "cluster.gpus=16
   }
 
   @Test
-void aRepairIsAdviceThatCanBeTried() { assertThat(Runs.run(FLOWS + "faults = [{ at = 0, type = pause-storm, for = 1ms, target = gpu/5 }]").diagnosis().get(0).settings()).containsExactly("faults.0=none"); }
+  void aRepairIsAdviceThatCanBeTried() {
+    assertThat(
+            Runs.run(FLOWS + "faults = [{ at = 0, type = pause-storm, for = 1ms, target = gpu/5 }]")
+                .diagnosis()
+                .get(0)
+                .settings())
+        .containsExactly("faults.0=none");
+  }
 
-  @ParameterizedTest @ValueSource(strings = {"auto", "0"})
-void expertsOnRoceAreSlowForItsHashesAndPauses(String wholeHops) {
-String experts = "cluster { preset = superpod-h100, gpus = 32, radix = 16, rails = 1 }, network { profile = roce, congestion-control = none, shared-buffer = 8MB }, engine.whole-hops = " + wholeHops + "\nworkload { type = training, sequence = 4096, micro-batches = 2, pp = 2, ep = 16, model { layers = 2, hidden = 1024, heads = 8, vocab = 2048, experts = 16, top-k = 4 } }";
-assertThat(Runs.run(experts).diagnosis()).anySatisfy(finding -> { assertThat(finding.detail()).contains("ECMP", "PFC"); assertThat(finding.share()).isGreaterThan(0.05); }); }
+  @ParameterizedTest
+  @ValueSource(strings = {"auto", "0"})
+  void expertsOnRoceAreSlowForItsHashesAndPauses(String wholeHops) {
+    String experts =
+        "cluster { preset = superpod-h100, gpus = 32, radix = 16, rails = 1 }, network { profile ="
+            + " roce, congestion-control = none, shared-buffer = 8MB }, engine.whole-hops = "
+            + wholeHops
+            + "\n"
+            + "workload { type = training, sequence = 4096, micro-batches = 2, pp = 2, ep = 16,"
+            + " model { layers = 2, hidden = 1024, heads = 8, vocab = 2048, experts = 16, top-k = 4"
+            + " } }";
+    assertThat(Runs.run(experts).diagnosis())
+        .anySatisfy(
+            finding -> {
+              assertThat(finding.detail()).contains("ECMP", "PFC");
+              assertThat(finding.share()).isGreaterThan(0.05);
+            });
+  }
 
-@Test void parallelLinksThatAHashLeavesIdleAreNoIdeal() {
-String links = IntStream.range(0, 16).mapToObj(link -> link / 4 + " 4 100Gbps 1us 0\n").collect(Collectors.joining());
-Result result = Runs.finish(Runs.read("cluster { file = t.txt, format = hpcc }, network.routing = ecmp, workload { type = flows, pattern = permutation, size = 8MB }", List.of(new TextFile("t.txt", "5 1 16\n4\n" + links))), 1).result();
-assertThat(first(result)).startsWith("hash-collision");
-assertThat(result.idealUs() / result.timeUs()).isLessThan(0.35); }
+  @Test
+  void parallelLinksThatAHashLeavesIdleAreNoIdeal() {
+    String links =
+        IntStream.range(0, 16)
+            .mapToObj(link -> link / 4 + " 4 100Gbps 1us 0\n")
+            .collect(Collectors.joining());
+    Result result =
+        Runs.finish(
+                Runs.read(
+                    "cluster { file = t.txt, format = hpcc }, network.routing = ecmp, workload {"
+                        + " type = flows, pattern = permutation, size = 8MB }",
+                    List.of(new TextFile("t.txt", "5 1 16\n4\n" + links))),
+                1)
+            .result();
+    assertThat(first(result)).startsWith("hash-collision");
+    assertThat(result.idealUs() / result.timeUs()).isLessThan(0.35);
+  }
 
-@Test void adviceFollowsFromThePath() {
-assertThat(Runs.run(STEP).diagnosis()).noneMatch(finding -> finding.advice().contains("workload.tp"));
-assertThat(Runs.run(FLOWS, "workload.size=1KiB").diagnosis()).allMatch(finding -> finding.advice().isEmpty());
-assertThat(Runs.run("cluster { preset = superpod-h100, gpus = 16 }, workload { type = training, model = llama3-8b, sequence = 4096, global-batch = 1, tp = 8, recompute = full }, cluster.gpus = 8").diagnosis()).noneMatch(finding -> finding.advice().contains("link-speed")); }
+  @Test
+  void adviceFollowsFromThePath() {
+    assertThat(Runs.run(STEP).diagnosis())
+        .noneMatch(finding -> finding.advice().contains("workload.tp"));
+    assertThat(Runs.run(FLOWS, "workload.size=1KiB").diagnosis())
+        .allMatch(finding -> finding.advice().isEmpty());
+    assertThat(
+            Runs.run(
+                    "cluster { preset = superpod-h100, gpus = 16 }, workload { type = training,"
+                        + " model = llama3-8b, sequence = 4096, global-batch = 1, tp = 8, recompute"
+                        + " = full }, cluster.gpus = 8")
+                .diagnosis())
+        .noneMatch(finding -> finding.advice().contains("link-speed"));
+  }
 
-private static String first(Result result) {
+  private static String first(Result result) {
     return result.diagnosis().get(0).cause() + " " + result.diagnosis().get(0).target();
   }
 }

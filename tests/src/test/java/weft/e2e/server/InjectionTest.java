@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -78,7 +79,7 @@ class InjectionTest {
       live.inject(fault);
       if (random.nextBoolean()) {
         live.pause();
-        live.faults().stream()
+        live.view().faults().stream()
             .filter(FaultView::active)
             .findFirst()
             .ifPresent(lasting -> live.repair(lasting.number()));
@@ -143,7 +144,7 @@ class InjectionTest {
         .hasValue(watched.network().maxQueueBytes());
     double deliveredBytes = 0;
     double lastUs = 0;
-    for (ChartPoint frame : live.update(0).frames()) {
+    for (ChartPoint frame : live.view().update(0).frames()) {
       deliveredBytes += frame.throughputGbs() * 1e3 * (frame.timeUs() - lastUs);
       lastUs = frame.timeUs();
     }
@@ -163,11 +164,12 @@ class InjectionTest {
                 "faults=[{at=0, type=switch-down, target=core/2}]"),
             source -> {});
     Runs.watch(live, 1).join();
-    FabricMap.LinkDetail link = live.map().link("leaf/0", 0);
+    FabricMap.LinkDetail link = live.view().map(Optional.empty()).link("leaf/0", 0);
     assertThat(link.name()).isEqualTo("gpu/0:leaf/0");
     assertThat(link.in().get("utilisation")).isBetween(0.95, 1.0);
     assertThat(link.out().get("utilisation")).isZero();
-    List<FabricMap.Zone> zones = live.map().overview(PortFigure.UTILISATION);
+    List<FabricMap.Zone> zones =
+        live.view().map(Optional.empty()).overview(PortFigure.UTILISATION).zones();
     assertThat(zones)
         .extracting(FabricMap.Zone::name)
         .containsExactly("", "pod/0", "pod/1", "pod/2", "pod/3");

@@ -98,7 +98,9 @@ class ServerTest {
   @Test
   void runsQueueUpToALimitAndCanBeCancelledThere() throws Exception {
     String first = api.submit(ENDLESS);
+    String second = api.submit(ENDLESS);
     api.awaitTime(first, 0);
+    api.awaitTime(second, 0);
     List<String> waiting = new ArrayList<>();
     for (int i = 0; i < 100; i++) {
       waiting.add(api.submit(SMALL));
@@ -108,8 +110,12 @@ class ServerTest {
       assertThat(api.post(run + "/cancel", "").json().get("status").asText())
           .isEqualTo("cancelled");
     }
-    assertThat(api.status(waiting.get(0))).isEqualTo("queued");
+    JsonNode next = api.get(waiting.get(0)).json();
+    assertThat(List.of(next.get("status").asText(), next.get("position").asText()))
+        .containsExactly("queued", "1");
+    assertThat(next.get("waiting_for").asText()).startsWith("a core, from run ");
     api.post(first + "/cancel", "").ok();
+    api.post(second + "/cancel", "").ok();
     assertThat(api.awaitResult(waiting.get(0)).get("digest").asText())
         .isEqualTo(Runs.run(SMALL).digest());
     assertThat(api.get(waiting.get(1) + "/scenario").ok().text()).contains("cluster.gpus = 16");
@@ -194,7 +200,7 @@ class ServerTest {
       delimiter = '|',
       value = {
         "serve --host 0.0.0.0 | needs a token",
-        "serve --port 0 --data data | another server is using this folder",
+        "serve --max-runs 2 --port 0 --data data | another server is using this folder",
         "serve --data other --port PORT | the port is taken",
         "inject 999 link-down leaf/0 --server 127.0.0.1:PORT | there is no run",
         "worker --join a:b:c | not a server's address"

@@ -45,6 +45,15 @@ public record Api(String url, String... headers) {
     return send(request(path).POST(HttpRequest.BodyPublishers.ofString(body)));
   }
 
+  public Answer delete(String path) throws IOException, InterruptedException {
+    return send(request(path).DELETE());
+  }
+
+  /** The same server, for a request with an {@code Idempotency-Key}. */
+  public Api keyed(String key) {
+    return new Api(url, "Idempotency-Key", key);
+  }
+
   /** Returns the run's path. */
   public String submit(String scenario) throws IOException, InterruptedException {
     Answer answer = post("/api/runs", scenario).ok();

@@ -1,24 +1,51 @@
 package weft.engine.reuse.booking;
-import weft.engine.path.Leg;
-import java.util.List;
-import weft.engine.path.CriticalPath;
+
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import weft.engine.path.Blame;
-import java.util.LinkedHashMap;
+import weft.engine.path.CriticalPath;
+import weft.engine.path.Leg;
 
 /** The critical path of a run that reused times: that of each round of the job that ends last. */
-public final class BookedPath { private BookedPath() {}
+public final class BookedPath {
+  private BookedPath() {}
 
-/** Of like rounds in a row, its legs show the first. */
-public static CriticalPath until(Ledger ledger, long endPs) {
-List<Booking> bookings = ledger.bookings(endPs);
-int job = bookings.stream().max(Comparator.comparingLong(booking -> booking.fromPs() + booking.count() * booking.periodPs())).map(Booking::job).orElse(0);
-List<Leg> legs = new ArrayList<>(); Map<Blame, Double> totalsPs = new LinkedHashMap<>();
-for (Booking booking : bookings) { if (booking.job() == job) { CriticalPath round = booking.round().path();
-double times = booking.finishedBy(endPs) + (double) booking.withinPs(endPs) / Math.max(1, booking.round().takenPs);
-round.totals().forEach(total -> totalsPs.merge(total.blame(), times * total.lengthPs(), Double::sum));
-round.legs().stream().filter(leg -> booking.fromPs() + leg.toPs() <= endPs).forEach(leg -> legs.add(new Leg(leg.device(), booking.fromPs() + leg.fromPs(), booking.fromPs() + leg.toPs(), leg.blame()))); } }
-return CriticalPath.of(legs, totalsPs, true); }
+  /** Of like rounds in a row, its legs show the first. */
+  public static CriticalPath until(Ledger ledger, long endPs) {
+    List<Booking> bookings = ledger.bookings(endPs);
+    int job =
+        bookings.stream()
+            .max(
+                Comparator.comparingLong(
+                    booking -> booking.fromPs() + booking.count() * booking.periodPs()))
+            .map(Booking::job)
+            .orElse(0);
+    List<Leg> legs = new ArrayList<>();
+    Map<Blame, Double> totalsPs = new LinkedHashMap<>();
+    for (Booking booking : bookings) {
+      if (booking.job() == job) {
+        CriticalPath round = booking.round().path();
+        double times =
+            booking.finishedBy(endPs)
+                + (double) booking.withinPs(endPs) / Math.max(1, booking.round().takenPs);
+        round
+            .totals()
+            .forEach(total -> totalsPs.merge(total.blame(), times * total.lengthPs(), Double::sum));
+        round.legs().stream()
+            .filter(leg -> booking.fromPs() + leg.toPs() <= endPs)
+            .forEach(
+                leg ->
+                    legs.add(
+                        new Leg(
+                            leg.device(),
+                            booking.fromPs() + leg.fromPs(),
+                            booking.fromPs() + leg.toPs(),
+                            leg.blame())));
+      }
+    }
+    return CriticalPath.of(legs, totalsPs, true);
+  }
 }

@@ -186,7 +186,11 @@ final class OperationRun {
     double done = phaseLeft - left;
     ranks.book(ended.occurrence(), phaseStartPs, done, false);
     if (ended.blamed() != Fault.NONE) {
-      ended.occurrence().divide(done * (ended.takenPs(parts) - operation.healthy().takenPs(parts)), ended.blamed()).forEach(ranks::onDelay);
+      ended
+          .occurrence()
+          .divide(
+              done * (ended.takenPs(parts) - operation.healthy().takenPs(parts)), ended.blamed())
+          .forEach(ranks::onDelay);
     }
     running.leave(this);
     draggers.clear();
@@ -248,7 +252,10 @@ final class OperationRun {
         Math.max(
             (gained + back) * healthyPs * Math.min(1, takenPs / passage.share() / healthyPs),
             takenPs - (passage.share() - back - gained) * healthyPs);
-    passage.occurrence().divide(spentPs - (gained + back) * healthyPs, cause).forEach(ranks::onDelay);
+    passage
+        .occurrence()
+        .divide(spentPs - (gained + back) * healthyPs, cause)
+        .forEach(ranks::onDelay);
     metFaultUnharmed =
         passage.occurrence().observed().orElseThrow().report().counters().droppedBytes == 0;
     Occurrence what = passage.occurrence();

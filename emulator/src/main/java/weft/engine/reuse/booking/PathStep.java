@@ -1,11 +1,12 @@
 package weft.engine.reuse.booking;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.Map;
-import weft.engine.path.Cause;
+
 import com.google.common.collect.Lists;
-import weft.engine.path.Blame;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import weft.engine.path.Blame;
+import weft.engine.path.Cause;
 import weft.engine.path.Leg;
 
 /**
@@ -15,16 +16,31 @@ import weft.engine.path.Leg;
  * @param shares what that time is due to
  * @param delay what the rest of its time is due to
  */
-record PathStep(@Nullable PathStep before, int gpu, long toPs, double healthyPs, Map<Blame, Double> shares, String activity, Blame delay) {
-static final Map<Blame, Double> COMPUTING = Map.of(Blame.on(Cause.COMPUTE), 1.0);
+record PathStep(
+    @Nullable PathStep before,
+    int gpu,
+    long toPs,
+    double healthyPs,
+    Map<Blame, Double> shares,
+    String activity,
+    Blame delay) {
+  static final Map<Blame, Double> COMPUTING = Map.of(Blame.on(Cause.COMPUTE), 1.0);
 
-/** The legs from the start of the round to the end of a step. */
-static List<Leg> legsTo(@Nullable PathStep last) { List<Leg> backwards = new ArrayList<>();
-for (PathStep step = last; step != null; step = step.before) {
-long fromPs = step.before == null ? 0 : step.before.toPs; double ownPs = Math.min(step.healthyPs, (double) (step.toPs - fromPs));
-long atPs = fromPs + (long) ownPs; backwards.add(new Leg(step.gpu, atPs, step.toPs, step.delay));
-for (Map.Entry<Blame, Double> share : step.shares.entrySet()) { long startPs = Math.max(fromPs, atPs - (long) Math.ceil(ownPs * share.getValue()));
-backwards.add(new Leg(step.gpu, startPs, atPs, share.getKey().during(step.activity))); atPs = startPs; } }
-backwards.removeIf(leg -> leg.lengthPs() <= 0);
-return Lists.reverse(backwards); }
+  /** The legs from the start of the round to the end of a step. */
+  static List<Leg> legsTo(@Nullable PathStep last) {
+    List<Leg> backwards = new ArrayList<>();
+    for (PathStep step = last; step != null; step = step.before) {
+      long fromPs = step.before == null ? 0 : step.before.toPs;
+      double ownPs = Math.min(step.healthyPs, (double) (step.toPs - fromPs));
+      long atPs = fromPs + (long) ownPs;
+      backwards.add(new Leg(step.gpu, atPs, step.toPs, step.delay));
+      for (Map.Entry<Blame, Double> share : step.shares.entrySet()) {
+        long startPs = Math.max(fromPs, atPs - (long) Math.ceil(ownPs * share.getValue()));
+        backwards.add(new Leg(step.gpu, startPs, atPs, share.getKey().during(step.activity)));
+        atPs = startPs;
+      }
+    }
+    backwards.removeIf(leg -> leg.lengthPs() <= 0);
+    return Lists.reverse(backwards);
+  }
 }

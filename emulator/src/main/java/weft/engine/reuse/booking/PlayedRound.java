@@ -1,6 +1,4 @@
 package weft.engine.reuse.booking;
-import org.jspecify.annotations.Nullable;
-import weft.engine.path.CriticalPath;
 
 import com.google.common.primitives.Ints;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
@@ -10,6 +8,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import weft.engine.path.CriticalPath;
 import weft.engine.reuse.route.Footprint;
 import weft.engine.reuse.timing.Occurrence;
 import weft.event.Hash;
@@ -54,7 +54,7 @@ final class PlayedRound {
 
   private CriticalPath path = CriticalPath.of(List.of(), false);
 
-boolean stalled;
+  boolean stalled;
   long digest;
 
   private final List<Booked> entries = new ArrayList<>();
@@ -100,8 +100,12 @@ boolean stalled;
     return rows.get(rank / scripts.trace().width()).get(lane < 0 ? lanes.length - 1 : lane);
   }
 
-CriticalPath path() { return path; }
+  CriticalPath path() {
+    return path;
+  }
 
-/** Takes the step that ended last. */
-void endWith(@Nullable PathStep last) { path = CriticalPath.of(PathStep.legsTo(last), true); }
+  /** Takes the step that ended last. */
+  void endWith(@Nullable PathStep last) {
+    path = CriticalPath.of(PathStep.legsTo(last), true);
+  }
 }

@@ -1,8 +1,6 @@
 package weft.engine.reuse.booking;
-import weft.engine.path.Cause;
-import weft.engine.path.Blame;
-import com.google.common.collect.Iterables;
 
+import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
@@ -14,6 +12,8 @@ import java.util.function.Consumer;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import weft.engine.path.Blame;
+import weft.engine.path.Cause;
 import weft.engine.reuse.timing.Occurrence;
 import weft.engine.reuse.timing.Timing;
 import weft.fault.Fault;
@@ -54,8 +54,8 @@ final class RoundPlay {
 
   private long progressPs;
 
-/** The step that has just ended. Whatever begins now has waited for it. */
-private @Nullable PathStep latest;
+  /** The step that has just ended. Whatever begins now has waited for it. */
+  private @Nullable PathStep latest;
 
   private record Arrival(Team team, int task) {}
 
@@ -135,7 +135,8 @@ private @Nullable PathStep latest;
       return;
     }
     round.stalled = teams.stream().flatMap(List::stream).anyMatch(team -> !team.cursor.done());
-    round.takenPs = progressPs - startPs; round.endWith(latest);
+    round.takenPs = progressPs - startPs;
+    round.endWith(latest);
     teams.forEach(
         own ->
             round.rows.add(
@@ -172,9 +173,10 @@ private @Nullable PathStep latest;
     private final Map<Integer, List<Integer>> slowedBy = new TreeMap<>();
 
     private long deadFromPs = Time.NEVER_PS;
-    private long finishedPs; private Blame slowing = Blame.on(Cause.COMPUTE);
+    private long finishedPs;
+    private Blame slowing = Blame.on(Cause.COMPUTE);
 
- Team(int stage, int lane, ProgressLog log) {
+    Team(int stage, int lane, ProgressLog log) {
       this.stage = stage;
       this.lane = lane;
       cursor =
@@ -182,9 +184,12 @@ private @Nullable PathStep latest;
               scripts.trace().scripts().get(stage), scripts.listenerFor(stage, log), this);
     }
 
-    int gpu() { return scripts.gpuOf(stage * scripts.trace().width() + round.lanes[lane] * scripts.teamRanks()); }
+    int gpu() {
+      return scripts.gpuOf(
+          stage * scripts.trace().width() + round.lanes[lane] * scripts.teamRanks());
+    }
 
-boolean isAlive() {
+    boolean isAlive() {
       return agenda.nowPs() < deadFromPs;
     }
 
@@ -213,8 +218,21 @@ boolean isAlive() {
               (double) compute.ps() * scripts.trace().width());
         }
       }
-      PathStep step = new PathStep(latest, gpu(), elapsedPs() + takesPs, (double) compute.ps(), PathStep.COMPUTING, "", slowing);
-after(takesPs, () -> { latest = step; end(task); });
+      PathStep step =
+          new PathStep(
+              latest,
+              gpu(),
+              elapsedPs() + takesPs,
+              (double) compute.ps(),
+              PathStep.COMPUTING,
+              "",
+              slowing);
+      after(
+          takesPs,
+          () -> {
+            latest = step;
+            end(task);
+          });
     }
 
     @Override
@@ -224,7 +242,13 @@ after(takesPs, () -> { latest = step; end(task); });
       if (node.task() instanceof Task.Receive) {
         if (messages.containsKey(inLane)) {
           messages.remove(inLane);
-          PathStep waitedFor = latest; after(0, () -> { latest = waitedFor; end(task); });
+          PathStep waitedFor = latest;
+          after(
+              0,
+              () -> {
+                latest = waitedFor;
+                end(task);
+              });
         } else {
           messages.put(inLane, own);
         }
@@ -272,7 +296,8 @@ after(takesPs, () -> { latest = step; end(task); });
       }
       long takesPs = (long) Math.min(Rank.LONGEST_COMPUTE_PS, workPs / slowest);
       if (blamed != Fault.NONE) {
-        round.delaysPs.merge(blamed, (double) (takesPs - workPs), Double::sum); slowing = Blame.onFault(faults, blamed);
+        round.delaysPs.merge(blamed, (double) (takesPs - workPs), Double::sum);
+        slowing = Blame.onFault(faults, blamed);
       }
       return slowest == 1 ? workPs : takesPs;
     }
@@ -286,14 +311,13 @@ after(takesPs, () -> { latest = step; end(task); });
     /** The key of its message; negative unless it is a send. */
     private final long message;
 
-    private final int laneBits; private final @Nullable PathStep before = latest; 
+    private final int laneBits;
+    private final @Nullable PathStep before = latest;
 
-/** Without a fault, only other operations on its ports can have slowed it. */
-private Blame delay = Blame.on(Cause.QUEUEING);
+    /** Without a fault, only other operations on its ports can have slowed it. */
+    private Blame delay = Blame.on(Cause.QUEUEING);
 
-private double longestDelayPs;
-
-
+    private double longestDelayPs;
 
     Members(TimedOperation operation, List<Arrival> arrivals, long message) {
       this.operation = operation;
@@ -347,7 +371,9 @@ private double longestDelayPs;
     @Override
     public void onDelay(int fault, double ps) {
       if (ps > 0) {
-        round.delaysPs.merge(fault, ps, Double::sum); delay = ps > longestDelayPs ? Blame.onFault(faults, fault) : delay; longestDelayPs = Math.max(longestDelayPs, ps);
+        round.delaysPs.merge(fault, ps, Double::sum);
+        delay = ps > longestDelayPs ? Blame.onFault(faults, fault) : delay;
+        longestDelayPs = Math.max(longestDelayPs, ps);
       }
     }
 
@@ -357,8 +383,16 @@ private double longestDelayPs;
           arrivals.stream().mapToLong(arrival -> arrival.team.deadFromPs).min().orElseThrow();
       progressPs = Math.max(progressPs, Math.min(agenda.nowPs(), deadFromPs));
       if (agenda.nowPs() < deadFromPs) {
-        latest = stepUntil(elapsedPs()); arrivals.forEach(arrival -> arrival.team.end(arrival.task));
-if (message >= 0) { after(leadPs, () -> { latest = stepUntil(elapsedPs()); deliver(message); }); }
+        latest = stepUntil(elapsedPs());
+        arrivals.forEach(arrival -> arrival.team.end(arrival.task));
+        if (message >= 0) {
+          after(
+              leadPs,
+              () -> {
+                latest = stepUntil(elapsedPs());
+                deliver(message);
+              });
+        }
       }
       release();
     }
@@ -372,10 +406,19 @@ if (message >= 0) { after(leadPs, () -> { latest = stepUntil(elapsedPs()); deliv
       release();
     }
 
-    private PathStep stepUntil(long toPs) { Timing healthy = operation.healthy();
-return new PathStep(before, Iterables.getLast(arrivals).team.gpu(), toPs, healthy.takenPs(parts(healthy, false)), healthy.shares(), scripts.activityOf(operation), delay); }
+    private PathStep stepUntil(long toPs) {
+      Timing healthy = operation.healthy();
+      return new PathStep(
+          before,
+          Iterables.getLast(arrivals).team.gpu(),
+          toPs,
+          healthy.takenPs(parts(healthy, false)),
+          healthy.shares(),
+          scripts.activityOf(operation),
+          delay);
+    }
 
-private RoundPlay play() {
+    private RoundPlay play() {
       return RoundPlay.this;
     }
 

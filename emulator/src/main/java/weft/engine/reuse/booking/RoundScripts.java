@@ -1,5 +1,4 @@
 package weft.engine.reuse.booking;
-import weft.workload.core.WorkloadEvidence;
 
 import com.google.common.primitives.Ints;
 import java.util.ArrayList;
@@ -24,6 +23,7 @@ import weft.workload.core.Placement;
 import weft.workload.core.ProgressLog;
 import weft.workload.core.ScriptCursor;
 import weft.workload.core.Scripted;
+import weft.workload.core.WorkloadEvidence;
 
 /** One kind of round of one job, on the GPUs that the job has in an attempt. */
 final class RoundScripts {
@@ -132,9 +132,11 @@ final class RoundScripts {
     return fault.target().gpus().stream().mapToInt(placement::numberOf).filter(rank -> rank >= 0);
   }
 
-  String activityOf(TimedOperation timed) { return saves ? WorkloadEvidence.CHECKPOINT : scripted.activityOf(timed.operation().task()); }
+  String activityOf(TimedOperation timed) {
+    return saves ? WorkloadEvidence.CHECKPOINT : scripted.activityOf(timed.operation().task());
+  }
 
-int gpuOf(int rank) {
+  int gpuOf(int rank) {
     return placement.deviceOf(rank);
   }
 

@@ -1,10 +1,10 @@
 package weft.engine.reuse.excerpt;
-import java.util.Map;
-import weft.engine.path.Blame;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import weft.engine.core.ShardReport;
+import weft.engine.path.Blame;
 import weft.fault.Fault;
 import weft.trace.Task;
 import weft.workload.core.GroupTraffic;
@@ -34,9 +34,15 @@ public record Excerpt(
    * @param leadPs the least that a group's first member was done before its last
    * @param progressPs from the start until the last thing moved
    * @param report its impacts name a fault by its position in the excerpt
- * @param shares of the critical path of its last run; these too name a fault by its position in the excerpt
- */
-  public record Outcome(List<double[]> runsPs, double leadPs, long progressPs, ShardReport report, Map<Blame, Double> shares) {
+   * @param shares of the critical path of its last run; these too name a fault by its position in
+   *     the excerpt
+   */
+  public record Outcome(
+      List<double[]> runsPs,
+      double leadPs,
+      long progressPs,
+      ShardReport report,
+      Map<Blame, Double> shares) {
     public int runs() {
       return runsPs.size();
     }

@@ -1,7 +1,4 @@
 package weft.engine.reuse.excerpt;
-import weft.engine.path.PortRow;
-import weft.engine.path.Culprits;
-import weft.engine.path.PathWalk;
 
 import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Ints;
@@ -25,6 +22,9 @@ import weft.engine.core.ShardReport;
 import weft.engine.core.ShardStatus;
 import weft.engine.core.ShardTeam;
 import weft.engine.core.StateCodec;
+import weft.engine.path.Culprits;
+import weft.engine.path.PathWalk;
+import weft.engine.path.PortRow;
 import weft.engine.plan.RunPlan;
 import weft.event.BusyMeters;
 import weft.event.FaultImpacts;
@@ -138,9 +138,24 @@ public final class ExcerptRunner {
       boolean stuck = Double.isInfinite(Doubles.max(runsPs.get(runsPs.size() - 1)));
       if (stuck || runsPs.size() == excerpt.runs()) {
         List<ShardReport> reports = team.each(shard -> shard.report(last.progressPs(), stuck));
-ShardReport report = merged(reports);
-return new Excerpt.Outcome(runsPs, programs.leadPs(), last.progressPs() - startPs, report, PathWalk.between(startPs, last.progressPs(), reports.stream().map(ShardReport::messages).toList(), new Culprits(struck.scenario(), PortRow.unpack(report.ports()).sorted(PortRow.ORDER).toList(), report.impacts()), tag -> "").shares()); }
-long againPs = Math.max(last.progressPs() + excerpt.gapPs(), team.any().roundEndPs());
+        ShardReport report = merged(reports);
+        return new Excerpt.Outcome(
+            runsPs,
+            programs.leadPs(),
+            last.progressPs() - startPs,
+            report,
+            PathWalk.between(
+                    startPs,
+                    last.progressPs(),
+                    reports.stream().map(ShardReport::messages).toList(),
+                    new Culprits(
+                        struck.scenario(),
+                        PortRow.unpack(report.ports()).sorted(PortRow.ORDER).toList(),
+                        report.impacts()),
+                    tag -> "")
+                .shares());
+      }
+      long againPs = Math.max(last.progressPs() + excerpt.gapPs(), team.any().roundEndPs());
       team.change(shard -> shard.wake(programs.gpus(), againPs, MemberProgram.AGAIN));
       startPs = againPs;
     }
@@ -182,6 +197,9 @@ long againPs = Math.max(last.progressPs() + excerpt.gapPs(), team.any().roundEnd
         impacts.impacts(),
         impacts.brokenConnections(),
         reports.stream().flatMap(report -> report.waits().stream()).toList(),
-        BusyMeters.sum(reports.stream().map(ShardReport::meters).toList(), 0), new long[0], new long[0], null);
+        BusyMeters.sum(reports.stream().map(ShardReport::meters).toList(), 0),
+        new long[0],
+        new long[0],
+        null);
   }
 }

@@ -1,14 +1,14 @@
 package weft.engine.reuse.timing;
-import weft.fault.Fault;
-import weft.engine.path.Blame;
-import com.google.common.collect.Maps;
-import java.util.Map;
-import java.util.TreeMap;
 
+import com.google.common.collect.Maps;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import weft.engine.core.ShardReport;
+import weft.engine.path.Blame;
 import weft.engine.reuse.route.Footprint;
+import weft.fault.Fault;
 
 /**
  * What one occurrence of an operation, by all of its groups, adds to a run's totals. Each is booked
@@ -16,7 +16,8 @@ import weft.engine.reuse.route.Footprint;
  */
 public final class Occurrence {
   private final Footprint footprint;
-  private final double payloadBytes; private final Map<Blame, Double> shares;
+  private final double payloadBytes;
+  private final Map<Blame, Double> shares;
   private final Optional<Observed> observed;
 
   /**
@@ -31,10 +32,17 @@ public final class Occurrence {
   public record Observed(
       ShardReport report, double times, double portTimes, List<Integer> faults, boolean timed) {}
 
-  public Occurrence(Footprint footprint, double payloadBytes, Optional<Observed> observed) { this(footprint, payloadBytes, observed, Map.of()); }
+  public Occurrence(Footprint footprint, double payloadBytes, Optional<Observed> observed) {
+    this(footprint, payloadBytes, observed, Map.of());
+  }
 
-/** {@code shares} are those of its excerpt's critical path. */
-Occurrence(Footprint footprint, double payloadBytes, Optional<Observed> observed, Map<Blame, Double> shares) { this.shares = shares;
+  /** {@code shares} are those of its excerpt's critical path. */
+  Occurrence(
+      Footprint footprint,
+      double payloadBytes,
+      Optional<Observed> observed,
+      Map<Blame, Double> shares) {
+    this.shares = shares;
     this.footprint = footprint;
     this.payloadBytes = payloadBytes;
     this.observed = observed;
@@ -52,10 +60,21 @@ Occurrence(Footprint footprint, double payloadBytes, Optional<Observed> observed
     return observed;
   }
 
-/** Divides a delay among the faults on its critical path, by their positions in the scenario. If none is there, a suspect gets it all. */
-public Map<Integer, Double> divide(double delayPs, int suspect) {
-Map<Integer, Double> parts = new TreeMap<>();
-shares.forEach((blame, share) -> { if (blame.fault() != Fault.NONE) { parts.merge(observed.orElseThrow().faults().get(blame.fault()), share, Double::sum); } });
-double sum = parts.values().stream().mapToDouble(Double::doubleValue).sum();
-return sum > 0 ? Maps.transformValues(parts, share -> delayPs * share / sum) : Map.of(suspect, delayPs); }
+  /**
+   * Divides a delay among the faults on its critical path, by their positions in the scenario. If
+   * none is there, a suspect gets it all.
+   */
+  public Map<Integer, Double> divide(double delayPs, int suspect) {
+    Map<Integer, Double> parts = new TreeMap<>();
+    shares.forEach(
+        (blame, share) -> {
+          if (blame.fault() != Fault.NONE) {
+            parts.merge(observed.orElseThrow().faults().get(blame.fault()), share, Double::sum);
+          }
+        });
+    double sum = parts.values().stream().mapToDouble(Double::doubleValue).sum();
+    return sum > 0
+        ? Maps.transformValues(parts, share -> delayPs * share / sum)
+        : Map.of(suspect, delayPs);
+  }
 }

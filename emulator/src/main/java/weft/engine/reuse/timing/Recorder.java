@@ -1,5 +1,4 @@
 package weft.engine.reuse.timing;
-import weft.engine.path.Blame;
 
 import com.google.common.primitives.Doubles;
 import java.util.Comparator;
@@ -11,6 +10,7 @@ import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
+import weft.engine.path.Blame;
 import weft.engine.path.PortRow;
 import weft.engine.plan.ReusePlan;
 import weft.engine.plan.RunPlan;
@@ -43,7 +43,8 @@ public final class Recorder {
   public record Passage(double[] takenPs, double share, long progressPs, Occurrence occurrence) {}
 
   /** The times of a healthy operation's parts, worst first, for like operations to take. */
-  public record Recorded(double[] takenPs, Excerpt.Outcome outcome, double times, Map<Blame, Double> shares) {}
+  public record Recorded(
+      double[] takenPs, Excerpt.Outcome outcome, double times, Map<Blame, Double> shares) {}
 
   public Recorder(RunPlan plan, ExcerptRunner runner, PortIndex index) {
     this.plan = plan;
@@ -81,7 +82,9 @@ public final class Recorder {
                   outcome,
                   operation.parts()
                       / shareOf(operation, survey)
-                      / survey.chosen().length / outcome.runs(), survey.sharesOfWorst(outcome.shares(), wholePs, plan.scenario(), index));
+                      / survey.chosen().length
+                      / outcome.runs(),
+                  survey.sharesOfWorst(outcome.shares(), wholePs, plan.scenario(), index));
             });
     double[] takenPs = new double[order.length];
     IntStream.range(0, order.length).forEach(at -> takenPs[order[at]] = like.takenPs[at]);
@@ -98,7 +101,9 @@ public final class Recorder {
                     isFirst ? 1 / shareOf(operation, survey) / like.outcome.runs() : 0,
                     List.of(),
                     false))),
-        Fault.NONE, stateUnder(List.of()), like.shares);
+        Fault.NONE,
+        stateUnder(List.of()),
+        like.shares);
   }
 
   /** Times an operation under the lasting faults at some positions of a list. */
@@ -136,8 +141,12 @@ public final class Recorder {
                     outcome.report(),
                     struckOverEmulated(survey) / share / outcome.runs(),
                     1 / share / outcome.runs(),
-                    positions, false)), outcome.shares()),
-        blamed(survey, before, state, all, positions), state, healthy.shares());
+                    positions,
+                    false)),
+            outcome.shares()),
+        blamed(survey, before, state, all, positions),
+        state,
+        healthy.shares());
   }
 
   /**
@@ -169,7 +178,8 @@ public final class Recorder {
             survey.payloadBytes(),
             Optional.of(
                 new Occurrence.Observed(
-                    outcome.report(), struckOverEmulated(survey), 1, positions, true)), outcome.shares()));
+                    outcome.report(), struckOverEmulated(survey), 1, positions, true)),
+            outcome.shares()));
   }
 
   /** The share of an operation that a passage under these faults would cover. */

@@ -1,10 +1,4 @@
 package weft.engine.reuse.timing;
-import weft.fault.HealthTimeline;
-import weft.engine.path.Cause;
-import weft.topology.Topology;
-import weft.engine.path.Blame;
-import weft.engine.path.PortRow;
-import weft.engine.path.FabricLoads;
 
 import java.util.Arrays;
 import java.util.BitSet;
@@ -15,13 +9,19 @@ import java.util.Map;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import weft.engine.path.Blame;
+import weft.engine.path.Cause;
+import weft.engine.path.FabricLoads;
+import weft.engine.path.PortRow;
 import weft.engine.plan.ReusePlan;
 import weft.engine.reuse.route.FabricState;
 import weft.engine.reuse.route.Footprint;
 import weft.engine.reuse.route.PortIndex;
 import weft.engine.reuse.route.RoutedStreams;
 import weft.fault.Fault;
+import weft.fault.HealthTimeline;
 import weft.scenario.spec.Scenario;
+import weft.topology.Topology;
 import weft.workload.core.GroupTraffic;
 
 /**
@@ -175,20 +175,58 @@ record Survey(
     return boundPs[part] - chosenBoundPs[chosen[standIn]];
   }
 
-  /** What the worst part's time is due to: as in its excerpt, and to the busiest link between switches for what other parts add. */
-Map<Blame, Double> sharesOfWorst(Map<Blame, Double> ofExcerpt, double[] emulatedPs, Scenario scenario, PortIndex index) {
-int part = worstFirst()[0]; int standIn = standIns()[part];
-double pressurePs = Math.max(0, pressurePs(part, standIn));
-double pressed = Double.isFinite(emulatedPs[standIn]) ? pressurePs / Math.max(1, pressurePs + emulatedPs[standIn]) : 0;
-Map<Blame, Double> shares = new LinkedHashMap<>();
-(ofExcerpt.isEmpty() ? Map.of(Blame.on(Cause.UNATTRIBUTED), 1.0) : ofExcerpt).forEach((blame, share) -> shares.put(blame, share * (1 - pressed)));
-if (pressed > 0) { Topology topology = index.topology();
-List<PortRow> rows = IntStream.range(0, footprint.ports().length).filter(at -> topology.isRouted() || !index.model(footprint.ports()[at]).scaleUp()).mapToObj(at -> { int port = footprint.ports()[at];
-return new PortRow(index.device(port), index.port(port), index.peer(port), (long) footprint.wireBytes()[at], 0, 0, 0, (long) (footprint.wireBytes()[at] * index.model(port).psPerByte()), 0, 0, 0, false); }).toList();
-rows.stream().max(Comparator.comparingLong(PortRow::healthyBusyPs)).map(busiest -> new FabricLoads(scenario, new HealthTimeline(topology, List.of()), rows).ofQueue(busiest, 0)).orElse(Map.of(Blame.on(Cause.INCAST), 1.0)).forEach((blame, share) -> shares.merge(blame, share * pressed, Double::sum)); }
-return shares; }
+  /**
+   * What the worst part's time is due to: as in its excerpt, and to the busiest link between
+   * switches for what other parts add.
+   */
+  Map<Blame, Double> sharesOfWorst(
+      Map<Blame, Double> ofExcerpt, double[] emulatedPs, Scenario scenario, PortIndex index) {
+    int part = worstFirst()[0];
+    int standIn = standIns()[part];
+    double pressurePs = Math.max(0, pressurePs(part, standIn));
+    double pressed =
+        Double.isFinite(emulatedPs[standIn])
+            ? pressurePs / Math.max(1, pressurePs + emulatedPs[standIn])
+            : 0;
+    Map<Blame, Double> shares = new LinkedHashMap<>();
+    (ofExcerpt.isEmpty() ? Map.of(Blame.on(Cause.UNATTRIBUTED), 1.0) : ofExcerpt)
+        .forEach((blame, share) -> shares.put(blame, share * (1 - pressed)));
+    if (pressed > 0) {
+      Topology topology = index.topology();
+      List<PortRow> rows =
+          IntStream.range(0, footprint.ports().length)
+              .filter(at -> topology.isRouted() || !index.model(footprint.ports()[at]).scaleUp())
+              .mapToObj(
+                  at -> {
+                    int port = footprint.ports()[at];
+                    return new PortRow(
+                        index.device(port),
+                        index.port(port),
+                        index.peer(port),
+                        (long) footprint.wireBytes()[at],
+                        0,
+                        0,
+                        0,
+                        (long) (footprint.wireBytes()[at] * index.model(port).psPerByte()),
+                        0,
+                        0,
+                        0,
+                        false);
+                  })
+              .toList();
+      rows.stream()
+          .max(Comparator.comparingLong(PortRow::healthyBusyPs))
+          .map(
+              busiest ->
+                  new FabricLoads(scenario, new HealthTimeline(topology, List.of()), rows)
+                      .ofQueue(busiest, 0))
+          .orElse(Map.of(Blame.on(Cause.INCAST), 1.0))
+          .forEach((blame, share) -> shares.merge(blame, share * pressed, Double::sum));
+    }
+    return shares;
+  }
 
-boolean isStruckOrChosen(int part, int standIn) {
+  boolean isStruckOrChosen(int part, int standIn) {
     return exposurePs[part] > 0 || chosen[standIn] == part;
   }
 

@@ -1,11 +1,11 @@
 package weft.engine.reuse.timing;
-import weft.engine.path.Blame;
-import java.util.Map;
 
 import com.google.common.primitives.Doubles;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
+import weft.engine.path.Blame;
 import weft.engine.reuse.excerpt.Excerpt;
 import weft.engine.reuse.route.FabricState;
 import weft.engine.reuse.route.Footprint;
@@ -18,7 +18,8 @@ public final class Timing {
   private final double leadPs;
   private final long progressPs;
   private final Occurrence occurrence;
-  private final int blamed; private final Map<Blame, Double> shares;
+  private final int blamed;
+  private final Map<Blame, Double> shares;
   private final PortIndex index;
 
   /** For each port of the footprint, the share of the operation's time that it is busy. */
@@ -41,7 +42,10 @@ public final class Timing {
       double[] takenPs,
       Excerpt.Outcome outcome,
       Occurrence occurrence,
-      int blamed, FabricState state, Map<Blame, Double> shares) { this.shares = shares;
+      int blamed,
+      FabricState state,
+      Map<Blame, Double> shares) {
+    this.shares = shares;
     this.takenPs = takenPs;
     this.occurrence = occurrence;
     this.blamed = blamed;
@@ -90,9 +94,11 @@ public final class Timing {
   }
 
   /** What its time is due to on a healthy cluster. */
-public Map<Blame, Double> shares() { return shares; }
+  public Map<Blame, Double> shares() {
+    return shares;
+  }
 
-public int blamed() {
+  public int blamed() {
     return blamed;
   }
 

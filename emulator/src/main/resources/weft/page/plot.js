@@ -1,0 +1,96 @@
+// One chart over emulated time. A frame is a level step, and a long stall is shaded and drawn short.
+import uPlot from "./uPlot.esm.js";
+import { html, refill } from "./dom.js";
+import { BAD, DIM, SERIES, time } from "./format.js";
+
+/** A stall is drawn no wider than this share of all activity. */
+const STALL_SHARE = 0.2;
+
+/** Each time that a frame ends at, with its place on the axis. */
+function axisOf(startUs, endsUs, idle) {
+  const times = [startUs, ...endsUs];
+  const lengths = endsUs.map((us, at) => us - times[at]);
+  const activeUs = lengths.reduce((sum, us, at) => sum + (idle[at] ? 0 : us), 0);
+  const places = [startUs];
+  lengths.forEach((us, at) => places.push(places[at] + (idle[at] && activeUs ? Math.min(us, STALL_SHARE * activeUs) : us)));
+  return { times, places };
+}
+
+function between(from, to, value) {
+  const at = Math.max(1, from.findIndex((each, i) => each >= value || i === from.length - 1));
+  return to[at - 1] + ((value - from[at - 1]) / (from[at] - from[at - 1] || 1)) * (to[at] - to[at - 1]);
+}
+
+export function createPlot({ show, idleTop }) {
+  const [box, key] = ["plot", "key"].map((name) => html("div", { class: name }));
+  const size = () => ({ width: box.clientWidth, height: box.clientHeight });
+  let plot;
+  let names;
+  let shown = { times: [], places: [], faults: [] };
+
+  function drawMarks({ ctx: pen, bbox, valToPos }) {
+    const { times, places, faults } = shown;
+    const x = (place) => Math.round(valToPos(place, "x", true));
+    pen.save();
+    pen.fillStyle = "#ffffff14";
+    times.slice(1).forEach((us, at) => {
+      if (places[at + 1] - places[at] < 0.99 * (us - times[at])) pen.fillRect(x(places[at]), bbox.top, x(places[at + 1]) - x(places[at]), bbox.height);
+    });
+    pen.lineWidth = devicePixelRatio;
+    pen.setLineDash([4, 4]);
+    for (const [us, colour] of faults.flatMap((fault) => [[fault.at_us, BAD], [fault.end_us, SERIES[0]]])) {
+      if (us >= times[0] && us <= times.at(-1)) {
+        pen.strokeStyle = colour;
+        pen.stroke(new Path2D(`M${x(between(times, places, us))} ${bbox.top}v${bbox.height}`));
+      }
+    }
+    pen.restore();
+  }
+
+  /** The key shows the values under the pointer, or else the latest. */
+  function drawKey() {
+    const values = names.map((_, i) => plot.data[i + 1][plot.cursor.idx] ?? plot.data[i + 1].findLast((value) => value != null));
+    refill(key, [names, values], () => names.map((name, i) => {
+      const entry = html("span", {}, `${name} ${values[i] == null ? "–" : show(values[i])}`);
+      entry.style.color = SERIES[i];
+      return entry;
+    }));
+  }
+
+  function create() {
+    const axis = { stroke: DIM, font: "10px system-ui, sans-serif", grid: { stroke: "#1b2638", width: 1 }, ticks: { show: false }, gap: 2 };
+    plot?.destroy();
+    plot = undefined;
+    plot = new uPlot({
+      ...size(),
+      padding: [10, 14, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, drag: { x: false }, sync: { key: "charts" } },
+      scales: { x: { time: false }, y: { range: (_, least, most) => [0, most * 1.1 || idleTop] } },
+      axes: [
+        { ...axis, size: 18, space: 52, values: (_, ticks) => ticks.map((place) => time(between(shown.places, shown.times, place) || 0)) },
+        { ...axis, size: 54, space: 26, values: (_, ticks) => ticks.map(show) },
+      ],
+      series: [{}, ...names.map((_, i) => ({
+        stroke: SERIES[i], width: 1.5, spanGaps: true, fill: names.length === 1 ? `${SERIES[i]}1c` : undefined,
+        paths: uPlot.paths.stepped({ align: -1 }), points: { show: false },
+      }))],
+      hooks: { draw: [drawMarks], setCursor: [() => plot && drawKey()] },
+    }, [[], ...names.map(() => [])], box);
+  }
+
+  /** Each line is a name, and a value for each frame. */
+  function draw({ startUs, endsUs, idle, lines, faults }) {
+    shown = { ...axisOf(startUs, endsUs, idle), faults };
+    if (String(lines.map(([name]) => name)) !== String(names)) {
+      names = lines.map(([name]) => name);
+      create();
+    }
+    plot.setData([shown.places, ...lines.map(([, values]) => [values[0], ...values])]);
+    box.dataset.stallShare = shown.places.slice(1).reduce((sum, place, at) => sum + (idle[at] ? place - shown.places[at] : 0), 0) / (shown.places.at(-1) - startUs || 1);
+    drawKey();
+  }
+
+  new ResizeObserver(() => plot?.setSize(size())).observe(box);
+  return { box, key, draw };
+}
