@@ -81,6 +81,11 @@ class Endpoint implements Rank, Transport.Listener {
   }
 
   @Override
+  public final long signalDelayPs() {
+    return context.signalDelayPs();
+  }
+
+  @Override
   public final void signal(int peer, long token) {
     schedule(nowPs() + context.signalDelayPs(), peer, token);
   }
@@ -111,6 +116,14 @@ class Endpoint implements Rank, Transport.Listener {
     transport.begin(attempt);
     started.onStart(this);
     onProgress(started);
+  }
+
+  final boolean programOutlivesGpu() {
+    return program != null && program.outlivesGpu();
+  }
+
+  public final void reconnect() {
+    transport.reconnect();
   }
 
   final void halt() {

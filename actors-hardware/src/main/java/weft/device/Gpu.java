@@ -6,13 +6,14 @@ import weft.event.BusyMeters;
 import weft.event.Event;
 import weft.fault.LinkState;
 import weft.port.Port;
+import weft.program.GpuHost;
 import weft.program.ProgramSource;
 import weft.program.RankProgram;
 import weft.routing.MeshRouter;
 import weft.transport.TransportModel;
 
 /** A GPU with its NIC. It runs a program, and takes in data as fast as its links bring it. */
-sealed class Gpu extends Endpoint implements Device permits MeshGpu {
+sealed class Gpu extends Endpoint implements Device, GpuHost permits MeshGpu {
 
   private final LinkMonitor monitor;
   private final Port[] ports;
@@ -55,7 +56,10 @@ sealed class Gpu extends Endpoint implements Device permits MeshGpu {
         finished = false;
         start(
             (int) Event.value(event),
-            programs.programFor(id()).filter(program -> !isDead()).orElse(null));
+            programs
+                .programFor(id())
+                .filter(program -> program.outlivesGpu() || !isDead())
+                .orElse(null));
       }
       case Event.HEALTH -> {
         onHealth(ports[Event.port(event)]);
@@ -101,6 +105,32 @@ sealed class Gpu extends Endpoint implements Device permits MeshGpu {
   }
 
   @Override
+  public GpuHost host() {
+    return this;
+  }
+
+  @Override
+  public long lastFaultChangePs() {
+    return monitor.health().lastChangePs(nowPs());
+  }
+
+  @Override
+  public double speedOf(int peer) {
+    return monitor.health().gpuSpeed(peer, nowPs());
+  }
+
+  @Override
+  public long repairedPs(int peer) {
+    return monitor.health().repairedPs(peer, nowPs());
+  }
+
+  @Override
+  public void countCompute(int gpus, long takesPs) {
+    computedPs += gpus * takesPs;
+    monitor.computeMeter().add(nowPs(), nowPs() + takesPs, gpus * BusyMeters.FULL_SPEED);
+  }
+
+  @Override
   void onProgress(RankProgram moved) {
     if (!finished && moved.done()) {
       finished = true;
@@ -123,7 +153,7 @@ sealed class Gpu extends Endpoint implements Device permits MeshGpu {
     boolean storms =
         state.storm() && !state.down() && monitor.health().sendsPauseStorm(id(), nowPs());
     port.lanes().forEach(lane -> lane.pausePeer(storms));
-    if (isDead()) {
+    if (isDead() && !programOutlivesGpu()) {
       halt();
     }
   }

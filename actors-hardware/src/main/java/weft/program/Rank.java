@@ -38,4 +38,14 @@ public interface Rank {
 
   /** Wakes another GPU's program one link latency from now, without using the network. */
   void signal(int peer, long token);
+
+  /** How long a {@link #signal} takes. */
+  default long signalDelayPs() {
+    return 0;
+  }
+
+  /** Only a GPU has one. */
+  default GpuHost host() {
+    throw new UnsupportedOperationException("only a GPU has a host");
+  }
 }

@@ -28,6 +28,14 @@ public interface RankProgram {
    */
   boolean done();
 
+  /**
+   * Whether it goes on when its GPU dies. It then has to notice that itself, from its {@link
+   * GpuHost}.
+   */
+  default boolean outlivesGpu() {
+    return false;
+  }
+
   /** Prepares for {@link #onData}: see {@link ReadAhead}. The tag may be of an earlier attempt. */
   default void readAheadOfData(int depth, long tag) {}
 

@@ -184,12 +184,13 @@ abstract class Sender extends RoundRobinQueue {
    */
   boolean onAnswer(int answer) {
     ChunkPool chunks = context.chunks();
-    Transfer transfer = Objects.requireNonNull(transferOf(answer));
-    return acknowledge(
-        transfer,
-        chunks.get(answer, ChunkField.ACK) == Answer.WANT_MESSAGE
-            ? transfer.bytes
-            : chunks.get(answer, ChunkField.BYTES));
+    Transfer transfer = transferOf(answer);
+    return transfer != null
+        && acknowledge(
+            transfer,
+            chunks.get(answer, ChunkField.ACK) == Answer.WANT_MESSAGE
+                ? transfer.bytes
+                : chunks.get(answer, ChunkField.BYTES));
   }
 
   /** Null if all of it has been acknowledged. */

@@ -96,6 +96,11 @@ public final class Transport {
     attempt = number;
   }
 
+  /** Forgets every message, and goes on with the same attempt. */
+  public void reconnect() {
+    begin(attempt);
+  }
+
   /** Forgets every message, and takes no more. */
   public void halt() {
     attempt = NO_ATTEMPT;

@@ -138,6 +138,26 @@ public final class HealthTimeline {
     return activeOn(gpu, ps).anyMatch(fault -> fault.type().killsGpus());
   }
 
+  /** When the latest death of a GPU up to a time ends; negative if it has had none. */
+  public long repairedPs(int gpu, long ps) {
+    return byGpu.getOrDefault(gpu, List.of()).stream()
+        .filter(fault -> fault.type().killsGpus() && fault.atPs() <= ps)
+        .mapToLong(Fault::endPs)
+        .max()
+        .orElse(-1);
+  }
+
+  /** The latest time, up to one, at which a fault began to act or ended. */
+  public long lastChangePs(long ps) {
+    long lastPs = Long.MIN_VALUE;
+    for (Fault fault : faults) {
+      if (fault.onsetPs() <= ps) {
+        lastPs = Math.max(lastPs, fault.endPs() <= ps ? fault.endPs() : fault.onsetPs());
+      }
+    }
+    return lastPs;
+  }
+
   /** Whether a GPU sends pauses without end. */
   public boolean sendsPauseStorm(int gpu, long ps) {
     return activeOn(gpu, ps).anyMatch(fault -> fault.type() == FaultType.PAUSE_STORM);

@@ -35,4 +35,9 @@ public record TokenRouting(
     }
     return chance;
   }
+
+  /** The same with the low-latency kernels, which decoding uses. */
+  public TokenRouting direct() {
+    return new TokenRouting(experts, topK, groups, topGroups, false, latencyPs);
+  }
 }

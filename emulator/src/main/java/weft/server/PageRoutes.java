@@ -25,7 +25,8 @@ final class PageRoutes {
   private static final String EDITOR = "META-INF/resources/webjars/codemirror/5.65.20/";
 
   /** An example is offered if it has a workload, and needs no other file. */
-  private static final Pattern HAS_WORKLOAD = Pattern.compile("(?m)^(workload|jobs)\\b");
+  private static final Pattern HAS_WORKLOAD =
+      Pattern.compile("(?ms)^(?=cluster\\b).*^(workload|jobs)\\b");
 
   private static final Pattern NEEDS_FILE =
       Pattern.compile("(?m)^[^#\\n]*(\\binclude\\b|\\bfile *=)");

@@ -15,7 +15,7 @@ const byTier = (field) => (frame) => {
   return lines;
 };
 
-export const CHARTS = [
+const CHARTS = [
   { id: "throughput", title: "Throughput", idleTop: 100, show: rate, read: (frame) => ({ delivered: frame.throughput_gbs }) },
   {
     id: "operation", title: "Step or collective time", idleTop: 100, show: time,
@@ -31,11 +31,21 @@ export const CHARTS = [
   },
 ];
 
-const plots = CHARTS.map((chart) => {
+/** A serving job shows these in place of the first four. */
+const SERVING_CHARTS = [
+  { id: "first-token", title: "Time to first token", idleTop: 1e3, show: time, read: (frame) => ({ mean: frame.serving?.ttft_us ?? null }) },
+  { id: "token", title: "Time between tokens", idleTop: 1e3, show: time, read: (frame) => ({ mean: frame.serving?.token_us ?? null }) },
+  { id: "tokens", title: "Tokens a second", idleTop: 100, show: count, read: (frame) => ({ finished: frame.serving?.tokens_per_s ?? null }) },
+  { id: "slo", title: "Within the objective", idleTop: 1, show: percent, read: (frame) => ({ share: frame.serving?.within_slo ?? null }) },
+];
+
+export const chartsFor = (frames) => (frames.at(-1)?.serving ? [...SERVING_CHARTS, CHARTS.at(-1)] : CHARTS);
+
+const plots = new Map([...SERVING_CHARTS, ...CHARTS].map((chart) => {
   const plot = createPlot(chart);
   byId("charts").append(html("div", { class: "panel", id: `chart-${chart.id}` }, html("h2", {}, chart.title), plot.box, plot.key));
-  return plot;
-});
+  return [chart, plot];
+}));
 
 export const isIdle = (frame) => frame.throughput_gbs === 0 && !frame.gpu_computing;
 
@@ -47,9 +57,11 @@ export const withoutStalls = (frames) =>
 export function drawCharts(allFrames, faults, over) {
   const frames = over ? allFrames : allFrames.slice(-LIVE_FRAMES);
   const startUs = allFrames[allFrames.length - frames.length - 1]?.time_us ?? 0;
-  CHARTS.forEach((chart, at) => {
+  const shown = chartsFor(frames);
+  plots.forEach((plot, chart) => (plot.box.parentNode.hidden = !shown.includes(chart)));
+  shown.forEach((chart) => {
     const rows = frames.map(chart.read);
     const lines = Object.keys(rows[0] ?? {}).map((name) => [name, rows.map((row) => row[name])]);
-    plots[at].draw({ startUs, endsUs: frames.map((frame) => frame.time_us), idle: frames.map(isIdle), lines, faults });
+    plots.get(chart).draw({ startUs, endsUs: frames.map((frame) => frame.time_us), idle: frames.map(isIdle), lines, faults });
   });
 }

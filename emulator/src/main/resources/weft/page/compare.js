@@ -1,6 +1,6 @@
 // Runs side by side: the settings in which they differ, their figures, and their charts over each other.
 import { get, getText } from "./api.js";
-import { CHARTS, isIdle } from "./charts.js";
+import { chartsFor, isIdle } from "./charts.js";
 import { html, showReader, tableRow } from "./dom.js";
 import { percent } from "./format.js";
 import { createPlot } from "./plot.js";
@@ -33,7 +33,7 @@ export async function compare(ids) {
     return { id, name: live.run.name, settings: settingsOf(scenario), figures, frames: live.frames };
   }));
   const differing = rowsOf(runs.map((run) => run.settings), ([, ...values]) => new Set(values).size > 1);
-  const charts = CHARTS.slice(0, 4).map((chart) => overlay(chart, runs));
+  const charts = chartsFor(runs[0].frames).slice(0, 4).map((chart) => overlay(chart, runs));
   showReader("Compare",
     html("table", { id: "comparison" },
       tableRow("th", ["Settings that differ", ...runs.map(({ id, name }) => `${id} · ${name}`)]),

@@ -70,6 +70,7 @@ class ArchitectureTest {
           "workload.model",
           "workload.expert",
           "workload.training",
+          "workload.serving",
           "workload.job",
           "engine.plan",
           "engine.recovery",

@@ -128,6 +128,8 @@ class DamagedFilesTest {
                 namedBy("ibnetdiscover.conf", "files/ibnetdiscover.txt", "files/flows.csv"),
                 namedBy("slurm.conf", "files/slurm.txt", "files/sizes.txt"),
                 namedBy("goal-trace.conf", "files/trace.goal", "goal-trace.conf"),
+                namedBy("serving-azure.conf", "files/requests.csv"),
+                namedBy("serving-mooncake.conf", "files/requests.jsonl"),
                 namedBy("chakra.conf", "chakra.1.et"),
                 namedBy("model.conf", "config.json"),
                 namedBy("own-machine.conf", "my-machine.conf"),

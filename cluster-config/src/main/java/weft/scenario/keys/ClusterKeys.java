@@ -155,6 +155,8 @@ public final class ClusterKeys {
   /** The shares of a GPU's peak rates that matrix products, attention and other kernels reach. */
   public static final Schema EFFICIENCY_SCHEMA = new Schema();
 
+  public static final Key<Double> HOST_SLOWDOWN =
+      SCHEMA.key("cluster.host-slowdown", number(0.01, 100));
   public static final Key<Double> MATMUL_EFFICIENCY = efficiency("matmul");
   public static final Key<Double> ATTENTION_EFFICIENCY = efficiency("attention");
   public static final Key<Double> ELEMENTWISE_EFFICIENCY = efficiency("elementwise");

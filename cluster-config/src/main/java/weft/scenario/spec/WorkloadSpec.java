@@ -70,4 +70,9 @@ public interface WorkloadSpec {
   default boolean suitsAnyNodes() {
     return false;
   }
+
+  /** Whether it deals with dead GPUs itself, so that no fault makes it hang. */
+  default boolean goesOnThroughFaults() {
+    return false;
+  }
 }

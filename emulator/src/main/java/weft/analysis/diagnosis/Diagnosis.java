@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import weft.analysis.result.Finding;
 import weft.engine.path.Blame;
 import weft.engine.path.Cause;
@@ -14,15 +15,17 @@ import weft.fault.Fault;
 import weft.fault.FaultType;
 import weft.input.Words;
 import weft.units.Time;
+import weft.workload.core.WorkloadEvidence;
 
 /**
  * How far a run was from its ideal, and why. The ideal and the findings add up to the whole run.
  *
- * @param idealPs the compute and the sending on its critical path
+ * @param idealPs the compute and the sending on its critical path; empty, as are the costs, if the
+ *     workload explains its time itself
  * @param findings the largest first
  * @param faultCostsPs the time that each fault added to the run
  */
-public record Diagnosis(long idealPs, List<Finding> findings, List<Long> faultCostsPs) {
+public record Diagnosis(Optional<Long> idealPs, List<Finding> findings, List<Long> faultCostsPs) {
   /**
    * Below this share of the run a cause gets no advice, and congestion is normal and names no
    * device.
@@ -36,9 +39,27 @@ public record Diagnosis(long idealPs, List<Finding> findings, List<Long> faultCo
     if (!run.cycle().isEmpty()) {
       Blame stuck = Blame.on(Cause.DEADLOCK, run.cycle().get(0) + ":" + run.cycle().get(1));
       return new Diagnosis(
-          0,
+          Optional.of(0L),
           List.of(finding(Map.of(stuck, (double) run.endPs()), run)),
           Collections.nCopies(faults, 0L));
+    }
+    Optional<List<WorkloadEvidence.OwnCause>> own = run.workload().ownCauses();
+    if (own.isPresent()) {
+      return new Diagnosis(
+          Optional.empty(),
+          own.get().stream()
+              .sorted(Comparator.comparingDouble(cause -> -cause.share()))
+              .map(
+                  cause ->
+                      new Finding(
+                          cause.cause(),
+                          "",
+                          Math.floor(SHARE_STEPS * cause.share()) / SHARE_STEPS,
+                          cause.detail(),
+                          "",
+                          null))
+              .toList(),
+          List.of());
     }
     TimeAccount account = new TimeAccount(run);
     Map<List<Object>, Map<Blame, Double>> byCause = new LinkedHashMap<>();
@@ -56,7 +77,7 @@ public record Diagnosis(long idealPs, List<Finding> findings, List<Long> faultCo
               }
             });
     return new Diagnosis(
-        Math.round(account.idealPs()),
+        Optional.of(Math.round(account.idealPs())),
         byCause.values().stream()
             .map(timesPs -> finding(timesPs, run))
             .filter(finding -> finding.share() > 0)

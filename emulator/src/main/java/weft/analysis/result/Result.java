@@ -266,4 +266,11 @@ public record Result(
       long exchangedBytes,
       @Nullable Boolean excerpts,
       @Nullable Integer mirroredRails) {}
+
+  /**
+   * What designs are ranked by: the time of the run or, of a serving job, of its slowest requests.
+   */
+  public double rankedUs() {
+    return workload.report().flatMap(WorkloadReport::tailUs).orElse(timeUs);
+  }
 }

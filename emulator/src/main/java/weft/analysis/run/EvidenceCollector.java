@@ -71,6 +71,9 @@ record EvidenceCollector(FinishedRun run, JobAttempts job, Verdict verdict) {
     if (booked != null) {
       return booked;
     }
+    if (run.plan().scenario().workload().goesOnThroughFaults()) {
+      return CriticalPath.of(List.of(), false);
+    }
     long restartPs =
         job.stints().stream()
             .filter(stint -> stint.end().filter(end -> !end.phaseOver()).isPresent())

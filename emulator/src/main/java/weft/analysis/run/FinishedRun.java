@@ -60,19 +60,21 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
         Result.Payload.of(counters),
         network(counters),
         WorkloadBlock.of(workload.report(achieved)),
-        IntStream.range(0, faults.size())
-            .mapToObj(
-                number ->
-                    faults
-                        .get(number)
-                        .costing(new Time(diagnosis.faultCostsPs().get(number)).micros()))
-            .toList(),
+        diagnosis.faultCostsPs().isEmpty()
+            ? faults
+            : IntStream.range(0, faults.size())
+                .mapToObj(
+                    number ->
+                        faults
+                            .get(number)
+                            .costing(new Time(diagnosis.faultCostsPs().get(number)).micros()))
+                .toList(),
         history.restarts(),
         history.reconfigurations(),
         history.phases(verdict.status().equals(Result.COMPLETED)),
         energy(verdict.timePs(), counters, history.usefulFlops(achieved)),
         verdict.cycle(),
-        new Time(diagnosis.idealPs()).micros(),
+        diagnosis.idealPs().map(ps -> new Time(ps).micros()).orElse(null),
         diagnosis.findings(),
         null,
         null,

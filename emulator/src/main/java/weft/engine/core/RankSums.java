@@ -4,6 +4,7 @@ import java.util.List;
 import weft.engine.recovery.JobAttempts;
 import weft.units.Time;
 import weft.workload.core.ProgressLog;
+import weft.workload.core.Served;
 
 /**
  * The progress of some ranks, summed.
@@ -21,8 +22,9 @@ public record RankSums(
     long stepping,
     double stepSeconds,
     double usefulSeconds,
-    int restarts) {
-  public static final RankSums NONE = new RankSums(0, 0, 0, 0, 0, 0);
+    int restarts,
+    Served served) {
+  public static final RankSums NONE = new RankSums(0, 0, 0, 0, 0, 0, Served.NONE);
 
   public static RankSums of(List<ProgressLog.RankRow> ranks, JobAttempts job) {
     List<ProgressLog.RankRow> stepping =
@@ -36,7 +38,11 @@ public record RankSums(
             stepping.stream()
                 .mapToDouble(rank -> (double) job.repetitionsDone(rank) * rank.rounds().firstPs())
                 .sum()),
-        job.restarts());
+        job.restarts(),
+        ranks.stream()
+            .map(ProgressLog.RankRow::served)
+            .filter(own -> !own.equals(Served.NONE))
+            .reduce(Served.NONE, Served::and));
   }
 
   public RankSums and(RankSums other) {
@@ -46,6 +52,7 @@ public record RankSums(
         stepping + other.stepping,
         stepSeconds + other.stepSeconds,
         usefulSeconds + other.usefulSeconds,
-        Math.max(restarts, other.restarts));
+        Math.max(restarts, other.restarts),
+        served.and(other.served));
   }
 }

@@ -3,6 +3,8 @@ package weft.engine.plan;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import weft.event.MessageLog;
+import weft.event.MessageLogs;
 import weft.input.BadInputException;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.EngineSpec;
@@ -17,8 +19,9 @@ import weft.workload.core.Demand;
  *
  * @param payloadBytes that the GPUs will deliver; infinite for a run without end
  * @param heapBytes over all JVMs
+ * @param endPs 0 unless the workload can tell
  */
-public record Forecast(double payloadBytes, double chunkHops, double heapBytes) {
+public record Forecast(double payloadBytes, double chunkHops, double heapBytes, long endPs) {
   /**
    * Measured on two cores at 100,000 GPUs. It lies between the speeds of trees and of lock-step
    * algorithms.
@@ -34,6 +37,7 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
   private static final double BYTES_PER_PORT = 240;
   private static final double BYTES_PER_OPEN_MESSAGE = 380;
   private static final double BYTES_PER_CHUNK = 220;
+  private static final int TYPICAL_LOG_ENTRIES = 1024;
 
   public static Forecast of(RunPlan plan) {
     return IntStream.range(0, plan.demands().size())
@@ -43,7 +47,8 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
                 new Forecast(
                     one.payloadBytes + next.payloadBytes,
                     one.chunkHops + next.chunkHops,
-                    Math.max(one.heapBytes, next.heapBytes)))
+                    Math.max(one.heapBytes, next.heapBytes),
+                    0))
         .orElseThrow();
   }
 
@@ -63,11 +68,24 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
     double heapBytes =
         topology.devices() * BYTES_PER_DEVICE
             + ports * BYTES_PER_PORT
+            + (plan.reuse().isPresent()
+                ? 0
+                : plan.workload().heapBytes() + logBytes(topology.gpus()))
             + (demand.openMessages() * BYTES_PER_OPEN_MESSAGE
                     + Math.min(fabricChunks, chunksInFlight(plan)) * BYTES_PER_CHUNK)
                 / plan.reuse().map(ReusePlan::mirroredRails).orElse(1);
     double payloadBytes = demand.bytes(Medium.FABRIC) + demand.bytes(Medium.NVLINK);
-    return new Forecast(payloadBytes * demand.repetitions(), hops, heapBytes);
+    return new Forecast(
+        payloadBytes * demand.repetitions(), hops, heapBytes, plan.workload().expectedEndPs());
+  }
+
+  /** The logs for the critical path. They are copied once when the run ends. */
+  private static double logBytes(int gpus) {
+    return 2.0
+        * gpus
+        * Math.min(TYPICAL_LOG_ENTRIES, MessageLogs.entriesEach(gpus))
+        * MessageLog.WORDS
+        * Long.BYTES;
   }
 
   /** Every GPU keeps its path full, with about one buffer's backlog on the way. */
@@ -135,7 +153,8 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes) 
   public double progress(
       EngineSpec engine, long nowPs, double deliveredBytes, double excerptShare) {
     double byClock = engine.stopAt().map(end -> (double) nowPs / end.ps()).orElse(0.0);
-    double booked = Math.max(payloadBytes > 0 ? deliveredBytes / payloadBytes : 0, byClock);
+    double byPayload = payloadBytes > 0 ? deliveredBytes / payloadBytes : 0;
+    double booked = Math.max(endPs > 0 ? (double) nowPs / endPs : byPayload, byClock);
     return Math.min(0.999, 1 - (1 - booked) * (1 - excerptShare));
   }
 }

@@ -97,7 +97,7 @@ public record Design(
         ? operationMeans(result)
             .map(WorkloadReport.OperationMeans::timeUs)
             .filter(time -> completed || result.status().equals(Result.CANCELLED))
-        : Optional.of(result.timeUs()).filter(time -> completed);
+        : Optional.of(result.rankedUs()).filter(time -> completed);
   }
 
   Optional<Double> busbwGbs() {

@@ -165,7 +165,11 @@ public record DesignTable(Designs designs) {
   }
 
   private String legend() {
-    return LEGEND
+    return (designs.all().stream()
+                .anyMatch(design -> design.result().rankedUs() != design.result().timeUs())
+            ? "time: that of a whole request, at the 99th percentile\n"
+            : "")
+        + LEGEND
         + (designs.all().stream()
                 .anyMatch(
                     design -> design.seeds().size() > 1 || design.settings().containsKey("seed"))

@@ -1,5 +1,4 @@
 package weft.experiment.weakest;
-import weft.scenario.keys.RunKeys;
 
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
@@ -18,6 +17,7 @@ import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
 import weft.input.BadInputException;
 import weft.input.Words;
+import weft.scenario.keys.RunKeys;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.Scenario;
 import weft.workload.core.WorkloadReport;
@@ -26,8 +26,11 @@ import weft.workload.core.WorkloadReport;
 public final class FailureSearch {
   private static final int MOST_AT_ONCE = 1024;
 
-/** Dozens of runs need small excerpts. What a failure strikes is emulated first, and all runs err alike. */
-private static final String EXCERPT_HOPS = "300000";
+  /**
+   * Dozens of runs need small excerpts. What a failure strikes is emulated first, and all runs err
+   * alike.
+   */
+  private static final String EXCERPT_HOPS = "300000";
 
   private final Scenario scenario;
   private final Function<Scenario, FinishedRun> runner;
@@ -37,7 +40,10 @@ private static final String EXCERPT_HOPS = "300000";
 
   /** Runs the scenario as it is, which has to complete. */
   public FailureSearch(Scenario given, Function<Scenario, FinishedRun> runner) {
-scenario = given.engine().excerptHops().isPresent() ? given : ScenarioEdits.replace(given, List.of(), Map.of(RunKeys.EXCERPT_HOPS, EXCERPT_HOPS));
+    scenario =
+        given.engine().excerptHops().isPresent()
+            ? given
+            : ScenarioEdits.replace(given, List.of(), Map.of(RunKeys.EXCERPT_HOPS, EXCERPT_HOPS));
     this.runner = runner;
     if (Double.isInfinite(Forecast.of(RunPlan.of(scenario)).payloadBytes())
         || scenario.engine().stopAt().isPresent()) {
@@ -53,7 +59,7 @@ scenario = given.engine().excerptHops().isPresent() ? given : ScenarioEdits.repl
           scenario.source().name(),
           "it ends as " + result.status() + " without any further failure; mend that first");
     }
-    healthyUs = result.timeUs();
+    healthyUs = result.rankedUs();
     suspects = new Suspects(healthy);
   }
 
@@ -94,7 +100,7 @@ scenario = given.engine().excerptHops().isPresent() ? given : ScenarioEdits.repl
                 first.target().get(),
                 result.status(),
                 result.status().equals(Result.COMPLETED)
-                    ? WorkloadReport.rounded(result.timeUs() / healthyUs)
+                    ? WorkloadReport.rounded(result.rankedUs() / healthyUs)
                     : null,
                 group.size() - 1));
       }
@@ -121,7 +127,7 @@ scenario = given.engine().excerptHops().isPresent() ? given : ScenarioEdits.repl
         count -> {
           Result result = run(order.subList(0, count));
           return !result.status().equals(Result.COMPLETED)
-              || result.timeUs() > slowdown * healthyUs;
+              || result.rankedUs() > slowdown * healthyUs;
         };
     int safe = 0;
     int unsafe = 1;

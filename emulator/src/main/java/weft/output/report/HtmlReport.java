@@ -75,6 +75,7 @@ public final class HtmlReport {
         "Critical path",
         TimelineChart.svg(tracks.stream().filter(onPath).toList(), result.timeUs()));
     report.jobs(result);
+    report.figure("Requests", ReportCharts.serving(run));
     report.figure("The fabric", new HeatMap(run).svg());
     report.figure("Over time", ReportCharts.load(run));
     report.figure("Flow completion times", ReportCharts.flows(run));
@@ -118,7 +119,7 @@ public final class HtmlReport {
 
   private void diagnosis(Result result) {
     page.append("<h2>Diagnosis</h2>\n");
-    if (result.diagnosis() == null || result.idealUs() == null) {
+    if (result.diagnosis() == null) {
       element("p", "This result has none. Run its scenario again to get one.");
       return;
     }
@@ -128,10 +129,12 @@ public final class HtmlReport {
             .toList();
     element(
         "p",
-        "Had only compute and the GPUs' own links limited it, the run would have taken "
-            + Time.ofMicros(result.idealUs())
-            + "."
-            + (shown.isEmpty() ? " Nothing else cost it as much as 1%." : ""));
+        result.idealUs() == null
+            ? "Where the slowest 1% of the requests spent their time."
+            : "Had only compute and the GPUs' own links limited it, the run would have taken "
+                + Time.ofMicros(result.idealUs())
+                + "."
+                + (shown.isEmpty() ? " Nothing else cost it as much as 1%." : ""));
     page.append("<table id='diagnosis'>\n");
     for (Finding finding : shown) {
       page.append(

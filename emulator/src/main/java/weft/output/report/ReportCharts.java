@@ -7,7 +7,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.DoubleFunction;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import weft.analysis.energy.PowerTrace;
@@ -27,20 +29,10 @@ final class ReportCharts {
   static Optional<String> load(StoredRun run) {
     List<Chart.Series> busy =
         Stream.of("fabric", "scale_up", "compute")
-            .map(column -> steps(run, column, column.replace('_', '-')))
+            .map(column -> steps(run, "load.csv", column, column.replace('_', '-')))
             .filter(series -> series.points().stream().anyMatch(point -> point.y() > 0))
             .toList();
-    List<Chart.Point> faults =
-        run.result().faults().stream()
-            .filter(fault -> fault.happenedUs() != null)
-            .limit(MOST_MARKS)
-            .map(
-                fault ->
-                    new Chart.Point(
-                        Math.max(0, Objects.requireNonNull(fault.happenedUs())),
-                        0,
-                        fault.type() + " " + fault.target()))
-            .toList();
+    List<Chart.Point> faults = faultsOf(run);
     return busy.isEmpty()
         ? Optional.empty()
         : Optional.of(
@@ -56,8 +48,54 @@ final class ReportCharts {
                             "Bytes in the queues of the fabric",
                             Units.MICROS,
                             Units.BYTES,
-                            List.of(steps(run, "queued_bytes", "")))
+                            List.of(steps(run, "load.csv", "queued_bytes", "")))
                         .marking(faults)));
+  }
+
+  static Optional<String> serving(StoredRun run) {
+    DoubleFunction<String> millis = ms -> Units.MICROS.apply(1e3 * ms);
+    return steps(run, "serving.csv", "tokens_per_s", "").points().isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            Stream.of(
+                    Chart.linear(
+                        "Time to first token", Units.MICROS, millis, percentiles(run, "ttft")),
+                    Chart.linear(
+                        "Time between tokens, by when a request ended",
+                        Units.MICROS,
+                        millis,
+                        percentiles(run, "token")),
+                    Chart.linear(
+                        "Tokens a second, of the requests that ended",
+                        Units.MICROS,
+                        count -> Words.count(Math.round(count)),
+                        List.of(steps(run, "serving.csv", "tokens_per_s", ""))),
+                    Chart.linear(
+                        "Requests within the objective",
+                        Units.MICROS,
+                        ReportCharts::percent,
+                        List.of(steps(run, "serving.csv", "within_slo", ""))))
+                .map(chart -> Figures.of(chart.marking(faultsOf(run))))
+                .collect(Collectors.joining()));
+  }
+
+  private static List<Chart.Series> percentiles(StoredRun run, String figure) {
+    return Stream.of("p50", "p99")
+        .map(name -> steps(run, "serving.csv", figure + "_" + name + "_ms", name))
+        .toList();
+  }
+
+  private static List<Chart.Point> faultsOf(StoredRun run) {
+    return run.result().faults().stream()
+        .filter(fault -> fault.happenedUs() != null)
+        .limit(MOST_MARKS)
+        .map(
+            fault ->
+                new Chart.Point(
+                    Math.max(0, Objects.requireNonNull(fault.happenedUs())),
+                    0,
+                    fault.type() + " " + fault.target()))
+        .toList();
   }
 
   static Optional<String> flows(StoredRun run) {
@@ -111,12 +149,13 @@ final class ReportCharts {
             .toList());
   }
 
-  private static Chart.Series steps(StoredRun run, String column, String name) {
+  private static Chart.Series steps(StoredRun run, String table, String column, String name) {
     List<Chart.Point> points = new ArrayList<>();
     run.rows(
-        "load.csv",
+        table,
         row ->
             Stream.of("from_us", "to_us")
+                .filter(end -> !row.get(column).isEmpty())
                 .forEach(
                     end ->
                         points.add(

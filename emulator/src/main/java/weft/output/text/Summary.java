@@ -194,14 +194,18 @@ public final class Summary {
   }
 
   private static void addDiagnosis(LabelledLines lines, Result result) {
-    if (result.diagnosis() == null || result.idealUs() == null) {
+    if (result.diagnosis() == null) {
       return;
     }
-    lines.add(
-        "Diagnosis",
-        "the ideal of %s is %.0f%% of the run",
-        Time.ofMicros(result.idealUs()),
-        result.timeUs() == 0 ? 100 : 100 * result.idealUs() / result.timeUs());
+    if (result.idealUs() == null) {
+      lines.add("Diagnosis", "where the slowest 1%% of the requests spent their time");
+    } else {
+      lines.add(
+          "Diagnosis",
+          "the ideal of %s is %.0f%% of the run",
+          Time.ofMicros(result.idealUs()),
+          result.timeUs() == 0 ? 100 : 100 * result.idealUs() / result.timeUs());
+    }
     result.diagnosis().stream()
         .filter(finding -> finding.share() >= Finding.LEAST_SHOWN)
         .limit(FINDINGS_SHOWN)

@@ -27,6 +27,7 @@ import weft.input.TextFile;
 import weft.scenario.spec.ScenarioSource;
 import weft.workload.core.ProgressLog;
 import weft.workload.core.RoundsDone;
+import weft.workload.core.Served;
 
 /** Kryo, with every class under a fixed id. Ids follow the order of the list, so add at its end. */
 public final class Codec {
@@ -81,7 +82,8 @@ public final class Codec {
           CriticalPath.class,
           Leg.class,
           Blame.class,
-          Cause.class);
+          Cause.class,
+          Served.class);
 
   /** A Kryo instance is not thread-safe. */
   private static final ThreadLocal<Kryo> KRYO = ThreadLocal.withInitial(Codec::newKryo);

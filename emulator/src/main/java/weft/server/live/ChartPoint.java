@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import weft.engine.core.RankSums;
 import weft.event.TrafficCounters;
 import weft.units.Time;
+import weft.workload.core.Served;
 
 /**
  * One point of the charts: what happened between two samples. Rates are per emulated second.
@@ -30,7 +31,39 @@ public record ChartPoint(
     Map<String, Tier> tiers,
     @Nullable Double gpuComputing,
     @Nullable Integer restarts,
-    @Nullable Steps training) {
+    @Nullable Steps training,
+    @Nullable Requests serving) {
+  /** The means of the requests that got their first token, or ended. Each is absent if none did. */
+  public record Requests(
+      @Nullable Double ttftUs,
+      @Nullable Double tokenUs,
+      double tokensPerS,
+      @Nullable Double withinSlo) {
+    static Requests between(Served was, Served is, double seconds) {
+      long firsts = is.firstTokens() - was.firstTokens();
+      long finished = is.finished() - was.finished();
+      long ended = finished + is.failed() - was.failed();
+      long tokens = is.tokens() - was.tokens();
+      return new Requests(
+          firsts > 0 ? 1e6 * (is.firstTokenS() - was.firstTokenS()) / firsts : null,
+          tokens > finished
+              ? 1e6 * (is.laterTokenS() - was.laterTokenS()) / (tokens - finished)
+              : null,
+          tokens / seconds,
+          ended > 0 ? (double) (is.withinSlo() - was.withinSlo()) / ended : null);
+    }
+
+    Requests after(@Nullable Requests earlier) {
+      return earlier == null
+          ? this
+          : new Requests(
+              ttftUs == null ? earlier.ttftUs : ttftUs,
+              tokenUs == null ? earlier.tokenUs : tokenUs,
+              tokensPerS,
+              withinSlo == null ? earlier.withinSlo : withinSlo);
+    }
+  }
+
   /**
    * The time of the latest step, and the share of the run so far that its finished steps would take
    * a healthy cluster.
@@ -82,9 +115,13 @@ public record ChartPoint(
                 1e6 * ranks.stepSeconds() / ranks.stepping(),
                 Math.min(
                     1,
-                    ranks.usefulSeconds()
-                        / ranks.stepping()
-                        / Time.seconds((double) now.nowPs()))));
+                    ranks.usefulSeconds() / ranks.stepping() / Time.seconds((double) now.nowPs()))),
+        ranks.served().equals(Served.NONE)
+            ? null
+            : Requests.between(
+                before.ranks().served(),
+                ranks.served(),
+                Time.seconds((double) Math.max(1, now.nowPs() - before.nowPs()))));
   }
 
   boolean works() {
@@ -107,6 +144,7 @@ public record ChartPoint(
         tiers,
         gpuComputing,
         restarts,
-        training == null ? earlier.training : training);
+        training == null ? earlier.training : training,
+        serving == null ? null : serving.after(earlier.serving));
   }
 }

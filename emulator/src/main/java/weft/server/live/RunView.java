@@ -91,6 +91,7 @@ public final class RunView {
     long nowPs = run.nowPs();
     long sincePs = Time.ofMicros(run.telemetry().lastWorkUs()).ps();
     if (run.status().over()
+        || scenario.workload().goesOnThroughFaults()
         || Time.ofMicros(run.telemetry().sampledUs()).ps() - sincePs < recovery.timeout().ps()) {
       return Optional.empty();
     }

@@ -255,6 +255,9 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
         Objects.requireNonNullElse(reading.frame().gpuComputing(), 0.0),
         RUN,
         id);
+    Optional.ofNullable(reading.frame().serving())
+        .ifPresent(
+            recent -> ServingSeries.write(rows, id, reading.totals().ranks().served(), recent));
     ChartPoint.Steps steps = reading.frame().training();
     if (steps != null) {
       rows.gauge(

@@ -1,6 +1,7 @@
 package weft.workload.core;
 
 import weft.program.Encoding;
+import weft.program.GpuHost;
 import weft.program.OutgoingMessage;
 import weft.program.Rank;
 
@@ -61,5 +62,41 @@ public abstract class MappedRank implements Rank {
   @Override
   public void signal(int peer, long token) {
     device.signal(deviceOf(peer), token);
+  }
+
+  @Override
+  public final long signalDelayPs() {
+    return device.signalDelayPs();
+  }
+
+  @Override
+  public final GpuHost host() {
+    GpuHost real = device.host();
+    return new GpuHost() {
+      @Override
+      public long lastFaultChangePs() {
+        return real.lastFaultChangePs();
+      }
+
+      @Override
+      public double speedOf(int peer) {
+        return real.speedOf(deviceOf(peer));
+      }
+
+      @Override
+      public long repairedPs(int peer) {
+        return real.repairedPs(deviceOf(peer));
+      }
+
+      @Override
+      public void countCompute(int gpus, long takesPs) {
+        real.countCompute(gpus, takesPs);
+      }
+
+      @Override
+      public void reconnect() {
+        real.reconnect();
+      }
+    };
   }
 }

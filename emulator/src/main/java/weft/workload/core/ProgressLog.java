@@ -51,10 +51,21 @@ public final class ProgressLog {
       long finished,
       long finishedPs,
       RoundsDone rounds,
-      List<Long> spentPs) {
+      List<Long> spentPs,
+      Served served) {
     public RankRow {
       // The row crosses between JVMs, and only ArrayList is registered with Kryo.
       spentPs = new ArrayList<>(spentPs);
+    }
+
+    public RankRow(
+        int rank,
+        boolean done,
+        long finished,
+        long finishedPs,
+        RoundsDone rounds,
+        List<Long> spentPs) {
+      this(rank, done, finished, finishedPs, rounds, spentPs, Served.NONE);
     }
 
     public RankRow(int rank, boolean done, long finished, long finishedPs) {
@@ -72,13 +83,19 @@ public final class ProgressLog {
 
     /** The same row under another number. */
     public RankRow of(int otherRank) {
-      return new RankRow(otherRank, done, finished, finishedPs, rounds, spentPs);
+      return new RankRow(otherRank, done, finished, finishedPs, rounds, spentPs, served);
     }
 
     /** The same row, with times that count from a start. */
     public RankRow since(long startPs) {
       return new RankRow(
-          rank, done, finished, Math.max(0, finishedPs - startPs), rounds.since(startPs), spentPs);
+          rank,
+          done,
+          finished,
+          Math.max(0, finishedPs - startPs),
+          rounds.since(startPs),
+          spentPs,
+          served);
     }
   }
 

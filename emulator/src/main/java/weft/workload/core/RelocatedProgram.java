@@ -85,6 +85,11 @@ public final class RelocatedProgram implements RankProgram {
   }
 
   @Override
+  public boolean outlivesGpu() {
+    return program.outlivesGpu();
+  }
+
+  @Override
   public boolean done() {
     return mapped != null && program.done();
   }

@@ -41,6 +41,16 @@ public interface Workload {
     return demand.chunkHops(topology, chunks);
   }
 
+  /** The memory that its programs take when every chunk is emulated, beside their messages. */
+  default double heapBytes() {
+    return 0;
+  }
+
+  /** When it will about end, if its input says so; otherwise 0. */
+  default long expectedEndPs() {
+    return 0;
+  }
+
   /** The repetitions that this attempt has to finish. */
   default long repetitions() {
     return 1;

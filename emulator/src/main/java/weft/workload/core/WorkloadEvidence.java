@@ -1,5 +1,6 @@
 package weft.workload.core;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import weft.traffic.Flow;
@@ -65,4 +66,12 @@ public interface WorkloadEvidence {
   default boolean isPipelined() {
     return false;
   }
+
+  /** Present if the workload explains its time itself, as no critical path can. */
+  default Optional<List<OwnCause>> ownCauses() {
+    return Optional.empty();
+  }
+
+  /** One part of that time. */
+  record OwnCause(String cause, double share, String detail) {}
 }

@@ -38,6 +38,14 @@ public interface WorkloadReport {
     return runS;
   }
 
+  /**
+   * Present if designs should be ranked by the time of the slowest requests, and not by that of the
+   * run.
+   */
+  default Optional<Double> tailUs() {
+    return Optional.empty();
+  }
+
   /** How much a step does, where settings can change that. */
   default double workPerStep() {
     return 1;
@@ -59,5 +67,10 @@ public interface WorkloadReport {
   /** Rounds a figure to six decimals, which for microseconds is the clock's own resolution. */
   static double rounded(double figure) {
     return Math.rint(figure * 1e6) / 1e6;
+  }
+
+  /** By nearest rank. */
+  static double percentile(double[] sorted, int percent) {
+    return sorted[(int) (((long) sorted.length * percent + 99) / 100) - 1];
   }
 }

@@ -46,12 +46,13 @@ public record FlowReport(long count, @Nullable Spread fctUs, @Nullable Double fa
     double mean = WorkloadReport.rounded(Arrays.stream(us).average().orElseThrow());
     return new FlowReport(
         us.length,
-        new Spread(us[0], mean, percentile(us, 50), percentile(us, 99), us[us.length - 1]),
+        new Spread(
+            us[0],
+            mean,
+            WorkloadReport.percentile(us, 50),
+            WorkloadReport.percentile(us, 99),
+            us[us.length - 1]),
         WorkloadReport.rounded(fairness));
-  }
-
-  private static double percentile(double[] sorted, int percent) {
-    return sorted[(int) (((long) sorted.length * percent + 99) / 100) - 1];
   }
 
   @Override

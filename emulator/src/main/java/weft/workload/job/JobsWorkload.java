@@ -87,6 +87,11 @@ public final class JobsWorkload implements Workload, SeveralJobs {
   }
 
   @Override
+  public double heapBytes() {
+    return running.stream().mapToDouble(job -> job.workload().heapBytes()).sum();
+  }
+
+  @Override
   public Optional<SeveralJobs> severalJobs() {
     return Optional.of(this);
   }

@@ -1,6 +1,8 @@
 package weft.workload.model;
 
+import weft.scenario.spec.ClusterSpec;
 import weft.settings.Key;
+import weft.settings.Settings;
 import weft.settings.Values;
 
 /**
@@ -21,5 +23,14 @@ public enum Precision {
 
   public int valueBytes() {
     return valueBytes;
+  }
+
+  /** The scenario's, if its GPUs have it. */
+  public static Precision read(Settings settings, ClusterSpec cluster) {
+    Precision precision = settings.get(KEY);
+    if (precision == FP8 && cluster.gpuModels().stream().anyMatch(gpu -> gpu.fp8Tflops() == 0)) {
+      throw settings.refuse(KEY, "this GPU has no FP8; use bf16, or give cluster.gpu-fp8-tflops");
+    }
+    return precision;
   }
 }

@@ -1,6 +1,7 @@
 package weft.workload.trace;
 
 import com.google.common.math.IntMath;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntUnaryOperator;
@@ -20,29 +21,31 @@ import weft.workload.core.GroupTraffic;
 import weft.workload.core.WorkloadRequest;
 
 /** The plans of a trace's collectives. Groups with the same placement share a plan. */
-final class GroupPlans {
+public final class GroupPlans {
   private final Scenario scenario;
   private final Topology topology;
-  private final TraceSpec spec;
+  private final List<RankGroup> groups;
+  private final CollectiveSpec template;
   private final WorkloadRequest job;
   private final Map<Key, Plan> plans = new ConcurrentHashMap<>();
 
   /** One collective, with the chunks that it would have alone. */
-  record Plan(GroupTraffic traffic, Demand demand, ChunkSizes chunks) {}
+  public record Plan(GroupTraffic traffic, Demand demand, ChunkSizes chunks) {}
 
   /** {@code first} is the group's first GPU, or for groups in rows only its place in its node. */
   private record Key(Task.Collective collective, int first) {}
 
-  GroupPlans(WorkloadRequest job, TraceSpec spec) {
+  public GroupPlans(WorkloadRequest job, List<RankGroup> groups, CollectiveSpec template) {
     this.scenario = job.scenario();
     this.topology = scenario.cluster().topology();
-    this.spec = spec;
+    this.groups = groups;
+    this.template = template;
     this.job = job;
   }
 
   /** The plan for the group that this rank is in. */
-  Plan of(Task.Collective collective, int rank) {
-    RankGroup group = spec.trace().groups().get(collective.group());
+  public Plan of(Task.Collective collective, int rank) {
+    RankGroup group = groups.get(collective.group());
     int first = group.member(rank, 0);
     // All members must plan alike, and so must every shard, whichever group it meets first.
     int typical = group.stride() == 0 || topology.isDirect() ? first : first % job.width();
@@ -66,7 +69,7 @@ final class GroupPlans {
             && IntStream.range(0, size)
                 .allMatch(position -> gpuOf.applyAsInt(position) == first + position);
     CollectiveSpec one =
-        spec.template().followedBy(collective.op(), new Bytes(Math.max(1, collective.bytes())), 1);
+        template.followedBy(collective.op(), new Bytes(Math.max(1, collective.bytes())), 1);
     RankPlacement placement =
         new RankPlacement(
             size,

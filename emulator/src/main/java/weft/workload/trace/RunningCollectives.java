@@ -1,6 +1,7 @@
 package weft.workload.trace;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +21,7 @@ import weft.workload.core.MappedRank;
  * The collectives of a trace that are under way on one GPU or switch. Each runs as it would alone,
  * and sees only its own group. Its tags carry its number, and its tokens carry its slot.
  */
-final class RunningCollectives {
+public final class RunningCollectives {
 
   private static final int NUMBER_SHIFT = 40;
 
@@ -31,7 +32,7 @@ final class RunningCollectives {
 
   private record Arrival(int src, long tag, long bytes, long tailPs) {}
 
-  RunningCollectives(Topology topology) {
+  public RunningCollectives(Topology topology) {
     this.topology = topology;
   }
 
@@ -46,7 +47,7 @@ final class RunningCollectives {
   /**
    * {@code member} is any rank of the group. {@code onDone} is called when the collective is over.
    */
-  void start(
+  public void start(
       Rank real, int number, RankGroup group, int member, GroupPlans.Plan plan, Runnable onDone) {
     if (!bySlot.contains(null)) {
       bySlot.add(null);
@@ -60,7 +61,7 @@ final class RunningCollectives {
         .forEach(each -> onData(each.src, each.tag, each.bytes, each.tailPs));
   }
 
-  void onData(int src, long tag, long bytes, long tailPs) {
+  public void onData(int src, long tag, long bytes, long tailPs) {
     RunningCollective call = byNumber.get(numberIn(tag));
     if (call == null) {
       early
@@ -72,20 +73,29 @@ final class RunningCollectives {
     }
   }
 
-  void onSent(long tag, long tailPs) {
+  public void onSent(long tag, long tailPs) {
     RunningCollective call = Objects.requireNonNull(byNumber.get(numberIn(tag)));
     call.program.onSent(call, tag ^ call.tagBits, tailPs);
   }
 
-  void onWake(long token) {
-    RunningCollective call =
-        Objects.requireNonNull(bySlot.get((int) (token >>> TraceProgram.TOKEN_SHIFT) - 1));
+  public void onWake(long token) {
+    RunningCollective call = bySlot.get((int) (token >>> TraceProgram.TOKEN_SHIFT) - 1);
+    if (call == null) {
+      return;
+    }
     call.program.onWake(call, token ^ call.tokenBits);
     if (call.program.done()) {
       bySlot.set(call.slot, null);
       byNumber.remove(call.number);
       call.onDone.run();
     }
+  }
+
+  /** Forgets all. The timers that they have set are ignored, as long as no new one starts. */
+  public void abandon() {
+    Collections.fill(bySlot, null);
+    byNumber.clear();
+    early.clear();
   }
 
   /** The number that a device has in the plan of a group. */

@@ -33,6 +33,11 @@ import weft.workload.core.WorkloadRequest;
 public class TraceWorkload implements Workload, Scripted {
   private static final int SAMPLED_RANKS = 16;
 
+  /** Measured: a task takes this much in its script, and in each rank that follows the script. */
+  private static final double BYTES_PER_TASK = 200;
+
+  private static final double BYTES_PER_RANK_TASK = 24;
+
   private final Topology topology;
   private final Trace trace;
   private final GroupPlans plans;
@@ -50,7 +55,7 @@ public class TraceWorkload implements Workload, Scripted {
 
     this.course = course;
     this.ranks = request.ranks();
-    this.plans = new GroupPlans(request, spec);
+    this.plans = new GroupPlans(request, trace.groups(), spec.template());
     long[] sampled = Demand.spread(trace.ranks(), SAMPLED_RANKS);
     double weight = (double) trace.ranks() / sampled.length;
     List<Demand.SampledMessage> messages = new ArrayList<>();
@@ -169,6 +174,11 @@ public class TraceWorkload implements Workload, Scripted {
       }
     }
     return hops * trace.ranks() / sampled.length;
+  }
+
+  @Override
+  public double heapBytes() {
+    return trace.tasks() * (BYTES_PER_RANK_TASK + BYTES_PER_TASK / trace.width());
   }
 
   Encoding messageEncoding(boolean near) {

@@ -124,12 +124,7 @@ public final class TrainingReader {
   }
 
   private Recipe recipe(Settings settings, ClusterSpec cluster) {
-    Precision precision = settings.get(Precision.KEY);
-    if (precision == Precision.FP8
-        && cluster.gpuModels().stream().anyMatch(gpu -> gpu.fp8Tflops() == 0)) {
-      throw settings.refuse(
-          Precision.KEY, "this GPU has no FP8; use bf16, or give cluster.gpu-fp8-tflops");
-    }
+    Precision precision = Precision.read(settings, cluster);
     Recipe.Framework software = settings.get(framework);
     Recipe.Recompute again = settings.get(recompute);
     // Megatron-LM gained sequence parallelism together with selective recomputation.

@@ -58,7 +58,7 @@ public class FormatOneTest {
   }
 
   /** Everything that was stored has been read. */
-public static void assertHolds(JsonNode read, JsonNode stored) {
+  public static void assertHolds(JsonNode read, JsonNode stored) {
     assertThat(read).as("%s", stored).isNotNull();
     if (stored.isNumber()) {
       assertThat(read.asDouble()).isEqualTo(stored.asDouble());

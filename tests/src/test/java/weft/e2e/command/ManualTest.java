@@ -49,6 +49,15 @@ class ManualTest {
               "cluster.gpus=32 workload.ep=16 workload.pp=2 workload.model.layers=6"
                   + " workload.global-batch=64")
           .put("fabric-choice.conf", SMALL_MODEL)
+          .put(
+              "serving.conf",
+              "workload.requests.count=5 workload.requests.output=3 cluster.gpus=64"
+                  + " workload.prefill.gpus=32 faults=[]")
+          .put(
+              "serving-2023.conf",
+              "cluster.preset=superpod-h100 cluster.gpus=8 workload.type=serving"
+                  + " workload.model=llama3-8b workload.requests.count=1"
+                  + " workload.requests.prompt=512 workload.requests.output=4")
           .put("live.conf", "workload.repeat=2 engine.pace=0")
           .put("permutation.conf", "cluster.gpus=128")
           .put("ecmp-collisions.conf", "cluster.gpus=128")

@@ -86,7 +86,9 @@ class PurchaseTest {
   void aSweepCallsDesignsDifferentOnlyIfTheyAre() throws IOException {
     Files.writeString(folder.resolve("flows.conf"), FLOWS);
     JsonNode rows =
-        Cli.weft(folder, "sweep flows.conf --seeds 4 --vary workload.size=1MB,1010KB,9MB --json")
+        Cli.weft(
+                folder,
+                "sweep flows.conf --out seeds --seeds 4 --vary workload.size=1MB,1010KB,9MB --json")
             .succeeded()
             .json()
             .get("runs");
@@ -94,7 +96,7 @@ class PurchaseTest {
     assertThat(rows.at("/0/time_us").asDouble())
         .isStrictlyBetween(rows.at("/0/low_us").asDouble(), rows.at("/0/high_us").asDouble());
     assertThat(
-            Cli.weft(folder, "sweep flows.conf --vary seed=1,2,3 --json")
+            Cli.weft(folder, "sweep flows.conf --out varied --vary seed=1,2,3 --json")
                 .json()
                 .get("runs")
                 .findValuesAsText("cost_front"))
@@ -106,7 +108,8 @@ class PurchaseTest {
     String fault = "[{at=0,type=switch-down,settled=on,target{tier=core,count=%d}}]";
     Files.writeString(folder.resolve("flows.conf"), FLOWS + "faults = " + fault.formatted(1));
     assertThat(
-            Cli.weft(folder, "sweep flows.conf --vary faults.0.target.count=1,3 --json")
+            Cli.weft(
+                    folder, "sweep flows.conf --out counts --vary faults.0.target.count=1,3 --json")
                 .succeeded()
                 .json()
                 .findValuesAsText("digest"))
@@ -114,7 +117,7 @@ class PurchaseTest {
     assertThat(
             Cli.weft(
                     folder,
-                    "sweep flows.conf --worst core --vary faults="
+                    "sweep flows.conf --out worst --worst core --vary faults="
                         + fault.formatted(1)
                         + ","
                         + fault.formatted(2))

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import weft.e2e.command.FormatOneTest;
 import weft.e2e.support.Api;
 import weft.e2e.support.Cli;
 import weft.e2e.support.Manual;
@@ -184,7 +185,9 @@ class DurabilityTest {
             .replace("\"id\":\"1\"", "\"id\":\"9\""));
     Files.writeString(folder.resolve("data/9/result.json"), "{");
     start("");
-    FormatOneTest.assertHolds(api.get("/api/runs/1/result").ok().json(), new ObjectMapper().readTree(folder.resolve("data/1/result.json").toFile()));
+    FormatOneTest.assertHolds(
+        api.get("/api/runs/1/result").ok().json(),
+        new ObjectMapper().readTree(folder.resolve("data/1/result.json").toFile()));
     assertThat(api.get("/api/runs/1/live").ok().json().get("frames")).isNotEmpty();
     for (String route : List.of("summary", "scenario", "map", "report", "folder")) {
       api.get("/api/runs/1/" + route).ok();

@@ -37,6 +37,12 @@ class MonitoringTest {
       recovery { policy = spare, spares = 8, watchdog = 20ms, restart = 20ms }
       faults = [{ at = 50ms, type = node-down, target = node/1 }]
       """;
+  private static final String SERVING =
+      """
+      cluster { preset = superpod-h100, gpus = 8 }, engine.pace = 1
+      workload { type = serving, model = llama3-8b }
+      workload.requests { count = 10000, rate = 50, prompt = 100, output = 10 }
+      """;
   private static final String THROUGHPUT =
       "rate(weft_payload_bytes_total{fate=\"delivered\"}[4s]) / on (run)"
           + " rate(weft_emulated_seconds_total[4s])";
@@ -88,6 +94,9 @@ class MonitoringTest {
           "weft_job_restarts_total == 1 and on (run) weft_goodput_ratio < 0.9 and on (run)"
               + " weft_gpu_computing_ratio > 0");
       requireDataInEveryPanel("2", "training");
+      api.post("/api/runs/2/cancel", "").ok();
+      api.submit(SERVING);
+      requireDataInEveryPanel("3", "serving");
       String documented = Files.readString(Runs.ROOT.resolve("docs/how-to/monitoring.md"));
       assertThat(
               api.get("/metrics")

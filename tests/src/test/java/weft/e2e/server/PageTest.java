@@ -2,95 +2,257 @@ package weft.e2e.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.openqa.selenium.By;
-import org.openqa.selenium.WebElement;
-import org.openqa.selenium.chrome.ChromeDriver;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.openqa.selenium.Dimension;
+import org.openqa.selenium.Keys;
 import org.openqa.selenium.interactions.Actions;
 import weft.e2e.support.Api;
+import weft.e2e.support.Browser;
 import weft.e2e.support.Cli;
 import weft.e2e.support.Needs;
+import weft.e2e.support.Runs;
 
-/** The live page in headless Chromium. */
+/** The live page in headless Chromium, on a server with two workers. */
 class PageTest {
-  @TempDir private Path folder;
-  private ChromeDriver browser;
+  private static final String ENDLESS =
+      "\n"
+          + "workload { type = collective, op = all-reduce, size = 4MiB, repeat = forever },"
+          + " engine.pace = 7000";
+  private static final String EDITOR = "document.querySelector('.CodeMirror').CodeMirror";
+  private static final List<Cli.Started> PROCESSES = new ArrayList<>();
 
-  @BeforeEach
-  void open() {
-    browser = Needs.browser(folder);
+  @TempDir private static Path folder;
+  private static Browser page;
+  private static Api api;
+
+  @BeforeAll
+  static void start() throws Exception {
+    page = Browser.in(folder);
+    PROCESSES.add(Cli.start(folder, "-Xmx512m", "serve --port 0 --token secret"));
+    api = new Api(Api.of(PROCESSES.get(0)).url(), "Authorization", "Bearer secret");
+    for (int worker = 0; worker < 2; worker++) {
+      PROCESSES.add(
+          Cli.start(folder, "-Xmx384m", "worker --token secret --join " + api.hostPort()));
+    }
+    page.driver().get(api.url());
+    page.type("#token", "wrong\n");
+    page.awaitText("#login-error", "token");
+    page.type("#token", "secret\n");
+    page.awaitText("#workers", "Workers: 2");
+  }
+
+  @AfterAll
+  static void stop() throws Exception {
+    if (page != null) {
+      page.close();
+    }
+    for (Cli.Started process : PROCESSES) {
+      process.close();
+    }
   }
 
   @AfterEach
-  void close() {
-    if (browser != null) {
-      browser.quit();
+  void leave() throws Exception {
+    for (JsonNode run : api.get("/api/runs").json()) {
+      api.post("/api/runs/" + run.get("id").asText() + "/cancel", "");
     }
+    page.driver().executeScript("document.querySelectorAll('dialog').forEach(d => d.close())");
+    page.driver().manage().window().setSize(new Dimension(1600, 1000));
+    assertThat(page.driver().manage().logs().get("browser").getAll())
+        .allMatch(entry -> entry.getMessage().matches(".*(status of 40[014]|Password field).*"));
   }
 
   @Test
-  void clickingALinkBreaksItAndTheChartsRespond() throws Exception {
-    try (Cli.Started server = Cli.start(folder, "-Xmx512m", "serve --port 0 --token secret")) {
-      Api api = new Api(Api.of(server).url(), "Authorization", "Bearer secret");
-      browser.get(api.url());
-      shown("#token").sendKeys("secret\n");
-      awaitText("#workers", "Workers: none");
-      shown("#new-run").click();
-      // Without a way round the dead link, the job stands still until it is repaired.
-      shown("#scenario-text").sendKeys("\nrecovery { nic-bypass = off, retries = 1000 }");
-      shown("#start").click();
-      awaitText("#chart-throughput .key", "delivered [1-9].* TB/s");
-
-      // The first leaf is at the map's left edge, half way down.
-      WebElement canvas = shown("#canvas");
-      new Actions(browser)
-          .moveToElement(canvas, -canvas.getSize().width * 15 / 32, 0)
-          .click()
-          .perform();
-      awaitText("#trail", "Cluster\\s*pod/0\\s*leaf/0");
-      shown("[aria-label='leaf/0:gpu/0']").click();
-      awaitText("#inspector h3", "gpu/0:leaf/0");
-      shown("#inspector .danger").click();
-      awaitText("#chart-throughput .key", "delivered 0");
-      assertThat(shown("[aria-label='leaf/0:gpu/0']").getDomAttribute("data-state")).isEqualTo("2");
-      assertThat(api.get("/api/runs/1/scenario").text())
-          .contains("link-down, target = \"gpu/0:leaf/0\"");
-
-      shown("#timeline .repair").click();
-      awaitText("#chart-throughput .key", "delivered [1-9].* TB/s");
-      awaitText("#timeline li", "(?s).*Repaired: link-down on gpu/0:leaf/0");
-      shown("#cancel").click();
-      awaitText("#run-status", "cancelled");
-
-      String markup = "<img src=x onerror=alert(1)>";
-      api.post(
-              "/api/runs?name=" + URLEncoder.encode(markup, StandardCharsets.UTF_8),
-              ServerTest.SMALL)
-          .ok();
-      awaitText("#runs .cut", "2 . " + Pattern.quote(markup));
-      assertThat(browser.manage().logs().get("browser").getAll())
-          .allMatch(entry -> entry.getMessage().matches(".*(401|Password field).*"));
-    }
+  void clickingALinkBreaksItOnTwoWorkersAndTheChartsRespond() throws Exception {
+    String run =
+        open(
+            "cluster { preset = superpod-h100, gpus = 32, radix = 8 }, recovery { nic-bypass = off,"
+                + " timeout = 300us, retries = 1000 }, engine.shortcuts = off"
+                + ENDLESS);
+    page.awaitText("#run-facts", "on 2 JVMs");
+    page.awaitText("#chart-throughput .key", "delivered [1-9]");
+    page.awaitText("#inspector", "from → to.*queue.*busy");
+    page.type("#find", "leaf/0\n");
+    page.click("[aria-label='leaf/0:gpu/0']");
+    page.awaitText("#inspector h3", "gpu/0:leaf/0");
+    page.clickTwice("#inspector .danger");
+    page.awaitText("#chart-throughput .key", "delivered 0");
+    assertThat(page.shown("[aria-label='leaf/0:gpu/0']").getDomAttribute("data-state"))
+        .isEqualTo("2");
+    assertThat(api.get(run + "/faults").json()).hasSize(1);
+    page.click("#timeline .repair");
+    page.awaitText("#chart-throughput .key", "delivered [1-9]");
+    page.awaitText("#timeline li", "Repaired: link-down on gpu/0:leaf/0");
+    page.click("#cancel");
+    page.awaitText("#run-status", "cancelled");
   }
 
-  private WebElement shown(String selector) {
-    return Needs.soon()
-        .alias(selector)
-        .ignoreExceptions()
-        .until(() -> browser.findElement(By.cssSelector(selector)), WebElement::isDisplayed);
+  @Test
+  void aHangIsShownAndCanBeSkipped() throws Exception {
+    open(Files.readString(Runs.ROOT.resolve("examples/live.conf")));
+    page.awaitText("#chart-throughput .key", "delivered [1-9]");
+    page.type("#find", "node/5\n");
+    page.click("[data-type=node-down]");
+    page.awaitText("#hang", "hangs since .* on .*node/5.*At about");
+    page.awaitText("#run-status", "hanging");
+    page.click("#hang button");
+    page.awaitText("#run-status", "failed");
   }
 
-  private void awaitText(String selector, String pattern) {
-    Needs.soon()
-        .alias(selector)
-        .ignoreExceptions()
-        .until(() -> shown(selector).getText(), text -> text.matches(pattern));
+  @Test
+  void faultsTakeTheirValuesAndThePlaceIsKept() throws Exception {
+    String run = open("cluster { preset = superpod-h100, gpus = 32, radix = 8 }" + ENDLESS);
+    page.awaitText("#pace :checked", "142");
+    page.type("#find", "leaf/3/1\n");
+    page.awaitText("#toast", "leaf/3/1");
+    page.type("#find", "leaf/0:spine/0\n");
+    page.awaitText("#trail", "leaf/0.*spine/0");
+    page.type("#fault-to", "7");
+    page.click("[data-type=link-degrade]");
+    page.awaitText("#inspector .harm", "at 7(.0)?% of its speed");
+    page.click("[data-type=link-flap]");
+    Needs.soon().until(() -> api.get(run + "/faults").json().size() == 2);
+    assertThat(api.get(run + "/faults").json().at("/1/end_us").asDouble()).isGreaterThan(1e8);
+    page.driver().navigate().refresh();
+    page.awaitText("#inspector h3", "leaf/0:spine/0");
+    page.type("#find", "node/1\n");
+    page.awaitText("#inspector h3", "node/1");
+    page.driver().navigate().back();
+    page.awaitText("#inspector h3", "leaf/0:spine/0");
+    page.driver().manage().window().setSize(new Dimension(1100, 800));
+    assertThat(overflows(".bar")).isFalse();
+    page.driver().get(api.url() + "/#run=999");
+    page.awaitText("#welcome-title", "There is no run 999");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"tpu-v4, 128, cube/0", "gb200-nvl72, 144, rack/1"})
+  void aCubeOrARackOpensAndBreaks(String preset, int gpus, String part) throws Exception {
+    String run =
+        open(
+            "cluster { preset = "
+                + preset
+                + ", gpus = "
+                + gpus
+                + " }"
+                + ENDLESS
+                + "\nworkload.size = 64KiB");
+    page.type("#find", part + "\n");
+    page.awaitText("#inspector h3", part);
+    assertThat(page.all("#wiring *").size()).isLessThan(300);
+    page.click("[data-type=node-down]");
+    Needs.soon().until(() -> api.get(run + "/faults").text().contains(part));
+  }
+
+  @Test
+  void aStudyIsLaunchedRepeatedAndCompared() throws Exception {
+    Path flows =
+        Files.writeString(folder.resolve("mine.csv"), "src,dst,bytes\n0,9,9000000\n1,9,9000000\n");
+    page.click("#new-run");
+    page.shown(".CodeMirror");
+    assertThat(page.shown("#example").getText()).doesNotContain("my-machine", "serving-2023");
+    write("cluster { preset = fat-tree, gpus = 16 }\nworkload { type = flows, file = mine.csv }");
+    page.awaitText("#launch-error", ":2: .*mine.csv");
+    page.shown(".wrong-line");
+    page.shown("#example").sendKeys("all-reduce");
+    page.click("#undo-example");
+    page.awaitText(".CodeMirror", "mine.csv");
+    page.shown("#scenario-files").sendKeys(flows.toString());
+    page.click("#attached button");
+    assertThat(page.all("#attached button")).isEmpty();
+    page.shown("#scenario-files").sendKeys(flows.toString());
+    page.shown("#attached button");
+    Files.writeString(flows, "changed on disk");
+    int before = api.get("/api/runs").json().size();
+    page.clickTwice("#start");
+    page.awaitText("#runs li", (before + 1) + " · .*flows.*completed.*16 GPUs");
+    page.click("#run-again");
+    page.shown("#attached button");
+    page.driver().executeScript(EDITOR + ".focus(); " + EDITOR + ".execCommand('goDocEnd')");
+    new Actions(page.driver()).sendKeys("\ncluster.link-sp").perform();
+    page.awaitText(".CodeMirror-hints", "link-speed");
+    new Actions(page.driver()).sendKeys(Keys.ENTER, "10Gbps").perform();
+    page.click("#start");
+    page.awaitText("#runs li", (before + 2) + " · .*completed");
+    assertThat(api.get("/api/runs").json()).hasSize(before + 2);
+    page.click("[aria-label='Compare run " + (before + 1) + "']");
+    page.click("[aria-label='Compare run " + (before + 2) + "']");
+    page.click("#compare");
+    page.awaitText("#comparison", "cluster.link-speed.*400Gbps.*10Gbps.*Flow p99");
+    page.shown(".overlays canvas");
+  }
+
+  @Test
+  void aPastRunHasItsWarningsDiagnosisAndReport() throws Exception {
+    String run =
+        open(
+            "cluster { preset = superpod-h100, gpus = 8 }, workload { type = training, model ="
+                + " llama3-70b, sequence = 1024, tp = 8, micro-batches = 1 }, faults = [{ at = 1ms,"
+                + " type = gpu-slow, to = 0.5, target = gpu/3 }]");
+    page.awaitText("#run-status", "completed");
+    page.awaitText("#notices", "GB on a GPU");
+    page.shown("#scrub").sendKeys(Keys.HOME);
+    page.awaitText("#scrub-time", "\\d");
+    page.click("#show-result");
+    page.awaitText("#diagnosis", "gpu/3");
+    page.awaitText("#fault-costs", "gpu-slow");
+    page.awaitText("#downloads", "Save scenario.*Save report.*Save folder");
+    page.shown("#path rect");
+    page.driver()
+        .get(
+            Files.writeString(folder.resolve("report.html"), api.get(run + "/report").ok().text())
+                .toUri()
+                .toString());
+    page.driver().manage().window().setSize(new Dimension(390, 800));
+    page.awaitText("body", "llama3-70b.*superpod-h100|superpod-h100.*llama3-70b");
+    page.awaitText("body", "GB on a GPU");
+    assertThat(overflows("html")).isFalse();
+    page.driver().get(api.url());
+  }
+
+  @Test
+  void aNameStaysText() throws Exception {
+    String markup = "<img src=x onerror=alert(1)>";
+    api.post(
+            "/api/runs?name=" + URLEncoder.encode(markup, StandardCharsets.UTF_8), ServerTest.SMALL)
+        .ok();
+    page.awaitText("#runs .cut", Pattern.quote(markup));
+    assertThat(page.all("#runs img")).isEmpty();
+  }
+
+  private static String open(String scenario) throws Exception {
+    String run = api.submit(scenario);
+    String id = run.substring(run.lastIndexOf('/') + 1);
+    page.driver().get(api.url() + "/#run=" + id);
+    page.driver().navigate().refresh();
+    page.awaitText("#run-status", "running|completed");
+    return run;
+  }
+
+  private static void write(String scenario) {
+    page.driver().executeScript(EDITOR + ".setValue(arguments[0])", scenario);
+  }
+
+  private static boolean overflows(String selector) {
+    return Boolean.TRUE.equals(
+        page.driver()
+            .executeScript(
+                "return [...document.querySelectorAll(arguments[0])].some(e => e.scrollWidth >"
+                    + " e.clientWidth + 1)",
+                selector));
   }
 }

@@ -1,0 +1,33 @@
+package weft.workload.serving;
+
+import java.util.List;
+import java.util.Optional;
+import weft.scenario.read.WorkloadInput;
+import weft.settings.Schema;
+import weft.workload.core.PlannableSpec;
+import weft.workload.core.WorkloadKind;
+import weft.workload.expert.ExpertKeys;
+import weft.workload.model.ModelKeys;
+
+/** {@code workload.type = serving}: replicas of a model that answer requests. */
+public final class ServingKind implements WorkloadKind {
+  @Override
+  public Optional<String> type() {
+    return Optional.of("serving");
+  }
+
+  @Override
+  public Schema keys() {
+    return Schema.join(List.of(ModelKeys.SCHEMA, ServingKeys.SCHEMA, ExpertKeys.SCHEMA));
+  }
+
+  @Override
+  public PlannableSpec read(WorkloadInput input) {
+    return new ServingReader(input).read();
+  }
+
+  @Override
+  public Class<ServingReport> reportType() {
+    return ServingReport.class;
+  }
+}

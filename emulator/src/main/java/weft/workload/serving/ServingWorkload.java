@@ -1,0 +1,275 @@
+package weft.workload.serving;
+
+import com.google.common.collect.Iterables;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import weft.program.RankProgram;
+import weft.scenario.spec.CongestionSpec;
+import weft.scenario.spec.RecoverySpec;
+import weft.scenario.spec.Scenario;
+import weft.trace.RankGroup;
+import weft.trace.Task;
+import weft.traffic.Operation;
+import weft.transport.ChunkSizes;
+import weft.units.Time;
+import weft.workload.core.ChunkChoice;
+import weft.workload.core.Demand;
+import weft.workload.core.DetailTable;
+import weft.workload.core.ProgressLog;
+import weft.workload.core.Workload;
+import weft.workload.core.WorkloadEvidence;
+import weft.workload.core.WorkloadOutcome;
+import weft.workload.core.WorkloadReport;
+import weft.workload.core.WorkloadRequest;
+import weft.workload.expert.ExpertTraffic;
+import weft.workload.trace.GroupPlans;
+import weft.workload.trace.RunningCollectives;
+
+/** A serving job on its ranks. Those beyond its replicas stay idle. */
+final class ServingWorkload implements Workload {
+  /** A KV cache is sent in about so many chunks, each of at most this size. */
+  private static final int CHUNKS_PER_CACHE = 16;
+
+  private static final int LARGEST_CHUNK_BYTES = 4 << 20;
+
+  /**
+   * Beside other jobs the network changes all the time, so times are emulated again at least this
+   * often.
+   */
+  private static final long LONGEST_SHARED_GAP_PS = 4 * Time.SECOND_PS;
+
+  private static final long LONGEST_GAP_PS = 3600 * Time.SECOND_PS;
+
+  /** For its phases in the log, and its fate in the result. */
+  private static final double BYTES_PER_REQUEST = 900;
+
+  private final ServingSpec spec;
+  private final WorkloadRequest request;
+  private final NavigableMap<Integer, Replica> byFirst = new TreeMap<>();
+  private final List<RankGroup> groups = new ArrayList<>();
+
+  /** The position of each lane's and each replica's group, by its first rank and its size. */
+  private final Map<List<Integer>, Integer> groupAt = new HashMap<>();
+
+  private final GroupPlans plans;
+
+  ServingWorkload(ServingSpec spec, WorkloadRequest request) {
+    this.spec = spec;
+    this.request = request;
+    for (Replica replica : spec.replicas()) {
+      byFirst.put(replica.first(), replica);
+      addGroup(replica.first(), replica.ranks());
+      IntStream.range(0, replica.lanes())
+          .forEach(lane -> addGroup(replica.first() + lane * replica.tp(), replica.tp()));
+    }
+    // Planned as if on any GPUs, the collectives need no programs on the switches.
+    plans =
+        new GroupPlans(
+            new WorkloadRequest(
+                request.scenario(),
+                request.slice(),
+                request.ranks(),
+                request.width(),
+                List.of(),
+                true,
+                request.startPs()),
+            groups,
+            spec.template());
+  }
+
+  ServingSpec spec() {
+    return spec;
+  }
+
+  int ranks() {
+    return request.ranks();
+  }
+
+  boolean reusesTimes() {
+    return request.scenario().engine().shortcuts();
+  }
+
+  long longestGapPs() {
+    return request.scenario().workload() instanceof ServingSpec
+        ? LONGEST_GAP_PS
+        : LONGEST_SHARED_GAP_PS;
+  }
+
+  /** How long after a fault the fabric's routes may still change. */
+  long settlingPs() {
+    RecoverySpec recovery = request.scenario().recovery();
+    return recovery.detection().ps() + recovery.convergence().ps();
+  }
+
+  Optional<Replica> replicaOf(int rank) {
+    return Optional.ofNullable(byFirst.floorEntry(rank))
+        .map(Map.Entry::getValue)
+        .filter(replica -> rank < replica.first() + replica.ranks());
+  }
+
+  boolean fits(Request asked) {
+    return Stream.of(byFirst.firstEntry(), byFirst.lastEntry())
+        .map(Map.Entry::getValue)
+        .allMatch(replica -> replica.roomFor(asked) <= replica.cacheTokens());
+  }
+
+  /** The collectives of one exchange, as a rank takes part in it. */
+  List<Task.Collective> exchangeOf(Signal signal, int rank, int tokens) {
+    Replica replica = replicaOf(rank).orElseThrow();
+    if (signal == Signal.SUM_TENSORS) {
+      return List.of(
+          new Task.Collective(
+              Operation.ALL_REDUCE,
+              tokens * spec.costs().model().hidden() * ModelCosts.VALUE_BYTES,
+              positionOf(rank - (rank - replica.first()) % replica.tp(), replica.tp())));
+    }
+    ExpertTraffic one = replica.experts();
+    ExpertTraffic traffic =
+        new ExpertTraffic(
+            one.model(),
+            tokens,
+            one.precision(),
+            one.load(),
+            one.deepEp()
+                .map(
+                    routing -> replica.role() == Replica.Role.DECODE ? routing.direct() : routing));
+    int group = positionOf(replica.first(), replica.ranks());
+    return List.of(traffic.dispatch(group), traffic.combine(group));
+  }
+
+  RankGroup groupOf(Task.Collective collective) {
+    return groups.get(collective.group());
+  }
+
+  GroupPlans.Plan planOf(Task.Collective collective, int rank) {
+    return plans.of(collective, rank);
+  }
+
+  @Override
+  public RankProgram programFor(int rank, ProgressLog progress) {
+    ServingProgram program =
+        new ServingProgram(this, rank, progress, new RunningCollectives(request.topology()));
+    progress.follow(program::row);
+    return program;
+  }
+
+  /** Its caches, and one typical exchange of each kind in each replica. */
+  @Override
+  public Demand demand() {
+    List<Demand.SampledMessage> messages = new ArrayList<>();
+    double open = ranks();
+    for (GroupPlans.Plan plan : typicalPlans()) {
+      plan.demand()
+          .messages()
+          .forEach(message -> messages.add(message.times(spec.replicas().size())));
+      open = Math.max(open, plan.demand().openMessages() * spec.replicas().size());
+    }
+    Replica last = byFirst.lastEntry().getValue();
+    if (last.role() == Replica.Role.DECODE) {
+      messages.add(
+          Demand.SampledMessage.of(
+              request.topology(),
+              0,
+              request.plannedGpuOf(last.first()),
+              Math.max(1, (long) meanCacheBytes()),
+              (double) spec.requests().size() * last.tp()));
+    }
+    return new Demand(messages, 0, open, Optional.empty(), 1);
+  }
+
+  @Override
+  public long expectedEndPs() {
+    return Iterables.getLast(spec.requests()).atPs();
+  }
+
+  @Override
+  public double heapBytes() {
+    return spec.requests().size() * BYTES_PER_REQUEST;
+  }
+
+  /** Each exchange has chunks of its own size within these. */
+  @Override
+  public ChunkSizes chunks(Scenario scenario, Demand demand, int ranks) {
+    ChunkSizes usual =
+        typicalPlans().stream()
+            .map(GroupPlans.Plan::chunks)
+            .reduce(ChunkSizes::orLarger)
+            .orElseGet(() -> ChunkChoice.choose(scenario, demand, ranks, false, false));
+    int cacheChunkBytes =
+        Integer.highestOneBit(
+            (int) Math.min(LARGEST_CHUNK_BYTES, meanCacheBytes() / CHUNKS_PER_CACHE));
+    return scenario.network().chunk().isPresent()
+            || !(scenario.network().congestion() instanceof CongestionSpec.Off)
+            || !scenario.network().flowControl().isLossless()
+        ? usual
+        : usual.orLarger(new ChunkSizes(cacheChunkBytes, 0));
+  }
+
+  @Override
+  public Optional<WorkloadReport> report(WorkloadOutcome outcome) {
+    return Optional.of(new RequestLog(spec, outcome).report());
+  }
+
+  @Override
+  public WorkloadEvidence evidence(WorkloadOutcome outcome) {
+    return new WorkloadEvidence() {
+      @Override
+      public Optional<List<OwnCause>> ownCauses() {
+        return Optional.of(new RequestLog(spec, outcome).causesOfSlowest());
+      }
+    };
+  }
+
+  @Override
+  public List<DetailTable> tables(WorkloadOutcome outcome) {
+    return new RequestLog(spec, outcome).tables();
+  }
+
+  private double meanCacheBytes() {
+    return spec.costs().cacheBytes(byFirst.lastEntry().getValue().tp())
+        * spec.requests().stream().mapToInt(Request::promptTokens).average().orElseThrow();
+  }
+
+  private List<GroupPlans.Plan> typicalPlans() {
+    Replica first = byFirst.firstEntry().getValue();
+    int tokens =
+        (int)
+            Math.min(
+                spec.limits().chunkTokens(),
+                spec.requests().stream().mapToInt(Request::promptTokens).average().orElseThrow());
+    return Stream.of(first, byFirst.lastEntry().getValue())
+        .distinct()
+        .flatMap(
+            replica ->
+                Stream.of(Signal.SUM_TENSORS, Signal.VISIT_EXPERTS)
+                    .filter(
+                        signal -> (signal == Signal.SUM_TENSORS ? replica.tp() : replica.ep()) > 1)
+                    .flatMap(
+                        signal ->
+                            exchangeOf(
+                                signal,
+                                replica.first(),
+                                replica.role() == Replica.Role.DECODE ? 1 : tokens)
+                                .stream())
+                    .map(collective -> plans.of(collective, replica.first())))
+        .toList();
+  }
+
+  private void addGroup(int first, int size) {
+    if (groupAt.putIfAbsent(List.of(first, size), groups.size()) == null) {
+      groups.add(RankGroup.of(IntStream.range(first, first + size).boxed().toList()));
+    }
+  }
+
+  private int positionOf(int first, int size) {
+    return Objects.requireNonNull(groupAt.get(List.of(first, size)));
+  }
+}
