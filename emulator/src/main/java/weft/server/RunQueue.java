@@ -135,7 +135,7 @@ final class RunQueue implements RunRegistry {
     Journal journal = store.journalOf(id);
     LiveRun run =
         new LiveRun(
-            LiveRun.queuedStatus(id, Instant.now(), scenario),
+            RunStatus.queued(id, Instant.now(), scenario),
             scenario,
             Recording.EMPTY,
             receipt.stream().toList(),

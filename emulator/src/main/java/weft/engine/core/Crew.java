@@ -99,6 +99,9 @@ public final class Crew implements AutoCloseable {
     }
   }
 
+  @SuppressWarnings(
+      "ThreadPriorityCheck") // With more threads than cores, a spin would starve the one that is
+  // awaited.
   private static void pause(long sinceNanos) {
     if (System.nanoTime() - sinceNanos < SPIN_NANOS) {
       Thread.yield();

@@ -1,6 +1,5 @@
 package weft.engine.path;
 
-import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -33,7 +32,7 @@ public record CriticalPath(
     return legs.isEmpty()
         ? new CriticalPath(new ArrayList<>(), totals, 0, 0, false)
         : new CriticalPath(
-            fewer(legs), totals, legs.get(0).fromPs(), Iterables.getLast(legs).toPs(), repeats);
+            fewer(legs), totals, legs.get(0).fromPs(), legs.get(legs.size() - 1).toPs(), repeats);
   }
 
   /** The share of its time that each blame has. */

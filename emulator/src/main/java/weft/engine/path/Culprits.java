@@ -167,24 +167,30 @@ public final class Culprits {
     } else if (root.isEmpty()) {
       add(weights, Blame.on(Cause.INCAST), ps);
     } else {
-      PortRow start =
-          first.orElseThrow(); // A sender's own port is only ever paused. The queue behind that is
-      // on its way, unless it is for another GPU.
-      boolean atSender = device == sent.device();
-      int towards = root.get().peer();
-      boolean ownRoot =
-          root.equals(first) || towards == sent.peer() || (atSender && towards >= topology.gpus());
-      double spread = ownRoot ? 0 : atSender ? 1 : stoppedShare(start);
-      Map<Blame, Double> ofRoot = spread == 0 ? Map.of() : loads.ofSpreadingFrom(root.get(), toPs);
-      loads
-          .ofQueue(ownRoot ? root.get() : start, toPs)
-          .forEach(
-              (blame, share) -> {
-                double spreadPs = FabricLoads.isOfTooFewLinks(blame) ? 0 : spread * share * ps;
-                add(weights, blame, share * ps - spreadPs);
-                ofRoot.forEach((other, part) -> add(weights, other, part * spreadPs));
-              });
+      addQueue(first.orElseThrow(), root.get(), sent, toPs, ps, weights);
     }
+  }
+
+  /**
+   * A sender's own port is only ever paused. The queue behind that is on its way, unless it is for
+   * another GPU.
+   */
+  private void addQueue(
+      PortRow start, PortRow root, Entry sent, long toPs, double ps, Map<Blame, Double> weights) {
+    boolean atSender = start.device() == sent.device();
+    int towards = root.peer();
+    boolean ownRoot =
+        root.equals(start) || towards == sent.peer() || (atSender && towards >= topology.gpus());
+    double spread = ownRoot ? 0 : atSender ? 1 : stoppedShare(start);
+    Map<Blame, Double> ofRoot = spread == 0 ? Map.of() : loads.ofSpreadingFrom(root, toPs);
+    loads
+        .ofQueue(ownRoot ? root : start, toPs)
+        .forEach(
+            (blame, share) -> {
+              double spreadPs = FabricLoads.isOfTooFewLinks(blame) ? 0 : spread * share * ps;
+              add(weights, blame, share * ps - spreadPs);
+              ofRoot.forEach((other, part) -> add(weights, other, part * spreadPs));
+            });
   }
 
   /** A stream over NVLink is striped by the links at both of its ends. */
@@ -275,7 +281,8 @@ public final class Culprits {
     return row.stoppedPs()
         / Math.max(
             1.0,
-            row.stoppedPs() + (row.contendedPs() > 0 ? row.contendedPs() : row.healthyBusyPs()));
+            (double) row.stoppedPs()
+                + (double) (row.contendedPs() > 0 ? row.contendedPs() : row.healthyBusyPs()));
   }
 
   private static void add(Map<Blame, Double> weights, Blame blame, double ps) {

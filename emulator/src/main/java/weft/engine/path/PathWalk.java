@@ -1,6 +1,5 @@
 package weft.engine.path;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.List;
@@ -127,7 +126,7 @@ public final class PathWalk {
           Math.min(sent.releasedPs() - feeder.get().fromPs(), LONGEST_RELAY_PS),
           Blame.on(Cause.SOFTWARE));
       spend(device, Math.max(1, feeder.get().latencyPs()), Blame.on(Cause.LATENCY));
-      sent = Iterables.getLast(fed);
+      sent = fed.get(fed.size() - 1);
       spend(device, nowPs - sent.toPs(), culprits.ofFlight(sent, feeder.get()));
     }
     return Optional.empty();

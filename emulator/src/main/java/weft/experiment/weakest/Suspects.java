@@ -1,6 +1,5 @@
 package weft.experiment.weakest;
 
-import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -81,16 +80,18 @@ final class Suspects {
       boolean differs =
           groups.isEmpty()
               || hashed
-              || Iterables.getLast(groups).get(0).bytes() > LIKE_LOADS * suspect.bytes();
+              || groups.get(groups.size() - 1).get(0).bytes() > LIKE_LOADS * suspect.bytes();
       boolean firstIdle =
-          suspect.bytes() == 0 && !groups.isEmpty() && Iterables.getLast(groups).get(0).bytes() > 0;
+          suspect.bytes() == 0
+              && !groups.isEmpty()
+              && groups.get(groups.size() - 1).get(0).bytes() > 0;
       if (firstIdle
           || (differs
               && groups.size() < (hashed ? HASHED_PER_TIER : KINDS_PER_TIER)
               && (groups.isEmpty() || suspect.bytes() > 0))) {
         groups.add(new ArrayList<>());
       }
-      Iterables.getLast(groups).add(suspect);
+      groups.get(groups.size() - 1).add(suspect);
     }
     return groups;
   }

@@ -1,6 +1,5 @@
 package weft.output.report;
 
-import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -80,6 +79,12 @@ record TimelineTrack(Section group, String name, List<Interval> spans) {
                         "restart",
                         restart.atUs(),
                         restart.atUs())));
+    tracks.addAll(ofRanks(run));
+    tracks.addAll(criticalPath(run));
+    return tracks;
+  }
+
+  private static List<TimelineTrack> ofRanks(StoredRun run) {
     Map<Long, List<Interval>> ranks = new TreeMap<>();
     run.rows(
         "spans.csv",
@@ -100,10 +105,9 @@ record TimelineTrack(Section group, String name, List<Interval> spans) {
                   (long) StoredRun.number(row, "rank"),
                   until(activity, StoredRun.number(row, "last_finish_us"))));
     }
-    ranks.forEach(
-        (rank, spans) -> tracks.add(new TimelineTrack(Section.RANKS, "rank " + rank, spans)));
-    tracks.addAll(criticalPath(run));
-    return tracks;
+    return ranks.entrySet().stream()
+        .map(rank -> new TimelineTrack(Section.RANKS, "rank " + rank.getKey(), rank.getValue()))
+        .toList();
   }
 
   /** The whole path on one line, and then a line for each device that it runs through. */
@@ -178,7 +182,7 @@ record TimelineTrack(Section group, String name, List<Interval> spans) {
                       || run.result().faults().isEmpty()
                   ? "running"
                   : "stalled";
-          boolean goesOn = !spans.isEmpty() && Iterables.getLast(spans).doing.equals(doing);
+          boolean goesOn = !spans.isEmpty() && spans.get(spans.size() - 1).doing.equals(doing);
           spans.add(
               new Interval(
                   doing,

@@ -1,6 +1,5 @@
 package weft.runtime.membership;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import java.util.Arrays;
@@ -88,13 +87,13 @@ public record ShardPlacement(
   }
 
   public int shards() {
-    return Iterables.getLast(firstShards());
+    return firstShards().get(firstShards().size() - 1);
   }
 
   /** The number of each member's first shard, and then the count of all. */
   public List<Integer> firstShards() {
     List<Integer> firsts = Lists.newArrayList(0);
-    shardsEach.forEach(count -> firsts.add(Iterables.getLast(firsts) + count));
+    shardsEach.forEach(count -> firsts.add(firsts.get(firsts.size() - 1) + count));
     return firsts;
   }
 

@@ -1,6 +1,5 @@
 package weft.server.live;
 
-import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
@@ -228,7 +227,7 @@ public final class FabricMap {
     boolean isRack =
         several
             && hasRacks()
-            && topology.nodeOf(devices.get(0)) == topology.nodeOf(Iterables.getLast(devices));
+            && topology.nodeOf(devices.get(0)) == topology.nodeOf(devices.get(devices.size() - 1));
     return new Detail(
         hasRacks()
             ? (devices.get(0) < topology.first(DeviceKind.LEAF)

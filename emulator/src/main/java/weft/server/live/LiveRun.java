@@ -1,16 +1,10 @@
 package weft.server.live;
 
-import com.google.common.util.concurrent.Uninterruptibles;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -18,14 +12,12 @@ import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
 import weft.engine.core.RunEnding;
-import weft.engine.core.ShardSample;
 import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
 import weft.input.RefusedRequestException;
 import weft.runtime.control.Member;
 import weft.runtime.control.Run;
 import weft.runtime.control.RunRequest;
-import weft.runtime.exchange.RunMessage;
 import weft.runtime.membership.ShardPlacement;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.Scenario;
@@ -33,29 +25,21 @@ import weft.units.Time;
 
 /** One run, from the queue to its result, with all that is needed to steer it. */
 public final class LiveRun {
-  /** A change of the run waits this long for its clock to stop; less, while a member is silent. */
-  private static final Duration LONGEST_HOLD = Duration.ofSeconds(10);
-
-  private static final Duration BRIEF_HOLD = Duration.ofSeconds(2);
-
   private final Telemetry telemetry;
   private final Journal journal;
   private final RunView view = new RunView(this);
   private final List<Receipt> receipts = new CopyOnWriteArrayList<>();
-  private final AtomicInteger losses = new AtomicInteger();
-
-  /** Held while the run is changed. */
-  private final ReentrantLock steering = new ReentrantLock();
+  private final Steering steering;
+  private final RunProgress reached;
 
   private volatile RunStatus stored;
   private volatile Scenario scenario;
   private volatile Supplier<Result> result = this::noResult;
-  private volatile long nowPs;
-  private volatile double progress;
+
   private volatile double pace;
-  private volatile int jvms;
+
   private volatile @Nullable Integer position;
-  private volatile @Nullable String waitingFor;
+
   private volatile @Nullable Run run;
   private volatile boolean cancelled;
 
@@ -71,34 +55,15 @@ public final class LiveRun {
     this.telemetry = new Telemetry(scenario, recording);
     this.journal = journal;
     this.receipts.addAll(receipts);
-    nowPs = Time.ofMicros(stored.timeUs()).ps();
-    progress = stored.progress();
+    steering = new Steering(stored.id());
+    reached = new RunProgress(stored, telemetry);
     pace = stored.pace();
-    jvms = stored.jvms();
   }
 
   /** A run that waits for its turn. */
   public static LiveRun queued(String id, Instant submitted, Scenario scenario, Journal journal) {
     return new LiveRun(
-        queuedStatus(id, submitted, scenario), scenario, Recording.EMPTY, List.of(), journal);
-  }
-
-  public static RunStatus queuedStatus(String id, Instant submitted, Scenario scenario) {
-    return new RunStatus(
-        id,
-        scenario.source().name(),
-        RunStatus.QUEUED,
-        null,
-        scenario.cluster().topology().gpus(),
-        0,
-        0,
-        scenario.engine().pace(),
-        0,
-        submitted.truncatedTo(ChronoUnit.SECONDS).toString(),
-        null,
-        ScenarioEdits.subjectOf(key -> ScenarioEdits.valueOf(scenario, key)),
-        null,
-        null);
+        RunStatus.queued(id, submitted, scenario), scenario, Recording.EMPTY, List.of(), journal);
   }
 
   public String id() {
@@ -115,15 +80,15 @@ public final class LiveRun {
             last.status(),
             null,
             last.gpus(),
-            nowPs / 1e6,
-            progress,
+            nowPs() / 1e6,
+            reached.share(),
             pace,
-            jvms,
+            reached.jvms(),
             last.submitted(),
             null,
             last.workload(),
             position,
-            cancelled && waitingFor == null ? "its cancellation to take effect" : waitingFor);
+            steering.waitingFor().orElse(cancelled ? "its cancellation to take effect" : null));
   }
 
   public Scenario scenario() {
@@ -144,7 +109,7 @@ public final class LiveRun {
 
   /** How often it has lost a member. */
   public int losses() {
-    return losses.get();
+    return reached.losses();
   }
 
   public Result result() {
@@ -159,7 +124,7 @@ public final class LiveRun {
   /** Says what it waits for, if for anything. */
   public void showWait(@Nullable Integer placeInQueue, @Nullable String what) {
     position = placeInQueue;
-    waitingFor = what;
+    steering.waitFor(what);
   }
 
   /** Adds a fault, written as in a scenario. */
@@ -169,7 +134,7 @@ public final class LiveRun {
 
   /** The same, unless a request with the receipt's key has added it already. */
   public FaultView inject(String fault, Optional<Receipt> receipt) {
-    return steer(
+    return steering.steer(
         () -> {
           Optional<Receipt> earlier =
               receipt.flatMap(
@@ -191,7 +156,7 @@ public final class LiveRun {
       throw new RefusedRequestException(
           RefusedRequestException.Reason.UNKNOWN, "run " + id() + " has no fault " + number);
     }
-    return steer(
+    return steering.steer(
         () -> {
           amend(atPs -> ScenarioEdits.repair(scenario, number, atPs), Optional.empty());
           return view.fault(number);
@@ -200,12 +165,12 @@ public final class LiveRun {
 
   /** It is paused even if its clock has yet to stop. */
   public void pause() {
-    steer(
+    steering.steer(
         () -> {
           Run started = stored.status().equals(RunStatus.PAUSED) && run == null ? null : started();
           journal.keep(status().as(RunStatus.PAUSED, null));
           if (started != null) {
-            started.hold(patience()).ifPresent(ps -> nowPs = ps);
+            started.hold(steering.patience()).ifPresent(reached::standAt);
           }
           return change(RunStatus.PAUSED, "Paused");
         });
@@ -213,7 +178,7 @@ public final class LiveRun {
 
   /** A run that was paused when its server stopped goes back into the queue. */
   public void resume() {
-    steer(
+    steering.steer(
         () -> {
           Run started = stored.status().equals(RunStatus.PAUSED) && run == null ? null : started();
           String to = started == null ? RunStatus.QUEUED : RunStatus.RUNNING;
@@ -227,7 +192,7 @@ public final class LiveRun {
 
   /** Sets the wall seconds per emulated second. It changes no result. */
   public void setPace(double wallPerEmulated) {
-    steer(
+    steering.steer(
         () -> {
           Run started = started();
           double before = pace;
@@ -259,7 +224,7 @@ public final class LiveRun {
   }
 
   public void rename(String name) {
-    steer(
+    steering.steer(
         () -> {
           journal.keep((cancelled && !stored.over() ? cancelledStatus() : status()).named(name));
           stored = stored.named(name);
@@ -269,14 +234,14 @@ public final class LiveRun {
 
   /** Asks for the run to end. One that the engine does not have ends at once, with no result. */
   public void cancel() {
-    steer(
+    steering.steer(
         () -> {
           if (run == null && !stored.over()) {
             RunStatus ended =
                 status()
                     .as(
                         Result.CANCELLED,
-                        nowPs == 0
+                        nowPs() == 0
                             ? "It was cancelled before it began."
                             : "It was cancelled before it went on.");
             journal.keep(ended);
@@ -310,7 +275,7 @@ public final class LiveRun {
     long startedNanos = System.nanoTime();
     RunPlan planned = RunPlan.of(scenario);
     Optional<Run> started =
-        locked(
+        steering.locked(
             () -> {
               if (!stored.status().equals(RunStatus.QUEUED)) {
                 return Optional.empty();
@@ -321,10 +286,10 @@ public final class LiveRun {
                           planned.under(scenario),
                           chooser,
                           true,
-                          new EngineListener(forecast, also),
+                          reached.listener(forecast, scenario.engine(), also),
                           keeper));
               own.setPace(pace);
-              own.skipTo(nowPs);
+              own.skipTo(nowPs());
               run = own;
               showWait(null, null);
               stored = stored.as(RunStatus.RUNNING, null);
@@ -334,7 +299,7 @@ public final class LiveRun {
         .map(own -> own.outcome().join())
         .map(
             outcome ->
-                locked(
+                steering.locked(
                     () -> {
                       RunPlan plan = planned.under(scenario);
                       if (outcome.ending().kind() == RunEnding.Kind.CANCELLED) {
@@ -358,7 +323,7 @@ public final class LiveRun {
 
   /** Stores that it has ended with a result, and then shows that. */
   public void conclude(Result end) {
-    locked(
+    steering.locked(
         () -> {
           result = () -> end;
           return end(status().endedWith(end));
@@ -367,7 +332,7 @@ public final class LiveRun {
 
   /** The same without a result. */
   public void abort(String why) {
-    locked(() -> end(status().as(cancelled ? Result.CANCELLED : Result.FAILED, why)));
+    steering.locked(() -> end(status().as(cancelled ? Result.CANCELLED : Result.FAILED, why)));
   }
 
   /** Gives a run that is over the way to its stored result. */
@@ -376,7 +341,7 @@ public final class LiveRun {
   }
 
   long nowPs() {
-    return nowPs;
+    return reached.nowPs();
   }
 
   private RunStatus end(RunStatus ended) {
@@ -405,11 +370,11 @@ public final class LiveRun {
     Run held = run == null && !stored.over() ? null : started();
     try {
       if (held != null) {
-        nowPs =
-            held.hold(patience())
-                .orElseThrow(() -> held.outcome().isDone() ? wrongState() : notNow());
+        reached.standAt(
+            held.hold(steering.patience())
+                .orElseThrow(() -> held.outcome().isDone() ? wrongState() : steering.notNow()));
       }
-      Scenario amended = change.apply(nowPs);
+      Scenario amended = change.apply(nowPs());
       journal.keep(amended.source(), Stream.concat(receipts.stream(), receipt.stream()).toList());
       receipt.ifPresent(receipts::add);
       scenario = amended;
@@ -420,33 +385,6 @@ public final class LiveRun {
       if (held != null && stored.status().equals(RunStatus.RUNNING)) {
         held.release();
       }
-    }
-  }
-
-  private Duration patience() {
-    return waitingFor == null ? LONGEST_HOLD : BRIEF_HOLD;
-  }
-
-  /** A request does not queue for long behind another that waits. */
-  @CanIgnoreReturnValue
-  private <T> T steer(Supplier<T> action) {
-    if (!Uninterruptibles.tryLockUninterruptibly(steering, patience().plus(BRIEF_HOLD))) {
-      throw notNow();
-    }
-    try {
-      return action.get();
-    } finally {
-      steering.unlock();
-    }
-  }
-
-  @CanIgnoreReturnValue
-  private <T> T locked(Supplier<T> action) {
-    steering.lock();
-    try {
-      return action.get();
-    } finally {
-      steering.unlock();
     }
   }
 
@@ -466,70 +404,11 @@ public final class LiveRun {
             + (run == null && !stored.over() ? " is still " + stored.status() : " has ended"));
   }
 
-  private RefusedRequestException notNow() {
-    return new RefusedRequestException(
-        RefusedRequestException.Reason.NOT_NOW,
-        "run "
-            + id()
-            + " waits for "
-            + Objects.requireNonNullElse(waitingFor, "its members")
-            + "; nothing was changed, so try again");
-  }
-
   private String change(String to, String event) {
     if (!stored.status().equals(to)) {
       stored = stored.as(to, null);
-      telemetry.note(nowPs, to, event);
+      telemetry.note(nowPs(), to, event);
     }
     return to;
-  }
-
-  /** Receives the engine's progress and samples. */
-  private final class EngineListener implements RunRequest.Listener {
-    private final Forecast forecast;
-    private final RunRequest.Listener also;
-
-    EngineListener(Forecast forecast, RunRequest.Listener also) {
-      this.forecast = forecast;
-      this.also = also;
-    }
-
-    @Override
-    public void onProgress(RunMessage.Progress reached) {
-      nowPs = Math.max(nowPs, reached.nowPs());
-      progress =
-          Math.max(
-              progress,
-              forecast.progress(
-                  scenario.engine(),
-                  reached.nowPs(),
-                  reached.deliveredBytes(),
-                  reached.excerptShare()));
-      also.onProgress(reached);
-    }
-
-    @Override
-    public void onSample(List<ShardSample> parts, boolean overall) {
-      nowPs = Math.max(nowPs, parts.get(0).nowPs());
-      telemetry.add(parts, overall);
-    }
-
-    @Override
-    public void onStart(ShardPlacement placement, long fromPs) {
-      jvms = placement.members().size();
-      telemetry.note(
-          nowPs,
-          "started",
-          (nowPs + fromPs == 0 ? "Started on " : "Catching up from " + new Time(fromPs) + " on ")
-              + jvms
-              + (jvms == 1 ? " JVM" : " JVMs"));
-    }
-
-    @Override
-    public void onLoss(String member) {
-      telemetry.note(nowPs, "lost", "Lost the worker at " + member);
-      losses.incrementAndGet();
-      also.onLoss(member);
-    }
   }
 }

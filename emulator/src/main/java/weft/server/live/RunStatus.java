@@ -1,8 +1,12 @@
 package weft.server.live;
 
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
+import weft.scenario.read.ScenarioEdits;
+import weft.scenario.spec.Scenario;
 
 /**
  * Where a run stands.
@@ -94,6 +98,25 @@ public record RunStatus(
   public RunStatus unfinishedAt(String other, double us) {
     return new RunStatus(
         id, name, other, null, gpus, us, progress, pace, jvms, submitted, null, workload, null,
+        null);
+  }
+
+  /** Of a run that has just been submitted. */
+  public static RunStatus queued(String id, Instant submitted, Scenario scenario) {
+    return new RunStatus(
+        id,
+        scenario.source().name(),
+        QUEUED,
+        null,
+        scenario.cluster().topology().gpus(),
+        0,
+        0,
+        scenario.engine().pace(),
+        0,
+        submitted.truncatedTo(ChronoUnit.SECONDS).toString(),
+        null,
+        ScenarioEdits.subjectOf(key -> ScenarioEdits.valueOf(scenario, key)),
+        null,
         null);
   }
 }

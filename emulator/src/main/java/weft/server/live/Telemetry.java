@@ -1,6 +1,5 @@
 package weft.server.live;
 
-import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -99,7 +98,7 @@ public final class Telemetry {
                 moments.stream()
                     .filter(moment -> moment.timeUs() >= us)
                     .findFirst()
-                    .orElse(Iterables.getLast(moments))
+                    .orElse(moments.get(moments.size() - 1))
                     .cells());
   }
 

@@ -1,7 +1,6 @@
 package weft.workload.serving;
 
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Iterables;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
@@ -234,7 +233,7 @@ final class RequestLog {
                 .average()
                 .orElse(0);
     double lastPs = waitPs.applyAsDouble(came.subList(came.size() - tenth, came.size()));
-    return Iterables.getLast(fates).request.atPs() > 0
+    return fates.get(fates.size() - 1).request.atPs() > 0
         && lastPs > LONG_WAIT_PS
         && (lastPs > GROWTH * waitPs.applyAsDouble(came.subList(4 * tenth, 5 * tenth))
             || lastPs > spec.limits().timeoutPs() / 2.0);

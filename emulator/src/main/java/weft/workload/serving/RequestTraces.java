@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
-import com.google.common.collect.Iterables;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -77,7 +76,7 @@ final class RequestTraces {
           file.name(),
           "no requests were found; is the file whole, and workload.requests.format right?");
     }
-    Line last = Iterables.getLast(read);
+    Line last = read.get(read.size() - 1);
     if (Duration.between(read.get(0).at, last.at).compareTo(LONGEST) > 0) {
       throw last.source.refuse("this request comes over 30 days after the first; check its time");
     }

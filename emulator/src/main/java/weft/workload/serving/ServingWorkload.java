@@ -1,6 +1,5 @@
 package weft.workload.serving;
 
-import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -187,7 +186,7 @@ final class ServingWorkload implements Workload {
 
   @Override
   public long expectedEndPs() {
-    return Iterables.getLast(spec.requests()).atPs();
+    return spec.requests().get(spec.requests().size() - 1).atPs();
   }
 
   @Override

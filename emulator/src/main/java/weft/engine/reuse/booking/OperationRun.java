@@ -226,15 +226,7 @@ final class OperationRun {
               .max()
               .orElseThrow();
       long lastPs = startPs + (Double.isFinite(takenPs) ? (long) takenPs : passage.progressPs());
-      open =
-          IntStream.concat(
-                  open.stream().mapToInt(Integer::intValue),
-                  threats(allPositions())
-                      .filter(position -> calendar.changesWithin(position, startPs, lastPs)))
-              .distinct()
-              .sorted()
-              .boxed()
-              .toList();
+      open = withThreatsWithin(open, startPs, lastPs);
       if (open.size() == known) {
         break;
       }
@@ -272,6 +264,17 @@ final class OperationRun {
                 ranks.onEnd(0);
               }
             });
+  }
+
+  private List<Integer> withThreatsWithin(List<Integer> open, long fromPs, long toPs) {
+    return IntStream.concat(
+            open.stream().mapToInt(Integer::intValue),
+            threats(allPositions())
+                .filter(position -> running.calendar().changesWithin(position, fromPs, toPs)))
+        .distinct()
+        .sorted()
+        .boxed()
+        .toList();
   }
 
   private IntStream threats(List<Integer> positions) {

@@ -1,6 +1,5 @@
 package weft.engine.reuse.booking;
 
-import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
@@ -410,7 +409,7 @@ final class RoundPlay {
       Timing healthy = operation.healthy();
       return new PathStep(
           before,
-          Iterables.getLast(arrivals).team.gpu(),
+          arrivals.get(arrivals.size() - 1).team.gpu(),
           toPs,
           healthy.takenPs(parts(healthy, false)),
           healthy.shares(),

@@ -1,0 +1,86 @@
+package weft.server.live;
+
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import weft.engine.core.ShardSample;
+import weft.engine.plan.Forecast;
+import weft.runtime.control.RunRequest;
+import weft.runtime.exchange.RunMessage;
+import weft.runtime.membership.ShardPlacement;
+import weft.scenario.spec.EngineSpec;
+import weft.units.Time;
+
+/** How far a run has come, as its engine reports it. */
+final class RunProgress {
+  private final Telemetry telemetry;
+  private final AtomicInteger losses = new AtomicInteger();
+  private volatile long nowPs;
+  private volatile double share;
+  private volatile int jvms;
+
+  RunProgress(RunStatus stored, Telemetry telemetry) {
+    this.telemetry = telemetry;
+    nowPs = Time.ofMicros(stored.timeUs()).ps();
+    share = stored.progress();
+    jvms = stored.jvms();
+  }
+
+  long nowPs() {
+    return nowPs;
+  }
+
+  double share() {
+    return share;
+  }
+
+  int jvms() {
+    return jvms;
+  }
+
+  int losses() {
+    return losses.get();
+  }
+
+  void standAt(long ps) {
+    nowPs = ps;
+  }
+
+  RunRequest.Listener listener(Forecast forecast, EngineSpec engine, RunRequest.Listener also) {
+    return new RunRequest.Listener() {
+      @Override
+      public void onProgress(RunMessage.Progress reached) {
+        nowPs = Math.max(nowPs, reached.nowPs());
+        share =
+            Math.max(
+                share,
+                forecast.progress(
+                    engine, reached.nowPs(), reached.deliveredBytes(), reached.excerptShare()));
+        also.onProgress(reached);
+      }
+
+      @Override
+      public void onSample(List<ShardSample> parts, boolean overall) {
+        nowPs = Math.max(nowPs, parts.get(0).nowPs());
+        telemetry.add(parts, overall);
+      }
+
+      @Override
+      public void onStart(ShardPlacement placement, long fromPs) {
+        jvms = placement.members().size();
+        telemetry.note(
+            nowPs,
+            "started",
+            (nowPs + fromPs == 0 ? "Started on " : "Catching up from " + new Time(fromPs) + " on ")
+                + jvms
+                + (jvms == 1 ? " JVM" : " JVMs"));
+      }
+
+      @Override
+      public void onLoss(String member) {
+        telemetry.note(nowPs, "lost", "Lost the worker at " + member);
+        losses.incrementAndGet();
+        also.onLoss(member);
+      }
+    };
+  }
+}
