@@ -114,7 +114,9 @@ final class WorkerRegistry {
   static ShardPlacement shares(RunPlan plan, double heapBytes, List<MemberInfo> up) {
     ShardPlacement placement =
         ShardPlacement.byCoresAndHeaps(serving(up), plan.topology().devices(), heapBytes);
-    return plan.reuse().isPresent() ? placement.onOneMember() : placement;
+    // A node is never split, so further members would only add their exchanges.
+    boolean oneNode = plan.topology().gpus() <= plan.topology().gpusPerNode();
+    return plan.reuse().isPresent() || oneNode ? placement.onOneMember() : placement;
   }
 
   /** The workers, or the server itself while it has none. */

@@ -138,6 +138,7 @@ class ScenarioReaderTest {
             "how-to/imports",
             "how-to/training",
             "how-to/experts",
+            "how-to/serving",
             "how-to/jobs",
             "how-to/campaigns")) {
       pages.append(

@@ -63,6 +63,7 @@ class ArchitectureTest {
           "workload.alltoall",
           "workload.algorithm",
           "workload.nccl",
+          "workload.progress",
           "workload.core",
           "workload.collective",
           "workload.flow",

@@ -123,6 +123,7 @@ final class TimeAccount {
                       Blame.on(Cause.SENDING, medium)::equals,
                       Blame.on(Cause.EXPOSED_COMMUNICATION, medium),
                       (double) run.endPs()));
+      move(is(Cause.LATENCY), Blame.on(Cause.EXPOSED_COMMUNICATION), (double) run.endPs());
     }
   }
 
@@ -143,7 +144,9 @@ final class TimeAccount {
                     Blame.on(Cause.SENDING, Blame.FABRIC)::equals,
                     Blame.onFault(run.scenario().faults(), fault),
                     idealPs() - idealPs));
-    Predicate<Blame> lost = blame -> !IDEAL.contains(blame.cause());
+    // What a stall cost is measured, and needs no bound.
+    Predicate<Blame> lost =
+        blame -> !IDEAL.contains(blame.cause()) && !run.stallCostsPs().containsKey(blame.fault());
     Stream.of(
             is(Cause.INCAST), is(Cause.UNATTRIBUTED), is(Cause.SOFTWARE), is(Cause.QUEUEING), lost)
         .forEach(from -> move(from, Blame.on(Cause.SENDING), idealPs - idealPs()));

@@ -23,12 +23,12 @@ import weft.runtime.control.RunOutcome;
 import weft.transport.ChunkSizes;
 import weft.units.Time;
 import weft.workload.core.DetailTable;
-import weft.workload.core.ProgressLog;
-import weft.workload.core.ProgressLog.FlowRow;
-import weft.workload.core.ProgressLog.RankRow;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadBlock;
 import weft.workload.core.WorkloadOutcome;
+import weft.workload.progress.ProgressLog;
+import weft.workload.progress.ProgressLog.FlowRow;
+import weft.workload.progress.ProgressLog.RankRow;
 
 /**
  * A run that has ended, with its shards' reports put together in an order that no partition

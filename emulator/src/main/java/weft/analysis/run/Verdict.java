@@ -17,7 +17,7 @@ import weft.fault.FaultType;
 import weft.input.Words;
 import weft.topology.Topology;
 import weft.units.Time;
-import weft.workload.core.ProgressLog;
+import weft.workload.progress.ProgressLog;
 
 /**
  * A run's status, and the sentence that explains it.

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  * left, so more tasks than threads even out, and nobody waits for a helper that has not woken.
  */
 public final class Crew implements AutoCloseable {
-  /** Waking a parked thread takes as long as a small round, so a thread first spins this long. */
-  private static final long SPIN_NANOS = 200_000;
+  /** Waking a parked thread takes as long as a small round, so a thread first spins so often. */
+  private static final int SPINS = 400;
 
   private final List<Thread> helpers;
   private final AtomicInteger untaken = new AtomicInteger();
@@ -50,8 +50,8 @@ public final class Crew implements AutoCloseable {
       LockSupport.unpark(helpers.get(i));
     }
     work();
-    for (long sinceNanos = System.nanoTime(); unfinished.get() > 0; ) {
-      pause(sinceNanos);
+    for (long waits = 0; unfinished.get() > 0; waits++) {
+      pause(waits);
     }
     Throwable cause = failure;
     if (cause != null) {
@@ -76,12 +76,12 @@ public final class Crew implements AutoCloseable {
   }
 
   private void help() {
-    for (long sinceNanos = System.nanoTime(); !closed; ) {
+    for (long waits = 0; !closed; ) {
       if (untaken.get() > 0) {
         work();
-        sinceNanos = System.nanoTime();
+        waits = 0;
       } else {
-        pause(sinceNanos);
+        pause(waits++);
       }
     }
   }
@@ -99,11 +99,10 @@ public final class Crew implements AutoCloseable {
     }
   }
 
-  @SuppressWarnings(
-      "ThreadPriorityCheck") // With more threads than cores, a spin would starve the one that is
-  // awaited.
-  private static void pause(long sinceNanos) {
-    if (System.nanoTime() - sinceNanos < SPIN_NANOS) {
+  /** It yields: with more threads than cores, a plain spin would starve the one that is awaited. */
+  @SuppressWarnings("ThreadPriorityCheck")
+  private static void pause(long waits) {
+    if (waits < SPINS) {
       Thread.yield();
     } else {
       LockSupport.park();

@@ -3,8 +3,8 @@ package weft.engine.core;
 import java.util.List;
 import weft.engine.recovery.JobAttempts;
 import weft.units.Time;
-import weft.workload.core.ProgressLog;
-import weft.workload.core.Served;
+import weft.workload.progress.ProgressLog;
+import weft.workload.progress.Served;
 
 /**
  * The progress of some ranks, summed.

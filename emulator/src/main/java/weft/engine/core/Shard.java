@@ -35,7 +35,7 @@ import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.transport.ChunkSizes;
 import weft.units.Time;
-import weft.workload.core.ProgressLog;
+import weft.workload.progress.ProgressLog;
 
 /**
  * The devices of one shard, and their clock.

@@ -7,7 +7,7 @@ import weft.event.BusyMeters;
 import weft.event.FaultImpacts;
 import weft.event.MessageLogs;
 import weft.event.TrafficCounters;
-import weft.workload.core.ProgressLog;
+import weft.workload.progress.ProgressLog;
 
 /**
  * What one shard reports when a run ends. Ranks, flows and broken connections are those of the last

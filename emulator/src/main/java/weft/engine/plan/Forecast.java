@@ -31,11 +31,12 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes, 
   private static final double LONG_RUN_SECONDS = 1800;
 
   /** Measured sizes on the heap, with room for the collector to work. */
-  public static final double BYTES_PER_JVM = 48 << 20;
+  public static final double BYTES_PER_JVM = 96 << 20;
 
   private static final double BYTES_PER_DEVICE = 2600;
   private static final double BYTES_PER_PORT = 240;
   private static final double BYTES_PER_OPEN_MESSAGE = 380;
+  private static final double BYTES_PER_SAMPLED_MESSAGE = 130;
   private static final double BYTES_PER_CHUNK = 220;
   private static final int TYPICAL_LOG_ENTRIES = 1024;
 
@@ -68,6 +69,7 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes, 
     double heapBytes =
         topology.devices() * BYTES_PER_DEVICE
             + ports * BYTES_PER_PORT
+            + demand.messages().size() * BYTES_PER_SAMPLED_MESSAGE
             + (plan.reuse().isPresent()
                 ? 0
                 : plan.workload().heapBytes() + logBytes(topology.gpus()))

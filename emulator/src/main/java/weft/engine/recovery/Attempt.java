@@ -9,10 +9,10 @@ import weft.program.RankProgram;
 import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.workload.core.Placement;
-import weft.workload.core.ProgressLog;
 import weft.workload.core.RelocatedProgram;
 import weft.workload.core.StalledAttempt;
 import weft.workload.core.Workload;
+import weft.workload.progress.ProgressLog;
 
 /**
  * One start of the job: the first, a restart after a stall, or the start of its next phase.

@@ -1,7 +1,7 @@
 package weft.engine.recovery;
 
 import java.util.List;
-import weft.workload.core.ProgressLog;
+import weft.workload.progress.ProgressLog;
 
 /**
  * The end of an attempt: the job's watchdog has fired, or a phase is over.

@@ -18,11 +18,11 @@ import weft.scenario.spec.WorkloadSpec;
 import weft.topology.OpticalPod;
 import weft.topology.Slice;
 import weft.workload.core.Placement;
-import weft.workload.core.ProgressLog;
 import weft.workload.core.SeveralJobs;
 import weft.workload.core.StalledAttempt;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadRequest;
+import weft.workload.progress.ProgressLog;
 
 /**
  * The attempts of a job. Of several jobs, each stall of one begins an attempt in which the others

@@ -10,9 +10,9 @@ import java.util.Objects;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import weft.event.TrafficCounters;
-import weft.workload.core.ProgressLog;
 import weft.workload.core.SeveralJobs;
 import weft.workload.core.Workload;
+import weft.workload.progress.ProgressLog;
 
 /** Where some ranks of a job stand, when its watchdog looks at them. */
 public record JobStanding(long progressPs, boolean done, AttemptEnd.Reached reached) {

@@ -15,7 +15,10 @@ import weft.output.chart.Units;
 public record DesignPlot(Designs designs) {
   private static final int MOST_BARS = 48;
 
-  /** Each design's time as a bar, unless they are very many, and the two fronts. */
+  /**
+   * Each design's time as a bar, unless they are very many, and the two fronts if their clusters
+   * differ.
+   */
   public String svg(Function<Design, String> label) {
     List<Figures.Bar> bars =
         designs.all().size() > MOST_BARS
@@ -36,14 +39,26 @@ public record DesignPlot(Designs designs) {
                                     .orElse(""),
                             designs.marginUs(design).orElse(0.0)))
                 .toList();
+    boolean oneCluster =
+        designs.all().stream()
+                .map(design -> List.of(design.capexUsd(), design.powerKw()))
+                .distinct()
+                .count()
+            == 1;
     return Figures.row(
-        List.of(
-            plot(
-                "Time against cost",
-                Units.DOLLARS,
-                design -> (double) design.capexUsd(),
-                designs::isOnCostFront),
-            plot("Time against power", Units.KILOWATTS, Design::powerKw, designs::isOnPowerFront)),
+        oneCluster && !bars.isEmpty()
+            ? List.of()
+            : List.of(
+                plot(
+                    "Time against cost",
+                    Units.DOLLARS,
+                    design -> (double) design.capexUsd(),
+                    designs::isOnCostFront),
+                plot(
+                    "Time against power",
+                    Units.KILOWATTS,
+                    Design::powerKw,
+                    designs::isOnPowerFront)),
         bars);
   }
 

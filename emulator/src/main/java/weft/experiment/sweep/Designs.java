@@ -71,7 +71,10 @@ public final class Designs {
         .filter(design -> design.sample(ofOne).isPresent())
         .collect(
             Collectors.groupingBy(
-                design -> Maps.filterKeys(design.settings(), key -> !key.equals("seed"))))
+                design ->
+                    design.settings().containsKey("seed")
+                        ? Maps.filterKeys(design.settings(), key -> !key.equals("seed"))
+                        : number(design)))
         .values()
         .forEach(
             alike -> {

@@ -55,7 +55,7 @@ public final class SweepFolder {
               .svg(
                   design ->
                       design.settings().keySet().stream()
-                          .map(key -> designs.label(design, key))
+                          .map(key -> named(key, designs.label(design, key)))
                           .collect(Collectors.joining(", "))));
     } catch (IOException e) {
       throw unwritable(e);
@@ -65,5 +65,10 @@ public final class SweepFolder {
   private BadInputException unwritable(IOException e) {
     return new BadInputException(
         "--out " + folder, "the folder could not be written: " + e.getMessage());
+  }
+
+  /** A bare number says nothing on a bar. */
+  private static String named(String key, String value) {
+    return value.matches("[\\d.]+") ? key.substring(key.indexOf('.') + 1) + " " + value : value;
   }
 }

@@ -42,7 +42,8 @@ public final class ChartAxis {
     return new ChartAxis(
         values -> {
           double most = values.getMax() > 0 ? values.getMax() : 1;
-          double decade = Math.pow(10, Math.floor(Math.log10(most / LINEAR_TICKS)));
+          double unit = label instanceof Units.Micros times ? times.unitOf(most) : 1;
+          double decade = unit * Math.pow(10, Math.floor(Math.log10(most / unit / LINEAR_TICKS)));
           double step =
               decade
                   * Stream.of(1, 2, 5)

@@ -31,11 +31,11 @@ public final class Figures {
   public static String row(List<Chart> charts, List<Bar> bars) {
     Svg svg = drawBars(bars);
     int top = bars.isEmpty() ? 0 : BARS_TOP + bars.size() * BAR_HEIGHT;
-    int width = WIDTH / charts.size();
     for (int i = 0; i < charts.size(); i++) {
+      int width = WIDTH / charts.size();
       svg.place(i * width, top, charts.get(i).draw(width, colours(charts), true));
     }
-    return svg.document(WIDTH, top + Chart.HEIGHT, 1.4);
+    return svg.document(WIDTH, top + (charts.isEmpty() ? 0 : Chart.HEIGHT), 1.4);
   }
 
   /** Rows of charts under one caption and one key. */

@@ -25,9 +25,9 @@ import weft.event.FaultImpacts;
 import weft.event.TrafficCounters;
 import weft.input.TextFile;
 import weft.scenario.spec.ScenarioSource;
-import weft.workload.core.ProgressLog;
-import weft.workload.core.RoundsDone;
-import weft.workload.core.Served;
+import weft.workload.progress.ProgressLog;
+import weft.workload.progress.RoundsDone;
+import weft.workload.progress.Served;
 
 /** Kryo, with every class under a fixed id. Ids follow the order of the list, so add at its end. */
 public final class Codec {

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import weft.engine.core.RankSums;
 import weft.event.TrafficCounters;
 import weft.units.Time;
-import weft.workload.core.Served;
+import weft.workload.progress.Served;
 
 /**
  * One point of the charts: what happened between two samples. Rates are per emulated second.

@@ -1,7 +1,7 @@
 package weft.server.metrics;
 
 import weft.server.live.ChartPoint;
-import weft.workload.core.Served;
+import weft.workload.progress.Served;
 
 /** The requests of a serving job. */
 final class ServingSeries {

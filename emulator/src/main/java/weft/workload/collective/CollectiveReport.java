@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
 import weft.input.Words;
 import weft.units.Bytes;
 import weft.units.Time;
-import weft.workload.core.ProgressLog;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
 import weft.workload.nccl.NcclChoice;
+import weft.workload.progress.ProgressLog;
 
 /**
  * The {@code collective} block of a result. Times and bandwidths are of one operation, and null if

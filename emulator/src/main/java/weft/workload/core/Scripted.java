@@ -1,6 +1,7 @@
 package weft.workload.core;
 
 import weft.trace.Task;
+import weft.workload.progress.ProgressLog;
 
 /** A workload that is rounds of scripts. Its operations repeat, so their times can be reused. */
 public interface Scripted {

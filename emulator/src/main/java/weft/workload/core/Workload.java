@@ -7,6 +7,7 @@ import weft.scenario.spec.Scenario;
 import weft.scenario.spec.WorkloadSpec;
 import weft.topology.Topology;
 import weft.transport.ChunkSizes;
+import weft.workload.progress.ProgressLog;
 
 /** What the GPUs of a run do: their programs, their progress, and their part of the result. */
 public interface Workload {

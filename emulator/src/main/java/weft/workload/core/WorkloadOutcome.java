@@ -3,6 +3,7 @@ package weft.workload.core;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import weft.workload.progress.ProgressLog;
 
 /**
  * What the ranks of one workload had done when the run ended.

@@ -8,7 +8,7 @@ import weft.program.RankProgram;
 import weft.traffic.Flow;
 import weft.traffic.Traffic;
 import weft.traffic.Trigger;
-import weft.workload.core.ProgressLog;
+import weft.workload.progress.ProgressLog;
 
 /**
  * Sends one GPU's flows, each at its time or on its trigger. A trigger is counted at the sender of

@@ -10,11 +10,11 @@ import weft.traffic.Flow;
 import weft.traffic.Traffic;
 import weft.workload.core.Demand;
 import weft.workload.core.DetailTable;
-import weft.workload.core.ProgressLog;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
+import weft.workload.progress.ProgressLog;
 
 /** Point-to-point flows, from a pattern or a file. Their times count from {@code startPs}. */
 public record FlowWorkload(Traffic traffic, Topology topology, int classes, long startPs)

@@ -19,7 +19,6 @@ import weft.units.Time;
 import weft.workload.core.ChunkChoice;
 import weft.workload.core.Demand;
 import weft.workload.core.DetailTable;
-import weft.workload.core.ProgressLog;
 import weft.workload.core.RelocatedProgram;
 import weft.workload.core.ScriptedJob;
 import weft.workload.core.SeveralJobs;
@@ -28,6 +27,7 @@ import weft.workload.core.Workload;
 import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
+import weft.workload.progress.ProgressLog;
 
 /** Several jobs. Each is planned as if it had the cluster's first GPUs, and runs on its own. */
 public final class JobsWorkload implements Workload, SeveralJobs {

@@ -8,13 +8,13 @@ import weft.scenario.spec.Scenario;
 import weft.topology.Topology;
 import weft.units.Time;
 import weft.workload.core.Placement;
-import weft.workload.core.ProgressLog;
 import weft.workload.core.SeveralJobs;
 import weft.workload.core.StalledAttempt;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadBlock;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadRequest;
+import weft.workload.progress.ProgressLog;
 
 /**
  * One of the jobs that run.

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 import weft.program.GpuHost;
 import weft.program.Rank;
 import weft.units.Time;
-import weft.workload.core.ProgressLog;
-import weft.workload.core.Served;
+import weft.workload.progress.ProgressLog;
+import weft.workload.progress.Served;
 
 /**
  * Gives each request to the replica with the least work, tries it again if that replica is lost,

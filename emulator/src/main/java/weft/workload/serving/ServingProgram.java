@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
 import weft.program.Rank;
 import weft.program.RankProgram;
 import weft.trace.Task;
-import weft.workload.core.ProgressLog;
-import weft.workload.core.RoundsDone;
-import weft.workload.core.Served;
+import weft.workload.progress.ProgressLog;
+import weft.workload.progress.RoundsDone;
+import weft.workload.progress.Served;
 import weft.workload.trace.RunningCollectives;
 
 /**

@@ -22,13 +22,13 @@ import weft.units.Time;
 import weft.workload.core.ChunkChoice;
 import weft.workload.core.Demand;
 import weft.workload.core.DetailTable;
-import weft.workload.core.ProgressLog;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
 import weft.workload.core.WorkloadRequest;
 import weft.workload.expert.ExpertTraffic;
+import weft.workload.progress.ProgressLog;
 import weft.workload.trace.GroupPlans;
 import weft.workload.trace.RunningCollectives;
 
@@ -97,9 +97,7 @@ final class ServingWorkload implements Workload {
   }
 
   long longestGapPs() {
-    return request.scenario().workload() instanceof ServingSpec
-        ? LONGEST_GAP_PS
-        : LONGEST_SHARED_GAP_PS;
+    return request.scenario().workload().equals(spec) ? LONGEST_GAP_PS : LONGEST_SHARED_GAP_PS;
   }
 
   /** How long after a fault the fabric's routes may still change. */

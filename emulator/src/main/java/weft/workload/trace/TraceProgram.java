@@ -11,9 +11,9 @@ import weft.trace.Script;
 import weft.trace.Task;
 import weft.trace.Trace;
 import weft.workload.core.Course;
-import weft.workload.core.ProgressLog;
-import weft.workload.core.RoundsDone;
 import weft.workload.core.ScriptCursor;
+import weft.workload.progress.ProgressLog;
+import weft.workload.progress.RoundsDone;
 
 /**
  * Takes one rank through the rounds of its job, and sends every message and collective through the

@@ -19,8 +19,6 @@ import weft.workload.core.ChunkChoice;
 import weft.workload.core.Course;
 import weft.workload.core.Demand;
 import weft.workload.core.GroupTraffic;
-import weft.workload.core.ProgressLog;
-import weft.workload.core.RoundsDone;
 import weft.workload.core.Scripted;
 import weft.workload.core.ScriptedJob;
 import weft.workload.core.Workload;
@@ -28,6 +26,8 @@ import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
 import weft.workload.core.WorkloadRequest;
+import weft.workload.progress.ProgressLog;
+import weft.workload.progress.RoundsDone;
 
 /** A recorded workload. GPUs beyond its ranks stay idle. */
 public class TraceWorkload implements Workload, Scripted {

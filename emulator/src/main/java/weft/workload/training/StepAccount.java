@@ -7,8 +7,8 @@ import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import weft.units.Time;
 import weft.workload.core.Course;
-import weft.workload.core.ProgressLog;
 import weft.workload.core.WorkloadOutcome;
+import weft.workload.progress.ProgressLog;
 
 /**
  * Where the time of a training job went.

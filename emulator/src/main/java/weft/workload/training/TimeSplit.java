@@ -5,8 +5,8 @@ import java.util.List;
 import weft.input.Words;
 import weft.trace.Script;
 import weft.trace.Task;
-import weft.workload.core.ProgressLog;
 import weft.workload.core.ScriptCursor;
+import weft.workload.progress.ProgressLog;
 
 /** Divides one rank's time between its GPU's work and the tasks that kept the GPU waiting. */
 public final class TimeSplit implements ScriptCursor.Listener {

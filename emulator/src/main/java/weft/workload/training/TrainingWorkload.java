@@ -6,12 +6,12 @@ import java.util.Optional;
 import weft.trace.Task;
 import weft.workload.core.Course;
 import weft.workload.core.DetailTable;
-import weft.workload.core.ProgressLog;
 import weft.workload.core.ScriptCursor;
 import weft.workload.core.StalledAttempt;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
 import weft.workload.core.WorkloadRequest;
+import weft.workload.progress.ProgressLog;
 import weft.workload.trace.TraceSpec;
 import weft.workload.trace.TraceWorkload;
 

@@ -57,7 +57,7 @@ class ReliableLinkTest {
                                 null,
                                 new long[][] {events}))))
                 .events())
-        .isEqualTo(events);
+        .isEqualTo(new long[][] {events});
     assertThatThrownBy(() -> Codec.encode(new HashMap<String, String>()))
         .hasMessageContaining("not registered");
   }

@@ -15,11 +15,11 @@ import weft.topology.Topology;
 import weft.units.Time;
 import weft.workload.core.Demand;
 import weft.workload.core.PlannableSpec;
-import weft.workload.core.ProgressLog;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadKind;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
+import weft.workload.progress.ProgressLog;
 
 /** A whole kind of workload, which only the tests register: rank 0 sends one message to rank 1. */
 public final class PingKind implements WorkloadKind {

@@ -47,7 +47,7 @@ class DesignToolsTest {
 
     Cli second = Cli.weft(folder, SWEEP + " --vary cluster.nvlink.links=[4,4,5,5],[1,1,1,1]");
     assertThat(second.err()).contains("4 of 6 runs were new");
-    assertThat(second.out().lines()).hasSize(7);
+    assertThat(second.out().lines()).hasSize(8).last().asString().startsWith("front: ");
     assertThat(Files.readAllLines(folder.resolve("kept/sweep.csv")))
         .hasSize(7)
         .anyMatch(line -> line.startsWith("superpod-h100,\"[1,1,1,1]\",completed"));

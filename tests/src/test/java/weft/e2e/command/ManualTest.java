@@ -56,7 +56,7 @@ class ManualTest {
           .put(
               "serving-2023.conf",
               "cluster.preset=superpod-h100 cluster.gpus=8 workload.type=serving"
-                  + " workload.model=llama3-8b workload.requests.count=1"
+                  + " workload.model=llama3-8b workload.tp=2 workload.requests.count=1"
                   + " workload.requests.prompt=512 workload.requests.output=4")
           .put("live.conf", "workload.repeat=2 engine.pace=0")
           .put("permutation.conf", "cluster.gpus=128")

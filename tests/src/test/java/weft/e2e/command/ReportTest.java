@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.collect.Streams;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.IntFunction;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.assertj.core.data.Offset;
 import org.junit.jupiter.api.Test;
@@ -52,20 +54,21 @@ class ReportTest {
           .extracting(WebElement::getText)
           .containsExactly(
               "Diagnosis",
+              "Critical path",
               "The fabric",
               "Over time",
               "Flow completion times",
               "Timeline",
               "Scenario");
       assertThat(browser.findElement(By.cssSelector("#diagnosis tr")).getText())
-          .contains("pfc-pause-storm", "gpu/5", "network.pfc.watchdog");
+          .contains("pfc-pause-storm", "gpu/5", "Repair or replace");
       assertThat(
               browser
                   .findElement(By.cssSelector("rect[stroke] title"))
                   .getDomProperty("textContent"))
           .startsWith("gpu/5:");
       assertThat(browser.findElements(By.tagName("svg")))
-          .hasSize(5)
+          .hasSize(6)
           .allMatch(svg -> svg.getSize().getHeight() > 50);
       assertThat(browser.executeScript("return performance.getEntriesByType('resource').length"))
           .isEqualTo(0L);
@@ -113,8 +116,15 @@ class ReportTest {
     StoredRun stored = StoredRun.open(run);
     Map<Integer, Double> endsUs = new HashMap<>();
     Set<String> names = new HashSet<>();
-    for (JsonNode event : new ObjectMapper().readTree(Perfetto.of(stored)).get("traceEvents")) {
-      if (event.get("ph").asText().equals("X")) {
+    JsonNode events = new ObjectMapper().readTree(Perfetto.of(stored)).get("traceEvents");
+    JsonNode ofRanks =
+        Streams.stream(events)
+            .filter(event -> event.at("/args/name").asText().equals("ranks"))
+            .findFirst()
+            .orElseThrow()
+            .get("pid");
+    for (JsonNode event : events) {
+      if (event.get("ph").asText().equals("X") && event.get("pid").equals(ofRanks)) {
         assertThat(event.get("ts").asDouble())
             .isCloseTo(endsUs.getOrDefault(event.get("tid").asInt(), 0.0), Offset.offset(1e-5));
         endsUs.put(
@@ -160,6 +170,34 @@ class ReportTest {
     assertThatThrownBy(() -> HtmlReport.write(StoredRun.open(run)))
         .hasMessageContaining("not a report of Weft's");
     assertThat(run.resolve(HtmlReport.FILE)).hasContent("my notes");
+  }
+
+  @Test
+  void aStallShowsAsOneAndIdlePortsArePale() throws IOException {
+    Path run =
+        save(
+            ScenarioReader.read(
+                Runs.ROOT.resolve("examples/node-failure.conf"),
+                List.of("recovery.watchdog=200ms")));
+    String report = Files.readString(run.resolve(HtmlReport.FILE));
+    assertThat(report).contains("stalled", "node-down node/2");
+    assertThat(
+            Pattern.compile("fill='(#\\w+)'[^>]*><title>gpu/\\d+:leaf")
+                .matcher(report)
+                .results()
+                .map(cell -> cell.group(1)))
+        .hasSize(64)
+        .containsOnly("#dbe8f6");
+    assertThat(rows(run, "load.csv").mapToDouble(row -> row.apply(5)).max().orElseThrow())
+        .isLessThanOrEqualTo(rows(run, "ports.csv").mapToDouble(row -> row.apply(4)).sum());
+  }
+
+  @Test
+  void theTimelineOfTrainingShowsTheTensorTime() throws IOException {
+    Path run = save(ScenarioReader.read(Runs.ROOT.resolve("examples/training.conf"), List.of()));
+    String report = Files.readString(run.resolve(HtmlReport.FILE));
+    assertThat(report.substring(report.indexOf(">Timeline<"), report.indexOf(">Scenario<")))
+        .contains("tensor");
   }
 
   private Path save(Scenario scenario) {

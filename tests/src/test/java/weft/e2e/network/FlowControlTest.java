@@ -10,8 +10,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
 import weft.e2e.support.Runs;
-import weft.workload.core.ProgressLog;
 import weft.workload.flow.FlowReport;
+import weft.workload.progress.ProgressLog;
 
 class FlowControlTest {
   @ParameterizedTest

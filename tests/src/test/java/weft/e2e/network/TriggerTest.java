@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import weft.e2e.support.Runs;
-import weft.workload.core.ProgressLog;
+import weft.workload.progress.ProgressLog;
 
 class TriggerTest {
   private static final long LINK_PS = 1_000_000;

@@ -96,6 +96,7 @@ class MonitoringTest {
       requireDataInEveryPanel("2", "training");
       api.post("/api/runs/2/cancel", "").ok();
       api.submit(SERVING);
+      awaitSeries("rate(weft_requests_total[4s]) > 0 and on (run) weft_within_slo_ratio");
       requireDataInEveryPanel("3", "serving");
       String documented = Files.readString(Runs.ROOT.resolve("docs/how-to/monitoring.md"));
       assertThat(

@@ -116,9 +116,11 @@ class PageTest {
   @Test
   void faultsTakeTheirValuesAndThePlaceIsKept() throws Exception {
     String run = open("cluster { preset = superpod-h100, gpus = 32, radix = 8 }" + ENDLESS);
-    page.awaitText("#pace :checked", "142");
+    page.awaitText("#pace :checked", "143");
     page.type("#find", "leaf/3/1\n");
-    page.awaitText("#toast", "leaf/3/1");
+    page.awaitText("#inspector h3", "leaf/3");
+    page.type("#find", "leaf/3/99\n");
+    page.awaitText("#toast", "leaf/3 has no link at port 99");
     page.type("#find", "leaf/0:spine/0\n");
     page.awaitText("#trail", "leaf/0.*spine/0");
     page.type("#fault-to", "7");
@@ -161,7 +163,8 @@ class PageTest {
   @Test
   void aStudyIsLaunchedRepeatedAndCompared() throws Exception {
     Path flows =
-        Files.writeString(folder.resolve("mine.csv"), "src,dst,bytes\n0,9,9000000\n1,9,9000000\n");
+        Files.writeString(
+            folder.resolve("mine.csv"), "src,dst,bytes,start_us\n0,9,9000000,0\n1,9,9000000,0\n");
     page.click("#new-run");
     page.shown(".CodeMirror");
     assertThat(page.shown("#example").getText()).doesNotContain("my-machine", "serving-2023");

@@ -104,7 +104,8 @@ class ResilienceTest {
       server.close();
 
       try (Cli.Started again = start(serve)) {
-        Api.of(again).awaitTime(interrupted, 0);
+        Api.of(again);
+        Needs.soon().until(() -> api.status(interrupted).equals("running"));
         assertThat(api.get(finished + "/result").json()).isEqualTo(result);
         assertThat(api.get(finished + "/live").text() + api.get(finished + "/map").text())
             .isEqualTo(shown);

@@ -27,7 +27,7 @@ import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
 import weft.server.live.LiveRun;
-import weft.workload.core.ProgressLog;
+import weft.workload.progress.ProgressLog;
 
 /** Runs scenarios on one member that all tests in this JVM share. */
 public final class Runs {

@@ -9,10 +9,10 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weft.engine.recovery.Attempt;
-import weft.workload.core.ProgressLog;
-import weft.workload.core.RoundsDone;
 import weft.workload.core.Scripted;
 import weft.workload.core.ScriptedJob;
+import weft.workload.progress.ProgressLog;
+import weft.workload.progress.RoundsDone;
 
 /** Where the ranks of a booked run stand at a time. */
 public final class BookedRanks {

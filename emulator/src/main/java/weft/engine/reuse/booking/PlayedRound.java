@@ -13,7 +13,7 @@ import weft.engine.path.CriticalPath;
 import weft.engine.reuse.route.Footprint;
 import weft.engine.reuse.timing.Occurrence;
 import weft.event.Hash;
-import weft.workload.core.ProgressLog;
+import weft.workload.progress.ProgressLog;
 
 /** What happened in one round of a job. Its times count from the round's start. */
 final class PlayedRound {

@@ -20,9 +20,9 @@ import weft.program.Rank;
 import weft.trace.Script;
 import weft.trace.Task;
 import weft.units.Time;
-import weft.workload.core.ProgressLog;
-import weft.workload.core.RoundsDone;
 import weft.workload.core.ScriptCursor;
+import weft.workload.progress.ProgressLog;
+import weft.workload.progress.RoundsDone;
 
 /**
  * Plays one round of a job. A lane is one team in every stage, and the ranks of a team move as one.

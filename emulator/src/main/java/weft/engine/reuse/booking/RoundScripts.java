@@ -20,10 +20,10 @@ import weft.fault.Fault;
 import weft.trace.Task;
 import weft.trace.Trace;
 import weft.workload.core.Placement;
-import weft.workload.core.ProgressLog;
 import weft.workload.core.ScriptCursor;
 import weft.workload.core.Scripted;
 import weft.workload.core.WorkloadEvidence;
+import weft.workload.progress.ProgressLog;
 
 /** One kind of round of one job, on the GPUs that the job has in an attempt. */
 final class RoundScripts {

@@ -1,4 +1,4 @@
-package weft.workload.core;
+package weft.workload.progress;
 
 /**
  * The requests that a serving job has dealt with so far, in sum.

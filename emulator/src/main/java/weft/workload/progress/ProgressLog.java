@@ -1,4 +1,4 @@
-package weft.workload.core;
+package weft.workload.progress;
 
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package weft.workload.core;
+package weft.workload.progress;
 
 /**
  * The whole rounds that a rank has finished in one attempt.

@@ -1,0 +1,50 @@
+package weft.e2e.command;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import weft.e2e.support.Cli;
+import weft.e2e.support.Runs;
+import weft.engine.plan.Forecast;
+import weft.engine.plan.RunPlan;
+
+/** Each kind of workload runs in the smallest heap that Weft accepts for it. */
+@Order(11)
+class MemoryTest {
+  /** The parallel collector keeps a ninth of the heap back. */
+  private static final double XMX_PER_USABLE_BYTE = 1.16;
+
+  @TempDir private Path folder;
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "cluster.gpus = 512, engine.shortcuts = off, workload { type = collective, op = all-to-all,"
+            + " size = 4MiB }",
+        "cluster.gpus = 512, workload { type = flows, pattern = all-to-all, size = 1kB }",
+        "cluster.gpus = 512, engine { shortcuts = off, stop-at = 30ms }, workload { type ="
+            + " training, model = llama3-70b, sequence = 8192, tp = 8, pp = 4, global-batch = 256"
+            + " }",
+        "cluster.gpus = 1024, workload { type = training, model = llama3-70b, sequence = 8192, tp ="
+            + " 8, pp = 4, global-batch = 1024 }",
+        "cluster.gpus = 8, workload { type = serving, model = llama3-8b, requests { count = 100000,"
+            + " rate = 500, prompt = 100, output = 10 } }"
+      })
+  void anAcceptedRunFits(String settings) throws Exception {
+    String scenario = "cluster.preset = superpod-h100, " + settings;
+    Files.writeString(folder.resolve("s.conf"), scenario);
+    double neededBytes =
+        Forecast.of(RunPlan.of(Runs.read(scenario, List.of()))).heapBytes()
+            + Forecast.BYTES_PER_JVM;
+    String heap = "-Xmx" + (long) (XMX_PER_USABLE_BYTE * neededBytes / (1 << 20)) + "m";
+
+    assertThat(Cli.start(folder, heap, "run s.conf --out run").await().succeeded().out())
+        .contains("Digest");
+  }
+}
