@@ -31,10 +31,23 @@ function refresh() {
 
 const steer = (path, body) => post(`runs/${watched.id}/${path}`, body).then(refresh);
 
+const showStatus = (status) => (byId("run-status").textContent = byId("run-status").dataset.status = status);
+
+/** A large run takes seconds to write its result. */
+async function cancel() {
+  showStatus("cancelling");
+  const run = watched;
+  run.cancelling = true;
+  await steer("cancel").catch((error) => {
+    run.cancelling = false;
+    throw error;
+  });
+}
+
 function drawHeading({ run, hang }) {
   const underWay = UNDER_WAY.includes(run.status);
   byId("run-name").textContent = run.name;
-  byId("run-status").textContent = byId("run-status").dataset.status = hang && run.status === "running" ? "hanging" : run.status;
+  showStatus(watched.cancelling && !isOver(run) ? "cancelling" : hang && run.status === "running" ? "hanging" : run.status);
   byId("run-facts").textContent = `${run.gpus.toLocaleString("en")} GPUs` + (run.jvms > 1 ? ` on ${run.jvms} JVMs` : "");
   byId("run-progress").value = run.progress;
   byId("run-progress").hidden = !underWay || run.progress === 0;
@@ -47,12 +60,13 @@ function drawHeading({ run, hang }) {
     html("option", { value: pace, ...(pace === run.pace && { selected: "" }) }, pace ? `${time(1e6 / pace)} a second` : "flat out")));
 }
 
-function drawNotices({ run, hang, warnings }) {
+function drawNotices({ run, hang, warnings, latest }) {
   const hanging = hang && `The job hangs since ${time(hang.since_us)}, on ${hang.on}. At about ${time(hang.until_us)} ${hang.then}. `;
   const waiting = run.waiting_for && `It waits for ${run.waiting_for}.`;
-  refill(byId("notices"), [hanging, waiting, warnings], () => [
+  const sampled = latest?.serving && watched.shortcuts && "The links' load leaves out the exchanges whose times are reused.";
+  refill(byId("notices"), [hanging, waiting, sampled, warnings], () => [
     hanging && html("p", { class: "notice", id: "hang" }, hanging, html("button", { onclick: once("skip", () => steer("skip")) }, "Skip the wait")),
-    ...[waiting, ...warnings].map((text) => text && html("p", { class: "notice" }, text)),
+    ...[waiting, sampled, ...warnings].map((text) => text && html("p", { class: "notice" }, text)),
   ].filter(Boolean));
 }
 
@@ -72,7 +86,7 @@ function drawFigures({ run, faults, latest }) {
     ["Time", run.time_us, time],
     ...workFigures(latest),
     ["Computing", latest?.gpu_computing, percent],
-    ["Links busy", latest?.gpu_busy, percent],
+    ...(latest?.serving ? [] : [["Links busy", latest?.gpu_busy, percent]]),
     ...(latest?.training || latest?.restarts ? [["Restarts", latest.restarts, String]] : []),
     ["Faults", lasting, String, lasting > 0],
   ].map(([label, value, show, alarm]) => [label, value == null ? "–" : show(value), alarm]);
@@ -83,7 +97,8 @@ function drawFigures({ run, faults, latest }) {
 async function drawRun(id) {
   if (watched.id !== id) {
     const scenario = await getText(`runs/${id}/scenario`);
-    watched = { id, frames: [], ownPace: Number(scenario.match(/^engine\.pace = "?([^"\n]+)/m)?.[1] ?? 0) };
+    const setting = (key) => scenario.match(new RegExp(`^${key} = "?([^"\n]+)`, "m"))?.[1];
+    watched = { id, frames: [], ownPace: Number(setting("engine.pace") ?? 0), shortcuts: setting("engine.shortcuts") === "on" };
   }
   const update = await get(`runs/${id}/live?after=${watched.frames.at(-1)?.number ?? 0}`);
   watched.frames = withoutStalls([...watched.frames, ...update.frames]).slice(-FRAMES_KEPT);
@@ -120,7 +135,7 @@ async function poll() {
 
 const onClick = (id, action) => byId(id).addEventListener("click", once(id, action));
 onClick("pause", () => steer(byId("pause").textContent.toLowerCase()));
-onClick("cancel", () => steer("cancel"));
+onClick("cancel", cancel);
 onClick("run-again", () => runAgain(watched.id));
 onClick("show-result", () => showResult(watched.status));
 onClick("show-scenario", async () => showReader("Scenario, with its injections", html("pre", {}, await getText(`runs/${watched.id}/scenario`))));

@@ -31,11 +31,22 @@ const CHARTS = [
   },
 ];
 
+const TOKEN_WINDOW_US = 1e6;
+
+/** A request's tokens count when it ends, so the rate in one short frame would be a spike. */
+function recentTokenRate(frames, last) {
+  const endOf = (at) => frames[at]?.time_us ?? 0;
+  let tokens = 0;
+  let at = last;
+  for (; at > 0 && endOf(last) - endOf(at) < TOKEN_WINDOW_US; at--) tokens += (frames[at].serving?.tokens_per_s ?? 0) * (endOf(at) - endOf(at - 1));
+  return tokens / (endOf(last) - endOf(at)) || 0;
+}
+
 /** A serving job shows these in place of the first four. */
 const SERVING_CHARTS = [
   { id: "first-token", title: "Time to first token", idleTop: 1e3, show: time, read: (frame) => ({ mean: frame.serving?.ttft_us ?? null }) },
   { id: "token", title: "Time between tokens", idleTop: 1e3, show: time, read: (frame) => ({ mean: frame.serving?.token_us ?? null }) },
-  { id: "tokens", title: "Tokens a second", idleTop: 100, show: count, read: (frame) => ({ finished: frame.serving?.tokens_per_s ?? null }) },
+  { id: "tokens", title: "Tokens a second", idleTop: 100, show: count, read: (frame, at, frames) => ({ finished: frame.serving ? recentTokenRate(frames, at) : null }) },
   { id: "slo", title: "Within the objective", idleTop: 1, show: percent, read: (frame) => ({ share: frame.serving?.within_slo ?? null }) },
 ];
 

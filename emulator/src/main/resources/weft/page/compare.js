@@ -18,9 +18,9 @@ function rowsOf(tables, wanted) {
 function overlay(chart, runs) {
   const endsUs = [...new Set(runs.flatMap(({ frames }) => frames.map((frame) => frame.time_us)))].sort((a, b) => a - b);
   const covering = runs.map(({ frames }) => endsUs.map((us) => frames.find((frame) => frame.time_us >= us)));
-  const greatest = (frame) => Object.values(chart.read(frame)).reduce((most, value) => (value > most || most === null ? value : most), null);
+  const greatest = (frame, frames) => Object.values(chart.read(frame, frames.indexOf(frame), frames)).reduce((most, value) => (value > most || most === null ? value : most), null);
   const plot = createPlot(chart);
-  const lines = runs.map(({ id }, at) => [`run ${id}`, covering[at].map((frame) => (frame ? greatest(frame) : null))]);
+  const lines = runs.map(({ id, frames }, at) => [`run ${id}`, covering[at].map((frame) => (frame ? greatest(frame, frames) : null))]);
   const idle = endsUs.map((_, at) => covering.every((frames) => !frames[at] || isIdle(frames[at])));
   return { panel: html("div", { class: "panel" }, html("h2", {}, chart.title), plot.box, plot.key), draw: () => plot.draw({ startUs: 0, endsUs, idle, lines, faults: [] }) };
 }

@@ -5,6 +5,8 @@ import { BAD, DIM, SERIES, time } from "./format.js";
 
 /** A stall is drawn no wider than this share of all activity. */
 const STALL_SHARE = 0.2;
+const LARGE_UNITS_US = [86400e6, 3600e6, 60e6];
+const LABEL_PX = 44;
 
 /** Each time that a frame ends at, with its place on the axis. */
 function axisOf(startUs, endsUs, idle) {
@@ -19,6 +21,23 @@ function axisOf(startUs, endsUs, idle) {
 function between(from, to, value) {
   const at = Math.max(1, from.findIndex((each, i) => each >= value || i === from.length - 1));
   return to[at - 1] + ((value - from[at - 1]) / (from[at] - from[at - 1] || 1)) * (to[at] - to[at - 1]);
+}
+
+/** The places of round times, far enough apart for their labels. */
+function roundPlaces({ times, places }, widthPx) {
+  if (times.length < 2) return [];
+  const [firstUs, lastUs] = [times[0], times.at(-1)];
+  const unit = LARGE_UNITS_US.find((us) => lastUs - firstUs >= 2 * us) ?? 1;
+  const leastUs = ((lastUs - firstUs) * LABEL_PX) / widthPx;
+  const decade = unit * 10 ** Math.floor(Math.log10(leastUs / unit));
+  const step = decade * [1, 2, 5, 10].find((factor) => factor * decade >= leastUs);
+  const leastGap = ((places.at(-1) - places[0]) * LABEL_PX) / widthPx;
+  const chosen = [];
+  for (let tick = Math.ceil(firstUs / step); step > 0 && tick * step <= lastUs; tick++) {
+    const place = between(times, places, tick * step);
+    if (chosen.length === 0 || place - chosen.at(-1) >= 0.99 * leastGap) chosen.push(place);
+  }
+  return chosen;
 }
 
 export function createPlot({ show, idleTop }) {
@@ -68,7 +87,10 @@ export function createPlot({ show, idleTop }) {
       cursor: { y: false, drag: { x: false }, sync: { key: "charts" } },
       scales: { x: { time: false }, y: { range: (_, least, most) => [0, most * 1.1 || idleTop] } },
       axes: [
-        { ...axis, size: 18, space: 52, values: (_, ticks) => ticks.map((place) => time(between(shown.places, shown.times, place) || 0)) },
+        {
+          ...axis, size: 18, splits: ({ bbox }) => roundPlaces(shown, bbox.width / devicePixelRatio),
+          values: (_, ticks) => ticks.map((place) => time(between(shown.places, shown.times, place) || 0)),
+        },
         { ...axis, size: 54, space: 26, values: (_, ticks) => ticks.map(show) },
       ],
       series: [{}, ...names.map((_, i) => ({

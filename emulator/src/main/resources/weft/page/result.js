@@ -46,7 +46,7 @@ function criticalPath(table, endUs) {
     svg("svg", { id: "path", viewBox: "0 0 1000 1", preserveAspectRatio: "none" }, legs.map(([fromUs, toUs, device, cause, target]) =>
       svg("rect", { x: (1000 * fromUs) / endUs, width: (1000 * (toUs - fromUs)) / endUs, height: 1, fill: colour(cause) },
         svg("title", {}, `${device}: ${cause} ${target}, ${time(toUs - fromUs)}`)))),
-    html("div", { class: "actions" }, key),
+    html("div", { class: "actions" }, key, html("span", { class: "dim" }, "Gaps are stalls, or steps like the one before.")),
   ];
 }
 

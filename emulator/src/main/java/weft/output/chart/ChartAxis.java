@@ -21,7 +21,7 @@ public final class ChartAxis {
   /** Times in microseconds, on a logarithmic scale with a tick for each decade. */
   public static final ChartAxis LOG_MICROS = logarithmic(10, 20, Units.MICROS);
 
-  private static final int LINEAR_TICKS = 5;
+  private static final int LINEAR_TICKS = 6;
 
   private final Function<DoubleSummaryStatistics, Scale> fit;
 

@@ -75,8 +75,15 @@ public final class HtmlReport {
         "Critical path",
         TimelineChart.svg(tracks.stream().filter(onPath).toList(), result.timeUs()));
     report.jobs(result);
-    report.figure("Requests", ReportCharts.serving(run));
+    Optional<String> requests = ReportCharts.serving(run);
+    report.figure("Requests", requests);
     report.figure("The fabric", new HeatMap(run).svg());
+    if (requests.isPresent()) {
+      report.element(
+          "p",
+          "With engine.shortcuts on, the links' load leaves out the exchanges whose times were"
+              + " reused.");
+    }
     report.figure("Over time", ReportCharts.load(run));
     report.figure("Flow completion times", ReportCharts.flows(run));
     report.figure(

@@ -103,7 +103,9 @@ record TimelineTrack(Section group, String name, List<Interval> spans) {
           row ->
               ranks.put(
                   (long) StoredRun.number(row, "rank"),
-                  until(activity, StoredRun.number(row, "last_finish_us"))));
+                  run.result().status().equals(Result.COMPLETED)
+                      ? until(activity, StoredRun.number(row, "last_finish_us"))
+                      : activity));
     }
     return ranks.entrySet().stream()
         .map(rank -> new TimelineTrack(Section.RANKS, "rank " + rank.getKey(), rank.getValue()))

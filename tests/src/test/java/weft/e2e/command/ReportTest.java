@@ -62,11 +62,10 @@ class ReportTest {
               "Scenario");
       assertThat(browser.findElement(By.cssSelector("#diagnosis tr")).getText())
           .contains("pfc-pause-storm", "gpu/5", "Repair or replace");
-      assertThat(
-              browser
-                  .findElement(By.cssSelector("rect[stroke] title"))
-                  .getDomProperty("textContent"))
-          .startsWith("gpu/5:");
+      assertThat(browser.findElements(By.cssSelector("rect[stroke='#000']")))
+          .as("the frame round the blamed GPU leaves its colours free")
+          .singleElement()
+          .matches(frame -> "none".equals(frame.getDomAttribute("fill")));
       assertThat(browser.findElements(By.tagName("svg")))
           .hasSize(6)
           .allMatch(svg -> svg.getSize().getHeight() > 50);

@@ -98,6 +98,7 @@ class PageTest {
     page.awaitText("#chart-throughput .key", "delivered [1-9]");
     page.awaitText("#timeline li", "Repaired: link-down on gpu/0:leaf/0");
     page.click("#cancel");
+    assertThat(page.shown("#run-status").getText()).startsWith("cancel");
     page.awaitText("#run-status", "cancelled");
   }
 
@@ -138,7 +139,7 @@ class PageTest {
     page.driver().manage().window().setSize(new Dimension(1100, 800));
     assertThat(overflows(".bar")).isFalse();
     page.driver().get(api.url() + "/#run=999");
-    page.awaitText("#welcome-title", "There is no run 999");
+    page.awaitText("#welcome-title", "(?i)There is no run 999");
   }
 
   @ParameterizedTest
