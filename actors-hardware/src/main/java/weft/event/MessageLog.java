@@ -12,7 +12,7 @@ public final class MessageLog {
   /** The words of an entry. */
   public static final int WORDS = 8;
 
-  private static final int SMALLEST_ENTRIES = 4;
+  private static final int SMALLEST_ENTRIES = 32;
 
   /** What an entry is about. */
   public enum Kind {

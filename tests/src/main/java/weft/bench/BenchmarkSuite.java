@@ -114,6 +114,7 @@ record BenchmarkSuite(Stopwatch watch, Optional<Path> htsim) {
   /** Studies of faults, each over many steps or repetitions. */
   void faults() throws IOException, InterruptedException {
     watch.weft("an hour on Colossus", watch.example("colossus-hour"), "");
+    watch.weft("ten minutes of serving", watch.example("serving"), "");
     String fabric =
         """
         cluster { preset = meta-roce, gpus = 4096 }
