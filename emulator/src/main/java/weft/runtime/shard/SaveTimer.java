@@ -12,8 +12,8 @@ final class SaveTimer {
 
   private static final int TIME_PER_SAVE_COST = 20;
 
-  /** What the first save is expected to cost, as measured on trees. */
-  private static final long NANOS_PER_DEVICE = 60_000;
+  /** What the first save is expected to cost, as measured on an all-reduce on 100,000 GPUs. */
+  private static final long NANOS_PER_DEVICE = 230_000;
 
   private boolean wanted;
   private long dueNanos;
