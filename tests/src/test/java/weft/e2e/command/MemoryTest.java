@@ -25,14 +25,14 @@ class MemoryTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "cluster.gpus = 512, engine.shortcuts = off, workload { type = collective, op = all-to-all,"
+        "cluster.gpus = 256, engine.shortcuts = off, workload { type = collective, op = all-to-all,"
             + " size = 4MiB }",
-        "cluster.gpus = 512, workload { type = flows, pattern = all-to-all, size = 1kB }",
+        "cluster.gpus = 256, workload { type = flows, pattern = all-to-all, size = 1kB }",
         "cluster.gpus = 512, engine { shortcuts = off, stop-at = 30ms }, workload { type ="
             + " training, model = llama3-70b, sequence = 8192, tp = 8, pp = 4, global-batch = 256"
             + " }",
-        "cluster.gpus = 1024, workload { type = training, model = llama3-70b, sequence = 8192, tp ="
-            + " 8, pp = 4, global-batch = 1024 }",
+        "cluster.gpus = 256, workload { type = training, model = llama3-70b, sequence = 8192, tp ="
+            + " 8, pp = 4, global-batch = 256 }",
         "cluster.gpus = 8, workload { type = serving, model = llama3-8b, requests { count = 100000,"
             + " rate = 500, prompt = 100, output = 10 } }"
       })

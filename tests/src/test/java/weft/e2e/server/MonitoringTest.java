@@ -42,6 +42,7 @@ class MonitoringTest {
       cluster { preset = superpod-h100, gpus = 8 }, engine.pace = 1
       workload { type = serving, model = llama3-8b }
       workload.requests { count = 10000, rate = 50, prompt = 100, output = 10 }
+      faults = [{ at = 0, type = gpu-slow, to = 0.5, target = gpu/3 }]
       """;
   private static final String THROUGHPUT =
       "rate(weft_payload_bytes_total{fate=\"delivered\"}[4s]) / on (run)"

@@ -50,9 +50,7 @@ public final class Needs {
 
   /** Waits as long as the slowest machine may take. */
   public static ConditionFactory soon() {
-    return Awaitility.await()
-        .atMost(Duration.ofSeconds(Long.getLong("soon", 120)))
-        .pollInSameThread();
+    return Awaitility.await().atMost(Duration.ofMinutes(2)).pollInSameThread();
   }
 
   /** Headless Chromium, with its profile in a folder. */

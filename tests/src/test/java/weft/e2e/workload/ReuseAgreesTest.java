@@ -24,13 +24,15 @@ import weft.scenario.spec.Scenario;
 class ReuseAgreesTest {
   private static final List<Integer> GPUS = List.of(32, 32, 32, 64, 64, 128, 256);
 
-  private final List<ReuseError> errors = new ArrayList<>();
+  private final List<DrawnScenario> scenarios = new ArrayList<>();
 
   @Property(tries = 12, seed = "1", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
   void aDrawnScenarioComesOutAlike(@ForAll long seed) {
-    DrawnScenario drawn = DrawnScenario.of(seed, GPUS);
+    scenarios.add(DrawnScenario.of(seed, GPUS));
+  }
+
+  private static ReuseError checkedError(DrawnScenario drawn) {
     ReuseError error = ReuseError.of(drawn, new ScenarioRunner(Runs.MEMBER));
-    errors.add(error);
 
     assertThat(error.reused().engine().excerpts()).as("%s", drawn).isTrue();
     assertThat(error.whole().engine().excerpts()).as("%s", drawn).isNull();
@@ -44,10 +46,16 @@ class ReuseAgreesTest {
         assertThat(error.portError()).as("%s", drawn).isLessThan(0.01);
       }
     }
+    return error;
   }
 
+  /**
+   * A property's tries run one after another, so the drawn scenarios are run here, on all cores.
+   */
   @AfterProperty
-  void onAverageReuseIsCloseAndSavesWork() {
+  void eachIsCloseAndOnAverageReuseSavesWork() {
+    List<ReuseError> errors =
+        scenarios.parallelStream().map(ReuseAgreesTest::checkedError).toList();
     assertThat(
             errors.stream()
                 .mapToDouble(error -> Math.abs(error.timeError()))

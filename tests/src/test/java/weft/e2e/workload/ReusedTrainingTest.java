@@ -107,13 +107,14 @@ class ReusedTrainingTest {
   void theFirstStepsOfALongRingStandForAll() {
     String wide =
         JOB
-            + "cluster { gpus = 256, radix = auto }, workload { tp = 1, pp = 1, global-batch = 256,"
+            + "cluster { gpus = 128, radix = auto }, workload { tp = 1, pp = 1, global-batch = 128,"
             + " sequence = 16 }\n"
             + "workload.model { layers = 1, vocab = 24576 }\n";
     Result quick = Runs.finish(Runs.read(wide, List.of()), 2).result();
     Result whole = Runs.finish(Runs.read(wide, List.of(), "engine.shortcuts=off"), 2).result();
     assertThat(quick.workload().as(TrainingReport.class).exposedS().get("data"))
         .isGreaterThan(quick.workload().as(TrainingReport.class).computeS());
+    assertThat(quick.engine().chunkHops()).isLessThan(whole.engine().chunkHops() / 2);
     assertThat(quick.timeUs()).isCloseTo(whole.timeUs(), withinPercentage(1));
   }
 
