@@ -1,5 +1,6 @@
 package weft.device;
 
+import weft.event.Hash;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weft.event.BusyMeters;
@@ -128,6 +129,11 @@ sealed class Gpu extends Endpoint implements Device, GpuHost permits MeshGpu {
   public void countCompute(int gpus, long takesPs) {
     computedPs += gpus * takesPs;
     monitor.computeMeter().add(nowPs(), nowPs() + takesPs, gpus * BusyMeters.FULL_SPEED);
+  }
+
+  @Override
+  public void addToDigest(long what) {
+    context.counters().digest += Hash.of(Hash.of(nowPs(), id()), what);
   }
 
   @Override

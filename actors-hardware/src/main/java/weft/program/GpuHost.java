@@ -20,6 +20,9 @@ public interface GpuHost {
   /** Counts so many GPUs as computing from now on, for their power and utilisation. */
   void countCompute(int gpus, long takesPs);
 
+  /** Has the run's digest cover that something happened now, though no chunk shows it. */
+  void addToDigest(long what);
+
   /** Forgets all of this GPU's messages and connections, as a new process does. */
   void reconnect();
 }

@@ -54,7 +54,7 @@ public record Diagnosis(Optional<Long> idealPs, List<Finding> findings, List<Lon
                       new Finding(
                           cause.cause(),
                           "",
-                          Math.floor(SHARE_STEPS * cause.share()) / SHARE_STEPS,
+                          roundedDown(cause.share()),
                           cause.detail(),
                           "",
                           null))
@@ -115,7 +115,7 @@ public record Diagnosis(Optional<Long> idealPs, List<Finding> findings, List<Lon
     return new Finding(
         Words.of(blame.cause()),
         named ? blame.target() : "",
-        Math.floor(SHARE_STEPS * share) / SHARE_STEPS,
+        roundedDown(share),
         detail(blame, new Time(Math.round(allPs)), run)
             + (blame.fault() == Fault.NONE && isPlace && (timesPs.size() > 1 || !named)
                 ? "; " + new Time(Math.round(most.getValue())) + " of it at " + blame.target()
@@ -158,5 +158,10 @@ public record Diagnosis(Optional<Long> idealPs, List<Finding> findings, List<Lon
       case UNATTRIBUTED -> "the critical path does not cover " + time;
       default -> "GPUs waited " + time + " for messages that no compute hid";
     };
+  }
+
+  /** So that the shares never add up to more than the run. */
+  private static double roundedDown(double share) {
+    return Math.floor(SHARE_STEPS * share) / SHARE_STEPS;
   }
 }

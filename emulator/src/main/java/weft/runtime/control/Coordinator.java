@@ -1,5 +1,6 @@
 package weft.runtime.control;
 
+import java.util.concurrent.atomic.AtomicReference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -75,11 +76,14 @@ final class Coordinator {
   }
 
   static Behavior<ActorMessage> create(ActorRef<ShardingEnvelope<ActorMessage>> region, Run run) {
+    // Pekko's caches keep a stopped actor's reference, and with it this behaviour. So the behaviour
+    // lets go of the run, whose outcome may be large.
+    AtomicReference<Run> handed = new AtomicReference<>(run);
     return Behaviors.setup(
         context ->
             Behaviors.withTimers(
                 timers -> {
-                  Coordinator coordinator = new Coordinator(context, region, run);
+                  Coordinator coordinator = new Coordinator(context, region, Objects.requireNonNull(handed.getAndSet(null)));
                   timers.startTimerWithFixedDelay(
                       ActorMessage.Timer.TICK, Duration.ZERO, MessageRouter.TICK);
                   return Behaviors.receive(ActorMessage.class)

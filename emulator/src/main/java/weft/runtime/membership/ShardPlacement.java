@@ -87,7 +87,7 @@ public record ShardPlacement(
   }
 
   public int shards() {
-    return firstShards().get(firstShards().size() - 1);
+    return shardsEach.stream().mapToInt(Integer::intValue).sum();
   }
 
   /** The number of each member's first shard, and then the count of all. */

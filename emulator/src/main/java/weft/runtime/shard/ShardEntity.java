@@ -1,5 +1,6 @@
 package weft.runtime.shard;
 
+import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import java.time.Duration;
 import java.util.List;
@@ -188,7 +189,7 @@ public final class ShardEntity {
       RunPlan plan, RunMessage.Setup setup, List<DeviceHost> hosts, Crew threads) {
     int first = setup.firstShards().get(self);
     Partition partition =
-        new Partition(plan, setup.firstShards().get(setup.firstShards().size() - 1));
+        new Partition(plan, Iterables.getLast(setup.firstShards()));
     RunMessage.Saved saved = setup.saved();
     List<Shard> shards =
         threads.make(

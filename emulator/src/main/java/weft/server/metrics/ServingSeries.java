@@ -1,5 +1,6 @@
 package weft.server.metrics;
 
+import org.jspecify.annotations.Nullable;
 import weft.server.live.ChartPoint;
 import weft.workload.progress.Served;
 
@@ -10,51 +11,26 @@ final class ServingSeries {
   private ServingSeries() {}
 
   static void write(Exporter.Rows rows, String id, Served totals, ChartPoint.Requests recent) {
-    rows.counter(
-        "requests",
-        "Requests that have ended",
-        (double) totals.finished(),
-        RUN,
-        id,
-        "fate",
-        "finished");
-    rows.counter(
-        "requests",
-        "Requests that have ended",
-        (double) totals.failed(),
-        RUN,
-        id,
-        "fate",
-        "failed");
-    rows.gauge(
-        "tokens.per.second",
-        "Tokens of the requests that lately finished, per emulated second",
-        recent.tokensPerS(),
-        RUN,
-        id);
-    if (recent.ttftUs() != null) {
-      rows.gauge(
-          "first.token.seconds",
-          "Mean emulated time to the first token",
-          recent.ttftUs() / 1e6,
-          RUN,
-          id);
+    countEnded(rows, id, "finished", totals.finished());
+    countEnded(rows, id, "failed", totals.failed());
+    gauge(rows, id, "tokens.per.second", "Tokens of the requests that lately finished, per emulated second", recent.tokensPerS());
+    gauge(rows, id, "first.token.seconds", "Mean emulated time to the first token", seconds(recent.ttftUs()));
+    gauge(rows, id, "token.seconds", "Mean emulated time between later tokens", seconds(recent.tokenUs()));
+    gauge(rows, id, "within.slo.ratio", "The share of recent requests that met the objective", recent.withinSlo());
+  }
+
+  private static void countEnded(Exporter.Rows rows, String id, String fate, long count) {
+    rows.counter("requests", "Requests that have ended", (double) count, RUN, id, "fate", fate);
+  }
+
+  /** What has not been measured is left out. */
+  private static void gauge(Exporter.Rows rows, String id, String name, String help, @Nullable Double value) {
+    if (value != null) {
+      rows.gauge(name, help, value, RUN, id);
     }
-    if (recent.tokenUs() != null) {
-      rows.gauge(
-          "token.seconds",
-          "Mean emulated time between later tokens",
-          recent.tokenUs() / 1e6,
-          RUN,
-          id);
-    }
-    if (recent.withinSlo() != null) {
-      rows.gauge(
-          "within.slo.ratio",
-          "The share of recent requests that met the objective",
-          recent.withinSlo(),
-          RUN,
-          id);
-    }
+  }
+
+  private static @Nullable Double seconds(@Nullable Double micros) {
+    return micros == null ? null : micros / 1e6;
   }
 }

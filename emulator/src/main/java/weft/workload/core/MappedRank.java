@@ -94,6 +94,11 @@ public abstract class MappedRank implements Rank {
       }
 
       @Override
+      public void addToDigest(long what) {
+        real.addToDigest(what);
+      }
+
+      @Override
       public void reconnect() {
         real.reconnect();
       }

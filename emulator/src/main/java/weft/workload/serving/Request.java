@@ -11,4 +11,9 @@ record Request(long atPs, int promptTokens, int outputTokens) {
   long allTokens() {
     return (long) promptTokens + outputTokens;
   }
+
+  /** The mean time between its tokens, if all but the first took {@code laterPs}. */
+  double tokenPs(long laterPs) {
+    return (double) laterPs / Math.max(1, outputTokens - 1);
+  }
 }

@@ -19,18 +19,6 @@ import weft.workload.core.WorkloadReport;
 /** What became of each request, from the phases that the router has logged. */
 final class RequestLog {
   private static final int BINS = 100;
-  private static final Map<RequestPhase, String> CAUSES =
-      ImmutableMap.of(
-          RequestPhase.QUEUED,
-          "request-queue",
-          RequestPhase.PREFILL,
-          "prefill",
-          RequestPhase.HANDOVER,
-          "kv-handover",
-          RequestPhase.DECODE,
-          "decode",
-          RequestPhase.DROPPED,
-          "lost-replica");
 
   /**
    * A queue is growing if the last requests wait this many times as long as those in the middle,
@@ -83,7 +71,7 @@ final class RequestLog {
     }
 
     double tokenPs() {
-      return (double) (endPs - firstTokenPs) / Math.max(1, request.outputTokens() - 1);
+      return request.tokenPs(endPs - firstTokenPs);
     }
 
     long wholePs() {
@@ -137,16 +125,14 @@ final class RequestLog {
             .toList();
     List<Fate> slowest = finished.subList(0, (finished.size() + 99) / 100);
     double allPs = slowest.stream().mapToDouble(Fate::wholePs).sum();
-    return CAUSES.entrySet().stream()
+    return RequestPhase.OF_FINISHED.stream()
         .map(
-            cause -> {
-              double ps = slowest.stream().mapToDouble(fate -> fate.spentPs(cause.getKey())).sum();
+            phase -> {
+              double ps = slowest.stream().mapToDouble(fate -> fate.spentPs(phase)).sum();
               return new WorkloadEvidence.OwnCause(
-                  cause.getValue(),
+                  phase.cause(),
                   ps / Math.max(1, allPs),
-                  new Time((long) (ps / Math.max(1, slowest.size())))
-                      + " each, "
-                      + describe(cause.getKey()));
+                  new Time((long) (ps / Math.max(1, slowest.size()))) + " each, " + phase.description());
             })
         .filter(cause -> cause.share() > 0)
         .toList();
@@ -204,18 +190,8 @@ final class RequestLog {
                 fate.tries,
                 fate.firstTokenPs < 0 ? "" : DetailTable.micros(fate.ttftPs()),
                 fate.finished() ? DetailTable.micros((long) fate.tokenPs()) : ""),
-            CAUSES.keySet().stream().map(phase -> DetailTable.micros(fate.spentPs(phase))))
+            RequestPhase.OF_FINISHED.stream().map(phase -> DetailTable.micros(fate.spentPs(phase))))
         .toList();
-  }
-
-  private static String describe(RequestPhase phase) {
-    return switch (phase) {
-      case QUEUED -> "waiting for a replica to take them";
-      case PREFILL -> "until their prompts were read";
-      case HANDOVER -> "waiting for a decode replica, and for their KV caches to get there";
-      case DECODE -> "getting their tokens";
-      default -> "on replicas that were then lost";
-    };
   }
 
   /** Whether requests came faster than they could be served, right to the last. */

@@ -227,6 +227,7 @@ final class RequestRouter {
 
   private void enter(int id, Open request, RequestPhase next) {
     log.flowFinished(request.phase.idOf(id), request.sincePs, rank.nowPs());
+ rank.host().addToDigest(request.phase.idOf(id));
     request.phase = next;
     request.sincePs = rank.nowPs();
   }
@@ -244,7 +245,7 @@ final class RequestRouter {
                 .limits()
                 .isWithinSlo(
                     request.firstTokenPs - startPs - asked.atPs(),
-                    (double) laterPs / Math.max(1, asked.outputTokens() - 1));
+                    asked.tokenPs(laterPs));
     served =
         served.and(
             finished

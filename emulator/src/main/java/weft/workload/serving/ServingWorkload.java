@@ -59,10 +59,12 @@ final class ServingWorkload implements Workload {
   private final Map<List<Integer>, Integer> groupAt = new HashMap<>();
 
   private final GroupPlans plans;
+  private final long longestGapPs;
 
   ServingWorkload(ServingSpec spec, WorkloadRequest request) {
     this.spec = spec;
     this.request = request;
+ longestGapPs = request.scenario().workload().equals(spec) ? LONGEST_GAP_PS : LONGEST_SHARED_GAP_PS;
     for (Replica replica : spec.replicas()) {
       byFirst.put(replica.first(), replica);
       addGroup(replica.first(), replica.ranks());
@@ -97,7 +99,7 @@ final class ServingWorkload implements Workload {
   }
 
   long longestGapPs() {
-    return request.scenario().workload().equals(spec) ? LONGEST_GAP_PS : LONGEST_SHARED_GAP_PS;
+    return longestGapPs;
   }
 
   /** How long after a fault the fabric's routes may still change. */

@@ -1,5 +1,9 @@
 package weft.e2e.command;
 
+import java.lang.ref.WeakReference;
+import java.time.Duration;
+import weft.e2e.support.Needs;
+import weft.experiment.run.ScenarioRunner;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
@@ -14,7 +18,7 @@ import weft.e2e.support.Runs;
 import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
 
-/** Each kind of workload runs in the smallest heap that Weft accepts for it. */
+/** Each kind of workload runs in the smallest heap that Weft accepts for it, and gives it back. */
 @Order(11)
 class MemoryTest {
   /** The parallel collector keeps a ninth of the heap back. */
@@ -46,5 +50,23 @@ class MemoryTest {
 
     assertThat(Cli.start(folder, heap, "run s.conf --out run").await().succeeded().out())
         .contains("Digest");
+  }
+
+  /** A sweep or a server does thousands of runs on one member. */
+  @ParameterizedTest
+  @ValueSource(strings = {"type = collective, op = all-reduce, size = 1MiB", "type = training, model = llama3-8b, sequence = 1024, tp = 8, global-batch = 2"})
+  void aMemberKeepsNothingOfAFinishedRun(String workload) {
+    WeakReference<RunPlan> plan =
+        new WeakReference<>(
+            new ScenarioRunner(Runs.MEMBER)
+                .run(Runs.read("cluster { preset = superpod-h100, gpus = 16 }, workload { " + workload + " }", List.of()))
+                .plan());
+    Needs.soon()
+        .pollInterval(Duration.ofSeconds(1))
+        .until(
+            () -> {
+              System.gc();
+              return plan.get() == null;
+            });
   }
 }

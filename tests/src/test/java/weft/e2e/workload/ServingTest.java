@@ -110,6 +110,14 @@ class ServingTest {
   }
 
   @Test
+  void theDigestCoversRequestsThatSendNothing() {
+    Result result = Runs.run(TOGETHER, "workload.tp=1");
+    assertThat(result.engine().chunkHops()).isZero();
+    assertThat(result.digest())
+        .isNotEqualTo(Runs.run(TOGETHER, "workload.tp=1", "workload.requests.output=51").digest());
+  }
+
+  @Test
   void aSlowLinkHoldsUpTheCaches() {
     Result slow =
         Runs.run(APART, "faults=[{at=0, type=link-degrade, to=0.01, target=\"gpu/8:leaf/0\"}]");
