@@ -1,10 +1,10 @@
 package weft.device;
 
-import weft.event.Hash;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weft.event.BusyMeters;
 import weft.event.Event;
+import weft.event.Hash;
 import weft.fault.LinkState;
 import weft.port.Port;
 import weft.program.GpuHost;

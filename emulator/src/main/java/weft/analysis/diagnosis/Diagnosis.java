@@ -52,12 +52,7 @@ public record Diagnosis(Optional<Long> idealPs, List<Finding> findings, List<Lon
               .map(
                   cause ->
                       new Finding(
-                          cause.cause(),
-                          "",
-                          roundedDown(cause.share()),
-                          cause.detail(),
-                          "",
-                          null))
+                          cause.cause(), "", roundedDown(cause.share()), cause.detail(), "", null))
               .toList(),
           List.of());
     }

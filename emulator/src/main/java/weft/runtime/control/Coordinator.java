@@ -1,6 +1,5 @@
 package weft.runtime.control;
 
-import java.util.concurrent.atomic.AtomicReference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -8,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorRefResolver;
@@ -83,7 +83,9 @@ final class Coordinator {
         context ->
             Behaviors.withTimers(
                 timers -> {
-                  Coordinator coordinator = new Coordinator(context, region, Objects.requireNonNull(handed.getAndSet(null)));
+                  Coordinator coordinator =
+                      new Coordinator(
+                          context, region, Objects.requireNonNull(handed.getAndSet(null)));
                   timers.startTimerWithFixedDelay(
                       ActorMessage.Timer.TICK, Duration.ZERO, MessageRouter.TICK);
                   return Behaviors.receive(ActorMessage.class)

@@ -188,8 +188,7 @@ public final class ShardEntity {
   private ShardTeam team(
       RunPlan plan, RunMessage.Setup setup, List<DeviceHost> hosts, Crew threads) {
     int first = setup.firstShards().get(self);
-    Partition partition =
-        new Partition(plan, Iterables.getLast(setup.firstShards()));
+    Partition partition = new Partition(plan, Iterables.getLast(setup.firstShards()));
     RunMessage.Saved saved = setup.saved();
     List<Shard> shards =
         threads.make(

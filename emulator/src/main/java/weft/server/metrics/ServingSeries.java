@@ -13,10 +13,30 @@ final class ServingSeries {
   static void write(Exporter.Rows rows, String id, Served totals, ChartPoint.Requests recent) {
     countEnded(rows, id, "finished", totals.finished());
     countEnded(rows, id, "failed", totals.failed());
-    gauge(rows, id, "tokens.per.second", "Tokens of the requests that lately finished, per emulated second", recent.tokensPerS());
-    gauge(rows, id, "first.token.seconds", "Mean emulated time to the first token", seconds(recent.ttftUs()));
-    gauge(rows, id, "token.seconds", "Mean emulated time between later tokens", seconds(recent.tokenUs()));
-    gauge(rows, id, "within.slo.ratio", "The share of recent requests that met the objective", recent.withinSlo());
+    gauge(
+        rows,
+        id,
+        "tokens.per.second",
+        "Tokens of the requests that lately finished, per emulated second",
+        recent.tokensPerS());
+    gauge(
+        rows,
+        id,
+        "first.token.seconds",
+        "Mean emulated time to the first token",
+        seconds(recent.ttftUs()));
+    gauge(
+        rows,
+        id,
+        "token.seconds",
+        "Mean emulated time between later tokens",
+        seconds(recent.tokenUs()));
+    gauge(
+        rows,
+        id,
+        "within.slo.ratio",
+        "The share of recent requests that met the objective",
+        recent.withinSlo());
   }
 
   private static void countEnded(Exporter.Rows rows, String id, String fate, long count) {
@@ -24,7 +44,8 @@ final class ServingSeries {
   }
 
   /** What has not been measured is left out. */
-  private static void gauge(Exporter.Rows rows, String id, String name, String help, @Nullable Double value) {
+  private static void gauge(
+      Exporter.Rows rows, String id, String name, String help, @Nullable Double value) {
     if (value != null) {
       rows.gauge(name, help, value, RUN, id);
     }

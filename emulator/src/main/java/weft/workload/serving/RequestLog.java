@@ -1,6 +1,5 @@
 package weft.workload.serving;
 
-import com.google.common.collect.ImmutableMap;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
@@ -132,7 +131,9 @@ final class RequestLog {
               return new WorkloadEvidence.OwnCause(
                   phase.cause(),
                   ps / Math.max(1, allPs),
-                  new Time((long) (ps / Math.max(1, slowest.size()))) + " each, " + phase.description());
+                  new Time((long) (ps / Math.max(1, slowest.size())))
+                      + " each, "
+                      + phase.description());
             })
         .filter(cause -> cause.share() > 0)
         .toList();

@@ -227,7 +227,7 @@ final class RequestRouter {
 
   private void enter(int id, Open request, RequestPhase next) {
     log.flowFinished(request.phase.idOf(id), request.sincePs, rank.nowPs());
- rank.host().addToDigest(request.phase.idOf(id));
+    rank.host().addToDigest(request.phase.idOf(id));
     request.phase = next;
     request.sincePs = rank.nowPs();
   }
@@ -243,9 +243,7 @@ final class RequestRouter {
         finished
             && job.spec()
                 .limits()
-                .isWithinSlo(
-                    request.firstTokenPs - startPs - asked.atPs(),
-                    asked.tokenPs(laterPs));
+                .isWithinSlo(request.firstTokenPs - startPs - asked.atPs(), asked.tokenPs(laterPs));
     served =
         served.and(
             finished

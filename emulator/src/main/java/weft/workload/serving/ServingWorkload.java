@@ -64,7 +64,8 @@ final class ServingWorkload implements Workload {
   ServingWorkload(ServingSpec spec, WorkloadRequest request) {
     this.spec = spec;
     this.request = request;
- longestGapPs = request.scenario().workload().equals(spec) ? LONGEST_GAP_PS : LONGEST_SHARED_GAP_PS;
+    longestGapPs =
+        request.scenario().workload().equals(spec) ? LONGEST_GAP_PS : LONGEST_SHARED_GAP_PS;
     for (Replica replica : spec.replicas()) {
       byFirst.put(replica.first(), replica);
       addGroup(replica.first(), replica.ranks());

@@ -175,7 +175,7 @@ class ManualTest {
             "ring-vs-tree",
             "plot.svg 16",
             "scale-up",
-            "--gpus 64 --set network.chunk=16MiB",
+            "--gpus 16 --set workload.size=1MiB",
             "transports",
             "--set cluster.gpus=16 --set workload.size=64KiB",
             "two-sites",

@@ -1,22 +1,22 @@
 package weft.e2e.command;
 
-import java.lang.ref.WeakReference;
-import java.time.Duration;
-import weft.e2e.support.Needs;
-import weft.experiment.run.ScenarioRunner;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import weft.e2e.support.Cli;
+import weft.e2e.support.Needs;
 import weft.e2e.support.Runs;
 import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
+import weft.experiment.run.ScenarioRunner;
 
 /** Each kind of workload runs in the smallest heap that Weft accepts for it, and gives it back. */
 @Order(11)
@@ -54,12 +54,21 @@ class MemoryTest {
 
   /** A sweep or a server does thousands of runs on one member. */
   @ParameterizedTest
-  @ValueSource(strings = {"type = collective, op = all-reduce, size = 1MiB", "type = training, model = llama3-8b, sequence = 1024, tp = 8, global-batch = 2"})
+  @ValueSource(
+      strings = {
+        "type = collective, op = all-reduce, size = 1MiB",
+        "type = training, model = llama3-8b, sequence = 1024, tp = 8, global-batch = 2"
+      })
   void aMemberKeepsNothingOfAFinishedRun(String workload) {
     WeakReference<RunPlan> plan =
         new WeakReference<>(
             new ScenarioRunner(Runs.MEMBER)
-                .run(Runs.read("cluster { preset = superpod-h100, gpus = 16 }, workload { " + workload + " }", List.of()))
+                .run(
+                    Runs.read(
+                        "cluster { preset = superpod-h100, gpus = 16 }, workload { "
+                            + workload
+                            + " }",
+                        List.of()))
                 .plan());
     Needs.soon()
         .pollInterval(Duration.ofSeconds(1))

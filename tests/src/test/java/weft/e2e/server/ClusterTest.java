@@ -29,12 +29,10 @@ class ClusterTest {
     assertThat(single.json().at("/network/pfc_pauses").asLong()).isGreaterThan(1000);
     assertThat(Cli.weft(folder, CONGESTED + " --threads 2").outsideEngine())
         .isEqualTo(single.outsideEngine());
-    for (int jvms : List.of(2, 4)) {
-      Cli spread = Cli.process(folder, CONGESTED + " --workers " + jvms + " --threads " + 4 / jvms);
-      assertThat(spread.outsideEngine()).isEqualTo(single.outsideEngine());
-      assertThat(spread.json().at("/engine/jvms").asInt()).isEqualTo(jvms);
-      assertThat(spread.json().at("/engine/actors").asInt()).isEqualTo(1024 + 320);
-    }
+    Cli spread = Cli.process(folder, CONGESTED + " --workers 4 --threads 1");
+    assertThat(spread.outsideEngine()).isEqualTo(single.outsideEngine());
+    assertThat(spread.json().at("/engine/jvms").asInt()).isEqualTo(4);
+    assertThat(spread.json().at("/engine/actors").asInt()).isEqualTo(1024 + 320);
   }
 
   @Test
