@@ -35,6 +35,11 @@ public sealed interface RunMessage {
       boolean saves,
       @Nullable Saved saved)
       implements RunMessage {
+    /** Those of all members. */
+    public int shards() {
+      return firstShards.get(entities.size());
+    }
+
     /** The scenario with another text, and the same files. */
     public ScenarioSource sourceWith(String text) {
       return new ScenarioSource(source.name(), text, source.files());

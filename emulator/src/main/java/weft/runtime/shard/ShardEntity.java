@@ -1,6 +1,5 @@
 package weft.runtime.shard;
 
-import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import java.time.Duration;
 import java.util.List;
@@ -188,7 +187,7 @@ public final class ShardEntity {
   private ShardTeam team(
       RunPlan plan, RunMessage.Setup setup, List<DeviceHost> hosts, Crew threads) {
     int first = setup.firstShards().get(self);
-    Partition partition = new Partition(plan, Iterables.getLast(setup.firstShards()));
+    Partition partition = new Partition(plan, setup.shards());
     RunMessage.Saved saved = setup.saved();
     List<Shard> shards =
         threads.make(
