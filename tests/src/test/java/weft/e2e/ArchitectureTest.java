@@ -123,15 +123,14 @@ class ArchitectureTest {
   void everyPackageUsesOnlyThoseBelowIt() {
     assertThat(CLASSES.stream().map(JavaClass::getPackageName).distinct())
         .containsExactlyInAnyOrderElementsOf(LAYERS);
-    for (int layer = 0; layer < LAYERS.size() - 1; layer++) {
-      noClasses()
-          .that()
-          .resideInAPackage(LAYERS.get(layer))
-          .should()
-          .dependOnClassesThat()
-          .resideInAnyPackage(LAYERS.stream().skip(layer + 1).toArray(String[]::new))
-          .check(CLASSES);
-    }
+    assertThat(
+            CLASSES.stream()
+                .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
+                .filter(
+                    use ->
+                        LAYERS.indexOf(use.getTargetClass().getPackageName())
+                            > LAYERS.indexOf(use.getOriginClass().getPackageName())))
+        .isEmpty();
   }
 
   @Test

@@ -100,7 +100,7 @@ class DamagedFilesTest {
     return Arbitraries.of(allSamples());
   }
 
-  @Property(tries = 600, seed = "1", shrinking = ShrinkingMode.OFF)
+  @Property(tries = 1200, seed = "1", shrinking = ShrinkingMode.OFF)
   void aDamagedFileGivesAResultOrOneLineThatNamesAFile(
       @ForAll("samples") Sample sample, @ForAll long seed) throws IOException {
     Path file = folder.resolve(sample.file());

@@ -185,9 +185,9 @@ class ManualTest {
         .containsExactlyInAnyOrderElementsOf(reduced.keySet());
     for (Map.Entry<String, String> script : reduced.entrySet()) {
       String line = "examples/" + script.getKey() + " " + script.getValue();
-      // Those scripts run several commands.
+      // That script acts on the exit status of its command.
       Cli done =
-          script.getKey().matches("nvl72-spares|transports")
+          script.getKey().equals("nvl72-spares")
               ? Cli.shell(folder, Map.of("ROOT", Runs.ROOT.toString()), "\"$ROOT\"/" + line)
               : Cli.inShell(folder, line);
       assertThat(done.succeeded().out().lines()).as(script.getKey()).hasSizeGreaterThan(4);

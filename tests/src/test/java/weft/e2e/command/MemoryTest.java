@@ -37,7 +37,7 @@ class MemoryTest {
             + " }",
         "cluster.gpus = 256, workload { type = training, model = llama3-70b, sequence = 8192, tp ="
             + " 8, pp = 4, global-batch = 256 }",
-        "cluster.gpus = 8, workload { type = serving, model = llama3-8b, requests { count = 100000,"
+        "cluster.gpus = 8, workload { type = serving, model = llama3-8b, requests { count = 40000,"
             + " rate = 500, prompt = 100, output = 10 } }"
       })
   void anAcceptedRunFits(String settings) throws Exception {

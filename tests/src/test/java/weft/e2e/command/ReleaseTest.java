@@ -71,7 +71,10 @@ class ReleaseTest {
   @Test
   void theExampleProjectAddsACollectiveAndACongestionControl() throws Exception {
     String printed =
-        Cli.shell(home, Map.of(), String.join("\n", Manual.commands("docs/how-to/java.md")))
+        Cli.shell(
+                home,
+                Map.of("JDK_JAVA_OPTIONS", Cli.QUICK_START),
+                String.join("\n", Manual.commands("docs/how-to/java.md")))
             .succeeded()
             .out();
     List<Integer> figures =

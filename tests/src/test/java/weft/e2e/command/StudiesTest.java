@@ -18,10 +18,12 @@ class StudiesTest {
 
   @Test
   void afterASpineFailureTheTimeoutSetsTheSlowdown() {
-    Result tuned = Runs.example("spine-failure");
-    assertThat(tuned.timeUs() - Runs.example("spine-failure", NO_FAULTS).timeUs())
+    String shorter = "workload.repeat=4";
+    assertThat(
+            Runs.example("spine-failure", shorter).timeUs()
+                - Runs.example("spine-failure", shorter, NO_FAULTS).timeUs())
         .isBetween(4e3, 12e3);
-    assertThat(Runs.example("spine-failure", "recovery.timeout=4.3s").timeUs())
+    assertThat(Runs.example("spine-failure", shorter, "recovery.timeout=4.3s").timeUs())
         .isGreaterThan(4.3e6);
   }
 

@@ -36,7 +36,7 @@ class ChunkSizeTest {
   @MethodSource("workloads")
   void autoIsCloseToAChunkEightTimesSmaller(String preset, String workload) {
     String scenario =
-        "cluster { gpus = 256, preset = " + preset + " }, workload { " + workload + " }";
+        "cluster { gpus = 128, preset = " + preset + " }, workload { " + workload + " }";
     Result auto = Runs.run(scenario);
     assertThat(auto.timeUs())
         .isCloseTo(

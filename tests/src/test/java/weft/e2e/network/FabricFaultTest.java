@@ -25,7 +25,7 @@ class FabricFaultTest {
   @ValueSource(strings = {"fat-tree", "superpod-h100", "colossus"})
   void aLinkCutInMidRunCostsBytesAndTimeAndAfterTheEndNothing(String preset) {
     String scenario =
-        "cluster { gpus = 128, preset = "
+        "cluster { gpus = 64, radix = 16, preset = "
             + preset
             + " }, workload { type = flows, pattern = all-to-all, size = 128KiB }";
     Result healthy = Runs.run(scenario);

@@ -21,7 +21,7 @@ import weft.units.Time;
 import weft.workload.algorithm.Algorithms;
 
 class RandomFaultsTest {
-  @Property(tries = 100, seed = "1", shrinking = net.jqwik.api.ShrinkingMode.OFF)
+  @Property(tries = 300, seed = "1", shrinking = net.jqwik.api.ShrinkingMode.OFF)
   void everyRunEndsConservesBytesAndHasOneDigest(
       @ForAll @LongRange(min = 0, max = Long.MAX_VALUE) long seed) {
     Random random = new Random(new SplittableRandom(seed).nextLong());

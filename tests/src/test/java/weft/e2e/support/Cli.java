@@ -21,7 +21,8 @@ import weft.cli.Weft;
 
 /** One call of a command, as a user would make it. */
 public record Cli(int status, String out, String err) {
-  private static final String QUICK_START = " -XX:TieredStopAtLevel=1";
+  /** The tests' JVMs live for seconds, most of which the optimising compiler would take. */
+  public static final String QUICK_START = " -XX:TieredStopAtLevel=1";
 
   /** A call that is under way. */
   public record Started(Process process, Path out, Path err) implements AutoCloseable {
@@ -63,12 +64,14 @@ public record Cli(int status, String out, String err) {
   }
 
   /**
-   * Runs a line of Bash that calls {@code ./weft} once, or an example script that does, and makes
-   * that call in this JVM.
+   * Runs a line of Bash that calls {@code ./weft}, or an example script that does, and makes those
+   * calls in this JVM. All but the last have to succeed, and that one is returned.
    */
   public static Cli inShell(Path folder, String line) throws IOException, InterruptedException {
+    Path calls = Files.createTempFile(folder, "calls", ".txt");
     Path recorder =
-        Files.writeString(folder.resolve("weft"), "#!/bin/bash\nprintf '%s\\n' \"$@\"\n");
+        Files.writeString(
+            folder.resolve("weft"), "#!/bin/bash\nIFS=$'\\t'; echo \"$*\" >>\"$CALLS\"\n");
     assertThat(recorder.toFile().setExecutable(true)).isTrue();
     if (!Files.exists(folder.resolve("examples"))) {
       PathUtils.copyDirectory(
@@ -76,7 +79,15 @@ public record Cli(int status, String out, String err) {
           folder.resolve("examples"),
           StandardCopyOption.COPY_ATTRIBUTES);
     }
-    return call(folder, shell(folder, Map.of(), line).succeeded().out().lines().toList());
+    shell(folder, Map.of("CALLS", calls.toString()), line).succeeded();
+    return Files.readAllLines(calls).stream()
+        .map(arguments -> call(folder, List.of(arguments.split("\t"))))
+        .reduce(
+            (earlier, later) -> {
+              earlier.succeeded();
+              return later;
+            })
+        .orElseThrow();
   }
 
   /** Calls the launcher, for a test of what only a process of its own shows. */
@@ -105,7 +116,6 @@ public record Cli(int status, String out, String err) {
             .redirectError(err.toFile());
     builder.environment().keySet().removeIf(name -> name.startsWith("WEFT_"));
     builder.environment().putAll(environment);
-    // These JVMs live for seconds, most of which the optimising compiler would take.
     builder.environment().computeIfPresent("JAVA_OPTS", (name, given) -> given + QUICK_START);
     return new Started(builder.start(), out, err);
   }
