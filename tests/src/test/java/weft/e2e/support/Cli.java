@@ -80,14 +80,11 @@ public record Cli(int status, String out, String err) {
           StandardCopyOption.COPY_ATTRIBUTES);
     }
     shell(folder, Map.of("CALLS", calls.toString()), line).succeeded();
-    return Files.readAllLines(calls).stream()
-        .map(arguments -> call(folder, List.of(arguments.split("\t"))))
-        .reduce(
-            (earlier, later) -> {
-              earlier.succeeded();
-              return later;
-            })
-        .orElseThrow();
+    List<String> recorded = Files.readAllLines(calls);
+    for (String earlier : recorded.subList(0, recorded.size() - 1)) {
+      call(folder, List.of(earlier.split("\t"))).succeeded();
+    }
+    return call(folder, List.of(recorded.get(recorded.size() - 1).split("\t")));
   }
 
   /** Calls the launcher, for a test of what only a process of its own shows. */
