@@ -20,7 +20,7 @@ class ConservationTest {
   static final List<TrafficPattern> PATTERNS =
       List.of(TrafficPattern.PERMUTATION, TrafficPattern.INCAST, TrafficPattern.ALL_TO_ALL);
 
-  @Property(tries = 60, seed = "1")
+  @Property(tries = 120, seed = "1")
   void everyCollectiveEndsWithAllBytesDeliveredAndOneDigest(@ForAll long seed) {
     Random random = new Random(seed);
     Operation op = pick(random, List.of(Operation.values()));

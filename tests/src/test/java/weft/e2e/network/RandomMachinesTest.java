@@ -38,7 +38,7 @@ class RandomMachinesTest {
           "preset = colossus, gpus = 24, front-end.nodes-per-storage = 2 | gpu-host host-front"
               + " front-storage | host front storage");
 
-  @Property(tries = 80, seed = "1", shrinking = net.jqwik.api.ShrinkingMode.OFF)
+  @Property(tries = 200, seed = "1", shrinking = net.jqwik.api.ShrinkingMode.OFF)
   void everyRunEndsConservesBytesAndHasOneDigest(
       @ForAll @LongRange(min = 0, max = Long.MAX_VALUE) long seed) {
     Random random = new Random(new SplittableRandom(seed).nextLong());
