@@ -22,13 +22,18 @@ import weft.transport.TransportModel;
  * reduction.
  */
 class Endpoint implements Rank, Transport.Listener {
-  final ShardContext context;
-  private final int id;
+  private static final int UNMARKED = 0;
+private static final int MARKS = 0x7fff;
+
+final ShardContext context; private final int id;
   private final Supplier<ChunkSizes> chunkSizes;
   private final Transport transport;
 
   /** Null while the device is dead or has no part in the job. */
   private @Nullable RankProgram program;
+
+/** Goes into the port of its own timers, so that those of an earlier attempt wake nobody. */
+private int attemptMark = UNMARKED;
 
   Endpoint(TransportModel model, int id, Port[] ports, @Nullable MeshRouter router) {
     this.context = model.context();
@@ -77,7 +82,7 @@ class Endpoint implements Rank, Transport.Listener {
 
   @Override
   public final void wakeAt(long atPs, long token) {
-    schedule(atPs, id, token);
+    schedule(atPs, id, attemptMark, token);
   }
 
   @Override
@@ -87,8 +92,7 @@ class Endpoint implements Rank, Transport.Listener {
 
   @Override
   public final void signal(int peer, long token) {
-    schedule(nowPs() + context.signalDelayPs(), peer, token);
-  }
+    schedule(nowPs() + context.signalDelayPs(), peer, UNMARKED, token); }
 
   @Override
   public final void onData(int src, long tag, long bytes, long tailPs) {
@@ -112,7 +116,7 @@ class Endpoint implements Rank, Transport.Listener {
       halt();
       return;
     }
-    program = started;
+    program = started; attemptMark = 1 + Math.floorMod(attempt, MARKS);
     transport.begin(attempt);
     started.onStart(this);
     onProgress(started);
@@ -140,8 +144,7 @@ class Endpoint implements Rank, Transport.Listener {
     if (Event.kind(event) != Event.WAKE) {
       return transport.onEvent(event);
     }
-    if (program != null) {
-      program.onWake(this, Event.value(event));
+    if (program != null && (Event.port(event) == attemptMark || Event.port(event) == UNMARKED)) { program.onWake(this, Event.value(event));
       onProgress(program);
     }
     return true;
@@ -184,8 +187,8 @@ class Endpoint implements Rank, Transport.Listener {
   /**
    * A timer counts as progress, so that the watchdog does not fire while a program waits for it.
    */
-  private void schedule(long atPs, int device, long token) {
+  private void schedule(long atPs, int device, int mark, long token) {
     context.counters().noteProgress(device, atPs);
-    context.schedule(atPs, device, Event.of(Event.WAKE, 0, token));
+    context.schedule(atPs, device, Event.of(Event.WAKE, mark, token));
   }
 }

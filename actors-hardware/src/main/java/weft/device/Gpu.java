@@ -62,7 +62,8 @@ sealed class Gpu extends Endpoint implements Device, GpuHost permits MeshGpu {
                 .filter(program -> program.outlivesGpu() || !isDead())
                 .orElse(null));
       }
-      case Event.HEALTH -> {
+      case Event.STOP -> halt();
+case Event.HEALTH -> {
         onHealth(ports[Event.port(event)]);
         wake(Event.port(event));
       }

@@ -1,5 +1,6 @@
 package weft.api;
 
+import weft.analysis.run.ReferenceRuns;
 import weft.analysis.run.FinishedRun;
 import weft.experiment.run.ScenarioRunner;
 import weft.input.BadInputException;
@@ -40,7 +41,7 @@ public final class Emulator implements AutoCloseable {
       Scenario scenario = experiment.read();
       FinishedRun run = runner.run(scenario);
       return new RunResult(
-          run, run.result().withReferenceRuns(scenario, other -> runner.run(other).result()));
+          run, new ReferenceRuns(run, runner::run).complete());
     } catch (BadInputException e) {
       throw new ScenarioException(e);
     }

@@ -1,5 +1,7 @@
 package weft.cli;
 
+import java.util.concurrent.CancellationException;
+import weft.analysis.run.ReferenceRuns;
 import com.sun.management.OperatingSystemMXBean;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -109,27 +111,14 @@ final class RunCommand implements Callable<Integer> {
       Forecast forecast = check(plan);
       parent.onCtrlC(this::cancelAndWait);
       cluster.grow(workers);
-      FinishedRun run = serve ? runLive(cluster, plan, forecast) : run(cluster, plan, forecast);
-      result = run.result();
-      if (!interrupted.isDone()) {
-        result =
-            result.withReferenceRuns(
-                scenario, other -> run(cluster, RunPlan.of(other), forecast).result());
-      }
-      if (baseline && !interrupted.isDone()) {
-        result =
-            result.against(
-                run(cluster, RunPlan.of(ScenarioEdits.withoutFaults(scenario)), forecast).result());
-      }
-      if (tryAdvice && !interrupted.isDone()) {
-        result =
-            result.withTrials(
-                settings -> {
-                  RunPlan changed = RunPlan.of(ScenarioReader.read(scenario.source(), settings));
-                  return run(cluster, changed, check(changed)).result();
-                });
-      }
-      System.out.print(json ? Json.of(result) : Summary.of(run.plan().scenario(), result));
+      Optional<LiveRun> live = serve ? Optional.of(LiveRun.queued("1", Instant.now(), scenario, source -> {})) : Optional.empty();
+FinishedRun run = live.map(own -> runLive(cluster, own, plan, forecast)).orElseGet(() -> run(cluster, plan, forecast));
+ReferenceRuns references = new ReferenceRuns(run, other -> runReference(cluster, other, live));
+result = references.complete();
+result = baseline ? references.withBaseline(result) : result;
+result = tryAdvice ? references.withAdviceTried(result) : result;
+if (live.isPresent()) { live.get().conclude(result); }
+System.out.print(json ? Json.of(result) : Summary.of(run.plan().scenario(), result));
       if (folder.isPresent()) {
         folder.get().write(run, result, Terminal::warn);
       }
@@ -141,15 +130,15 @@ final class RunCommand implements Callable<Integer> {
     return cutShort ? INTERRUPTED : Weft.exitStatus(result.status());
   }
 
-  private Forecast check(RunPlan plan) {
-    Scenario scenario = plan.scenario();
-    Forecast forecast = Forecast.of(plan);
-    forecast.requireFit(
-        scenario.source().name(),
+  private Forecast fitting(RunPlan plan) { Forecast forecast = Forecast.of(plan); forecast.requireFit(plan.scenario().source().name(),
         plan.reuse().isPresent() ? 1 : workers,
         Runtime.getRuntime().maxMemory(),
         ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize());
-    scenario.warnings().forEach(Terminal::warn);
+    return forecast; }
+
+private Forecast check(RunPlan plan) { Scenario scenario = plan.scenario(); Forecast forecast = fitting(plan);
+scenario.warnings().forEach(Terminal::warn);
+scenario.campaign().ifPresent(unused -> Terminal.warn(scenario.source().name() + ": the keys of campaign have no effect on weft run; weft campaign and weft sweep follow them"));
     if (workers > 1 && plan.reuse().isPresent()) {
       Terminal.warn(
           "this run reuses times, which it does in one JVM; engine.shortcuts = off would use all "
@@ -173,16 +162,23 @@ final class RunCommand implements Callable<Integer> {
     }
   }
 
-  private FinishedRun runLive(LocalCluster cluster, RunPlan plan, Forecast forecast) {
-    LiveRun live = LiveRun.queued("1", Instant.now(), plan.scenario(), source -> {});
+  private FinishedRun runReference(LocalCluster cluster, Scenario scenario, Optional<LiveRun> live) {
+RunPlan plan = RunPlan.of(scenario);
+if (live.isPresent()) { return live.get().runReference(cluster.member(), plan, chooser(cluster, plan)); }
+if (!interrupted.isDone()) {
+FinishedRun run = run(cluster, plan, fitting(plan));
+if (!interrupted.isDone()) { return run; }
+}
+throw new CancellationException();
+}
+
+private FinishedRun runLive(LocalCluster cluster, LiveRun live, RunPlan plan, Forecast forecast) {
     Terminal.log("the run is at " + SingleRun.serve(listen.address(), live, cluster.work()).url());
     var unused = interrupted.thenRun(live::cancel);
     try (ProgressDisplay progress = new ProgressDisplay(forecast, plan.scenario().engine())) {
-      FinishedRun run =
-          live.execute(cluster.member(), chooser(cluster, plan), forecast, progress)
+      return live.execute(cluster.member(), chooser(cluster, plan), forecast, progress)
               .orElseThrow(() -> new BadInputException("weft", "cancelled before the run began"));
-      live.conclude(run.result());
-      return run;
+      
     }
   }
 

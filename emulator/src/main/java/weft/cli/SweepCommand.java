@@ -1,5 +1,6 @@
 package weft.cli;
 
+import weft.analysis.run.ReferenceRuns;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -236,10 +237,7 @@ final class SweepCommand implements Callable<Integer> {
                         new RunFolder(run.getKey())
                             .write(
                                 done,
-                                TimeRanges.add(
-                                    done.result(),
-                                    done.plan().scenario(),
-                                    other -> runner.run(RunPlan.of(other), threads).result()),
+                                new ReferenceRuns(done, other -> runner.run(RunPlan.of(other), threads)).withoutJobsAlone(),
                                 Terminal::warn);
                         count(missing.size());
                       },

@@ -1,5 +1,6 @@
 package weft.server;
 
+import weft.analysis.run.ReferenceRuns;
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
@@ -200,17 +201,8 @@ final class Scheduler {
               Optional.of(store.keeper(run.id())))
           .ifPresent(
               finished -> {
-                Result plain = finished.result();
-                Result result =
-                    plain.status().equals(Result.CANCELLED)
-                        ? plain
-                        : plain.withReferenceRuns(
-                            run.scenario(),
-                            other ->
-                                new ScenarioRunner(member)
-                                    .run(RunPlan.of(other), chooser)
-                                    .result());
-                untilStored(
+                Result result = new ReferenceRuns(finished, other -> run.runReference(member, RunPlan.of(other), chooser)).complete();
+untilStored(
                     own,
                     () -> {
                       store.save(run, finished, result, log);

@@ -1,5 +1,8 @@
 package weft.scenario.keys;
 
+import java.util.function.Consumer;
+import weft.scenario.spec.RecoverySpec;
+import weft.units.Time;
 import com.google.common.collect.Maps;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -33,9 +36,7 @@ public final class CampaignKeys {
   private final Key<Optional<Double>> interval;
   private final Key<Optional<Double>> checkpoint;
   private final Key<Bandwidth> storageSpeed;
-  private final Key<Double> restart;
-  private final Key<CampaignSpec.Policy> policy;
-  private final Key<Optional<Integer>> spares;
+  private final Key<Optional<RecoverySpec.Policy>> policy; private final FormatOneCampaign formatOne;
   private final Key<Integer> seeds;
   private final Key<Double> stragglerSpeed;
   private final Map<CampaignSpec.Component, Key<Double>> rates;
@@ -47,10 +48,9 @@ public final class CampaignKeys {
     interval = key("checkpoint-interval", Values.orWord("auto", Values.seconds("1s", "3653d")));
     checkpoint = key("checkpoint-time", Values.orWord("auto", Values.seconds("0", "1d")));
     storageSpeed = key("storage-speed", Values.bandwidth("100Mbps", "1000TB/s"));
-    restart = key("restart-time", Values.seconds("0", "30d"));
-    policy = key("policy", Values.choice(CampaignSpec.Policy.class));
-    spares = key("spares", Values.orWord("auto", Values.integer(0, ClusterKeys.MOST_GPUS)));
-    seeds = key("seeds", Values.integer(2, 100_000));
+    policy = key("policy", Values.orWord("auto", Values.oneOf(List.of("restart", "shrink", "spare")).then(Values.choice(RecoverySpec.Policy.class))));
+formatOne = new FormatOneCampaign(schema);
+seeds = key("seeds", Values.integer(2, 100_000));
     stragglerSpeed = key("straggler-speed", Values.number(0.01, 1));
     rates =
         Maps.toMap(
@@ -64,27 +64,18 @@ public final class CampaignKeys {
 
   /** Empty if the scenario has no such block. */
   public Optional<CampaignSpec> read(
-      Settings settings, ClusterSpec cluster, int gpus, WorkloadSpec workload) {
-    if (all.stream().noneMatch(settings::isGiven)) {
+      Settings settings, ClusterSpec cluster, RecoverySpec recovery, Consumer<String> warnings) { if (Stream.concat(all.stream(), formatOne.keys()).noneMatch(settings::isGiven)) {
       return Optional.empty();
     }
-    int nodes = cluster.topology().nodeOf(gpus - 1) + 1;
-    CampaignSpec.Policy chosen = settings.get(policy);
-    Optional<Double> checkpointS = settings.get(checkpoint);
-    CampaignSpec spec =
-        new CampaignSpec(
-            settings.get(duration),
-            settings.get(interval),
-            checkpointS,
-            settings.get(storageSpeed),
-            settings.get(restart),
-            chosen,
-            chosen == CampaignSpec.Policy.SPARE
-                ? settings
-                    .get(spares)
-                    .orElse(Math.max(cluster.nodesPerRack(), nodes / NODES_PER_SPARE))
-                : 0,
-            settings.get(seeds),
+    return Optional.of(readAll(settings, cluster, recovery, warnings));
+}
+
+private CampaignSpec readAll(Settings settings, ClusterSpec cluster, RecoverySpec recovery, Consumer<String> warnings) {
+int gpus = cluster.topology().gpus() - recovery.spares();
+int nodes = cluster.topology().nodeOf(gpus - 1) + 1;
+CampaignSpec spec = new CampaignSpec(settings.get(duration), settings.get(interval), settings.get(checkpoint), settings.get(storageSpeed),
+formatOne.over(restarts(settings, cluster, recovery, nodes), settings, cluster.topology().gpusPerNode(), warnings),
+settings.get(seeds),
             Stream.of(CampaignSpec.Component.values())
                 .map(
                     component ->
@@ -98,19 +89,18 @@ public final class CampaignKeys {
               + Words.count((long) MOST_FAILURES)
               + " failures in all; lower campaign.seeds, its duration or its failure rates");
     }
-    if (workload.dataParallelism().isEmpty()) {
-      if (checkpointS.isEmpty()) {
-        throw settings.refuse(
-            checkpoint, "only a training workload has a model to size it by; give a time");
-      }
-      if (chosen == CampaignSpec.Policy.SHRINK) {
-        throw settings.refuse(policy, "only a training workload can shrink; use spare or restart");
-      }
-    }
-    return Optional.of(spec);
-  }
+    return spec;
+}
 
-  private CampaignSpec.FailureRate failure(
+/** No job would last a campaign if it aborted. So unless the scenario has a way to recover, it gets spares beside the cluster. */
+private CampaignSpec.Restarts restarts(Settings settings, ClusterSpec cluster, RecoverySpec recovery, int nodes) {
+RecoverySpec.Policy chosen = settings.get(policy).orElse(recovery.policy() == RecoverySpec.Policy.ABORT ? RecoverySpec.Policy.SPARE : recovery.policy());
+boolean stated = recovery.spares() > 0 || settings.given(RunKeys.SPARES).flatMap(count -> count).isPresent();
+int spareGpus = stated ? recovery.spares() : cluster.topology().gpusPerNode() * Math.max(cluster.nodesPerRack(), nodes / NODES_PER_SPARE);
+return new CampaignSpec.Restarts(chosen, chosen == RecoverySpec.Policy.SPARE ? spareGpus : 0, Time.seconds((double) recovery.watchdog().ps()), Time.seconds((double) recovery.restart().ps()));
+}
+
+private CampaignSpec.FailureRate failure(
       Settings settings, CampaignSpec.Component component, int units) {
     return new CampaignSpec.FailureRate(
         component,

@@ -197,7 +197,7 @@ public final class ScenarioReader {
                                 FaultType.LINK_DOWN, targets.uplink(spine, uplink), 0)),
                     savedFiles::add));
     // A run identifies a fault by its position, so injected faults come last.
-    faults.addAll(listed.live());
+    faults.addAll(listed.live()); FaultReader.leaveOut(settings, faults);
     EngineSpec engine =
         new EngineSpec(
             settings.get(RunKeys.SHORTCUTS),
@@ -207,9 +207,8 @@ public final class ScenarioReader {
             settings.get(RunKeys.ROUND_HOPS),
             settings.get(RunKeys.EXCERPT_HOPS),
             settings.get(RunKeys.STREAM_HOPS),
-            settings.get(RunKeys.STRIPE_TURNS) && settings.get(RunKeys.SHORTCUTS));
-    Optional<CampaignSpec> campaign =
-        ScenarioSchema.CAMPAIGN.read(settings, cluster, gpus, phases.get(0).workload());
+            settings.get(RunKeys.STRIPE_TURNS) && settings.get(RunKeys.SHORTCUTS), settings.get(RunKeys.FAULT_RUNS)); Optional<CampaignSpec> campaign =
+        ScenarioSchema.CAMPAIGN.read(settings, cluster, recovery, warnings::add);
     warnings.addAll(settings.unusedKeyWarnings());
 
     ScenarioSource source =

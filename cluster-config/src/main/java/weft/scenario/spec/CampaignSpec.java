@@ -10,8 +10,6 @@ import weft.units.Bandwidth;
  *
  * @param intervalS the work between two checkpoints; empty for the best
  * @param checkpointS empty to derive it from the model and {@code storageSpeed}
- * @param restartS from a failure until the job computes again
- * @param spareNodes beside the job's own
  * @param stragglerSpeed the share of its speed that a slow GPU keeps
  */
 public record CampaignSpec(
@@ -19,26 +17,21 @@ public record CampaignSpec(
     Optional<Double> intervalS,
     Optional<Double> checkpointS,
     Bandwidth storageSpeed,
-    double restartS,
-    Policy policy,
-    int spareNodes,
+    Restarts restarts,
     int seeds,
     List<FailureRate> failureRates,
     double stragglerSpeed) {
 
   public static final double YEAR_S = 365.25 * 86_400;
 
-  /** What the job does while nodes are out for repair. */
-  public enum Policy {
-    /** The job waits until the nodes are repaired. */
-    RESTART,
-    /** The job goes on with fewer data-parallel replicas. */
-    SHRINK,
-    /** The job takes spare nodes, and waits when they run out. */
-    SPARE
-  }
+  /**
+ * What follows a failure, as the {@code recovery} block says.
+ *
+ * @param spareGpus beside the job's own
+ */
+public record Restarts(RecoverySpec.Policy policy, int spareGpus, double watchdogS, double restartS) {}
 
-  /** What a failure leaves broken until it is repaired. */
+/** What a failure leaves broken until it is repaired. */
   public enum Damage {
     NOTHING,
     NODE,

@@ -13,6 +13,7 @@ import weft.units.Time;
  * @param excerptHops the work that the excerpt of one operation should keep to; empty likewise
  * @param streamHops the work above which an operation that streams is emulated only in part
  * @param stripeTurns whether the NVLink stripes of a long stream take turns, in larger chunks
+ * @param faultRuns how many further runs may measure what the faults cost; empty to leave it to the size of the run
  * @param stopAt the emulated time at which an unfinished run is cancelled
  */
 public record EngineSpec(
@@ -23,4 +24,4 @@ public record EngineSpec(
     Optional<Long> roundHops,
     Optional<Long> excerptHops,
     long streamHops,
-    boolean stripeTurns) {}
+    boolean stripeTurns, Optional<Integer> faultRuns) {}

@@ -1,5 +1,6 @@
 package weft.scenario.spec;
 
+import java.util.Optional;
 import weft.units.Time;
 
 /**
@@ -12,6 +13,7 @@ import weft.units.Time;
  * @param spares GPUs at the end of the cluster that the job does not start on
  * @param watchdog how long the job may make no progress
  * @param restart from then until a new attempt begins
+ * @param mostRestarts after stalls; empty if there is no limit
  */
 public record RecoverySpec(
     Time detection,
@@ -24,7 +26,7 @@ public record RecoverySpec(
     Policy policy,
     int spares,
     Time watchdog,
-    Time restart) {
+    Time restart, Optional<Integer> mostRestarts) {
   /** What a switch does about its own dead link before routing has converged. */
   public enum LocalRepair {
     OFF,
@@ -45,9 +47,12 @@ public record RecoverySpec(
   /** What the job does when its watchdog fires. */
   public enum Policy {
     ABORT,
-    SHRINK,
-    SPARE
-  }
+/** The job waits for the repair of its own GPUs. */
+RESTART,
+/** The job goes on with those of its GPUs that are left. */
+SHRINK,
+/** Lost ranks move to free GPUs. */
+SPARE }
 
   /** From a change of a link until every device knows of it. */
   public long convergedAfterPs() {

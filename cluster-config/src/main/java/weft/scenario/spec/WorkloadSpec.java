@@ -1,5 +1,6 @@
 package weft.scenario.spec;
 
+import weft.units.Time;
 import java.util.List;
 import java.util.Optional;
 import weft.traffic.Operation;
@@ -45,12 +46,13 @@ public interface WorkloadSpec {
     return true;
   }
 
-  /** The fewest ranks that a shrunk job can go on with. */
-  default int fewestRanks() {
-    return 1;
-  }
+  /** How many of so many GPUs it would use; 0 if they are too few. */
+default int ranksOn(int gpus) { return gpus; }
 
-  /**
+/** How long it takes to save its work out of turn; empty if a restart begins it anew. */
+default Optional<Time> savingTime() { return Optional.empty(); }
+
+/**
    * Present if the workload is nothing but one operation, whose mean time is then worth showing.
    */
   default Optional<RepeatedOperation> repeatedOperation() {

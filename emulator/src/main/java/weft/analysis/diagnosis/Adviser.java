@@ -1,5 +1,7 @@
 package weft.analysis.diagnosis;
 
+import java.util.List;
+import weft.input.Words;
 import com.google.common.primitives.Doubles;
 import weft.engine.path.Blame;
 import weft.engine.path.Cause;
@@ -20,9 +22,6 @@ record Adviser(Scenario scenario) {
    * fabric.
    */
   Advice against(Blame blame, boolean onFabric) {
-    if (blame.fault() != Fault.NONE) {
-      return repair(blame);
-    }
     NetworkSpec network = scenario.network();
     boolean ecmp = network.routing() == NetworkSpec.RoutingMode.ECMP;
     return switch (blame.cause()) {
@@ -75,16 +74,17 @@ record Adviser(Scenario scenario) {
     };
   }
 
-  /** A fault that came with a cluster's file has no entry that a setting could remove. */
-  private Advice repair(Blame blame) {
-    return new Advice(
-        "Repair or replace " + blame.target() + ".",
-        ScenarioEdits.entryOf(scenario, blame.fault()).stream()
-            .mapToObj(entry -> "faults." + entry + "=" + ListOverrides.REMOVED)
-            .toList());
-  }
+  /** The repair of the faults at some positions. */
+Advice repair(List<Integer> faults) {
+return new Advice("Repair or replace " + namesOf(faults) + ".", List.of(ScenarioEdits.settingWithout(scenario, faults)));
+}
 
-  private Advice doubled(String key) {
+String namesOf(List<Integer> faults) {
+List<String> names = faults.stream().map(at -> scenario.faults().get(at).target().name()).distinct().toList();
+return names.size() == 2 ? String.join(" and ", names) : Words.some(names);
+}
+
+private Advice doubled(String key) {
     return when(number(key) > 0, key, Math.round(2 * number(key)));
   }
 

@@ -1,162 +1,69 @@
 package weft.analysis.diagnosis;
 
-import com.google.common.primitives.Longs;
-import java.util.Collections;
+import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
-import weft.analysis.result.Finding;
-import weft.engine.path.Blame;
-import weft.engine.path.Cause;
-import weft.fault.Fault;
-import weft.fault.FaultType;
-import weft.input.Words;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import weft.analysis.result.Result;
+import weft.scenario.spec.Scenario;
 import weft.units.Time;
-import weft.workload.core.WorkloadEvidence;
+import weft.workload.core.WorkloadReport;
+/** How far each job of a run was from its ideal, and why. */
+public final class Diagnosis {
+private final Scenario scenario;
+private final List<JobAccount> jobs;
+private final List<FaultCosts> costs = new ArrayList<>();
+private final List<WorkloadReport.JobFindings> findings = new ArrayList<>();
 
-/**
- * How far a run was from its ideal, and why. The ideal and the findings add up to the whole run.
- *
- * @param idealPs the compute and the sending on its critical path; empty, as are the costs, if the
- *     workload explains its time itself
- * @param findings the largest first
- * @param faultCostsPs the time that each fault added to the run
- */
-public record Diagnosis(Optional<Long> idealPs, List<Finding> findings, List<Long> faultCostsPs) {
-  /**
-   * Below this share of the run a cause gets no advice, and congestion is normal and names no
-   * device.
-   */
-  private static final double NOTABLE = 0.05;
+/** With {@code trials}, faults cost what those show, and the rest of a job's time is divided as in its run without faults. */
+public Diagnosis(Scenario scenario, List<JobAccount> jobs, Optional<FaultTrials> trials) {
+this.scenario = scenario;
+this.jobs = jobs;
+for (JobAccount job : jobs) {
+int number = costs.size();
+Optional<FaultCosts> measured = trials.flatMap(runs -> FaultCosts.measured(number, job, runs));
+costs.add(measured.orElseGet(() -> FaultCosts.estimated(job)));
+findings.add(explain(job, costs.get(number), measured.isPresent() && !job.status().equals(Result.DEADLOCK) ? trials.orElseThrow().healthy(number) : job));
+}
+}
 
-  private static final double SHARE_STEPS = 1e6;
+/** A result with this diagnosis in place of any that it had. That of the run is that of the job which ends last. */
+public Result enterIn(Result result) {
+int last = JobAccount.lastOf(jobs);
+JobAccount job = jobs.get(last);
+WorkloadReport.JobFindings own = findings.get(last);
+Double idealUs = own.idealUs();
+double part = idealUs == null ? 1 : (double) job.timePs() / Math.max(1, job.startPs() + job.timePs());
+return result.explained(
+ job.name().isEmpty() ? own : new WorkloadReport.JobFindings(idealUs == null ? null : WorkloadReport.rounded(idealUs + job.startPs() / 1e6), own.findings().stream().map(finding -> finding.ofRun(job.name(), part)).toList()),
+ findings,
+ IntStream.range(0, result.faults().size()).mapToObj(fault -> priced(result.faults().get(fault), fault)).toList());
+}
 
-  public static Diagnosis of(Evidence run) {
-    int faults = run.scenario().faults().size();
-    if (!run.cycle().isEmpty()) {
-      Blame stuck = Blame.on(Cause.DEADLOCK, run.cycle().get(0) + ":" + run.cycle().get(1));
-      return new Diagnosis(
-          Optional.of(0L),
-          List.of(finding(Map.of(stuck, (double) run.endPs()), run)),
-          Collections.nCopies(faults, 0L));
-    }
-    Optional<List<WorkloadEvidence.OwnCause>> own = run.workload().ownCauses();
-    if (own.isPresent()) {
-      return new Diagnosis(
-          Optional.empty(),
-          own.get().stream()
-              .sorted(Comparator.comparingDouble(cause -> -cause.share()))
-              .map(
-                  cause ->
-                      new Finding(
-                          cause.cause(), "", roundedDown(cause.share()), cause.detail(), "", null))
-              .toList(),
-          List.of());
-    }
-    TimeAccount account = new TimeAccount(run);
-    Map<List<Object>, Map<Blame, Double>> byCause = new LinkedHashMap<>();
-    long[] costsPs = new long[faults];
-    account
-        .lossesPs()
-        .forEach(
-            (blame, ps) -> {
-              byCause
-                  .computeIfAbsent(
-                      List.of(blame.cause(), blame.fault()), key -> new LinkedHashMap<>())
-                  .put(blame, ps);
-              if (blame.fault() != Fault.NONE) {
-                costsPs[blame.fault()] += Math.round(ps);
-              }
-            });
-    return new Diagnosis(
-        Optional.of(Math.round(account.idealPs())),
-        byCause.values().stream()
-            .map(timesPs -> finding(timesPs, run))
-            .filter(finding -> finding.share() > 0)
-            .sorted(Comparator.comparingDouble(finding -> -finding.share()))
-            .toList(),
-        Longs.asList(costsPs));
-  }
+/** A fault's cost is that of the job which it delayed most. */
+private Result.FaultReport priced(Result.FaultReport report, int fault) {
+IntFunction<Gain> gain = job -> costs.get(job).byFault().getOrDefault(fault, Gain.NONE);
+int worst = IntStream.range(0, jobs.size()).boxed().max(Comparator.comparingDouble(job -> Math.max(gain.apply(job).ps(), gain.apply(job).share() * jobs.get(job).explainedPs()))).orElseThrow();
+JobAccount job = jobs.get(worst);
+boolean measured = costs.get(worst).measured().contains(fault);
+boolean serves = job.ownCauses().isPresent();
+if (serves && !measured) { return report; }
+Gain own = gain.apply(worst);
+return report.costing(new Result.FaultCost(microsOf(own.ps()), serves ? microsOf(own.share() * job.explainedPs()) : null, measured, job.name().isEmpty() || own.share() == 0 ? null : job.name()));
+}
 
-  /**
-   * The finding for the times of one cause, at whatever places. It names the place with the most.
-   */
-  private static Finding finding(Map<Blame, Double> timesPs, Evidence run) {
-    double allPs = timesPs.values().stream().mapToDouble(Double::doubleValue).sum();
-    double share = allPs / Math.max(1, run.endPs());
-    Map.Entry<Blame, Double> most =
-        timesPs.entrySet().stream()
-            .max(
-                Comparator.<Map.Entry<Blame, Double>, Boolean>comparing(
-                        each -> !each.getKey().target().isEmpty())
-                    .thenComparing(Map.Entry::getValue))
-            .orElseThrow();
-    Blame blame = most.getKey();
-    boolean isPlace = blame.target().contains("/");
-    // Short queues form everywhere, and the path meets some by chance.
-    double placedShare = blame.cause() == Cause.QUEUEING ? 0 : share;
-    boolean named = blame.fault() != Fault.NONE || (isPlace && placedShare >= NOTABLE);
-    Advice advice =
-        share < NOTABLE
-            ? Advice.NONE
-            : new Adviser(run.scenario())
-                .against(
-                    blame,
-                    timesPs.getOrDefault(Blame.on(blame.cause(), Blame.FABRIC), 0.0)
-                        >= NOTABLE * run.endPs());
-    return new Finding(
-        Words.of(blame.cause()),
-        named ? blame.target() : "",
-        roundedDown(share),
-        detail(blame, new Time(Math.round(allPs)), run)
-            + (blame.fault() == Fault.NONE && isPlace && (timesPs.size() > 1 || !named)
-                ? "; " + new Time(Math.round(most.getValue())) + " of it at " + blame.target()
-                : ""),
-        advice.text(),
-        advice.settings().isEmpty() ? null : advice.settings());
-  }
+private WorkloadReport.JobFindings explain(JobAccount job, FaultCosts own, JobAccount rest) {
+double wholePs = Math.max(1, job.explainedPs());
+boolean deadlocked = job.status().equals(Result.DEADLOCK);
+double restPs = rest.explainedPs() * (1 - rest.faultShare());
+double factor = deadlocked ? 1 : Math.max(0, 1 - own.share()) * wholePs / Math.max(1, restPs);
+return new WorkloadReport.JobFindings(job.ownCauses().isPresent() ? null : microsOf(factor * rest.idealPs()),
+Stream.concat(deadlocked ? Stream.of() : new FaultFindings(scenario, job, own).all().stream(), new CauseFindings(scenario, rest).all(factor, wholePs).stream())
+.filter(finding -> finding.share() > 0).sorted(Comparator.comparingDouble(finding -> -finding.share())).toList());
+}
 
-  private static String detail(Blame blame, Time time, Evidence run) {
-    if (blame.fault() != Fault.NONE) {
-      Fault fault = run.scenario().faults().get(blame.fault());
-      return fault.type().slowsLinks()
-          ? String.format(
-              Locale.ROOT,
-              "at %.0f%% of its speed, it held the run up for %s",
-              100 * fault.level(),
-              time)
-          : fault.type() == FaultType.PAUSE_STORM
-              ? "its pauses held the run up for " + time
-              : "losses, detours and waits for it took " + time;
-    }
-    return switch (blame.cause()) {
-      case DEADLOCK -> "it waits on a cycle of " + (run.cycle().size() - 1) + " full buffers";
-      case RETRANSMISSION -> "resending what full buffers had dropped took " + time;
-      case OVERSUBSCRIPTION -> "messages waited " + time + " for too few uplinks";
-      case HASH_COLLISION ->
-          "messages waited "
-              + time
-              + " where ECMP had put several flows on one link"
-              + (run.counters().pfcPauses > 0 ? ", and PFC paused them" : "");
-      case PFC_SPREADING -> "PFC pauses from other flows' queues stopped messages for " + time;
-      case BACK_PRESSURE -> "other flows' queues kept credit from messages for " + time;
-      case QUEUEING -> "messages waited " + time + " behind others";
-      case CONGESTION_CONTROL -> "senders held back for " + time;
-      case RECONFIGURATION -> "the job waited " + time + " for new circuits";
-      case SOFTWARE -> "launching kernels, and their copying and signalling, took " + time;
-      case LATENCY -> "crossing links and switches took " + time;
-      case PIPELINE_BUBBLE -> "GPUs waited " + time + " for other stages to compute";
-      case CHECKPOINT -> "GPUs waited " + time + " while their state was saved";
-      case UNATTRIBUTED -> "the critical path does not cover " + time;
-      default -> "GPUs waited " + time + " for messages that no compute hid";
-    };
-  }
-
-  /** So that the shares never add up to more than the run. */
-  private static double roundedDown(double share) {
-    return Math.floor(SHARE_STEPS * share) / SHARE_STEPS;
-  }
+private static double microsOf(double ps) { return new Time(Math.round(ps)).micros(); }
 }

@@ -19,7 +19,7 @@ record FaultEstimates(Evidence run) {
       return run.bookedDelaysPs().get().get(number);
     }
     Fault fault = run.scenario().faults().get(number);
-    long fromPs = Math.max(0, fault.onsetPs());
+    long fromPs = Math.max(run.startPs(), fault.onsetPs());
     long toPs =
         Math.min(
             run.endPs(),

@@ -35,7 +35,7 @@ record LeastTimes(double idealPs, double softwarePs, Optional<Integer> bypass) {
             * (bypass.isPresent()
                 ? Math.max(busiestPs / 2, (double) run.typicalEdgePs())
                 : busiestPs);
-    double wirePs = Math.max(edgePs, (double) run.counters().busiestNvLinkPs);
+    double wirePs = Math.max(edgePs, (double) run.busiestNvLinkPs());
     WorkloadEvidence workload = run.workload();
     double busyPs =
         workload.computeOverlap() == WorkloadEvidence.ComputeOverlap.NEVER

@@ -1,5 +1,6 @@
 package weft.analysis.diagnosis;
 
+import java.util.Comparator;
 import com.google.common.collect.Maps;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,12 +18,10 @@ import weft.scenario.spec.CongestionSpec;
 import weft.workload.core.WorkloadEvidence;
 
 /**
- * All of a run's time, by what it is due to: along the critical path, and by other evidence where
+ * All of a job's time, by what it is due to: along the critical path, and by other evidence where
  * that was not followed.
  */
 final class TimeAccount {
-  private static final Set<Cause> IDEAL = Set.of(Cause.COMPUTE, Cause.SENDING, Cause.NOT_STARTED);
-
   /**
    * A trace that computes for less than this share of its time has no compute to hide its traffic
    * behind.
@@ -37,15 +36,15 @@ final class TimeAccount {
     enterPath();
     relabel();
     keepToLeastTimes();
-  }
+new StepSplit(run.workload().splitPs()).impose(timesPs, run.completed()); }
 
   double idealPs() {
-    return sumPs(blame -> IDEAL.contains(blame.cause()));
+    return sumPs(blame -> blame.cause().isIdeal());
   }
 
   /** The time beyond the ideal. */
   Map<Blame, Double> lossesPs() {
-    return Maps.filterKeys(timesPs, blame -> !IDEAL.contains(blame.cause()));
+    return new LinkedHashMap<>(Maps.filterKeys(timesPs, blame -> !blame.cause().isIdeal()));
   }
 
   double sumPs(Predicate<Blame> which) {
@@ -73,7 +72,7 @@ final class TimeAccount {
     if (booked) {
       timesPs.clear();
     }
-    claim(Blame.on(Cause.NOT_STARTED), (double) run.workload().duePs());
+    claim(Blame.on(Cause.NOT_STARTED), (double) (run.workload().duePs() - run.startPs()));
     FaultEstimates estimates = new FaultEstimates(run);
     Map<Blame, Double> offPathPs = new LinkedHashMap<>();
     IntStream.range(0, faults.size())
@@ -85,10 +84,11 @@ final class TimeAccount {
             each ->
                 !typical.contains(each.getKey())
                     || run.stallCostsPs().containsKey(each.getKey().fault()))
-        .sorted(Map.Entry.<Blame, Double>comparingByValue().reversed())
+        // What a stall cost is known, while the others are upper bounds.
+.sorted(Comparator.comparing((Map.Entry<Blame, Double> each) -> run.stallCostsPs().containsKey(each.getKey().fault())).thenComparing(Map.Entry::getValue).reversed())
         .forEach(each -> claim(each.getKey(), each.getValue()));
     if (!booked) {
-      double tailPs = (double) (run.endPs() - path.toPs());
+      double tailPs = (double) (run.endPs() - Math.max(run.startPs(), path.toPs()));
       boolean ended = run.completed() && !path.legs().isEmpty();
       claim(
           Blame.on(ended ? Cause.LATENCY : Cause.UNATTRIBUTED),
@@ -115,7 +115,7 @@ final class TimeAccount {
           sumPs(is(Cause.COMPUTE)) - run.computePs());
     }
     if (workload.computeOverlap() == WorkloadEvidence.ComputeOverlap.INTENDED
-        && run.computePs() >= LEAST_COMPUTE * run.endPs()) {
+        && run.computePs() >= LEAST_COMPUTE * run.timePs()) {
       Stream.of(Blame.FABRIC, Blame.SCALE_UP)
           .forEach(
               medium ->
@@ -134,8 +134,7 @@ final class TimeAccount {
   private void keepToLeastTimes() {
     LeastTimes least = LeastTimes.of(run);
     double idealPs =
-        least.idealPs()
-            + sumPs(is(Cause.NOT_STARTED)) * (run.workload().lastFlow().isPresent() ? 0 : 1);
+        least.idealPs();
     least
         .bypass()
         .ifPresent(
@@ -146,7 +145,7 @@ final class TimeAccount {
                     idealPs() - idealPs));
     // What a stall cost is measured, and needs no bound.
     Predicate<Blame> lost =
-        blame -> !IDEAL.contains(blame.cause()) && !run.stallCostsPs().containsKey(blame.fault());
+        blame -> !blame.cause().isIdeal() && !run.stallCostsPs().containsKey(blame.fault());
     Stream.of(
             is(Cause.INCAST), is(Cause.UNATTRIBUTED), is(Cause.SOFTWARE), is(Cause.QUEUEING), lost)
         .forEach(from -> move(from, Blame.on(Cause.SENDING), idealPs - idealPs()));
@@ -178,7 +177,7 @@ final class TimeAccount {
   }
 
   private double leftPs() {
-    return run.endPs() - sumPs(any -> true);
+    return run.timePs() - sumPs(any -> true);
   }
 
   private void claim(Blame blame, double ps) {

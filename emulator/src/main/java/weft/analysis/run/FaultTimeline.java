@@ -75,8 +75,7 @@ record FaultTimeline(
         micros(fault.endPs()),
         micros(recoveredPs(fault, own, lostBytes, detectedPs)),
         lostBytes,
-        ranksAffected,
-        null);
+        ranksAffected, null, null, null, null);
   }
 
   /**

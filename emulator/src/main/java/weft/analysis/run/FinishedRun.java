@@ -1,5 +1,7 @@
 package weft.analysis.run;
 
+import weft.analysis.diagnosis.JobAccount;
+import weft.engine.path.Leg;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -40,8 +42,13 @@ import weft.workload.progress.ProgressLog.RankRow;
  */
 public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
 
-  public Result result() {
-    TrafficCounters counters = new TrafficCounters();
+  /** A result, with the accounts that its diagnosis is drawn from. */
+record Analysis(Result result, List<JobAccount> jobs) {}
+
+/** By the evidence of this run alone. {@link ReferenceRuns} adds what takes further runs. */
+public Result result() { return analyse().result; }
+
+Analysis analyse() { TrafficCounters counters = new TrafficCounters();
     outcome.reports().forEach(report -> counters.add(report.counters()));
     List<RankRow> ranks = ranks();
     JobAttempts job = job();
@@ -52,10 +59,8 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
     WorkloadOutcome achieved = workloadOutcome(job, verdict.status(), verdict.timePs());
     List<Result.FaultReport> faults =
         new FaultTimeline(plan.scenario(), job.stints(), impacts(), verdict.timePs()).reports();
-    Diagnosis diagnosis =
-        Diagnosis.of(new EvidenceCollector(this, job, verdict).collect(counters, achieved, faults));
-    return new Result(
-        Result.FORMAT,
+    List<JobAccount> accounts = new EvidenceCollector(this, job, verdict, achieved).accounts(counters, faults);
+Result plain = new Result(Result.FORMAT,
         verdict.status(),
         verdict.reason(),
         plan.topology().gpus(),
@@ -74,27 +79,17 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
                             .filter(ends -> ends.length > 0)
                             .map(report::withEndsAlone)
                             .orElse(report))),
-        diagnosis.faultCostsPs().isEmpty()
-            ? faults
-            : IntStream.range(0, faults.size())
-                .mapToObj(
-                    number ->
-                        faults
-                            .get(number)
-                            .costing(new Time(diagnosis.faultCostsPs().get(number)).micros()))
-                .toList(),
-        history.restarts(),
+        faults,history.restarts(),
         history.reconfigurations(),
         history.phases(verdict.status().equals(Result.COMPLETED)),
         energy(verdict.timePs(), counters, history.usefulFlops(achieved)),
         verdict.cycle(),
-        diagnosis.idealPs().map(ps -> new Time(ps).micros()).orElse(null),
-        diagnosis.findings(),
+        null, null,
         null,
         null,
         plan.scenario().warnings().isEmpty() ? null : plan.scenario().warnings(),
         engine(counters));
-  }
+return new Analysis(new Diagnosis(plan.scenario(), accounts, Optional.empty()).enterIn(plain), accounts); }
 
   /** The tables that the workload adds to the run folder of this run's result. */
   public List<DetailTable> workloadTables(Result result) {
@@ -104,17 +99,14 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
         .tables(workloadOutcome(job, result.status(), Time.ofMicros(result.timeUs()).ps()));
   }
 
-  public CriticalPath criticalPath() {
-    JobAttempts job = job();
-    Verdict verdict = Verdict.of(this, job, ranks());
-    return new EvidenceCollector(this, job, verdict)
-        .path(
-            job.current()
-                .workload()
-                .evidence(workloadOutcome(job, verdict.status(), verdict.timePs())));
-  }
+  /** The critical path of the job that ends last, as the diagnosis in this run's result explains it. */
+public List<Leg> criticalPath(Result result) {
+JobAttempts job = job();
+Verdict verdict = Verdict.of(this, job, ranks());
+return new EvidenceCollector(this, job, verdict, workloadOutcome(job, verdict.status(), verdict.timePs())).explainedPath(result);
+}
 
-  private WorkloadOutcome workloadOutcome(JobAttempts job, String status, long endPs) {
+private WorkloadOutcome workloadOutcome(JobAttempts job, String status, long endPs) {
     Attempt attempt = job.current();
     return new WorkloadOutcome(
         status,

@@ -23,7 +23,7 @@ import weft.workload.core.WorkloadOutcome;
 record JobHistory(Scenario scenario, JobAttempts job, long endPs) {
   List<Result.Restart> restarts() {
     return job.stints().stream()
-        .flatMap(stint -> stint.restart().stream())
+        .flatMap(stint -> stint.restart().stream()).filter(attempt -> attempt.startPs() <= endPs)
         .sorted(Comparator.comparingInt(Attempt::number))
         .map(
             attempt ->
@@ -90,7 +90,7 @@ record JobHistory(Scenario scenario, JobAttempts job, long endPs) {
     AttemptEnd end = job.ends().get(attempt.number());
     return end.phaseOver()
         ? workload.repetitions()
-        : workload.repetitionsKept(end.reached().rounds());
+        : workload.repetitionsKept(end.of(attempt.gpus().size()));
   }
 
   private Collection<Attempt> lastOfEachPhase() {

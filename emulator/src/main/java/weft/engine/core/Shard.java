@@ -121,8 +121,7 @@ public final class Shard implements EventScheduler {
   /** Begins the job's first attempt. */
   public void start() {
     counters.gpuProgressPs = new long[jobs().size() > 1 ? topology.gpus() : 0];
-    begin(job.current());
-  }
+    begin(job.current()); }
 
   /**
    * Starts other programs on some GPUs, in place of the job. They get only a share of some ports.
@@ -131,8 +130,7 @@ public final class Shard implements EventScheduler {
       BitSet gpus, ProgramSource source, Map<Cable, Double> freeShares, long startPs) {
     deviceFactory.narrow(freeShares);
     programs = source;
-    IntStream.of(expect(gpus, startPs))
-        .forEach(gpu -> enqueue(startPs, gpu, gpu, Event.of(Event.START, 0, 0)));
+    startOn(IntStream.of(expect(gpus, startPs)), startPs, 0);
   }
 
   /** Wakes the programs of some GPUs at a time after the last round. */
@@ -187,31 +185,21 @@ public final class Shard implements EventScheduler {
     return progress.gates();
   }
 
-  public boolean hasNextPhase() {
-    return job.hasNextPhase();
-  }
+  /** Only {@link #recover} may change them. */
+public JobAttempts attempts() { return job; }
 
   /** Applies the job's policy to a stall. Returns whether the run goes on. */
   public boolean recover(AttemptEnd end) {
-    boolean restarts = job.recover(end);
-    if (restarts) {
-      job.current()
-          .turn()
-          .ifPresentOrElse(
-              turn -> turnJob(turn, Math.max(end.atPs(), roundEndPs)), () -> begin(job.current()));
-    }
-    return restarts;
-  }
+    List<Integer> gpus = jobs().get(end.job()).gpus();
+if (!job.recover(end)) { return false; }
+// A stall can fall inside the round that has just been run.
+gpus.stream().filter(gpu -> holds(gpu) && !end.phaseOver())
+ .forEach(gpu -> enqueue(Math.max(end.atPs(), roundEndPs), gpu, gpu, Event.of(Event.STOP, 0, 0)));
+job.current().turn().ifPresentOrElse(this::turnJob, () -> begin(job.current()));
+return true;
+}
 
-  public int attemptsEnded() {
-    return job.endCount();
-  }
-
-  public List<AttemptEnd> attemptEnds() {
-    return job.ends();
-  }
-
-  /** Runs the round that begins at {@code startPs}, the earliest that any shard asks for. */
+/** Runs the round that begins at {@code startPs}, the earliest that any shard asks for. */
   public void runRound(long startPs) {
     outbox.beginRound();
     roundEndPs = startPs + roundPs;
@@ -287,9 +275,7 @@ public final class Shard implements EventScheduler {
 
   /** The shard that was saved. The plan may have more faults, none of which has begun. */
   public static Shard restore(byte[] saved, RunPlan plan, Partition partition, DeviceHost host) {
-    Shard shard = StateCodec.read(saved, given(plan, partition, host), Shard.class);
-    shard.setFaults(plan.scenario().faults());
-    return shard;
+    Shard shard = StateCodec.read(saved, given(plan, partition, host), Shard.class); shard.setFaults(plan.scenario().faults()); return shard;
   }
 
   /** What every member has of its own. */
@@ -351,33 +337,28 @@ public final class Shard implements EventScheduler {
         impacts.impacts(),
         impacts.brokenConnections(),
         waits,
-        meters,
-        new long[0],
-        logs.packed(),
-        null,
-        null);
+        meters, logs.packed(), new ArrayList<>(), null);
   }
 
   private void begin(Attempt attempt) {
-    progress = new ProgressLog(new RoundGates(skipsRounds));
-    programs = attempt.programs(topology, progress);
+    progress = new ProgressLog(new RoundGates(skipsRounds)); programs = attempt.programs(topology, progress);
     impacts.clearBrokenConnections();
     deviceFactory.setChunks(chunksByPhase.get(attempt.progress().phase()));
-    // A stall can fall inside the round that has just been run.
     long startPs = Math.max(attempt.startPs(), roundEndPs);
     attempt
         .rewiring()
         .ifPresent(
             rewiring ->
                 rewire(attempt.slice().orElseThrow(), Math.max(rewiring.atPs(), roundEndPs)));
-    int[] own = expect(attempt.members(), startPs);
-    // The GPUs of the attempt before have to stop, too.
-    (attempt.number() == 0 ? IntStream.of(own) : devices.ids().filter(id -> id < topology.gpus()))
-        .forEach(gpu -> enqueue(startPs, gpu, gpu, Event.of(Event.START, 0, attempt.number())));
-  }
+    startOn(IntStream.of(expect(attempt.members(), startPs)), startPs, attempt.number());
+}
 
-  /** The ranks of a job that is given up stay unfinished, so the run ends as stalled. */
-  private void turnJob(Attempt.JobTurn turn, long atPs) {
+private void startOn(IntStream gpus, long atPs, int attempt) {
+gpus.forEach(gpu -> enqueue(atPs, gpu, gpu, Event.of(Event.START, 0, attempt)));
+}
+
+/** The ranks of a job that is given up stay unfinished, so the run ends as stalled. */
+  private void turnJob(Attempt.JobTurn turn) {
     Attempt attempt = job.current();
     programs = attempt.programs(topology, progress);
     BitSet gpus = new BitSet();
@@ -390,14 +371,11 @@ public final class Shard implements EventScheduler {
                   .filter(rank -> gpus.get(rank.rank()) && !rank.done())
                   .count();
       progress.forget(gpus);
-      turn.started().forEach(gpus::set);
-    }
-    gpus.stream()
-        .filter(this::holds)
-        .forEach(gpu -> enqueue(atPs, gpu, gpu, Event.of(Event.START, 0, attempt.number())));
-  }
+      startOn(turn.started().stream().mapToInt(gpu -> gpu).filter(this::holds), Math.max(attempt.startPs(), roundEndPs), attempt.number());
+}
+}
 
-  /** Makes the run wait for these GPUs. Returns those that are in this shard. */
+/** Makes the run wait for these GPUs. Returns those that are in this shard. */
   private int[] expect(BitSet gpus, long startPs) {
     int[] own = gpus.stream().filter(this::holds).toArray();
     logs.prepareFor(gpus.cardinality());

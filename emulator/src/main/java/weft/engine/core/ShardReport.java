@@ -17,10 +17,8 @@ import weft.workload.progress.ProgressLog;
  * @param spans as {@link ProgressLog#packedSpans} packs them
  * @param ports as {@link PortRow#pack} packs them
  * @param waits empty unless the job stalled
- * @param faultDelaysPs in a run that reused times, what each fault added to the rounds that it
- *     slowed; otherwise empty
  * @param messages as {@link MessageLogs#packed} packs them
- * @param bookedPath only in a run whose operations were played
+ * @param booked one for each job of a run whose operations were played; otherwise empty
  * @param audit in one report of a run that reused times
  */
 public record ShardReport(
@@ -34,9 +32,7 @@ public record ShardReport(
     List<FaultImpacts.BrokenConnection> brokenConnections,
     List<BufferWait> waits,
     BusyMeters meters,
-    long[] faultDelaysPs,
-    long[] messages,
-    @Nullable CriticalPath bookedPath,
+    long[] messages, List<Booked> booked,
     @Nullable Audit audit) {
   /** The same with other rows for its ports. */
   public ShardReport withPorts(long[] rows) {
@@ -51,9 +47,7 @@ public record ShardReport(
         brokenConnections,
         waits,
         meters,
-        faultDelaysPs,
-        messages,
-        bookedPath,
+        messages, booked,
         audit);
   }
 
@@ -66,4 +60,8 @@ public record ShardReport(
    *     further runs
    */
   public record Audit(double error, double emulatedBytes, long[] endsAlonePs) {}
+
+
+/** The critical path of one job, and what each fault added to its rounds. */
+public record Booked(CriticalPath path, long[] faultDelaysPs) {}
 }

@@ -1,5 +1,6 @@
 package weft.engine.path;
 
+import java.util.EnumSet;
 import weft.fault.Fault;
 
 /** What takes the time of a run. The first three are its ideal. */
@@ -32,8 +33,9 @@ public enum Cause {
   TENSOR_COMMUNICATION,
   CONTEXT_COMMUNICATION,
   EXPERT_COMMUNICATION,
-  DATA_COMMUNICATION,
-  CHECKPOINT;
+  DATA_COMMUNICATION, CHECKPOINT,
+/** Time that only the repair of several faults would gain. */
+FAULTS_TOGETHER;
 
   public static Cause of(Fault fault) {
     return switch (fault.type()) {
@@ -46,7 +48,17 @@ public enum Cause {
     };
   }
 
-  /** Whether every message has some of it, on any network. */
+  public boolean isIdeal() { return this == COMPUTE || this == SENDING || this == NOT_STARTED; }
+
+/** Whether it is the wait for one kind of a training job's collectives. */
+public boolean isOfCollectives() { return this == TENSOR_COMMUNICATION || this == CONTEXT_COMMUNICATION || this == EXPERT_COMMUNICATION || this == DATA_COMMUNICATION; }
+
+/** Whether the job would have it on a healthy network that nothing else uses. */
+public boolean isOfTheJobItself() {
+return isIdeal() || isOrdinary() || isOfCollectives() || EnumSet.of(PIPELINE_BUBBLE, PIPELINE_COMMUNICATION, EXPOSED_COMMUNICATION, CHECKPOINT).contains(this);
+}
+
+/** Whether every message has some of it, on any network. */
   public boolean isOrdinary() {
     return this == SENDING || this == LATENCY || this == SOFTWARE || this == INCAST;
   }

@@ -1,5 +1,7 @@
 package weft.engine.path;
 
+import com.google.common.collect.Maps;
+import java.util.function.IntPredicate;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import java.util.Comparator;
@@ -18,7 +20,7 @@ import weft.event.MessageLogs;
  * Looks up entries in the logs of all shards. A device's log is read when the path first reaches
  * it.
  */
-final class LoggedMessages {
+public final class LoggedMessages {
   /** Of two entries that end together, a computation comes last: it is what the rank then did. */
   private static final Comparator<Entry> BY_END =
       Comparator.comparingLong(Entry::toPs)
@@ -41,7 +43,7 @@ final class LoggedMessages {
       Map<Long, Entry> arrived,
       NavigableMap<Long, Entry> arrivedByHead) {}
 
-  LoggedMessages(List<long[]> shards) {
+  public LoggedMessages(List<long[]> shards) {
     for (long[] words : shards) {
       int at = 0;
       while (at < words.length) {
@@ -53,11 +55,11 @@ final class LoggedMessages {
     }
   }
 
-  /** What ended last of all, by a time. */
-  Optional<Entry> last(long ps) {
+  /** What ended last at any of some devices, by a time. */
+Optional<Entry> last(IntPredicate devices, long ps) {
     int lastDevice = -1;
     long lastPs = -1;
-    for (Map.Entry<Integer, Packed> each : packed.entrySet()) {
+    for (Map.Entry<Integer, Packed> each : Maps.filterKeys(packed, devices::test).entrySet()) {
       Packed log = each.getValue();
       long ownPs =
           log.positions()

@@ -1,5 +1,6 @@
 package weft.engine.path;
 
+import java.util.function.IntPredicate;
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,7 +42,7 @@ public final class PathWalk {
   }
 
   /**
-   * The path between two times, as far as the logs reach.
+   * The path that ends at one of some devices, between two times and as far as the logs reach.
    *
    * @param activityOf what a message is for, by the highest bits of its tag; empty if that is
    *     unknown
@@ -49,11 +50,11 @@ public final class PathWalk {
   public static CriticalPath between(
       long startPs,
       long endPs,
-      List<long[]> messages,
+      LoggedMessages logs, IntPredicate devices,
       Culprits culprits,
       IntFunction<String> activityOf) {
-    PathWalk walk = new PathWalk(new LoggedMessages(messages), culprits, activityOf, startPs);
-    Optional<Entry> next = walk.logs.last(endPs);
+    PathWalk walk = new PathWalk(logs, culprits, activityOf, startPs);
+    Optional<Entry> next = logs.last(devices, endPs);
     walk.nowPs = next.map(Entry::toPs).orElse(startPs);
     while (next.isPresent() && walk.nowPs > startPs) {
       walk.followed++;

@@ -169,7 +169,7 @@ public record RunPlan(
                 Optional.empty(),
                 Optional.empty(),
                 scenario.engine().streamHops(),
-                scenario.engine().stripeTurns()),
+                scenario.engine().stripeTurns(), Optional.empty()),
             Optional.empty(),
             scenario.source(),
             List.of()),

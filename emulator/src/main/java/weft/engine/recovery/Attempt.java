@@ -10,7 +10,7 @@ import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.workload.core.Placement;
 import weft.workload.core.RelocatedProgram;
-import weft.workload.core.StalledAttempt;
+import weft.workload.core.EndedAttempt;
 import weft.workload.core.Workload;
 import weft.workload.progress.ProgressLog;
 
@@ -45,7 +45,7 @@ public record Attempt(
    * @param relocated true if the workload has to plan for ranks on any GPUs
    */
   public record Progress(
-      int phase, long beganPs, List<StalledAttempt> earlier, boolean relocated) {}
+      int phase, long beganPs, List<EndedAttempt> earlier, boolean relocated) {}
 
   /**
    * A change of circuits.

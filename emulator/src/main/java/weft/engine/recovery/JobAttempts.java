@@ -1,5 +1,8 @@
 package weft.engine.recovery;
 
+import com.google.common.collect.Streams;
+import weft.fault.Fault;
+import weft.units.Time;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -21,7 +24,7 @@ import weft.topology.Slice;
 import weft.workload.core.PlacedJob;
 import weft.workload.core.Placement;
 import weft.workload.core.SeveralJobs;
-import weft.workload.core.StalledAttempt;
+import weft.workload.core.EndedAttempt;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadRequest;
 import weft.workload.progress.ProgressLog;
@@ -31,9 +34,6 @@ import weft.workload.progress.ProgressLog;
  * go on. The attempts follow from the stalls alone, so every shard keeps an equal copy.
  */
 public final class JobAttempts {
-  private static final int MOST_RESTARTS = 16;
-  private static final String TOO_MANY_RESTARTS = "it had restarted " + MOST_RESTARTS + " times";
-
   /** Traffic in flight has drained after this many crossings of a circuit. */
   private static final int CROSSINGS_TO_DRAIN = 4;
 
@@ -41,7 +41,10 @@ public final class JobAttempts {
   private final HealthTimeline health;
   private final List<Attempt> attempts = new ArrayList<>();
   private final List<AttemptEnd> ends = new ArrayList<>();
-  private String whyNoRestart = "";
+  private final RestartPlanner planner;
+
+/** One for each job. */
+private final List<RestartRule> rules;
 
   public JobAttempts(Scenario scenario, HealthTimeline health, Workload workload) {
     this.scenario = scenario;
@@ -54,9 +57,9 @@ public final class JobAttempts {
             .orElseGet(() -> IntStream.range(0, scenario.ranks()).boxed().toList()),
         new Attempt.Progress(0, 0, List.of(), false),
         workload,
-        scenario.cluster().topology().slice(),
-        Optional.empty());
-  }
+        scenario.cluster().topology().slice(), Optional.empty());
+planner = new RestartPlanner(scenario, health);
+rules = jobs().stream().map(job -> new RestartRule(scenario.recovery().policy(), job.spec(), RestartPlanner.setOf(job.gpus()))).toList(); }
 
   public Attempt current() {
     return attempts.get(attempts.size() - 1);
@@ -80,9 +83,31 @@ public final class JobAttempts {
   }
 
   /** Why the policy could not go on after the last stall; empty under {@code abort}. */
-  public String whyNoRestart() {
-    return whyNoRestart;
-  }
+  public String whyNoRestart() { return planner.whyNoRestart(); }
+
+/** The first time after {@code ps} at which a job may restart to grow; never, if none may. */
+public long nextGrowthPs(long ps) {
+if (scenario.recovery().policy() != Policy.SHRINK) { return Time.NEVER_PS; }
+return Streams.zip(jobs().stream(), rules.stream(), (job, rule) -> planner.nextLookPs(job, rule, ps)).reduce(Time.NEVER_PS, Math::min);
+}
+
+/** Whether a job that has yet to finish does so at a time. */
+public boolean grows(int job, long ps) {
+return scenario.recovery().policy() == Policy.SHRINK && planner.grows(jobs().get(job), rules.get(job), ps);
+}
+
+/** Whether the same stalls would have led to the same attempts under other faults. They depend on the repairs that are due. */
+public boolean holdUnder(List<Fault> faults) {
+if (ends.isEmpty() || scenario.recovery().policy() == Policy.ABORT) { return true; }
+JobAttempts again = new JobAttempts(scenario, new HealthTimeline(scenario.cluster().topology(), faults), attempts.get(0).workload());
+for (AttemptEnd end : ends) {
+if (end.reason() == AttemptEnd.Reason.GROWTH && !again.grows(end.job(), end.atPs())) { return false; }
+again.recover(end);
+Attempt own = attempts.get(Math.min(again.ends.size(), attempts.size() - 1));
+if (again.current().startPs() != own.startPs() || !again.current().members().equals(own.members())) { return false; }
+}
+return true;
+}
 
   /** The GPUs of a stint that are dead or cut off at a time. */
   public List<Integer> lostAt(Stint stint, long ps) {
@@ -144,12 +169,12 @@ public final class JobAttempts {
       PlacedJob job = byRank[rank.rank()];
       return job.workload().repetitionsIn(rank.rounds().count())
           + job.earlier().stream()
-              .mapToLong(attempt -> job.workload().repetitionsKept(attempt.rounds()))
+              .mapToLong(job.workload()::repetitionsKept)
               .sum();
     };
   }
 
-  /** How often the job has been started again after a stall. */
+  /** How often the job has been started again. */
   public int restarts() {
     return (int) attempts.stream().filter(Attempt::startsRanks).count()
         - 1
@@ -164,12 +189,9 @@ public final class JobAttempts {
       beginNextPhase(end.atPs());
     } else if (current().workload() instanceof SeveralJobs several) {
       turnJob(end, several);
-    } else if (policy != Policy.ABORT && restarts() >= MOST_RESTARTS) {
-      whyNoRestart = TOO_MANY_RESTARTS;
     } else if (policy == Policy.SPARE && current().slice().isPresent()) {
       swapCubes(end, current().slice().get());
-    } else if (policy != Policy.ABORT) {
-      moveRanks(end);
+    } else { moveRanks(end);
     }
     return attempts.size() > ends.size();
   }
@@ -197,114 +219,47 @@ public final class JobAttempts {
   }
 
   private void swapCubes(AttemptEnd end, Slice slice) {
-    BitSet usable = UsableGpus.at(scenario, health, end.atPs());
-    IntPredicate whole =
-        cube ->
-            usable.get(cube * Slice.CUBE_CHIPS, (cube + 1) * Slice.CUBE_CHIPS).cardinality()
-                == Slice.CUBE_CHIPS;
-    Iterator<Integer> spares =
-        IntStream.range(0, scenario.cluster().topology().gpus() / Slice.CUBE_CHIPS)
-            .filter(whole)
-            .filter(cube -> !slice.cubes().contains(cube))
-            .iterator();
-    List<Integer> cubes = new ArrayList<>(slice.cubes());
-    List<String> swaps = new ArrayList<>();
-    for (int cube :
-        slice.chips().stream()
-            .filter(chip -> !usable.get(chip))
-            .map(chip -> chip / Slice.CUBE_CHIPS)
-            .distinct()
-            .toList()) {
-      if (!spares.hasNext()) {
-        whyNoRestart = "there was no spare cube for cube/" + cube;
-        return;
-      }
-      int spare = spares.next();
-      cubes.set(cubes.indexOf(cube), spare);
-      swaps.add("cube/" + spare + " for cube/" + cube);
-    }
-    Slice next = slice.on(cubes);
-    Optional<Attempt.Rewiring> rewiring =
-        swaps.isEmpty()
-            ? Optional.empty()
-            : Optional.of(rewiring(end.atPs(), next, Words.some(swaps)));
-    start(
-        rewiring.map(Attempt.Rewiring::readyPs).orElse(end.atPs())
-            + scenario.recovery().restart().ps(),
-        next.chips(),
-        after(end, false),
-        Optional.of(next),
-        rewiring);
-  }
+planner.cubesFor(jobsIn(current()).get(0), end, slice).ifPresent(grant -> {
+Slice next = grant.hardware();
+List<String> swaps = IntStream.range(0, slice.cubes().size())
+ .filter(at -> !slice.cubes().get(at).equals(next.cubes().get(at)))
+ .mapToObj(at -> "cube/" + next.cubes().get(at) + " for cube/" + slice.cubes().get(at)).toList();
+Optional<Attempt.Rewiring> rewiring = swaps.isEmpty() ? Optional.empty() : Optional.of(rewiring(grant.atPs(), next, Words.some(swaps)));
+start(rewiring.map(Attempt.Rewiring::readyPs).orElse(grant.atPs()) + scenario.recovery().restart().ps(), next.chips(), after(end, false), Optional.of(next), rewiring);
+});
+}
 
-  private void moveRanks(AttemptEnd end) {
-    List<Integer> gpus =
-        replace(current().gpus(), current().members(), scenario.workload(), end.atPs());
-    if (!gpus.isEmpty()) {
-      start(
-          end.atPs() + scenario.recovery().restart().ps(),
-          gpus,
-          after(
-              end,
-              !(scenario.workload().suitsAnyNodes()
-                  && new Placement(scenario.cluster().topology(), gpus).keepsNodes())),
-          current().slice(),
-          Optional.empty());
-    }
-  }
+private void moveRanks(AttemptEnd end) {
+PlacedJob job = jobsIn(current()).get(0);
+planner.gpusFor(job, end, rules.get(0), new BitSet()).ifPresent(grant ->
+start(grant.atPs() + restartPs(job, end), grant.hardware(),
+ after(end, !(job.spec().suitsAnyNodes() && new Placement(scenario.cluster().topology(), grant.hardware()).keepsNodes())),
+ current().slice(), Optional.empty()));
+}
 
-  /** Restarts one of several jobs, or gives it up. */
-  private void turnJob(AttemptEnd end, SeveralJobs jobs) {
-    PlacedJob stalled = jobsIn(current()).get(end.job());
-    List<Integer> gpus = List.of();
-    if (stalled.earlier().size() >= MOST_RESTARTS) {
-      whyNoRestart = TOO_MANY_RESTARTS;
-    } else if (scenario.recovery().policy() != Policy.ABORT) {
-      gpus = replace(stalled.gpus(), jobs.heldGpus(), stalled.spec(), end.atPs());
-    }
-    long startPs = end.atPs() + (gpus.isEmpty() ? 0 : scenario.recovery().restart().ps());
-    Workload next =
-        gpus.isEmpty()
-            ? jobs.failed(end.job(), end.atPs())
-            : jobs.restarted(end.job(), end.reached().rounds(), gpus, startPs);
-    BitSet members = new BitSet();
-    next.jobs(stalled).stream()
-        .filter(job -> !job.failed())
-        .forEach(job -> job.gpus().forEach(members::set));
-    attempts.add(
-        new Attempt(
-            attempts.size(),
-            startPs,
-            IntStream.range(0, scenario.cluster().topology().gpus()).boxed().toList(),
-            members,
-            current().progress(),
-            next,
-            current().slice(),
-            Optional.empty(),
-            Optional.of(new Attempt.JobTurn(stalled.name(), stalled.gpus(), gpus))));
-  }
+/** Restarts one of several jobs, or gives it up. */
+private void turnJob(AttemptEnd end, SeveralJobs jobs) {
+PlacedJob stopped = jobsIn(current()).get(end.job());
+Optional<RestartPlanner.Grant<List<Integer>>> grant = planner.gpusFor(stopped, end, rules.get(end.job()), jobs.heldGpus());
+List<Integer> gpus = grant.map(RestartPlanner.Grant::hardware).orElse(List.of());
+long startPs = grant.map(own -> own.atPs() + restartPs(stopped, end)).orElse(end.atPs());
+Workload next = gpus.isEmpty() ? jobs.failed(end.job(), end.atPs()) : jobs.restarted(end.job(), end.of(stopped.gpus().size()), gpus, startPs);
+BitSet members = new BitSet();
+next.jobs(stopped).stream().filter(job -> !job.failed()).forEach(job -> job.gpus().forEach(members::set));
+attempts.add(new Attempt(attempts.size(), startPs, IntStream.range(0, scenario.cluster().topology().gpus()).boxed().toList(), members, current().progress(), next, current().slice(), Optional.empty(), Optional.of(new Attempt.JobTurn(stopped.name(), stopped.gpus(), gpus))));
+}
 
-  /** The GPUs that the policy gives a stalled job; none if they would be too few. */
-  private List<Integer> replace(List<Integer> gpus, BitSet held, WorkloadSpec spec, long atPs) {
-    BitSet usable = UsableGpus.at(scenario, health, atPs);
-    boolean shrinks = scenario.recovery().policy() == Policy.SHRINK;
-    List<Integer> next =
-        shrinks
-            ? Replacement.shrunk(scenario.cluster().topology(), gpus, usable)
-            : Replacement.withSpares(gpus, usable, held);
-    if (next.size() < (shrinks ? spec.fewestRanks() : gpus.size())) {
-      whyNoRestart = shrinks ? "too few GPUs were left" : "too few spare GPUs were left";
-      return List.of();
-    }
-    return next;
-  }
+/** A job that grows saves its work first. */
+private long restartPs(PlacedJob job, AttemptEnd end) {
+return scenario.recovery().restart().ps() + (end.reason() == AttemptEnd.Reason.GROWTH ? job.spec().savingTime().orElseThrow().ps() : 0);
+}
 
-  private Attempt.Progress after(AttemptEnd end, boolean relocated) {
+private Attempt.Progress after(AttemptEnd end, boolean relocated) {
     Attempt.Progress progress = current().progress();
     return new Attempt.Progress(
         progress.phase(),
         progress.beganPs(),
-        new StalledAttempt(current().gpus().size(), end.reached().rounds())
+        end.of(current().gpus().size())
             .after(progress.earlier()),
         relocated);
   }
@@ -357,14 +312,7 @@ public final class JobAttempts {
       Workload workload,
       Optional<Slice> slice,
       Optional<Attempt.Rewiring> rewiring) {
-    BitSet members = new BitSet();
-    gpus.forEach(members::set);
-    attempts.add(
-        new Attempt(
-            attempts.size(),
-            startPs,
-            gpus,
-            members,
+    attempts.add(new Attempt(attempts.size(), startPs, gpus, RestartPlanner.setOf(gpus),
             progress,
             workload,
             slice,

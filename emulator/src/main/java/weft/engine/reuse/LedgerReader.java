@@ -1,5 +1,6 @@
 package weft.engine.reuse;
 
+import weft.workload.core.PlacedJob;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Doubles;
@@ -124,7 +125,7 @@ final class LedgerReader {
     totals
         .stuck()
         .forEach(seen -> seen.report().brokenConnections().forEach(impacts::addBrokenConnection));
-    BookedRanks ranks = new BookedRanks(ledger, attemptsAt(plan, ledger, endPs).jobs(), endPs);
+    List<PlacedJob> jobs = attemptsAt(plan, ledger, endPs).jobs(); BookedRanks ranks = new BookedRanks(ledger, jobs, endPs);
     return new ShardReport(
         counters,
         runner.mostActors(),
@@ -139,9 +140,8 @@ final class LedgerReader {
             .flatMap(seen -> seen.report().waits().stream())
             .collect(Collectors.toCollection(ArrayList::new)),
         meters(ledger, endPs),
-        totals.faultDelaysPs(plan.scenario().faults().size()),
         new long[0],
-        BookedPath.until(ledger, endPs),
+IntStream.range(0, jobs.size()).mapToObj(job -> new ShardReport.Booked(BookedPath.of(job, ledger, endPs), totals.faultDelaysPs(job, plan.scenario().faults().size()))).collect(Collectors.toCollection(ArrayList::new)),
         new Audit(ledger.errorUntil(endPs), runner.emulatedBytes(), ledger.endsAlonePs()));
   }
 

@@ -1,5 +1,7 @@
 package weft.experiment.campaign;
 
+import weft.scenario.read.ScenarioEdits;
+import weft.scenario.spec.RecoverySpec;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,7 +25,7 @@ import weft.scenario.spec.Scenario;
 import weft.scenario.spec.WorkloadSpec;
 import weft.workload.core.WorkloadBlock;
 
-/** One job through its campaign, once for each seed. */
+/** One job through its campaign: once for each seed, or once through the faults that its scenario lists. */
 public final class Campaign {
   private static final double CONFIDENCE = 0.95;
 
@@ -33,8 +35,7 @@ public final class Campaign {
    */
   private static final int FINE_STEPS = 8;
 
-  private final CampaignSpec spec;
-  private final StepSpeeds speeds;
+  private final CampaignSpec spec; private final int gpusPerNode; private final StepSpeeds speeds;
   private final double checkpointS;
 
   /** Between the checkpoints that the workload itself asks for. */
@@ -48,7 +49,7 @@ public final class Campaign {
         job.flatMap(WorkloadSpec.DataParallelism::checkpointEverySteps)
             .map(steps -> steps * StepSpeeds.stepS(speeds.healthy()));
 
-    this.spec = spec;
+    this.spec = spec; gpusPerNode = scenario.cluster().topology().gpusPerNode();
     this.speeds = speeds;
     checkpointS =
         spec.checkpointS()
@@ -63,49 +64,48 @@ public final class Campaign {
         Stream.generate(
                 () ->
                     new FailureHistory(
-                        spec,
-                        speeds,
-                        scenario.cluster().nodesPerRack(),
-                        checkpointS,
-                        seeds.split()))
-            .limit(spec.seeds())
+                        scenario, spec, speeds, checkpointS, new Failures(scenario, spec, seeds.split()))).limit(Failures.listedIn(scenario).isEmpty() ? spec.seeds() : 1)
             .toList();
   }
 
   /** Refuses a scenario that is no campaign. */
   public static CampaignSpec specOf(Scenario scenario) {
     String place = scenario.source().name();
-    if (scenario.faults().stream().anyMatch(fault -> fault.atPs() >= 0)) {
-      throw new BadInputException(
-          place, "a campaign draws its own failures; remove the faults, or give each settled = on");
-    }
-    if (scenario.workload().dataParallelism().isEmpty() && !runsToItsEnd(scenario)) {
+    if (!Failures.listedIn(scenario).stream().allMatch(fault -> fault.type().killsGpus())) {
+throw new BadInputException(place, "of the faults that a scenario lists, a campaign replays only node-down and gpu-down; remove the others, or give each settled = on");
+}
+if (scenario.workload().dataParallelism().isEmpty() && !runsToItsEnd(scenario)) {
       throw new BadInputException(
           place,
           "a campaign repeats its workload, which has to end; remove engine.stop-at and repeat ="
               + " forever");
     }
-    return scenario
-        .campaign()
-        .orElseThrow(
-            () ->
-                new BadInputException(
-                    place, "campaign.duration is missing; add \"campaign { duration = 30d }\""));
-  }
+    CampaignSpec spec = scenario.campaign().orElseThrow(() -> new BadInputException(place, "campaign.duration is missing; add \"campaign { duration = 30d }\""));
+if (scenario.workload().dataParallelism().isEmpty()) {
+if (spec.checkpointS().isEmpty()) {
+throw new BadInputException(place, "campaign.checkpoint-time: only a training workload has a model to size it by; give a time");
+}
+if (spec.restarts().policy() == RecoverySpec.Policy.SHRINK) {
+throw new BadInputException(place, "in a campaign only a training workload can shrink; use the policy spare or restart");
+}
+}
+return spec;
+}
 
-  /** {@code emulator} runs a scenario to its end. There is no report if the healthy job fails. */
+/** What a campaign emulates first: a step of the job, with none of the faults that come later. */
+public static Scenario healthyStepOf(Scenario scenario) {
+Scenario healthy = Failures.listedIn(scenario).isEmpty() ? scenario : ScenarioEdits.without(scenario, IntStream.range(0, scenario.faults().size()).filter(at -> scenario.faults().get(at).atPs() >= 0).boxed().toList());
+return scenario.workload().dataParallelism()
+ .filter(job -> job.checkpointEverySteps().isPresent() || !runsToItsEnd(scenario))
+ .map(job -> job.oneStep(healthy, false)).orElse(healthy);
+}
+
+/** {@code emulator} runs a scenario to its end. There is no report if the healthy job fails. */
   public static CampaignResult run(
       Scenario scenario, Function<Scenario, Result> emulator, DoubleSupplier wallS) {
     CampaignSpec spec = specOf(scenario);
-    Scenario repeated =
-        scenario
-            .workload()
-            .dataParallelism()
-            .filter(job -> job.checkpointEverySteps().isPresent() || !runsToItsEnd(scenario))
-            .map(job -> job.oneStep(scenario, false))
-            .orElse(scenario);
-    StepSpeeds speeds = new StepSpeeds(repeated, spec, emulator);
-    Result whole = speeds.healthy();
+    StepSpeeds speeds = new StepSpeeds(healthyStepOf(scenario), spec, emulator);
+Result whole = speeds.healthy();
     CampaignResult.Report report =
         whole.status().equals(Result.COMPLETED)
             ? new Campaign(scenario, spec, speeds).report()
@@ -151,7 +151,7 @@ public final class Campaign {
     budgets.forEach(
         budget -> goodput.addValue(budget.spentS(TimeBudget.Use.USEFUL) / spec.durationS()));
     double margin =
-        new TDistribution(spec.seeds() - 1.0).inverseCumulativeProbability((1 + CONFIDENCE) / 2)
+        histories.size() == 1 ? 0 : new TDistribution(spec.seeds() - 1.0).inverseCumulativeProbability((1 + CONFIDENCE) / 2)
             * goodput.getStandardDeviation()
             / Math.sqrt(spec.seeds());
     Map<String, Double> lostS = new LinkedHashMap<>();
@@ -174,15 +174,12 @@ public final class Campaign {
         byComponent.values().stream().mapToDouble(Double::doubleValue).sum(),
         goodput.getMean(),
         List.of(Math.max(0, goodput.getMean() - margin), Math.min(1, goodput.getMean() + margin)),
-        spec.seeds(),
-        spec.durationS(),
-        Words.of(spec.policy()),
-        spec.spareNodes(),
+        histories.size(), spec.durationS(), Words.of(spec.restarts().policy()), spec.restarts().spareGpus(), spec.restarts().spareGpus() / gpusPerNode,
         checkpointS,
         intervalS,
         bestS,
         usefulS(bestS) / spec.durationS(),
-        stoppingPerS > 0 ? Math.sqrt(2 * checkpointS / stoppingPerS) : null,
+        stoppingPerS > 0 && histories.size() > 1 ? Math.sqrt(2 * checkpointS / stoppingPerS) : null,
         goodput.getMean() * spec.durationS() / StepSpeeds.stepS(speeds.healthy()),
         lostS,
         byComponent,

@@ -39,8 +39,7 @@ public record CampaignResult(
       List<Double> goodputInterval,
       int seeds,
       double durationS,
-      String policy,
-      int spareNodes,
+      String policy, int spareGpus, int spareNodes,
       double checkpointS,
       double checkpointIntervalS,
       double bestIntervalS,
@@ -69,18 +68,14 @@ public record CampaignResult(
         new LabelledLines()
             .add(
                 "Campaign",
-                "%s on %,d GPUs; policy %s, %,d spare nodes; the mean of %,d seeds",
+                "%s on %,d GPUs; policy %s, %,d spare GPUs; %s",
                 Time.describeSeconds(campaign.durationS),
                 gpus,
                 campaign.policy,
-                campaign.spareNodes,
-                campaign.seeds)
+                campaign.spareGpus, campaign.seeds == 1 ? "the faults that the scenario lists" : "the mean of " + Words.count(campaign.seeds) + " seeds")
             .add(
                 "Goodput",
-                "%.2f%% (95%% confidence: %.2f%% to %.2f%%), %,.0f steps",
-                100 * campaign.goodput,
-                100 * campaign.goodputInterval.get(0),
-                100 * campaign.goodputInterval.get(1),
+                "%.2f%%%s, %,.0f steps", 100 * campaign.goodput, campaign.seeds == 1 ? "" : String.format(Locale.ROOT, " (95%% confidence: %.2f%% to %.2f%%)", 100 * campaign.goodputInterval.get(0), 100 * campaign.goodputInterval.get(1)),
                 campaign.steps)
             .add(
                 "Interruptions",

@@ -1,6 +1,4 @@
 package weft.experiment.campaign;
 
-/** The hardware that is missing or slow while the job runs. */
-record Degradation(int missingNodes, int deadLinks, int slowGpus) {
-  static final Degradation NONE = new Degradation(0, 0, 0);
-}
+/** The GPUs that the job has while it runs, and the hardware that is dead or slow. */
+record Degradation(int gpus, int deadLinks, int slowGpus) {}

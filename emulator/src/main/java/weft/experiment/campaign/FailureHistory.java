@@ -1,171 +1,145 @@
 package weft.experiment.campaign;
 
+import com.google.common.collect.EnumMultiset;
+import com.google.common.collect.Multiset;
 import com.google.common.primitives.Doubles;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.EnumMap;
+import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
-import java.util.PriorityQueue;
-import java.util.Queue;
-import java.util.SplittableRandom;
+import java.util.Optional;
+import weft.engine.recovery.RestartRule;
 import weft.scenario.spec.CampaignSpec;
-
+import weft.scenario.spec.RecoverySpec;
+import weft.scenario.spec.Scenario;
+import weft.topology.Slice;
+import weft.topology.Topology;
+import weft.units.Time;
 /**
- * One seed's failures and repairs, as the stretches of time that they make. Checkpoints change none
- * of it, so one history serves every interval.
+ * One life of a job, as the stretches of time that its failures and repairs make. It goes as in a run: the job hangs until its watchdog
+ * fires, gets its GPUs by the {@link RestartRule}, and restarts. Checkpoints change none of it, so one history serves every interval.
  */
 final class FailureHistory {
-  private final CampaignSpec spec;
-  private final StepSpeeds speeds;
-  private final int nodesPerRack;
-  private final SplittableRandom random;
-  private final List<Period> periods = new ArrayList<>();
-  private final Map<CampaignSpec.Component, Integer> interruptions =
-      new EnumMap<>(CampaignSpec.Component.class);
-  private final Map<CampaignSpec.Damage, Integer> broken = new EnumMap<>(CampaignSpec.Damage.class);
-  private final Queue<Repair> repairs =
-      new PriorityQueue<>(Comparator.comparingDouble(Repair::atS));
-  private Activity activity = Activity.RUNNING;
-  private double nowS;
-  private double readyS = Double.POSITIVE_INFINITY;
+private final CampaignSpec.Restarts times;
+private final StepSpeeds speeds;
+private final RestartRule rule;
+private final double checkpointS;
+private final List<Period> periods = new ArrayList<>();
+private final Multiset<CampaignSpec.Component> interruptions = EnumMultiset.create(CampaignSpec.Component.class);
+private Activity activity = Activity.RUNNING;
+private BitSet held;
+private int heldGpus;
+private int restartsLeft;
+private double nowS;
 
-  /** The nodes that were missing when the job last started. */
-  private int missingNodes;
+/** When the activity ends by itself or, while a shrunk job runs, when it first looks whether it can grow. */
+private double dueS = Double.POSITIVE_INFINITY;
 
-  /** What the job is doing. */
-  enum Activity {
-    RUNNING,
-    /** The job writes an extra checkpoint, so that it can restart on more nodes. */
-    SAVING,
-    RESTARTING,
-    WAITING
-  }
+/** What the job is doing. */
+enum Activity {
+RUNNING,
+HANGING,
+/** The job writes an extra checkpoint, so that it can restart on more GPUs. */
+SAVING,
+RESTARTING,
+WAITING,
+GIVEN_UP
+}
 
-  /**
-   * A time in which nothing changes. If it is {@code fatal}, it ends with the loss of unsaved work.
-   */
-  record Period(Activity activity, double seconds, StepSpeeds.Speed speed, boolean fatal) {}
+/** A time in which nothing changes. If it is {@code fatal}, it ends with the loss of unsaved work. */
+record Period(Activity activity, double seconds, StepSpeeds.Speed speed, boolean fatal) {}
 
-  private record Repair(double atS, CampaignSpec.Damage damage) {}
+FailureHistory(Scenario scenario, CampaignSpec spec, StepSpeeds speeds, double checkpointS, Failures failures) {
+this.speeds = speeds;
+this.checkpointS = checkpointS;
+times = spec.restarts();
+held = new BitSet();
+scenario.workload().placement().ifPresentOrElse(gpus -> gpus.forEach(held::set), () -> held.set(0, scenario.ranks()));
+heldGpus = held.cardinality();
+rule = new RestartRule(times.policy(), scenario.workload(), held);
+restartsLeft = scenario.recovery().mostRestarts().orElse(Integer.MAX_VALUE);
+Topology topology = scenario.cluster().topology();
+Hardware hardware = new Hardware(Math.max(topology.gpus(), scenario.ranks() + times.spareGpus()), topology.slice().isPresent() && times.policy() == RecoverySpec.Policy.SPARE ? Slice.CUBE_CHIPS : 1);
+double convergenceS = Time.seconds((double) scenario.recovery().convergedAfterPs());
+while (nowS < spec.durationS()) {
+double nextS = Doubles.min(failures.nextS(), hardware.nextRepairS(), dueS, spec.durationS());
+if (nextS == failures.nextS()) {
+fail(nextS, failures, hardware, convergenceS);
+} else if (nextS == hardware.nextRepairS()) {
+passUntil(nextS, false, hardware);
+hardware.repairNext();
+onRepair(hardware);
+} else {
+passUntil(nextS, false, hardware);
+moveOn(hardware);
+}
+}
+}
 
-  FailureHistory(
-      CampaignSpec spec,
-      StepSpeeds speeds,
-      int nodesPerRack,
-      double checkpointS,
-      SplittableRandom random) {
-    this.spec = spec;
-    this.speeds = speeds;
-    this.nodesPerRack = nodesPerRack;
-    this.random = random;
-    double failureS = gapS();
-    while (nowS < spec.durationS()) {
-      double repairS = repairs.isEmpty() ? Double.POSITIVE_INFINITY : repairs.element().atS();
-      double nextS = Doubles.min(failureS, repairS, readyS, spec.durationS());
-      if (nextS == failureS) {
-        fail(nextS, drawFailure());
-        failureS += gapS();
-      } else if (nextS == repairS) {
-        repair(nextS, checkpointS);
-      } else {
-        passUntil(nextS, false);
-        moveOn();
-      }
-    }
-  }
+List<Period> periods() { return periods; }
 
-  List<Period> periods() {
-    return periods;
-  }
+int interruptions(CampaignSpec.Component component) { return interruptions.count(component); }
 
-  int interruptions(CampaignSpec.Component component) {
-    return interruptions.getOrDefault(component, 0);
-  }
+/** A repair counts once the whole fabric knows of it. */
+private void fail(double atS, Failures failures, Hardware hardware, double convergenceS) {
+Failures.Failure failure = failures.take(held);
+boolean idle = activity == Activity.WAITING || activity == Activity.GIVEN_UP;
+boolean stops = !idle && failure.component().damage() != CampaignSpec.Damage.SLOW_GPU && (failures.areDrawn() || failure.gpus().stream().anyMatch(held::get));
+passUntil(atS, stops && activity == Activity.RUNNING, hardware);
+if (!(idle && failures.areDrawn())) { hardware.suffer(failure, atS + failure.repairS() + convergenceS); }
+if (stops) {
+interruptions.add(failure.component());
+if (activity == Activity.RUNNING) { begin(Activity.HANGING, times.watchdogS()); }
+}
+}
 
-  private void fail(double atS, CampaignSpec.FailureRate failure) {
-    CampaignSpec.Damage damage = failure.component().damage();
-    boolean fatal = damage != CampaignSpec.Damage.SLOW_GPU && activity != Activity.WAITING;
-    passUntil(atS, fatal);
-    // Idle hardware is taken not to fail.
-    if (activity != Activity.WAITING) {
-      broken.merge(damage, 1, Integer::sum);
-      repairs.add(new Repair(atS + failure.repairS(), damage));
-    }
-    if (fatal) {
-      interruptions.merge(failure.component(), 1, Integer::sum);
-      restart();
-    }
-  }
+private void onRepair(Hardware hardware) {
+if (activity == Activity.WAITING) {
+restart(hardware);
+} else if (activity == Activity.RUNNING && Double.isInfinite(dueS)) {
+growIfItCan(hardware);
+}
+}
 
-  private void repair(double atS, double checkpointS) {
-    passUntil(atS, false);
-    broken.merge(repairs.remove().damage(), -1, Integer::sum);
-    if (activity == Activity.WAITING) {
-      restart();
-    } else if (activity == Activity.RUNNING && missingNodes > 0 && shortNodes() == 0) {
-      activity = Activity.SAVING;
-      readyS = nowS + checkpointS;
-    }
-  }
+private void moveOn(Hardware hardware) {
+switch (activity) {
+case HANGING -> {
+if (restartsLeft-- > 0) { restart(hardware); } else { begin(Activity.GIVEN_UP, Double.POSITIVE_INFINITY); }
+}
+case SAVING -> begin(Activity.RESTARTING, times.restartS());
+case RESTARTING -> {
+BitSet lost = (BitSet) held.clone();
+lost.andNot(hardware.usable());
+if (lost.isEmpty()) { begin(Activity.RUNNING, rule.isShrunk(heldGpus) ? times.watchdogS() : Double.POSITIVE_INFINITY); }
+else { begin(Activity.HANGING, times.watchdogS()); }
+}
+default -> {
+dueS = Double.POSITIVE_INFINITY;
+growIfItCan(hardware);
+}
+}
+}
 
-  private void moveOn() {
-    if (activity == Activity.SAVING) {
-      restart();
-    } else {
-      activity = Activity.RUNNING;
-      missingNodes = shortNodes();
-      readyS = Double.POSITIVE_INFINITY;
-    }
-  }
+private void restart(Hardware hardware) {
+Optional<BitSet> chosen = rule.choose(held, hardware.usable());
+chosen.ifPresentOrElse(gpus -> { hold(gpus); begin(Activity.RESTARTING, times.restartS()); }, () -> begin(Activity.WAITING, Double.POSITIVE_INFINITY));
+}
 
-  private void restart() {
-    boolean able =
-        shortNodes() == 0
-            || (spec.policy() == CampaignSpec.Policy.SHRINK && speeds.runsWithout(shortNodes()));
-    activity = able ? Activity.RESTARTING : Activity.WAITING;
-    readyS = able ? nowS + spec.restartS() : Double.POSITIVE_INFINITY;
-  }
+private void growIfItCan(Hardware hardware) {
+if (rule.isShrunk(heldGpus) && rule.grows(heldGpus, hardware.usable(), hardware.usableOnceRepaired())) {
+hold(rule.choose(held, hardware.usable()).orElseThrow());
+begin(Activity.SAVING, checkpointS);
+}
+}
 
-  private void passUntil(double endS, boolean fatal) {
-    StepSpeeds.Speed speed =
-        activity == Activity.RUNNING && endS > nowS
-            ? speeds.of(
-                new Degradation(
-                    missingNodes,
-                    count(CampaignSpec.Damage.LINK),
-                    count(CampaignSpec.Damage.SLOW_GPU)))
-            : StepSpeeds.Speed.STOPPED;
-    periods.add(new Period(activity, endS - nowS, speed, fatal));
-    nowS = endS;
-  }
+private void hold(BitSet gpus) { held = gpus; heldGpus = gpus.cardinality(); }
 
-  private int shortNodes() {
-    return Math.max(
-        0,
-        count(CampaignSpec.Damage.NODE)
-            + count(CampaignSpec.Damage.RACK) * nodesPerRack
-            - spec.spareNodes());
-  }
+private void begin(Activity next, double seconds) { activity = next; dueS = nowS + seconds; }
 
-  private int count(CampaignSpec.Damage damage) {
-    return broken.getOrDefault(damage, 0);
-  }
-
-  private double gapS() {
-    return random.nextExponential() / spec.failuresPerS();
-  }
-
-  private CampaignSpec.FailureRate drawFailure() {
-    double draw = random.nextDouble() * spec.failuresPerS();
-    for (CampaignSpec.FailureRate failure : spec.failureRates()) {
-      draw -= failure.perS();
-      if (draw < 0) {
-        return failure;
-      }
-    }
-    return Collections.max(
-        spec.failureRates(), Comparator.comparingDouble(CampaignSpec.FailureRate::perS));
-  }
+private void passUntil(double endS, boolean fatal, Hardware hardware) {
+StepSpeeds.Speed speed = activity == Activity.RUNNING && endS > nowS
+ ? speeds.of(new Degradation(heldGpus, hardware.count(CampaignSpec.Damage.LINK), hardware.count(CampaignSpec.Damage.SLOW_GPU)))
+ : StepSpeeds.Speed.STOPPED;
+periods.add(new Period(activity, endS - nowS, speed, fatal));
+nowS = endS;
+}
 }

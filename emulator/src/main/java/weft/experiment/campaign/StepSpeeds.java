@@ -82,13 +82,8 @@ final class StepSpeeds {
     return speeds.computeIfAbsent(degradation, this::measure);
   }
 
-  /** True if at least one data-parallel replica is left. */
-  boolean runsWithout(int nodes) {
-    return lostReplicas(nodes) < replicas();
-  }
-
   private Speed measure(Degradation degradation) {
-    int lost = lostReplicas(degradation.missingNodes());
+    int lost = parallelism.map(whole -> replicas() - scenario.workload().ranksOn(degradation.gpus()) / whole.ranksPerReplica()).orElse(0);
     int unit = parallelism.map(WorkloadSpec.DataParallelism::fewestReplicas).orElse(1);
     State state =
         new State(
@@ -108,18 +103,6 @@ final class StepSpeeds {
 
   private int replicas() {
     return parallelism.map(WorkloadSpec.DataParallelism::replicas).orElse(1);
-  }
-
-  /** GPUs that the layout does not use replace lost ones first. */
-  private int lostReplicas(int nodes) {
-    if (nodes == 0) {
-      return 0;
-    }
-    WorkloadSpec.DataParallelism whole = parallelism.orElseThrow();
-    long gpus = scenario.ranks() - (long) nodes * scenario.cluster().topology().gpusPerNode();
-    long left = Math.max(0, gpus) / whole.ranksPerReplica();
-    return whole.replicas()
-        - (int) Math.min(whole.replicas(), left - left % whole.fewestReplicas());
   }
 
   private Scenario scenarioOf(State state) {

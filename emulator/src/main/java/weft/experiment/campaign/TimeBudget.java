@@ -12,8 +12,7 @@ final class TimeBudget {
     LOST_WORK,
     RESTARTS,
     REPAIRS,
-    SHRUNK,
-    DEGRADED
+    SHRUNK, DEGRADED, GIVEN_UP
   }
 
   private final double intervalS;
@@ -36,7 +35,7 @@ final class TimeBudget {
       } else {
         settle(Use.USEFUL);
         add(
-            period.activity() == FailureHistory.Activity.WAITING ? Use.REPAIRS : Use.RESTARTS,
+            switch (period.activity()) { case WAITING -> Use.REPAIRS; case GIVEN_UP -> Use.GIVEN_UP; default -> Use.RESTARTS; },
             period.seconds());
       }
       if (period.fatal()) {

@@ -1,5 +1,6 @@
 package weft.output.report;
 
+import weft.analysis.diagnosis.ExplainedPath;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
@@ -78,13 +79,13 @@ public record DetailTables(Path folder, FinishedRun run, Result result) {
     table(
         "path.csv",
         "from_us,to_us,device,cause,target",
-        run.criticalPath().legs().stream()
+        run.criticalPath(result).stream()
             .map(
                 leg ->
                     List.of(
                         DetailTable.micros(leg.fromPs()),
                         DetailTable.micros(leg.toPs()),
-                        run.plan().topology().name(leg.device()),
+                        leg.device() == ExplainedPath.NO_DEVICE ? "" : run.plan().topology().name(leg.device()),
                         Words.of(leg.blame().cause()),
                         leg.blame().target())));
   }

@@ -44,8 +44,7 @@ final class HeatMap {
   private record PortLoad(int device, int port, String peer, double load, String queue) {}
 
   HeatMap(StoredRun run) {
-    Stream.ofNullable(run.result().diagnosis())
-        .flatMap(List::stream)
+    run.result().explanations().stream().flatMap(each -> each.findings().stream())
         .forEach(finding -> blamed.add(finding.target()));
     run.rows("ports.csv", row -> add(row, run.result().timeUs()));
   }

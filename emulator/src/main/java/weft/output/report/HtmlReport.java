@@ -1,5 +1,6 @@
 package weft.output.report;
 
+import java.util.Objects;
 import com.google.common.base.Ascii;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -13,7 +14,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
-import weft.analysis.result.Finding;
+import weft.workload.core.Finding;
 import weft.analysis.result.Result;
 import weft.input.BadInputException;
 import weft.input.TextFile;
@@ -72,7 +73,7 @@ public final class HtmlReport {
     report.head(result, run.subject());
     report.diagnosis(result);
     report.figure(
-        "Critical path",
+        "Critical path" + Stream.ofNullable(result.diagnosis()).flatMap(List::stream).map(Finding::job).filter(Objects::nonNull).findFirst().map(job -> " of " + job + ", which ends last").orElse(""),
         TimelineChart.svg(tracks.stream().filter(onPath).toList(), result.timeUs()));
     report.jobs(result);
     Optional<String> requests = ReportCharts.serving(run);
@@ -128,21 +129,24 @@ public final class HtmlReport {
     page.append("<h2>Diagnosis</h2>\n");
     if (result.diagnosis() == null) {
       element("p", "This result has none. Run its scenario again to get one.");
-      return;
-    }
-    List<Finding> shown =
-        result.diagnosis().stream()
+      }
+result.explanations().stream().limit(MOST_JOBS).forEach(this::findings);
+}
+
+private void findings(Result.Explanation result) {
+result.job().ifPresent(name -> element("h3", name));
+List<Finding> shown = result.findings().stream()
             .filter(finding -> finding.share() >= Finding.LEAST_SHOWN)
             .toList();
     element(
         "p",
         result.idealUs() == null
             ? "Where the slowest 1% of the requests spent their time."
-            : "Had only compute and the GPUs' own links limited it, the run would have taken "
+            : "Had only compute and the GPUs' own links limited it, the " + (result.job().isPresent() ? "job" : "run") + " would have taken "
                 + Time.ofMicros(result.idealUs())
                 + "."
                 + (shown.isEmpty() ? " Nothing else cost it as much as 1%." : ""));
-    page.append("<table id='diagnosis'>\n");
+    page.append(result.job().isPresent() ? "<table>\n" : "<table id='diagnosis'>\n");
     for (Finding finding : shown) {
       page.append(
           String.format(

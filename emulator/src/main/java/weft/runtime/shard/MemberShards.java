@@ -55,8 +55,11 @@ record MemberShards(ShardTeam team, Skipping skipping, boolean restored) {
               }
               return shard;
             });
-    return new MemberShards(
-        new ShardTeam(shards, first, partition.shards(), crew),
+    if (restored.isPresent() && !shards.get(0).attempts().holdUnder(plan.scenario().faults())) {
+hosts.forEach(DeviceHost::stopAll);
+return build(plan, setup, null, self, hosts, crew);
+}
+return new MemberShards( new ShardTeam(shards, first, partition.shards(), crew),
         restored.orElseGet(() -> plan.skipsRounds() ? new RoundSkipper(plan) : Skipping.NONE),
         restored.isPresent());
   }

@@ -1,5 +1,6 @@
 package weft.runtime.shard;
 
+import weft.engine.recovery.JobAttempts;
 import com.google.common.primitives.Longs;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -77,7 +78,7 @@ final class RoundLoop implements RunLoop {
   /** True while the run is done again up to that time, after an injection. */
   private boolean replaying;
 
-  /** The next time at which a job can have stalled. */
+  /** The next time at which a job can have stalled, or may grow. */
   private long jobCheckPs;
 
   private long samples;
@@ -232,8 +233,8 @@ final class RoundLoop implements RunLoop {
   }
 
   private void endPhase(long nextPs, ShardStatus status) {
-    if (team.any().hasNextPhase()
-        && recover(new AttemptEnd(status.progressPs(), new AttemptEnd.Reached(0, 0), true, 0))) {
+    if (team.any().attempts().hasNextPhase()
+        && recover(new AttemptEnd(status.progressPs(), new AttemptEnd.Reached(0, 0), AttemptEnd.Reason.PHASE_OVER, 0))) {
       jobCheckPs = status.progressPs() + watchdogPs;
       exchange(null);
     } else {
@@ -259,9 +260,9 @@ final class RoundLoop implements RunLoop {
     }
   }
 
-  /** Rounds may have been skipped where a new fault strikes, so such a run is done again. */
+  /** The run is done again if it has skipped rounds where a new fault strikes, or has planned by a repair that has moved. */
   private void amend(Scenario amended) {
-    if (skipping.hasSkipped()) {
+    if (skipping.hasSkipped() || !team.any().attempts().holdUnder(amended.faults())) {
       MemberShards again = restart.apply(amended);
       team = again.team();
       skipping = again.skipping();
@@ -274,6 +275,7 @@ final class RoundLoop implements RunLoop {
     } else {
       team.change(shard -> shard.setFaults(amended.faults()));
       skipping.setFaults(amended.faults());
+jobCheckPs = Math.min(jobCheckPs, team.any().attempts().nextGrowthPs(nowPs));
     }
   }
 
@@ -290,17 +292,17 @@ final class RoundLoop implements RunLoop {
       exchange(team.standings());
       return;
     }
-    long nextCheckPs = Time.NEVER_PS;
+    JobAttempts attempts = team.any().attempts();
+long nextCheckPs = Time.NEVER_PS;
     for (int job = 0; job < standings.size(); job++) {
       long deadlinePs =
           standings.get(job).done() ? Time.NEVER_PS : standings.get(job).progressPs() + watchdogPs;
       nextCheckPs = Math.min(nextCheckPs, deadlinePs);
-      if (deadlinePs <= jobCheckPs) {
-        recover(new AttemptEnd(jobCheckPs, standings.get(job).reached(), false, job));
-      }
+      if (deadlinePs <= jobCheckPs || (!standings.get(job).done() && attempts.grows(job, jobCheckPs))) {
+recover(new AttemptEnd(jobCheckPs, standings.get(job).reached(), deadlinePs <= jobCheckPs ? AttemptEnd.Reason.STALL : AttemptEnd.Reason.GROWTH, job)); }
     }
     long checkedPs = jobCheckPs;
-    jobCheckPs = Math.max(jobCheckPs, nextCheckPs);
+    jobCheckPs = Math.max(jobCheckPs, Math.min(nextCheckPs, attempts.nextGrowthPs(checkedPs)));
     skip(checkedPs, 0);
     exchange(null);
   }
@@ -363,7 +365,7 @@ final class RoundLoop implements RunLoop {
                 team,
                 kind == RunEnding.Kind.CANCELLED ? atPs : nowPs,
                 shard -> shard.report(status.progressPs(), kind == RunEnding.Kind.STALLED)),
-            new RunEnding(kind, atPs, status.progressPs(), team.any().attemptEnds()),
+            new RunEnding(kind, atPs, status.progressPs(), team.any().attempts().ends()),
             exchangeStats()));
   }
 
@@ -397,7 +399,7 @@ final class RoundLoop implements RunLoop {
 
   private void resume(RunMessage.Saved saved) {
     nowPs = saved.nowPs();
-    jobCheckPs = saved.jobCheckPs();
+    jobCheckPs = Math.min(saved.jobCheckPs(), team.any().attempts().nextGrowthPs(nowPs));
     rounds = saved.exchangeStats().rounds();
     busiestHops = saved.exchangeStats().busiestHops();
     earlierBytes = saved.exchangeStats().exchangedBytes();

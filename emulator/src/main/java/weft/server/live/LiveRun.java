@@ -1,5 +1,7 @@
 package weft.server.live;
 
+import java.util.concurrent.CancellationException;
+import weft.runtime.control.RunOutcome;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -42,6 +44,9 @@ public final class LiveRun {
 
   private volatile @Nullable Run run;
   private volatile boolean cancelled;
+
+/** The latest of the further runs that complete its result. */
+private volatile @Nullable Run reference;
 
   /** Restores a run as it was stored. */
   public LiveRun(
@@ -246,7 +251,10 @@ public final class LiveRun {
                             : "It was cancelled before it went on.");
             journal.keep(ended);
             stored = ended;
-          } else if (!cancelled || stored.over()) {
+          } else if (reference != null && !stored.over()) {
+cancelled = true;
+reference.cancel();
+} else if (!cancelled || stored.over()) {
             Run started = started();
             journal.keep(cancelledStatus());
             cancelled = true;
@@ -321,7 +329,16 @@ public final class LiveRun {
                     }));
   }
 
-  /** Stores that it has ended with a result, and then shows that. */
+  /** Makes a further run for its result. Throws a {@link CancellationException} if it is cancelled, or has been. */
+public FinishedRun runReference(Member member, RunPlan plan, ShardPlacement.Chooser chooser) {
+Optional<RunOutcome> outcome = steering.locked(() -> {
+reference = cancelled ? reference : member.run(new RunRequest(plan, chooser, false, new RunRequest.Listener() {}));
+return Optional.ofNullable(reference).filter(own -> !cancelled);
+}).map(own -> own.outcome().join());
+return new FinishedRun(plan, outcome.filter(own -> !cancelled).orElseThrow(CancellationException::new), Duration.ZERO);
+}
+
+/** Stores that it has ended with a result, and then shows that. */
   public void conclude(Result end) {
     steering.locked(
         () -> {

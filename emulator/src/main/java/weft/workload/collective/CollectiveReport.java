@@ -89,7 +89,9 @@ public record CollectiveReport(
   }
 
   @Override
-  public double stepS(double runS) {
+public Optional<WorkDone> workDone() { return Optional.of(new WorkDone(count, Optional.empty())); }
+
+@Override public double stepS(double runS) {
     return runS / count;
   }
 

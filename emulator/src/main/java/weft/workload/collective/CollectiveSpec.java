@@ -59,7 +59,9 @@ public record CollectiveSpec(
   }
 
   @Override
-  public Optional<RepeatedOperation> repeatedOperation() {
+public Optional<Time> savingTime() { return Optional.of(new Time(0)); }
+
+@Override public Optional<RepeatedOperation> repeatedOperation() {
     return Optional.of(new RepeatedOperation(op, size, repeat));
   }
 

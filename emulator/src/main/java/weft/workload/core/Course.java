@@ -45,12 +45,12 @@ public record Course(Trace step, long steps, Optional<Checkpoints> checkpoints) 
     return rounds - rounds / (everySteps() + 1);
   }
 
-  /** The steps that a checkpoint among so many first rounds has saved. */
-  public long savedStepsIn(long rounds) {
-    return rounds / (everySteps() + 1) * everySteps();
-  }
+  /** The steps of an attempt that the next need not do again. */
+public long keptSteps(EndedAttempt attempt) {
+return attempt.saved() ? stepsIn(attempt.rounds()) : attempt.rounds() / (everySteps() + 1) * everySteps();
+}
 
-  private long everySteps() {
+private long everySteps() {
     return checkpoints.map(Checkpoints::everySteps).orElse(FOREVER - 1);
   }
 

@@ -21,7 +21,7 @@ public record PlacedJob(
     List<Integer> ranks,
     List<Integer> gpus,
     long startPs,
-    List<StalledAttempt> earlier,
+    List<EndedAttempt> earlier,
     long failedPs) {
   /** A workload that has the run to itself. */
   public static PlacedJob alone(
@@ -29,7 +29,7 @@ public record PlacedJob(
       Workload workload,
       List<Integer> gpus,
       long startPs,
-      List<StalledAttempt> earlier) {
+      List<EndedAttempt> earlier) {
     return new PlacedJob(
         "",
         spec,

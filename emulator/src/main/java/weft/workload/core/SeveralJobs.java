@@ -8,8 +8,8 @@ public interface SeveralJobs {
   /** The GPUs that belong to any job, also to one that has ended. */
   BitSet heldGpus();
 
-  /** The same jobs, after one has stalled with so many rounds done and starts again. */
-  Workload restarted(int job, long rounds, List<Integer> gpus, long startPs);
+  /** The same jobs, after one starts again. */
+Workload restarted(int job, EndedAttempt ended, List<Integer> gpus, long startPs);
 
   /** The same jobs, after one has been given up. */
   Workload failed(int job, long atPs);

@@ -62,9 +62,8 @@ public interface Workload {
     return rounds;
   }
 
-  /** Those of them that a restart need not do again. */
-  default long repetitionsKept(long rounds) {
-    return rounds;
+  /** The repetitions of an attempt that the next need not do again. */
+default long repetitionsKept(EndedAttempt attempt) { return attempt.rounds();
   }
 
   /** The useful FLOPs of one repetition, summed over the GPUs. */
@@ -85,7 +84,10 @@ public interface Workload {
     return new WorkloadEvidence() {};
   }
 
-  /** The workload's own tables in a run folder. */
+  /** The part of an outcome that belongs to each of its jobs, with times that count from that job's start. */
+default List<WorkloadOutcome> outcomesOfJobs(WorkloadOutcome outcome) { return List.of(outcome); }
+
+/** The workload's own tables in a run folder. */
   default List<DetailTable> tables(WorkloadOutcome outcome) {
     return List.of();
   }

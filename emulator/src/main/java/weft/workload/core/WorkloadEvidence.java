@@ -1,5 +1,6 @@
 package weft.workload.core;
 
+import java.util.Map;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -10,7 +11,10 @@ import weft.traffic.Flow;
  */
 public interface WorkloadEvidence {
   /** The name of the wait for checkpoints. */
-  String CHECKPOINT = "checkpoint";
+String CHECKPOINT = "checkpoint";
+
+String COMPUTE = "compute";
+String BUBBLE = "bubble";
 
   /** How a workload's compute and its traffic share the time. */
   enum ComputeOverlap {
@@ -21,19 +25,13 @@ public interface WorkloadEvidence {
     UNKNOWN
   }
 
-  /** When the flow or job that ended last was started. */
-  default long lastStartPs() {
-    return 0;
-  }
+  /** When the flow that ended last was started, unless it was another flow that started it. */
+default long duePs() { return 0; }
 
-  /** The same, unless it was another flow that started it. */
-  default long duePs() {
-    return lastFlow().filter(flow -> flow.startTrigger() != Flow.NO_TRIGGER).isPresent()
-        ? 0
-        : lastStartPs();
-  }
+/** What the mean rank's finished steps were spent on: compute, the bubble, checkpoints, and the wait for each activity. Empty if it keeps no such account. */
+default Map<String, Double> splitPs() { return Map.of(); }
 
-  /** The flow that ended last, between its GPUs, if the run waited for nothing else. */
+/** The flow that ended last, between its GPUs, if the run waited for nothing else. */
   default Optional<Flow> lastFlow() {
     return Optional.empty();
   }

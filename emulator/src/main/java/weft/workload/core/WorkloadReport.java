@@ -16,10 +16,23 @@ public interface WorkloadReport {
   /** The mean of one operation. The figures are null if no operation finished. */
   record OperationMeans(@Nullable Double timeUs, @Nullable Double busbwGbs) {}
 
-  /** One of several jobs, for the summary and the timeline. */
-  record JobSummary(String name, double startUs, double timeUs, String description) {}
+  /** One of several jobs. A stored result may lack its diagnosis. */
+record JobSummary(String name, String status, double startUs, double timeUs, @Nullable List<Double> timeRangeUs, String description, Optional<WorkloadReport> report, Optional<JobFindings> diagnosis) {}
 
-  /** What ran, in a line, if the run chose part of that. */
+/** Why a job took as long as it did. One that explains its time itself has no ideal. */
+record JobFindings(@Nullable Double idealUs, List<Finding> findings) {}
+
+/** So many steps or the like, and the tokens of each if it has any. */
+record WorkDone(long count, Optional<Double> tokensEach) {
+public double amount() { return count * tokensEach.orElse(1.0); }
+}
+
+/** Why a run that ended well still is no answer. {@code status} is the word for it in tables. */
+record Shortcoming(String status, String reason) {
+public static final String DOES_NOT_FIT = "does-not-fit";
+}
+
+/** What ran, in a line, if the run chose part of that. */
   default Optional<String> description() {
     return Optional.empty();
   }
@@ -47,12 +60,19 @@ public interface WorkloadReport {
     return Optional.empty();
   }
 
-  /** How much a step does, where settings can change that. */
-  default double workPerStep() {
-    return 1;
-  }
+  /** What it got done, if that can be counted. */
+default Optional<WorkDone> workDone() { return Optional.empty(); }
 
-  default List<JobSummary> jobSummaries() {
+/** What it is judged by, beside its time: the text under each heading of a table. */
+default List<Map.Entry<String, String>> headlines() { return List.of(); }
+
+/** Present if it could not run on GPUs with so much memory, or did not do all its work. */
+default Optional<Shortcoming> shortcoming(long gpuMemoryBytes) { return Optional.empty(); }
+
+/** This report with the diagnosis of each of its jobs. */
+default WorkloadReport withDiagnoses(List<JobFindings> each) { return this; }
+
+default List<JobSummary> jobSummaries() {
     return List.of();
   }
 

@@ -20,7 +20,7 @@ public record WorkloadRequest(
     Optional<Slice> slice,
     int ranks,
     int width,
-    List<StalledAttempt> earlier,
+    List<EndedAttempt> earlier,
     boolean relocated,
     long startPs) {
   public Topology topology() {
@@ -29,7 +29,7 @@ public record WorkloadRequest(
 
   /** The rounds that the earlier attempts finished. */
   public long roundsBefore() {
-    return earlier.stream().mapToLong(StalledAttempt::rounds).sum();
+    return earlier.stream().mapToLong(EndedAttempt::rounds).sum();
   }
 
   /** The GPU that a rank would have if the job had the cluster's first nodes. */

@@ -1,5 +1,6 @@
 package weft.workload.flow;
 
+import java.util.Optional;
 import com.fasterxml.jackson.annotation.JsonRootName;
 import java.util.Arrays;
 import java.util.List;
@@ -56,7 +57,14 @@ public record FlowReport(long count, @Nullable Spread fctUs, @Nullable Double fa
   }
 
   @Override
-  public List<Map.Entry<String, String>> summaryLines() {
+public Optional<WorkDone> workDone() { return Optional.of(new WorkDone(count, Optional.empty())); }
+
+@Override
+public List<Map.Entry<String, String>> headlines() {
+return fctUs == null ? List.of() : List.of(Map.entry("p99 flow", Time.ofMicros(fctUs.p99).toString()));
+}
+
+@Override public List<Map.Entry<String, String>> summaryLines() {
     return fctUs == null
         ? List.of()
         : List.of(

@@ -31,7 +31,6 @@ public record FlowSpec(String label, IntFunction<Traffic> among) implements Plan
   }
 
   @Override
-  public int fewestRanks() {
-    return 2;
+  public int ranksOn(int gpus) { return gpus < 2 ? 0 : gpus;
   }
 }

@@ -1,5 +1,6 @@
 package weft.workload.job;
 
+import weft.input.Words;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonRootName;
 import com.fasterxml.jackson.annotation.JsonValue;
@@ -27,7 +28,7 @@ public record JobsReport(@JsonValue List<JobReport> jobs) implements WorkloadRep
   @Override
   public List<JobSummary> jobSummaries() {
     return jobs.stream()
-        .map(job -> new JobSummary(job.name(), job.startUs(), job.timeUs(), job.describe()))
+        .map(JobReport::summary)
         .toList();
   }
 
@@ -73,7 +74,18 @@ public record JobsReport(@JsonValue List<JobReport> jobs) implements WorkloadRep
             .toList());
   }
 
-  private static Scenario alone(Scenario scenario, JobReport job) {
+  @Override
+public WorkloadReport withDiagnoses(List<JobFindings> each) {
+return new JobsReport(Streams.zip(jobs.stream(), each.stream(), JobReport::explained).toList());
+}
+
+@Override
+public Optional<Shortcoming> shortcoming(long gpuMemoryBytes) {
+return jobs.stream().flatMap(job -> job.workload().report().flatMap(own -> own.shortcoming(gpuMemoryBytes))
+.map(why -> new Shortcoming(why.status(), Words.quote(job.name()) + ": " + why.reason())).stream()).findFirst();
+}
+
+private static Scenario alone(Scenario scenario, JobReport job) {
     return ScenarioEdits.replace(scenario, List.of(), Map.of(JobKeys.ONLY_JOB, job.name()));
   }
 }

@@ -1,5 +1,6 @@
 package weft.workload.job;
 
+import com.google.common.collect.Streams;
 import com.google.common.collect.Maps;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,7 +23,7 @@ import weft.workload.core.DetailTable;
 import weft.workload.core.PlacedJob;
 import weft.workload.core.RelocatedProgram;
 import weft.workload.core.SeveralJobs;
-import weft.workload.core.StalledAttempt;
+import weft.workload.core.EndedAttempt;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadOutcome;
@@ -105,8 +106,7 @@ public final class JobsWorkload implements Workload, SeveralJobs {
   }
 
   @Override
-  public Workload restarted(int job, long rounds, List<Integer> gpus, long startPs) {
-    PlacedJob stalled = running.get(job).place();
+  public Workload restarted(int job, EndedAttempt ended, List<Integer> gpus, long startPs) {
     return new JobsWorkload(
         this,
         RunningJob.of(
@@ -115,7 +115,7 @@ public final class JobsWorkload implements Workload, SeveralJobs {
             running.get(job).spec(),
             gpus,
             startPs,
-            new StalledAttempt(stalled.gpus().size(), rounds).after(stalled.earlier())));
+            ended.after(running.get(job).place().earlier())));
   }
 
   @Override
@@ -205,19 +205,12 @@ public final class JobsWorkload implements Workload, SeveralJobs {
   }
 
   @Override
-  public WorkloadEvidence evidence(WorkloadOutcome outcome) {
-    return new WorkloadEvidence() {
-      @Override
-      public long lastStartPs() {
-        return reports(outcome).stream()
-            .max(Comparator.comparingDouble(job -> job.startUs() + job.timeUs()))
-            .map(job -> Time.ofMicros(job.startUs()).ps())
-            .orElse(0L);
-      }
-    };
-  }
+  public List<WorkloadOutcome> outcomesOfJobs(WorkloadOutcome outcome) {
+Map<Integer, ProgressLog.RankRow> byGpu = Maps.uniqueIndex(outcome.ranks(), ProgressLog.RankRow::rank);
+return running.stream().map(job -> job.partOf(outcome, byGpu)).toList();
+}
 
-  @Override
+@Override
   public List<DetailTable> tables(WorkloadOutcome outcome) {
     return List.of(
         new DetailTable(
@@ -235,8 +228,6 @@ public final class JobsWorkload implements Workload, SeveralJobs {
   }
 
   private List<JobReport> reports(WorkloadOutcome outcome) {
-    Map<Integer, ProgressLog.RankRow> byGpu =
-        Maps.uniqueIndex(outcome.ranks(), ProgressLog.RankRow::rank);
-    return running.stream().map(job -> job.report(outcome, byGpu)).toList();
+    return Streams.zip(running.stream(), outcomesOfJobs(outcome).stream(), RunningJob::report).toList();
   }
 }

@@ -9,7 +9,7 @@ import weft.topology.Topology;
 import weft.units.Time;
 import weft.workload.core.PlacedJob;
 import weft.workload.core.Placement;
-import weft.workload.core.StalledAttempt;
+import weft.workload.core.EndedAttempt;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadBlock;
 import weft.workload.core.WorkloadOutcome;
@@ -33,7 +33,7 @@ record RunningJob(
       JobsSpec.Job spec,
       List<Integer> gpus,
       long startPs,
-      List<StalledAttempt> earlier) {
+      List<EndedAttempt> earlier) {
     Topology topology = scenario.cluster().topology();
     Placement placement = new Placement(topology, gpus);
     boolean wholeNodes = placement.keepsNodes() && gpus.size() % topology.gpusPerNode() == 0;
@@ -70,7 +70,7 @@ record RunningJob(
   }
 
   /** The job's own part of the run, with times that count from its start. */
-  JobReport report(WorkloadOutcome run, Map<Integer, ProgressLog.RankRow> ranksByGpu) {
+  WorkloadOutcome partOf(WorkloadOutcome run, Map<Integer, ProgressLog.RankRow> ranksByGpu) {
     long startPs = spec.start().ps();
     List<ProgressLog.RankRow> ranks =
         place.gpus().stream()
@@ -90,8 +90,7 @@ record RunningJob(
             : place.failed() && run.status().equals(WorkloadOutcome.CANCELLED)
                 ? WorkloadOutcome.FAILED
                 : run.status();
-    WorkloadOutcome own =
-        new WorkloadOutcome(
+    return new WorkloadOutcome(
             status,
             place.gpus(),
             0,
@@ -100,16 +99,14 @@ record RunningJob(
             ranks,
             () -> ownFlows(run),
             Stream::empty);
-    return new JobReport(
-        spec.name(),
-        status,
+    }
+
+JobReport report(WorkloadOutcome own) { return new JobReport( spec.name(), own.status(),
         place.gpus().size(),
         spec.start().micros(),
-        new Time(timePs).micros(),
+        new Time(own.endPs()).micros(),
         null,
-        WorkloadBlock.of(workload().report(own)),
-        null,
-        null);
+        WorkloadBlock.of(workload().report(own)), null, null, null, null);
   }
 
   private Stream<ProgressLog.FlowRow> ownFlows(WorkloadOutcome run) {

@@ -1,5 +1,7 @@
 package weft.workload.trace;
 
+import java.util.Map;
+import weft.workload.core.EndedAttempt;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -120,8 +122,7 @@ public class TraceWorkload implements Workload, Scripted {
   }
 
   @Override
-  public long repetitionsKept(long rounds) {
-    return course.savedStepsIn(rounds);
+  public long repetitionsKept(EndedAttempt attempt) { return course.keptSteps(attempt);
   }
 
   GroupPlans.Plan planOf(Task.Collective collective, int rank) {
@@ -244,12 +245,12 @@ public class TraceWorkload implements Workload, Scripted {
                 : trace.collectives().get(tagBits % trace.collectives().size()));
       }
 
-      @Override
-      public boolean isPipelined() {
-        return trace.isStaged();
-      }
-    };
-  }
+      @Override public boolean isPipelined() { return trace.isStaged(); }
+
+@Override public Map<String, Double> splitPs() { return TraceWorkload.this.splitPs(outcome); } }; }
+
+/** As {@link WorkloadEvidence#splitPs}. */
+protected Map<String, Double> splitPs(WorkloadOutcome outcome) { return Map.of(); }
 
   private Demand.SampledMessage sampleOf(Task.Send send, int rank, double weight) {
     return Demand.SampledMessage.of(

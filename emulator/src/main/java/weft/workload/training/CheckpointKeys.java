@@ -35,17 +35,20 @@ final class CheckpointKeys {
     if (!settings.isGiven(EVERY)) {
       return Optional.empty();
     }
-    if (usesStorage(settings) && input.topology().count(DeviceKind.STORAGE) > 0) {
-      return Optional.of(new CheckpointPolicy(settings.get(EVERY), Optional.empty()));
-    }
-    Time takes =
-        settings.isGiven(time)
-            ? settings.get(time)
-            : new Time(
-                (long)
-                    Math.min(
-                        (double) Trace.LONGEST_PS,
-                        training.checkpointBytes() * settings.get(storageSpeed).psPerByte()));
-    return Optional.of(new CheckpointPolicy(settings.get(EVERY), Optional.of(takes)));
-  }
+return Optional.of(new CheckpointPolicy(settings.get(EVERY), writesToServers(input) ? Optional.empty() : Optional.of(savingTime(input, training))));
+}
+
+/** For a checkpoint that is not emulated. */
+Time savingTime(WorkloadInput input, Training training) {
+Settings settings = input.settings();
+if (settings.isGiven(time)) { return settings.get(time); }
+Bandwidth speed = writesToServers(input)
+ ? input.cluster().frontEnd().linkSpeed().times(input.topology().count(DeviceKind.STORAGE))
+ : settings.get(storageSpeed);
+return new Time((long) Math.min((double) Trace.LONGEST_PS, training.checkpointBytes() * speed.psPerByte()));
+}
+
+private boolean writesToServers(WorkloadInput input) {
+return usesStorage(input.settings()) && input.topology().count(DeviceKind.STORAGE) > 0;
+}
 }

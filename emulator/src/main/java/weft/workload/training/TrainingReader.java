@@ -110,7 +110,7 @@ public final class TrainingReader {
             training.trace(kernels),
             CollectiveReader.template(settings, cluster.topology())),
         settings.get(STEPS).orElse(Course.FOREVER),
-        checkpoints.read(input, training),
+        checkpoints.read(input, training), Optional.of(checkpoints.savingTime(input, training)),
         placement(input, layout.ranks()),
         (scenario, replicas) ->
             ScenarioEdits.replace(

@@ -1,5 +1,8 @@
 package weft.workload.training;
 
+import java.util.Optional;
+import weft.input.Words;
+import weft.workload.core.WorkloadEvidence;
 import com.fasterxml.jackson.annotation.JsonRootName;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -120,9 +123,34 @@ public record TrainingReport(
   }
 
   @Override
-  public double workPerStep() {
-    return tokensPerS * stepTimeS;
-  }
+  public Optional<WorkDone> workDone() {
+return Optional.ofNullable(stepsDone).map(steps -> new WorkDone(steps, Optional.of(tokensPerS * stepTimeS)));
+}
+
+@Override
+public List<Map.Entry<String, String>> headlines() {
+return List.of(
+Map.entry("step", Time.ofMicros(stepTimeS * 1e6).toString()),
+Map.entry("tokens/s", Words.count(Math.round(tokensPerS))),
+Map.entry("MFU", Words.percent(mfu)),
+Map.entry("memory", String.format(Locale.ROOT, "%,.1f GB", memoryBytes / 1e9)),
+Map.entry("goodput", goodput == null || goodput >= WHOLE ? "-" : Words.percent(goodput)));
+}
+
+@Override
+public Optional<Shortcoming> shortcoming(long gpuMemoryBytes) {
+return memoryBytes <= gpuMemoryBytes ? Optional.empty() : Optional.of(new Shortcoming(Shortcoming.DOES_NOT_FIT,
+String.format(Locale.ROOT, "it needs about %,.0f GB on a GPU, which has %,.0f", memoryBytes / 1e9, gpuMemoryBytes / 1e9)));
+}
+
+/** The seconds of a step, by what they are spent on. */
+Map<String, Double> splitS() {
+Map<String, Double> parts = new LinkedHashMap<>(Map.of(WorkloadEvidence.COMPUTE, computeS));
+parts.putAll(exposedS);
+parts.put(WorkloadEvidence.BUBBLE, bubbleS);
+parts.put(WorkloadEvidence.CHECKPOINT, Objects.requireNonNullElse(checkpointS, 0.0));
+return parts;
+}
 
   @Override
   public double stepS(double runS) {
@@ -131,10 +159,7 @@ public record TrainingReport(
 
   /** The shares of the step, in words. */
   private String describeSplit() {
-    Map<String, Double> parts = new LinkedHashMap<>(Map.of("compute", computeS));
-    parts.putAll(exposedS);
-    parts.put("bubble", bubbleS);
-    parts.put("checkpoints", Objects.requireNonNullElse(checkpointS, 0.0));
+    Map<String, Double> parts = splitS(); parts.put("checkpoints", parts.remove(WorkloadEvidence.CHECKPOINT));
     parts.put("restarts", restartS);
     return parts.entrySet().stream()
         .filter(part -> part.getValue() > stepTimeS / 2000)

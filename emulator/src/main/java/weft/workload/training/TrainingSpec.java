@@ -1,5 +1,6 @@
 package weft.workload.training;
 
+import weft.units.Time;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,8 +27,7 @@ public record TrainingSpec(
     KernelTimes kernels,
     TraceSpec step,
     long steps,
-    Optional<CheckpointPolicy> checkpoints,
-    Optional<List<Integer>> placement,
+    Optional<CheckpointPolicy> checkpoints, Optional<Time> savingTime, Optional<List<Integer>> placement,
     BiFunction<Scenario, Integer, Scenario> resize)
     implements PlannableSpec, WorkloadSpec.DataParallelism {
   @Override
@@ -40,7 +40,7 @@ public record TrainingSpec(
     Optional<Course.Checkpoints> saving = checkpoints.map(policy -> policy.of(fitted));
     Course whole = new Course(trace.trace(), steps, saving);
     long savedSteps =
-        request.earlier().stream().mapToLong(attempt -> whole.savedStepsIn(attempt.rounds())).sum();
+        request.earlier().stream().mapToLong(whole::keptSteps).sum();
     return new TrainingWorkload(
         this,
         trace,
@@ -89,9 +89,7 @@ public record TrainingSpec(
   }
 
   @Override
-  public int fewestRanks() {
-    return fewestReplicas() * ranksPerReplica();
-  }
+  public int ranksOn(int gpus) { return training.layout().within(gpus).ranks(); }
 
   @Override
   public boolean suitsAnyNodes() {

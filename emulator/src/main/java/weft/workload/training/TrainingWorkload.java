@@ -1,5 +1,9 @@
 package weft.workload.training;
 
+import com.google.common.collect.Maps;
+import java.util.Map;
+import java.util.Objects;
+import weft.units.Time;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -7,7 +11,7 @@ import weft.trace.Task;
 import weft.workload.core.Course;
 import weft.workload.core.DetailTable;
 import weft.workload.core.ScriptCursor;
-import weft.workload.core.StalledAttempt;
+import weft.workload.core.EndedAttempt;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
 import weft.workload.core.WorkloadRequest;
@@ -22,7 +26,7 @@ final class TrainingWorkload extends TraceWorkload {
 
   private final TrainingSpec spec;
   private final Training training;
-  private final List<StalledAttempt> earlier;
+  private final List<EndedAttempt> earlier;
   private final double peakTflops;
 
   TrainingWorkload(TrainingSpec spec, TraceSpec step, Course course, WorkloadRequest request) {
@@ -90,7 +94,13 @@ final class TrainingWorkload extends TraceWorkload {
         : "pipeline";
   }
 
-  /** Empty until a step has been finished. */
+  @Override
+protected Map<String, Double> splitPs(WorkloadOutcome outcome) {
+return stepOf(outcome).filter(step -> step.computeS() > 0)
+.map(step -> Maps.transformValues(step.splitS(), seconds -> seconds * Time.SECOND_PS * Objects.requireNonNull(step.stepsDone()))).orElse(Map.of());
+}
+
+/** Empty until a step has been finished. */
   private Optional<TrainingReport> stepOf(WorkloadOutcome outcome) {
     List<ProgressLog.RankRow> ranks =
         outcome.ranks().stream().limit(training.layout().ranks()).toList();
@@ -98,8 +108,8 @@ final class TrainingWorkload extends TraceWorkload {
     long done = lastSteps;
     long lost = 0;
     double replicaSteps = (double) lastSteps * training.layout().dp();
-    for (StalledAttempt attempt : earlier) {
-      long saved = course().savedStepsIn(attempt.rounds());
+    for (EndedAttempt attempt : earlier) {
+      long saved = course().keptSteps(attempt);
       done += saved;
       lost += course().stepsIn(attempt.rounds()) - saved;
       replicaSteps += (double) saved * spec.within(attempt.ranks()).layout().dp();

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import weft.analysis.result.Finding;
+import weft.workload.core.Finding;
 import weft.analysis.result.Result;
 import weft.analysis.result.Trial;
 import weft.catalogue.Presets;

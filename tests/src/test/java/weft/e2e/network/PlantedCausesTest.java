@@ -11,7 +11,7 @@ import java.util.Locale;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import weft.analysis.result.Finding;
+import weft.workload.core.Finding;
 import weft.analysis.result.Result;
 import weft.e2e.support.Runs;
 

@@ -1,5 +1,6 @@
 package weft.engine.reuse.booking;
 
+import com.google.common.primitives.Longs;
 import com.google.common.collect.Maps;
 import java.util.HashMap;
 import java.util.List;
@@ -185,7 +186,23 @@ final class BookedJob {
     }
   }
 
-  private boolean isRunning() {
+  /** Ends it now, without the round that is under way. */
+void stop() {
+over = true;
+playing = false;
+Repeat own = repeat;
+if (own != null) {
+rounds += own.booking.finishedBy(agenda.nowPs());
+run.running().ports().remove(own);
+}
+leave();
+}
+
+private void leave() {
+if (run.neighbours().set(number, Footprint.NONE)) { run.onLoadsChanged(); }
+}
+
+private boolean isRunning() {
     return !over && spec.startPs() <= agenda.nowPs();
   }
 
@@ -251,8 +268,7 @@ final class BookedJob {
             next.scripts(),
             run.running(),
             new RoundPlay.Player(number, spec.startPs(), rounds == 0, next.corrections()),
-            round -> {
-              if (run.audit(round, next.corrections())) {
+            round -> { if (over) { return; } if (run.audit(round, next.corrections())) {
                 forgetPace(pacedUnder);
               } else if (!round.stalled
                   && !next.scripts().saves()
@@ -362,7 +378,7 @@ final class BookedJob {
     agenda.at(
         bookedUntilPs,
         () -> {
-          if (own.booking == planned) {
+          if (own.booking == planned && !over) {
             repeat = null;
             run.running().ports().remove(own);
             finish(planned);
@@ -370,7 +386,7 @@ final class BookedJob {
         });
   }
 
-  private void finish(Booking booking) {
+  private void finish(Booking booking) { if (over) { return; }
     stalled = booking.round().stalled;
     if (!stalled) {
       rounds += booking.count();
@@ -380,10 +396,7 @@ final class BookedJob {
               : savedPs;
     }
     over = stalled || rounds == course.rounds();
-    if (over) {
-      if (run.neighbours().set(number, Footprint.NONE)) {
-        run.onLoadsChanged();
-      }
+    if (over) { leave();
       run.onOver(this);
     } else {
       nextRound();
@@ -401,7 +414,7 @@ final class BookedJob {
                         && next.ranksOf(calendar.faults().get(position)).findAny().isPresent());
     return dying || !calendar.isCalmAt(nowPs)
         ? 0
-        : Math.min(calendar.nextChangePs(nowPs), RunPlan.LONGEST_PS) - nowPs;
+        : Longs.min(calendar.nextChangePs(nowPs), run.nextGrowthPs(), RunPlan.LONGEST_PS) - nowPs;
   }
 
   /**

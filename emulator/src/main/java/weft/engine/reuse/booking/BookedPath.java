@@ -9,21 +9,15 @@ import weft.engine.path.Blame;
 import weft.engine.path.CriticalPath;
 import weft.engine.path.Leg;
 
-/** The critical path of a run that reused times: that of each round of the job that ends last. */
+/** The critical path of a job whose operations were played: that of each of its rounds. */
 public final class BookedPath {
   private BookedPath() {}
 
   /** Of like rounds in a row, its legs show the first. */
-  public static CriticalPath until(Ledger ledger, long endPs) {
-    List<Booking> bookings = ledger.bookings(endPs);
-    int job =
-        bookings.stream()
-            .max(Comparator.comparingLong(Booking::untilPs))
-            .map(Booking::job)
-            .orElse(0);
-    List<Leg> legs = new ArrayList<>();
+  public static CriticalPath of(int job, Ledger ledger, long endPs) {
+List<Leg> legs = new ArrayList<>();
     Map<Blame, Double> totalsPs = new LinkedHashMap<>();
-    for (Booking booking : bookings) {
+    for (Booking booking : ledger.bookings(endPs)) {
       if (booking.job() == job) {
         CriticalPath round = booking.round().path();
         double times =

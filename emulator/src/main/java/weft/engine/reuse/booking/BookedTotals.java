@@ -88,10 +88,10 @@ public final class BookedTotals {
     return stuck;
   }
 
-  /** What each of so many faults has added to the rounds of the job that it delayed most. */
-  public long[] faultDelaysPs(int faults) {
+  /** What each of so many faults has added to the rounds of a job. */
+public long[] faultDelaysPs(int job, int faults) {
     return IntStream.range(0, faults)
-        .mapToLong(fault -> Math.round(costsPs.row(fault).values().stream().reduce(0.0, Math::max)))
+        .mapToLong(fault -> Math.round(costsPs.row(fault).getOrDefault(job, 0.0)))
         .toArray();
   }
 

@@ -1,5 +1,6 @@
 package weft.engine.reuse.excerpt;
 
+import weft.engine.path.LoggedMessages;
 import com.google.common.collect.Streams;
 import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Ints;
@@ -171,7 +172,7 @@ public final class ExcerptRunner {
             PathWalk.between(
                     startPs,
                     last.progressPs(),
-                    reports.stream().map(ShardReport::messages).toList(),
+                    new LoggedMessages(reports.stream().map(ShardReport::messages).toList()), device -> true,
                     new Culprits(
                         struck.scenario(),
                         PortRow.unpack(report.ports()).sorted(PortRow.ORDER).toList(),
@@ -222,9 +223,6 @@ public final class ExcerptRunner {
         impacts.brokenConnections(),
         reports.stream().flatMap(report -> report.waits().stream()).toList(),
         BusyMeters.sum(reports.stream().map(ShardReport::meters).toList(), 0),
-        new long[0],
-        new long[0],
-        null,
-        null);
+        new long[0], List.of(), null);
   }
 }

@@ -203,10 +203,10 @@ public final class RoundSkipper implements Skipping {
 
   /** Takes note of each job's new attempt. Returns whether there is one. */
   private boolean followAttempts(ShardTeam team) {
-    if (team.any().attemptsEnded() == attemptEnds) {
+    if (team.any().attempts().endCount() == attemptEnds) {
       return false;
     }
-    attemptEnds = team.any().attemptsEnded();
+    attemptEnds = team.any().attempts().endCount();
     List<PlacedJob> placed = team.any().jobs();
     for (int number = 0; number < placed.size(); number++) {
       PlacedJob job = placed.get(number);
@@ -281,7 +281,7 @@ public final class RoundSkipper implements Skipping {
     Map<Integer, Long> waitedBefore = waiting;
     waiting = new TreeMap<>();
     List<Integer> active = new ArrayList<>();
-    long changePs = faultChangePs;
+    long changePs = Math.min(faultChangePs, team.any().attempts().nextGrowthPs(nowPs));
     for (int number = 0; number < placed.size(); number++) {
       long startPs = placed.get(number).startPs();
       long progressPs = standings.get(number).progressPs();
