@@ -23,17 +23,18 @@ import weft.transport.TransportModel;
  */
 class Endpoint implements Rank, Transport.Listener {
   private static final int UNMARKED = 0;
-private static final int MARKS = 0x7fff;
+  private static final int MARKS = 0x7fff;
 
-final ShardContext context; private final int id;
+  final ShardContext context;
+  private final int id;
   private final Supplier<ChunkSizes> chunkSizes;
   private final Transport transport;
 
   /** Null while the device is dead or has no part in the job. */
   private @Nullable RankProgram program;
 
-/** Goes into the port of its own timers, so that those of an earlier attempt wake nobody. */
-private int attemptMark = UNMARKED;
+  /** Goes into the port of its own timers, so that those of an earlier attempt wake nobody. */
+  private int attemptMark = UNMARKED;
 
   Endpoint(TransportModel model, int id, Port[] ports, @Nullable MeshRouter router) {
     this.context = model.context();
@@ -92,7 +93,8 @@ private int attemptMark = UNMARKED;
 
   @Override
   public final void signal(int peer, long token) {
-    schedule(nowPs() + context.signalDelayPs(), peer, UNMARKED, token); }
+    schedule(nowPs() + context.signalDelayPs(), peer, UNMARKED, token);
+  }
 
   @Override
   public final void onData(int src, long tag, long bytes, long tailPs) {
@@ -116,7 +118,8 @@ private int attemptMark = UNMARKED;
       halt();
       return;
     }
-    program = started; attemptMark = 1 + Math.floorMod(attempt, MARKS);
+    program = started;
+    attemptMark = 1 + Math.floorMod(attempt, MARKS);
     transport.begin(attempt);
     started.onStart(this);
     onProgress(started);
@@ -144,7 +147,8 @@ private int attemptMark = UNMARKED;
     if (Event.kind(event) != Event.WAKE) {
       return transport.onEvent(event);
     }
-    if (program != null && (Event.port(event) == attemptMark || Event.port(event) == UNMARKED)) { program.onWake(this, Event.value(event));
+    if (program != null && (Event.port(event) == attemptMark || Event.port(event) == UNMARKED)) {
+      program.onWake(this, Event.value(event));
       onProgress(program);
     }
     return true;

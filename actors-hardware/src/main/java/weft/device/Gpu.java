@@ -63,7 +63,7 @@ sealed class Gpu extends Endpoint implements Device, GpuHost permits MeshGpu {
                 .orElse(null));
       }
       case Event.STOP -> halt();
-case Event.HEALTH -> {
+      case Event.HEALTH -> {
         onHealth(ports[Event.port(event)]);
         wake(Event.port(event));
       }

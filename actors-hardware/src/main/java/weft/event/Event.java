@@ -50,8 +50,8 @@ public final class Event {
   /** The replay timer in the value runs out. */
   public static final int REPLAY = 15;
 
-/** A GPU drops its program. */
-public static final int STOP = 16;
+  /** A GPU drops its program. */
+  public static final int STOP = 16;
 
   /** The port of a chunk that came over PCIe, which has none. */
   public static final int PCIE_PORT = 0xffff;

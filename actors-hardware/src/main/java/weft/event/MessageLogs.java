@@ -24,8 +24,8 @@ public final class MessageLogs {
     return gpus > MOST_GPUS ? 1 : Math.max(FEWEST_ENTRIES, SHARED_ENTRIES / Math.max(1, gpus));
   }
 
-  public void prepareFor(int gpus) {
-    mostEntries = entriesEach(gpus);
+  public void keepEach(int entries) {
+    mostEntries = entries;
   }
 
   public MessageLog of(int device) {

@@ -29,9 +29,11 @@ public final class Words {
   }
 
   /** A share from 0 to 1, to a tenth of a percent. */
-public static String percent(double share) { return String.format(Locale.ROOT, "%.1f%%", 100 * share); }
+  public static String percent(double share) {
+    return String.format(Locale.ROOT, "%.1f%%", 100 * share);
+  }
 
-/** The candidate that {@code typed} is most likely a slip for, if any is close. */
+  /** The candidate that {@code typed} is most likely a slip for, if any is close. */
   public static Optional<String> nearest(String typed, Collection<String> candidates) {
     LevenshteinDistance distance =
         new LevenshteinDistance(Math.max(2, Math.min(typed.length() / 3, 8)));

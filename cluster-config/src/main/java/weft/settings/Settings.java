@@ -17,6 +17,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.input.BadInputException;
@@ -149,11 +150,20 @@ public final class Settings {
 
   /** A warning for each key that the user wrote and nothing has read. */
   public List<String> unusedKeyWarnings() {
+    return unusedKeyWarnings(path -> true);
+  }
+
+  /** The same, for some keys and for all that were set on the command line. */
+  public List<String> unusedKeyWarnings(Predicate<String> paths) {
     Stream<String> own =
         schema.paths().stream()
             .filter(
                 path ->
                     given.containsKey(path) && !used.containsKey(path) && !lists.containsKey(path))
+            .filter(
+                path ->
+                    paths.test(path)
+                        || placeOf(new Key<>(path, Values.text("any text"))).startsWith("--set"))
             .map(
                 path ->
                     placeOf(new Key<>(path, Values.text("any text")))

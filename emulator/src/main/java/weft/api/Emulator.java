@@ -1,7 +1,7 @@
 package weft.api;
 
-import weft.analysis.run.ReferenceRuns;
 import weft.analysis.run.FinishedRun;
+import weft.analysis.run.ReferenceRuns;
 import weft.experiment.run.ScenarioRunner;
 import weft.input.BadInputException;
 import weft.runtime.control.Member;
@@ -40,8 +40,7 @@ public final class Emulator implements AutoCloseable {
     try {
       Scenario scenario = experiment.read();
       FinishedRun run = runner.run(scenario);
-      return new RunResult(
-          run, new ReferenceRuns(run, runner::run).complete());
+      return new RunResult(run, new ReferenceRuns(run, runner::run).complete());
     } catch (BadInputException e) {
       throw new ScenarioException(e);
     }

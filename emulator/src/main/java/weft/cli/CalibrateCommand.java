@@ -59,9 +59,9 @@ final class CalibrateCommand implements Runnable {
             .map(name -> MachineOptions.parse("--collective", name, Operation::named));
     List<Measurement> rows =
         logs.stream().flatMap(log -> machine.read(log, op).stream()).flatMap(List::stream).toList();
-    Fit fit =
-        new Calibration(new CollectiveTimer(cluster.member()), rows, afresh, Calibration.QUICK_HOPS)
-            .fit(Terminal::log);
+    CollectiveTimer timer = new CollectiveTimer(cluster.member());
+    Fit fit = new Calibration(timer, rows, afresh, Calibration.QUICK_HOPS).fit(Terminal::log);
+    timer.commonWarnings().forEach(Terminal::warn);
     fit.warnings().forEach(Terminal::warn);
     System.out.print(fit.fragment());
     file.ifPresent(fragment -> fragment.write(fit.fragment()));

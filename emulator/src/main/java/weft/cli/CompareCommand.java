@@ -6,10 +6,13 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import weft.cli.shared.ColumnsOption;
 import weft.cli.shared.NewFile;
 import weft.experiment.sweep.Design;
+import weft.experiment.sweep.DesignCsv;
 import weft.experiment.sweep.DesignPlot;
 import weft.experiment.sweep.DesignTable;
 import weft.experiment.sweep.Designs;
@@ -39,6 +42,8 @@ final class CompareCommand implements Runnable {
       description = "Plots the times and the Pareto fronts into a new file.")
   private @Nullable Path svg;
 
+  @Mixin private ColumnsOption columns = new ColumnsOption();
+
   @Option(names = "--json", description = "Prints the runs as JSON, each with its result.")
   private boolean json;
 
@@ -46,9 +51,9 @@ final class CompareCommand implements Runnable {
   public void run() {
     Optional<NewFile> table = Optional.ofNullable(csv).map(path -> new NewFile("--csv", path));
     Optional<NewFile> plot = Optional.ofNullable(svg).map(path -> new NewFile("--svg", path));
-    Designs designs = Designs.differing(runs.stream().map(Design::read).toList());
+    Designs designs = Designs.differing(runs.stream().map(Design::read).toList(), columns.fields());
     System.out.print(json ? Json.of(designs.rows()) : new DesignTable(designs).byColumns());
-    table.ifPresent(file -> file.write(new DesignTable(designs).csv()));
+    table.ifPresent(file -> file.write(new DesignCsv(designs).text()));
     plot.ifPresent(file -> file.write(new DesignPlot(designs).svg(Design::run)));
   }
 }

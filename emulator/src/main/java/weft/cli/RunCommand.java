@@ -1,7 +1,5 @@
 package weft.cli;
 
-import java.util.concurrent.CancellationException;
-import weft.analysis.run.ReferenceRuns;
 import com.sun.management.OperatingSystemMXBean;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -11,6 +9,7 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +19,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParentCommand;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
+import weft.analysis.run.ReferenceRuns;
 import weft.cli.shared.ListenOptions;
 import weft.cli.shared.LocalCluster;
 import weft.cli.shared.ProgressDisplay;
@@ -28,6 +28,7 @@ import weft.cli.shared.Terminal;
 import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
 import weft.input.BadInputException;
+import weft.output.report.DraftFolder;
 import weft.output.report.RunFolder;
 import weft.output.text.Json;
 import weft.output.text.Summary;
@@ -35,8 +36,6 @@ import weft.runtime.control.Run;
 import weft.runtime.control.RunOutcome;
 import weft.runtime.control.RunRequest;
 import weft.runtime.membership.ShardPlacement;
-import weft.scenario.read.ScenarioEdits;
-import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
 import weft.server.SingleRun;
 import weft.server.live.LiveRun;
@@ -107,18 +106,27 @@ final class RunCommand implements Callable<Integer> {
     try (LocalCluster cluster = LocalCluster.get()) {
       Scenario scenario = scenarioOptions.read();
       Optional<RunFolder> folder = Optional.ofNullable(out).map(RunFolder::new);
+      folder.map(RunFolder::parent).ifPresent(DraftFolder::removeAbandoned);
       RunPlan plan = RunPlan.of(scenario);
       Forecast forecast = check(plan);
       parent.onCtrlC(this::cancelAndWait);
       cluster.grow(workers);
-      Optional<LiveRun> live = serve ? Optional.of(LiveRun.queued("1", Instant.now(), scenario, source -> {})) : Optional.empty();
-FinishedRun run = live.map(own -> runLive(cluster, own, plan, forecast)).orElseGet(() -> run(cluster, plan, forecast));
-ReferenceRuns references = new ReferenceRuns(run, other -> runReference(cluster, other, live));
-result = references.complete();
-result = baseline ? references.withBaseline(result) : result;
-result = tryAdvice ? references.withAdviceTried(result) : result;
-if (live.isPresent()) { live.get().conclude(result); }
-System.out.print(json ? Json.of(result) : Summary.of(run.plan().scenario(), result));
+      Optional<LiveRun> live =
+          serve
+              ? Optional.of(LiveRun.queued("1", Instant.now(), scenario, source -> {}))
+              : Optional.empty();
+      FinishedRun run =
+          live.map(own -> runLive(cluster, own, plan, forecast))
+              .orElseGet(() -> run(cluster, plan, forecast));
+      ReferenceRuns references =
+          new ReferenceRuns(run, other -> runReference(cluster, other, live));
+      result = references.complete();
+      result = baseline ? references.withBaseline(result) : result;
+      result = tryAdvice ? references.withAdviceTried(result) : result;
+      if (live.isPresent()) {
+        live.get().conclude(result);
+      }
+      System.out.print(json ? Json.of(result) : Summary.of(run.plan().scenario(), result));
       if (folder.isPresent()) {
         folder.get().write(run, result, Terminal::warn);
       }
@@ -130,15 +138,20 @@ System.out.print(json ? Json.of(result) : Summary.of(run.plan().scenario(), resu
     return cutShort ? INTERRUPTED : Weft.exitStatus(result.status());
   }
 
-  private Forecast fitting(RunPlan plan) { Forecast forecast = Forecast.of(plan); forecast.requireFit(plan.scenario().source().name(),
+  private Forecast fitting(RunPlan plan) {
+    Forecast forecast = Forecast.of(plan);
+    forecast.requireFit(
+        plan.scenario().source().name(),
         plan.reuse().isPresent() ? 1 : workers,
         Runtime.getRuntime().maxMemory(),
         ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize());
-    return forecast; }
+    return forecast;
+  }
 
-private Forecast check(RunPlan plan) { Scenario scenario = plan.scenario(); Forecast forecast = fitting(plan);
-scenario.warnings().forEach(Terminal::warn);
-scenario.campaign().ifPresent(unused -> Terminal.warn(scenario.source().name() + ": the keys of campaign have no effect on weft run; weft campaign and weft sweep follow them"));
+  private Forecast check(RunPlan plan) {
+    Scenario scenario = plan.scenario();
+    Forecast forecast = fitting(plan);
+    Terminal.warnOf(scenario, "weft run");
     if (workers > 1 && plan.reuse().isPresent()) {
       Terminal.warn(
           "this run reuses times, which it does in one JVM; engine.shortcuts = off would use all "
@@ -162,23 +175,27 @@ scenario.campaign().ifPresent(unused -> Terminal.warn(scenario.source().name() +
     }
   }
 
-  private FinishedRun runReference(LocalCluster cluster, Scenario scenario, Optional<LiveRun> live) {
-RunPlan plan = RunPlan.of(scenario);
-if (live.isPresent()) { return live.get().runReference(cluster.member(), plan, chooser(cluster, plan)); }
-if (!interrupted.isDone()) {
-FinishedRun run = run(cluster, plan, fitting(plan));
-if (!interrupted.isDone()) { return run; }
-}
-throw new CancellationException();
-}
+  private FinishedRun runReference(
+      LocalCluster cluster, Scenario scenario, Optional<LiveRun> live) {
+    RunPlan plan = RunPlan.of(scenario);
+    if (live.isPresent()) {
+      return live.get().runReference(cluster.member(), plan, chooser(cluster, plan));
+    }
+    if (!interrupted.isDone()) {
+      FinishedRun run = run(cluster, plan, fitting(plan));
+      if (!interrupted.isDone()) {
+        return run;
+      }
+    }
+    throw new CancellationException();
+  }
 
-private FinishedRun runLive(LocalCluster cluster, LiveRun live, RunPlan plan, Forecast forecast) {
+  private FinishedRun runLive(LocalCluster cluster, LiveRun live, RunPlan plan, Forecast forecast) {
     Terminal.log("the run is at " + SingleRun.serve(listen.address(), live, cluster.work()).url());
     var unused = interrupted.thenRun(live::cancel);
     try (ProgressDisplay progress = new ProgressDisplay(forecast, plan.scenario().engine())) {
       return live.execute(cluster.member(), chooser(cluster, plan), forecast, progress)
-              .orElseThrow(() -> new BadInputException("weft", "cancelled before the run began"));
-      
+          .orElseThrow(() -> new BadInputException("weft", "cancelled before the run began"));
     }
   }
 

@@ -61,6 +61,7 @@ final class StudyCommand implements Runnable {
       } else {
         gpus.forEach(chips -> OcsStudy.run(timer, chips, overrides, System.out::print));
       }
+      timer.commonWarnings().forEach(Terminal::warn);
     }
   }
 }

@@ -33,9 +33,9 @@ final class SubmitCommand implements Callable<Integer> {
   private boolean json;
 
   @Override
-  public Integer call() throws InterruptedException {
+  public Integer call() {
     Scenario scenario = scenarioOptions.read();
-    scenario.warnings().forEach(Terminal::warn);
+    Terminal.warnOf(scenario, "weft submit");
 
     ServerClient client = server.client();
     String id = client.submit(scenario.source());

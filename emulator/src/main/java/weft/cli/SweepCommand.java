@@ -1,11 +1,11 @@
 package weft.cli;
 
-import weft.analysis.run.ReferenceRuns;
+import com.google.common.collect.Lists;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,26 +15,30 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import weft.analysis.result.TimeRanges;
+import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
+import weft.analysis.run.ReferenceRuns;
+import weft.cli.shared.ColumnsOption;
 import weft.cli.shared.LocalCluster;
 import weft.cli.shared.ScenarioOptions;
 import weft.cli.shared.Terminal;
 import weft.cli.shared.TokenOption;
 import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
+import weft.experiment.campaign.Campaign;
+import weft.experiment.campaign.CampaignResult;
 import weft.experiment.run.ScenarioRunner;
 import weft.experiment.sweep.Axis;
 import weft.experiment.sweep.Design;
 import weft.experiment.sweep.DesignTable;
 import weft.experiment.sweep.Designs;
+import weft.experiment.sweep.Outcome;
 import weft.experiment.sweep.PlannedRun;
 import weft.experiment.sweep.SweepFolder;
 import weft.experiment.weakest.FailureSearch;
@@ -42,6 +46,7 @@ import weft.experiment.weakest.Weaknesses;
 import weft.input.BadInputException;
 import weft.input.Words;
 import weft.output.report.RunFolder;
+import weft.output.report.StoredRun;
 import weft.output.text.Json;
 import weft.runtime.membership.ShardPlacement;
 import weft.scenario.spec.Scenario;
@@ -98,31 +103,39 @@ final class SweepCommand implements Callable<Integer> {
       description = "Has this server and its workers do the runs.")
   private @Nullable String server;
 
+  @Mixin private ColumnsOption columns = new ColumnsOption();
+
   @Mixin private TokenOption token = new TokenOption();
 
   @Option(names = "--json", description = "Prints the rows as JSON, each with its result.")
   private boolean json;
 
   private final AtomicInteger finished = new AtomicInteger();
-  private final Set<String> warned = new HashSet<>();
+  private final Set<String> warnings = new LinkedHashSet<>();
   private double largestHeapBytes = 1;
 
+  /** Some settings with their run on each seed, or with why they cannot run. */
+  private record Combination(
+      Map<String, String> settings, List<PlannedRun> seeds, Optional<BadInputException> refusal) {}
+
   @Override
-  public Integer call() throws InterruptedException {
+  public Integer call() {
     Terminal.requireRange("--jobs", jobs, 1, ShardPlacement.MOST_SHARDS);
     Terminal.requireRange("--seeds", seeds, 1, Axis.MOST_RUNS);
     if (axes.isEmpty() && seeds == 1) {
       throw new BadInputException(
           "weft sweep", "there is nothing to sweep; add --vary KEY=A,B or --seeds N");
     }
-    List<Map<String, String>> combinations =
-        Axis.combinations(axes.stream().map(Axis::parse).toList(), seeds);
-    List<List<PlannedRun>> runs = combinations.stream().map(this::onEachSeed).toList();
+    List<Axis> varied = axes.stream().map(Axis::parse).toList();
+    List<Combination> combinations =
+        Axis.combinations(varied, seeds).stream().map(this::planned).toList();
+    requireSomethingToCompare(varied, combinations);
+    warnings.forEach(Terminal::warn);
     Path where = out == null ? Path.of(scenarioOptions.stem() + "-sweep") : out;
     SweepFolder folder = new SweepFolder(where);
     Map<Path, PlannedRun> missing = new LinkedHashMap<>();
-    runs.stream()
-        .flatMap(List::stream)
+    combinations.stream()
+        .flatMap(each -> each.seeds.stream())
         .filter(run -> !Files.exists(folder.runOf(run.source())))
         .forEach(run -> missing.put(folder.runOf(run.source()), run));
     if (server != null) {
@@ -131,42 +144,87 @@ final class SweepCommand implements Callable<Integer> {
       runHere(missing);
     }
     List<Design> all =
-        IntStream.range(0, runs.size())
-            .mapToObj(
-                i ->
-                    Design.read(
-                            runs.get(i).stream().map(run -> folder.runOf(run.source())).toList(),
-                            worstFailure(runs.get(i).get(0)))
-                        .with(combinations.get(i)))
+        combinations.stream()
+            .map(
+                each ->
+                    each.refusal
+                        .map(why -> Design.refused(each.settings, why))
+                        .orElseGet(
+                            () ->
+                                Design.read(
+                                        each.seeds.stream()
+                                            .map(run -> folder.runOf(run.source()))
+                                            .toList(),
+                                        worstFailure(each.seeds.get(0)))
+                                    .with(each.settings)))
             .toList();
-    Designs designs = new Designs(all);
+    Designs designs = new Designs(all, columns.fields());
     folder.write(designs);
     System.out.print(json ? Json.of(designs.rows()) : new DesignTable(designs).byRows());
+    designs
+        .idleKeys()
+        .forEach(key -> Terminal.warn(Words.quote(key) + " changed nothing in these runs"));
     Terminal.log(
         missing.size()
             + " of "
-            + all.size() * seeds
+            + combinations.stream().mapToInt(each -> each.seeds.size()).sum()
             + " runs were new; sweep.csv, sweep.svg and the runs are in "
             + where);
     return all.stream()
-        .mapToInt(design -> Weft.exitStatus(design.result().status()))
+        .flatMap(design -> design.result().stream())
+        .mapToInt(result -> Weft.exitStatus(result.status()))
         .max()
-        .orElseThrow();
+        .orElse(Weft.COMPLETED);
   }
 
-  private List<PlannedRun> onEachSeed(Map<String, String> combination) {
-    PlannedRun first = checked(combination);
-    Scenario scenario = first.plan().scenario();
-    if (!worstTiers.isEmpty()) {
-      FailureSearch.tiers(scenario, worstTiers);
+  private Combination planned(Map<String, String> settings) {
+    try {
+      PlannedRun first = checked(settings);
+      Scenario scenario = first.plan().scenario();
+      if (!worstTiers.isEmpty()) {
+        FailureSearch.tiers(scenario, worstTiers);
+      }
+      List<PlannedRun> runs = Lists.newArrayList(first);
+      while (runs.size() < seeds) {
+        Map<String, String> reseeded = new LinkedHashMap<>(settings);
+        reseeded.put("seed", Long.toString(scenario.seed() + runs.size()));
+        runs.add(checked(reseeded));
+      }
+      return new Combination(settings, runs, Optional.empty());
+    } catch (BadInputException e) {
+      return new Combination(settings, List.of(), Optional.of(e));
     }
-    return IntStream.range(0, seeds)
-        .mapToObj(
-            more -> {
-              Map<String, String> reseeded = new LinkedHashMap<>(combination);
-              reseeded.put("seed", Long.toString(scenario.seed() + more));
-              return more == 0 ? first : checked(reseeded);
-            })
+  }
+
+  /** Refuses a sweep of which nothing can run, or that varies a key which no run reads. */
+  private static void requireSomethingToCompare(List<Axis> varied, List<Combination> combinations) {
+    List<Combination> valid = combinations.stream().filter(each -> each.refusal.isEmpty()).toList();
+    if (valid.isEmpty()) {
+      Combination first = combinations.get(0);
+      BadInputException why = first.refusal.orElseThrow();
+      throw first.settings.isEmpty()
+          ? why
+          : new BadInputException(
+              "with "
+                  + overridesOf(first.settings).stream()
+                      .map(Words::quote)
+                      .collect(Collectors.joining(", ")),
+              String.valueOf(why.getMessage()));
+    }
+    for (Axis axis : varied) {
+      if (Axis.changesNothing(
+          axis.key(), valid, Combination::settings, each -> each.seeds.get(0).source())) {
+        throw new BadInputException(
+            "--vary " + Words.quote(axis.key()),
+            "it has no effect on this machine and workload, so all its rows would be equal; vary"
+                + " another key");
+      }
+    }
+  }
+
+  private static List<String> overridesOf(Map<String, String> settings) {
+    return settings.entrySet().stream()
+        .map(setting -> setting.getKey() + "=" + setting.getValue())
         .toList();
   }
 
@@ -185,35 +243,24 @@ final class SweepCommand implements Callable<Integer> {
     }
   }
 
-  /** Plans a combination. One that cannot run is refused before any run has started. */
-  private PlannedRun checked(Map<String, String> combination) {
-    List<String> settings =
-        combination.entrySet().stream()
-            .map(setting -> setting.getKey() + "=" + setting.getValue())
-            .toList();
-    try {
-      Scenario scenario = scenarioOptions.read(settings);
-      RunPlan plan = RunPlan.of(scenario);
-      Forecast forecast = Forecast.of(plan);
-      if (Double.isInfinite(forecast.payloadBytes()) && scenario.engine().stopAt().isEmpty()) {
-        throw new BadInputException(
-            scenario.source().name(),
-            "a run of a sweep must end; set workload.repeat or engine.stop-at");
-      }
-      if (server == null) {
-        forecast.requireFit(
-            scenario.source().name(), 1, Runtime.getRuntime().maxMemory(), Long.MAX_VALUE);
-      }
-      largestHeapBytes = Math.max(largestHeapBytes, forecast.heapBytes());
-      Stream.concat(scenario.warnings().stream(), forecast.longRunWarning(1).stream())
-          .filter(warned::add)
-          .forEach(Terminal::warn);
-      return new PlannedRun(plan);
-    } catch (BadInputException e) {
+  private PlannedRun checked(Map<String, String> settings) {
+    Scenario scenario = scenarioOptions.read(overridesOf(settings));
+    PlannedRun run = new PlannedRun(scenario);
+    RunPlan plan = run.plan();
+    Forecast forecast = Forecast.of(plan);
+    if (Double.isInfinite(forecast.payloadBytes()) && plan.scenario().engine().stopAt().isEmpty()) {
       throw new BadInputException(
-          "with " + settings.stream().map(Words::quote).collect(Collectors.joining(", ")),
-          String.valueOf(e.getMessage()));
+          scenario.source().name(),
+          "a run of a sweep must end; set workload.repeat or engine.stop-at");
     }
+    if (server == null) {
+      forecast.requireFit(
+          scenario.source().name(), 1, Runtime.getRuntime().maxMemory(), Long.MAX_VALUE);
+    }
+    largestHeapBytes = Math.max(largestHeapBytes, forecast.heapBytes());
+    warnings.addAll(scenario.warnings());
+    forecast.longRunWarning(1).ifPresent(warnings::add);
+    return run;
   }
 
   private void runHere(Map<Path, PlannedRun> missing) {
@@ -233,12 +280,19 @@ final class SweepCommand implements Callable<Integer> {
                   CompletableFuture.runAsync(
                       () -> {
                         ScenarioRunner runner = new ScenarioRunner(cluster.member());
-                        FinishedRun done = runner.run(run.getValue().plan(), threads);
-                        new RunFolder(run.getKey())
-                            .write(
-                                done,
-                                new ReferenceRuns(done, other -> runner.run(RunPlan.of(other), threads)).withoutJobsAlone(),
-                                Terminal::warn);
+                        Function<Scenario, FinishedRun> emulator =
+                            other -> runner.run(RunPlan.of(other), threads);
+                        if (run.getValue().isCampaign()) {
+                          runCampaign(
+                              run.getValue(), run.getKey(), emulator.andThen(FinishedRun::result));
+                        } else {
+                          FinishedRun done = runner.run(run.getValue().plan(), threads);
+                          new RunFolder(run.getKey())
+                              .write(
+                                  done,
+                                  new ReferenceRuns(done, emulator).withoutJobsAlone(),
+                                  Terminal::warn);
+                        }
                         count(missing.size());
                       },
                       pool))
@@ -250,25 +304,57 @@ final class SweepCommand implements Callable<Integer> {
   }
 
   /** A server runs one at a time, spread over its workers. */
-  private void runOn(ServerClient client, Map<Path, PlannedRun> missing)
-      throws InterruptedException {
-    for (Map.Entry<Path, PlannedRun> run : missing.entrySet()) {
-      ScenarioSource source = run.getValue().source();
-      String id = client.submit(source);
-      RunStatus status = client.awaitEnd(id);
-      // A run that somebody steered is no longer this combination.
-      if (status.digest() == null || !client.read(id, "scenario").equals(source.text())) {
-        throw new BadInputException(
-            client.url(),
-            "run "
-                + id
-                + " was "
-                + (status.digest() == null ? "left without a result" : "changed or cancelled")
-                + "; give the command again to resume");
-      }
-      new RunFolder(run.getKey()).write(source, client.read(id, "result"), Terminal::warn);
-      count(missing.size());
+  private void runOn(ServerClient client, Map<Path, PlannedRun> missing) {
+    missing.forEach(
+        (folder, run) -> {
+          if (run.isCampaign()) {
+            runCampaign(
+                run,
+                folder,
+                state -> StoredRun.resultOf(client.url(), resultOn(client, state.source())));
+          } else {
+            new RunFolder(folder)
+                .write(run.source(), resultOn(client, run.source()), Map.of(), Terminal::warn);
+          }
+          count(missing.size());
+        });
+  }
+
+  private static String resultOn(ServerClient client, ScenarioSource source) {
+    String id = client.submit(source);
+    RunStatus status = client.awaitEnd(id);
+    // A run that somebody steered is no longer this combination.
+    if (status.digest() == null || !client.read(id, "scenario").equals(source.text())) {
+      throw new BadInputException(
+          client.url(),
+          "run "
+              + id
+              + " was "
+              + (status.digest() == null ? "left without a result" : "changed or cancelled")
+              + "; give the command again to resume");
     }
+    return client.read(id, "result");
+  }
+
+  /** The folder's result is that of the healthy step, which a campaign emulates first. */
+  private static void runCampaign(
+      PlannedRun run, Path folder, Function<Scenario, Result> emulator) {
+    List<Result> states = new ArrayList<>();
+    CampaignResult.Report report =
+        Campaign.run(
+                run.scenario(),
+                state -> {
+                  states.add(emulator.apply(state));
+                  return states.get(states.size() - 1);
+                },
+                () -> 0)
+            .campaign();
+    new RunFolder(folder)
+        .write(
+            run.source(),
+            Json.of(states.get(0)),
+            report == null ? Map.of() : Map.of(Outcome.CAMPAIGN, Json.of(report)),
+            Terminal::warn);
   }
 
   private void count(int total) {

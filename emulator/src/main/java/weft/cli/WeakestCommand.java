@@ -61,7 +61,7 @@ final class WeakestCommand implements Runnable {
     try (LocalCluster cluster = LocalCluster.get()) {
       Scenario scenario = scenarioOptions.read();
       List<String> chosen = FailureSearch.tiers(scenario, tiers);
-      scenario.warnings().forEach(Terminal::warn);
+      Terminal.warnOf(scenario, "weft weakest");
       FailureSearch search =
           new FailureSearch(
               scenario,

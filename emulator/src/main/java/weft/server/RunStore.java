@@ -28,6 +28,7 @@ import weft.analysis.run.FinishedRun;
 import weft.input.BadInputException;
 import weft.input.RefusedRequestException;
 import weft.input.TextFile;
+import weft.output.report.DraftFolder;
 import weft.output.report.RunFolder;
 import weft.output.report.StoredRun;
 import weft.output.text.Json;
@@ -56,7 +57,6 @@ final class RunStore {
   private static final String DELETED = ".deleted";
 
   private static final Pattern ID = Pattern.compile("(\\d{1,15})(\\..*)?");
-  private static final Pattern DRAFT_FOLDER = Pattern.compile("\\.[0-9a-f-]{36}\\.weft");
   private static final int PROBE_BYTES = 64 << 10;
 
   private final Path data;
@@ -284,11 +284,10 @@ final class RunStore {
   }
 
   private void removeDrafts() throws IOException {
-    try (Stream<Path> folders = Files.list(data);
-        Stream<Path> files = Files.list(state)) {
-      Stream.concat(
-              folders.filter(path -> DRAFT_FOLDER.matcher(path.getFileName().toString()).matches()),
-              files.filter(path -> path.getFileName().toString().startsWith(".")))
+    DraftFolder.removeAbandoned(data);
+    try (Stream<Path> files = Files.list(state)) {
+      files
+          .filter(path -> path.getFileName().toString().startsWith("."))
           .forEach(path -> FileUtils.deleteQuietly(path.toFile()));
     }
   }

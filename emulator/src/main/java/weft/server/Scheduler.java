@@ -1,6 +1,5 @@
 package weft.server;
 
-import weft.analysis.run.ReferenceRuns;
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
@@ -15,8 +14,8 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import weft.analysis.result.Result;
+import weft.analysis.run.ReferenceRuns;
 import weft.engine.plan.RunPlan;
-import weft.experiment.run.ScenarioRunner;
 import weft.input.BadInputException;
 import weft.input.RefusedRequestException;
 import weft.runtime.control.Member;
@@ -201,8 +200,11 @@ final class Scheduler {
               Optional.of(store.keeper(run.id())))
           .ifPresent(
               finished -> {
-                Result result = new ReferenceRuns(finished, other -> run.runReference(member, RunPlan.of(other), chooser)).complete();
-untilStored(
+                Result result =
+                    new ReferenceRuns(
+                            finished, other -> run.runReference(member, RunPlan.of(other), chooser))
+                        .complete();
+                untilStored(
                     own,
                     () -> {
                       store.save(run, finished, result, log);

@@ -1,5 +1,6 @@
 package weft.server;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
@@ -87,10 +88,10 @@ public final class ServerClient {
   }
 
   /** Waits until a run is over. */
-  public RunStatus awaitEnd(String id) throws InterruptedException {
+  public RunStatus awaitEnd(String id) {
     RunStatus status = status(id);
     while (!status.over()) {
-      Thread.sleep(POLL_MILLIS);
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(POLL_MILLIS));
       status = status(id);
     }
     return status;

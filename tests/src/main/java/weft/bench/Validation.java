@@ -56,7 +56,10 @@ public final class Validation {
     List<Measurement> all =
         Stream.of(args)
             .skip(1)
-            .flatMap(table -> MeasurementTable.read(TextFile.read(Path.of(table), 64)).stream())
+            .flatMap(
+                table ->
+                    MeasurementTable.read(TextFile.read(Path.of(table), 64), System.err::println)
+                        .stream())
             .toList();
     for (Map.Entry<NcclSpec.Generation, List<Measurement>> rows :
         grouped(all, row -> Calibration.generationOf(row.collective())).entrySet()) {

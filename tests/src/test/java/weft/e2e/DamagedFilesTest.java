@@ -160,7 +160,7 @@ class DamagedFilesTest {
                         text("all_reduce.log"),
                         new NcclLog.Hints(Optional.empty(), Optional.empty(), Optional.empty()),
                         warning -> {})),
-            new Sample("times.csv", () -> MeasurementTable.read(text("times.csv"))));
+            new Sample("times.csv", () -> MeasurementTable.read(text("times.csv"), title -> {})));
     return Stream.of(named, stored, measured).flatMap(Function.identity()).toList();
   }
 

@@ -1,21 +1,14 @@
 package weft.formats.traffic;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
-import org.apache.commons.csv.CSVFormat;
-import org.apache.commons.csv.CSVParser;
 import weft.input.BadInputException;
+import weft.input.CsvTable;
 import weft.input.InputLine;
 import weft.input.TextFile;
-import weft.input.Words;
 import weft.settings.Values;
 import weft.traffic.Flow;
 import weft.traffic.ListedTraffic;
@@ -29,11 +22,8 @@ public final class FlowTableReader {
   private static final double LATEST_SECONDS = 1e6;
 
   private final List<Flow> flows = new ArrayList<>();
-  private final Function<String, Integer> gpuNamed;
 
-  private FlowTableReader(Function<String, Integer> gpuNamed) {
-    this.gpuNamed = gpuNamed;
-  }
+  private FlowTableReader() {}
 
   /** {@code gpuNamed} throws {@link BadValueException} for what is no GPU of the job. */
   public static Traffic readHpcc(
@@ -41,7 +31,7 @@ public final class FlowTableReader {
     List<InputLine> lines = InputLine.of(file, true).toList();
     int first = lines.isEmpty() || lines.get(0).text().matches("\\d+|(\\d+ ){2}.*") ? 0 : 1;
     lines.subList(0, first).forEach(title -> warnings.accept(title.asTitle()));
-    FlowTableReader table = new FlowTableReader(gpuNamed);
+    FlowTableReader table = new FlowTableReader();
     if (first < lines.size()) {
       InputLine header = lines.get(first);
       int count =
@@ -54,11 +44,13 @@ public final class FlowTableReader {
                   + header.number()
                   + " count too many?");
         }
+        List<String> words = line.words();
         table.add(
             line,
-            List.of(
-                line.words().get(0), line.words().get(1), line.words().get(4), line.words().get(5)),
-            1e12);
+            line.value("the sender", words.get(0), gpuNamed),
+            line.value("the receiver", words.get(1), gpuNamed),
+            line.value("bytes", words.get(4), SIZE),
+            1e12 * line.value("the start", words.get(5), Values.number(0, LATEST_SECONDS)));
       }
       if (count > rest.size()) {
         throw header.refuse(
@@ -86,124 +78,33 @@ public final class FlowTableReader {
     return table.finish(file);
   }
 
-  /** Cells are separated by commas, semicolons or tabs, as the header shows. */
+  /** A table with the columns src, dst, bytes and start_us. */
   public static Traffic readCsv(
       TextFile file, Function<String, Integer> gpuNamed, Consumer<String> warnings) {
-    List<String> rows = file.text().lines().toList();
-    FlowTableReader table = new FlowTableReader(gpuNamed);
-    List<String> header = List.of();
-    CSVFormat format = CSVFormat.DEFAULT;
-    for (int index = 0; index < rows.size(); index++) {
-      InputLine line = new InputLine(file, index + 1, rows.get(index));
-      if (line.text().matches("[\\h,;]*|\\h*#.*")) {
-        continue;
-      }
-      if (header.isEmpty()) {
-        format =
-            CSVFormat.DEFAULT
-                .builder()
-                .setDelimiter(
-                    line.text().contains(";") ? ';' : line.text().contains(",") ? ',' : '\t')
-                .setTrim(true)
-                .setIgnoreSurroundingSpaces(true)
-                .get();
-        header = header(line, format, warnings);
-        continue;
-      }
-      List<String> cells = cells(line, format);
-      if (cells.size() != header.size()) {
-        throw line.refuse(
-            "this has "
-                + cells.size()
-                + " cells and the header "
-                + header.size()
-                + "; write numbers without commas");
-      }
-      boolean commaIsFree = !format.getDelimiterString().equals(",");
+    FlowTableReader table = new FlowTableReader();
+    for (CsvTable.Row row : CsvTable.read(file, COLUMNS, Integer.MAX_VALUE, warnings)) {
       table.add(
-          line,
-          COLUMNS.stream()
-              .map(header::indexOf)
-              .map(cells::get)
-              .map(cell -> plain(line, cell, commaIsFree))
-              .toList(),
-          1e6);
+          row.line(),
+          row.whole("src", gpuNamed),
+          row.whole("dst", gpuNamed),
+          row.whole("bytes", SIZE),
+          1e6 * row.figure("start_us", Values.number(0, 1e6 * LATEST_SECONDS)));
     }
     return table.finish(file);
   }
 
-  /** The columns of a header line; empty if the line is a title. */
-  private static List<String> header(InputLine line, CSVFormat format, Consumer<String> warnings) {
-    List<String> names =
-        cells(line, format).stream()
-            .map(name -> name.toLowerCase(Locale.ROOT).replaceAll("[ -]", "_"))
-            .toList();
-    if (names.stream().filter(name -> !name.isEmpty()).count() < COLUMNS.size() - 1
-        && names.stream().noneMatch(COLUMNS::contains)) {
-      warnings.accept(line.asTitle());
-      return List.of();
-    }
-    if (COLUMNS.stream().anyMatch(column -> Collections.frequency(names, column) != 1)) {
-      throw line.isNot("a header that names each of " + String.join(", ", COLUMNS) + " once");
-    }
-    return names;
-  }
-
-  private static List<String> cells(InputLine line, CSVFormat format) {
-    try {
-      return CSVParser.parse(line.text(), format).getRecords().get(0).toList();
-    } catch (IOException | UncheckedIOException e) {
-      throw line.refuse("a quote is not closed; keep each flow on one line");
-    }
-  }
-
-  /**
-   * A number as pandas or a European spreadsheet writes it, put plainly. Other text is left as it
-   * is.
-   */
-  private static String plain(InputLine line, String cell, boolean commaIsFree) {
-    if (commaIsFree && cell.matches("[1-9]\\d{0,2},\\d{3}")) {
-      throw line.refuse(
-          Words.quote(cell)
-              + " may be a fraction or have a thousands separator; write "
-              + cell.replace(',', '.')
-              + " or "
-              + cell.replace(",", ""));
-    }
-    String dotted =
-        commaIsFree && cell.matches("\\d+,\\d+([eE][+-]?\\d{1,2})?")
-            ? cell.replace(',', '.')
-            : cell;
-    // In 1.000 the dot may separate thousands, so it stays, and is refused where a whole number is
-    // due.
-    return dotted.matches("\\d{1,20}(\\.\\d{1,20})?([eE][+-]?\\d{1,2})?")
-            && !dotted.matches("[1-9]\\d{0,2}\\.000")
-        ? new BigDecimal(dotted).stripTrailingZeros().toPlainString()
-        : dotted;
-  }
-
-  /** The cells are those of {@link #COLUMNS}. */
-  private void add(InputLine line, List<String> cells, double psPerUnit) {
-    int src = line.value("the sender", cells.get(0), gpuNamed);
-    int dst = line.value("the receiver", cells.get(1), gpuNamed);
+  private void add(InputLine line, int src, int dst, long bytes, double startPs) {
     if (src == dst) {
       throw line.refuse("gpu/" + src + " sends to itself; a flow needs two GPUs");
     }
-    long startPs =
-        Math.round(
-            psPerUnit
-                * line.value(
-                    "the start",
-                    cells.get(3),
-                    Values.number(0, LATEST_SECONDS * 1e12 / psPerUnit)));
     flows.add(
         new Flow(
             flows.size(),
             src,
             dst,
-            line.value("bytes", cells.get(2), SIZE),
+            bytes,
             0,
-            startPs,
+            Math.round(startPs),
             Flow.NO_TRIGGER,
             Flow.NO_TRIGGER,
             Flow.NO_TRIGGER));

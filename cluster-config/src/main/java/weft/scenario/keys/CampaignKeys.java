@@ -1,8 +1,5 @@
 package weft.scenario.keys;
 
-import java.util.function.Consumer;
-import weft.scenario.spec.RecoverySpec;
-import weft.units.Time;
 import com.google.common.collect.Maps;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -10,18 +7,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import weft.input.BadInputException;
 import weft.input.Words;
 import weft.scenario.spec.CampaignSpec;
 import weft.scenario.spec.ClusterSpec;
-import weft.scenario.spec.WorkloadSpec;
+import weft.scenario.spec.RecoverySpec;
 import weft.settings.Key;
 import weft.settings.Parser;
 import weft.settings.Schema;
 import weft.settings.Settings;
 import weft.settings.Values;
 import weft.units.Bandwidth;
+import weft.units.Time;
 
 /** The keys of the {@code campaign} block, and how they are read. */
 public final class CampaignKeys {
@@ -36,7 +35,8 @@ public final class CampaignKeys {
   private final Key<Optional<Double>> interval;
   private final Key<Optional<Double>> checkpoint;
   private final Key<Bandwidth> storageSpeed;
-  private final Key<Optional<RecoverySpec.Policy>> policy; private final FormatOneCampaign formatOne;
+  private final Key<Optional<RecoverySpec.Policy>> policy;
+  private final FormatOneCampaign formatOne;
   private final Key<Integer> seeds;
   private final Key<Double> stragglerSpeed;
   private final Map<CampaignSpec.Component, Key<Double>> rates;
@@ -48,9 +48,15 @@ public final class CampaignKeys {
     interval = key("checkpoint-interval", Values.orWord("auto", Values.seconds("1s", "3653d")));
     checkpoint = key("checkpoint-time", Values.orWord("auto", Values.seconds("0", "1d")));
     storageSpeed = key("storage-speed", Values.bandwidth("100Mbps", "1000TB/s"));
-    policy = key("policy", Values.orWord("auto", Values.oneOf(List.of("restart", "shrink", "spare")).then(Values.choice(RecoverySpec.Policy.class))));
-formatOne = new FormatOneCampaign(schema);
-seeds = key("seeds", Values.integer(2, 100_000));
+    policy =
+        key(
+            "policy",
+            Values.orWord(
+                "auto",
+                Values.oneOf(List.of("restart", "shrink", "spare"))
+                    .then(Values.choice(RecoverySpec.Policy.class))));
+    formatOne = new FormatOneCampaign(schema);
+    seeds = key("seeds", Values.integer(2, 100_000));
     stragglerSpeed = key("straggler-speed", Values.number(0.01, 1));
     rates =
         Maps.toMap(
@@ -64,18 +70,29 @@ seeds = key("seeds", Values.integer(2, 100_000));
 
   /** Empty if the scenario has no such block. */
   public Optional<CampaignSpec> read(
-      Settings settings, ClusterSpec cluster, RecoverySpec recovery, Consumer<String> warnings) { if (Stream.concat(all.stream(), formatOne.keys()).noneMatch(settings::isGiven)) {
+      Settings settings, ClusterSpec cluster, RecoverySpec recovery, Consumer<String> warnings) {
+    if (Stream.concat(all.stream(), formatOne.keys()).noneMatch(settings::isGiven)) {
       return Optional.empty();
     }
     return Optional.of(readAll(settings, cluster, recovery, warnings));
-}
+  }
 
-private CampaignSpec readAll(Settings settings, ClusterSpec cluster, RecoverySpec recovery, Consumer<String> warnings) {
-int gpus = cluster.topology().gpus() - recovery.spares();
-int nodes = cluster.topology().nodeOf(gpus - 1) + 1;
-CampaignSpec spec = new CampaignSpec(settings.get(duration), settings.get(interval), settings.get(checkpoint), settings.get(storageSpeed),
-formatOne.over(restarts(settings, cluster, recovery, nodes), settings, cluster.topology().gpusPerNode(), warnings),
-settings.get(seeds),
+  private CampaignSpec readAll(
+      Settings settings, ClusterSpec cluster, RecoverySpec recovery, Consumer<String> warnings) {
+    int gpus = cluster.topology().gpus() - recovery.spares();
+    int nodes = cluster.topology().nodeOf(gpus - 1) + 1;
+    CampaignSpec spec =
+        new CampaignSpec(
+            settings.get(duration),
+            settings.get(interval),
+            settings.get(checkpoint),
+            settings.get(storageSpeed),
+            formatOne.over(
+                restarts(settings, cluster, recovery, nodes),
+                settings,
+                cluster.topology().gpusPerNode(),
+                warnings),
+            settings.get(seeds),
             Stream.of(CampaignSpec.Component.values())
                 .map(
                     component ->
@@ -90,17 +107,36 @@ settings.get(seeds),
               + " failures in all; lower campaign.seeds, its duration or its failure rates");
     }
     return spec;
-}
+  }
 
-/** No job would last a campaign if it aborted. So unless the scenario has a way to recover, it gets spares beside the cluster. */
-private CampaignSpec.Restarts restarts(Settings settings, ClusterSpec cluster, RecoverySpec recovery, int nodes) {
-RecoverySpec.Policy chosen = settings.get(policy).orElse(recovery.policy() == RecoverySpec.Policy.ABORT ? RecoverySpec.Policy.SPARE : recovery.policy());
-boolean stated = recovery.spares() > 0 || settings.given(RunKeys.SPARES).flatMap(count -> count).isPresent();
-int spareGpus = stated ? recovery.spares() : cluster.topology().gpusPerNode() * Math.max(cluster.nodesPerRack(), nodes / NODES_PER_SPARE);
-return new CampaignSpec.Restarts(chosen, chosen == RecoverySpec.Policy.SPARE ? spareGpus : 0, Time.seconds((double) recovery.watchdog().ps()), Time.seconds((double) recovery.restart().ps()));
-}
+  /**
+   * No job would last a campaign if it aborted. So unless the scenario has a way to recover, it
+   * gets spares beside the cluster.
+   */
+  private CampaignSpec.Restarts restarts(
+      Settings settings, ClusterSpec cluster, RecoverySpec recovery, int nodes) {
+    RecoverySpec.Policy chosen =
+        settings
+            .get(policy)
+            .orElse(
+                recovery.policy() == RecoverySpec.Policy.ABORT
+                    ? RecoverySpec.Policy.SPARE
+                    : recovery.policy());
+    boolean stated =
+        recovery.spares() > 0 || settings.given(RunKeys.SPARES).flatMap(count -> count).isPresent();
+    int spareGpus =
+        stated
+            ? recovery.spares()
+            : cluster.topology().gpusPerNode()
+                * Math.max(cluster.nodesPerRack(), nodes / NODES_PER_SPARE);
+    return new CampaignSpec.Restarts(
+        chosen,
+        chosen == RecoverySpec.Policy.SPARE ? spareGpus : 0,
+        Time.seconds((double) recovery.watchdog().ps()),
+        Time.seconds((double) recovery.restart().ps()));
+  }
 
-private CampaignSpec.FailureRate failure(
+  private CampaignSpec.FailureRate failure(
       Settings settings, CampaignSpec.Component component, int units) {
     return new CampaignSpec.FailureRate(
         component,

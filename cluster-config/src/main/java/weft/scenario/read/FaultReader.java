@@ -1,9 +1,9 @@
 package weft.scenario.read;
 
-import java.util.TreeSet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import weft.fault.Fault;
 import weft.fault.FaultType;
@@ -53,17 +53,27 @@ final class FaultReader {
     return listed;
   }
 
-  /** Takes out those that {@code without-faults} names. The others keep the targets that were drawn for them. */
-static void leaveOut(Settings settings, List<Fault> faults) {
-for (int position : new TreeSet<>(settings.given(RunKeys.WITHOUT_FAULTS).orElse(List.of())).descendingSet()) {
-if (position >= faults.size()) {
-throw settings.refuse(RunKeys.WITHOUT_FAULTS, "there is no fault " + position + "; the scenario has " + faults.size() + ", and they count from 0");
-}
-faults.remove(position);
-}
-}
+  /**
+   * Takes out those that {@code without-faults} names. The others keep the targets that were drawn
+   * for them.
+   */
+  static void leaveOut(Settings settings, List<Fault> faults) {
+    for (int position :
+        new TreeSet<>(settings.given(RunKeys.WITHOUT_FAULTS).orElse(List.of())).descendingSet()) {
+      if (position >= faults.size()) {
+        throw settings.refuse(
+            RunKeys.WITHOUT_FAULTS,
+            "there is no fault "
+                + position
+                + "; the scenario has "
+                + faults.size()
+                + ", and they count from 0");
+      }
+      faults.remove(position);
+    }
+  }
 
-static boolean isLive(Settings entry) {
+  static boolean isLive(Settings entry) {
     return entry.isGiven(FaultKeys.LIVE) && entry.get(FaultKeys.LIVE);
   }
 

@@ -71,7 +71,8 @@ final class RecoveryReader {
         policy,
         spares,
         settings.get(RunKeys.WATCHDOG),
-        settings.get(RunKeys.RESTART), settings.get(RunKeys.MAX_RESTARTS));
+        settings.get(RunKeys.RESTART),
+        settings.get(RunKeys.MAX_RESTARTS));
   }
 
   /** NCCL's value is the exponent of InfiniBand's timeout, where 0 means never. */

@@ -1,13 +1,12 @@
 package weft.scenario.read;
 
-import java.util.Collection;
-import weft.settings.ListOverrides;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigRenderOptions;
 import com.typesafe.config.ConfigValueFactory;
 import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,6 +25,7 @@ import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
 import weft.settings.Hocon;
 import weft.settings.Key;
+import weft.settings.ListOverrides;
 import weft.settings.Settings;
 import weft.topology.DeviceKind;
 import weft.topology.Topology;
@@ -79,7 +79,9 @@ public final class ScenarioEdits {
    * The entry of the scenario's list that the fault at a position in {@link Scenario#faults} comes
    * from.
    */
-  private static OptionalInt entryOf(Scenario scenario, int kept) { List<Integer> leftOut = leftOut(scenario); int position = amongAll(kept, leftOut);
+  private static OptionalInt entryOf(Scenario scenario, int kept) {
+    List<Integer> leftOut = leftOut(scenario);
+    int position = amongAll(kept, leftOut);
     List<ConfigObject> entries = entries(scenario);
     Map<Boolean, List<Integer>> byLive =
         IntStream.range(0, entries.size())
@@ -96,32 +98,50 @@ public final class ScenarioEdits {
     return position < planned.size() ? OptionalInt.of(planned.get(position)) : OptionalInt.empty();
   }
 
-  /** The {@code key=value} that takes some faults out, by their positions in {@link Scenario#faults}. */
-public static String settingWithout(Scenario scenario, Collection<Integer> positions) {
-List<Integer> leftOut = leftOut(scenario);
-OptionalInt entry = positions.size() == 1 && leftOut.isEmpty() ? entryOf(scenario, positions.iterator().next()) : OptionalInt.empty();
-// A drawn target depends on the position of its entry, so no entry before it may go.
-if (entry.isPresent() && entries(scenario).stream().skip(entry.getAsInt() + 1L).noneMatch(later -> settingsOf(later).isGiven(FaultKeys.TIER))) {
-return RunKeys.FAULTS.path() + "." + entry.getAsInt() + "=" + ListOverrides.REMOVED;
-}
-return Stream.concat(leftOut.stream(), positions.stream().map(kept -> amongAll(kept, leftOut))).sorted().map(String::valueOf)
-.collect(Collectors.joining(",", RunKeys.WITHOUT_FAULTS.path() + "=[", "]"));
-}
+  /**
+   * The {@code key=value} that takes some faults out, by their positions in {@link
+   * Scenario#faults}.
+   */
+  public static String settingWithout(Scenario scenario, Collection<Integer> positions) {
+    List<Integer> leftOut = leftOut(scenario);
+    OptionalInt entry =
+        positions.size() == 1 && leftOut.isEmpty()
+            ? entryOf(scenario, positions.iterator().next())
+            : OptionalInt.empty();
+    // A drawn target depends on the position of its entry, so no entry before it may go.
+    if (entry.isPresent()
+        && entries(scenario).stream()
+            .skip(entry.getAsInt() + 1L)
+            .noneMatch(later -> settingsOf(later).isGiven(FaultKeys.TIER))) {
+      return RunKeys.FAULTS.path() + "." + entry.getAsInt() + "=" + ListOverrides.REMOVED;
+    }
+    return Stream.concat(leftOut.stream(), positions.stream().map(kept -> amongAll(kept, leftOut)))
+        .sorted()
+        .map(String::valueOf)
+        .collect(Collectors.joining(",", RunKeys.WITHOUT_FAULTS.path() + "=[", "]"));
+  }
 
-/** The positions that {@code without-faults} names, in order. */
-private static List<Integer> leftOut(Scenario scenario) {
-Config text = textOf(scenario);
-String key = RunKeys.WITHOUT_FAULTS.path();
-return text.hasPath(key) ? RunKeys.WITHOUT_FAULTS.parser().apply(text.getAnyRef(key).toString()).stream().distinct().sorted().toList() : List.of();
-}
+  /** The positions that {@code without-faults} names, in order. */
+  private static List<Integer> leftOut(Scenario scenario) {
+    Config text = textOf(scenario);
+    String key = RunKeys.WITHOUT_FAULTS.path();
+    return text.hasPath(key)
+        ? RunKeys.WITHOUT_FAULTS.parser().apply(text.getAnyRef(key).toString()).stream()
+            .distinct()
+            .sorted()
+            .toList()
+        : List.of();
+  }
 
-private static int amongAll(int kept, List<Integer> leftOut) {
-int position = kept;
-for (int gone : leftOut) { position += gone <= position ? 1 : 0; }
-return position;
-}
+  private static int amongAll(int kept, List<Integer> leftOut) {
+    int position = kept;
+    for (int gone : leftOut) {
+      position += gone <= position ? 1 : 0;
+    }
+    return position;
+  }
 
-/** The value that a key has in the resolved scenario, if it has one that is no block or list. */
+  /** The value that a key has in the resolved scenario, if it has one that is no block or list. */
   public static Optional<String> valueOf(Scenario scenario, String key) {
     Config text = textOf(scenario);
     return text.hasPath(key)
@@ -160,20 +180,31 @@ return position;
   }
 
   /** The scenario without some faults, by their positions in {@link Scenario#faults}. */
-public static Scenario without(Scenario scenario, Collection<Integer> positions) {
-return ScenarioReader.read(scenario.source(), List.of(settingWithout(scenario, positions)));
-}
+  public static Scenario without(Scenario scenario, Collection<Integer> positions) {
+    return ScenarioReader.read(scenario.source(), List.of(settingWithout(scenario, positions)));
+  }
 
-/** The same scenario with an empty list of faults. */
+  /** The same scenario with an empty list of faults. */
   public static Scenario withoutFaults(Scenario scenario) {
-    return ScenarioReader.read(scenario.source(), textOf(scenario).withoutPath(RunKeys.WITHOUT_FAULTS.path()).withoutPath(RunKeys.FAULTS.path()), List.of()); }
+    return ScenarioReader.read(
+        scenario.source(),
+        textOf(scenario)
+            .withoutPath(RunKeys.WITHOUT_FAULTS.path())
+            .withoutPath(RunKeys.FAULTS.path()),
+        List.of());
+  }
 
   /**
    * The scenario's text without the keys that say only what happens when, and for how long it is
    * run.
    */
   public static ScenarioSource sourceOfMachineAndJobs(Scenario scenario) {
-    Config text = textOf(scenario).withoutPath(RunKeys.FAULTS.path()).withoutPath(RunKeys.WITHOUT_FAULTS.path()).withoutPath("engine").withoutPath("campaign");
+    Config text =
+        textOf(scenario)
+            .withoutPath(RunKeys.FAULTS.path())
+            .withoutPath(RunKeys.WITHOUT_FAULTS.path())
+            .withoutPath("engine")
+            .withoutPath("campaign");
     for (WorkloadReader reader : WorkloadReaders.ALL) {
       for (Key<?> key : reader.schedulingKeys()) {
         text = text.withoutPath(key.path());

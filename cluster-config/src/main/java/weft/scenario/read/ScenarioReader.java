@@ -76,8 +76,18 @@ public final class ScenarioReader {
             overrides,
             new ScenarioFolder.Beside(file),
             warning -> {});
-    return ClusterReader.read(
-        settings, addPreset(settings, new ScenarioFolder.Beside(file), warnings), warnings);
+    ClusterSpec cluster =
+        ClusterReader.read(
+            settings, addPreset(settings, new ScenarioFolder.Beside(file), warnings), warnings);
+    // Only a workload reads how well the GPUs and their hosts work.
+    settings
+        .unusedKeyWarnings(
+            path ->
+                path.startsWith("cluster.")
+                    && !ClusterKeys.EFFICIENCY_SCHEMA.paths().contains(path)
+                    && !path.equals(ClusterKeys.HOST_SLOWDOWN.path()))
+        .forEach(warnings);
+    return cluster;
   }
 
   /**
@@ -197,17 +207,10 @@ public final class ScenarioReader {
                                 FaultType.LINK_DOWN, targets.uplink(spine, uplink), 0)),
                     savedFiles::add));
     // A run identifies a fault by its position, so injected faults come last.
-    faults.addAll(listed.live()); FaultReader.leaveOut(settings, faults);
-    EngineSpec engine =
-        new EngineSpec(
-            settings.get(RunKeys.SHORTCUTS),
-            settings.get(RunKeys.PACE),
-            settings.get(RunKeys.STOP_AT),
-            settings.get(RunKeys.WHOLE_HOPS),
-            settings.get(RunKeys.ROUND_HOPS),
-            settings.get(RunKeys.EXCERPT_HOPS),
-            settings.get(RunKeys.STREAM_HOPS),
-            settings.get(RunKeys.STRIPE_TURNS) && settings.get(RunKeys.SHORTCUTS), settings.get(RunKeys.FAULT_RUNS)); Optional<CampaignSpec> campaign =
+    faults.addAll(listed.live());
+    FaultReader.leaveOut(settings, faults);
+    EngineSpec engine = engineOf(settings);
+    Optional<CampaignSpec> campaign =
         ScenarioSchema.CAMPAIGN.read(settings, cluster, recovery, warnings::add);
     warnings.addAll(settings.unusedKeyWarnings());
 
@@ -225,5 +228,19 @@ public final class ScenarioReader {
         campaign,
         source,
         List.copyOf(warnings));
+  }
+
+  private static EngineSpec engineOf(Settings settings) {
+    return new EngineSpec(
+        settings.get(RunKeys.SHORTCUTS),
+        settings.get(RunKeys.PACE),
+        settings.get(RunKeys.STOP_AT),
+        settings.get(RunKeys.WHOLE_HOPS),
+        settings.get(RunKeys.ROUND_HOPS),
+        settings.get(RunKeys.EXCERPT_HOPS),
+        settings.get(RunKeys.STREAM_HOPS),
+        settings.get(RunKeys.STRIPE_TURNS) && settings.get(RunKeys.SHORTCUTS),
+        settings.get(RunKeys.FAULT_RUNS),
+        settings.get(RunKeys.PATH_ENTRIES));
   }
 }

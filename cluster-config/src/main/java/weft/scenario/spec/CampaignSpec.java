@@ -25,13 +25,14 @@ public record CampaignSpec(
   public static final double YEAR_S = 365.25 * 86_400;
 
   /**
- * What follows a failure, as the {@code recovery} block says.
- *
- * @param spareGpus beside the job's own
- */
-public record Restarts(RecoverySpec.Policy policy, int spareGpus, double watchdogS, double restartS) {}
+   * What follows a failure, as the {@code recovery} block says.
+   *
+   * @param spareGpus beside the job's own
+   */
+  public record Restarts(
+      RecoverySpec.Policy policy, int spareGpus, double watchdogS, double restartS) {}
 
-/** What a failure leaves broken until it is repaired. */
+  /** What a failure leaves broken until it is repaired. */
   public enum Damage {
     NOTHING,
     NODE,

@@ -127,6 +127,11 @@ public record ClusterSpec(
                 (int) ((long) topology.nodeOf(gpu) * gpuModels.size() / topology.nodes())));
   }
 
+  /** That of its smallest GPU; the largest long if it is only a network. */
+  public long gpuMemoryBytes() {
+    return gpuModels.stream().mapToLong(GpuModel::memoryBytes).min().orElse(Long.MAX_VALUE);
+  }
+
   public TargetResolver targets() {
     return new TargetResolver(topology, nodesPerRack, imported.aliases());
   }

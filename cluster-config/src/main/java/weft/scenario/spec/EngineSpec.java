@@ -13,7 +13,9 @@ import weft.units.Time;
  * @param excerptHops the work that the excerpt of one operation should keep to; empty likewise
  * @param streamHops the work above which an operation that streams is emulated only in part
  * @param stripeTurns whether the NVLink stripes of a long stream take turns, in larger chunks
- * @param faultRuns how many further runs may measure what the faults cost; empty to leave it to the size of the run
+ * @param faultRuns how many further runs may measure what the faults cost; empty to leave it to the
+ *     size of the run
+ * @param pathEntries what each GPU logs for the critical path; empty to leave it to their number
  * @param stopAt the emulated time at which an unfinished run is cancelled
  */
 public record EngineSpec(
@@ -24,4 +26,6 @@ public record EngineSpec(
     Optional<Long> roundHops,
     Optional<Long> excerptHops,
     long streamHops,
-    boolean stripeTurns, Optional<Integer> faultRuns) {}
+    boolean stripeTurns,
+    Optional<Integer> faultRuns,
+    Optional<Integer> pathEntries) {}

@@ -26,7 +26,8 @@ public record RecoverySpec(
     Policy policy,
     int spares,
     Time watchdog,
-    Time restart, Optional<Integer> mostRestarts) {
+    Time restart,
+    Optional<Integer> mostRestarts) {
   /** What a switch does about its own dead link before routing has converged. */
   public enum LocalRepair {
     OFF,
@@ -47,12 +48,13 @@ public record RecoverySpec(
   /** What the job does when its watchdog fires. */
   public enum Policy {
     ABORT,
-/** The job waits for the repair of its own GPUs. */
-RESTART,
-/** The job goes on with those of its GPUs that are left. */
-SHRINK,
-/** Lost ranks move to free GPUs. */
-SPARE }
+    /** The job waits for the repair of its own GPUs. */
+    RESTART,
+    /** The job goes on with those of its GPUs that are left. */
+    SHRINK,
+    /** Lost ranks move to free GPUs. */
+    SPARE
+  }
 
   /** From a change of a link until every device knows of it. */
   public long convergedAfterPs() {

@@ -1,10 +1,10 @@
 package weft.scenario.spec;
 
-import weft.units.Time;
 import java.util.List;
 import java.util.Optional;
 import weft.traffic.Operation;
 import weft.units.Bytes;
+import weft.units.Time;
 
 /** A workload as a scenario describes it. Each kind answers these questions for itself. */
 public interface WorkloadSpec {
@@ -47,12 +47,16 @@ public interface WorkloadSpec {
   }
 
   /** How many of so many GPUs it would use; 0 if they are too few. */
-default int ranksOn(int gpus) { return gpus; }
+  default int ranksOn(int gpus) {
+    return gpus;
+  }
 
-/** How long it takes to save its work out of turn; empty if a restart begins it anew. */
-default Optional<Time> savingTime() { return Optional.empty(); }
+  /** How long it takes to save its work out of turn; empty if a restart begins it anew. */
+  default Optional<Time> savingTime() {
+    return Optional.empty();
+  }
 
-/**
+  /**
    * Present if the workload is nothing but one operation, whose mean time is then worth showing.
    */
   default Optional<RepeatedOperation> repeatedOperation() {

@@ -1,16 +1,14 @@
 package weft.analysis.diagnosis;
 
-import java.util.List;
-import weft.input.Words;
 import com.google.common.primitives.Doubles;
+import java.util.List;
 import weft.engine.path.Blame;
 import weft.engine.path.Cause;
-import weft.fault.Fault;
+import weft.input.Words;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.NetworkSpec;
 import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.Scenario;
-import weft.settings.ListOverrides;
 
 /**
  * Finds a change of the scenario that removes a cause. Where it knows none that applies, it gives
@@ -75,16 +73,19 @@ record Adviser(Scenario scenario) {
   }
 
   /** The repair of the faults at some positions. */
-Advice repair(List<Integer> faults) {
-return new Advice("Repair or replace " + namesOf(faults) + ".", List.of(ScenarioEdits.settingWithout(scenario, faults)));
-}
+  Advice repair(List<Integer> faults) {
+    return new Advice(
+        "Repair or replace " + namesOf(faults) + ".",
+        List.of(ScenarioEdits.settingWithout(scenario, faults)));
+  }
 
-String namesOf(List<Integer> faults) {
-List<String> names = faults.stream().map(at -> scenario.faults().get(at).target().name()).distinct().toList();
-return names.size() == 2 ? String.join(" and ", names) : Words.some(names);
-}
+  String namesOf(List<Integer> faults) {
+    List<String> names =
+        faults.stream().map(at -> scenario.faults().get(at).target().name()).distinct().toList();
+    return names.size() == 2 ? String.join(" and ", names) : Words.some(names);
+  }
 
-private Advice doubled(String key) {
+  private Advice doubled(String key) {
     return when(number(key) > 0, key, Math.round(2 * number(key)));
   }
 

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 import weft.engine.path.CriticalPath;
 import weft.engine.path.PortRow;
+import weft.event.BusyMeters;
 import weft.event.FaultImpacts;
 import weft.event.TrafficCounters;
 import weft.scenario.spec.Scenario;
@@ -24,13 +25,18 @@ import weft.workload.core.WorkloadEvidence;
  * @param ports those of the fabric, and those at its edge that lead to or from the job
  */
 public record Evidence(
-    Scenario scenario, long startPs, long endPs,
+    Scenario scenario,
+    long startPs,
+    long endPs,
     boolean completed,
     CriticalPath path,
     WorkloadEvidence workload,
     double computePs,
     long rewiringPs,
-    TrafficCounters counters, long busiestNvLinkPs, List<PortRow> ports,
+    TrafficCounters counters,
+    long busiestNvLinkPs,
+    BusyMeters meters,
+    List<PortRow> ports,
     List<FaultImpacts.Impact> impacts,
     List<Long> outagesPs,
     Map<Integer, Long> stallCostsPs,
@@ -40,9 +46,11 @@ public record Evidence(
     return scenario.cluster().topology();
   }
 
-  long timePs() { return endPs - startPs; }
+  long timePs() {
+    return endPs - startPs;
+  }
 
-/** True if the port's link is attached to a source or a sink of traffic. */
+  /** True if the port's link is attached to a source or a sink of traffic. */
   boolean isAtEdge(PortRow row) {
     return Math.min(row.device(), row.peer()) < topology().gpus()
         || Math.max(row.device(), row.peer()) >= topology().first(DeviceKind.STORAGE);

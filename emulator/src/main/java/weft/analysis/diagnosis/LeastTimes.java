@@ -16,10 +16,11 @@ import weft.workload.core.WorkloadEvidence;
  * The times below which no change to the network can bring a run.
  *
  * @param idealPs for its compute, and for the bytes on its busiest GPU link
+ * @param edgePs for the bytes on its busiest NIC alone
  * @param softwarePs what its kernels need beyond that
  * @param bypass the fault of a dead NIC, whose traffic the busiest NIC carried too
  */
-record LeastTimes(double idealPs, double softwarePs, Optional<Integer> bypass) {
+record LeastTimes(double idealPs, double edgePs, double softwarePs, Optional<Integer> bypass) {
   static LeastTimes of(Evidence run) {
     FabricLoads loads =
         new FabricLoads(run.scenario(), new HealthTimeline(run.topology(), List.of()), run.ports());
@@ -43,6 +44,7 @@ record LeastTimes(double idealPs, double softwarePs, Optional<Integer> bypass) {
             : Math.max(wirePs, run.computePs());
     return new LeastTimes(
         busyPs,
+        edgePs,
         Math.max(0, Math.max(workload.kernelPs(), edgePs / workload.nicDuty()) - wirePs),
         bypass);
   }

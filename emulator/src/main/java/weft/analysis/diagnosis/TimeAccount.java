@@ -1,7 +1,7 @@
 package weft.analysis.diagnosis;
 
-import java.util.Comparator;
 import com.google.common.collect.Maps;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,8 +35,15 @@ final class TimeAccount {
     this.run = run;
     enterPath();
     relabel();
-    keepToLeastTimes();
-new StepSplit(run.workload().splitPs()).impose(timesPs, run.completed()); }
+    LeastTimes least = LeastTimes.of(run);
+    keepToLeastTimes(least);
+    if (sumPs(is(Cause.UNATTRIBUTED)) > 0
+        && (run.completed()
+            || (run.scenario().faults().isEmpty() && run.counters().droppedBytes == 0))) {
+      attributeByTotals(new PortTotals(run, least));
+    }
+    new StepSplit(run.workload().splitPs()).impose(timesPs, run.completed());
+  }
 
   double idealPs() {
     return sumPs(blame -> blame.cause().isIdeal());
@@ -85,7 +92,12 @@ new StepSplit(run.workload().splitPs()).impose(timesPs, run.completed()); }
                 !typical.contains(each.getKey())
                     || run.stallCostsPs().containsKey(each.getKey().fault()))
         // What a stall cost is known, while the others are upper bounds.
-.sorted(Comparator.comparing((Map.Entry<Blame, Double> each) -> run.stallCostsPs().containsKey(each.getKey().fault())).thenComparing(Map.Entry::getValue).reversed())
+        .sorted(
+            Comparator.comparing(
+                    (Map.Entry<Blame, Double> each) ->
+                        run.stallCostsPs().containsKey(each.getKey().fault()))
+                .thenComparing(Map.Entry::getValue)
+                .reversed())
         .forEach(each -> claim(each.getKey(), each.getValue()));
     if (!booked) {
       double tailPs = (double) (run.endPs() - Math.max(run.startPs(), path.toPs()));
@@ -131,10 +143,8 @@ new StepSplit(run.workload().splitPs()).impose(timesPs, run.completed()); }
    * A path shows one bottleneck at a time. But no cause has cost more than the run could gain
    * without it.
    */
-  private void keepToLeastTimes() {
-    LeastTimes least = LeastTimes.of(run);
-    double idealPs =
-        least.idealPs();
+  private void keepToLeastTimes(LeastTimes least) {
+    double idealPs = least.idealPs();
     least
         .bypass()
         .ifPresent(
@@ -166,6 +176,21 @@ new StepSplit(run.workload().splitPs()).impose(timesPs, run.completed()); }
                 ? Cause.QUEUEING
                 : Cause.CONGESTION_CONTROL),
         (double) run.endPs());
+  }
+
+  /** Each cause gets what the totals show beyond its time on the path. */
+  private void attributeByTotals(PortTotals totals) {
+    Predicate<Blame> open = is(Cause.UNATTRIBUTED);
+    move(
+        open, Blame.on(Cause.SENDING), totals.idealPs() - idealPs() + sumPs(is(Cause.NOT_STARTED)));
+    Map<Blame, Double> congestionPs = totals.congestionPs();
+    double lacking =
+        1
+            - sumPs(blame -> !blame.cause().isOfTheJobItself() && !open.test(blame))
+                / congestionPs.values().stream().reduce(1.0, Double::sum);
+    congestionPs.forEach((blame, ps) -> move(open, blame, lacking * ps));
+    move(open, Blame.on(Cause.LATENCY), run.workload().latencyPs() - sumPs(is(Cause.LATENCY)));
+    move(open, Blame.on(totals.restCause()), (double) run.endPs());
   }
 
   private boolean lasts(Fault fault) {

@@ -1,6 +1,5 @@
 package weft.analysis.result;
 
-import weft.workload.core.Finding;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import java.math.BigDecimal;
@@ -10,12 +9,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.event.TrafficCounters;
 import weft.input.Words;
 import weft.scenario.spec.Scenario;
 import weft.units.Time;
+import weft.workload.core.Finding;
 import weft.workload.core.WorkloadBlock;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
@@ -108,9 +107,13 @@ public record Result(
       @Nullable Double repairedUs,
       @Nullable Double recoveredUs,
       long bytesLost,
-      int ranksAffected, @Nullable Double costUs, @Nullable Double tailCostUs, @Nullable Boolean costMeasured, @Nullable String job) {
+      int ranksAffected,
+      @Nullable Double costUs,
+      @Nullable Double tailCostUs,
+      @Nullable Boolean costMeasured,
+      @Nullable String job) {
     /** The same, with its cost. */
-public FaultReport costing(FaultCost cost) {
+    public FaultReport costing(FaultCost cost) {
       return new FaultReport(
           type,
           target,
@@ -122,15 +125,22 @@ public FaultReport costing(FaultCost cost) {
           repairedUs,
           recoveredUs,
           bytesLost,
-          ranksAffected, cost.us, cost.tailUs, cost.measured, cost.job); } }
+          ranksAffected,
+          cost.us,
+          cost.tailUs,
+          cost.measured,
+          cost.job);
+    }
+  }
 
-/**
- * The time that a fault added to a run, or to the job that it delayed most.
- *
- * @param tailUs what it added to the slowest requests of a serving job
- * @param measured whether a run without it has shown that
- */
-public record FaultCost(double us, @Nullable Double tailUs, boolean measured, @Nullable String job) {}
+  /**
+   * The time that a fault added to a run, or to the job that it delayed most.
+   *
+   * @param tailUs what it added to the slowest requests of a serving job
+   * @param measured whether a run without it has shown that
+   */
+  public record FaultCost(
+      double us, @Nullable Double tailUs, boolean measured, @Nullable String job) {}
 
   /** A new attempt at the job, which is named if it is one of several. */
   public record Restart(double atUs, int ranks, @Nullable String job) {
@@ -196,15 +206,32 @@ public record FaultCost(double us, @Nullable Double tailUs, boolean measured, @N
   }
 
   /** The diagnosis of one of several jobs, or of the run. */
-public record Explanation(Optional<String> job, double timeUs, @Nullable Double idealUs, List<Finding> findings) {}
+  public record Explanation(
+      Optional<String> job, double timeUs, @Nullable Double idealUs, List<Finding> findings) {}
 
-/** One for each job if they have their own, or else that of the run if it has one. */
-public List<Explanation> explanations() {
-List<Explanation> ofJobs = jobSummaries().stream().flatMap(job -> job.diagnosis().map(own -> new Explanation(Optional.of(job.name()), job.timeUs(), own.idealUs(), own.findings())).stream()).toList();
-return ofJobs.isEmpty() && diagnosis != null ? List.of(new Explanation(Optional.empty(), timeUs, idealUs, diagnosis)) : ofJobs;
-}
+  /** One for each job if they have their own, or else that of the run if it has one. */
+  public List<Explanation> explanations() {
+    List<Explanation> ofJobs =
+        jobSummaries().stream()
+            .flatMap(
+                job ->
+                    job
+                        .diagnosis()
+                        .map(
+                            own ->
+                                new Explanation(
+                                    Optional.of(job.name()),
+                                    job.timeUs(),
+                                    own.idealUs(),
+                                    own.findings()))
+                        .stream())
+            .toList();
+    return ofJobs.isEmpty() && diagnosis != null
+        ? List.of(new Explanation(Optional.empty(), timeUs, idealUs, diagnosis))
+        : ofJobs;
+  }
 
-/** This result, set against that of the run without faults. */
+  /** This result, set against that of the run without faults. */
   public Result against(Result healthy) {
     boolean comparable =
         status.equals(COMPLETED) && healthy.status.equals(COMPLETED) && healthy.timeUs > 0;
@@ -216,12 +243,36 @@ return ofJobs.isEmpty() && diagnosis != null ? List.of(new Explanation(Optional.
   }
 
   /** This result with its diagnosis, those of its jobs, and the costs of its faults. */
-public Result explained(WorkloadReport.JobFindings ofRun, List<WorkloadReport.JobFindings> ofJobs, List<FaultReport> priced) {
-return new Result(format, status, reason, gpus, timeUs, timeRangeUs, digest, bytes, network,
-WorkloadBlock.of(workload.report().map(report -> report.withDiagnoses(ofJobs))), priced, restarts, reconfigurations, phases, energy, deadlockCycle, ofRun.idealUs(), ofRun.findings(), baseline, tried, warnings, engine);
-}
+  public Result explained(
+      WorkloadReport.JobFindings ofRun,
+      List<WorkloadReport.JobFindings> ofJobs,
+      List<FaultReport> priced) {
+    return new Result(
+        format,
+        status,
+        reason,
+        gpus,
+        timeUs,
+        timeRangeUs,
+        digest,
+        bytes,
+        network,
+        WorkloadBlock.of(workload.report().map(report -> report.withDiagnoses(ofJobs))),
+        priced,
+        restarts,
+        reconfigurations,
+        phases,
+        energy,
+        deadlockCycle,
+        ofRun.idealUs(),
+        ofRun.findings(),
+        baseline,
+        tried,
+        warnings,
+        engine);
+  }
 
-/** This result with the range of its time, and of those of its jobs that have one. */
+  /** This result with the range of its time, and of those of its jobs that have one. */
   Result withRanges(List<Double> ofRun, List<Optional<List<Double>>> ofJobs) {
     return with(
         ofRun,
@@ -230,8 +281,11 @@ WorkloadBlock.of(workload.report().map(report -> report.withDiagnoses(ofJobs))),
         tried);
   }
 
-  /** This result with the figures for which its workload asks for further runs, such as each job's time alone. */
-public Result withWorkloadRuns(Scenario scenario, Function<Scenario, Result> runner) {
+  /**
+   * This result with the figures for which its workload asks for further runs, such as each job's
+   * time alone.
+   */
+  public Result withWorkloadRuns(Scenario scenario, Function<Scenario, Result> runner) {
     return with(
         timeRangeUs,
         WorkloadBlock.of(
@@ -253,7 +307,9 @@ public Result withWorkloadRuns(Scenario scenario, Function<Scenario, Result> run
         timeRangeUs,
         workload,
         baseline,
-        explanations().stream().flatMap(each -> each.findings().stream()).map(Finding::settings)
+        explanations().stream()
+            .flatMap(each -> each.findings().stream())
+            .map(Finding::settings)
             .filter(Objects::nonNull)
             .distinct()
             .map(settings -> Trial.of(settings, this, runner))

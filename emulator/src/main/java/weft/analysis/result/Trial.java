@@ -62,6 +62,11 @@ public record Trial(
 
   private static double timeForSameWork(Result result) {
     return result.timeUs()
-        / result.workload().report().flatMap(WorkloadReport::workDone).flatMap(WorkloadReport.WorkDone::tokensEach).orElse(1.0);
+        / result
+            .workload()
+            .report()
+            .flatMap(WorkloadReport::workDone)
+            .flatMap(WorkloadReport.WorkDone::tokensEach)
+            .orElse(1.0);
   }
 }

@@ -75,7 +75,11 @@ record FaultTimeline(
         micros(fault.endPs()),
         micros(recoveredPs(fault, own, lostBytes, detectedPs)),
         lostBytes,
-        ranksAffected, null, null, null, null);
+        ranksAffected,
+        null,
+        null,
+        null,
+        null);
   }
 
   /**

@@ -1,20 +1,18 @@
 package weft.analysis.run;
 
-import weft.analysis.diagnosis.JobAccount;
-import weft.engine.path.Leg;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import weft.analysis.diagnosis.Diagnosis;
+import weft.analysis.diagnosis.JobAccount;
 import weft.analysis.energy.PowerTrace;
 import weft.analysis.result.Result;
 import weft.engine.core.ShardReport;
 import weft.engine.core.ShardReport.Audit;
-import weft.engine.path.CriticalPath;
+import weft.engine.path.Leg;
 import weft.engine.path.PortRow;
 import weft.engine.plan.ReusePlan;
 import weft.engine.plan.RunPlan;
@@ -43,12 +41,15 @@ import weft.workload.progress.ProgressLog.RankRow;
 public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
 
   /** A result, with the accounts that its diagnosis is drawn from. */
-record Analysis(Result result, List<JobAccount> jobs) {}
+  record Analysis(Result result, List<JobAccount> jobs) {}
 
-/** By the evidence of this run alone. {@link ReferenceRuns} adds what takes further runs. */
-public Result result() { return analyse().result; }
+  /** By the evidence of this run alone. {@link ReferenceRuns} adds what takes further runs. */
+  public Result result() {
+    return analyse().result;
+  }
 
-Analysis analyse() { TrafficCounters counters = new TrafficCounters();
+  Analysis analyse() {
+    TrafficCounters counters = new TrafficCounters();
     outcome.reports().forEach(report -> counters.add(report.counters()));
     List<RankRow> ranks = ranks();
     JobAttempts job = job();
@@ -59,37 +60,44 @@ Analysis analyse() { TrafficCounters counters = new TrafficCounters();
     WorkloadOutcome achieved = workloadOutcome(job, verdict.status(), verdict.timePs());
     List<Result.FaultReport> faults =
         new FaultTimeline(plan.scenario(), job.stints(), impacts(), verdict.timePs()).reports();
-    List<JobAccount> accounts = new EvidenceCollector(this, job, verdict, achieved).accounts(counters, faults);
-Result plain = new Result(Result.FORMAT,
-        verdict.status(),
-        verdict.reason(),
-        plan.topology().gpus(),
-        new Time(verdict.timePs()).micros(),
-        null,
-        String.format("%016x", counters.digest),
-        Result.Payload.of(counters),
-        network(counters),
-        WorkloadBlock.of(
-            workload
-                .report(achieved)
-                .map(
-                    report ->
-                        audit()
-                            .map(Audit::endsAlonePs)
-                            .filter(ends -> ends.length > 0)
-                            .map(report::withEndsAlone)
-                            .orElse(report))),
-        faults,history.restarts(),
-        history.reconfigurations(),
-        history.phases(verdict.status().equals(Result.COMPLETED)),
-        energy(verdict.timePs(), counters, history.usefulFlops(achieved)),
-        verdict.cycle(),
-        null, null,
-        null,
-        null,
-        plan.scenario().warnings().isEmpty() ? null : plan.scenario().warnings(),
-        engine(counters));
-return new Analysis(new Diagnosis(plan.scenario(), accounts, Optional.empty()).enterIn(plain), accounts); }
+    List<JobAccount> accounts =
+        new EvidenceCollector(this, job, verdict, achieved).accounts(counters, faults);
+    Result plain =
+        new Result(
+            Result.FORMAT,
+            verdict.status(),
+            verdict.reason(),
+            plan.topology().gpus(),
+            new Time(verdict.timePs()).micros(),
+            null,
+            String.format("%016x", counters.digest),
+            Result.Payload.of(counters),
+            network(counters),
+            WorkloadBlock.of(
+                workload
+                    .report(achieved)
+                    .map(
+                        report ->
+                            audit()
+                                .map(Audit::endsAlonePs)
+                                .filter(ends -> ends.length > 0)
+                                .map(report::withEndsAlone)
+                                .orElse(report))),
+            faults,
+            history.restarts(),
+            history.reconfigurations(),
+            history.phases(verdict.status().equals(Result.COMPLETED)),
+            energy(verdict.timePs(), counters, history.usefulFlops(achieved)),
+            verdict.cycle(),
+            null,
+            null,
+            null,
+            null,
+            plan.scenario().warnings().isEmpty() ? null : plan.scenario().warnings(),
+            engine(counters));
+    return new Analysis(
+        new Diagnosis(plan.scenario(), accounts, Optional.empty()).enterIn(plain), accounts);
+  }
 
   /** The tables that the workload adds to the run folder of this run's result. */
   public List<DetailTable> workloadTables(Result result) {
@@ -99,14 +107,18 @@ return new Analysis(new Diagnosis(plan.scenario(), accounts, Optional.empty()).e
         .tables(workloadOutcome(job, result.status(), Time.ofMicros(result.timeUs()).ps()));
   }
 
-  /** The critical path of the job that ends last, as the diagnosis in this run's result explains it. */
-public List<Leg> criticalPath(Result result) {
-JobAttempts job = job();
-Verdict verdict = Verdict.of(this, job, ranks());
-return new EvidenceCollector(this, job, verdict, workloadOutcome(job, verdict.status(), verdict.timePs())).explainedPath(result);
-}
+  /**
+   * The critical path of the job that ends last, as the diagnosis in this run's result explains it.
+   */
+  public List<Leg> criticalPath(Result result) {
+    JobAttempts job = job();
+    Verdict verdict = Verdict.of(this, job, ranks());
+    return new EvidenceCollector(
+            this, job, verdict, workloadOutcome(job, verdict.status(), verdict.timePs()))
+        .explainedPath(result);
+  }
 
-private WorkloadOutcome workloadOutcome(JobAttempts job, String status, long endPs) {
+  private WorkloadOutcome workloadOutcome(JobAttempts job, String status, long endPs) {
     Attempt attempt = job.current();
     return new WorkloadOutcome(
         status,

@@ -23,7 +23,8 @@ import weft.workload.core.WorkloadOutcome;
 record JobHistory(Scenario scenario, JobAttempts job, long endPs) {
   List<Result.Restart> restarts() {
     return job.stints().stream()
-        .flatMap(stint -> stint.restart().stream()).filter(attempt -> attempt.startPs() <= endPs)
+        .flatMap(stint -> stint.restart().stream())
+        .filter(attempt -> attempt.startPs() <= endPs)
         .sorted(Comparator.comparingInt(Attempt::number))
         .map(
             attempt ->

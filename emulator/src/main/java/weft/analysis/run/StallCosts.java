@@ -14,38 +14,78 @@ import weft.event.FaultImpacts;
 import weft.fault.Fault;
 import weft.fault.FaultType;
 import weft.units.Time;
+
 /** What the stalls of one job cost it, by the fault that began each. */
 record StallCosts(List<Fault> faults, List<FaultImpacts.Impact> impacts, Verdict verdict) {
-/** From the last work that was kept until the restart, or the end. */
-Map<Integer, Long> byFaultPs(List<Stint> stints) {
-Map<Integer, Long> costsPs = new TreeMap<>();
-for (Stint stint : stints) {
-Optional<AttemptEnd> end = stint.end();
-long untilPs = Math.min(verdict.timePs(), stint.next().map(Attempt::startPs).orElse(Time.NEVER_PS));
-if (end.map(own -> own.reason() == AttemptEnd.Reason.STALL).orElse(verdict.status().equals(Result.CANCELLED))) {
-culpritOf(stint, end.map(AttemptEnd::atPs).orElse(untilPs)).ifPresent(fault ->
-costsPs.merge(fault, untilPs - Math.max(stint.startPs(), stint.next().isPresent() ? end.orElseThrow().reached().savedPs() : faults.get(fault).atPs()), Long::sum));
-}
-}
-return costsPs;
-}
+  /** From the last work that was kept until the restart, or the end. */
+  Map<Integer, Long> byFaultPs(List<Stint> stints) {
+    Map<Integer, Long> costsPs = new TreeMap<>();
+    for (Stint stint : stints) {
+      Optional<AttemptEnd> end = stint.end();
+      long untilPs =
+          Math.min(verdict.timePs(), stint.next().map(Attempt::startPs).orElse(Time.NEVER_PS));
+      if (end.map(own -> own.reason() == AttemptEnd.Reason.STALL)
+          .orElse(verdict.status().equals(Result.CANCELLED))) {
+        culpritOf(stint, end.map(AttemptEnd::atPs).orElse(untilPs))
+            .ifPresent(
+                fault ->
+                    costsPs.merge(
+                        fault,
+                        untilPs
+                            - Math.max(
+                                stint.startPs(),
+                                stint.next().isPresent()
+                                    ? end.orElseThrow().reached().savedPs()
+                                    : faults.get(fault).atPs()),
+                        Long::sum));
+      }
+    }
+    return costsPs;
+  }
 
-/** The death of a rank leaves the losses of other faults unmended, so it comes before them. */
-private Optional<Integer> culpritOf(Stint stint, long endPs) {
-List<Integer> acting = IntStream.range(0, faults.size()).boxed()
-.filter(at -> faults.get(at).atPs() <= endPs && faults.get(at).endPs() > stint.startPs())
-.sorted(Comparator.comparingLong(at -> faults.get(at).atPs())).toList();
-return acting.stream().filter(at -> faults.get(at).type().killsGpus() && stint.isHitBy(faults.get(at))).findFirst()
-.or(() -> stint.end().flatMap(stall -> acting.stream().filter(this::leftGaps).findFirst().or(() -> strongestBrake(acting))));
-}
+  /** The death of a rank leaves the losses of other faults unmended, so it comes before them. */
+  private Optional<Integer> culpritOf(Stint stint, long endPs) {
+    List<Integer> acting =
+        IntStream.range(0, faults.size())
+            .boxed()
+            .filter(
+                at -> faults.get(at).atPs() <= endPs && faults.get(at).endPs() > stint.startPs())
+            .sorted(Comparator.comparingLong(at -> faults.get(at).atPs()))
+            .toList();
+    return acting.stream()
+        .filter(at -> faults.get(at).type().killsGpus() && stint.isHitBy(faults.get(at)))
+        .findFirst()
+        .or(
+            () ->
+                stint
+                    .end()
+                    .flatMap(
+                        stall ->
+                            acting.stream()
+                                .filter(this::leftGaps)
+                                .findFirst()
+                                .or(() -> strongestBrake(acting))));
+  }
 
-private boolean leftGaps(int fault) {
-return !faults.get(fault).type().killsGpus() && impacts.stream().filter(impact -> impact.fault() == fault).mapToLong(FaultImpacts.Impact::openGaps).sum() > 0;
-}
+  private boolean leftGaps(int fault) {
+    return !faults.get(fault).type().killsGpus()
+        && impacts.stream()
+                .filter(impact -> impact.fault() == fault)
+                .mapToLong(FaultImpacts.Impact::openGaps)
+                .sum()
+            > 0;
+  }
 
-/** A fault that loses nothing can still hold packets until their connection gives up. */
-private Optional<Integer> strongestBrake(List<Integer> acting) {
-return acting.stream().filter(at -> faults.get(at).type().slowsLinks() || faults.get(at).type() == FaultType.PAUSE_STORM)
-.min(Comparator.<Integer>comparingDouble(at -> faults.get(at).type().slowsLinks() ? faults.get(at).level() : 0).thenComparingLong(at -> -faults.get(at).endPs()));
-}
+  /** A fault that loses nothing can still hold packets until their connection gives up. */
+  private Optional<Integer> strongestBrake(List<Integer> acting) {
+    return acting.stream()
+        .filter(
+            at ->
+                faults.get(at).type().slowsLinks()
+                    || faults.get(at).type() == FaultType.PAUSE_STORM)
+        .min(
+            Comparator.<Integer>comparingDouble(
+                    at -> faults.get(at).type().slowsLinks() ? faults.get(at).level() : 0)
+                .thenComparingLong(at -> -faults.get(at).endPs()));
+  }
 }

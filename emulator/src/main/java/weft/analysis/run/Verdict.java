@@ -35,7 +35,10 @@ public record Verdict(
                 .filter(rank -> !rank.done())
                 .map(rank -> topology.name(job.current().gpus().get(rank.rank())))
                 .toList());
-    if (ending.kind() == RunEnding.Kind.FINISHED || (waiting.isEmpty() && job.jobs().stream().allMatch(each -> each.startPs() < ending.atPs()) && !ranks.isEmpty())) {
+    if (ending.kind() == RunEnding.Kind.FINISHED
+        || (waiting.isEmpty()
+            && job.jobs().stream().allMatch(each -> each.startPs() < ending.atPs())
+            && !ranks.isEmpty())) {
       return new Verdict(
           Result.COMPLETED,
           null,

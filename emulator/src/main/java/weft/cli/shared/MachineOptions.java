@@ -81,7 +81,7 @@ public final class MachineOptions {
           .toList();
     }
     Map<List<Object>, List<Measurement>> tests =
-        MeasurementTable.read(text).stream()
+        MeasurementTable.read(text, Terminal::warn).stream()
             .filter(
                 row ->
                     preset().orElse(row.collective().preset()).equals(row.collective().preset())

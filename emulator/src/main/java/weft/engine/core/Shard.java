@@ -72,6 +72,9 @@ public final class Shard implements EventScheduler {
   private final long stopAtPs;
   private final boolean skipsRounds;
 
+  /** 0 to leave them to the number of GPUs. */
+  private final int pathEntries;
+
   private ProgressLog progress = new ProgressLog();
   private ProgramSource programs = gpu -> Optional.empty();
   private long roundEndPs;
@@ -95,6 +98,7 @@ public final class Shard implements EventScheduler {
     roundPs = roundDown(links.shortestFabricDelayPs(), switchWindowPs);
     stopAtPs = scenario.engine().stopAt().map(Time::ps).orElse(Time.NEVER_PS);
     skipsRounds = plan.skipsRounds();
+    pathEntries = scenario.engine().pathEntries().orElse(0);
     devices = new ShardDevices(topology, partition, index, chunks, host, this::make);
     window = new Window(devices.count());
     nodes = new DeviceGroup(nodeWindowPs);
@@ -121,7 +125,8 @@ public final class Shard implements EventScheduler {
   /** Begins the job's first attempt. */
   public void start() {
     counters.gpuProgressPs = new long[jobs().size() > 1 ? topology.gpus() : 0];
-    begin(job.current()); }
+    begin(job.current());
+  }
 
   /**
    * Starts other programs on some GPUs, in place of the job. They get only a share of some ports.
@@ -186,20 +191,26 @@ public final class Shard implements EventScheduler {
   }
 
   /** Only {@link #recover} may change them. */
-public JobAttempts attempts() { return job; }
+  public JobAttempts attempts() {
+    return job;
+  }
 
   /** Applies the job's policy to a stall. Returns whether the run goes on. */
   public boolean recover(AttemptEnd end) {
     List<Integer> gpus = jobs().get(end.job()).gpus();
-if (!job.recover(end)) { return false; }
-// A stall can fall inside the round that has just been run.
-gpus.stream().filter(gpu -> holds(gpu) && !end.phaseOver())
- .forEach(gpu -> enqueue(Math.max(end.atPs(), roundEndPs), gpu, gpu, Event.of(Event.STOP, 0, 0)));
-job.current().turn().ifPresentOrElse(this::turnJob, () -> begin(job.current()));
-return true;
-}
+    if (!job.recover(end)) {
+      return false;
+    }
+    // A stall can fall inside the round that has just been run.
+    gpus.stream()
+        .filter(gpu -> holds(gpu) && !end.phaseOver())
+        .forEach(
+            gpu -> enqueue(Math.max(end.atPs(), roundEndPs), gpu, gpu, Event.of(Event.STOP, 0, 0)));
+    job.current().turn().ifPresentOrElse(this::turnJob, () -> begin(job.current()));
+    return true;
+  }
 
-/** Runs the round that begins at {@code startPs}, the earliest that any shard asks for. */
+  /** Runs the round that begins at {@code startPs}, the earliest that any shard asks for. */
   public void runRound(long startPs) {
     outbox.beginRound();
     roundEndPs = startPs + roundPs;
@@ -275,7 +286,9 @@ return true;
 
   /** The shard that was saved. The plan may have more faults, none of which has begun. */
   public static Shard restore(byte[] saved, RunPlan plan, Partition partition, DeviceHost host) {
-    Shard shard = StateCodec.read(saved, given(plan, partition, host), Shard.class); shard.setFaults(plan.scenario().faults()); return shard;
+    Shard shard = StateCodec.read(saved, given(plan, partition, host), Shard.class);
+    shard.setFaults(plan.scenario().faults());
+    return shard;
   }
 
   /** What every member has of its own. */
@@ -337,11 +350,15 @@ return true;
         impacts.impacts(),
         impacts.brokenConnections(),
         waits,
-        meters, logs.packed(), new ArrayList<>(), null);
+        meters,
+        logs.packed(),
+        new ArrayList<>(),
+        null);
   }
 
   private void begin(Attempt attempt) {
-    progress = new ProgressLog(new RoundGates(skipsRounds)); programs = attempt.programs(topology, progress);
+    progress = new ProgressLog(new RoundGates(skipsRounds));
+    programs = attempt.programs(topology, progress);
     impacts.clearBrokenConnections();
     deviceFactory.setChunks(chunksByPhase.get(attempt.progress().phase()));
     long startPs = Math.max(attempt.startPs(), roundEndPs);
@@ -351,13 +368,13 @@ return true;
             rewiring ->
                 rewire(attempt.slice().orElseThrow(), Math.max(rewiring.atPs(), roundEndPs)));
     startOn(IntStream.of(expect(attempt.members(), startPs)), startPs, attempt.number());
-}
+  }
 
-private void startOn(IntStream gpus, long atPs, int attempt) {
-gpus.forEach(gpu -> enqueue(atPs, gpu, gpu, Event.of(Event.START, 0, attempt)));
-}
+  private void startOn(IntStream gpus, long atPs, int attempt) {
+    gpus.forEach(gpu -> enqueue(atPs, gpu, gpu, Event.of(Event.START, 0, attempt)));
+  }
 
-/** The ranks of a job that is given up stay unfinished, so the run ends as stalled. */
+  /** The ranks of a job that is given up stay unfinished, so the run ends as stalled. */
   private void turnJob(Attempt.JobTurn turn) {
     Attempt attempt = job.current();
     programs = attempt.programs(topology, progress);
@@ -371,14 +388,17 @@ gpus.forEach(gpu -> enqueue(atPs, gpu, gpu, Event.of(Event.START, 0, attempt)));
                   .filter(rank -> gpus.get(rank.rank()) && !rank.done())
                   .count();
       progress.forget(gpus);
-      startOn(turn.started().stream().mapToInt(gpu -> gpu).filter(this::holds), Math.max(attempt.startPs(), roundEndPs), attempt.number());
-}
-}
+      startOn(
+          turn.started().stream().mapToInt(gpu -> gpu).filter(this::holds),
+          Math.max(attempt.startPs(), roundEndPs),
+          attempt.number());
+    }
+  }
 
-/** Makes the run wait for these GPUs. Returns those that are in this shard. */
+  /** Makes the run wait for these GPUs. Returns those that are in this shard. */
   private int[] expect(BitSet gpus, long startPs) {
     int[] own = gpus.stream().filter(this::holds).toArray();
-    logs.prepareFor(gpus.cardinality());
+    logs.keepEach(pathEntries == 0 ? MessageLogs.entriesEach(gpus.cardinality()) : pathEntries);
     counters.progressPs = startPs;
     counters.unfinishedRanks = own.length;
     return own;

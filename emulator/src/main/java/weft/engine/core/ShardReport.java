@@ -32,7 +32,8 @@ public record ShardReport(
     List<FaultImpacts.BrokenConnection> brokenConnections,
     List<BufferWait> waits,
     BusyMeters meters,
-    long[] messages, List<Booked> booked,
+    long[] messages,
+    List<Booked> booked,
     @Nullable Audit audit) {
   /** The same with other rows for its ports. */
   public ShardReport withPorts(long[] rows) {
@@ -47,7 +48,8 @@ public record ShardReport(
         brokenConnections,
         waits,
         meters,
-        messages, booked,
+        messages,
+        booked,
         audit);
   }
 
@@ -61,7 +63,6 @@ public record ShardReport(
    */
   public record Audit(double error, double emulatedBytes, long[] endsAlonePs) {}
 
-
-/** The critical path of one job, and what each fault added to its rounds. */
-public record Booked(CriticalPath path, long[] faultDelaysPs) {}
+  /** The critical path of one job, and what each fault added to its rounds. */
+  public record Booked(CriticalPath path, long[] faultDelaysPs) {}
 }

@@ -33,9 +33,10 @@ public enum Cause {
   TENSOR_COMMUNICATION,
   CONTEXT_COMMUNICATION,
   EXPERT_COMMUNICATION,
-  DATA_COMMUNICATION, CHECKPOINT,
-/** Time that only the repair of several faults would gain. */
-FAULTS_TOGETHER;
+  DATA_COMMUNICATION,
+  CHECKPOINT,
+  /** Time that only the repair of several faults would gain. */
+  FAULTS_TOGETHER;
 
   public static Cause of(Fault fault) {
     return switch (fault.type()) {
@@ -48,17 +49,28 @@ FAULTS_TOGETHER;
     };
   }
 
-  public boolean isIdeal() { return this == COMPUTE || this == SENDING || this == NOT_STARTED; }
+  public boolean isIdeal() {
+    return this == COMPUTE || this == SENDING || this == NOT_STARTED;
+  }
 
-/** Whether it is the wait for one kind of a training job's collectives. */
-public boolean isOfCollectives() { return this == TENSOR_COMMUNICATION || this == CONTEXT_COMMUNICATION || this == EXPERT_COMMUNICATION || this == DATA_COMMUNICATION; }
+  /** Whether it is the wait for one kind of a training job's collectives. */
+  public boolean isOfCollectives() {
+    return this == TENSOR_COMMUNICATION
+        || this == CONTEXT_COMMUNICATION
+        || this == EXPERT_COMMUNICATION
+        || this == DATA_COMMUNICATION;
+  }
 
-/** Whether the job would have it on a healthy network that nothing else uses. */
-public boolean isOfTheJobItself() {
-return isIdeal() || isOrdinary() || isOfCollectives() || EnumSet.of(PIPELINE_BUBBLE, PIPELINE_COMMUNICATION, EXPOSED_COMMUNICATION, CHECKPOINT).contains(this);
-}
+  /** Whether the job would have it on a healthy network that nothing else uses. */
+  public boolean isOfTheJobItself() {
+    return isIdeal()
+        || isOrdinary()
+        || isOfCollectives()
+        || EnumSet.of(PIPELINE_BUBBLE, PIPELINE_COMMUNICATION, EXPOSED_COMMUNICATION, CHECKPOINT)
+            .contains(this);
+  }
 
-/** Whether every message has some of it, on any network. */
+  /** Whether every message has some of it, on any network. */
   public boolean isOrdinary() {
     return this == SENDING || this == LATENCY || this == SOFTWARE || this == INCAST;
   }

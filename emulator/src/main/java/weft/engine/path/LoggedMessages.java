@@ -1,9 +1,8 @@
 package weft.engine.path;
 
-import com.google.common.collect.Maps;
-import java.util.function.IntPredicate;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Maps;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -11,6 +10,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import weft.event.MessageLog;
 import weft.event.MessageLog.Entry;
@@ -56,7 +56,7 @@ public final class LoggedMessages {
   }
 
   /** What ended last at any of some devices, by a time. */
-Optional<Entry> last(IntPredicate devices, long ps) {
+  Optional<Entry> last(IntPredicate devices, long ps) {
     int lastDevice = -1;
     long lastPs = -1;
     for (Map.Entry<Integer, Packed> each : Maps.filterKeys(packed, devices::test).entrySet()) {

@@ -1,12 +1,12 @@
 package weft.engine.path;
 
-import java.util.function.IntPredicate;
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
 import weft.event.MessageLog;
 import weft.event.MessageLog.Entry;
 import weft.workload.core.WorkloadEvidence;
@@ -50,7 +50,8 @@ public final class PathWalk {
   public static CriticalPath between(
       long startPs,
       long endPs,
-      LoggedMessages logs, IntPredicate devices,
+      LoggedMessages logs,
+      IntPredicate devices,
       Culprits culprits,
       IntFunction<String> activityOf) {
     PathWalk walk = new PathWalk(logs, culprits, activityOf, startPs);

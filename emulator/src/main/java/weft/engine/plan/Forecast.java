@@ -70,7 +70,9 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes, 
         topology.devices() * BYTES_PER_DEVICE
             + ports * BYTES_PER_PORT
             + demand.messages().size() * BYTES_PER_SAMPLED_MESSAGE
-            + (plan.playsOperations() ? 0 : plan.workload().heapBytes() + logBytes(topology.gpus()))
+            + (plan.playsOperations()
+                ? 0
+                : plan.workload().heapBytes() + logBytes(topology.gpus(), plan.scenario().engine()))
             + (demand.openMessages() * BYTES_PER_OPEN_MESSAGE
                     + Math.min(fabricChunks, chunksInFlight(plan)) * BYTES_PER_CHUNK)
                 / plan.reuse().map(ReusePlan::mirroredRails).orElse(1);
@@ -80,10 +82,10 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes, 
   }
 
   /** The logs for the critical path. They are copied once when the run ends. */
-  private static double logBytes(int gpus) {
+  private static double logBytes(int gpus, EngineSpec engine) {
     return 2.0
         * gpus
-        * Math.min(TYPICAL_LOG_ENTRIES, MessageLogs.entriesEach(gpus))
+        * Math.min(TYPICAL_LOG_ENTRIES, engine.pathEntries().orElse(MessageLogs.entriesEach(gpus)))
         * MessageLog.WORDS
         * Long.BYTES;
   }

@@ -8,9 +8,9 @@ import weft.program.ProgramSource;
 import weft.program.RankProgram;
 import weft.topology.Slice;
 import weft.topology.Topology;
+import weft.workload.core.EndedAttempt;
 import weft.workload.core.Placement;
 import weft.workload.core.RelocatedProgram;
-import weft.workload.core.EndedAttempt;
 import weft.workload.core.Workload;
 import weft.workload.progress.ProgressLog;
 
@@ -44,8 +44,7 @@ public record Attempt(
    * @param earlier the attempts at the phase that have stalled
    * @param relocated true if the workload has to plan for ranks on any GPUs
    */
-  public record Progress(
-      int phase, long beganPs, List<EndedAttempt> earlier, boolean relocated) {}
+  public record Progress(int phase, long beganPs, List<EndedAttempt> earlier, boolean relocated) {}
 
   /**
    * A change of circuits.

@@ -1,7 +1,7 @@
 package weft.engine.recovery;
 
-import weft.workload.core.EndedAttempt;
 import java.util.List;
+import weft.workload.core.EndedAttempt;
 import weft.workload.progress.ProgressLog;
 
 /**
@@ -10,21 +10,25 @@ import weft.workload.progress.ProgressLog;
  * @param job its position among the jobs of the run
  */
 public record AttemptEnd(long atPs, Reached reached, Reason reason, int job) {
-/** Why an attempt ends. */
-public enum Reason {
-/** The job's watchdog has fired. */
-STALL,
-PHASE_OVER,
-/** A job that had shrunk takes its repaired GPUs back. */
-GROWTH
-}
+  /** Why an attempt ends. */
+  public enum Reason {
+    /** The job's watchdog has fired. */
+    STALL,
+    PHASE_OVER,
+    /** A job that had shrunk takes its repaired GPUs back. */
+    GROWTH
+  }
 
-public boolean phaseOver() { return reason == Reason.PHASE_OVER; }
+  public boolean phaseOver() {
+    return reason == Reason.PHASE_OVER;
+  }
 
-/** The attempt that ends so, on some ranks. */
-public EndedAttempt of(int ranks) { return new EndedAttempt(ranks, reached.rounds, reason == Reason.GROWTH); }
+  /** The attempt that ends so, on some ranks. */
+  public EndedAttempt of(int ranks) {
+    return new EndedAttempt(ranks, reached.rounds, reason == Reason.GROWTH);
+  }
 
-/**
+  /**
    * How far some ranks had all come.
    *
    * @param savedPs when they ended the last round that a restart keeps; 0 if there is none

@@ -1,30 +1,26 @@
 package weft.engine.recovery;
 
 import com.google.common.collect.Streams;
-import weft.fault.Fault;
-import weft.units.Time;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.IntPredicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
+import weft.fault.Fault;
 import weft.fault.HealthTimeline;
 import weft.input.Words;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.JobPhase;
 import weft.scenario.spec.RecoverySpec.Policy;
 import weft.scenario.spec.Scenario;
-import weft.scenario.spec.WorkloadSpec;
 import weft.topology.OpticalPod;
 import weft.topology.Slice;
+import weft.units.Time;
 import weft.workload.core.PlacedJob;
 import weft.workload.core.Placement;
 import weft.workload.core.SeveralJobs;
-import weft.workload.core.EndedAttempt;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadRequest;
 import weft.workload.progress.ProgressLog;
@@ -43,8 +39,8 @@ public final class JobAttempts {
   private final List<AttemptEnd> ends = new ArrayList<>();
   private final RestartPlanner planner;
 
-/** One for each job. */
-private final List<RestartRule> rules;
+  /** One for each job. */
+  private final List<RestartRule> rules;
 
   public JobAttempts(Scenario scenario, HealthTimeline health, Workload workload) {
     this.scenario = scenario;
@@ -57,9 +53,17 @@ private final List<RestartRule> rules;
             .orElseGet(() -> IntStream.range(0, scenario.ranks()).boxed().toList()),
         new Attempt.Progress(0, 0, List.of(), false),
         workload,
-        scenario.cluster().topology().slice(), Optional.empty());
-planner = new RestartPlanner(scenario, health);
-rules = jobs().stream().map(job -> new RestartRule(scenario.recovery().policy(), job.spec(), RestartPlanner.setOf(job.gpus()))).toList(); }
+        scenario.cluster().topology().slice(),
+        Optional.empty());
+    planner = new RestartPlanner(scenario, health);
+    rules =
+        jobs().stream()
+            .map(
+                job ->
+                    new RestartRule(
+                        scenario.recovery().policy(), job.spec(), RestartPlanner.setOf(job.gpus())))
+            .toList();
+  }
 
   public Attempt current() {
     return attempts.get(attempts.size() - 1);
@@ -83,31 +87,52 @@ rules = jobs().stream().map(job -> new RestartRule(scenario.recovery().policy(),
   }
 
   /** Why the policy could not go on after the last stall; empty under {@code abort}. */
-  public String whyNoRestart() { return planner.whyNoRestart(); }
+  public String whyNoRestart() {
+    return planner.whyNoRestart();
+  }
 
-/** The first time after {@code ps} at which a job may restart to grow; never, if none may. */
-public long nextGrowthPs(long ps) {
-if (scenario.recovery().policy() != Policy.SHRINK) { return Time.NEVER_PS; }
-return Streams.zip(jobs().stream(), rules.stream(), (job, rule) -> planner.nextLookPs(job, rule, ps)).reduce(Time.NEVER_PS, Math::min);
-}
+  /** The first time after {@code ps} at which a job may restart to grow; never, if none may. */
+  public long nextGrowthPs(long ps) {
+    if (scenario.recovery().policy() != Policy.SHRINK) {
+      return Time.NEVER_PS;
+    }
+    return Streams.zip(
+            jobs().stream(), rules.stream(), (job, rule) -> planner.nextLookPs(job, rule, ps))
+        .reduce(Time.NEVER_PS, Math::min);
+  }
 
-/** Whether a job that has yet to finish does so at a time. */
-public boolean grows(int job, long ps) {
-return scenario.recovery().policy() == Policy.SHRINK && planner.grows(jobs().get(job), rules.get(job), ps);
-}
+  /** Whether a job that has yet to finish does so at a time. */
+  public boolean grows(int job, long ps) {
+    return scenario.recovery().policy() == Policy.SHRINK
+        && planner.grows(jobs().get(job), rules.get(job), ps);
+  }
 
-/** Whether the same stalls would have led to the same attempts under other faults. They depend on the repairs that are due. */
-public boolean holdUnder(List<Fault> faults) {
-if (ends.isEmpty() || scenario.recovery().policy() == Policy.ABORT) { return true; }
-JobAttempts again = new JobAttempts(scenario, new HealthTimeline(scenario.cluster().topology(), faults), attempts.get(0).workload());
-for (AttemptEnd end : ends) {
-if (end.reason() == AttemptEnd.Reason.GROWTH && !again.grows(end.job(), end.atPs())) { return false; }
-again.recover(end);
-Attempt own = attempts.get(Math.min(again.ends.size(), attempts.size() - 1));
-if (again.current().startPs() != own.startPs() || !again.current().members().equals(own.members())) { return false; }
-}
-return true;
-}
+  /**
+   * Whether the same stalls would have led to the same attempts under other faults. They depend on
+   * the repairs that are due.
+   */
+  public boolean holdUnder(List<Fault> faults) {
+    if (ends.isEmpty() || scenario.recovery().policy() == Policy.ABORT) {
+      return true;
+    }
+    JobAttempts again =
+        new JobAttempts(
+            scenario,
+            new HealthTimeline(scenario.cluster().topology(), faults),
+            attempts.get(0).workload());
+    for (AttemptEnd end : ends) {
+      if (end.reason() == AttemptEnd.Reason.GROWTH && !again.grows(end.job(), end.atPs())) {
+        return false;
+      }
+      again.recover(end);
+      Attempt own = attempts.get(Math.min(again.ends.size(), attempts.size() - 1));
+      if (again.current().startPs() != own.startPs()
+          || !again.current().members().equals(own.members())) {
+        return false;
+      }
+    }
+    return true;
+  }
 
   /** The GPUs of a stint that are dead or cut off at a time. */
   public List<Integer> lostAt(Stint stint, long ps) {
@@ -168,9 +193,7 @@ return true;
     return rank -> {
       PlacedJob job = byRank[rank.rank()];
       return job.workload().repetitionsIn(rank.rounds().count())
-          + job.earlier().stream()
-              .mapToLong(job.workload()::repetitionsKept)
-              .sum();
+          + job.earlier().stream().mapToLong(job.workload()::repetitionsKept).sum();
     };
   }
 
@@ -191,7 +214,8 @@ return true;
       turnJob(end, several);
     } else if (policy == Policy.SPARE && current().slice().isPresent()) {
       swapCubes(end, current().slice().get());
-    } else { moveRanks(end);
+    } else {
+      moveRanks(end);
     }
     return attempts.size() > ends.size();
   }
@@ -219,48 +243,92 @@ return true;
   }
 
   private void swapCubes(AttemptEnd end, Slice slice) {
-planner.cubesFor(jobsIn(current()).get(0), end, slice).ifPresent(grant -> {
-Slice next = grant.hardware();
-List<String> swaps = IntStream.range(0, slice.cubes().size())
- .filter(at -> !slice.cubes().get(at).equals(next.cubes().get(at)))
- .mapToObj(at -> "cube/" + next.cubes().get(at) + " for cube/" + slice.cubes().get(at)).toList();
-Optional<Attempt.Rewiring> rewiring = swaps.isEmpty() ? Optional.empty() : Optional.of(rewiring(grant.atPs(), next, Words.some(swaps)));
-start(rewiring.map(Attempt.Rewiring::readyPs).orElse(grant.atPs()) + scenario.recovery().restart().ps(), next.chips(), after(end, false), Optional.of(next), rewiring);
-});
-}
+    planner
+        .cubesFor(jobsIn(current()).get(0), end, slice)
+        .ifPresent(
+            grant -> {
+              Slice next = grant.hardware();
+              List<String> swaps =
+                  IntStream.range(0, slice.cubes().size())
+                      .filter(at -> !slice.cubes().get(at).equals(next.cubes().get(at)))
+                      .mapToObj(
+                          at ->
+                              "cube/" + next.cubes().get(at) + " for cube/" + slice.cubes().get(at))
+                      .toList();
+              Optional<Attempt.Rewiring> rewiring =
+                  swaps.isEmpty()
+                      ? Optional.empty()
+                      : Optional.of(rewiring(grant.atPs(), next, Words.some(swaps)));
+              start(
+                  rewiring.map(Attempt.Rewiring::readyPs).orElse(grant.atPs())
+                      + scenario.recovery().restart().ps(),
+                  next.chips(),
+                  after(end, false),
+                  Optional.of(next),
+                  rewiring);
+            });
+  }
 
-private void moveRanks(AttemptEnd end) {
-PlacedJob job = jobsIn(current()).get(0);
-planner.gpusFor(job, end, rules.get(0), new BitSet()).ifPresent(grant ->
-start(grant.atPs() + restartPs(job, end), grant.hardware(),
- after(end, !(job.spec().suitsAnyNodes() && new Placement(scenario.cluster().topology(), grant.hardware()).keepsNodes())),
- current().slice(), Optional.empty()));
-}
+  private void moveRanks(AttemptEnd end) {
+    PlacedJob job = jobsIn(current()).get(0);
+    planner
+        .gpusFor(job, end, rules.get(0), new BitSet())
+        .ifPresent(
+            grant ->
+                start(
+                    grant.atPs() + restartPs(job, end),
+                    grant.hardware(),
+                    after(
+                        end,
+                        !(job.spec().suitsAnyNodes()
+                            && new Placement(scenario.cluster().topology(), grant.hardware())
+                                .keepsNodes())),
+                    current().slice(),
+                    Optional.empty()));
+  }
 
-/** Restarts one of several jobs, or gives it up. */
-private void turnJob(AttemptEnd end, SeveralJobs jobs) {
-PlacedJob stopped = jobsIn(current()).get(end.job());
-Optional<RestartPlanner.Grant<List<Integer>>> grant = planner.gpusFor(stopped, end, rules.get(end.job()), jobs.heldGpus());
-List<Integer> gpus = grant.map(RestartPlanner.Grant::hardware).orElse(List.of());
-long startPs = grant.map(own -> own.atPs() + restartPs(stopped, end)).orElse(end.atPs());
-Workload next = gpus.isEmpty() ? jobs.failed(end.job(), end.atPs()) : jobs.restarted(end.job(), end.of(stopped.gpus().size()), gpus, startPs);
-BitSet members = new BitSet();
-next.jobs(stopped).stream().filter(job -> !job.failed()).forEach(job -> job.gpus().forEach(members::set));
-attempts.add(new Attempt(attempts.size(), startPs, IntStream.range(0, scenario.cluster().topology().gpus()).boxed().toList(), members, current().progress(), next, current().slice(), Optional.empty(), Optional.of(new Attempt.JobTurn(stopped.name(), stopped.gpus(), gpus))));
-}
+  /** Restarts one of several jobs, or gives it up. */
+  private void turnJob(AttemptEnd end, SeveralJobs jobs) {
+    PlacedJob stopped = jobsIn(current()).get(end.job());
+    Optional<RestartPlanner.Grant<List<Integer>>> grant =
+        planner.gpusFor(stopped, end, rules.get(end.job()), jobs.heldGpus());
+    List<Integer> gpus = grant.map(RestartPlanner.Grant::hardware).orElse(List.of());
+    long startPs = grant.map(own -> own.atPs() + restartPs(stopped, end)).orElse(end.atPs());
+    Workload next =
+        gpus.isEmpty()
+            ? jobs.failed(end.job(), end.atPs())
+            : jobs.restarted(end.job(), end.of(stopped.gpus().size()), gpus, startPs);
+    BitSet members = new BitSet();
+    next.jobs(stopped).stream()
+        .filter(job -> !job.failed())
+        .forEach(job -> job.gpus().forEach(members::set));
+    attempts.add(
+        new Attempt(
+            attempts.size(),
+            startPs,
+            IntStream.range(0, scenario.cluster().topology().gpus()).boxed().toList(),
+            members,
+            current().progress(),
+            next,
+            current().slice(),
+            Optional.empty(),
+            Optional.of(new Attempt.JobTurn(stopped.name(), stopped.gpus(), gpus))));
+  }
 
-/** A job that grows saves its work first. */
-private long restartPs(PlacedJob job, AttemptEnd end) {
-return scenario.recovery().restart().ps() + (end.reason() == AttemptEnd.Reason.GROWTH ? job.spec().savingTime().orElseThrow().ps() : 0);
-}
+  /** A job that grows saves its work first. */
+  private long restartPs(PlacedJob job, AttemptEnd end) {
+    return scenario.recovery().restart().ps()
+        + (end.reason() == AttemptEnd.Reason.GROWTH
+            ? job.spec().savingTime().orElseThrow().ps()
+            : 0);
+  }
 
-private Attempt.Progress after(AttemptEnd end, boolean relocated) {
+  private Attempt.Progress after(AttemptEnd end, boolean relocated) {
     Attempt.Progress progress = current().progress();
     return new Attempt.Progress(
         progress.phase(),
         progress.beganPs(),
-        end.of(current().gpus().size())
-            .after(progress.earlier()),
+        end.of(current().gpus().size()).after(progress.earlier()),
         relocated);
   }
 
@@ -312,7 +380,12 @@ private Attempt.Progress after(AttemptEnd end, boolean relocated) {
       Workload workload,
       Optional<Slice> slice,
       Optional<Attempt.Rewiring> rewiring) {
-    attempts.add(new Attempt(attempts.size(), startPs, gpus, RestartPlanner.setOf(gpus),
+    attempts.add(
+        new Attempt(
+            attempts.size(),
+            startPs,
+            gpus,
+            RestartPlanner.setOf(gpus),
             progress,
             workload,
             slice,

@@ -1,6 +1,5 @@
 package weft.engine.reuse;
 
-import weft.workload.core.PlacedJob;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Doubles;
@@ -36,6 +35,7 @@ import weft.event.TrafficCounters;
 import weft.fault.HealthTimeline;
 import weft.port.PortModel;
 import weft.topology.Medium;
+import weft.workload.core.PlacedJob;
 
 /** Reads a ledger at a time, and gives the samples and the report that shards would give. */
 final class LedgerReader {
@@ -125,7 +125,8 @@ final class LedgerReader {
     totals
         .stuck()
         .forEach(seen -> seen.report().brokenConnections().forEach(impacts::addBrokenConnection));
-    List<PlacedJob> jobs = attemptsAt(plan, ledger, endPs).jobs(); BookedRanks ranks = new BookedRanks(ledger, jobs, endPs);
+    List<PlacedJob> jobs = attemptsAt(plan, ledger, endPs).jobs();
+    BookedRanks ranks = new BookedRanks(ledger, jobs, endPs);
     return new ShardReport(
         counters,
         runner.mostActors(),
@@ -141,7 +142,13 @@ final class LedgerReader {
             .collect(Collectors.toCollection(ArrayList::new)),
         meters(ledger, endPs),
         new long[0],
-IntStream.range(0, jobs.size()).mapToObj(job -> new ShardReport.Booked(BookedPath.of(job, ledger, endPs), totals.faultDelaysPs(job, plan.scenario().faults().size()))).collect(Collectors.toCollection(ArrayList::new)),
+        IntStream.range(0, jobs.size())
+            .mapToObj(
+                job ->
+                    new ShardReport.Booked(
+                        BookedPath.of(job, ledger, endPs),
+                        totals.faultDelaysPs(job, plan.scenario().faults().size())))
+            .collect(Collectors.toCollection(ArrayList::new)),
         new Audit(ledger.errorUntil(endPs), runner.emulatedBytes(), ledger.endsAlonePs()));
   }
 

@@ -1,9 +1,13 @@
 package weft.experiment.calibration;
 
+import com.google.common.collect.ConcurrentHashMultiset;
+import com.google.common.collect.Multiset;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import weft.analysis.result.Result;
 import weft.engine.plan.ReusePlan;
 import weft.experiment.run.ScenarioRunner;
@@ -16,6 +20,9 @@ import weft.workload.collective.CollectiveReport;
 public final class CollectiveTimer {
   private final Member member;
   private final Map<List<Object>, Double> knownUs = new ConcurrentHashMap<>();
+
+  private final Multiset<String> warnings = ConcurrentHashMultiset.create();
+  private final AtomicInteger runs = new AtomicInteger();
 
   public CollectiveTimer(Member member) {
     this.member = member;
@@ -53,7 +60,17 @@ public final class CollectiveTimer {
 
   /** The result of any scenario, however it ends. */
   public Result run(Scenario scenario) {
+    runs.incrementAndGet();
+    warnings.addAll(Set.copyOf(scenario.warnings()));
     return new ScenarioRunner(member).run(scenario).result();
+  }
+
+  /** What all its scenarios so far have warned of, such as a setting that none has read. */
+  public List<String> commonWarnings() {
+    return warnings.elementSet().stream()
+        .filter(warning -> warnings.count(warning) == runs.get())
+        .sorted()
+        .toList();
   }
 
   /** The result of a scenario that has to complete. */

@@ -1,7 +1,5 @@
 package weft.experiment.campaign;
 
-import weft.scenario.read.ScenarioEdits;
-import weft.scenario.spec.RecoverySpec;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,12 +18,17 @@ import org.apache.commons.math3.stat.descriptive.SummaryStatistics;
 import weft.analysis.result.Result;
 import weft.input.BadInputException;
 import weft.input.Words;
+import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.CampaignSpec;
+import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.WorkloadSpec;
 import weft.workload.core.WorkloadBlock;
 
-/** One job through its campaign: once for each seed, or once through the faults that its scenario lists. */
+/**
+ * One job through its campaign: once for each seed, or once through the faults that its scenario
+ * lists.
+ */
 public final class Campaign {
   private static final double CONFIDENCE = 0.95;
 
@@ -35,7 +38,9 @@ public final class Campaign {
    */
   private static final int FINE_STEPS = 8;
 
-  private final CampaignSpec spec; private final int gpusPerNode; private final StepSpeeds speeds;
+  private final CampaignSpec spec;
+  private final int gpusPerNode;
+  private final StepSpeeds speeds;
   private final double checkpointS;
 
   /** Between the checkpoints that the workload itself asks for. */
@@ -49,7 +54,8 @@ public final class Campaign {
         job.flatMap(WorkloadSpec.DataParallelism::checkpointEverySteps)
             .map(steps -> steps * StepSpeeds.stepS(speeds.healthy()));
 
-    this.spec = spec; gpusPerNode = scenario.cluster().topology().gpusPerNode();
+    this.spec = spec;
+    gpusPerNode = scenario.cluster().topology().gpusPerNode();
     this.speeds = speeds;
     checkpointS =
         spec.checkpointS()
@@ -64,7 +70,12 @@ public final class Campaign {
         Stream.generate(
                 () ->
                     new FailureHistory(
-                        scenario, spec, speeds, checkpointS, new Failures(scenario, spec, seeds.split()))).limit(Failures.listedIn(scenario).isEmpty() ? spec.seeds() : 1)
+                        scenario,
+                        spec,
+                        speeds,
+                        checkpointS,
+                        new Failures(scenario, spec, seeds.split())))
+            .limit(Failures.listedIn(scenario).isEmpty() ? spec.seeds() : 1)
             .toList();
   }
 
@@ -72,40 +83,66 @@ public final class Campaign {
   public static CampaignSpec specOf(Scenario scenario) {
     String place = scenario.source().name();
     if (!Failures.listedIn(scenario).stream().allMatch(fault -> fault.type().killsGpus())) {
-throw new BadInputException(place, "of the faults that a scenario lists, a campaign replays only node-down and gpu-down; remove the others, or give each settled = on");
-}
-if (scenario.workload().dataParallelism().isEmpty() && !runsToItsEnd(scenario)) {
+      throw new BadInputException(
+          place,
+          "of the faults that a scenario lists, a campaign replays only node-down and gpu-down;"
+              + " remove the others, or give each settled = on");
+    }
+    if (scenario.workload().dataParallelism().isEmpty() && !runsToItsEnd(scenario)) {
       throw new BadInputException(
           place,
           "a campaign repeats its workload, which has to end; remove engine.stop-at and repeat ="
               + " forever");
     }
-    CampaignSpec spec = scenario.campaign().orElseThrow(() -> new BadInputException(place, "campaign.duration is missing; add \"campaign { duration = 30d }\""));
-if (scenario.workload().dataParallelism().isEmpty()) {
-if (spec.checkpointS().isEmpty()) {
-throw new BadInputException(place, "campaign.checkpoint-time: only a training workload has a model to size it by; give a time");
-}
-if (spec.restarts().policy() == RecoverySpec.Policy.SHRINK) {
-throw new BadInputException(place, "in a campaign only a training workload can shrink; use the policy spare or restart");
-}
-}
-return spec;
-}
+    CampaignSpec spec =
+        scenario
+            .campaign()
+            .orElseThrow(
+                () ->
+                    new BadInputException(
+                        place,
+                        "campaign.duration is missing; add \"campaign { duration = 30d }\""));
+    if (scenario.workload().dataParallelism().isEmpty()) {
+      if (spec.checkpointS().isEmpty()) {
+        throw new BadInputException(
+            place,
+            "campaign.checkpoint-time: only a training workload has a model to size it by; give a"
+                + " time");
+      }
+      if (spec.restarts().policy() == RecoverySpec.Policy.SHRINK) {
+        throw new BadInputException(
+            place,
+            "in a campaign only a training workload can shrink; use the policy spare or restart");
+      }
+    }
+    return spec;
+  }
 
-/** What a campaign emulates first: a step of the job, with none of the faults that come later. */
-public static Scenario healthyStepOf(Scenario scenario) {
-Scenario healthy = Failures.listedIn(scenario).isEmpty() ? scenario : ScenarioEdits.without(scenario, IntStream.range(0, scenario.faults().size()).filter(at -> scenario.faults().get(at).atPs() >= 0).boxed().toList());
-return scenario.workload().dataParallelism()
- .filter(job -> job.checkpointEverySteps().isPresent() || !runsToItsEnd(scenario))
- .map(job -> job.oneStep(healthy, false)).orElse(healthy);
-}
+  /** What a campaign emulates first: a step of the job, with none of the faults that come later. */
+  public static Scenario healthyStepOf(Scenario scenario) {
+    Scenario healthy =
+        Failures.listedIn(scenario).isEmpty()
+            ? scenario
+            : ScenarioEdits.without(
+                scenario,
+                IntStream.range(0, scenario.faults().size())
+                    .filter(at -> scenario.faults().get(at).atPs() >= 0)
+                    .boxed()
+                    .toList());
+    return scenario
+        .workload()
+        .dataParallelism()
+        .filter(job -> job.checkpointEverySteps().isPresent() || !runsToItsEnd(scenario))
+        .map(job -> job.oneStep(healthy, false))
+        .orElse(healthy);
+  }
 
-/** {@code emulator} runs a scenario to its end. There is no report if the healthy job fails. */
+  /** {@code emulator} runs a scenario to its end. There is no report if the healthy job fails. */
   public static CampaignResult run(
       Scenario scenario, Function<Scenario, Result> emulator, DoubleSupplier wallS) {
     CampaignSpec spec = specOf(scenario);
     StepSpeeds speeds = new StepSpeeds(healthyStepOf(scenario), spec, emulator);
-Result whole = speeds.healthy();
+    Result whole = speeds.healthy();
     CampaignResult.Report report =
         whole.status().equals(Result.COMPLETED)
             ? new Campaign(scenario, spec, speeds).report()
@@ -151,9 +188,12 @@ Result whole = speeds.healthy();
     budgets.forEach(
         budget -> goodput.addValue(budget.spentS(TimeBudget.Use.USEFUL) / spec.durationS()));
     double margin =
-        histories.size() == 1 ? 0 : new TDistribution(spec.seeds() - 1.0).inverseCumulativeProbability((1 + CONFIDENCE) / 2)
-            * goodput.getStandardDeviation()
-            / Math.sqrt(spec.seeds());
+        histories.size() == 1
+            ? 0
+            : new TDistribution(spec.seeds() - 1.0)
+                    .inverseCumulativeProbability((1 + CONFIDENCE) / 2)
+                * goodput.getStandardDeviation()
+                / Math.sqrt(spec.seeds());
     Map<String, Double> lostS = new LinkedHashMap<>();
     EnumSet.complementOf(EnumSet.of(TimeBudget.Use.USEFUL))
         .forEach(
@@ -174,7 +214,11 @@ Result whole = speeds.healthy();
         byComponent.values().stream().mapToDouble(Double::doubleValue).sum(),
         goodput.getMean(),
         List.of(Math.max(0, goodput.getMean() - margin), Math.min(1, goodput.getMean() + margin)),
-        histories.size(), spec.durationS(), Words.of(spec.restarts().policy()), spec.restarts().spareGpus(), spec.restarts().spareGpus() / gpusPerNode,
+        histories.size(),
+        spec.durationS(),
+        Words.of(spec.restarts().policy()),
+        spec.restarts().spareGpus(),
+        spec.restarts().spareGpus() / gpusPerNode,
         checkpointS,
         intervalS,
         bestS,

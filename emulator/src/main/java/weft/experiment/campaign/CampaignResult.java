@@ -39,7 +39,9 @@ public record CampaignResult(
       List<Double> goodputInterval,
       int seeds,
       double durationS,
-      String policy, int spareGpus, int spareNodes,
+      String policy,
+      int spareGpus,
+      int spareNodes,
       double checkpointS,
       double checkpointIntervalS,
       double bestIntervalS,
@@ -72,10 +74,21 @@ public record CampaignResult(
                 Time.describeSeconds(campaign.durationS),
                 gpus,
                 campaign.policy,
-                campaign.spareGpus, campaign.seeds == 1 ? "the faults that the scenario lists" : "the mean of " + Words.count(campaign.seeds) + " seeds")
+                campaign.spareGpus,
+                campaign.seeds == 1
+                    ? "the faults that the scenario lists"
+                    : "the mean of " + Words.count(campaign.seeds) + " seeds")
             .add(
                 "Goodput",
-                "%.2f%%%s, %,.0f steps", 100 * campaign.goodput, campaign.seeds == 1 ? "" : String.format(Locale.ROOT, " (95%% confidence: %.2f%% to %.2f%%)", 100 * campaign.goodputInterval.get(0), 100 * campaign.goodputInterval.get(1)),
+                "%.2f%%%s, %,.0f steps",
+                100 * campaign.goodput,
+                campaign.seeds == 1
+                    ? ""
+                    : String.format(
+                        Locale.ROOT,
+                        " (95%% confidence: %.2f%% to %.2f%%)",
+                        100 * campaign.goodputInterval.get(0),
+                        100 * campaign.goodputInterval.get(1)),
                 campaign.steps)
             .add(
                 "Interruptions",

@@ -14,132 +14,190 @@ import weft.scenario.spec.Scenario;
 import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.units.Time;
+
 /**
- * One life of a job, as the stretches of time that its failures and repairs make. It goes as in a run: the job hangs until its watchdog
- * fires, gets its GPUs by the {@link RestartRule}, and restarts. Checkpoints change none of it, so one history serves every interval.
+ * One life of a job, as the stretches of time that its failures and repairs make. It goes as in a
+ * run: the job hangs until its watchdog fires, gets its GPUs by the {@link RestartRule}, and
+ * restarts. Checkpoints change none of it, so one history serves every interval.
  */
 final class FailureHistory {
-private final CampaignSpec.Restarts times;
-private final StepSpeeds speeds;
-private final RestartRule rule;
-private final double checkpointS;
-private final List<Period> periods = new ArrayList<>();
-private final Multiset<CampaignSpec.Component> interruptions = EnumMultiset.create(CampaignSpec.Component.class);
-private Activity activity = Activity.RUNNING;
-private BitSet held;
-private int heldGpus;
-private int restartsLeft;
-private double nowS;
+  private final CampaignSpec.Restarts times;
+  private final StepSpeeds speeds;
+  private final RestartRule rule;
+  private final double checkpointS;
+  private final List<Period> periods = new ArrayList<>();
+  private final Multiset<CampaignSpec.Component> interruptions =
+      EnumMultiset.create(CampaignSpec.Component.class);
+  private Activity activity = Activity.RUNNING;
+  private BitSet held;
+  private int heldGpus;
+  private int restartsLeft;
+  private double nowS;
 
-/** When the activity ends by itself or, while a shrunk job runs, when it first looks whether it can grow. */
-private double dueS = Double.POSITIVE_INFINITY;
+  /**
+   * When the activity ends by itself or, while a shrunk job runs, when it first looks whether it
+   * can grow.
+   */
+  private double dueS = Double.POSITIVE_INFINITY;
 
-/** What the job is doing. */
-enum Activity {
-RUNNING,
-HANGING,
-/** The job writes an extra checkpoint, so that it can restart on more GPUs. */
-SAVING,
-RESTARTING,
-WAITING,
-GIVEN_UP
-}
+  /** What the job is doing. */
+  enum Activity {
+    RUNNING,
+    HANGING,
+    /** The job writes an extra checkpoint, so that it can restart on more GPUs. */
+    SAVING,
+    RESTARTING,
+    WAITING,
+    GIVEN_UP
+  }
 
-/** A time in which nothing changes. If it is {@code fatal}, it ends with the loss of unsaved work. */
-record Period(Activity activity, double seconds, StepSpeeds.Speed speed, boolean fatal) {}
+  /**
+   * A time in which nothing changes. If it is {@code fatal}, it ends with the loss of unsaved work.
+   */
+  record Period(Activity activity, double seconds, StepSpeeds.Speed speed, boolean fatal) {}
 
-FailureHistory(Scenario scenario, CampaignSpec spec, StepSpeeds speeds, double checkpointS, Failures failures) {
-this.speeds = speeds;
-this.checkpointS = checkpointS;
-times = spec.restarts();
-held = new BitSet();
-scenario.workload().placement().ifPresentOrElse(gpus -> gpus.forEach(held::set), () -> held.set(0, scenario.ranks()));
-heldGpus = held.cardinality();
-rule = new RestartRule(times.policy(), scenario.workload(), held);
-restartsLeft = scenario.recovery().mostRestarts().orElse(Integer.MAX_VALUE);
-Topology topology = scenario.cluster().topology();
-Hardware hardware = new Hardware(Math.max(topology.gpus(), scenario.ranks() + times.spareGpus()), topology.slice().isPresent() && times.policy() == RecoverySpec.Policy.SPARE ? Slice.CUBE_CHIPS : 1);
-double convergenceS = Time.seconds((double) scenario.recovery().convergedAfterPs());
-while (nowS < spec.durationS()) {
-double nextS = Doubles.min(failures.nextS(), hardware.nextRepairS(), dueS, spec.durationS());
-if (nextS == failures.nextS()) {
-fail(nextS, failures, hardware, convergenceS);
-} else if (nextS == hardware.nextRepairS()) {
-passUntil(nextS, false, hardware);
-hardware.repairNext();
-onRepair(hardware);
-} else {
-passUntil(nextS, false, hardware);
-moveOn(hardware);
-}
-}
-}
+  FailureHistory(
+      Scenario scenario,
+      CampaignSpec spec,
+      StepSpeeds speeds,
+      double checkpointS,
+      Failures failures) {
+    this.speeds = speeds;
+    this.checkpointS = checkpointS;
+    times = spec.restarts();
+    held = new BitSet();
+    scenario
+        .workload()
+        .placement()
+        .ifPresentOrElse(gpus -> gpus.forEach(held::set), () -> held.set(0, scenario.ranks()));
+    heldGpus = held.cardinality();
+    rule = new RestartRule(times.policy(), scenario.workload(), held);
+    restartsLeft = scenario.recovery().mostRestarts().orElse(Integer.MAX_VALUE);
+    Topology topology = scenario.cluster().topology();
+    Hardware hardware =
+        new Hardware(
+            Math.max(topology.gpus(), scenario.ranks() + times.spareGpus()),
+            topology.slice().isPresent() && times.policy() == RecoverySpec.Policy.SPARE
+                ? Slice.CUBE_CHIPS
+                : 1);
+    double convergenceS = Time.seconds((double) scenario.recovery().convergedAfterPs());
+    while (nowS < spec.durationS()) {
+      double nextS = Doubles.min(failures.nextS(), hardware.nextRepairS(), dueS, spec.durationS());
+      if (nextS == failures.nextS()) {
+        fail(nextS, failures, hardware, convergenceS);
+      } else if (nextS == hardware.nextRepairS()) {
+        passUntil(nextS, false, hardware);
+        hardware.repairNext();
+        onRepair(hardware);
+      } else {
+        passUntil(nextS, false, hardware);
+        moveOn(hardware);
+      }
+    }
+  }
 
-List<Period> periods() { return periods; }
+  List<Period> periods() {
+    return periods;
+  }
 
-int interruptions(CampaignSpec.Component component) { return interruptions.count(component); }
+  int interruptions(CampaignSpec.Component component) {
+    return interruptions.count(component);
+  }
 
-/** A repair counts once the whole fabric knows of it. */
-private void fail(double atS, Failures failures, Hardware hardware, double convergenceS) {
-Failures.Failure failure = failures.take(held);
-boolean idle = activity == Activity.WAITING || activity == Activity.GIVEN_UP;
-boolean stops = !idle && failure.component().damage() != CampaignSpec.Damage.SLOW_GPU && (failures.areDrawn() || failure.gpus().stream().anyMatch(held::get));
-passUntil(atS, stops && activity == Activity.RUNNING, hardware);
-if (!(idle && failures.areDrawn())) { hardware.suffer(failure, atS + failure.repairS() + convergenceS); }
-if (stops) {
-interruptions.add(failure.component());
-if (activity == Activity.RUNNING) { begin(Activity.HANGING, times.watchdogS()); }
-}
-}
+  /** A repair counts once the whole fabric knows of it. */
+  private void fail(double atS, Failures failures, Hardware hardware, double convergenceS) {
+    Failures.Failure failure = failures.take(held);
+    boolean idle = activity == Activity.WAITING || activity == Activity.GIVEN_UP;
+    boolean stops =
+        !idle
+            && failure.component().damage() != CampaignSpec.Damage.SLOW_GPU
+            && (failures.areDrawn() || failure.gpus().stream().anyMatch(held::get));
+    passUntil(atS, stops && activity == Activity.RUNNING, hardware);
+    if (!(idle && failures.areDrawn())) {
+      hardware.suffer(failure, atS + failure.repairS() + convergenceS);
+    }
+    if (stops) {
+      interruptions.add(failure.component());
+      if (activity == Activity.RUNNING) {
+        begin(Activity.HANGING, times.watchdogS());
+      }
+    }
+  }
 
-private void onRepair(Hardware hardware) {
-if (activity == Activity.WAITING) {
-restart(hardware);
-} else if (activity == Activity.RUNNING && Double.isInfinite(dueS)) {
-growIfItCan(hardware);
-}
-}
+  private void onRepair(Hardware hardware) {
+    if (activity == Activity.WAITING) {
+      restart(hardware);
+    } else if (activity == Activity.RUNNING && Double.isInfinite(dueS)) {
+      growIfItCan(hardware);
+    }
+  }
 
-private void moveOn(Hardware hardware) {
-switch (activity) {
-case HANGING -> {
-if (restartsLeft-- > 0) { restart(hardware); } else { begin(Activity.GIVEN_UP, Double.POSITIVE_INFINITY); }
-}
-case SAVING -> begin(Activity.RESTARTING, times.restartS());
-case RESTARTING -> {
-BitSet lost = (BitSet) held.clone();
-lost.andNot(hardware.usable());
-if (lost.isEmpty()) { begin(Activity.RUNNING, rule.isShrunk(heldGpus) ? times.watchdogS() : Double.POSITIVE_INFINITY); }
-else { begin(Activity.HANGING, times.watchdogS()); }
-}
-default -> {
-dueS = Double.POSITIVE_INFINITY;
-growIfItCan(hardware);
-}
-}
-}
+  private void moveOn(Hardware hardware) {
+    switch (activity) {
+      case HANGING -> {
+        if (restartsLeft-- > 0) {
+          restart(hardware);
+        } else {
+          begin(Activity.GIVEN_UP, Double.POSITIVE_INFINITY);
+        }
+      }
+      case SAVING -> begin(Activity.RESTARTING, times.restartS());
+      case RESTARTING -> {
+        BitSet lost = (BitSet) held.clone();
+        lost.andNot(hardware.usable());
+        if (lost.isEmpty()) {
+          begin(
+              Activity.RUNNING,
+              rule.isShrunk(heldGpus) ? times.watchdogS() : Double.POSITIVE_INFINITY);
+        } else {
+          begin(Activity.HANGING, times.watchdogS());
+        }
+      }
+      default -> {
+        dueS = Double.POSITIVE_INFINITY;
+        growIfItCan(hardware);
+      }
+    }
+  }
 
-private void restart(Hardware hardware) {
-Optional<BitSet> chosen = rule.choose(held, hardware.usable());
-chosen.ifPresentOrElse(gpus -> { hold(gpus); begin(Activity.RESTARTING, times.restartS()); }, () -> begin(Activity.WAITING, Double.POSITIVE_INFINITY));
-}
+  private void restart(Hardware hardware) {
+    Optional<BitSet> chosen = rule.choose(held, hardware.usable());
+    chosen.ifPresentOrElse(
+        gpus -> {
+          hold(gpus);
+          begin(Activity.RESTARTING, times.restartS());
+        },
+        () -> begin(Activity.WAITING, Double.POSITIVE_INFINITY));
+  }
 
-private void growIfItCan(Hardware hardware) {
-if (rule.isShrunk(heldGpus) && rule.grows(heldGpus, hardware.usable(), hardware.usableOnceRepaired())) {
-hold(rule.choose(held, hardware.usable()).orElseThrow());
-begin(Activity.SAVING, checkpointS);
-}
-}
+  private void growIfItCan(Hardware hardware) {
+    if (rule.isShrunk(heldGpus)
+        && rule.grows(heldGpus, hardware.usable(), hardware.usableOnceRepaired())) {
+      hold(rule.choose(held, hardware.usable()).orElseThrow());
+      begin(Activity.SAVING, checkpointS);
+    }
+  }
 
-private void hold(BitSet gpus) { held = gpus; heldGpus = gpus.cardinality(); }
+  private void hold(BitSet gpus) {
+    held = gpus;
+    heldGpus = gpus.cardinality();
+  }
 
-private void begin(Activity next, double seconds) { activity = next; dueS = nowS + seconds; }
+  private void begin(Activity next, double seconds) {
+    activity = next;
+    dueS = nowS + seconds;
+  }
 
-private void passUntil(double endS, boolean fatal, Hardware hardware) {
-StepSpeeds.Speed speed = activity == Activity.RUNNING && endS > nowS
- ? speeds.of(new Degradation(heldGpus, hardware.count(CampaignSpec.Damage.LINK), hardware.count(CampaignSpec.Damage.SLOW_GPU)))
- : StepSpeeds.Speed.STOPPED;
-periods.add(new Period(activity, endS - nowS, speed, fatal));
-nowS = endS;
-}
+  private void passUntil(double endS, boolean fatal, Hardware hardware) {
+    StepSpeeds.Speed speed =
+        activity == Activity.RUNNING && endS > nowS
+            ? speeds.of(
+                new Degradation(
+                    heldGpus,
+                    hardware.count(CampaignSpec.Damage.LINK),
+                    hardware.count(CampaignSpec.Damage.SLOW_GPU)))
+            : StepSpeeds.Speed.STOPPED;
+    periods.add(new Period(activity, endS - nowS, speed, fatal));
+    nowS = endS;
+  }
 }

@@ -13,62 +13,89 @@ import weft.fault.FaultType;
 import weft.scenario.spec.CampaignSpec;
 import weft.scenario.spec.Scenario;
 import weft.units.Time;
+
 /** The failures of one history, in order: those that the scenario lists, or else drawn ones. */
 final class Failures {
-private final CampaignSpec spec;
-private final int gpusPerNode;
-private final int gpusPerRack;
-private final SplittableRandom random;
-private final Deque<Fault> listed;
-private final boolean draws;
-private double drawnS;
+  private final CampaignSpec spec;
+  private final int gpusPerNode;
+  private final int gpusPerRack;
+  private final SplittableRandom random;
+  private final Deque<Fault> listed;
+  private final boolean draws;
+  private double drawnS;
 
-/** {@code gpus} are those that it takes out until its repair. */
-record Failure(CampaignSpec.Component component, List<Integer> gpus, double repairS) {}
+  /** {@code gpus} are those that it takes out until its repair. */
+  record Failure(CampaignSpec.Component component, List<Integer> gpus, double repairS) {}
 
-Failures(Scenario scenario, CampaignSpec spec, SplittableRandom random) {
-this.spec = spec;
-this.random = random;
-gpusPerNode = scenario.cluster().topology().gpusPerNode();
-gpusPerRack = gpusPerNode * scenario.cluster().nodesPerRack();
-listed = new ArrayDeque<>(listedIn(scenario));
-draws = listed.isEmpty();
-drawnS = draws ? gapS() : Double.POSITIVE_INFINITY;
-}
+  Failures(Scenario scenario, CampaignSpec spec, SplittableRandom random) {
+    this.spec = spec;
+    this.random = random;
+    gpusPerNode = scenario.cluster().topology().gpusPerNode();
+    gpusPerRack = gpusPerNode * scenario.cluster().nodesPerRack();
+    listed = new ArrayDeque<>(listedIn(scenario));
+    draws = listed.isEmpty();
+    drawnS = draws ? gapS() : Double.POSITIVE_INFINITY;
+  }
 
-/** The faults that were not there before the scenario began, in order. */
-static List<Fault> listedIn(Scenario scenario) {
-return scenario.faults().stream().filter(fault -> fault.atPs() >= 0).sorted(Comparator.comparingLong(Fault::atPs)).toList();
-}
+  /** The faults that were not there before the scenario began, in order. */
+  static List<Fault> listedIn(Scenario scenario) {
+    return scenario.faults().stream()
+        .filter(fault -> fault.atPs() >= 0)
+        .sorted(Comparator.comparingLong(Fault::atPs))
+        .toList();
+  }
 
-/** Drawn failures strike only hardware that works. */
-boolean areDrawn() { return draws; }
+  /** Drawn failures strike only hardware that works. */
+  boolean areDrawn() {
+    return draws;
+  }
 
-double nextS() { return listed.isEmpty() ? drawnS : Time.seconds((double) listed.element().atPs()); }
+  double nextS() {
+    return listed.isEmpty() ? drawnS : Time.seconds((double) listed.element().atPs());
+  }
 
-/** Takes the next failure. A drawn one strikes a GPU of those that are {@code held}. */
-Failure take(BitSet held) {
-if (!draws) {
-Fault fault = listed.remove();
-return new Failure(fault.type() == FaultType.GPU_DOWN ? CampaignSpec.Component.GPU : fault.target().gpus().size() > gpusPerNode ? CampaignSpec.Component.RACK : CampaignSpec.Component.HOST,
- fault.target().gpus(), fault.endPs() == Time.NEVER_PS ? Double.POSITIVE_INFINITY : Time.seconds((double) (fault.endPs() - fault.atPs())));
-}
-drawnS += gapS();
-CampaignSpec.FailureRate rate = drawRate();
-int gpu = held.nextSetBit(random.nextInt(held.length()));
-int width = switch (rate.component().damage()) { case NODE -> gpusPerNode; case RACK -> gpusPerRack; default -> 0; };
-int first = gpu - gpu % Math.max(1, width);
-return new Failure(rate.component(), ContiguousSet.closedOpen(first, first + width).asList(), rate.repairS());
-}
+  /** Takes the next failure. A drawn one strikes a GPU of those that are {@code held}. */
+  Failure take(BitSet held) {
+    if (!draws) {
+      Fault fault = listed.remove();
+      return new Failure(
+          fault.type() == FaultType.GPU_DOWN
+              ? CampaignSpec.Component.GPU
+              : fault.target().gpus().size() > gpusPerNode
+                  ? CampaignSpec.Component.RACK
+                  : CampaignSpec.Component.HOST,
+          fault.target().gpus(),
+          fault.endPs() == Time.NEVER_PS
+              ? Double.POSITIVE_INFINITY
+              : Time.seconds((double) (fault.endPs() - fault.atPs())));
+    }
+    drawnS += gapS();
+    CampaignSpec.FailureRate rate = drawRate();
+    int gpu = held.nextSetBit(random.nextInt(held.length()));
+    int width =
+        switch (rate.component().damage()) {
+          case NODE -> gpusPerNode;
+          case RACK -> gpusPerRack;
+          default -> 0;
+        };
+    int first = gpu - gpu % Math.max(1, width);
+    return new Failure(
+        rate.component(), ContiguousSet.closedOpen(first, first + width).asList(), rate.repairS());
+  }
 
-private double gapS() { return random.nextExponential() / spec.failuresPerS(); }
+  private double gapS() {
+    return random.nextExponential() / spec.failuresPerS();
+  }
 
-private CampaignSpec.FailureRate drawRate() {
-double draw = random.nextDouble() * spec.failuresPerS();
-for (CampaignSpec.FailureRate failure : spec.failureRates()) {
-draw -= failure.perS();
-if (draw < 0) { return failure; }
-}
-return Collections.max(spec.failureRates(), Comparator.comparingDouble(CampaignSpec.FailureRate::perS));
-}
+  private CampaignSpec.FailureRate drawRate() {
+    double draw = random.nextDouble() * spec.failuresPerS();
+    for (CampaignSpec.FailureRate failure : spec.failureRates()) {
+      draw -= failure.perS();
+      if (draw < 0) {
+        return failure;
+      }
+    }
+    return Collections.max(
+        spec.failureRates(), Comparator.comparingDouble(CampaignSpec.FailureRate::perS));
+  }
 }

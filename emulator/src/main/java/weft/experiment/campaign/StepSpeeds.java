@@ -83,7 +83,13 @@ final class StepSpeeds {
   }
 
   private Speed measure(Degradation degradation) {
-    int lost = parallelism.map(whole -> replicas() - scenario.workload().ranksOn(degradation.gpus()) / whole.ranksPerReplica()).orElse(0);
+    int lost =
+        parallelism
+            .map(
+                whole ->
+                    replicas()
+                        - scenario.workload().ranksOn(degradation.gpus()) / whole.ranksPerReplica())
+            .orElse(0);
     int unit = parallelism.map(WorkloadSpec.DataParallelism::fewestReplicas).orElse(1);
     State state =
         new State(

@@ -12,7 +12,9 @@ final class TimeBudget {
     LOST_WORK,
     RESTARTS,
     REPAIRS,
-    SHRUNK, DEGRADED, GIVEN_UP
+    SHRUNK,
+    DEGRADED,
+    GIVEN_UP
   }
 
   private final double intervalS;
@@ -35,7 +37,11 @@ final class TimeBudget {
       } else {
         settle(Use.USEFUL);
         add(
-            switch (period.activity()) { case WAITING -> Use.REPAIRS; case GIVEN_UP -> Use.GIVEN_UP; default -> Use.RESTARTS; },
+            switch (period.activity()) {
+              case WAITING -> Use.REPAIRS;
+              case GIVEN_UP -> Use.GIVEN_UP;
+              default -> Use.RESTARTS;
+            },
             period.seconds());
       }
       if (period.fatal()) {

@@ -1,11 +1,14 @@
 package weft.experiment.sweep;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import weft.input.BadInputException;
 import weft.input.Words;
@@ -68,5 +71,24 @@ public record Axis(String key, List<String> values) {
               return settings;
             })
         .toList();
+  }
+
+  /** Whether some things differ only in a key's value, and all such have the same effect. */
+  public static <T> boolean changesNothing(
+      String key,
+      List<T> things,
+      Function<T, Map<String, String>> settings,
+      Function<T, Object> effect) {
+    List<List<T>> alike =
+        things.stream()
+            .collect(
+                Collectors.groupingBy(
+                    thing -> Maps.filterKeys(settings.apply(thing), other -> !other.equals(key))))
+            .values()
+            .stream()
+            .filter(some -> some.size() > 1)
+            .toList();
+    return !alike.isEmpty()
+        && alike.stream().allMatch(some -> some.stream().map(effect).distinct().count() == 1);
   }
 }

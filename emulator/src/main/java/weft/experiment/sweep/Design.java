@@ -1,138 +1,165 @@
 package weft.experiment.sweep;
 
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import weft.analysis.result.Result;
 import weft.experiment.weakest.Weaknesses;
+import weft.input.BadInputException;
 import weft.inventory.Inventory;
 import weft.output.report.StoredRun;
 import weft.scenario.read.ScenarioReader;
+import weft.scenario.spec.ClusterSpec;
 import weft.settings.Hocon;
 import weft.workload.core.WorkloadReport;
 
 /**
- * A finished run, with the rated power and the price of its cluster.
+ * One combination of settings, with what came of it.
  *
- * @param run its folder
+ * @param run its first folder; empty if it was never run
  * @param settings what sets it apart from the others
- * @param seeds its result on each seed; {@code result} is the first, or the first that did not
- *     complete
+ * @param seeds its outcome on each seed
+ * @param shortcoming present if it is no answer, whatever its runs took
  * @param worst its worst single failure, if that was looked for
  */
 public record Design(
     String run,
     Map<String, String> settings,
-    Result result,
-    double powerKw,
-    long capexUsd,
-    List<Result> seeds,
+    List<Outcome> seeds,
+    Optional<Ratings> ratings,
+    Optional<WorkloadReport.Shortcoming> shortcoming,
     Optional<Weaknesses.Failure> worst) {
+  private static final String INVALID = "invalid";
 
-  /** A design of one seed. */
+  /** The rated power and the price of its cluster. */
+  public record Ratings(double powerKw, long capexUsd) {}
+
+  /** A design of one run. */
   public Design(
       String run, Map<String, String> settings, Result result, double powerKw, long capexUsd) {
-    this(run, settings, result, powerKw, capexUsd, List.of(result), Optional.empty());
+    this(
+        run,
+        settings,
+        List.of(new Outcome(result, Optional.empty())),
+        Optional.of(new Ratings(powerKw, capexUsd)),
+        Optional.empty(),
+        Optional.empty());
+  }
+
+  /** A combination that cannot be run. */
+  public static Design refused(Map<String, String> settings, BadInputException why) {
+    return new Design(
+        "",
+        settings,
+        List.of(),
+        Optional.empty(),
+        Optional.of(
+            new WorkloadReport.Shortcoming(
+                why.isMisfit() ? WorkloadReport.Shortcoming.DOES_NOT_FIT : INVALID,
+                String.valueOf(why.getMessage()))),
+        Optional.empty());
   }
 
   /** Reads a run folder. The design's settings are all keys of its scenario. */
   public static Design read(Path folder) {
-    Result result = StoredRun.open(folder).result();
-    Path scenario = folder.resolve(StoredRun.SCENARIO);
-    Inventory.Item total =
-        Inventory.of(ScenarioReader.readCluster(scenario, List.of(), warning -> {})).total();
-    return new Design(
-        folder.toString(),
-        Hocon.values(scenario),
-        result,
-        total.watts() / 1e3,
-        Math.round(total.usd()));
-  }
-
-  public Design with(Map<String, String> otherSettings) {
-    return new Design(run, otherSettings, result, powerKw, capexUsd, seeds, worst);
+    return read(List.of(folder), Optional.empty());
   }
 
   /** Reads the run folders of one design's seeds. */
   public static Design read(List<Path> folders, Optional<Weaknesses.Failure> worst) {
-    Design first = read(folders.get(0));
-    List<Result> seeds = folders.stream().map(folder -> StoredRun.open(folder).result()).toList();
+    List<Outcome> seeds = folders.stream().map(Outcome::read).toList();
+    Path scenario = folders.get(0).resolve(StoredRun.SCENARIO);
+    ClusterSpec cluster = ScenarioReader.readCluster(scenario, List.of(), warning -> {});
+    Inventory.Item total = Inventory.of(cluster).total();
     return new Design(
-        first.run,
-        first.settings,
-        seeds.stream()
-            .filter(each -> !each.status().equals(Result.COMPLETED))
-            .findFirst()
-            .orElse(first.result),
-        first.powerKw,
-        first.capexUsd,
+        folders.get(0).toString(),
+        Hocon.values(scenario),
         seeds,
+        Optional.of(new Ratings(total.watts() / 1e3, Math.round(total.usd()))),
+        seeds.stream()
+            .flatMap(
+                seed ->
+                    seed
+                        .result()
+                        .workload()
+                        .report()
+                        .flatMap(report -> report.shortcoming(cluster.gpuMemoryBytes()))
+                        .stream())
+            .findFirst(),
         worst);
   }
 
-  /** The times of its seeds; empty unless each gives one. */
-  Optional<Sample> sample(boolean ofOne) {
-    List<Double> timesUs = seeds.stream().flatMap(each -> timeUs(each, ofOne).stream()).toList();
-    return timesUs.size() == seeds.size()
-        ? Optional.of(
-            new Sample(
-                timesUs,
-                result.timeRangeUs() == null
-                    ? 0
-                    : (result.timeRangeUs().get(1) - result.timeRangeUs().get(0)) / 2))
-        : Optional.empty();
+  public Design with(Map<String, String> otherSettings) {
+    return new Design(run, otherSettings, seeds, ratings, shortcoming, worst);
   }
 
-  /** Whether the run is one collective over and over, with nothing else in its time. */
+  /** That of its first seed, or of the first that did not complete. */
+  public Optional<Result> result() {
+    return seeds.stream()
+        .map(Outcome::result)
+        .min(Comparator.comparing(each -> each.status().equals(Result.COMPLETED)));
+  }
+
+  String status() {
+    return shortcoming
+        .map(WorkloadReport.Shortcoming::status)
+        .orElseGet(() -> result().orElseThrow().status());
+  }
+
+  /** Why it is no answer. A run that was stopped on purpose needs no reason. */
+  Optional<String> reason() {
+    return shortcoming
+        .map(WorkloadReport.Shortcoming::reason)
+        .or(
+            () ->
+                result().filter(own -> !own.status().equals(Result.CANCELLED)).map(Result::reason));
+  }
+
+  /** Whether each run is one collective over and over, with nothing else in its time. */
   boolean isOneCollective() {
-    return operationMeans(result).isPresent()
-        && result.phases() == null
-        && usdPerExaflop().isEmpty()
-        && Objects.requireNonNullElse(result.restarts(), List.of()).isEmpty();
+    return seeds.stream().allMatch(Outcome::isOneCollective);
   }
 
-  /** The time of one collective, or of the whole run; empty if the run gives none. */
-  Optional<Double> timeUs(boolean ofOne) {
-    return sample(ofOne).map(Sample::meanUs);
-  }
-
-  private static Optional<Double> timeUs(Result result, boolean ofOne) {
-    boolean completed = result.status().equals(Result.COMPLETED);
-    return ofOne
-        ? operationMeans(result)
-            .map(WorkloadReport.OperationMeans::timeUs)
-            .filter(time -> completed || result.status().equals(Result.CANCELLED))
-        : Optional.of(result.rankedUs()).filter(time -> completed);
+  /** The times of one collective or of the whole run, on its seeds; empty unless each gives one. */
+  Optional<Sample> times(boolean ofOne) {
+    List<Double> timesUs = seeds.stream().flatMap(seed -> seed.timeUs(ofOne).stream()).toList();
+    return result()
+        .filter(own -> shortcoming.isEmpty() && timesUs.size() == seeds.size())
+        .map(
+            own ->
+                new Sample(
+                    timesUs,
+                    own.timeRangeUs() == null
+                        ? 0
+                        : (own.timeRangeUs().get(1) - own.timeRangeUs().get(0)) / 2));
   }
 
   Optional<Double> busbwGbs() {
-    return timeUs(true)
-        .filter(time -> isOneCollective())
+    return times(true)
+        .filter(times -> isOneCollective())
         .flatMap(
-            meanUs ->
-                operationMeans(result)
-                    .flatMap(
-                        first ->
-                            timeUs(result, true)
-                                .flatMap(
-                                    firstUs ->
-                                        Optional.ofNullable(first.busbwGbs())
-                                            .map(
-                                                gbs ->
-                                                    gbs * (meanUs > 0 ? firstUs / meanUs : 1)))));
+            times ->
+                seeds
+                    .get(0)
+                    .operationMeans()
+                    .map(WorkloadReport.OperationMeans::busbwGbs)
+                    .map(
+                        gbs ->
+                            gbs * (times.mean() > 0 ? times.values().get(0) / times.mean() : 1)));
   }
 
   Optional<Double> usdPerExaflop() {
-    return Optional.ofNullable(result.energy()).map(Result.Energy::usdPerExaflop);
+    return energy().map(Result.Energy::usdPerExaflop);
   }
 
   Optional<Double> joules() {
-    return Optional.ofNullable(result.energy()).map(Result.Energy::joules);
+    return energy().map(Result.Energy::joules);
   }
 
-  private static Optional<WorkloadReport.OperationMeans> operationMeans(Result result) {
-    return result.workload().report().flatMap(WorkloadReport::operationMeans);
+  /** The runs of a campaign are only its steps. */
+  private Optional<Result.Energy> energy() {
+    return result().filter(own -> seeds.get(0).campaign().isEmpty()).map(Result::energy);
   }
 }

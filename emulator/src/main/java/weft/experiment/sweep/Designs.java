@@ -1,27 +1,31 @@
 package weft.experiment.sweep;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import java.util.Comparator;
+import java.util.DoubleSummaryStatistics;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
+import weft.experiment.campaign.CampaignResult;
 import weft.experiment.weakest.Weaknesses;
 
 /** Designs side by side, with two Pareto fronts: time against cost, and time against power. */
 public final class Designs {
 
   private static final int LONGEST_LABEL = 40;
+  private static final double SAME_WORK = 1.001;
 
   private final List<Design> all;
   private final List<String> keys;
@@ -32,9 +36,8 @@ public final class Designs {
   /** By identity: a run that is named twice is two designs. */
   private final IdentityHashMap<Design, Integer> numbers = new IdentityHashMap<>();
 
-  /** Designs that differ only in their seed are one design, and share a sample. */
-  private final IdentityHashMap<Design, Sample> samples = new IdentityHashMap<>();
-
+  private final Slowdowns slowdowns;
+  private final Columns columns;
   private final Optional<Sample> best;
   private final Set<Design> costFront;
   private final Set<Design> powerFront;
@@ -47,8 +50,8 @@ public final class Designs {
       @Nullable Double timeUs,
       @Nullable Double busbwGbs,
       @Nullable Double joules,
-      double powerKw,
-      long capexUsd,
+      @Nullable Double powerKw,
+      @Nullable Long capexUsd,
       @Nullable Double usdPerExaflop,
       boolean costFront,
       boolean powerFront,
@@ -57,46 +60,37 @@ public final class Designs {
       @Nullable Double highUs,
       boolean tiesWithBest,
       Weaknesses.@Nullable Failure worstFailure,
-      Result result) {}
+      @Nullable String reason,
+      @Nullable Double ofBest,
+      Map<String, JsonNode> columns,
+      CampaignResult.@Nullable Report campaign,
+      @Nullable Result result) {}
 
   /** The rows of all designs. */
   public record Rows(List<Row> runs) {}
 
   public Designs(List<Design> all) {
+    this(all, List.of());
+  }
+
+  /** With further fields of their results to show. */
+  public Designs(List<Design> all, List<String> fields) {
     this.all = all;
     all.forEach(design -> numbers.put(design, numbers.size() + 1));
     ofOne = all.stream().allMatch(Design::isOneCollective);
     keys = all.stream().flatMap(design -> design.settings().keySet().stream()).distinct().toList();
-    all.stream()
-        .filter(design -> design.sample(ofOne).isPresent())
-        .collect(
-            Collectors.groupingBy(
-                design ->
-                    design.settings().containsKey("seed")
-                        ? Maps.filterKeys(design.settings(), key -> !key.equals("seed"))
-                        : number(design)))
-        .values()
-        .forEach(
-            alike -> {
-              Sample pooled =
-                  new Sample(
-                      alike.stream()
-                          .flatMap(design -> design.sample(ofOne).orElseThrow().timesUs().stream())
-                          .toList(),
-                      alike.get(0).sample(ofOne).orElseThrow().scatterUs());
-              alike.forEach(design -> samples.put(design, pooled));
-            });
+    slowdowns = new Slowdowns(all, ofOne);
+    columns = new Columns(all, fields);
     best =
         all.stream()
-            .map(samples::get)
-            .filter(Objects::nonNull)
-            .min(Comparator.comparingDouble(Sample::meanUs));
-    costFront = front(design -> (double) design.capexUsd());
-    powerFront = front(Design::powerKw);
+            .flatMap(design -> slowdowns.of(design).stream())
+            .min(Comparator.comparingDouble(Sample::mean));
+    costFront = front(ratings -> (double) ratings.capexUsd());
+    powerFront = front(Design.Ratings::powerKw);
   }
 
   /** The designs with only the settings in which they differ. */
-  public static Designs differing(List<Design> all) {
+  public static Designs differing(List<Design> all, List<String> fields) {
     Set<String> differing =
         all.stream()
             .flatMap(design -> design.settings().keySet().stream())
@@ -112,37 +106,98 @@ public final class Designs {
                     design.with(
                         new LinkedHashMap<>(
                             Maps.filterKeys(design.settings(), differing::contains))))
-            .toList());
+            .toList(),
+        fields);
   }
 
   public Rows rows() {
-    return new Rows(
+    return new Rows(all.stream().map(this::rowOf).toList());
+  }
+
+  /** The keys whose values have changed nothing, in the designs that are otherwise alike. */
+  public List<String> idleKeys() {
+    return keys.stream()
+        .filter(
+            key ->
+                Axis.changesNothing(
+                    key,
+                    all.stream().filter(design -> !design.seeds().isEmpty()).toList(),
+                    Design::settings,
+                    design ->
+                        List.of(
+                            design.ratings(),
+                            design.status(),
+                            design.seeds().stream()
+                                .map(
+                                    seed ->
+                                        List.of(
+                                            ((ObjectNode) seed.fields())
+                                                .without(List.of("engine", "warnings"))))
+                                .toList())))
+        .toList();
+  }
+
+  Row rowOf(Design design) {
+    Optional<Double> timeUs = timeUs(design);
+    Map<String, JsonNode> fields = new LinkedHashMap<>();
+    columns
+        .all()
+        .forEach(
+            column ->
+                columns
+                    .valueOf(design, column)
+                    .ifPresent(value -> fields.put(Columns.nameOf(column), value)));
+    return new Row(
+        design.run(),
+        design.settings(),
+        design.status(),
+        timeUs.orElse(null),
+        design.busbwGbs().orElse(null),
+        design.joules().orElse(null),
+        design.ratings().map(Design.Ratings::powerKw).orElse(null),
+        design.ratings().map(Design.Ratings::capexUsd).orElse(null),
+        design.usdPerExaflop().orElse(null),
+        costFront.contains(design),
+        powerFront.contains(design),
+        design.seeds().size(),
+        marginUs(design).map(margin -> timeUs.orElseThrow() - margin).orElse(null),
+        marginUs(design).map(margin -> timeUs.orElseThrow() + margin).orElse(null),
+        tiesWithBest(design),
+        design.worst().orElse(null),
+        design.reason().orElse(null),
+        ofBest(design).orElse(null),
+        fields,
+        design.seeds().stream().findFirst().flatMap(Outcome::campaign).orElse(null),
+        design.result().orElse(null));
+  }
+
+  Columns columns() {
+    return columns;
+  }
+
+  /** How many times as long it takes as the best design, for the job that it suits least. */
+  Optional<Double> ofBest(Design design) {
+    return slowdowns.of(design).map(Sample::mean);
+  }
+
+  /** Half the width of the 95% interval of that. */
+  Optional<Double> ofBestMargin(Design design) {
+    return slowdowns.of(design).flatMap(Sample::margin);
+  }
+
+  /**
+   * Whether the ranks follow from the times alone: the designs do the same work, and no job but the
+   * last counts.
+   */
+  boolean ranksByTime() {
+    DoubleSummaryStatistics unitsUs =
         all.stream()
-            .map(
-                design ->
-                    new Row(
-                        design.run(),
-                        design.settings(),
-                        design.result().status(),
-                        design.timeUs(ofOne).orElse(null),
-                        design.busbwGbs().orElse(null),
-                        design.joules().orElse(null),
-                        design.powerKw(),
-                        design.capexUsd(),
-                        design.usdPerExaflop().orElse(null),
-                        costFront.contains(design),
-                        powerFront.contains(design),
-                        design.seeds().size(),
-                        marginUs(design)
-                            .flatMap(margin -> timeUs(design).map(mean -> mean - margin))
-                            .orElse(null),
-                        marginUs(design)
-                            .flatMap(margin -> timeUs(design).map(mean -> mean + margin))
-                            .orElse(null),
-                        tiesWithBest(design),
-                        design.worst().orElse(null),
-                        design.result()))
-            .toList());
+            .filter(design -> ofBest(design).isPresent())
+            .mapToDouble(design -> timeUs(design).orElse(Double.NaN) / ofBest(design).orElseThrow())
+            .summaryStatistics();
+    return all.stream()
+            .anyMatch(design -> design.settings().containsKey("seed") && timeUs(design).isPresent())
+        || unitsUs.getMax() <= SAME_WORK * unitsUs.getMin();
   }
 
   List<Design> all() {
@@ -159,7 +214,7 @@ public final class Designs {
   }
 
   Optional<Double> timeUs(Design design) {
-    return design.timeUs(ofOne);
+    return design.times(ofOne).map(Sample::mean);
   }
 
   boolean isOnCostFront(Design design) {
@@ -172,13 +227,17 @@ public final class Designs {
 
   /** Half the width of the 95% interval of its mean time. */
   Optional<Double> marginUs(Design design) {
-    return design.sample(ofOne).flatMap(Sample::marginUs);
+    return design.times(ofOne).flatMap(Sample::margin);
   }
 
   /** Whether the fastest design is no faster than chance explains. */
   boolean tiesWithBest(Design design) {
-    Sample own = samples.get(design);
-    return own != null && !best.orElseThrow().beats(own);
+    return slowdowns.of(design).filter(own -> !best.orElseThrow().beats(own)).isPresent();
+  }
+
+  /** Whether it is one of those, and not the fastest itself. */
+  boolean onlyTies(Design design) {
+    return tiesWithBest(design) && ofBest(design).orElseThrow() > best.orElseThrow().mean();
   }
 
   /** A value without what it has in common with the key's other values, if it is long. */
@@ -209,22 +268,23 @@ public final class Designs {
   }
 
   /** A design is on a front unless one that costs no more beats it, or a cheaper one is as fast. */
-  private Set<Design> front(ToDoubleFunction<Design> price) {
+  private Set<Design> front(ToDoubleFunction<Design.Ratings> price) {
+    List<Design> answers = all.stream().filter(design -> ofBest(design).isPresent()).toList();
     Set<Design> members = Sets.newIdentityHashSet();
-    samples.forEach(
-        (design, own) -> {
-          if (samples.entrySet().stream()
-              .noneMatch(
-                  other -> {
-                    double saved =
-                        price.applyAsDouble(design) - price.applyAsDouble(other.getKey());
-                    return saved > 0
-                        ? !own.beats(other.getValue())
-                        : saved == 0 && other.getValue().beats(own);
-                  })) {
-            members.add(design);
-          }
-        });
+    for (Design design : answers) {
+      Sample own = slowdowns.of(design).orElseThrow();
+      if (answers.stream()
+          .noneMatch(
+              other -> {
+                double saved =
+                    price.applyAsDouble(design.ratings().orElseThrow())
+                        - price.applyAsDouble(other.ratings().orElseThrow());
+                Sample theirs = slowdowns.of(other).orElseThrow();
+                return saved > 0 ? !own.beats(theirs) : saved == 0 && theirs.beats(own);
+              })) {
+        members.add(design);
+      }
+    }
     return members;
   }
 }

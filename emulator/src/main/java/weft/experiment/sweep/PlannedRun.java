@@ -4,7 +4,9 @@ import java.lang.ref.SoftReference;
 import java.util.List;
 import java.util.Optional;
 import weft.engine.plan.RunPlan;
+import weft.experiment.campaign.Campaign;
 import weft.scenario.read.ScenarioReader;
+import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
 
 /**
@@ -13,11 +15,28 @@ import weft.scenario.spec.ScenarioSource;
  */
 public final class PlannedRun {
   private final ScenarioSource source;
+  private final boolean isCampaign;
   private final SoftReference<RunPlan> plan;
 
-  public PlannedRun(RunPlan plan) {
-    this.source = plan.scenario().source();
-    this.plan = new SoftReference<>(plan);
+  /** Plans a scenario, or the healthy step of its campaign. */
+  public PlannedRun(Scenario scenario) {
+    source = scenario.source();
+    isCampaign = scenario.campaign().isPresent();
+    plan = new SoftReference<>(planOf(scenario));
+  }
+
+  public boolean isCampaign() {
+    return isCampaign;
+  }
+
+  public Scenario scenario() {
+    return ScenarioReader.read(source, List.of());
+  }
+
+  private static RunPlan planOf(Scenario scenario) {
+    scenario.campaign().ifPresent(unused -> Campaign.specOf(scenario));
+    return RunPlan.of(
+        scenario.campaign().isPresent() ? Campaign.healthyStepOf(scenario) : scenario);
   }
 
   public ScenarioSource source() {
@@ -25,7 +44,6 @@ public final class PlannedRun {
   }
 
   public RunPlan plan() {
-    return Optional.ofNullable(plan.get())
-        .orElseGet(() -> RunPlan.of(ScenarioReader.read(source, List.of())));
+    return Optional.ofNullable(plan.get()).orElseGet(() -> planOf(scenario()));
   }
 }

@@ -5,41 +5,45 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The times of one design on several seeds, and half the range over which timing alone moves one.
+ * A figure of one design on several seeds, and half the range over which timing alone moves one.
  */
-record Sample(List<Double> timesUs, double scatterUs) {
+record Sample(List<Double> values, double scatter) {
   /** Student's t for 95%, both sides, by the degrees of freedom from 1. */
   private static final double[] T_95 = {
     12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228
   };
 
-  double meanUs() {
-    return Stats.meanOf(timesUs);
+  double mean() {
+    return Stats.meanOf(values);
   }
 
   /** Half the width of the mean's 95% interval; for a single seed, of its range if it has one. */
-  Optional<Double> marginUs() {
-    return timesUs.size() < 2
-        ? Optional.of(scatterUs).filter(us -> us > 0)
-        : Optional.of(criticalT(timesUs.size() - 1) * Math.sqrt(varianceOfMean()));
+  Optional<Double> margin() {
+    return values.size() < 2
+        ? Optional.of(scatter).filter(half -> half > 0)
+        : Optional.of(criticalT(values.size() - 1) * Math.sqrt(varianceOfMean()));
   }
 
   /** Whether it is faster by more than chance explains, by Welch's test. */
   boolean beats(Sample other) {
     double variance = varianceOfMean() + other.varianceOfMean();
-    return other.meanUs() - meanUs()
+    return other.mean() - mean()
         > (variance == 0
-            ? scatterUs + other.scatterUs
+            ? scatter + other.scatter
             : criticalT(variance * variance / (freedomTerm() + other.freedomTerm()))
                 * Math.sqrt(variance));
   }
 
+  Sample over(double unit) {
+    return new Sample(values.stream().map(value -> value / unit).toList(), scatter / unit);
+  }
+
   private double varianceOfMean() {
-    return timesUs.size() < 2 ? 0 : Stats.of(timesUs).sampleVariance() / timesUs.size();
+    return values.size() < 2 ? 0 : Stats.of(values).sampleVariance() / values.size();
   }
 
   private double freedomTerm() {
-    return varianceOfMean() * varianceOfMean() / Math.max(1, timesUs.size() - 1);
+    return varianceOfMean() * varianceOfMean() / Math.max(1, values.size() - 1);
   }
 
   /** Past the table, the first terms of its series are within 0.002. */

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.stream.Collectors;
 import org.apache.commons.io.file.PathUtils;
 import weft.input.BadInputException;
+import weft.output.report.DraftFolder;
 import weft.scenario.spec.ScenarioSource;
 
 /** Where a sweep keeps its runs. Each is named by its scenario, so none is made twice. */
@@ -32,6 +33,7 @@ public final class SweepFolder {
     } catch (IOException e) {
       throw unwritable(e);
     }
+    DraftFolder.removeAbandoned(folder.resolve("runs"));
   }
 
   /** The run folder that this scenario has, or will have. */
@@ -48,7 +50,7 @@ public final class SweepFolder {
   /** Writes the table and the plot, in place of the last sweep's. */
   public void write(Designs designs) {
     try {
-      Files.writeString(folder.resolve("sweep.csv"), new DesignTable(designs).csv());
+      Files.writeString(folder.resolve("sweep.csv"), new DesignCsv(designs).text());
       Files.writeString(
           folder.resolve("sweep.svg"),
           new DesignPlot(designs)

@@ -1,16 +1,20 @@
 package weft.experiment.weakest;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
+import weft.analysis.result.JobScore;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
 import weft.engine.plan.Forecast;
@@ -35,7 +39,7 @@ public final class FailureSearch {
   private final Scenario scenario;
   private final Function<Scenario, FinishedRun> runner;
   private final Suspects suspects;
-  private final double healthyUs;
+  private final Result healthy;
   private final Map<List<String>, Result> tried = new HashMap<>();
 
   /** Runs the scenario as it is, which has to complete. */
@@ -52,15 +56,14 @@ public final class FailureSearch {
           "a slowdown needs a workload that ends by itself; give workload.repeat or workload.steps"
               + " a count, and leave engine.stop-at out");
     }
-    FinishedRun healthy = runner.apply(scenario);
-    Result result = healthy.result();
-    if (!result.status().equals(Result.COMPLETED)) {
+    FinishedRun undisturbed = runner.apply(scenario);
+    healthy = undisturbed.result();
+    if (!healthy.status().equals(Result.COMPLETED)) {
       throw new BadInputException(
           scenario.source().name(),
-          "it ends as " + result.status() + " without any further failure; mend that first");
+          "it ends as " + healthy.status() + " without any further failure; mend that first");
     }
-    healthyUs = result.rankedUs();
-    suspects = new Suspects(healthy);
+    suspects = new Suspects(undisturbed);
   }
 
   /** The tiers that were asked for, or all that the cluster has. */
@@ -79,7 +82,7 @@ public final class FailureSearch {
   }
 
   public double healthyUs() {
-    return healthyUs;
+    return healthy.rankedUs();
   }
 
   /**
@@ -91,18 +94,7 @@ public final class FailureSearch {
     for (String tier : tiers) {
       for (List<Suspect> group :
           every ? Lists.partition(suspects.of(tier), 1) : suspects.alike(tier)) {
-        Suspect first = group.get(0);
-        Result result = run(List.of(first));
-        failures.add(
-            new Weaknesses.Failure(
-                tier,
-                Words.of(first.type()),
-                first.target().get(),
-                result.status(),
-                result.status().equals(Result.COMPLETED)
-                    ? WorkloadReport.rounded(result.rankedUs() / healthyUs)
-                    : null,
-                group.size() - 1));
+        failures.add(failure(tier, group.subList(0, 1), group.size() - 1));
       }
     }
     failures.sort(Comparator.comparingDouble(failure -> -failure.harm()));
@@ -123,12 +115,7 @@ public final class FailureSearch {
             .flatMap(List::stream)
             .limit(MOST_AT_ONCE)
             .toList();
-    IntPredicate exceeds =
-        count -> {
-          Result result = run(order.subList(0, count));
-          return !result.status().equals(Result.COMPLETED)
-              || result.rankedUs() > slowdown * healthyUs;
-        };
+    IntPredicate exceeds = count -> failure(tier, order.subList(0, count), 0).harm() > slowdown;
     int safe = 0;
     int unsafe = 1;
     while (!exceeds.test(unsafe)) {
@@ -151,6 +138,44 @@ public final class FailureSearch {
         unsafe,
         all.size(),
         order.stream().limit(unsafe).map(suspect -> suspect.target().get()).toList());
+  }
+
+  /**
+   * What some failures do together, under the name of the first. A serving job that loses requests
+   * to them has no slowdown.
+   */
+  private Weaknesses.Failure failure(String tier, List<Suspect> failed, int alike) {
+    Result result = run(failed);
+    String status =
+        shortcomingOf(result)
+            .filter(
+                own ->
+                    result.status().equals(Result.COMPLETED)
+                        && !shortcomingOf(healthy).equals(Optional.of(own)))
+            .map(WorkloadReport.Shortcoming::status)
+            .orElse(result.status());
+    Map<String, Double> slowdowns = new LinkedHashMap<>();
+    Streams.forEachPair(
+        JobScore.of(result).stream(),
+        JobScore.of(healthy).stream(),
+        (job, before) ->
+            job.timeUs()
+                .ifPresent(
+                    us ->
+                        slowdowns.put(
+                            job.name(), WorkloadReport.rounded(job.slowdownFrom(before)))));
+    return new Weaknesses.Failure(
+        tier,
+        Words.of(failed.get(0).type()),
+        failed.get(0).target().get(),
+        status,
+        status.equals(Result.COMPLETED) ? Collections.max(slowdowns.values()) : null,
+        alike,
+        result.jobSummaries().isEmpty() ? null : slowdowns);
+  }
+
+  private static Optional<WorkloadReport.Shortcoming> shortcomingOf(Result result) {
+    return result.workload().report().flatMap(report -> report.shortcoming(Long.MAX_VALUE));
   }
 
   private Result run(List<Suspect> failed) {

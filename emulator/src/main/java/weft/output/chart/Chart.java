@@ -117,7 +117,14 @@ public record Chart(
                       new Point(x.applyAsDouble(point.x), y.applyAsDouble(point.y), point.label))
               .toList();
       drawPath(svg, one.style, placed, colour);
-      drawLabels(svg, placed, colour, labelled);
+      placed.stream()
+          .filter(point -> !point.label.isEmpty())
+          .forEach(
+              point -> {
+                svg.add(
+                    "<circle cx='%.1f' cy='%.1f' r='2.5' fill='%s'/>", point.x, point.y, colour);
+                labelled.add(point);
+              });
       if (withKey && !one.name.isEmpty()) {
         svg.add(
             "<text x='%.1f' y='%d' text-anchor='end' fill='%s'>&#9632; %s</text>",
@@ -125,6 +132,7 @@ public record Chart(
         keyRight -= 22 + CHARACTER_WIDTH * one.name.length();
       }
     }
+    new PointLabels(LEFT, TOP - 6, width, BOTTOM).draw(svg, labelled);
     return svg;
   }
 
@@ -142,21 +150,6 @@ public record Chart(
               .collect(Collectors.joining(style == Style.DOTS ? "h0M" : "L")),
           colour,
           style == Style.DOTS ? "4" : "1.2");
-    }
-  }
-
-  /** A label that would cover an earlier one is left out. */
-  private static void drawLabels(Svg svg, List<Point> points, String colour, List<Point> labelled) {
-    for (Point point : points) {
-      if (!point.label.isEmpty()) {
-        svg.add("<circle cx='%.1f' cy='%.1f' r='2.5' fill='%s'/>", point.x, point.y, colour);
-        if (labelled.stream()
-            .noneMatch(
-                other -> Math.abs(other.x - point.x) < 12 && Math.abs(other.y - point.y) < 8)) {
-          svg.text(point.x + 4, point.y - 2, "start", point.label);
-          labelled.add(point);
-        }
-      }
     }
   }
 }

@@ -13,10 +13,10 @@ public final class Figures {
   private static final int BAR_HEIGHT = 15;
   private static final int LONGEST_LABEL = 60;
 
-  /** A time, drawn as a bar with a note at its end, and a line over its interval. */
-  public record Bar(String label, double micros, String note, double marginMicros) {
-    public Bar(String label, double micros, String note) {
-      this(label, micros, note, 0);
+  /** A figure, drawn as a bar with a note at its end, and a line over its interval. */
+  public record Bar(String label, double length, String note, double margin) {
+    public Bar(String label, double length, String note) {
+      this(label, length, note, 0);
     }
   }
 
@@ -24,12 +24,12 @@ public final class Figures {
 
   /** One chart, with its key. */
   public static String of(Chart chart) {
-    return row(List.of(chart), List.of());
+    return row(List.of(chart), "", List.of());
   }
 
   /** Charts side by side, each with its key, under bars if there are any. */
-  public static String row(List<Chart> charts, List<Bar> bars) {
-    Svg svg = drawBars(bars);
+  public static String row(List<Chart> charts, String heading, List<Bar> bars) {
+    Svg svg = drawBars(heading, bars);
     int top = bars.isEmpty() ? 0 : BARS_TOP + bars.size() * BAR_HEIGHT;
     for (int i = 0; i < charts.size(); i++) {
       int width = WIDTH / charts.size();
@@ -66,11 +66,11 @@ public final class Figures {
         zoom);
   }
 
-  private static Svg drawBars(List<Bar> bars) {
-    Svg svg = bars.isEmpty() ? new Svg() : new Svg().heading(12, 18, "Time");
-    double longestUs =
+  private static Svg drawBars(String heading, List<Bar> bars) {
+    Svg svg = bars.isEmpty() ? new Svg() : new Svg().heading(12, 18, heading);
+    double longest =
         bars.stream()
-            .mapToDouble(bar -> bar.micros + bar.marginMicros)
+            .mapToDouble(bar -> bar.length + bar.margin)
             .reduce(Double.MIN_NORMAL, Math::max);
     double left =
         18
@@ -84,11 +84,11 @@ public final class Figures {
                 - 16
                 - Chart.CHARACTER_WIDTH
                     * bars.stream().mapToInt(bar -> bar.note.length()).max().orElse(0))
-            / longestUs;
+            / longest;
     for (int i = 0; i < bars.size(); i++) {
       Bar bar = bars.get(i);
-      double length = bar.micros() * scale;
-      double margin = bar.marginMicros * scale;
+      double length = bar.length() * scale;
+      double margin = bar.margin * scale;
       int y = BARS_TOP - 4 + i * BAR_HEIGHT;
       svg.text(12, y + 9, "start", Ascii.truncate(bar.label(), LONGEST_LABEL, "..."))
           .add(

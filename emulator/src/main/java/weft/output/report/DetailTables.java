@@ -1,6 +1,5 @@
 package weft.output.report;
 
-import weft.analysis.diagnosis.ExplainedPath;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
@@ -13,6 +12,7 @@ import java.util.stream.Stream;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVPrinter;
 import org.apache.commons.io.function.IORunnable;
+import weft.analysis.diagnosis.ExplainedPath;
 import weft.analysis.energy.PowerTrace;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
@@ -85,7 +85,9 @@ public record DetailTables(Path folder, FinishedRun run, Result result) {
                     List.of(
                         DetailTable.micros(leg.fromPs()),
                         DetailTable.micros(leg.toPs()),
-                        leg.device() == ExplainedPath.NO_DEVICE ? "" : run.plan().topology().name(leg.device()),
+                        leg.device() == ExplainedPath.NO_DEVICE
+                            ? ""
+                            : run.plan().topology().name(leg.device()),
                         Words.of(leg.blame().cause()),
                         leg.blame().target())));
   }

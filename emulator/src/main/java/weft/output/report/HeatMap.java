@@ -12,7 +12,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
-import java.util.stream.Stream;
 import org.apache.commons.csv.CSVRecord;
 import weft.input.Words;
 import weft.output.chart.Svg;
@@ -44,7 +43,8 @@ final class HeatMap {
   private record PortLoad(int device, int port, String peer, double load, String queue) {}
 
   HeatMap(StoredRun run) {
-    run.result().explanations().stream().flatMap(each -> each.findings().stream())
+    run.result().explanations().stream()
+        .flatMap(each -> each.findings().stream())
         .forEach(finding -> blamed.add(finding.target()));
     run.rows("ports.csv", row -> add(row, run.result().timeUs()));
   }

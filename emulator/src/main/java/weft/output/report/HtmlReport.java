@@ -1,6 +1,5 @@
 package weft.output.report;
 
-import java.util.Objects;
 import com.google.common.base.Ascii;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -10,11 +9,11 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
-import weft.workload.core.Finding;
 import weft.analysis.result.Result;
 import weft.input.BadInputException;
 import weft.input.TextFile;
@@ -22,6 +21,7 @@ import weft.input.Words;
 import weft.output.chart.Svg;
 import weft.output.text.Summary;
 import weft.units.Time;
+import weft.workload.core.Finding;
 
 /**
  * A run as one page, with no script and nothing to fetch. All text passes through {@link
@@ -73,7 +73,14 @@ public final class HtmlReport {
     report.head(result, run.subject());
     report.diagnosis(result);
     report.figure(
-        "Critical path" + Stream.ofNullable(result.diagnosis()).flatMap(List::stream).map(Finding::job).filter(Objects::nonNull).findFirst().map(job -> " of " + job + ", which ends last").orElse(""),
+        "Critical path"
+            + Stream.ofNullable(result.diagnosis())
+                .flatMap(List::stream)
+                .map(Finding::job)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .map(job -> " of " + job + ", which ends last")
+                .orElse(""),
         TimelineChart.svg(tracks.stream().filter(onPath).toList(), result.timeUs()));
     report.jobs(result);
     Optional<String> requests = ReportCharts.serving(run);
@@ -129,20 +136,23 @@ public final class HtmlReport {
     page.append("<h2>Diagnosis</h2>\n");
     if (result.diagnosis() == null) {
       element("p", "This result has none. Run its scenario again to get one.");
-      }
-result.explanations().stream().limit(MOST_JOBS).forEach(this::findings);
-}
+    }
+    result.explanations().stream().limit(MOST_JOBS).forEach(this::findings);
+  }
 
-private void findings(Result.Explanation result) {
-result.job().ifPresent(name -> element("h3", name));
-List<Finding> shown = result.findings().stream()
+  private void findings(Result.Explanation result) {
+    result.job().ifPresent(name -> element("h3", name));
+    List<Finding> shown =
+        result.findings().stream()
             .filter(finding -> finding.share() >= Finding.LEAST_SHOWN)
             .toList();
     element(
         "p",
         result.idealUs() == null
             ? "Where the slowest 1% of the requests spent their time."
-            : "Had only compute and the GPUs' own links limited it, the " + (result.job().isPresent() ? "job" : "run") + " would have taken "
+            : "Had only compute and the GPUs' own links limited it, the "
+                + (result.job().isPresent() ? "job" : "run")
+                + " would have taken "
                 + Time.ofMicros(result.idealUs())
                 + "."
                 + (shown.isEmpty() ? " Nothing else cost it as much as 1%." : ""));

@@ -7,7 +7,8 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
-import java.util.UUID;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.commons.io.file.PathUtils;
@@ -56,9 +57,26 @@ public final class RunFolder {
         warnings);
   }
 
-  /** Writes the result of a run that was made elsewhere, with its scenario. */
-  public void write(ScenarioSource source, String result, Consumer<String> warnings) {
-    write(source, result, draft -> List.of(), warnings);
+  /**
+   * Writes the result of a run that was made elsewhere, with its scenario and the text of further
+   * files.
+   */
+  public void write(
+      ScenarioSource source, String result, Map<String, String> files, Consumer<String> warnings) {
+    write(
+        source,
+        result,
+        draft ->
+            files.entrySet().stream()
+                .<IORunnable>map(
+                    file -> () -> Files.writeString(draft.resolve(file.getKey()), file.getValue()))
+                .toList(),
+        warnings);
+  }
+
+  /** The folder that it will be in. */
+  public Path parent() {
+    return Objects.requireNonNull(folder.getParent());
   }
 
   private void write(
@@ -66,31 +84,24 @@ public final class RunFolder {
       String result,
       Function<Path, List<IORunnable>> details,
       Consumer<String> warnings) {
-    Path draft = folder.resolveSibling("." + UUID.randomUUID() + ".weft");
-    try {
-      try {
-        Files.createDirectories(draft);
-        Files.writeString(draft.resolve(StoredRun.RESULT), result);
-        Files.writeString(draft.resolve(StoredRun.SCENARIO), source.text());
-        for (TextFile file : source.files()) {
-          Files.writeString(draft.resolve(file.name()), file.text());
-        }
-        for (IORunnable table : details.apply(draft)) {
-          attempt(table, "a table", warnings);
-        }
-        attempt(
-            () ->
-                Files.writeString(
-                    draft.resolve(HtmlReport.FILE), HtmlReport.of(StoredRun.open(draft))),
-            "its report",
-            warnings);
-        // A rename replaces an empty folder, and fails on any other.
-        Files.move(draft, folder, StandardCopyOption.ATOMIC_MOVE);
-      } finally {
-        if (Files.exists(draft)) {
-          PathUtils.deleteDirectory(draft);
-        }
+    try (DraftFolder hidden = DraftFolder.in(parent())) {
+      Path draft = hidden.path();
+      Files.writeString(draft.resolve(StoredRun.RESULT), result);
+      Files.writeString(draft.resolve(StoredRun.SCENARIO), source.text());
+      for (TextFile file : source.files()) {
+        Files.writeString(draft.resolve(file.name()), file.text());
       }
+      for (IORunnable table : details.apply(draft)) {
+        attempt(table, "a table", warnings);
+      }
+      attempt(
+          () ->
+              Files.writeString(
+                  draft.resolve(HtmlReport.FILE), HtmlReport.of(StoredRun.open(draft))),
+          "its report",
+          warnings);
+      // A rename replaces an empty folder, and fails on any other.
+      Files.move(draft, folder, StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
       throw new BadInputException(
           "--out " + folder, "the run folder could not be written: " + e.getMessage());

@@ -45,9 +45,15 @@ public record StoredRun(Path folder, Result result) {
           folder.toString(),
           "this is no run folder, as it has no " + RESULT + "; weft run --out writes one");
     }
+    return new StoredRun(
+        folder, resultOf(file.toString(), TextFile.read(file, RESULT_MEBIBYTES).text()));
+  }
+
+  /** Refuses JSON that is no result. {@code file} is where it comes from. */
+  public static Result resultOf(String file, String json) {
     Result result;
     try {
-      result = Json.readWhole(TextFile.read(file, RESULT_MEBIBYTES).text(), Result.class);
+      result = Json.readWhole(json, Result.class);
     } catch (JsonProcessingException e) {
       throw new BadInputException(
           file + (e.getLocation() == null ? "" : ":" + e.getLocation().getLineNr()),
@@ -57,10 +63,9 @@ public record StoredRun(Path folder, Result result) {
     }
     if (result == null || result.format() != Result.FORMAT) {
       throw new BadInputException(
-          file.toString(),
-          "this is not a result of format " + Result.FORMAT + "; is it from a later Weft?");
+          file, "this is not a result of format " + Result.FORMAT + "; is it from a later Weft?");
     }
-    return new StoredRun(folder, result);
+    return result;
   }
 
   /** What ran on what, to stand before the count of GPUs. Empty if the scenario cannot be read. */

@@ -32,7 +32,9 @@ final class TimelineChart {
           Map.entry("running", "#6f9fd8"),
           Map.entry("compute", "#6f9fd8"),
           Map.entry("bubble", "#d4d4d4"),
-          Map.entry("pipeline-bubble", "#d4d4d4"), Map.entry("not-started", "#f4f4f4"), Map.entry("stalled", "#efe3e3"),
+          Map.entry("pipeline-bubble", "#d4d4d4"),
+          Map.entry("not-started", "#f4f4f4"),
+          Map.entry("stalled", "#efe3e3"),
           Map.entry("sending", "#2f5d9b"),
           Map.entry("software", "#9b86c9"),
           Map.entry("latency", "#7fd0cf"),
@@ -156,6 +158,8 @@ final class TimelineChart {
   private static String colourOf(String doing) {
     return COLOURS.getOrDefault(
         doing.replace("-communication", ""),
-        doing.matches("slow-.*|failed-.*|faults-together|pfc-pause-storm|retransmission") ? "#d65353" : "#555555");
+        doing.matches("slow-.*|failed-.*|faults-together|pfc-pause-storm|retransmission")
+            ? "#d65353"
+            : "#555555");
   }
 }

@@ -118,7 +118,8 @@ record TimelineTrack(Section group, String name, List<Interval> spans) {
     run.rows(
         "path.csv",
         row ->
-            Stream.of("critical path", row.get("device")).filter(name -> !name.isEmpty())
+            Stream.of("critical path", row.get("device"))
+                .filter(name -> !name.isEmpty())
                 .forEach(
                     name ->
                         lines

@@ -7,7 +7,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import weft.workload.core.Finding;
 import weft.analysis.result.Result;
 import weft.fault.Fault;
 import weft.fault.FaultType;
@@ -19,14 +18,15 @@ import weft.scenario.spec.Scenario;
 import weft.topology.Topology;
 import weft.units.Bytes;
 import weft.units.Time;
+import weft.workload.core.Finding;
 import weft.workload.core.WorkloadReport;
 
 /** A result, for a person to read. */
 public final class Summary {
   private static final int FAULTS_SHOWN = 8;
   private static final int FINDINGS_SHOWN = 3;
-private static final int JOBS_SHOWN = 6;
-private static final int RESTARTS_SHOWN = 8;
+  private static final int JOBS_SHOWN = 6;
+  private static final int RESTARTS_SHOWN = 8;
 
   private Summary() {}
 
@@ -216,29 +216,56 @@ private static final int RESTARTS_SHOWN = 8;
   }
 
   private static String costOf(Result.FaultReport fault) {
-String whom = fault.job() == null ? "" : " " + Words.quote(fault.job());
-return step("; it cost" + whom + (Boolean.FALSE.equals(fault.costMeasured()) ? " an estimated" : ""), fault.costUs()) + step(", and the slowest requests", fault.tailCostUs());
-}
+    String whom = fault.job() == null ? "" : " " + Words.quote(fault.job());
+    return step(
+            "; it cost"
+                + whom
+                + (Boolean.FALSE.equals(fault.costMeasured()) ? " an estimated" : ""),
+            fault.costUs())
+        + step(", and the slowest requests", fault.tailCostUs());
+  }
 
-/** Of many jobs, those with the largest cause. */
-private static void addDiagnosis(LabelledLines lines, Result result) {
-List<Result.Explanation> all = result.explanations();
-List<Result.Explanation> shown = all.stream().sorted(Comparator.comparingDouble(each -> -each.findings().stream().mapToDouble(Finding::share).max().orElse(0))).limit(JOBS_SHOWN).toList();
-for (Result.Explanation each : shown) {
-String whose = each.job().map(name -> Words.quote(name) + ": ").orElse("");
-Double idealUs = each.idealUs();
-if (idealUs == null) {
-lines.add("Diagnosis", "%swhere the slowest 1%% of the requests spent their time", whose);
-} else {
-lines.add("Diagnosis", "%sthe ideal of %s is %.0f%% of the %s", whose, Time.ofMicros(idealUs), each.timeUs() == 0 ? 100 : 100 * idealUs / each.timeUs(), each.job().isPresent() ? "job" : "run");
-}
-each.findings().stream().filter(finding -> finding.share() >= Finding.LEAST_SHOWN).limit(FINDINGS_SHOWN).forEach(finding -> lines.add("", "%s", finding.describe()));
-}
-if (all.size() > shown.size()) { lines.add("", "and %,d more jobs; --json has the diagnosis of each", all.size() - shown.size()); }
-shown.stream().flatMap(each -> each.findings().stream()).filter(finding -> !finding.advice().isEmpty()).findFirst().ifPresent(first -> lines.add("Try", "%s", first.advice()));
-}
+  /** Of many jobs, those with the largest cause. */
+  private static void addDiagnosis(LabelledLines lines, Result result) {
+    List<Result.Explanation> all = result.explanations();
+    List<Result.Explanation> shown =
+        all.stream()
+            .sorted(
+                Comparator.comparingDouble(
+                    each -> -each.findings().stream().mapToDouble(Finding::share).max().orElse(0)))
+            .limit(JOBS_SHOWN)
+            .toList();
+    for (Result.Explanation each : shown) {
+      String whose = each.job().map(name -> Words.quote(name) + ": ").orElse("");
+      Double idealUs = each.idealUs();
+      if (idealUs == null) {
+        lines.add("Diagnosis", "%swhere the slowest 1%% of the requests spent their time", whose);
+      } else {
+        lines.add(
+            "Diagnosis",
+            "%sthe ideal of %s is %.0f%% of the %s",
+            whose,
+            Time.ofMicros(idealUs),
+            each.timeUs() == 0 ? 100 : 100 * idealUs / each.timeUs(),
+            each.job().isPresent() ? "job" : "run");
+      }
+      each.findings().stream()
+          .filter(finding -> finding.share() >= Finding.LEAST_SHOWN)
+          .limit(FINDINGS_SHOWN)
+          .forEach(finding -> lines.add("", "%s", finding.describe()));
+    }
+    if (all.size() > shown.size()) {
+      lines.add(
+          "", "and %,d more jobs; --json has the diagnosis of each", all.size() - shown.size());
+    }
+    shown.stream()
+        .flatMap(each -> each.findings().stream())
+        .filter(finding -> !finding.advice().isEmpty())
+        .findFirst()
+        .ifPresent(first -> lines.add("Try", "%s", first.advice()));
+  }
 
-private static void addEnergy(LabelledLines lines, Result.Energy energy, Scenario scenario) {
+  private static void addEnergy(LabelledLines lines, Result.Energy energy, Scenario scenario) {
     lines.add(
         "Energy",
         "%s; mean %s, peak %s%s (assumed figures)",
@@ -274,7 +301,9 @@ private static void addEnergy(LabelledLines lines, Result.Energy energy, Scenari
         .forEach(
             change ->
                 lines.add("OCS", "at %s, %s", Time.ofMicros(change.atUs()), change.describe()));
-    result.restarts().stream().limit(RESTARTS_SHOWN).forEach(
+    result.restarts().stream()
+        .limit(RESTARTS_SHOWN)
+        .forEach(
             restart ->
                 lines.add(
                     "Restart",
@@ -282,8 +311,13 @@ private static void addEnergy(LabelledLines lines, Result.Energy energy, Scenari
                     restart.job() == null ? "" : "of " + Words.quote(restart.job()) + " ",
                     Time.ofMicros(restart.atUs()),
                     restart.ranks()));
-    if (result.restarts().size() > RESTARTS_SHOWN) { lines.add("", "and %,d more restarts; --json lists them all", result.restarts().size() - RESTARTS_SHOWN); }
-Result.Baseline baseline = result.baseline();
+    if (result.restarts().size() > RESTARTS_SHOWN) {
+      lines.add(
+          "",
+          "and %,d more restarts; --json lists them all",
+          result.restarts().size() - RESTARTS_SHOWN);
+    }
+    Result.Baseline baseline = result.baseline();
     if (baseline != null) {
       lines.add(
           "Baseline",

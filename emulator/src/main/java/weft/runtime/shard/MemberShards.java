@@ -56,10 +56,11 @@ record MemberShards(ShardTeam team, Skipping skipping, boolean restored) {
               return shard;
             });
     if (restored.isPresent() && !shards.get(0).attempts().holdUnder(plan.scenario().faults())) {
-hosts.forEach(DeviceHost::stopAll);
-return build(plan, setup, null, self, hosts, crew);
-}
-return new MemberShards( new ShardTeam(shards, first, partition.shards(), crew),
+      hosts.forEach(DeviceHost::stopAll);
+      return build(plan, setup, null, self, hosts, crew);
+    }
+    return new MemberShards(
+        new ShardTeam(shards, first, partition.shards(), crew),
         restored.orElseGet(() -> plan.skipsRounds() ? new RoundSkipper(plan) : Skipping.NONE),
         restored.isPresent());
   }

@@ -1,6 +1,5 @@
 package weft.runtime.shard;
 
-import weft.engine.recovery.JobAttempts;
 import com.google.common.primitives.Longs;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -20,6 +19,7 @@ import weft.engine.core.ShardStatus;
 import weft.engine.core.ShardTeam;
 import weft.engine.plan.RunPlan;
 import weft.engine.recovery.AttemptEnd;
+import weft.engine.recovery.JobAttempts;
 import weft.engine.recovery.JobStanding;
 import weft.engine.reuse.skipping.Skipping;
 import weft.event.TrafficCounters;
@@ -234,7 +234,12 @@ final class RoundLoop implements RunLoop {
 
   private void endPhase(long nextPs, ShardStatus status) {
     if (team.any().attempts().hasNextPhase()
-        && recover(new AttemptEnd(status.progressPs(), new AttemptEnd.Reached(0, 0), AttemptEnd.Reason.PHASE_OVER, 0))) {
+        && recover(
+            new AttemptEnd(
+                status.progressPs(),
+                new AttemptEnd.Reached(0, 0),
+                AttemptEnd.Reason.PHASE_OVER,
+                0))) {
       jobCheckPs = status.progressPs() + watchdogPs;
       exchange(null);
     } else {
@@ -260,7 +265,10 @@ final class RoundLoop implements RunLoop {
     }
   }
 
-  /** The run is done again if it has skipped rounds where a new fault strikes, or has planned by a repair that has moved. */
+  /**
+   * The run is done again if it has skipped rounds where a new fault strikes, or has planned by a
+   * repair that has moved.
+   */
   private void amend(Scenario amended) {
     if (skipping.hasSkipped() || !team.any().attempts().holdUnder(amended.faults())) {
       MemberShards again = restart.apply(amended);
@@ -275,7 +283,7 @@ final class RoundLoop implements RunLoop {
     } else {
       team.change(shard -> shard.setFaults(amended.faults()));
       skipping.setFaults(amended.faults());
-jobCheckPs = Math.min(jobCheckPs, team.any().attempts().nextGrowthPs(nowPs));
+      jobCheckPs = Math.min(jobCheckPs, team.any().attempts().nextGrowthPs(nowPs));
     }
   }
 
@@ -293,13 +301,20 @@ jobCheckPs = Math.min(jobCheckPs, team.any().attempts().nextGrowthPs(nowPs));
       return;
     }
     JobAttempts attempts = team.any().attempts();
-long nextCheckPs = Time.NEVER_PS;
+    long nextCheckPs = Time.NEVER_PS;
     for (int job = 0; job < standings.size(); job++) {
       long deadlinePs =
           standings.get(job).done() ? Time.NEVER_PS : standings.get(job).progressPs() + watchdogPs;
       nextCheckPs = Math.min(nextCheckPs, deadlinePs);
-      if (deadlinePs <= jobCheckPs || (!standings.get(job).done() && attempts.grows(job, jobCheckPs))) {
-recover(new AttemptEnd(jobCheckPs, standings.get(job).reached(), deadlinePs <= jobCheckPs ? AttemptEnd.Reason.STALL : AttemptEnd.Reason.GROWTH, job)); }
+      if (deadlinePs <= jobCheckPs
+          || (!standings.get(job).done() && attempts.grows(job, jobCheckPs))) {
+        recover(
+            new AttemptEnd(
+                jobCheckPs,
+                standings.get(job).reached(),
+                deadlinePs <= jobCheckPs ? AttemptEnd.Reason.STALL : AttemptEnd.Reason.GROWTH,
+                job));
+      }
     }
     long checkedPs = jobCheckPs;
     jobCheckPs = Math.max(jobCheckPs, Math.min(nextCheckPs, attempts.nextGrowthPs(checkedPs)));

@@ -1,11 +1,10 @@
 package weft.server.live;
 
-import java.util.concurrent.CancellationException;
-import weft.runtime.control.RunOutcome;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
@@ -19,6 +18,7 @@ import weft.engine.plan.RunPlan;
 import weft.input.RefusedRequestException;
 import weft.runtime.control.Member;
 import weft.runtime.control.Run;
+import weft.runtime.control.RunOutcome;
 import weft.runtime.control.RunRequest;
 import weft.runtime.membership.ShardPlacement;
 import weft.scenario.read.ScenarioEdits;
@@ -45,8 +45,8 @@ public final class LiveRun {
   private volatile @Nullable Run run;
   private volatile boolean cancelled;
 
-/** The latest of the further runs that complete its result. */
-private volatile @Nullable Run reference;
+  /** The latest of the further runs that complete its result. */
+  private volatile @Nullable Run reference;
 
   /** Restores a run as it was stored. */
   public LiveRun(
@@ -252,9 +252,9 @@ private volatile @Nullable Run reference;
             journal.keep(ended);
             stored = ended;
           } else if (reference != null && !stored.over()) {
-cancelled = true;
-reference.cancel();
-} else if (!cancelled || stored.over()) {
+            cancelled = true;
+            reference.cancel();
+          } else if (!cancelled || stored.over()) {
             Run started = started();
             journal.keep(cancelledStatus());
             cancelled = true;
@@ -329,16 +329,30 @@ reference.cancel();
                     }));
   }
 
-  /** Makes a further run for its result. Throws a {@link CancellationException} if it is cancelled, or has been. */
-public FinishedRun runReference(Member member, RunPlan plan, ShardPlacement.Chooser chooser) {
-Optional<RunOutcome> outcome = steering.locked(() -> {
-reference = cancelled ? reference : member.run(new RunRequest(plan, chooser, false, new RunRequest.Listener() {}));
-return Optional.ofNullable(reference).filter(own -> !cancelled);
-}).map(own -> own.outcome().join());
-return new FinishedRun(plan, outcome.filter(own -> !cancelled).orElseThrow(CancellationException::new), Duration.ZERO);
-}
+  /**
+   * Makes a further run for its result. Throws a {@link CancellationException} if it is cancelled,
+   * or has been.
+   */
+  public FinishedRun runReference(Member member, RunPlan plan, ShardPlacement.Chooser chooser) {
+    Optional<RunOutcome> outcome =
+        steering
+            .locked(
+                () -> {
+                  reference =
+                      cancelled
+                          ? reference
+                          : member.run(
+                              new RunRequest(plan, chooser, false, new RunRequest.Listener() {}));
+                  return Optional.ofNullable(reference).filter(own -> !cancelled);
+                })
+            .map(own -> own.outcome().join());
+    return new FinishedRun(
+        plan,
+        outcome.filter(own -> !cancelled).orElseThrow(CancellationException::new),
+        Duration.ZERO);
+  }
 
-/** Stores that it has ended with a result, and then shows that. */
+  /** Stores that it has ended with a result, and then shows that. */
   public void conclude(Result end) {
     steering.locked(
         () -> {

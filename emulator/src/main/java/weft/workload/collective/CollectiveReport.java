@@ -89,9 +89,12 @@ public record CollectiveReport(
   }
 
   @Override
-public Optional<WorkDone> workDone() { return Optional.of(new WorkDone(count, Optional.empty())); }
+  public Optional<WorkDone> workDone() {
+    return Optional.of(new WorkDone(count, Optional.empty()));
+  }
 
-@Override public double stepS(double runS) {
+  @Override
+  public double stepS(double runS) {
     return runS / count;
   }
 

@@ -59,9 +59,12 @@ public record CollectiveSpec(
   }
 
   @Override
-public Optional<Time> savingTime() { return Optional.of(new Time(0)); }
+  public Optional<Time> savingTime() {
+    return Optional.of(new Time(0));
+  }
 
-@Override public Optional<RepeatedOperation> repeatedOperation() {
+  @Override
+  public Optional<RepeatedOperation> repeatedOperation() {
     return Optional.of(new RepeatedOperation(op, size, repeat));
   }
 

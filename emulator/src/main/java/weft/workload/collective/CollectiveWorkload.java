@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.IntToDoubleFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -13,6 +14,7 @@ import java.util.stream.LongStream;
 import weft.program.RankProgram;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.Scenario;
+import weft.topology.Medium;
 import weft.topology.Topology;
 import weft.trace.RankGroup;
 import weft.trace.Script;
@@ -214,6 +216,11 @@ public final class CollectiveWorkload implements Workload, Scripted {
       }
 
       @Override
+      public double latencyPs() {
+        return chainLatencyPs() * CollectiveReport.finishedByAll(outcome);
+      }
+
+      @Override
       public double nicDuty() {
         return plan.kernel().far().encoding().nicDuty();
       }
@@ -243,6 +250,39 @@ public final class CollectiveWorkload implements Workload, Scripted {
         * plan.kernel().channelPsPerByte()
         * schedule.steps()
         / Math.max(1, steps.length);
+  }
+
+  /** Of one repetition: that of the relays of a stream, or else of the steps of a middle rank. */
+  private double chainLatencyPs() {
+    Schedule schedule = plan.schedule();
+    Demand demand = demand();
+    double links =
+        demand.sum(Medium.FABRIC, Demand.SampledMessage::hops)
+            / Math.max(1, demand.sum(Medium.FABRIC, message -> 1));
+    double farPs =
+        links * cluster.linkLatency().ps()
+            + Math.max(0, links - 1) * cluster.switchLatency().ps()
+            + cluster.nicLatency().ps();
+    double nearPs = cluster.nvlink().map(nvlink -> 2.0 * nvlink.latency().ps()).orElse(0.0);
+    IntToDoubleFunction toPs =
+        peer ->
+            topology.mediumBetween(gpuOf.applyAsInt(ranks / 2), peer).isScaleUp() ? nearPs : farPs;
+    if (schedule.relayDepth() > 0) {
+      return schedule.fabricDepth() * farPs
+          + (schedule.relayDepth() - schedule.fabricDepth()) * nearPs;
+    }
+    return schedule.steps()
+        * LongStream.of(Demand.spread(schedule.steps(), SAMPLED_STEPS))
+            .mapToDouble(
+                step ->
+                    bytesByPeer(ranks / 2, 0, (int) step).keySet().stream()
+                        .mapToDouble(
+                            peer ->
+                                toPs.applyAsDouble(peer < ranks ? gpuOf.applyAsInt(peer) : peer))
+                        .max()
+                        .orElse(0))
+            .average()
+            .orElse(0);
   }
 
   private CollectiveProgram program(boolean ofSwitch, RoundGate gate) {

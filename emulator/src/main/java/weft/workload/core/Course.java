@@ -46,11 +46,13 @@ public record Course(Trace step, long steps, Optional<Checkpoints> checkpoints) 
   }
 
   /** The steps of an attempt that the next need not do again. */
-public long keptSteps(EndedAttempt attempt) {
-return attempt.saved() ? stepsIn(attempt.rounds()) : attempt.rounds() / (everySteps() + 1) * everySteps();
-}
+  public long keptSteps(EndedAttempt attempt) {
+    return attempt.saved()
+        ? stepsIn(attempt.rounds())
+        : attempt.rounds() / (everySteps() + 1) * everySteps();
+  }
 
-private long everySteps() {
+  private long everySteps() {
     return checkpoints.map(Checkpoints::everySteps).orElse(FOREVER - 1);
   }
 

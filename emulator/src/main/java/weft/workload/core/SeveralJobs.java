@@ -9,7 +9,7 @@ public interface SeveralJobs {
   BitSet heldGpus();
 
   /** The same jobs, after one starts again. */
-Workload restarted(int job, EndedAttempt ended, List<Integer> gpus, long startPs);
+  Workload restarted(int job, EndedAttempt ended, List<Integer> gpus, long startPs);
 
   /** The same jobs, after one has been given up. */
   Workload failed(int job, long atPs);

@@ -63,7 +63,8 @@ public interface Workload {
   }
 
   /** The repetitions of an attempt that the next need not do again. */
-default long repetitionsKept(EndedAttempt attempt) { return attempt.rounds();
+  default long repetitionsKept(EndedAttempt attempt) {
+    return attempt.rounds();
   }
 
   /** The useful FLOPs of one repetition, summed over the GPUs. */
@@ -84,10 +85,15 @@ default long repetitionsKept(EndedAttempt attempt) { return attempt.rounds();
     return new WorkloadEvidence() {};
   }
 
-  /** The part of an outcome that belongs to each of its jobs, with times that count from that job's start. */
-default List<WorkloadOutcome> outcomesOfJobs(WorkloadOutcome outcome) { return List.of(outcome); }
+  /**
+   * The part of an outcome that belongs to each of its jobs, with times that count from that job's
+   * start.
+   */
+  default List<WorkloadOutcome> outcomesOfJobs(WorkloadOutcome outcome) {
+    return List.of(outcome);
+  }
 
-/** The workload's own tables in a run folder. */
+  /** The workload's own tables in a run folder. */
   default List<DetailTable> tables(WorkloadOutcome outcome) {
     return List.of();
   }

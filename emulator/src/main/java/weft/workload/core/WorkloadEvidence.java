@@ -1,7 +1,7 @@
 package weft.workload.core;
 
-import java.util.Map;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import weft.traffic.Flow;
@@ -11,10 +11,10 @@ import weft.traffic.Flow;
  */
 public interface WorkloadEvidence {
   /** The name of the wait for checkpoints. */
-String CHECKPOINT = "checkpoint";
+  String CHECKPOINT = "checkpoint";
 
-String COMPUTE = "compute";
-String BUBBLE = "bubble";
+  String COMPUTE = "compute";
+  String BUBBLE = "bubble";
 
   /** How a workload's compute and its traffic share the time. */
   enum ComputeOverlap {
@@ -26,12 +26,19 @@ String BUBBLE = "bubble";
   }
 
   /** When the flow that ended last was started, unless it was another flow that started it. */
-default long duePs() { return 0; }
+  default long duePs() {
+    return 0;
+  }
 
-/** What the mean rank's finished steps were spent on: compute, the bubble, checkpoints, and the wait for each activity. Empty if it keeps no such account. */
-default Map<String, Double> splitPs() { return Map.of(); }
+  /**
+   * What the mean rank's finished steps were spent on: compute, the bubble, checkpoints, and the
+   * wait for each activity. Empty if it keeps no such account.
+   */
+  default Map<String, Double> splitPs() {
+    return Map.of();
+  }
 
-/** The flow that ended last, between its GPUs, if the run waited for nothing else. */
+  /** The flow that ended last, between its GPUs, if the run waited for nothing else. */
   default Optional<Flow> lastFlow() {
     return Optional.empty();
   }
@@ -47,6 +54,14 @@ default Map<String, Double> splitPs() { return Map.of(); }
 
   /** The time that the software needs for its bytes, on links of any speed. */
   default double kernelPs() {
+    return 0;
+  }
+
+  /**
+   * The time that its longest chain of messages takes to cross links and switches; 0 if that is
+   * unknown.
+   */
+  default double latencyPs() {
     return 0;
   }
 

@@ -3,8 +3,10 @@ package weft.workload.core;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.DoubleFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import weft.input.Words;
 import weft.scenario.spec.Scenario;
 import weft.units.Time;
 
@@ -17,22 +19,47 @@ public interface WorkloadReport {
   record OperationMeans(@Nullable Double timeUs, @Nullable Double busbwGbs) {}
 
   /** One of several jobs. A stored result may lack its diagnosis. */
-record JobSummary(String name, String status, double startUs, double timeUs, @Nullable List<Double> timeRangeUs, String description, Optional<WorkloadReport> report, Optional<JobFindings> diagnosis) {}
+  record JobSummary(
+      String name,
+      String status,
+      double startUs,
+      double timeUs,
+      @Nullable List<Double> timeRangeUs,
+      String description,
+      Optional<WorkloadReport> report,
+      Optional<JobFindings> diagnosis) {}
 
-/** Why a job took as long as it did. One that explains its time itself has no ideal. */
-record JobFindings(@Nullable Double idealUs, List<Finding> findings) {}
+  /** Why a job took as long as it did. One that explains its time itself has no ideal. */
+  record JobFindings(@Nullable Double idealUs, List<Finding> findings) {}
 
-/** So many steps or the like, and the tokens of each if it has any. */
-record WorkDone(long count, Optional<Double> tokensEach) {
-public double amount() { return count * tokensEach.orElse(1.0); }
-}
+  /** So many steps or the like, and the tokens of each if it has any. */
+  record WorkDone(long count, Optional<Double> tokensEach) {
+    public double amount() {
+      return count * tokensEach.orElse(1.0);
+    }
+  }
 
-/** Why a run that ended well still is no answer. {@code status} is the word for it in tables. */
-record Shortcoming(String status, String reason) {
-public static final String DOES_NOT_FIT = "does-not-fit";
-}
+  /**
+   * A column of a table of runs: a field of the result, such as {@code training.mfu}, and how it is
+   * written.
+   */
+  record Headline(String heading, String field, DoubleFunction<String> text) {
+    /** For a time in units of so many microseconds. */
+    public static Headline ofTime(String heading, String field, double unitUs) {
+      return new Headline(heading, field, time -> Time.ofMicros(time * unitUs).toString());
+    }
 
-/** What ran, in a line, if the run chose part of that. */
+    public static Headline ofCount(String heading, String field) {
+      return new Headline(heading, field, count -> Words.count(Math.round(count)));
+    }
+  }
+
+  /** Why a run that ended well still is no answer. {@code status} is the word for it in tables. */
+  record Shortcoming(String status, String reason) {
+    public static final String DOES_NOT_FIT = "does-not-fit";
+  }
+
+  /** What ran, in a line, if the run chose part of that. */
   default Optional<String> description() {
     return Optional.empty();
   }
@@ -61,18 +88,26 @@ public static final String DOES_NOT_FIT = "does-not-fit";
   }
 
   /** What it got done, if that can be counted. */
-default Optional<WorkDone> workDone() { return Optional.empty(); }
+  default Optional<WorkDone> workDone() {
+    return Optional.empty();
+  }
 
-/** What it is judged by, beside its time: the text under each heading of a table. */
-default List<Map.Entry<String, String>> headlines() { return List.of(); }
+  /** What it is judged by, beside its time. */
+  default List<Headline> headlines() {
+    return List.of();
+  }
 
-/** Present if it could not run on GPUs with so much memory, or did not do all its work. */
-default Optional<Shortcoming> shortcoming(long gpuMemoryBytes) { return Optional.empty(); }
+  /** Present if it could not run on GPUs with so much memory, or did not do all its work. */
+  default Optional<Shortcoming> shortcoming(long gpuMemoryBytes) {
+    return Optional.empty();
+  }
 
-/** This report with the diagnosis of each of its jobs. */
-default WorkloadReport withDiagnoses(List<JobFindings> each) { return this; }
+  /** This report with the diagnosis of each of its jobs. */
+  default WorkloadReport withDiagnoses(List<JobFindings> each) {
+    return this;
+  }
 
-default List<JobSummary> jobSummaries() {
+  default List<JobSummary> jobSummaries() {
     return List.of();
   }
 

@@ -1,10 +1,10 @@
 package weft.workload.flow;
 
-import java.util.Optional;
 import com.fasterxml.jackson.annotation.JsonRootName;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import weft.traffic.Traffic;
 import weft.units.Time;
@@ -57,14 +57,17 @@ public record FlowReport(long count, @Nullable Spread fctUs, @Nullable Double fa
   }
 
   @Override
-public Optional<WorkDone> workDone() { return Optional.of(new WorkDone(count, Optional.empty())); }
+  public Optional<WorkDone> workDone() {
+    return Optional.of(new WorkDone(count, Optional.empty()));
+  }
 
-@Override
-public List<Map.Entry<String, String>> headlines() {
-return fctUs == null ? List.of() : List.of(Map.entry("p99 flow", Time.ofMicros(fctUs.p99).toString()));
-}
+  @Override
+  public List<Headline> headlines() {
+    return List.of(Headline.ofTime("p99 flow", "flows.fct_us.p99", 1));
+  }
 
-@Override public List<Map.Entry<String, String>> summaryLines() {
+  @Override
+  public List<Map.Entry<String, String>> summaryLines() {
     return fctUs == null
         ? List.of()
         : List.of(

@@ -31,6 +31,7 @@ public record FlowSpec(String label, IntFunction<Traffic> among) implements Plan
   }
 
   @Override
-  public int ranksOn(int gpus) { return gpus < 2 ? 0 : gpus;
+  public int ranksOn(int gpus) {
+    return gpus < 2 ? 0 : gpus;
   }
 }

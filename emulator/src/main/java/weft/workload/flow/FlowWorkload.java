@@ -73,7 +73,10 @@ public record FlowWorkload(Traffic traffic, Topology topology, int classes, long
             : Optional.empty();
     return new WorkloadEvidence() {
       @Override
-      public long duePs() { return last.filter(row -> traffic.flow(row.id()).startTrigger() == Flow.NO_TRIGGER).map(ProgressLog.FlowRow::startPs).orElse(0L);
+      public long duePs() {
+        return last.filter(row -> traffic.flow(row.id()).startTrigger() == Flow.NO_TRIGGER)
+            .map(ProgressLog.FlowRow::startPs)
+            .orElse(0L);
       }
 
       @Override

@@ -1,13 +1,13 @@
 package weft.workload.job;
 
-import java.util.Optional;
-import weft.workload.core.Finding;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import weft.input.Words;
 import weft.units.Time;
+import weft.workload.core.Finding;
 import weft.workload.core.WorkloadBlock;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
@@ -27,7 +27,9 @@ public record JobReport(
     @Nullable List<Double> timeRangeUs,
     @JsonUnwrapped WorkloadBlock workload,
     @Nullable Double aloneUs,
-    @Nullable Double slowdown, @Nullable Double idealUs, @Nullable List<Finding> diagnosis) {
+    @Nullable Double slowdown,
+    @Nullable Double idealUs,
+    @Nullable List<Finding> diagnosis) {
 
   /** This report, with its slowdown against the same job's run on its own. */
   public JobReport against(JobReport alone) {
@@ -37,20 +39,53 @@ public record JobReport(
   JobReport againstUs(double ownUs) {
     return completed() && ownUs > 0
         ? new JobReport(
-            name, status, gpus, startUs, timeUs, timeRangeUs, workload, ownUs, timeUs / ownUs, idealUs, diagnosis)
+            name,
+            status,
+            gpus,
+            startUs,
+            timeUs,
+            timeRangeUs,
+            workload,
+            ownUs,
+            timeUs / ownUs,
+            idealUs,
+            diagnosis)
         : this;
   }
 
   JobReport within(List<Double> rangeUs) {
-    return new JobReport(name, status, gpus, startUs, timeUs, rangeUs, workload, aloneUs, slowdown, idealUs, diagnosis); }
+    return new JobReport(
+        name, status, gpus, startUs, timeUs, rangeUs, workload, aloneUs, slowdown, idealUs,
+        diagnosis);
+  }
 
-JobReport explained(WorkloadReport.JobFindings by) {
-return new JobReport(name, status, gpus, startUs, timeUs, timeRangeUs, workload, aloneUs, slowdown, by.idealUs(), by.findings());
-}
+  JobReport explained(WorkloadReport.JobFindings by) {
+    return new JobReport(
+        name,
+        status,
+        gpus,
+        startUs,
+        timeUs,
+        timeRangeUs,
+        workload,
+        aloneUs,
+        slowdown,
+        by.idealUs(),
+        by.findings());
+  }
 
-WorkloadReport.JobSummary summary() {
-return new WorkloadReport.JobSummary(name, status, startUs, timeUs, timeRangeUs, describe(), workload.report(), Optional.ofNullable(diagnosis).map(findings -> new WorkloadReport.JobFindings(idealUs, findings)));
-}
+  WorkloadReport.JobSummary summary() {
+    return new WorkloadReport.JobSummary(
+        name,
+        status,
+        startUs,
+        timeUs,
+        timeRangeUs,
+        describe(),
+        workload.report(),
+        Optional.ofNullable(diagnosis)
+            .map(findings -> new WorkloadReport.JobFindings(idealUs, findings)));
+  }
 
   boolean completed() {
     return status.equals(WorkloadOutcome.COMPLETED);

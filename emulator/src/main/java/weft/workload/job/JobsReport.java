@@ -1,6 +1,5 @@
 package weft.workload.job;
 
-import weft.input.Words;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonRootName;
 import com.fasterxml.jackson.annotation.JsonValue;
@@ -10,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import weft.input.Words;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.Scenario;
 import weft.units.Time;
@@ -27,9 +27,7 @@ public record JobsReport(@JsonValue List<JobReport> jobs) implements WorkloadRep
 
   @Override
   public List<JobSummary> jobSummaries() {
-    return jobs.stream()
-        .map(JobReport::summary)
-        .toList();
+    return jobs.stream().map(JobReport::summary).toList();
   }
 
   /** Runs each completed job again with the others idle, for its slowdown. */
@@ -75,17 +73,42 @@ public record JobsReport(@JsonValue List<JobReport> jobs) implements WorkloadRep
   }
 
   @Override
-public WorkloadReport withDiagnoses(List<JobFindings> each) {
-return new JobsReport(Streams.zip(jobs.stream(), each.stream(), JobReport::explained).toList());
-}
+  public WorkloadReport withDiagnoses(List<JobFindings> each) {
+    return new JobsReport(Streams.zip(jobs.stream(), each.stream(), JobReport::explained).toList());
+  }
 
-@Override
-public Optional<Shortcoming> shortcoming(long gpuMemoryBytes) {
-return jobs.stream().flatMap(job -> job.workload().report().flatMap(own -> own.shortcoming(gpuMemoryBytes))
-.map(why -> new Shortcoming(why.status(), Words.quote(job.name()) + ": " + why.reason())).stream()).findFirst();
-}
+  @Override
+  public Optional<Shortcoming> shortcoming(long gpuMemoryBytes) {
+    return jobs.stream()
+        .flatMap(
+            job ->
+                job
+                    .workload()
+                    .report()
+                    .flatMap(own -> own.shortcoming(gpuMemoryBytes))
+                    .map(
+                        why ->
+                            new Shortcoming(
+                                why.status(), Words.quote(job.name()) + ": " + why.reason()))
+                    .stream())
+        .findFirst();
+  }
 
-private static Scenario alone(Scenario scenario, JobReport job) {
+  /** Each job's time, or that of its slowest requests. */
+  @Override
+  public List<Headline> headlines() {
+    return IntStream.range(0, jobs.size())
+        .mapToObj(
+            at -> {
+              String heading = Words.quote(jobs.get(at).name());
+              return jobs.get(at).workload().report().flatMap(WorkloadReport::tailUs).isPresent()
+                  ? Headline.ofTime(heading, "jobs." + at + ".serving.request_ms.p99", 1e3)
+                  : Headline.ofTime(heading, "jobs." + at + ".time_us", 1);
+            })
+        .toList();
+  }
+
+  private static Scenario alone(Scenario scenario, JobReport job) {
     return ScenarioEdits.replace(scenario, List.of(), Map.of(JobKeys.ONLY_JOB, job.name()));
   }
 }

@@ -1,11 +1,10 @@
 package weft.workload.job;
 
-import com.google.common.collect.Streams;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Streams;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,12 +19,11 @@ import weft.units.Time;
 import weft.workload.core.ChunkChoice;
 import weft.workload.core.Demand;
 import weft.workload.core.DetailTable;
+import weft.workload.core.EndedAttempt;
 import weft.workload.core.PlacedJob;
 import weft.workload.core.RelocatedProgram;
 import weft.workload.core.SeveralJobs;
-import weft.workload.core.EndedAttempt;
 import weft.workload.core.Workload;
-import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
 import weft.workload.progress.ProgressLog;
@@ -206,11 +204,12 @@ public final class JobsWorkload implements Workload, SeveralJobs {
 
   @Override
   public List<WorkloadOutcome> outcomesOfJobs(WorkloadOutcome outcome) {
-Map<Integer, ProgressLog.RankRow> byGpu = Maps.uniqueIndex(outcome.ranks(), ProgressLog.RankRow::rank);
-return running.stream().map(job -> job.partOf(outcome, byGpu)).toList();
-}
+    Map<Integer, ProgressLog.RankRow> byGpu =
+        Maps.uniqueIndex(outcome.ranks(), ProgressLog.RankRow::rank);
+    return running.stream().map(job -> job.partOf(outcome, byGpu)).toList();
+  }
 
-@Override
+  @Override
   public List<DetailTable> tables(WorkloadOutcome outcome) {
     return List.of(
         new DetailTable(
@@ -228,6 +227,7 @@ return running.stream().map(job -> job.partOf(outcome, byGpu)).toList();
   }
 
   private List<JobReport> reports(WorkloadOutcome outcome) {
-    return Streams.zip(running.stream(), outcomesOfJobs(outcome).stream(), RunningJob::report).toList();
+    return Streams.zip(running.stream(), outcomesOfJobs(outcome).stream(), RunningJob::report)
+        .toList();
   }
 }

@@ -7,9 +7,9 @@ import java.util.stream.Stream;
 import weft.scenario.spec.Scenario;
 import weft.topology.Topology;
 import weft.units.Time;
+import weft.workload.core.EndedAttempt;
 import weft.workload.core.PlacedJob;
 import weft.workload.core.Placement;
-import weft.workload.core.EndedAttempt;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadBlock;
 import weft.workload.core.WorkloadOutcome;
@@ -91,22 +91,29 @@ record RunningJob(
                 ? WorkloadOutcome.FAILED
                 : run.status();
     return new WorkloadOutcome(
-            status,
-            place.gpus(),
-            0,
-            Math.min(timePs, place.startPs() - startPs),
-            timePs,
-            ranks,
-            () -> ownFlows(run),
-            Stream::empty);
-    }
+        status,
+        place.gpus(),
+        0,
+        Math.min(timePs, place.startPs() - startPs),
+        timePs,
+        ranks,
+        () -> ownFlows(run),
+        Stream::empty);
+  }
 
-JobReport report(WorkloadOutcome own) { return new JobReport( spec.name(), own.status(),
+  JobReport report(WorkloadOutcome own) {
+    return new JobReport(
+        spec.name(),
+        own.status(),
         place.gpus().size(),
         spec.start().micros(),
         new Time(own.endPs()).micros(),
         null,
-        WorkloadBlock.of(workload().report(own)), null, null, null, null);
+        WorkloadBlock.of(workload().report(own)),
+        null,
+        null,
+        null,
+        null);
   }
 
   private Stream<ProgressLog.FlowRow> ownFlows(WorkloadOutcome run) {

@@ -1,25 +1,36 @@
 package weft.workload.serving;
 
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.google.common.base.CharMatcher;
-import com.google.common.base.Splitter;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.google.common.base.Strings;
+import com.google.common.primitives.Ints;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.OffsetDateTime;
-import java.time.format.DateTimeParseException;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import weft.input.BadInputException;
+import weft.input.BadValueException;
+import weft.input.CsvTable;
 import weft.input.InputLine;
 import weft.input.TextFile;
 import weft.input.Words;
@@ -27,15 +38,18 @@ import weft.settings.Values;
 
 /** Reads the public traces of requests. Times count from the earliest. */
 final class RequestTraces {
-  private static final List<String> COLUMNS =
-      List.of("timestamp", "contexttokens", "generatedtokens");
+  private static final String ARRIVAL = "TIMESTAMP";
+  private static final String PROMPT = "ContextTokens";
+  private static final String OUTPUT = "GeneratedTokens";
   private static final Pattern TIME =
       Pattern.compile(
-          "(\\d{4}-\\d\\d-\\d\\d)["
-              + " T](\\d\\d:\\d\\d:\\d\\d)(?:[.,](\\d{1,9}))?(Z|[+-]\\d\\d:\\d\\d)?");
+          "(\\d{4})[-/.](\\d\\d?)[-/.](\\d\\d?)(?:T|\\h+)(\\d\\d?):(\\d\\d):(\\d\\d)(?:[.,](\\d{1,9}))?\\h*(Z|[+-]\\d\\d:\\d\\d)?");
+  private static final Function<String, Integer> TOKENS = Values.integer(0, Request.MOST_TOKENS);
+  private static final String AN_OBJECT =
+      "a JSON object with timestamp, input_length and output_length";
   private static final Duration LONGEST = Duration.ofDays(30);
   private static final ObjectMapper JSON =
-      new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+      JsonMapper.builder().enable(JsonReadFeature.ALLOW_YAML_COMMENTS).build();
 
   /** Whose layout a file has. */
   enum Format {
@@ -48,29 +62,9 @@ final class RequestTraces {
   private RequestTraces() {}
 
   static List<Request> read(TextFile file, Format format, Consumer<String> warnings) {
-    List<String> texts = file.text().lines().toList();
-    List<InputLine> lines =
-        IntStream.range(0, texts.size())
-            .mapToObj(at -> new InputLine(file, at + 1, texts.get(at).strip()))
-            .filter(line -> !line.text().matches("[\\h,;]*|#.*"))
-            .toList();
-    if (lines.size() > 1
-        && !lines
-            .get(0)
-            .text()
-            .matches("(?i).*(\\{|timestamp|tokens|\\d\\d:\\d\\d:\\d\\d\\S*[,;\\t]).*")) {
-      warnings.accept(lines.get(0).asTitle());
-      lines = lines.subList(1, lines.size());
-    }
-    if (lines.size() > Request.MOST + 1) {
-      throw new BadInputException(
-          file.name(),
-          "it is over the limit of " + Words.count(Request.MOST) + " requests; keep a part of it");
-    }
     List<Line> read =
-        (format == Format.AZURE ? azure(lines) : lines.stream().map(RequestTraces::mooncake))
-            .sorted(Comparator.comparing(Line::at))
-            .toList();
+        (format == Format.AZURE ? azure(file, warnings) : mooncake(file, warnings))
+            .stream().sorted(Comparator.comparing(Line::at)).toList();
     if (read.isEmpty()) {
       throw new BadInputException(
           file.name(),
@@ -91,79 +85,99 @@ final class RequestTraces {
         .toList();
   }
 
-  private static Stream<Line> azure(List<InputLine> lines) {
-    if (lines.isEmpty()) {
-      return Stream.empty();
-    }
-    InputLine header = lines.get(0);
-    Splitter cells =
-        Splitter.on(header.text().contains(";") ? ';' : header.text().contains(",") ? ',' : '\t')
-            .trimResults(CharMatcher.anyOf(" \"\t"));
-    List<String> names = cells.splitToList(header.text().toLowerCase(Locale.ROOT));
-    if (!names.containsAll(COLUMNS)) {
-      throw header.isNot("the header TIMESTAMP,ContextTokens,GeneratedTokens");
-    }
-    return lines.stream()
-        .skip(1)
+  private static List<Line> azure(TextFile file, Consumer<String> warnings) {
+    return CsvTable.read(file, List.of(ARRIVAL, PROMPT, OUTPUT), Request.MOST, warnings).stream()
         .map(
-            line -> {
-              List<String> row = cells.splitToList(line.text());
-              if (row.size() != names.size()) {
-                throw line.refuse(
-                    "this has " + row.size() + " cells and the header " + names.size());
-              }
-              List<String> own = COLUMNS.stream().map(names::indexOf).map(row::get).toList();
-              return new Line(
-                  line,
-                  instant(line, own.get(0)),
-                  tokens(line, "ContextTokens", own.get(1)),
-                  tokens(line, "GeneratedTokens", own.get(2)));
-            });
+            row ->
+                new Line(
+                    row.line(),
+                    row.value(ARRIVAL, RequestTraces::instant),
+                    row.whole(PROMPT, TOKENS),
+                    row.whole(OUTPUT, TOKENS)))
+        .toList();
   }
 
-  private static Instant instant(InputLine line, String text) {
+  /** The year comes first. Otherwise nothing says which is the month. */
+  private static Instant instant(String text) {
     Matcher parts = TIME.matcher(text);
-    String wrong =
-        Words.quote(text)
-            + " is not a time such as 2023-11-16 19:14:14.43; a spreadsheet has to save the date"
-            + " and the seconds";
-    if (!parts.matches()) {
-      throw line.refuse(wrong);
-    }
     try {
-      return OffsetDateTime.parse(
-              parts.group(1)
-                  + "T"
-                  + parts.group(2)
-                  + "."
-                  + Objects.requireNonNullElse(parts.group(3), "0")
-                  + Objects.requireNonNullElse(parts.group(4), "Z"))
-          .toInstant();
-    } catch (DateTimeParseException e) {
-      throw line.refuse(wrong);
+      if (parts.matches()) {
+        int[] fields =
+            IntStream.rangeClosed(1, 6)
+                .map(group -> Integer.parseInt(parts.group(group)))
+                .toArray();
+        int nanos = Integer.parseInt(Strings.padEnd(Strings.nullToEmpty(parts.group(7)), 9, '0'));
+        return LocalDateTime.of(
+                fields[0], fields[1], fields[2], fields[3], fields[4], fields[5], nanos)
+            .toInstant(ZoneOffset.of(Objects.requireNonNullElse(parts.group(8), "Z")));
+      }
+    } catch (DateTimeException e) {
+      throw new BadValueException(
+          Words.quote(text)
+              + " is no time of the calendar; write the year, the month and then the day");
     }
+    throw new BadValueException(
+        Words.quote(text)
+            + " is not a time such as 2023-11-16 19:14:14.43; a spreadsheet has to save the year"
+            + " first, and the seconds");
   }
 
-  private static Line mooncake(InputLine line) {
-    JsonNode fields;
-    try {
-      fields = JSON.readTree(line.text().toLowerCase(Locale.ROOT));
-    } catch (JsonProcessingException e) {
-      fields = JSON.nullNode();
+  /** Objects one after another, or in one array. */
+  private static List<Line> mooncake(TextFile file, Consumer<String> warnings) {
+    List<String> lines = file.text().lines().toList();
+    List<InputLine> titles =
+        InputLine.of(file, false).takeWhile(line -> !line.text().matches("[\\[{].*")).toList();
+    if (titles.stream().filter(line -> !line.text().startsWith("#")).count() > 1) {
+      throw titles.get(1).isNot(AN_OBJECT);
     }
+    titles.stream()
+        .filter(line -> !line.text().startsWith("#"))
+        .forEach(title -> warnings.accept(title.asTitle()));
+    int skipped = titles.isEmpty() ? 0 : titles.get(titles.size() - 1).number();
+    IntFunction<InputLine> lineAt =
+        number -> {
+          int at = Ints.constrainToRange(skipped + number, 1, lines.size());
+          return new InputLine(file, at, lines.get(at - 1).strip());
+        };
+    List<Line> read = new ArrayList<>();
+    int number = 1;
+    try (JsonParser parser =
+        JSON.createParser(
+            String.join("\n", lines.subList(skipped, lines.size())).toLowerCase(Locale.ROOT))) {
+      for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
+        if (token != JsonToken.START_ARRAY && token != JsonToken.END_ARRAY) {
+          number = parser.currentTokenLocation().getLineNr();
+          read.add(request(lineAt.apply(number), JSON.readTree(parser)));
+        }
+        if (read.size() > Request.MOST) {
+          throw new BadInputException(
+              file.name(),
+              "it is over the limit of "
+                  + Words.count(Request.MOST)
+                  + " requests; keep a part of it");
+        }
+        number = 0;
+      }
+    } catch (JsonProcessingException e) {
+      throw lineAt
+          .apply(number > 0 || e.getLocation() == null ? number : e.getLocation().getLineNr())
+          .isNot(AN_OBJECT);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return read;
+  }
+
+  private static Line request(InputLine line, JsonNode fields) {
     if (!Stream.of("timestamp", "input_length", "output_length").allMatch(fields::has)) {
-      throw line.isNot("a JSON object with timestamp, input_length and output_length");
+      throw line.isNot(AN_OBJECT);
     }
     double millis =
         line.value("timestamp", fields.get("timestamp").asText(), Values.number(0, 9e12));
     return new Line(
         line,
         Instant.EPOCH.plusNanos(Math.round(1e6 * millis)),
-        tokens(line, "input_length", fields.get("input_length").asText()),
-        tokens(line, "output_length", fields.get("output_length").asText()));
-  }
-
-  private static int tokens(InputLine line, String name, String text) {
-    return line.value(name, text.replaceFirst("\\.0$", ""), Values.integer(0, Request.MOST_TOKENS));
+        line.value("input_length", fields.get("input_length").asText(), TOKENS),
+        line.value("output_length", fields.get("output_length").asText(), TOKENS));
   }
 }

@@ -61,7 +61,7 @@ record ServingReader(WorkloadInput input) {
               + Words.count(replica.cacheTokens())
               + " tokens that a KV cache holds; raise tp or ep";
       if (tooLong == requests.size()) {
-        throw settings.refuse(WorkloadReaders.TYPE, "every request is" + why);
+        throw settings.refuse(WorkloadReaders.TYPE, "every request is" + why).asMisfit();
       }
       if (tooLong > 0) {
         input
@@ -195,22 +195,19 @@ record ServingReader(WorkloadInput input) {
                   + gpus % ranks
                   + " idle");
     }
-    double memoryBytes =
-        settings.get(ServingKeys.MEMORY_SHARE)
-            * input.cluster().gpuModels().stream()
-                .mapToLong(GpuModel::memoryBytes)
-                .min()
-                .orElseThrow();
+    double memoryBytes = settings.get(ServingKeys.MEMORY_SHARE) * input.cluster().gpuMemoryBytes();
     double weightBytes = costs.weightBytes(tp, ep);
     if (weightBytes >= memoryBytes) {
-      throw settings.refuse(
-          tpKey,
-          String.format(
-              Locale.ROOT,
-              "the model does not fit: its weights take %,.0f GB of a GPU's %,.0f; raise tp or ep,"
-                  + " or use precision = fp8",
-              weightBytes / 1e9,
-              memoryBytes / 1e9));
+      throw settings
+          .refuse(
+              tpKey,
+              String.format(
+                  Locale.ROOT,
+                  "the model does not fit: its weights take %,.0f GB of a GPU's %,.0f; raise tp or"
+                      + " ep, or use precision = fp8",
+                  weightBytes / 1e9,
+                  memoryBytes / 1e9))
+          .asMisfit();
     }
     ExpertTraffic experts = ExpertKeys.read(input, model, ep, 1);
     long cacheTokens = (long) ((memoryBytes - weightBytes) / Math.max(1, costs.cacheBytes(tp)));

@@ -1,6 +1,5 @@
 package weft.workload.serving;
 
-import java.util.function.Function;
 import com.fasterxml.jackson.annotation.JsonRootName;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -68,18 +67,26 @@ public record ServingReport(
   }
 
   @Override
-public Optional<Shortcoming> shortcoming(long gpuMemoryBytes) {
-return failed == 0 ? Optional.empty() : Optional.of(new Shortcoming("fails-requests", Words.count(failed) + " of its " + Words.count(requests) + " requests failed"));
-}
+  public Optional<Shortcoming> shortcoming(long gpuMemoryBytes) {
+    return failed == 0
+        ? Optional.empty()
+        : Optional.of(
+            new Shortcoming(
+                "fails-requests",
+                Words.count(failed) + " of its " + Words.count(requests) + " requests failed"));
+  }
 
-@Override
-public List<Map.Entry<String, String>> headlines() {
-Function<@Nullable Spread, String> p99 = spread -> spread == null ? "-" : Time.ofMicros(1e3 * spread.p99).toString();
-return List.of(Map.entry("p99 first token", p99.apply(ttftMs)), Map.entry("p99 token", p99.apply(tokenMs)),
-Map.entry("within SLO", Words.percent(withinSlo)), Map.entry("tokens/s", Words.count(Math.round(tokensPerS))));
-}
+  @Override
+  public List<Headline> headlines() {
+    return List.of(
+        Headline.ofTime("p99 first token", "serving.ttft_ms.p99", 1e3),
+        Headline.ofTime("p99 token", "serving.token_ms.p99", 1e3),
+        new Headline("within SLO", "serving.within_slo", Words::percent),
+        Headline.ofCount("tokens/s", "serving.tokens_per_s"));
+  }
 
-@Override public List<Map.Entry<String, String>> summaryLines() {
+  @Override
+  public List<Map.Entry<String, String>> summaryLines() {
     List<Map.Entry<String, String>> lines = new ArrayList<>();
     lines.add(
         Map.entry(

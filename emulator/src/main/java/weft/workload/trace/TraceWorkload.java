@@ -1,10 +1,9 @@
 package weft.workload.trace;
 
-import java.util.Map;
-import weft.workload.core.EndedAttempt;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import weft.program.Encoding;
@@ -20,6 +19,7 @@ import weft.transport.ChunkSizes;
 import weft.workload.core.ChunkChoice;
 import weft.workload.core.Course;
 import weft.workload.core.Demand;
+import weft.workload.core.EndedAttempt;
 import weft.workload.core.GroupTraffic;
 import weft.workload.core.Scripted;
 import weft.workload.core.Workload;
@@ -122,7 +122,8 @@ public class TraceWorkload implements Workload, Scripted {
   }
 
   @Override
-  public long repetitionsKept(EndedAttempt attempt) { return course.keptSteps(attempt);
+  public long repetitionsKept(EndedAttempt attempt) {
+    return course.keptSteps(attempt);
   }
 
   GroupPlans.Plan planOf(Task.Collective collective, int rank) {
@@ -245,12 +246,22 @@ public class TraceWorkload implements Workload, Scripted {
                 : trace.collectives().get(tagBits % trace.collectives().size()));
       }
 
-      @Override public boolean isPipelined() { return trace.isStaged(); }
+      @Override
+      public boolean isPipelined() {
+        return trace.isStaged();
+      }
 
-@Override public Map<String, Double> splitPs() { return TraceWorkload.this.splitPs(outcome); } }; }
+      @Override
+      public Map<String, Double> splitPs() {
+        return TraceWorkload.this.splitPs(outcome);
+      }
+    };
+  }
 
-/** As {@link WorkloadEvidence#splitPs}. */
-protected Map<String, Double> splitPs(WorkloadOutcome outcome) { return Map.of(); }
+  /** As {@link WorkloadEvidence#splitPs}. */
+  protected Map<String, Double> splitPs(WorkloadOutcome outcome) {
+    return Map.of();
+  }
 
   private Demand.SampledMessage sampleOf(Task.Send send, int rank, double weight) {
     return Demand.SampledMessage.of(

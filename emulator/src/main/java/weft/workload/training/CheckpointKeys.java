@@ -35,20 +35,31 @@ final class CheckpointKeys {
     if (!settings.isGiven(EVERY)) {
       return Optional.empty();
     }
-return Optional.of(new CheckpointPolicy(settings.get(EVERY), writesToServers(input) ? Optional.empty() : Optional.of(savingTime(input, training))));
-}
+    return Optional.of(
+        new CheckpointPolicy(
+            settings.get(EVERY),
+            writesToServers(input) ? Optional.empty() : Optional.of(savingTime(input, training))));
+  }
 
-/** For a checkpoint that is not emulated. */
-Time savingTime(WorkloadInput input, Training training) {
-Settings settings = input.settings();
-if (settings.isGiven(time)) { return settings.get(time); }
-Bandwidth speed = writesToServers(input)
- ? input.cluster().frontEnd().linkSpeed().times(input.topology().count(DeviceKind.STORAGE))
- : settings.get(storageSpeed);
-return new Time((long) Math.min((double) Trace.LONGEST_PS, training.checkpointBytes() * speed.psPerByte()));
-}
+  /** For a checkpoint that is not emulated. */
+  Time savingTime(WorkloadInput input, Training training) {
+    Settings settings = input.settings();
+    if (settings.isGiven(time)) {
+      return settings.get(time);
+    }
+    Bandwidth speed =
+        writesToServers(input)
+            ? input
+                .cluster()
+                .frontEnd()
+                .linkSpeed()
+                .times(input.topology().count(DeviceKind.STORAGE))
+            : settings.get(storageSpeed);
+    return new Time(
+        (long) Math.min((double) Trace.LONGEST_PS, training.checkpointBytes() * speed.psPerByte()));
+  }
 
-private boolean writesToServers(WorkloadInput input) {
-return usesStorage(input.settings()) && input.topology().count(DeviceKind.STORAGE) > 0;
-}
+  private boolean writesToServers(WorkloadInput input) {
+    return usesStorage(input.settings()) && input.topology().count(DeviceKind.STORAGE) > 0;
+  }
 }

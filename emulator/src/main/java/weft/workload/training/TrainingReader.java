@@ -8,7 +8,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import weft.catalogue.GpuModel;
 import weft.input.Words;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.read.WorkloadInput;
@@ -81,13 +80,14 @@ public final class TrainingReader {
               + "; use a smaller batch or more GPUs");
     }
     if (training.memoryBytes() > LARGEST_TENSOR_BYTES * 16) {
-      throw settings.refuse(
-          WorkloadReaders.TYPE,
-          "a GPU would need over 16 TiB of memory; check the model's sizes, the sequence and the"
-              + " micro-batch");
+      throw settings
+          .refuse(
+              WorkloadReaders.TYPE,
+              "a GPU would need over 16 TiB of memory; check the model's sizes, the sequence and"
+                  + " the micro-batch")
+          .asMisfit();
     }
-    long memoryBytes =
-        cluster.gpuModels().stream().mapToLong(GpuModel::memoryBytes).min().orElseThrow();
+    long memoryBytes = cluster.gpuMemoryBytes();
     if (training.memoryBytes() > memoryBytes) {
       input
           .warnings()
@@ -110,7 +110,8 @@ public final class TrainingReader {
             training.trace(kernels),
             CollectiveReader.template(settings, cluster.topology())),
         settings.get(STEPS).orElse(Course.FOREVER),
-        checkpoints.read(input, training), Optional.of(checkpoints.savingTime(input, training)),
+        checkpoints.read(input, training),
+        Optional.of(checkpoints.savingTime(input, training)),
         placement(input, layout.ranks()),
         (scenario, replicas) ->
             ScenarioEdits.replace(

@@ -1,8 +1,5 @@
 package weft.workload.training;
 
-import java.util.Optional;
-import weft.input.Words;
-import weft.workload.core.WorkloadEvidence;
 import com.fasterxml.jackson.annotation.JsonRootName;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -10,13 +7,17 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weft.input.Words;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.Scenario;
 import weft.units.Time;
 import weft.workload.core.WorkloadBlock;
+import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadReport;
 
 /**
@@ -105,9 +106,7 @@ public record TrainingReport(
                         tflopsPerGpu,
                         100 * mfu,
                         memoryBytes / 1e9))));
-    if (healthyStepTimeS != null
-        && goodput != null
-        && (goodput < WHOLE || !Objects.equals(stepsDone, 1L))) {
+    if (healthyStepTimeS != null && goodput != null && hasGoodputToShow()) {
       lines.add(
           Map.entry(
               "Goodput",
@@ -124,33 +123,51 @@ public record TrainingReport(
 
   @Override
   public Optional<WorkDone> workDone() {
-return Optional.ofNullable(stepsDone).map(steps -> new WorkDone(steps, Optional.of(tokensPerS * stepTimeS)));
-}
+    return Optional.ofNullable(stepsDone)
+        .map(steps -> new WorkDone(steps, Optional.of(tokensPerS * stepTimeS)));
+  }
 
-@Override
-public List<Map.Entry<String, String>> headlines() {
-return List.of(
-Map.entry("step", Time.ofMicros(stepTimeS * 1e6).toString()),
-Map.entry("tokens/s", Words.count(Math.round(tokensPerS))),
-Map.entry("MFU", Words.percent(mfu)),
-Map.entry("memory", String.format(Locale.ROOT, "%,.1f GB", memoryBytes / 1e9)),
-Map.entry("goodput", goodput == null || goodput >= WHOLE ? "-" : Words.percent(goodput)));
-}
+  @Override
+  public List<Headline> headlines() {
+    return Stream.of(
+            Headline.ofTime("step", "training.step_time_s", 1e6),
+            Headline.ofCount("tokens/s", "training.tokens_per_s"),
+            new Headline("MFU", "training.mfu", Words::percent),
+            new Headline(
+                "memory",
+                "training.memory_bytes",
+                bytes -> String.format(Locale.ROOT, "%,.1f GB", bytes / 1e9)),
+            new Headline("goodput", "training.goodput", Words::percent))
+        .filter(each -> !each.heading().equals("goodput") || hasGoodputToShow())
+        .toList();
+  }
 
-@Override
-public Optional<Shortcoming> shortcoming(long gpuMemoryBytes) {
-return memoryBytes <= gpuMemoryBytes ? Optional.empty() : Optional.of(new Shortcoming(Shortcoming.DOES_NOT_FIT,
-String.format(Locale.ROOT, "it needs about %,.0f GB on a GPU, which has %,.0f", memoryBytes / 1e9, gpuMemoryBytes / 1e9)));
-}
+  private boolean hasGoodputToShow() {
+    return goodput != null && (goodput < WHOLE || !Objects.equals(stepsDone, 1L));
+  }
 
-/** The seconds of a step, by what they are spent on. */
-Map<String, Double> splitS() {
-Map<String, Double> parts = new LinkedHashMap<>(Map.of(WorkloadEvidence.COMPUTE, computeS));
-parts.putAll(exposedS);
-parts.put(WorkloadEvidence.BUBBLE, bubbleS);
-parts.put(WorkloadEvidence.CHECKPOINT, Objects.requireNonNullElse(checkpointS, 0.0));
-return parts;
-}
+  @Override
+  public Optional<Shortcoming> shortcoming(long gpuMemoryBytes) {
+    return memoryBytes <= gpuMemoryBytes
+        ? Optional.empty()
+        : Optional.of(
+            new Shortcoming(
+                Shortcoming.DOES_NOT_FIT,
+                String.format(
+                    Locale.ROOT,
+                    "it needs about %,.0f GB on a GPU, which has %,.0f",
+                    memoryBytes / 1e9,
+                    gpuMemoryBytes / 1e9)));
+  }
+
+  /** The seconds of a step, by what they are spent on. */
+  Map<String, Double> splitS() {
+    Map<String, Double> parts = new LinkedHashMap<>(Map.of(WorkloadEvidence.COMPUTE, computeS));
+    parts.putAll(exposedS);
+    parts.put(WorkloadEvidence.BUBBLE, bubbleS);
+    parts.put(WorkloadEvidence.CHECKPOINT, Objects.requireNonNullElse(checkpointS, 0.0));
+    return parts;
+  }
 
   @Override
   public double stepS(double runS) {
@@ -159,7 +176,8 @@ return parts;
 
   /** The shares of the step, in words. */
   private String describeSplit() {
-    Map<String, Double> parts = splitS(); parts.put("checkpoints", parts.remove(WorkloadEvidence.CHECKPOINT));
+    Map<String, Double> parts = splitS();
+    parts.put("checkpoints", parts.remove(WorkloadEvidence.CHECKPOINT));
     parts.put("restarts", restartS);
     return parts.entrySet().stream()
         .filter(part -> part.getValue() > stepTimeS / 2000)

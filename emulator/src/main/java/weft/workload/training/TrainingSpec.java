@@ -1,6 +1,5 @@
 package weft.workload.training;
 
-import weft.units.Time;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -9,6 +8,7 @@ import weft.scenario.keys.RunKeys;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.WorkloadSpec;
+import weft.units.Time;
 import weft.workload.core.Course;
 import weft.workload.core.PlannableSpec;
 import weft.workload.core.Workload;
@@ -27,7 +27,9 @@ public record TrainingSpec(
     KernelTimes kernels,
     TraceSpec step,
     long steps,
-    Optional<CheckpointPolicy> checkpoints, Optional<Time> savingTime, Optional<List<Integer>> placement,
+    Optional<CheckpointPolicy> checkpoints,
+    Optional<Time> savingTime,
+    Optional<List<Integer>> placement,
     BiFunction<Scenario, Integer, Scenario> resize)
     implements PlannableSpec, WorkloadSpec.DataParallelism {
   @Override
@@ -39,8 +41,7 @@ public record TrainingSpec(
             : new TraceSpec(step.label(), fitted.trace(kernels), step.template());
     Optional<Course.Checkpoints> saving = checkpoints.map(policy -> policy.of(fitted));
     Course whole = new Course(trace.trace(), steps, saving);
-    long savedSteps =
-        request.earlier().stream().mapToLong(whole::keptSteps).sum();
+    long savedSteps = request.earlier().stream().mapToLong(whole::keptSteps).sum();
     return new TrainingWorkload(
         this,
         trace,
@@ -89,7 +90,9 @@ public record TrainingSpec(
   }
 
   @Override
-  public int ranksOn(int gpus) { return training.layout().within(gpus).ranks(); }
+  public int ranksOn(int gpus) {
+    return training.layout().within(gpus).ranks();
+  }
 
   @Override
   public boolean suitsAnyNodes() {

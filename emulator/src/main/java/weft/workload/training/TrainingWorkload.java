@@ -1,17 +1,17 @@
 package weft.workload.training;
 
 import com.google.common.collect.Maps;
-import java.util.Map;
-import java.util.Objects;
-import weft.units.Time;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import weft.trace.Task;
+import weft.units.Time;
 import weft.workload.core.Course;
 import weft.workload.core.DetailTable;
-import weft.workload.core.ScriptCursor;
 import weft.workload.core.EndedAttempt;
+import weft.workload.core.ScriptCursor;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
 import weft.workload.core.WorkloadRequest;
@@ -95,12 +95,18 @@ final class TrainingWorkload extends TraceWorkload {
   }
 
   @Override
-protected Map<String, Double> splitPs(WorkloadOutcome outcome) {
-return stepOf(outcome).filter(step -> step.computeS() > 0)
-.map(step -> Maps.transformValues(step.splitS(), seconds -> seconds * Time.SECOND_PS * Objects.requireNonNull(step.stepsDone()))).orElse(Map.of());
-}
+  protected Map<String, Double> splitPs(WorkloadOutcome outcome) {
+    return stepOf(outcome)
+        .filter(step -> step.computeS() > 0)
+        .map(
+            step ->
+                Maps.transformValues(
+                    step.splitS(),
+                    seconds -> seconds * Time.SECOND_PS * Objects.requireNonNull(step.stepsDone())))
+        .orElse(Map.of());
+  }
 
-/** Empty until a step has been finished. */
+  /** Empty until a step has been finished. */
   private Optional<TrainingReport> stepOf(WorkloadOutcome outcome) {
     List<ProgressLog.RankRow> ranks =
         outcome.ranks().stream().limit(training.layout().ranks()).toList();

@@ -232,10 +232,12 @@ class NcclLogTest {
             table,
             "Times;;\r\n\r\n" + table.replace(',', ';').toUpperCase(Locale.ROOT) + ";;;;\r\n",
             table.replace(',', '\t'))) {
-      assertThat(MeasurementTable.read(new TextFile("a.csv", form))).isEqualTo(rows);
+      assertThat(MeasurementTable.read(new TextFile("a.csv", form), title -> {})).isEqualTo(rows);
     }
     assertThatThrownBy(
-            () -> MeasurementTable.read(new TextFile("a.csv", table.replace("8.98", "8,98"))))
+            () ->
+                MeasurementTable.read(
+                    new TextFile("a.csv", table.replace("8.98", "8,98")), title -> {}))
         .hasMessageContaining("a.csv:2: the row has more fields");
   }
 

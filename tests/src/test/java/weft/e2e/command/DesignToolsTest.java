@@ -23,8 +23,8 @@ import weft.experiment.calibration.CollectiveTimer;
 import weft.experiment.study.OcsStudy;
 import weft.experiment.study.ScaleUpStudy;
 import weft.experiment.sweep.Design;
+import weft.experiment.sweep.DesignCsv;
 import weft.experiment.sweep.DesignPlot;
-import weft.experiment.sweep.DesignTable;
 import weft.experiment.sweep.Designs;
 import weft.output.drawing.ClusterDrawing;
 import weft.topology.Topology;
@@ -75,8 +75,8 @@ class DesignToolsTest {
   }
 
   @Test
-  void aSweepWithOneBadCombinationRunsNone() throws Exception {
-    Cli cli = Cli.weft(folder, SWEEP + " --vary cluster.gpus=8,20000");
+  void aSweepOfWhichNothingCanRunIsRefused() throws Exception {
+    Cli cli = Cli.weft(folder, SWEEP + " --vary cluster.gpus=20000,30000");
     assertThat(cli.status()).isEqualTo(2);
     assertThat(cli.err().lines())
         .singleElement()
@@ -108,7 +108,7 @@ class DesignToolsTest {
     assertThat(designs.rows().runs())
         .extracting(Designs.Row::powerFront)
         .containsExactly(false, true, true, false);
-    assertThat(new DesignTable(designs).csv()).contains("'=slow", "'@a");
+    assertThat(new DesignCsv(designs).text()).contains("'=slow", "'@a");
     assertThat(texts(new DesignPlot(designs).svg(Design::run))).contains("=slow<&");
   }
 

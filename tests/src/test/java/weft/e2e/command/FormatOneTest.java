@@ -46,7 +46,7 @@ public class FormatOneTest {
       assertThat(folder.resolve(HtmlReport.FILE)).content().contains("The fabric");
     }
     assertThat(Perfetto.of(run)).contains("rank 0");
-    assertThat(Design.read(folder).capexUsd()).isPositive();
+    assertThat(Design.read(folder).ratings().orElseThrow().capexUsd()).isPositive();
 
     Scenario scenario = ScenarioReader.read(folder.resolve(StoredRun.SCENARIO), List.of());
     assertThat(scenario.warnings()).isEmpty();

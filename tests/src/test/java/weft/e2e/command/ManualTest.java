@@ -20,7 +20,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import weft.workload.core.Finding;
 import weft.analysis.result.Result;
 import weft.analysis.result.Trial;
 import weft.catalogue.Presets;
@@ -31,6 +30,7 @@ import weft.scenario.read.KeyReference;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.read.StarterScenario;
 import weft.scenario.spec.Scenario;
+import weft.workload.core.Finding;
 
 @Order(4)
 class ManualTest {

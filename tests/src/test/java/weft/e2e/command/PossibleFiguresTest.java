@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import net.jqwik.api.EdgeCasesMode;
 import net.jqwik.api.ForAll;
@@ -72,6 +73,7 @@ class PossibleFiguresTest {
         .write(
             new ScenarioSource("test", "cluster.gpus = 8", List.of()),
             "not a result",
+            Map.of(),
             warnings::add);
     assertThat(scratch.resolve("run/result.json")).hasContent("not a result");
     assertThat(warnings).singleElement().asString().contains("is saved without its report");

@@ -13,10 +13,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import weft.workload.core.Finding;
 import weft.analysis.result.Result;
 import weft.e2e.support.Runs;
 import weft.input.TextFile;
+import weft.workload.core.Finding;
 
 class DiagnosisTest {
   private static final String SUM =

@@ -11,9 +11,9 @@ import java.util.Locale;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import weft.workload.core.Finding;
 import weft.analysis.result.Result;
 import weft.e2e.support.Runs;
+import weft.workload.core.Finding;
 
 /** Plants two faults, and holds the diagnosis against what a run without each of them gains. */
 class PlantedCausesTest {

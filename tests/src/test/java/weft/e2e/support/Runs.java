@@ -13,6 +13,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
+import weft.analysis.run.ReferenceRuns;
 import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
 import weft.input.BadInputException;
@@ -39,6 +40,15 @@ public final class Runs {
 
   public static Result run(String scenario, String... overrides) {
     return finish(read(scenario, List.of(), overrides), 1).result();
+  }
+
+  /** The result with all its further runs, as {@code weft run} gives it. */
+  public static Result complete(Scenario scenario) {
+    return new ReferenceRuns(finish(scenario, 1), other -> finish(other, 1)).complete();
+  }
+
+  public static Result complete(String scenario, String... overrides) {
+    return complete(read(scenario, List.of(), overrides));
   }
 
   /** Runs one of the project's examples. */

@@ -101,6 +101,28 @@ class CampaignTest {
   }
 
   @Test
+  void theKeysOfFormatOneMeanWhatTheRecoveryKeysNowSay() {
+    String newer = SMALL.replace(", restart-time = 0, spares = 1000", "");
+    CampaignResult.Report stored =
+        run(
+            Runs.read(
+                newer,
+                List.of(),
+                "campaign={policy=spare,spares=1,restart-time=4min}",
+                "recovery={policy=abort,spares=auto}"));
+    CampaignResult.Report written =
+        run(
+            Runs.read(
+                newer,
+                List.of(),
+                "cluster.gpus=40",
+                "recovery={policy=spare,spares=8,watchdog=3min,restart=1min}"));
+    assertThat(List.of(stored.spareGpus(), written.spareGpus(), 8 * stored.spareNodes()))
+        .containsOnly(8);
+    assertThat(stored.goodput()).isCloseTo(written.goodput(), within(0.005));
+  }
+
+  @Test
   void withoutFailuresNothingIsLost() {
     assertThat(run("failures-per-year.gpu=0").goodput()).isEqualTo(1);
   }
@@ -128,7 +150,7 @@ class CampaignTest {
       value = {
         "campaign.seeds = 100000 | over the limit",
         "campaign.duration = 54 | has no unit",
-        "faults = [{ at = 1ms, type = gpu-down, target = gpu/0 }] | draws its own failures",
+        "faults = [{ at = 1ms, type = link-down, target = gpu/0 }] | replays only node-down",
         "faults = [{ at = 1ms, type = gpu-down, target = gpu/0, settled = on }] | at = 0",
         "workload { type = collective, op = reduce, size = 1 }, campaign.policy = shrink | only a"
             + " training"

@@ -189,13 +189,7 @@ class JobsTest {
                 + job
                 + "]",
             List.of());
-    return Runs.finish(scenario, 1)
-        .result()
-        .withReferenceRuns(scenario, alone -> Runs.finish(alone, 1).result())
-        .workload()
-        .as(JobsReport.class)
-        .jobs()
-        .stream()
+    return Runs.complete(scenario).workload().as(JobsReport.class).jobs().stream()
         .map(JobReport::slowdown)
         .toList();
   }

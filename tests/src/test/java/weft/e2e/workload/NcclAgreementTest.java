@@ -45,7 +45,8 @@ class NcclAgreementTest {
   @Test
   void theTimesAcrossNodesAreReproduced() {
     List<Measurement> rows =
-        MeasurementTable.read(TextFile.read(Runs.sharedData("measurements/nccl-multi-node.csv"), 1))
+        MeasurementTable.read(
+                TextFile.read(Runs.sharedData("measurements/nccl-multi-node.csv"), 1), title -> {})
             .stream()
             .filter(row -> row.collective().gpus() < 1000)
             .toList();
@@ -94,6 +95,7 @@ class NcclAgreementTest {
   }
 
   private static List<Measurement> measurements() {
-    return MeasurementTable.read(TextFile.read(Runs.sharedData("measurements/nccl-tests.csv"), 1));
+    return MeasurementTable.read(
+        TextFile.read(Runs.sharedData("measurements/nccl-tests.csv"), 1), title -> {});
   }
 }

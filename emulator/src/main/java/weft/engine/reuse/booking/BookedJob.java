@@ -1,7 +1,7 @@
 package weft.engine.reuse.booking;
 
-import com.google.common.primitives.Longs;
 import com.google.common.collect.Maps;
+import com.google.common.primitives.Longs;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -187,22 +187,24 @@ final class BookedJob {
   }
 
   /** Ends it now, without the round that is under way. */
-void stop() {
-over = true;
-playing = false;
-Repeat own = repeat;
-if (own != null) {
-rounds += own.booking.finishedBy(agenda.nowPs());
-run.running().ports().remove(own);
-}
-leave();
-}
+  void stop() {
+    over = true;
+    playing = false;
+    Repeat own = repeat;
+    if (own != null) {
+      rounds += own.booking.finishedBy(agenda.nowPs());
+      run.running().ports().remove(own);
+    }
+    leave();
+  }
 
-private void leave() {
-if (run.neighbours().set(number, Footprint.NONE)) { run.onLoadsChanged(); }
-}
+  private void leave() {
+    if (run.neighbours().set(number, Footprint.NONE)) {
+      run.onLoadsChanged();
+    }
+  }
 
-private boolean isRunning() {
+  private boolean isRunning() {
     return !over && spec.startPs() <= agenda.nowPs();
   }
 
@@ -268,7 +270,11 @@ private boolean isRunning() {
             next.scripts(),
             run.running(),
             new RoundPlay.Player(number, spec.startPs(), rounds == 0, next.corrections()),
-            round -> { if (over) { return; } if (run.audit(round, next.corrections())) {
+            round -> {
+              if (over) {
+                return;
+              }
+              if (run.audit(round, next.corrections())) {
                 forgetPace(pacedUnder);
               } else if (!round.stalled
                   && !next.scripts().saves()
@@ -386,7 +392,10 @@ private boolean isRunning() {
         });
   }
 
-  private void finish(Booking booking) { if (over) { return; }
+  private void finish(Booking booking) {
+    if (over) {
+      return;
+    }
     stalled = booking.round().stalled;
     if (!stalled) {
       rounds += booking.count();
@@ -396,7 +405,8 @@ private boolean isRunning() {
               : savedPs;
     }
     over = stalled || rounds == course.rounds();
-    if (over) { leave();
+    if (over) {
+      leave();
       run.onOver(this);
     } else {
       nextRound();

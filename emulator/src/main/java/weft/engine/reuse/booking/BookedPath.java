@@ -1,7 +1,6 @@
 package weft.engine.reuse.booking;
 
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +14,7 @@ public final class BookedPath {
 
   /** Of like rounds in a row, its legs show the first. */
   public static CriticalPath of(int job, Ledger ledger, long endPs) {
-List<Leg> legs = new ArrayList<>();
+    List<Leg> legs = new ArrayList<>();
     Map<Blame, Double> totalsPs = new LinkedHashMap<>();
     for (Booking booking : ledger.bookings(endPs)) {
       if (booking.job() == job) {

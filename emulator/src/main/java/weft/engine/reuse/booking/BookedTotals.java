@@ -89,7 +89,7 @@ public final class BookedTotals {
   }
 
   /** What each of so many faults has added to the rounds of a job. */
-public long[] faultDelaysPs(int job, int faults) {
+  public long[] faultDelaysPs(int job, int faults) {
     return IntStream.range(0, faults)
         .mapToLong(fault -> Math.round(costsPs.row(fault).getOrDefault(job, 0.0)))
         .toArray();

@@ -1,10 +1,10 @@
 package weft.engine.reuse.booking;
 
-import java.util.HashSet;
-import java.util.Set;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import weft.engine.core.RunEnding;
@@ -39,11 +39,11 @@ public final class Booker {
   private final boolean findsTimesAlone;
   private final List<BookedJob> jobs = new ArrayList<>();
   private final boolean several;
-  
-/** The times at which the agenda looks for jobs that can grow. */
-private final Set<Long> growthsPs = new HashSet<>();
 
-private int watchdogs;
+  /** The times at which the agenda looks for jobs that can grow. */
+  private final Set<Long> growthsPs = new HashSet<>();
+
+  private int watchdogs;
   private boolean loadsChanged;
   private boolean corrected;
 
@@ -198,41 +198,45 @@ private int watchdogs;
         () -> {
           watchdogs--;
           recover(job, AttemptEnd.Reason.STALL);
-});
-}
+        });
+  }
 
-/** When some job may next restart to grow. */
-long nextGrowthPs() { return attempts.nextGrowthPs(agenda.nowPs() - 1); }
+  /** When some job may next restart to grow. */
+  long nextGrowthPs() {
+    return attempts.nextGrowthPs(agenda.nowPs() - 1);
+  }
 
-private void recover(BookedJob job, AttemptEnd.Reason reason) {
-AttemptEnd end = new AttemptEnd(agenda.nowPs(), job.reached(), reason, job.number);
-ledger.add(end);
-attempts.recover(end);
-PlacedJob again = attempts.jobs().get(job.number);
-if (!again.failed()) {
-jobs.set(jobs.indexOf(job), new BookedJob(this, job.number, again, attempts.current()));
-planGrowth();
-}
-hasNews = true;
-endIfAllAreOver();
-}
+  private void recover(BookedJob job, AttemptEnd.Reason reason) {
+    AttemptEnd end = new AttemptEnd(agenda.nowPs(), job.reached(), reason, job.number);
+    ledger.add(end);
+    attempts.recover(end);
+    PlacedJob again = attempts.jobs().get(job.number);
+    if (!again.failed()) {
+      jobs.set(jobs.indexOf(job), new BookedJob(this, job.number, again, attempts.current()));
+      planGrowth();
+    }
+    hasNews = true;
+    endIfAllAreOver();
+  }
 
-private void planGrowth() {
-long atPs = attempts.nextGrowthPs(agenda.nowPs());
-if (atPs != Time.NEVER_PS && growthsPs.add(atPs)) {
-agenda.at(atPs, () -> {
-for (BookedJob job : List.copyOf(jobs)) {
-if (!job.isOver() && attempts.grows(job.number, atPs)) {
-job.stop();
-recover(job, AttemptEnd.Reason.GROWTH);
-}
-}
-planGrowth();
-});
-}
-}
+  private void planGrowth() {
+    long atPs = attempts.nextGrowthPs(agenda.nowPs());
+    if (atPs != Time.NEVER_PS && growthsPs.add(atPs)) {
+      agenda.at(
+          atPs,
+          () -> {
+            for (BookedJob job : List.copyOf(jobs)) {
+              if (!job.isOver() && attempts.grows(job.number, atPs)) {
+                job.stop();
+                recover(job, AttemptEnd.Reason.GROWTH);
+              }
+            }
+            planGrowth();
+          });
+    }
+  }
 
-private void endIfAllAreOver() {
+  private void endIfAllAreOver() {
     if (watchdogs > 0 || !jobs.stream().allMatch(BookedJob::isOver)) {
       return;
     }

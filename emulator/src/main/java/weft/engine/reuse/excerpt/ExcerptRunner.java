@@ -1,6 +1,5 @@
 package weft.engine.reuse.excerpt;
 
-import weft.engine.path.LoggedMessages;
 import com.google.common.collect.Streams;
 import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Ints;
@@ -28,6 +27,7 @@ import weft.engine.core.ShardStatus;
 import weft.engine.core.ShardTeam;
 import weft.engine.core.StateCodec;
 import weft.engine.path.Culprits;
+import weft.engine.path.LoggedMessages;
 import weft.engine.path.PathWalk;
 import weft.engine.path.PortRow;
 import weft.engine.plan.RunPlan;
@@ -172,7 +172,8 @@ public final class ExcerptRunner {
             PathWalk.between(
                     startPs,
                     last.progressPs(),
-                    new LoggedMessages(reports.stream().map(ShardReport::messages).toList()), device -> true,
+                    new LoggedMessages(reports.stream().map(ShardReport::messages).toList()),
+                    device -> true,
                     new Culprits(
                         struck.scenario(),
                         PortRow.unpack(report.ports()).sorted(PortRow.ORDER).toList(),
@@ -223,6 +224,8 @@ public final class ExcerptRunner {
         impacts.brokenConnections(),
         reports.stream().flatMap(report -> report.waits().stream()).toList(),
         BusyMeters.sum(reports.stream().map(ShardReport::meters).toList(), 0),
-        new long[0], List.of(), null);
+        new long[0],
+        List.of(),
+        null);
   }
 }

@@ -198,7 +198,9 @@ final class SkippedTraffic {
             new ArrayList<>(),
             new ArrayList<>(),
             meters,
-            new long[0], new ArrayList<>(), audit));
+            new long[0],
+            new ArrayList<>(),
+            audit));
     return all;
   }
 
