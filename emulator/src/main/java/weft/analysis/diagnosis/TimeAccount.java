@@ -183,13 +183,15 @@ final class TimeAccount {
     Predicate<Blame> open = is(Cause.UNATTRIBUTED);
     move(
         open, Blame.on(Cause.SENDING), totals.idealPs() - idealPs() + sumPs(is(Cause.NOT_STARTED)));
+    move(open, Blame.on(Cause.LATENCY), run.workload().latencyPs() - sumPs(is(Cause.LATENCY)));
+    move(open, Blame.on(Cause.SOFTWARE), run.workload().relayingPs() - sumPs(is(Cause.SOFTWARE)));
     Map<Blame, Double> congestionPs = totals.congestionPs();
     double lacking =
         1
             - sumPs(blame -> !blame.cause().isOfTheJobItself() && !open.test(blame))
                 / congestionPs.values().stream().reduce(1.0, Double::sum);
     congestionPs.forEach((blame, ps) -> move(open, blame, lacking * ps));
-    move(open, Blame.on(Cause.LATENCY), run.workload().latencyPs() - sumPs(is(Cause.LATENCY)));
+
     move(open, Blame.on(totals.restCause()), (double) run.endPs());
   }
 

@@ -56,12 +56,19 @@ public final class JobAttempts {
         scenario.cluster().topology().slice(),
         Optional.empty());
     planner = new RestartPlanner(scenario, health);
+    int idleGpus =
+        scenario.cluster().topology().gpus()
+            - jobs().stream().mapToInt(job -> job.gpus().size()).sum();
     rules =
         jobs().stream()
             .map(
                 job ->
                     new RestartRule(
-                        scenario.recovery().policy(), job.spec(), RestartPlanner.setOf(job.gpus())))
+                        scenario.recovery().policy(),
+                        job.spec(),
+                        RestartRule.setOf(job.gpus()),
+                        idleGpus,
+                        scenario.cluster().topology()))
             .toList();
   }
 
@@ -385,7 +392,7 @@ public final class JobAttempts {
             attempts.size(),
             startPs,
             gpus,
-            RestartPlanner.setOf(gpus),
+            RestartRule.setOf(gpus),
             progress,
             workload,
             slice,

@@ -58,16 +58,17 @@ final class RestartPlanner {
    */
   Optional<Grant<List<Integer>>> gpusFor(
       PlacedJob job, AttemptEnd end, RestartRule rule, BitSet taken) {
-    BitSet held = setOf(job.gpus());
     BitSet others = (BitSet) taken.clone();
-    others.andNot(held);
+    job.gpus().forEach(others::clear);
     return firstGrant(
         job,
         end,
         rule.shortage(),
-        usable -> {
+        alive -> {
+          BitSet usable = rule.inService(alive);
           usable.andNot(others);
-          return rule.choose(held, usable).map(chosen -> inOrderOfRanks(job.gpus(), chosen, rule));
+          return rule.choose(rule.working(job.gpus()), usable)
+              .map(chosen -> inOrderOfRanks(job.gpus(), chosen));
         });
   }
 
@@ -98,7 +99,7 @@ final class RestartPlanner {
     if (nextLookPs(job, rule, ps - 1) != ps) {
       return false;
     }
-    BitSet held = setOf(job.gpus());
+    BitSet held = rule.working(job.gpus());
     List<Fault> begun = health.faults().stream().filter(fault -> fault.atPs() <= ps).toList();
     HealthTimeline lasting =
         new HealthTimeline(
@@ -111,12 +112,6 @@ final class RestartPlanner {
             job.gpus().size(),
             UsableGpus.at(scenario, health, ps),
             UsableGpus.at(scenario, lasting, ps));
-  }
-
-  static BitSet setOf(List<Integer> gpus) {
-    BitSet set = new BitSet();
-    gpus.forEach(set::set);
-    return set;
   }
 
   /** Asks for hardware when an attempt ends, and again after each repair. */
@@ -167,8 +162,8 @@ final class RestartPlanner {
         .orElse(Time.NEVER_PS);
   }
 
-  private List<Integer> inOrderOfRanks(List<Integer> before, BitSet chosen, RestartRule rule) {
-    if (rule.policy() == RecoverySpec.Policy.SHRINK) {
+  private List<Integer> inOrderOfRanks(List<Integer> before, BitSet chosen) {
+    if (scenario.recovery().policy() == RecoverySpec.Policy.SHRINK) {
       // Whole nodes come first, so that consecutive ranks still share a node as the algorithms
       // expect.
       return chosen.stream()
@@ -182,14 +177,13 @@ final class RestartPlanner {
           .flatMap(List::stream)
           .toList();
     }
-    // Ranks stay where they are. A lost one takes a GPU that the layout left idle, or else a spare.
-    int ranks = rule.workload().ranksOn(chosen.cardinality());
-    BitSet free = (BitSet) chosen.clone();
-    before.subList(0, ranks).forEach(free::clear);
-    Iterator<Integer> spares = free.stream().iterator();
+    // Ranks stay where they are, and each lost one takes the next new GPU.
+    List<Integer> ranks = before.subList(0, chosen.cardinality());
+    BitSet fresh = (BitSet) chosen.clone();
+    ranks.forEach(fresh::clear);
+    Iterator<Integer> spares = fresh.stream().iterator();
     List<Integer> gpus = new ArrayList<>();
-    before.subList(0, ranks).forEach(gpu -> gpus.add(chosen.get(gpu) ? gpu : spares.next()));
-    spares.forEachRemaining(gpus::add);
+    ranks.forEach(gpu -> gpus.add(chosen.get(gpu) ? gpu : spares.next()));
     return gpus;
   }
 

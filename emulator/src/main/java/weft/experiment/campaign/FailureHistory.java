@@ -1,5 +1,6 @@
 package weft.experiment.campaign;
 
+import com.google.common.collect.ContiguousSet;
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.primitives.Doubles;
@@ -9,9 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import weft.engine.recovery.RestartRule;
 import weft.scenario.spec.CampaignSpec;
-import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.Scenario;
-import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.units.Time;
 
@@ -65,21 +64,24 @@ final class FailureHistory {
     this.speeds = speeds;
     this.checkpointS = checkpointS;
     times = spec.restarts();
-    held = new BitSet();
-    scenario
-        .workload()
-        .placement()
-        .ifPresentOrElse(gpus -> gpus.forEach(held::set), () -> held.set(0, scenario.ranks()));
-    heldGpus = held.cardinality();
-    rule = new RestartRule(times.policy(), scenario.workload(), held);
-    restartsLeft = scenario.recovery().mostRestarts().orElse(Integer.MAX_VALUE);
     Topology topology = scenario.cluster().topology();
+    List<Integer> home =
+        scenario
+            .workload()
+            .placement()
+            .orElse(ContiguousSet.closedOpen(0, scenario.ranks()).asList());
+    rule =
+        new RestartRule(
+            times.policy(),
+            scenario.workload(),
+            RestartRule.setOf(home),
+            times.spareGpus(),
+            topology);
+    held = rule.working(home);
+    heldGpus = held.cardinality();
+    restartsLeft = scenario.recovery().mostRestarts().orElse(Integer.MAX_VALUE);
     Hardware hardware =
-        new Hardware(
-            Math.max(topology.gpus(), scenario.ranks() + times.spareGpus()),
-            topology.slice().isPresent() && times.policy() == RecoverySpec.Policy.SPARE
-                ? Slice.CUBE_CHIPS
-                : 1);
+        new Hardware(Math.max(topology.gpus(), scenario.ranks() + times.spareGpus()));
     double convergenceS = Time.seconds((double) scenario.recovery().convergedAfterPs());
     while (nowS < spec.durationS()) {
       double nextS = Doubles.min(failures.nextS(), hardware.nextRepairS(), dueS, spec.durationS());
@@ -144,7 +146,7 @@ final class FailureHistory {
       case SAVING -> begin(Activity.RESTARTING, times.restartS());
       case RESTARTING -> {
         BitSet lost = (BitSet) held.clone();
-        lost.andNot(hardware.usable());
+        lost.andNot(hardware.alive());
         if (lost.isEmpty()) {
           begin(
               Activity.RUNNING,
@@ -161,7 +163,7 @@ final class FailureHistory {
   }
 
   private void restart(Hardware hardware) {
-    Optional<BitSet> chosen = rule.choose(held, hardware.usable());
+    Optional<BitSet> chosen = rule.choose(held, rule.inService(hardware.alive()));
     chosen.ifPresentOrElse(
         gpus -> {
           hold(gpus);
@@ -172,8 +174,8 @@ final class FailureHistory {
 
   private void growIfItCan(Hardware hardware) {
     if (rule.isShrunk(heldGpus)
-        && rule.grows(heldGpus, hardware.usable(), hardware.usableOnceRepaired())) {
-      hold(rule.choose(held, hardware.usable()).orElseThrow());
+        && rule.grows(heldGpus, hardware.alive(), hardware.aliveOnceRepaired())) {
+      hold(rule.choose(held, rule.inService(hardware.alive())).orElseThrow());
       begin(Activity.SAVING, checkpointS);
     }
   }

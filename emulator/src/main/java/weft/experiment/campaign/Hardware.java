@@ -11,16 +11,11 @@ import weft.scenario.spec.CampaignSpec;
 
 /** What is broken in one history, and when it will be repaired. */
 final class Hardware {
-  private final int gpus;
-
-  /** A pod with optical switches loses a whole cube with each chip. */
-  private final int gpusLostTogether;
-
   /** How many failures keep each GPU out. */
   private final int[] outages;
 
-  private final BitSet usable = new BitSet();
-  private final BitSet usableOnceRepaired = new BitSet();
+  private final BitSet alive = new BitSet();
+  private final BitSet aliveOnceRepaired = new BitSet();
   private final Multiset<CampaignSpec.Damage> damages =
       EnumMultiset.create(CampaignSpec.Damage.class);
   private final Queue<Repair> repairs =
@@ -28,20 +23,18 @@ final class Hardware {
 
   private record Repair(double atS, Failures.Failure failure) {}
 
-  Hardware(int gpus, int gpusLostTogether) {
-    this.gpus = gpus;
-    this.gpusLostTogether = gpusLostTogether;
+  Hardware(int gpus) {
     outages = new int[gpus];
-    usable.set(0, gpus);
-    usableOnceRepaired.set(0, gpus);
+    alive.set(0, gpus);
+    aliveOnceRepaired.set(0, gpus);
   }
 
-  BitSet usable() {
-    return usable;
+  BitSet alive() {
+    return alive;
   }
 
-  BitSet usableOnceRepaired() {
-    return usableOnceRepaired;
+  BitSet aliveOnceRepaired() {
+    return aliveOnceRepaired;
   }
 
   int count(CampaignSpec.Damage damage) {
@@ -59,9 +52,9 @@ final class Hardware {
         .forEach(
             gpu -> {
               outages[gpu]++;
-              usable.clear(gpu);
+              alive.clear(gpu);
               if (Double.isInfinite(repairedS)) {
-                usableOnceRepaired.clear(gpu);
+                aliveOnceRepaired.clear(gpu);
               }
             });
   }
@@ -69,13 +62,11 @@ final class Hardware {
   void repairNext() {
     Failures.Failure failure = repairs.remove().failure;
     damages.remove(failure.component().damage());
-    gpusOf(failure).forEach(gpu -> usable.set(gpu, --outages[gpu] == 0));
+    gpusOf(failure).forEach(gpu -> alive.set(gpu, --outages[gpu] == 0));
   }
 
+  /** The last node or rack may be partly filled. */
   private IntStream gpusOf(Failures.Failure failure) {
-    return failure.gpus().stream()
-        .mapToInt(gpu -> gpu - gpu % gpusLostTogether)
-        .distinct()
-        .flatMap(first -> IntStream.range(first, Math.min(gpus, first + gpusLostTogether)));
+    return failure.gpus().stream().mapToInt(gpu -> gpu).filter(gpu -> gpu < outages.length);
   }
 }

@@ -6,7 +6,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.IntToDoubleFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -217,7 +216,19 @@ public final class CollectiveWorkload implements Workload, Scripted {
 
       @Override
       public double latencyPs() {
-        return chainLatencyPs() * CollectiveReport.finishedByAll(outcome);
+        return chainPs(
+                cluster.nvlink().map(nvlink -> 2.0 * nvlink.latency().ps()).orElse(0.0),
+                meanFabricLatencyPs())
+            * CollectiveReport.finishedByAll(outcome);
+      }
+
+      @Override
+      public double relayingPs() {
+        return (cluster.launchLatency().ps()
+                + chainPs(
+                    (double) plan.kernel().near().delayPs(),
+                    (double) plan.kernel().far().delayPs()))
+            * CollectiveReport.finishedByAll(outcome);
       }
 
       @Override
@@ -252,37 +263,30 @@ public final class CollectiveWorkload implements Workload, Scripted {
         / Math.max(1, steps.length);
   }
 
-  /** Of one repetition: that of the relays of a stream, or else of the steps of a middle rank. */
-  private double chainLatencyPs() {
-    Schedule schedule = plan.schedule();
+  private double meanFabricLatencyPs() {
     Demand demand = demand();
     double links =
         demand.sum(Medium.FABRIC, Demand.SampledMessage::hops)
             / Math.max(1, demand.sum(Medium.FABRIC, message -> 1));
-    double farPs =
-        links * cluster.linkLatency().ps()
-            + Math.max(0, links - 1) * cluster.switchLatency().ps()
-            + cluster.nicLatency().ps();
-    double nearPs = cluster.nvlink().map(nvlink -> 2.0 * nvlink.latency().ps()).orElse(0.0);
-    IntToDoubleFunction toPs =
-        peer ->
-            topology.mediumBetween(gpuOf.applyAsInt(ranks / 2), peer).isScaleUp() ? nearPs : farPs;
-    if (schedule.relayDepth() > 0) {
-      return schedule.fabricDepth() * farPs
-          + (schedule.relayDepth() - schedule.fabricDepth()) * nearPs;
-    }
-    return schedule.steps()
-        * LongStream.of(Demand.spread(schedule.steps(), SAMPLED_STEPS))
-            .mapToDouble(
-                step ->
-                    bytesByPeer(ranks / 2, 0, (int) step).keySet().stream()
-                        .mapToDouble(
-                            peer ->
-                                toPs.applyAsDouble(peer < ranks ? gpuOf.applyAsInt(peer) : peer))
-                        .max()
-                        .orElse(0))
-            .average()
-            .orElse(0);
+    return links * cluster.linkLatency().ps()
+        + Math.max(0, links - 1) * cluster.switchLatency().ps()
+        + cluster.nicLatency().ps();
+  }
+
+  /**
+   * A delay for each message within a node and between nodes, summed over the relays of a stream,
+   * or else over the steps.
+   */
+  private double chainPs(double nearPs, double farPs) {
+    Schedule schedule = plan.schedule();
+    Demand demand = demand();
+    double far = demand.sum(Medium.FABRIC, message -> 1);
+    double farShare =
+        schedule.fabricDepth() > 0
+            ? (double) schedule.fabricDepth() / schedule.relayDepth()
+            : far / Math.max(1, far + demand.sum(Medium.NVLINK, message -> 1));
+    return (schedule.relayDepth() > 0 ? schedule.relayDepth() : schedule.steps())
+        * (farShare * farPs + (1 - farShare) * nearPs);
   }
 
   private CollectiveProgram program(boolean ofSwitch, RoundGate gate) {

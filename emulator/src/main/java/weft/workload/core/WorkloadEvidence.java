@@ -65,6 +65,11 @@ public interface WorkloadEvidence {
     return 0;
   }
 
+  /** The time that the software takes to pass that chain on; 0 if that is unknown. */
+  default double relayingPs() {
+    return 0;
+  }
+
   /** The share of the time that the software keeps a NIC sending. */
   default double nicDuty() {
     return 1;

@@ -105,7 +105,8 @@ faults = [
     assertThat(first.faults()).containsExactly(0, 1);
     assertThat(first.advice()).isEqualTo("Repair or replace gpu/1 and gpu/9.");
     assertThat(first.settings()).containsExactly("without-faults=[0,1]");
-    assertThat(result.faults()).allMatch(fault -> fault.costUs() < 0.05 * result.timeUs());
+    assertThat(result.faults())
+        .allMatch(fault -> fault.costUs() < 0.2 * first.share() * result.timeUs());
   }
 
   @Test
@@ -223,7 +224,7 @@ jobs = [
             finding ->
                 assertThat(shareOf(estimated, finding.cause()))
                     .as(finding.cause())
-                    .isCloseTo(finding.share(), within(0.12)));
+                    .isCloseTo(finding.share(), within(0.1)));
   }
 
   /** Runs into a folder, whose path has to show each cause for as long as the diagnosis says. */
