@@ -6,8 +6,13 @@ import { BAD, bytes, count, percent, rate, time } from "./format.js";
 
 const LEAST_SHARE = 0.01;
 const CAUSE_COLOURS = ["#f2e86d", "#c792ff", "#ff9fc6", "#4fe0c4", "#ffa53d", "#9fd356", "#b8c4d6", "#d98c5f"];
-const IDEAL_COLOURS = { compute: "#6aa5ff", sending: "#3563b0" };
-const FAULTY = /^(slow-|failed-|pfc-pause-storm|retransmission)/;
+const IDEAL_COLOURS = { compute: "#6aa5ff", sending: "#3563b0", "not-started": "#39424f" };
+const FAULTY = /^(slow-|failed-|faults-together|pfc-pause-storm|retransmission)/;
+
+function costOf({ cost_us, tail_cost_us, cost_measured, job }) {
+  return cost_us == null ? "–" : [time(cost_us), cost_measured === false && "(an estimate)", job && `of ${job}`,
+    tail_cost_us != null && `and ${time(tail_cost_us)} of the slowest requests`].filter(Boolean).join(" ");
+}
 
 /** The figures that a result has, each as a label and its text. */
 export function headlines({ status, time_us, ideal_us, training, collective, flows, serving, network, bytes: payload, energy }) {
@@ -45,8 +50,8 @@ function criticalPath(table, endUs) {
     html("h2", {}, `Critical path, from 0 to ${time(endUs)}`),
     svg("svg", { id: "path", viewBox: "0 0 1000 1", preserveAspectRatio: "none" }, legs.map(([fromUs, toUs, device, cause, target]) =>
       svg("rect", { x: (1000 * fromUs) / endUs, width: (1000 * (toUs - fromUs)) / endUs, height: 1, fill: colour(cause) },
-        svg("title", {}, `${device}: ${cause} ${target}, ${time(toUs - fromUs)}`)))),
-    html("div", { class: "actions" }, key, html("span", { class: "dim" }, "Gaps are stalls, or steps like the one before.")),
+        svg("title", {}, `${device && `${device}: `}${cause} ${target}, ${time(toUs - fromUs)}`)))),
+    html("div", { class: "actions" }, key),
   ];
 }
 
@@ -76,14 +81,16 @@ export async function showResult(run) {
   // A run that is shown by weft run --serve has no folder.
   const [result, files] = await Promise.all([get(`runs/${run.id}/result`), get(`runs/${run.id}/files`).catch(() => [])]);
   const path = files.includes("path.csv") ? await getText(`runs/${run.id}/files/path.csv`) : "";
-  const findings = (result.diagnosis ?? []).filter(({ share }) => share >= LEAST_SHARE);
+  const jobs = (result.jobs ?? []).filter((job) => job.diagnosis);
+  const findings = (jobs.length > 0 ? jobs : [result]).flatMap(({ name, diagnosis }) =>
+    (diagnosis ?? []).filter(({ share }) => share >= LEAST_SHARE).map((finding) => ({ ...finding, names: name ? [name] : [] })));
   return showReader(title,
     [result.reason, ...(result.warnings ?? [])].filter(Boolean).map((text) => html("p", { class: "notice" }, text)),
     html("div", { class: "headlines" }, headlines(result).map(([label, value]) => html("div", { class: "panel" }, html("h2", {}, label), html("b", {}, value)))),
-    section("Diagnosis", "diagnosis", ["share", "cause", "at", "what happened", "try"],
-      findings.map(({ share, cause, target, detail, advice }) => [percent(share), cause, target, detail, advice])),
+    section("Diagnosis", "diagnosis", [...(jobs.length > 0 ? ["job"] : []), "share", "cause", "at", "what happened", "try"],
+      findings.map(({ names, share, cause, target, detail, advice }) => [...names, percent(share), cause, target, detail, advice])),
     criticalPath(path, result.time_us),
     section("Faults", "fault-costs", ["fault", "on", "at", "lost", "cost"], result.faults.map((fault) =>
-      [fault.type, fault.target, fault.happened_us == null ? "never" : time(fault.happened_us), bytes(fault.bytes_lost), fault.cost_us == null ? "–" : time(fault.cost_us)])),
+      [fault.type, fault.target, fault.happened_us == null ? "never" : time(fault.happened_us), bytes(fault.bytes_lost), costOf(fault)])),
     actions(run, files));
 }
