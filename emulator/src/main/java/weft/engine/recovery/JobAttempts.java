@@ -1,5 +1,6 @@
 package weft.engine.recovery;
 
+import weft.topology.Topology;
 import com.google.common.collect.Streams;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -39,8 +40,7 @@ public final class JobAttempts {
   private final List<AttemptEnd> ends = new ArrayList<>();
   private final RestartPlanner planner;
 
-  /** One for each job. */
-  private final List<RestartRule> rules;
+  
 
   public JobAttempts(Scenario scenario, HealthTimeline health, Workload workload) {
     this.scenario = scenario;
@@ -56,23 +56,18 @@ public final class JobAttempts {
         scenario.cluster().topology().slice(),
         Optional.empty());
     planner = new RestartPlanner(scenario, health);
-    int idleGpus =
-        scenario.cluster().topology().gpus()
-            - jobs().stream().mapToInt(job -> job.gpus().size()).sum();
-    rules =
-        jobs().stream()
-            .map(
-                job ->
-                    new RestartRule(
-                        scenario.recovery().policy(),
-                        job.spec(),
-                        RestartRule.setOf(job.gpus()),
-                        idleGpus,
-                        scenario.cluster().topology()))
-            .toList();
+    }
+
+  /** One for each job, from the GPUs that it began on. */
+  private List<RestartRule> rules() {
+    Topology topology = scenario.cluster().topology();
+    List<PlacedJob> first = jobsIn(attempts.get(0));
+    int idleGpus = topology.gpus() - first.stream().mapToInt(job -> job.gpus().size()).sum();
+    return first.stream().map(job -> new RestartRule(scenario.recovery().policy(), job.spec(),
+                        RestartRule.setOf(job.gpus()), idleGpus, topology)).toList();
   }
 
-  public Attempt current() {
+public Attempt current() {
     return attempts.get(attempts.size() - 1);
   }
 
@@ -104,14 +99,14 @@ public final class JobAttempts {
       return Time.NEVER_PS;
     }
     return Streams.zip(
-            jobs().stream(), rules.stream(), (job, rule) -> planner.nextLookPs(job, rule, ps))
+            jobs().stream(), rules().stream(), (job, rule) -> planner.nextLookPs(job, rule, ps))
         .reduce(Time.NEVER_PS, Math::min);
   }
 
   /** Whether a job that has yet to finish does so at a time. */
   public boolean grows(int job, long ps) {
     return scenario.recovery().policy() == Policy.SHRINK
-        && planner.grows(jobs().get(job), rules.get(job), ps);
+        && planner.grows(jobs().get(job), rules().get(job), ps);
   }
 
   /**
@@ -279,7 +274,7 @@ public final class JobAttempts {
   private void moveRanks(AttemptEnd end) {
     PlacedJob job = jobsIn(current()).get(0);
     planner
-        .gpusFor(job, end, rules.get(0), new BitSet())
+        .gpusFor(job, end, rules().get(0), new BitSet())
         .ifPresent(
             grant ->
                 start(
@@ -298,7 +293,7 @@ public final class JobAttempts {
   private void turnJob(AttemptEnd end, SeveralJobs jobs) {
     PlacedJob stopped = jobsIn(current()).get(end.job());
     Optional<RestartPlanner.Grant<List<Integer>>> grant =
-        planner.gpusFor(stopped, end, rules.get(end.job()), jobs.heldGpus());
+        planner.gpusFor(stopped, end, rules().get(end.job()), jobs.heldGpus());
     List<Integer> gpus = grant.map(RestartPlanner.Grant::hardware).orElse(List.of());
     long startPs = grant.map(own -> own.atPs() + restartPs(stopped, end)).orElse(end.atPs());
     Workload next =

@@ -238,7 +238,7 @@ class NcclLogTest {
             () ->
                 MeasurementTable.read(
                     new TextFile("a.csv", table.replace("8.98", "8,98")), title -> {}))
-        .hasMessageContaining("a.csv:2: the row has more fields");
+        .hasMessageContaining("a.csv:2: this has 6 cells and the header 5");
   }
 
   private List<List<Measurement>> read(String log) {

@@ -100,7 +100,7 @@ class TorusTest {
   void withNoSpareCubeTheJobFailsAndSaysSo() {
     Result result = Runs.example("cube-failure", "cluster.gpus=128");
     assertThat(result.status()).isEqualTo("failed");
-    assertThat(result.reason()).contains("gpu/70", "no spare cube");
+    assertThat(result.reason()).contains("gpu/70", "too few spare cubes");
   }
 
   @Test
