@@ -1,5 +1,6 @@
 package weft.device;
 
+import weft.port.DevicePorts;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -10,15 +11,9 @@ import weft.port.Port;
 public interface Device {
   void onEvent(long event);
 
-  /** The ports that are plugged in. */
-  List<Port> ports();
+  DevicePorts ports();
 
-  /** A device keeps its ports by number, with a gap for each that is not plugged in. */
-  static List<Port> plugged(Port[] ports) {
-    return Stream.of(ports).filter(Objects::nonNull).toList();
-  }
-
-  /** How long it has computed by a time, which must not be in the past. */
+/** How long it has computed by a time, which must not be in the past. */
   default long computedPs(long nowPs) {
     return 0;
   }

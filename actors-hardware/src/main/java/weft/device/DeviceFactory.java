@@ -1,5 +1,8 @@
 package weft.device;
 
+import java.util.stream.IntStream;
+import weft.port.DevicePorts;
+import weft.port.Ports;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -44,7 +47,7 @@ public final class DeviceFactory {
   private final Scenario scenario;
   private final Topology topology;
   private final LinkModels links;
-  private final ShardContext context;
+  private final ShardContext context; private final Ports ports;
   private final ControlPlane controlPlane;
   private final LinkMonitor monitor;
   private final TransportModel transport;
@@ -69,9 +72,8 @@ public final class DeviceFactory {
     NetworkSpec network = scenario.network();
     RecoverySpec recovery = scenario.recovery();
     controlPlane = new ControlPlane(topology, health, recovery.convergedAfterPs());
-    monitor =
-        new LinkMonitor(
-            context,
+    ports = new Ports(context, Math.max(network.classes(), topology.isRouted() || topology.isDirect() ? MeshRouter.LANES : 1));
+monitor = new LinkMonitor(context, ports,
             health,
             scenario.seed(),
             recovery.repairedLocallyAfterPs(),
@@ -81,8 +83,7 @@ public final class DeviceFactory {
     routed = topology.isRouted();
     slice = topology.slice().orElse(null);
     transport =
-        new TransportModel(
-            context,
+        new TransportModel(context, ports,
             scenario.cluster(),
             network,
             recovery,
@@ -135,16 +136,15 @@ public final class DeviceFactory {
   }
 
   private MeshSwitch meshSwitch(int id) {
-    Port[] ports = ports(id);
+    DevicePorts own = ports(id);
 
     MeshRouter router =
         new MeshRouter(
-            context, id, ports, meshDistances, topology.domainOf(id), Hash.of(scenario.seed(), id));
+            context, id, own, meshDistances, topology.domainOf(id), Hash.of(scenario.seed(), id));
     MeshSwitch crossbar =
         new MeshSwitch(
             monitor,
-            id,
-            ports,
+            id, own,
             links.flowControl(id, scenario.seed()),
             router,
             scenario.cluster().nvlink().orElseThrow().datelines());
@@ -152,26 +152,25 @@ public final class DeviceFactory {
         .slice()
         .ifPresent(
             first ->
-                crossbar.ports().forEach(port -> port.setFarEnd(first.farEnd(id, port.index()))));
+                own.plugged().forEach(port -> ports.setFarEnd(port, first.farEnd(id, ports.index(port)))));
     return crossbar;
   }
 
   private Device packetSwitch(int id, ProgramSource programs) {
     boolean inFabric = topology.kind(id).isFabricSwitch();
-    Port[] ports = ports(id);
+    DevicePorts own = ports(id);
     long seed = Hash.of(scenario.seed(), id);
     NextHops nextHops = topology.nextHops(id);
     LoadBalancer balancer =
         switch (inFabric ? scenario.network().routing() : NetworkSpec.RoutingMode.ECMP) {
           case ECMP, ENTROPY -> Ecmp.at(id, scenario.seed(), scenario.network().sharedSalt());
-          case ADAPTIVE -> new AdaptiveRouting(ports.length, nextHops, context.scheduler(), seed);
-          case SPRAY -> new PacketSpraying(ports.length, seed);
+          case ADAPTIVE -> new AdaptiveRouting(own.count(), nextHops, context.scheduler(), seed);
+          case SPRAY -> new PacketSpraying(own.count(), seed);
         };
     Router router =
         new Router(
             context,
-            id,
-            ports,
+            id, own,
             nextHops,
             balancer,
             controlPlane,
@@ -179,24 +178,17 @@ public final class DeviceFactory {
     boolean marks =
         inFabric && (transport.congestion().isPresent() || scenario.network().ecn().isPresent());
     CongestionMarker[] markers =
-        Stream.of(ports)
-            .limit(marks ? ports.length : 0)
-            .map(
-                port ->
-                    port == null
-                        ? CongestionMarker.NONE
-                        : marker(port, Hash.of(seed, port.index())))
+        IntStream.range(0, marks ? own.count() : 0).mapToObj(index -> ports.isPlugged(own.at(index)) ? marker(new Port(ports, own.at(index)), Hash.of(seed, index)) : CongestionMarker.NONE)
             .toArray(CongestionMarker[]::new);
 
     return new PacketSwitch(
         monitor,
-        id,
-        ports,
+        id, own,
         router,
         links.flowControl(id, seed),
         markers,
         attempt -> {
-          Endpoint aggregator = new Endpoint(transport, id, ports, null);
+          Endpoint aggregator = new Endpoint(transport, id, own, null);
           aggregator.start(attempt, programs.programFor(id).orElse(null));
           return aggregator;
         });
@@ -208,7 +200,7 @@ public final class DeviceFactory {
             .congestion()
             .map(scheme -> scheme.newMarker(context, port))
             .orElse(CongestionMarker.NONE);
-    Bandwidth speed = new Bandwidth(Math.round(8e12 * port.capacityBytes(1)));
+    Bandwidth speed = new Bandwidth(Math.round(8e12 * ports.capacityBytes(port.row(), 1)));
     return scenario
         .network()
         .ecn()
@@ -224,18 +216,20 @@ public final class DeviceFactory {
         .orElse(own);
   }
 
-  private Port[] ports(int device) {
-    Port[] ports = new Port[topology.ports(device)];
-    for (int index = 0; index < ports.length; index++) {
-      Link link = topology.link(device, index);
-      if (link != null) {
-        ports[index] = new Port(context, links.of(device, index, link), device, index, link);
-      }
-    }
-    return ports;
-  }
+  private DevicePorts ports(int device) {
+ int count = topology.ports(device);
+ int first = ports.add(count);
+ for (int index = 0; index < count; index++) {
+   Link link = topology.link(device, index);
+   if (link != null) { ports.plug(first, device, index, link, links.of(device, index, link)); }
+ }
+ return new DevicePorts(ports, first, count);
+}
 
-  /** As {@link LinkModels#narrow}. */
+/** The ports of all its devices. */
+public Ports ports() { return ports; }
+
+/** As {@link LinkModels#narrow}. */
   public void narrow(Map<Cable, Double> freeShares) {
     links.narrow(freeShares);
   }

@@ -1,5 +1,6 @@
 package weft.device;
 
+import weft.port.DevicePorts;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +37,7 @@ class Endpoint implements Rank, Transport.Listener {
   /** Goes into the port of its own timers, so that those of an earlier attempt wake nobody. */
   private int attemptMark = UNMARKED;
 
-  Endpoint(TransportModel model, int id, Port[] ports, @Nullable MeshRouter router) {
+  Endpoint(TransportModel model, int id, DevicePorts ports, @Nullable MeshRouter router) {
     this.context = model.context();
     this.id = id;
     this.chunkSizes = model.chunkSizes();

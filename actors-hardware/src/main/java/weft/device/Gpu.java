@@ -1,5 +1,7 @@
 package weft.device;
 
+import weft.port.DevicePorts;
+import weft.port.Ports;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weft.event.BusyMeters;
@@ -17,7 +19,8 @@ import weft.transport.TransportModel;
 sealed class Gpu extends Endpoint implements Device, GpuHost permits MeshGpu {
 
   private final LinkMonitor monitor;
-  private final Port[] ports;
+  private final DevicePorts own;
+private final int firstPort;
   private final ProgramSource programs;
 
   /** Whether a fault has struck one of its links yet. */
@@ -31,12 +34,12 @@ sealed class Gpu extends Endpoint implements Device, GpuHost permits MeshGpu {
       LinkMonitor monitor,
       TransportModel model,
       int id,
-      Port[] ports,
+      DevicePorts own,
       @Nullable MeshRouter router,
       ProgramSource programs) {
-    super(model, id, ports, router);
+    super(model, id, own, router);
     this.monitor = monitor;
-    this.ports = ports;
+    this.own = own; this.firstPort = own.first();
     this.programs = programs;
   }
 
@@ -64,11 +67,11 @@ sealed class Gpu extends Endpoint implements Device, GpuHost permits MeshGpu {
       }
       case Event.STOP -> halt();
       case Event.HEALTH -> {
-        onHealth(ports[Event.port(event)]);
+        onHealth(portOf(event));
         wake(Event.port(event));
       }
       default -> {
-        ports[Event.port(event)].onControl(event);
+        monitor.ports().onControl(portOf(event), event);
         wake(Event.port(event));
       }
     }
@@ -78,9 +81,7 @@ sealed class Gpu extends Endpoint implements Device, GpuHost permits MeshGpu {
   }
 
   @Override
-  public List<Port> ports() {
-    return Device.plugged(ports);
-  }
+  public DevicePorts ports() { return own; }
 
   @Override
   public final long computedPs(long nowPs) {
@@ -152,20 +153,18 @@ sealed class Gpu extends Endpoint implements Device, GpuHost permits MeshGpu {
   }
 
   private boolean receive(long event) {
-    int port = Event.port(event);
-    if (hadLinkFault && port != Event.PCIE_PORT && ports[port].down()) {
-      ports[port].drop(Event.chunk(event), ports[port].fault());
+    Ports ports = monitor.ports(); if (hadLinkFault && Event.port(event) != Event.PCIE_PORT && ports.down(portOf(event))) { ports.drop(portOf(event), Event.chunk(event), ports.fault(portOf(event)));
       return false;
     }
     return onTransportEvent(event);
   }
 
-  private void onHealth(Port port) {
+  private void onHealth(int port) {
     hadLinkFault = true;
     LinkState state = monitor.refresh(id(), port);
     boolean storms =
         state.storm() && !state.down() && monitor.health().sendsPauseStorm(id(), nowPs());
-    port.lanes().forEach(lane -> lane.pausePeer(storms));
+    monitor.ports().lanes(port).forEach(lane -> monitor.ports().pausePeer(lane, storms));
     if (isDead() && !programOutlivesGpu()) {
       halt();
     }
@@ -174,4 +173,6 @@ sealed class Gpu extends Endpoint implements Device, GpuHost permits MeshGpu {
   private boolean isDead() {
     return monitor.health().gpuDown(id(), nowPs());
   }
+
+private int portOf(long event) { return monitor.ports().at(firstPort, Event.port(event)); }
 }

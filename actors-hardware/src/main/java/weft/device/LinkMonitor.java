@@ -1,5 +1,6 @@
 package weft.device;
 
+import weft.port.Ports;
 import weft.event.BusyMeter;
 import weft.event.ShardContext;
 import weft.fault.HealthTimeline;
@@ -13,23 +14,23 @@ import weft.port.Port;
  * @param repairPs until a switch takes a dead link out of its routes
  */
 record LinkMonitor(
-    ShardContext context, HealthTimeline health, long seed, long repairPs, BusyMeter computeMeter) {
+    ShardContext context, Ports ports, HealthTimeline health, long seed, long repairPs, BusyMeter computeMeter) {
   /** Gives a port the state that its link has now. */
-  LinkState refresh(int device, Port port) {
+  LinkState refresh(int device, int port) {
     LinkState state = stateAt(device, port, context.nowPs());
-    port.setState(state, seed);
+    ports.setState(port, state, seed);
     return state;
   }
 
   /** Whether a switch has taken the port out of its routes. */
-  boolean knownDown(int device, Port port) {
+  boolean knownDown(int device, int port) {
     return stateAt(device, port, context.nowPs() - repairPs).down();
   }
 
-  private LinkState stateAt(int device, Port port, long ps) {
-    LinkState own = health.state(device, port.index(), ps);
-    return port.farDevice() == port.peer()
+  private LinkState stateAt(int device, int port, long ps) {
+    LinkState own = health.state(device, ports.index(port), ps);
+    return ports.farDevice(port) == ports.peer(port)
         ? own
-        : own.then(health.state(port.farDevice(), port.farPort(), ps));
+        : own.then(health.state(ports.farDevice(port), ports.farPort(port), ps));
   }
 }

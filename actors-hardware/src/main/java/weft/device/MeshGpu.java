@@ -1,18 +1,18 @@
 package weft.device;
 
+import weft.port.Ports;
 import java.util.function.Supplier;
 import weft.event.ChunkField;
 import weft.event.Event;
 import weft.fault.Fault;
 import weft.port.Port;
-import weft.port.PortLane;
 import weft.program.ProgramSource;
 import weft.topology.Slice;
 import weft.transport.TransportModel;
 
 /** A GPU that also routes, as in a torus. Transit traffic has priority over its own. */
 final class MeshGpu extends Gpu {
-  private final MeshSwitch crossbar;
+  private final MeshSwitch crossbar; private final Ports ports;
   private final Supplier<Slice> nextSlice;
 
   /** True from the teardown of its optical circuits until the job starts again. */
@@ -23,8 +23,8 @@ final class MeshGpu extends Gpu {
       MeshSwitch crossbar,
       ProgramSource programs,
       Supplier<Slice> nextSlice) {
-    super(crossbar.monitor, model, crossbar.id, crossbar.ports, crossbar.router(), programs);
-    this.crossbar = crossbar;
+    super(crossbar.monitor, model, crossbar.id, crossbar.own, crossbar.router(), programs);
+    this.crossbar = crossbar; this.ports = crossbar.ports;
     this.nextSlice = nextSlice;
   }
 
@@ -39,7 +39,7 @@ final class MeshGpu extends Gpu {
       }
       super.onEvent(event);
     } else if (kind == Event.CHUNK && dark) {
-      crossbar.ports[Event.port(event)].drop(Event.chunk(event), Fault.NONE);
+      ports.drop(crossbar.port(Event.port(event)), Event.chunk(event), Fault.NONE);
     } else {
       crossbar.onEvent(event);
       if (kind == Event.HEALTH) {
@@ -63,18 +63,18 @@ final class MeshGpu extends Gpu {
   private void goDark(Slice slice) {
     dark = true;
     halt();
-    for (Port port : ports()) {
-      port.lanes().forEach(lane -> crossbar.flush(port, lane));
-      port.setFarEnd(slice.farEnd(id(), port.index()));
+    for (int port : ports().plugged().toArray()) {
+      ports.lanes(port).forEach(lane -> crossbar.flush(port, lane));
+      ports.setFarEnd(port, slice.farEnd(id(), ports.index(port)));
     }
     crossbar.router().join(slice);
   }
 
   private void lightUp() {
     dark = false;
-    for (Port port : ports()) {
-      port.lanes().forEach(PortLane::retrain);
-      onEvent(Event.of(Event.HEALTH, port.index(), 0));
+    for (int port : ports().plugged().toArray()) {
+      ports.lanes(port).forEach(ports::retrain);
+      onEvent(Event.of(Event.HEALTH, ports.index(port), 0));
     }
   }
 }

@@ -1,10 +1,11 @@
 package weft.device;
 
+import weft.port.DevicePorts;
+import weft.port.Ports;
 import weft.event.ChunkField;
 import weft.event.Event;
 import weft.port.FlowControl;
 import weft.port.Port;
-import weft.port.PortLane;
 import weft.routing.MeshRouter;
 
 /** An NVSwitch of a routed domain, or the router inside a GPU that forwards. */
@@ -15,11 +16,11 @@ final class MeshSwitch extends QueueingSwitch {
   MeshSwitch(
       LinkMonitor monitor,
       int id,
-      Port[] ports,
+      DevicePorts own,
       FlowControl flowControl,
       MeshRouter router,
       boolean datelines) {
-    super(monitor, id, ports, flowControl);
+    super(monitor, id, own, flowControl);
     this.router = router;
     this.datelines = datelines;
   }
@@ -27,7 +28,7 @@ final class MeshSwitch extends QueueingSwitch {
   @Override
   public void onEvent(long event) {
     if (Event.kind(event) == Event.CHUNK) {
-      forward(Event.chunk(event), ports[Event.port(event)]);
+      forward(Event.chunk(event), port(Event.port(event)));
     } else {
       onPortEvent(event);
     }
@@ -38,28 +39,28 @@ final class MeshSwitch extends QueueingSwitch {
   }
 
   @Override
-  void setKnownDown(Port port, boolean down) {
+  void setKnownDown(int port, boolean down) {
     router.setKnownDown(port, down);
   }
 
-  private void forward(int chunk, Port in) {
-    PortLane ingress = in.lane(chunks.getInt(chunk, ChunkField.CLASS));
-    Port out = router.route(chunk, in);
-    if (out == null) {
-      flowControl.onDeparture(ingress, chunks.getInt(chunk, ChunkField.WIRE_BYTES));
-      in.drop(chunk, router.faultTowards(chunks.getInt(chunk, ChunkField.VIA)));
+  private void forward(int chunk, int in) {
+    int ingress = ports.lane(in, chunks.getInt(chunk, ChunkField.CLASS));
+    int out = router.route(chunk, in);
+    if (out == Ports.NONE) {
+      flowControl.onDeparture(ports, ingress, chunks.getInt(chunk, ChunkField.WIRE_BYTES));
+      ports.drop(in, chunk, router.faultTowards(chunks.getInt(chunk, ChunkField.VIA)));
       return;
     }
-    int lane = datelines ? router.laneAfter(ingress.index(), in, out) : ingress.index();
-    if (lane < 0 && id < context.gpus() && !in.down()) {
+    int lane = datelines ? router.laneAfter(ports.laneIndex(ingress), in, out) : ports.laneIndex(ingress);
+    if (lane < 0 && id < context.gpus() && !ports.down(in)) {
       // A detour has no deadlock-free lane left. The chunk waits in the GPU's memory, where it
       // blocks no input.
-      flowControl.onDeparture(ingress, chunks.getInt(chunk, ChunkField.WIRE_BYTES));
-      out.sendFromMemory(chunk);
+      flowControl.onDeparture(ports, ingress, chunks.getInt(chunk, ChunkField.WIRE_BYTES));
+      ports.sendFromMemory(out, chunk);
       return;
     }
-    PortLane egress = out.lane(Math.max(0, lane));
-    chunks.set(chunk, ChunkField.CLASS, egress.index());
-    pass(chunk, in, ingress, out, egress);
+    int egress = ports.lane(out, Math.max(0, lane));
+    chunks.set(chunk, ChunkField.CLASS, ports.laneIndex(egress));
+    pass(chunk, ingress, egress);
   }
 }

@@ -1,5 +1,6 @@
 package weft.device;
 
+import weft.port.DevicePorts;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
@@ -14,19 +15,19 @@ import weft.port.Port;
  */
 final class OpticalSwitch implements Device {
   private final ShardContext context;
-  private final Port[] ports;
+  private final DevicePorts own;
   private final long mirrorPs;
   private final Supplier<int[]> wanted;
   private final long[] litAtPs;
   private int[] circuits;
 
   /** {@code wanted} gives, for each port, the one to join it to now; negative for none. */
-  OpticalSwitch(ShardContext context, Port[] ports, long mirrorPs, Supplier<int[]> wanted) {
+  OpticalSwitch(ShardContext context, DevicePorts own, long mirrorPs, Supplier<int[]> wanted) {
     this.context = context;
-    this.ports = ports;
+    this.own = own;
     this.mirrorPs = mirrorPs;
     this.wanted = wanted;
-    this.litAtPs = new long[ports.length];
+    this.litAtPs = new long[own.count()];
     this.circuits = wanted.get();
   }
 
@@ -36,15 +37,15 @@ final class OpticalSwitch implements Device {
     switch (Event.kind(event)) {
       case Event.CHUNK -> {
         if (circuits[in] < 0 || context.nowPs() < litAtPs[in]) {
-          ports[in].drop(Event.chunk(event), Fault.NONE);
+          own.all().drop(own.at(in), Event.chunk(event), Fault.NONE);
         } else {
-          ports[circuits[in]].transmit(ports[circuits[in]].lane(0), Event.chunk(event));
+          own.all().transmit(own.at(circuits[in]), Event.chunk(event));
         }
       }
       case Event.HEALTH -> {
         // The chip across the circuit sees the light fade, or come back.
         if (circuits[in] >= 0) {
-          ports[circuits[in]].wakePeer(context.nowPs() + context.signalDelayPs());
+          own.all().wakePeer(own.at(circuits[in]), context.nowPs() + context.signalDelayPs());
         }
       }
       case Event.REWIRE -> {
@@ -61,7 +62,5 @@ final class OpticalSwitch implements Device {
   }
 
   @Override
-  public List<Port> ports() {
-    return Device.plugged(ports);
-  }
+  public DevicePorts ports() { return own; }
 }

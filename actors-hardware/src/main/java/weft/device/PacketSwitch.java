@@ -1,5 +1,6 @@
 package weft.device;
 
+import weft.port.DevicePorts;
 import java.util.Objects;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +11,6 @@ import weft.event.ReadAhead;
 import weft.fault.Fault;
 import weft.port.FlowControl;
 import weft.port.Port;
-import weft.port.PortLane;
 import weft.routing.Router;
 
 /** A switch of a Clos, or an NVSwitch that has a link to every GPU of its node. */
@@ -28,18 +28,18 @@ final class PacketSwitch extends QueueingSwitch {
   private int attempt = -1;
 
   /**
-   * {@code markers} is empty, or as long as {@code ports}. {@code aggregators} makes the switch's
+   * {@code markers} is empty, or has one for each port. {@code aggregators} makes the switch's
    * endpoint for an attempt at the job.
    */
   PacketSwitch(
       LinkMonitor monitor,
       int id,
-      Port[] ports,
+      DevicePorts own,
       Router router,
       FlowControl flowControl,
       CongestionMarker[] markers,
       IntFunction<Endpoint> aggregators) {
-    super(monitor, id, ports, flowControl);
+    super(monitor, id, own, flowControl);
     this.aggregators = aggregators;
     this.router = router;
     this.markers = markers;
@@ -51,12 +51,12 @@ final class PacketSwitch extends QueueingSwitch {
     if (kind == Event.CHUNK && chunks.get(Event.chunk(event), ChunkField.VIA) != id) {
       int chunk = Event.chunk(event);
       int trafficClass = chunks.getInt(chunk, ChunkField.CLASS);
-      Port inPort = ports[Event.port(event)];
-      Port outPort = ports[router.route(chunk, inPort)];
+      int inPort = port(Event.port(event));
+      int outPort = port(router.route(chunk, inPort));
       if (chunks.has(chunk, ChunkField.AHEAD)) {
         passAhead(chunk, inPort, outPort);
       } else {
-        pass(chunk, inPort, inPort.lane(trafficClass), outPort, outPort.lane(trafficClass));
+        pass(chunk, ports.lane(inPort, trafficClass), ports.lane(outPort, trafficClass));
       }
       return;
     }
@@ -74,56 +74,38 @@ final class PacketSwitch extends QueueingSwitch {
   }
 
   @Override
-  public void readAhead(int depth, long event) {
-    int kind = Event.kind(event);
-    if (depth == 0) {
-      ReadAhead.touch(id);
-      ReadAhead.touch(aggregator);
-      return;
-    }
-    if (kind == Event.PORT_FREE || (kind == Event.CHUNK && Event.port(event) != Event.PCIE_PORT)) {
-      ports[Event.port(event)].readAhead(depth - 1);
-    }
-    if (aggregator != null) {
-      aggregator.readAhead(depth - 1, event);
-    } else {
-      router.readAhead(depth - 1, Event.port(event));
-    }
-  }
-
-  @Override
-  void send(Port port, PortLane lane, int chunk) {
+  void send(int lane, int chunk) {
     if (markers.length > 0 && !chunks.has(chunk, ChunkField.ANSWER)) {
-      markers[port.index()].mark(chunk, lane.queuedBytes());
+      markers[ports.index(lane)].mark(chunk, ports.queuedBytes(lane));
     }
-    port.transmit(lane, chunk);
+    ports.transmit(lane, chunk);
   }
 
   @Override
-  void onChange(Port port) {
+  void onChange(int port) {
     router.onChange(port);
   }
 
   @Override
-  void setKnownDown(Port port, boolean down) {
-    router.setKnownDown(port.index(), down);
+  void setKnownDown(int port, boolean down) {
+    router.setKnownDown(ports.index(port), down);
   }
 
-  private void passAhead(int chunk, Port inPort, Port outPort) {
-    if (inPort.down()) {
-      inPort.drop(chunk, inPort.fault());
-    } else if (flowControl.admitsAhead(outPort)) {
-      outPort.transmitAhead(chunk);
+  private void passAhead(int chunk, int inPort, int outPort) {
+    if (ports.down(inPort)) {
+      ports.drop(inPort, chunk, ports.fault(inPort));
+    } else if (flowControl.admitsAhead(ports, outPort)) {
+      ports.transmitAhead(outPort, chunk);
     } else {
-      outPort.drop(chunk, Fault.NONE);
+      ports.drop(outPort, chunk, Fault.NONE);
     }
   }
 
   private void aggregate(long event) {
     if (Event.kind(event) == Event.CHUNK && Event.port(event) != Event.PCIE_PORT) {
-      Port inPort = ports[Event.port(event)];
-      if (inPort.down()) {
-        inPort.drop(Event.chunk(event), inPort.fault());
+      int inPort = port(Event.port(event));
+      if (ports.down(inPort)) {
+        ports.drop(inPort, Event.chunk(event), ports.fault(inPort));
         return;
       }
     }
@@ -133,4 +115,7 @@ final class PacketSwitch extends QueueingSwitch {
     }
     Objects.requireNonNull(aggregator).onTransportEvent(event);
   }
+
+@Override public void readAhead(int depth, long event) {
+ if (depth == 0) { ReadAhead.touch(id); ReadAhead.touch(aggregator); } else if (aggregator != null) { aggregator.readAhead(depth - 1, event); } }
 }

@@ -1,5 +1,7 @@
 package weft.device;
 
+import weft.port.DevicePorts;
+import weft.port.Ports;
 import java.util.List;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
@@ -7,7 +9,6 @@ import weft.event.Event;
 import weft.event.ShardContext;
 import weft.port.FlowControl;
 import weft.port.Port;
-import weft.port.PortLane;
 
 /**
  * What every cut-through switch does. Chunks wait at their output, and are charged to the input
@@ -18,103 +19,106 @@ abstract class QueueingSwitch implements Device {
   final ShardContext context;
   final ChunkPool chunks;
   final int id;
-  final Port[] ports;
+  final Ports ports;
+final DevicePorts own;
+private final int firstPort;
   final FlowControl flowControl;
   final LinkMonitor monitor;
 
-  /** {@code ports} is indexed by port number, and no route leads to an unplugged one. */
-  QueueingSwitch(LinkMonitor monitor, int id, Port[] ports, FlowControl flowControl) {
+  /** No route leads to a port that is not plugged in. */
+  QueueingSwitch(LinkMonitor monitor, int id, DevicePorts own, FlowControl flowControl) {
     this.context = monitor.context();
     this.chunks = context.chunks();
     this.monitor = monitor;
     this.id = id;
-    this.ports = ports;
+    this.ports = own.all(); this.own = own; this.firstPort = own.first();
 
     this.flowControl = flowControl;
   }
 
   /** Puts a chunk on the wire. */
-  void send(Port port, PortLane lane, int chunk) {
-    port.transmit(lane, chunk);
+  void send(int lane, int chunk) {
+    ports.transmit(lane, chunk);
   }
 
   /** Called when a port's backlog has changed. */
-  void onChange(Port port) {
+  void onChange(int port) {
     // Only adaptive routing depends on the backlog.
   }
 
-  abstract void setKnownDown(Port port, boolean down);
+  abstract void setKnownDown(int port, boolean down);
 
   @Override
-  public final List<Port> ports() {
-    return Device.plugged(ports);
-  }
+  public final DevicePorts ports() { return own; }
+
+/** The port that has a number at this switch. */
+final int port(int index) { return ports.at(firstPort, index); }
 
   /** Sends, queues or drops a chunk that has been routed. */
-  final void pass(int chunk, Port inPort, PortLane ingress, Port outPort, PortLane egress) {
+  final void pass(int chunk, int ingress, int egress) { int outPort = ports.portOf(egress);
     int wireBytes = chunks.getInt(chunk, ChunkField.WIRE_BYTES);
-    if (inPort.down() || egress.discarding()) {
-      flowControl.onDeparture(ingress, wireBytes);
-      Port culprit = inPort.down() ? inPort : outPort;
-      culprit.drop(chunk, culprit.fault());
-    } else if (outPort.idleFor(egress)) {
-      flowControl.onDeparture(ingress, wireBytes);
-      send(outPort, egress, chunk);
+    if (ports.down(ingress) || ports.discarding(egress)) {
+      flowControl.onDeparture(ports, ingress, wireBytes);
+      int culprit = ports.down(ingress) ? ports.portOf(ingress) : outPort;
+      ports.drop(culprit, chunk, ports.fault(culprit));
+    } else if (ports.idleFor(egress)) {
+      flowControl.onDeparture(ports, ingress, wireBytes);
+      send(egress, chunk);
       onChange(outPort);
-    } else if (flowControl.admits(ingress, egress, wireBytes)) {
-      egress.enqueue(chunks, chunk, ingress);
-      flowControl.onEnqueue(ingress, wireBytes);
+    } else if (flowControl.admits(ports, ingress, egress, wireBytes)) {
+      ports.enqueue(egress, chunk, ingress);
+      flowControl.onEnqueue(ports, ingress, wireBytes);
       drain(outPort);
     } else {
-      flowControl.onDeparture(ingress, wireBytes);
-      flowControl.onOverflow(ingress, egress, chunk);
+      flowControl.onDeparture(ports, ingress, wireBytes);
+      flowControl.onOverflow(ports, ingress, egress, chunk);
     }
   }
 
   final void onPortEvent(long event) {
     int kind = Event.kind(event);
-    Port port = ports[Event.port(event)];
+    int port = port(Event.port(event));
     if (kind == Event.HEALTH) {
       monitor.refresh(id, port);
       setKnownDown(port, monitor.knownDown(id, port));
     } else {
-      port.onControl(event);
+      ports.onControl(port, event);
     }
     if (kind == Event.HEALTH || kind == Event.PFC_WATCHDOG) {
-      port.lanes().stream()
-          .filter(lane -> port.down() || lane.discarding())
+      ports.lanes(port)
+          .filter(lane -> ports.down(port) || ports.discarding(lane))
           .forEach(lane -> flush(port, lane));
     }
     drain(port);
   }
 
-  final void flush(Port port, PortLane lane) {
-    while (lane.hasQueue()) {
-      port.drop(dequeue(lane), port.fault());
+  final void flush(int port, int lane) {
+    while (ports.hasQueue(lane)) {
+      ports.drop(port, dequeue(lane), ports.fault(port));
     }
   }
 
-  private void drain(Port port) {
-    for (PortLane lane = port.nextToSend();
-        lane != null && port.claimWire();
-        lane = port.nextToSend()) {
-      send(port, lane, dequeue(lane));
+  private void drain(int port) {
+    for (int lane = ports.nextToSend(port);
+        lane != Ports.NONE && ports.claimWire(port);
+        lane = ports.nextToSend(port)) {
+      send(lane, dequeue(lane));
     }
     onChange(port);
   }
 
-  private int dequeue(PortLane egress) {
-    int chunk = egress.queueHead();
+  private int dequeue(int egress) {
+    int chunk = ports.queueHead(egress);
     int inPort = chunks.getInt(chunk, ChunkField.INGRESS);
-    if (inPort == PortLane.FROM_MEMORY) {
-      egress.dequeue(chunks, null);
+    if (inPort == Ports.FROM_MEMORY) {
+      ports.dequeue(egress, Ports.NONE);
       return chunk;
     }
     int wireBytes = chunks.getInt(chunk, ChunkField.WIRE_BYTES);
-    PortLane ingress = ports[inPort].lane(chunks.getInt(chunk, ChunkField.INGRESS_LANE));
-    egress.dequeue(chunks, ingress);
-    flowControl.onDequeue(ingress, wireBytes);
-    flowControl.onDeparture(ingress, wireBytes);
+    int ingress = ports.lane(port(inPort), chunks.getInt(chunk, ChunkField.INGRESS_LANE));
+    ports.dequeue(egress, ingress);
+    flowControl.onDequeue(ports, ingress, wireBytes);
+    flowControl.onDeparture(ports, ingress, wireBytes);
     return chunk;
   }
 }

@@ -1,5 +1,7 @@
 package weft.device;
 
+import weft.port.DevicePorts;
+import weft.port.Ports;
 import java.util.List;
 import weft.event.Event;
 import weft.port.Port;
@@ -10,22 +12,22 @@ import weft.transport.TransportModel;
 /** A storage server. It writes as fast as its link brings data, and acknowledges it. */
 final class StorageServer extends Endpoint implements Device {
   private final LinkMonitor monitor;
-  private final Port port;
+  private final DevicePorts own;
 
-  StorageServer(LinkMonitor monitor, TransportModel model, int id, Port[] ports) {
-    super(model, id, ports, null);
+  StorageServer(LinkMonitor monitor, TransportModel model, int id, DevicePorts own) {
+    super(model, id, own, null);
     this.monitor = monitor;
-    this.port = ports[0];
+    this.own = own;
     start(Transport.ANY_ATTEMPT, new IdleProgram());
   }
 
   @Override
   public void onEvent(long event) {
-    int kind = Event.kind(event);
+    int kind = Event.kind(event); Ports ports = own.all(); int port = own.first();
     if (kind == Event.HEALTH) {
       monitor.refresh(id(), port);
-    } else if (kind == Event.CHUNK && port.down()) {
-      port.drop(Event.chunk(event), port.fault());
+    } else if (kind == Event.CHUNK && ports.down(port)) {
+      ports.drop(port, Event.chunk(event), ports.fault(port));
     } else {
 
       onTransportEvent(event);
@@ -33,7 +35,5 @@ final class StorageServer extends Endpoint implements Device {
   }
 
   @Override
-  public List<Port> ports() {
-    return List.of(port);
-  }
+  public DevicePorts ports() { return own; }
 }

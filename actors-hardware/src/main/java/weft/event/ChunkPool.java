@@ -1,5 +1,6 @@
 package weft.event;
 
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import static weft.event.ChunkField.BODY_WORDS;
 import static weft.event.ChunkField.HEADER_WORDS;
 
@@ -19,7 +20,9 @@ public final class ChunkPool {
   private long[] headers = new long[64 * HEADER_WORDS];
   private long[] bodies = new long[64 * BODY_WORDS];
   private int end;
-  private int firstFree = NONE;
+  
+/** The free rows. A list through the rows themselves would make each new chunk wait for memory. */
+private final IntArrayList free = new IntArrayList();
 
   /** A new chunk, with every field zero. */
   public int create() {
@@ -36,8 +39,7 @@ public final class ChunkPool {
   }
 
   public void free(int chunk) {
-    setNext(chunk, firstFree);
-    firstFree = chunk;
+    free.push(chunk);
   }
 
   public long get(int chunk, ChunkField field) {
@@ -109,16 +111,6 @@ public final class ChunkPool {
     set(chunk, ChunkField.NEXT, next + 1L);
   }
 
-  /** Reads a chunk's header ahead. */
-  public void readAhead(int chunk) {
-    ReadAhead.touch(headers[chunk * HEADER_WORDS] + headers[(chunk + 1) * HEADER_WORDS - 1]);
-  }
-
-  /** The same for the fields that only endpoints read. */
-  public void readBodyAhead(int chunk) {
-    ReadAhead.touch(bodies[chunk * BODY_WORDS] + bodies[(chunk + 1) * BODY_WORDS - 1]);
-  }
-
   /** Appends the chunk to a batch for another shard, and frees it here. */
   public void moveOut(int chunk, LongArrayList batch) {
     batch.addElements(batch.size(), headers, chunk * HEADER_WORDS, HEADER_WORDS);
@@ -140,11 +132,7 @@ public final class ChunkPool {
   }
 
   private int allocate() {
-    int chunk = firstFree;
-    if (chunk != NONE) {
-      firstFree = next(chunk);
-      return chunk;
-    }
+    if (!free.isEmpty()) { return free.popInt(); }
     if (end * HEADER_WORDS == headers.length) {
       bodies = RowArrays.grow(bodies);
       headers = RowArrays.grow(headers);
@@ -161,4 +149,11 @@ public final class ChunkPool {
         ? chunk * HEADER_WORDS + field.word()
         : chunk * BODY_WORDS + field.word() - HEADER_WORDS;
   }
+
+
+/** Reads both ends of a chunk's header, for {@link ReadAhead}. */
+public long touchHeader(int chunk) { return headers[chunk * HEADER_WORDS] + headers[(chunk + 1) * HEADER_WORDS - 1]; }
+
+/** The same for the fields that only endpoints read. */
+public long touchBody(int chunk) { return bodies[chunk * BODY_WORDS] + bodies[(chunk + 1) * BODY_WORDS - 1]; }
 }

@@ -56,7 +56,10 @@ public final class Event {
   /** The port of a chunk that came over PCIe, which has none. */
   public static final int PCIE_PORT = 0xffff;
 
-  private static final int VALUE_BITS = 42;
+  /** A bit for each kind that a link brings. */
+private static final int AT_PORTS = 1 << CHUNK | 1 << CREDIT | 1 << PAUSE | 1 << RESUME | 1 << PORT_FREE;
+
+private static final int VALUE_BITS = 42;
   private static final int PORT_BITS = 16;
   private static final int LANE_BITS = 3;
   private static final long VALUE_MASK = (1L << VALUE_BITS) - 1;
@@ -88,7 +91,11 @@ public final class Event {
     return kind == WAKE || kind == PACE || kind == TIMEOUT || kind == REPLAY;
   }
 
-  public static int kind(long event) {
+  /** Whether it concerns one of its device's ports. */
+public static boolean hasPort(long event) {
+ return (AT_PORTS >> kind(event) & 1) != 0 && port(event) != PCIE_PORT; }
+
+public static int kind(long event) {
     return (int) (event >>> (VALUE_BITS + PORT_BITS));
   }
 

@@ -15,7 +15,10 @@ public final class ReadAhead {
   @SuppressWarnings("UnusedVariable")
   private static long kept;
 
-  private ReadAhead() {}
+  /** Not final, or the compiler would see that no field is equal to it, and drop the load. */
+private static Object unknown = new Object();
+
+private ReadAhead() {}
 
   /** Java has no instruction to prefetch, so this keeps the loads of a value from being dropped. */
   public static void touch(long value) {
@@ -25,7 +28,10 @@ public final class ReadAhead {
   }
 
   /** Keeps the load of a reference, without following it. */
-  public static void touch(@Nullable Object reference) {
-    touch(reference == ReadAhead.class ? Long.MIN_VALUE + 1 : 0);
+  @SuppressWarnings("ReferenceEquality") public static void touch(@Nullable Object reference) {
+    if (reference == unknown) { kept++; }
   }
+
+/** Reads the beginning of an object, whatever its class. */
+public static void touchHeader(Object object) { if (object instanceof ReadAhead) { kept++; } }
 }

@@ -11,14 +11,12 @@ public record CreditFlowControl(long bufferBytes, long overdraftBytes) implement
   private static final int LUMPS = 8;
 
   @Override
-  public boolean admits(PortLane ingress, PortLane egress, int wireBytes) {
-    return ingress.heldBytes() + wireBytes <= bufferBytes + overdraftBytes;
+  public boolean admits(Ports ports, int ingress, int egress, int wireBytes) {
+    return ports.heldBytes(ingress) + wireBytes <= bufferBytes + overdraftBytes;
   }
 
   @Override
-  public void onDeparture(PortLane ingress, int wireBytes) {
-    if (ingress.oweCredit(wireBytes) >= bufferBytes / LUMPS) {
-      ingress.returnCredit();
-    }
+  public void onDeparture(Ports ports, int ingress, int wireBytes) {
+    ports.oweCredit(ingress, wireBytes, bufferBytes / LUMPS);
   }
 }

@@ -8,25 +8,25 @@ import weft.fault.Fault;
  */
 public interface FlowControl {
   /** Whether there is room for a chunk that has to wait. */
-  boolean admits(PortLane ingress, PortLane egress, int wireBytes);
+  boolean admits(Ports ports, int ingress, int egress, int wireBytes);
 
   /** Whether there is room for a header that overtakes data. */
-  default boolean admitsAhead(Port output) {
+  default boolean admitsAhead(Ports ports, int output) {
     return true;
   }
 
   /** Disposes of a chunk for which there is no room. */
-  default void onOverflow(PortLane ingress, PortLane egress, int chunk) {
-    Port output = egress.port();
-    output.drop(chunk, output.down() ? output.fault() : Fault.NONE);
+  default void onOverflow(Ports ports, int ingress, int egress, int chunk) {
+    int output = ports.portOf(egress);
+    ports.drop(output, chunk, ports.down(output) ? ports.fault(output) : Fault.NONE);
   }
 
   /** A chunk from this input has begun to wait. */
-  default void onEnqueue(PortLane ingress, int wireBytes) {}
+  default void onEnqueue(Ports ports, int ingress, int wireBytes) {}
 
   /** It has ceased to wait. */
-  default void onDequeue(PortLane ingress, int wireBytes) {}
+  default void onDequeue(Ports ports, int ingress, int wireBytes) {}
 
   /** A chunk from this input is leaving the switch or being dropped, whether or not it waited. */
-  default void onDeparture(PortLane ingress, int wireBytes) {}
+  default void onDeparture(Ports ports, int ingress, int wireBytes) {}
 }

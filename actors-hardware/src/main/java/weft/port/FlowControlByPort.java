@@ -7,36 +7,36 @@ package weft.port;
 public record FlowControlByPort(FlowControl near, int firstFarPort, FlowControl far)
     implements FlowControl {
   @Override
-  public boolean admits(PortLane ingress, PortLane egress, int wireBytes) {
-    return of(ingress).admits(ingress, egress, wireBytes);
+  public boolean admits(Ports ports, int ingress, int egress, int wireBytes) {
+    return of(ports, ingress).admits(ports, ingress, egress, wireBytes);
   }
 
   @Override
-  public boolean admitsAhead(Port output) {
-    return near.admitsAhead(output);
+  public boolean admitsAhead(Ports ports, int output) {
+    return near.admitsAhead(ports, output);
   }
 
   @Override
-  public void onOverflow(PortLane ingress, PortLane egress, int chunk) {
-    of(ingress).onOverflow(ingress, egress, chunk);
+  public void onOverflow(Ports ports, int ingress, int egress, int chunk) {
+    of(ports, ingress).onOverflow(ports, ingress, egress, chunk);
   }
 
   @Override
-  public void onEnqueue(PortLane ingress, int wireBytes) {
-    of(ingress).onEnqueue(ingress, wireBytes);
+  public void onEnqueue(Ports ports, int ingress, int wireBytes) {
+    of(ports, ingress).onEnqueue(ports, ingress, wireBytes);
   }
 
   @Override
-  public void onDequeue(PortLane ingress, int wireBytes) {
-    of(ingress).onDequeue(ingress, wireBytes);
+  public void onDequeue(Ports ports, int ingress, int wireBytes) {
+    of(ports, ingress).onDequeue(ports, ingress, wireBytes);
   }
 
   @Override
-  public void onDeparture(PortLane ingress, int wireBytes) {
-    of(ingress).onDeparture(ingress, wireBytes);
+  public void onDeparture(Ports ports, int ingress, int wireBytes) {
+    of(ports, ingress).onDeparture(ports, ingress, wireBytes);
   }
 
-  private FlowControl of(PortLane ingress) {
-    return ingress.portIndex() < firstFarPort ? near : far;
+  private FlowControl of(Ports ports, int ingress) {
+    return ports.index(ingress) < firstFarPort ? near : far;
   }
 }

@@ -7,12 +7,12 @@ import weft.event.ShardContext;
 import weft.fault.LinkState;
 
 /** What a faulty link does to the chunks that it is given. */
-record LinkImpairment(Port port, LinkState state, RandomStream random) {
-  void carry(PortLane lane, int chunk) {
-    ShardContext context = port.context();
+record LinkImpairment(Ports ports, int port, LinkState state, RandomStream random) {
+  void carry(int lane, int chunk) {
+    ShardContext context = ports.context;
     ChunkPool chunks = context.chunks();
     if (state.down()) {
-      port.drop(chunk, state.fault());
+      ports.drop(port, chunk, state.fault());
       return;
     }
     if (state.speed() < 1) {
@@ -27,20 +27,21 @@ record LinkImpairment(Port port, LinkState state, RandomStream random) {
           .impacts()
           .delayLink(
               state.fault(),
-              port.device(),
-              port.index(),
-              port.model().scaleUp(),
+              ports.device(port),
+              ports.index(port),
+              ports.model(port).scaleUp(),
               (long)
-                  (port.timePs((double) chunks.get(chunk, ChunkField.WIRE_BYTES))
+                  (ports.timePs(port, (double) chunks.get(chunk, ChunkField.WIRE_BYTES))
                       * (1 - state.speed())));
     }
-    if (state.errorRate() == 0 || chunks.payloadBytes(chunk) == 0) {
-      port.deliverToPeer(lane, chunk);
+    long arrivalPs = context.nowPs() + ports.model(port).dataDelayPs();
+if (state.errorRate() == 0 || chunks.payloadBytes(chunk) == 0) {
+      ports.deliverToPeer(lane, chunk, arrivalPs);
       return;
     }
     // Errors hit single packets at any chunk size, so the chunk is split around the packets
     // that are lost.
-    int mtu = port.model().mtuBytes();
+    int mtu = ports.model(port).mtuBytes();
     long from = chunks.get(chunk, ChunkField.OFFSET);
     long end = from + chunks.get(chunk, ChunkField.BYTES);
     while (from < end) {
@@ -48,10 +49,10 @@ record LinkImpairment(Port port, LinkState state, RandomStream random) {
       long badFrom = badPacket > end / mtu ? end : badPacket * mtu;
       long badTo = Math.min(end, badFrom + mtu);
       if (badFrom > from) {
-        port.deliverToPeer(lane, piece(chunk, from, badFrom));
+        ports.deliverToPeer(lane, piece(chunk, from, badFrom), arrivalPs);
       }
       if (badTo > badFrom) {
-        port.drop(piece(chunk, badFrom, badTo), state.fault());
+        ports.drop(port, piece(chunk, badFrom, badTo), state.fault());
       }
       from = badTo;
     }
@@ -59,11 +60,11 @@ record LinkImpairment(Port port, LinkState state, RandomStream random) {
   }
 
   private int piece(int whole, long from, long to) {
-    ChunkPool chunks = port.context().chunks();
+    ChunkPool chunks = ports.context.chunks();
     long offset = chunks.get(whole, ChunkField.OFFSET);
     long bytes = chunks.get(whole, ChunkField.BYTES);
     long wireBytes = chunks.get(whole, ChunkField.WIRE_BYTES);
-    long headPs = port.context().nowPs() + port.model().dataDelayPs();
+    long headPs = ports.context.nowPs() + ports.model(port).dataDelayPs();
     long tailPs = chunks.get(whole, ChunkField.TAIL_PS);
     int piece = chunks.copy(whole);
     chunks.set(piece, ChunkField.OFFSET, from);

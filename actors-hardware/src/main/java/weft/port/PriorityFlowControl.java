@@ -9,21 +9,21 @@ package weft.port;
 public record PriorityFlowControl(long xoffBytes, double xonBytes, long headroomBytes)
     implements FlowControl {
   @Override
-  public boolean admits(PortLane ingress, PortLane egress, int wireBytes) {
-    return ingress.fitsHeadroom(wireBytes, headroomBytes);
+  public boolean admits(Ports ports, int ingress, int egress, int wireBytes) {
+    return ports.fitsHeadroom(ingress, wireBytes, headroomBytes);
   }
 
   @Override
-  public void onEnqueue(PortLane ingress, int wireBytes) {
-    if (ingress.heldBytes() > xoffBytes) {
-      ingress.pausePeer(true);
+  public void onEnqueue(Ports ports, int ingress, int wireBytes) {
+    if (ports.heldBytes(ingress) > xoffBytes) {
+      ports.pausePeer(ingress, true);
     }
   }
 
   @Override
-  public void onDeparture(PortLane ingress, int wireBytes) {
-    if (ingress.pausingPeer() && ingress.heldBytes() < xonBytes) {
-      ingress.pausePeer(false);
+  public void onDeparture(Ports ports, int ingress, int wireBytes) {
+    if (ports.pausingPeer(ingress) && ports.heldBytes(ingress) < xonBytes) {
+      ports.pausePeer(ingress, false);
     }
   }
 }

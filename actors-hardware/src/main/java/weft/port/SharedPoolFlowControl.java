@@ -16,34 +16,34 @@ public record SharedPoolFlowControl(SwitchBuffer buffer, double nicPsPerByte, lo
   private static final int RESUME_BYTES = 3072;
 
   @Override
-  public boolean admits(PortLane ingress, PortLane egress, int wireBytes) {
-    return ingress.fitsHeadroom(wireBytes, headroomBytes);
+  public boolean admits(Ports ports, int ingress, int egress, int wireBytes) {
+    return ports.fitsHeadroom(ingress, wireBytes, headroomBytes);
   }
 
   @Override
-  public void onEnqueue(PortLane ingress, int wireBytes) {
-    if (ingress.heldBytes() - ingress.headroomBytes() > limitBytes(ingress)) {
-      ingress.holdInHeadroom(wireBytes);
-      ingress.pausePeer(true);
+  public void onEnqueue(Ports ports, int ingress, int wireBytes) {
+    if (ports.heldBytes(ingress) - ports.headroomBytes(ingress) > limitBytes(ports, ingress)) {
+      ports.holdInHeadroom(ingress, wireBytes);
+      ports.pausePeer(ingress, true);
     } else {
       buffer.hold(wireBytes);
     }
   }
 
   @Override
-  public void onDequeue(PortLane ingress, int wireBytes) {
-    long fromHeadroom = Math.min(wireBytes, ingress.headroomBytes());
-    ingress.holdInHeadroom(-fromHeadroom);
+  public void onDequeue(Ports ports, int ingress, int wireBytes) {
+    long fromHeadroom = Math.min(wireBytes, ports.headroomBytes(ingress));
+    ports.holdInHeadroom(ingress, -fromHeadroom);
     buffer.hold(fromHeadroom - wireBytes);
-    if (ingress.pausingPeer()
-        && ingress.headroomBytes() == 0
-        && ingress.heldBytes() + RESUME_BYTES <= limitBytes(ingress)) {
-      ingress.pausePeer(false);
+    if (ports.pausingPeer(ingress)
+        && ports.headroomBytes(ingress) == 0
+        && ports.heldBytes(ingress) + RESUME_BYTES <= limitBytes(ports, ingress)) {
+      ports.pausePeer(ingress, false);
     }
   }
 
-  private long limitBytes(PortLane ingress) {
-    int nics = (int) Math.round(nicPsPerByte / ingress.port().model().psPerByte());
+  private long limitBytes(Ports ports, int ingress) {
+    int nics = (int) Math.round(nicPsPerByte / ports.model(ingress).psPerByte());
     return RESERVE_BYTES + buffer.limitBytes(Integer.highestOneBit(Math.max(1, nics)));
   }
 }

@@ -9,17 +9,17 @@ public sealed class TailDrop implements FlowControl permits Trimming {
   }
 
   @Override
-  public boolean admits(PortLane ingress, PortLane egress, int wireBytes) {
-    return egress.queuedBytes() < buffer.limitBytes();
+  public boolean admits(Ports ports, int ingress, int egress, int wireBytes) {
+    return ports.queuedBytes(egress) < buffer.limitBytes();
   }
 
   @Override
-  public final void onEnqueue(PortLane ingress, int wireBytes) {
+  public final void onEnqueue(Ports ports, int ingress, int wireBytes) {
     buffer.hold(wireBytes);
   }
 
   @Override
-  public final void onDequeue(PortLane ingress, int wireBytes) {
+  public final void onDequeue(Ports ports, int ingress, int wireBytes) {
     buffer.hold(-wireBytes);
   }
 }

@@ -24,47 +24,47 @@ public final class Trimming extends TailDrop {
 
   /** The limit covers the packet that is leaving and the one that arrives. */
   @Override
-  public boolean admits(PortLane ingress, PortLane egress, int wireBytes) {
-    return egress.queuedBytes() + 2L * Math.min(wireBytes, egress.port().model().mtuBytes())
+  public boolean admits(Ports ports, int ingress, int egress, int wireBytes) {
+    return ports.queuedBytes(egress) + 2L * Math.min(wireBytes, ports.model(egress).mtuBytes())
         <= buffer.limitBytes();
   }
 
   @Override
-  public boolean admitsAhead(Port output) {
-    return output.aheadBytes() <= HEADER_QUEUES * buffer.limitBytes();
+  public boolean admitsAhead(Ports ports, int output) {
+    return ports.aheadBytes(output) <= HEADER_QUEUES * buffer.limitBytes();
   }
 
   @Override
-  public void onOverflow(PortLane ingress, PortLane egress, int chunk) {
-    Port output = egress.port();
-    ChunkPool chunks = output.context().chunks();
-    if (output.down() || chunks.has(chunk, ChunkField.ANSWER)) {
-      super.onOverflow(ingress, egress, chunk);
+  public void onOverflow(Ports ports, int ingress, int egress, int chunk) {
+    int output = ports.portOf(egress);
+    ChunkPool chunks = ports.chunks;
+    if (ports.down(output) || chunks.has(chunk, ChunkField.ANSWER)) {
+      super.onOverflow(ports, ingress, egress, chunk);
       return;
     }
     // Half of the time the last in the queue is the victim, or senders in step would always lose to
     // the same rival.
-    if (egress.hasQueue()
+    if (ports.hasQueue(egress)
         && random.below(2) == 0
-        && chunks.payloadBytes(egress.queueTail()) > 0
-        && chunks.get(egress.queueTail(), ChunkField.WIRE_BYTES)
+        && chunks.payloadBytes(ports.queueTail(egress)) > 0
+        && chunks.get(ports.queueTail(egress), ChunkField.WIRE_BYTES)
             == chunks.get(chunk, ChunkField.WIRE_BYTES)) {
-      chunks.exchange(egress.queueTail(), chunk);
+      chunks.exchange(ports.queueTail(egress), chunk);
     }
-    long packets = (chunks.get(chunk, ChunkField.BYTES) - 1) / output.model().mtuBytes() + 1;
-    output.countTrimmed(chunks.get(chunk, ChunkField.BYTES));
-    output.context().counters().trimmedPackets += packets;
+    long packets = (chunks.get(chunk, ChunkField.BYTES) - 1) / ports.model(output).mtuBytes() + 1;
+    ports.ownDetails(output).droppedBytes += chunks.get(chunk, ChunkField.BYTES); ports.context.counters().droppedBytes += chunks.get(chunk, ChunkField.BYTES);
+    ports.context.counters().trimmedPackets += packets;
     chunks.set(chunk, ChunkField.TRIMMED, 1);
     chunks.set(
         chunk,
         ChunkField.TRIMMED_AT_LAST_HOP,
-        output.peer() == chunks.get(chunk, ChunkField.VIA) ? 1 : 0);
+        ports.peer(output) == chunks.get(chunk, ChunkField.VIA) ? 1 : 0);
     chunks.set(chunk, ChunkField.AHEAD, 1);
     chunks.set(chunk, ChunkField.WIRE_BYTES, packets * HEADER_BYTES);
-    if (admitsAhead(output)) {
-      output.transmitAhead(chunk);
+    if (admitsAhead(ports, output)) {
+      ports.transmitAhead(output, chunk);
     } else {
-      output.drop(chunk, Fault.NONE);
+      ports.drop(output, chunk, Fault.NONE);
     }
   }
 }

@@ -1,5 +1,6 @@
 package weft.routing;
 
+import weft.port.Ports;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import weft.event.EventScheduler;
@@ -49,12 +50,7 @@ public final class AdaptiveRouting implements LoadBalancer {
   }
 
   @Override
-  public void onChange(Port port) {
-    drainedAtPs[port.index()] = port.drainedAtPs();
-  }
-
-  @Override
-  public void readAhead(int port) {
-    ReadAhead.touch(drainedAtPs[Math.min(port, drainedAtPs.length - 1)]);
+  public void onChange(Ports ports, int port) {
+    drainedAtPs[ports.index(port)] = ports.drainedAtPs(port);
   }
 }

@@ -1,5 +1,6 @@
 package weft.routing;
 
+import weft.port.Ports;
 import java.util.function.IntPredicate;
 import weft.event.ReadAhead;
 import weft.port.Port;
@@ -15,10 +16,7 @@ public interface LoadBalancer {
   int pick(int first, int count, int flowLabel, IntPredicate usable);
 
   /** Called when a port's backlog has changed. */
-  default void onChange(Port port) {}
-
-  /** Prepares for an event at a port: see {@link ReadAhead}. */
-  default void readAhead(int port) {}
+  default void onChange(Ports ports, int port) {}
 
   /** A number below {@code count}, from a hash. */
   static int below(int count, long hash) {

@@ -1,5 +1,7 @@
 package weft.routing;
 
+import weft.port.DevicePorts;
+import weft.port.Ports;
 import org.jspecify.annotations.Nullable;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
@@ -31,7 +33,7 @@ public final class MeshRouter {
 
   private final ShardContext context;
   private final int device;
-  private final Port[] ports;
+  private final Ports ports; private final DevicePorts own;
   private final MeshDistances distances;
   private final long salt;
   private ScaleUpDomain domain;
@@ -47,13 +49,13 @@ public final class MeshRouter {
   public MeshRouter(
       ShardContext context,
       int device,
-      Port[] ports,
+      DevicePorts own,
       MeshDistances distances,
       ScaleUpDomain domain,
       long salt) {
     this.context = context;
     this.device = device;
-    this.ports = ports;
+    this.ports = own.all(); this.own = own;
     this.distances = distances;
     this.salt = salt;
     this.domain = domain;
@@ -75,21 +77,21 @@ public final class MeshRouter {
   }
 
   /** The port of the lowest bit. */
-  public Port portOf(long set) {
-    return ports[firstPort + Long.numberOfTrailingZeros(set)];
+  public int portOf(long set) {
+    return own.at(firstPort + Long.numberOfTrailingZeros(set));
   }
 
   /** The lowest port that is plugged in. */
   public long anyPort() {
     long set = 1;
-    while (portOf(set) == null) {
+    while (!ports.isPlugged(portOf(set))) {
       set <<= 1;
     }
     return set;
   }
 
-  public void setKnownDown(Port port, boolean down) {
-    long bit = 1L << (port.index() - firstPort);
+  public void setKnownDown(int port, boolean down) {
+    long bit = 1L << (ports.index(port) - firstPort);
     knownDown = down ? knownDown | bit : knownDown & ~bit;
   }
 
@@ -120,13 +122,13 @@ public final class MeshRouter {
     int hops = domain.hops(device, dst);
     int longHops = domain.hops(device, waypoint) + domain.hops(waypoint, dst);
     return leastBacklogBytes(shortest) * hops
-        > (leastBacklogBytes(byWaypoint) + BIAS * portOf(shortest).creditBytes()) * longHops;
+        > (leastBacklogBytes(byWaypoint) + BIAS * ports.grantedBytes(portOf(shortest))) * longHops;
   }
 
   private double leastBacklogBytes(long set) {
     long least = Long.MAX_VALUE;
     for (long left = set; left != 0; left &= left - 1) {
-      least = Math.min(least, portOf(left).backlogBytes());
+      least = Math.min(least, ports.backlogBytes(portOf(left)));
     }
     return (double) least;
   }
@@ -137,30 +139,30 @@ public final class MeshRouter {
     context.chunks().set(chunk, ChunkField.BOUNCES, ways == 0 ? 1 : 0);
   }
 
-  /** The output for a chunk that is passing through; null if it has nowhere to go. */
-  public @Nullable Port route(int chunk, Port ingress) {
+  /** The output for a chunk that is passing through; {@link Ports#NONE} if it has nowhere to go. */
+  public int route(int chunk, int ingress) {
     ChunkPool chunks = context.chunks();
     long set =
         search(
             chunks.getInt(chunk, ChunkField.VIA),
-            chunks.has(chunk, ChunkField.BOUNCES) ? Lattice.PORTS : ingress.index() / 2 * 2);
+            chunks.has(chunk, ChunkField.BOUNCES) ? Lattice.PORTS : ports.index(ingress) / 2 * 2);
     chunks.set(chunk, ChunkField.BOUNCES, ways == 0 ? 1 : 0);
     if (Long.bitCount(set) <= 1) {
-      return set == 0 ? null : portOf(set);
+      return set == 0 ? Ports.NONE : portOf(set);
     }
     return ways == 0 ? leastBusy(set) : drawn(set);
   }
 
   /** The lane in which a chunk may go on; negative if any lane could close a cycle. */
-  public int laneAfter(int lane, Port in, Port out) {
+  public int laneAfter(int lane, int in, int out) {
     if (lattice == null) {
       return lane - 1;
     }
-    if (out.index() != (in.index() ^ 1)) {
-      return out.index() / 2 > in.index() / 2 ? ENTRY_LANE : -1;
+    if (ports.index(out) != (ports.index(in) ^ 1)) {
+      return ports.index(out) / 2 > ports.index(in) / 2 ? ENTRY_LANE : -1;
     }
     int onward = Math.min(lane, ENTRY_LANE - 1);
-    return lattice.isDateline(vertex, in.index()) ? onward - 1 : onward;
+    return lattice.isDateline(vertex, ports.index(in)) ? onward - 1 : onward;
   }
 
   public int faultTowards(int dst) {
@@ -197,7 +199,7 @@ public final class MeshRouter {
    * Picks each shortest path with equal probability, which loads the dimensions of a twisted torus
    * equally.
    */
-  private Port drawn(long set) {
+  private int drawn(long set) {
     int total = 0;
     for (long left = set; left != 0; left &= left - 1) {
       total += Lattice.waysBy(ways, Long.numberOfTrailingZeros(left));
@@ -212,13 +214,13 @@ public final class MeshRouter {
   }
 
   /** Ties are broken at random, or all devices would prefer the same neighbour. */
-  private Port leastBusy(long set) {
+  private int leastBusy(long set) {
     int start = LoadBalancer.below(Long.bitCount(set), Hash.of(salt, picks++));
-    Port best = portOf(set);
+    int best = portOf(set);
     long bestPs = Long.MAX_VALUE;
     int position = 0;
     for (long left = set; left != 0; left &= left - 1, position++) {
-      long freePs = Math.max(context.nowPs(), portOf(left).drainedAtPs());
+      long freePs = Math.max(context.nowPs(), ports.drainedAtPs(portOf(left)));
       if (freePs < bestPs || (freePs == bestPs && position <= start)) {
         best = portOf(left);
         bestPs = freePs;

@@ -1,5 +1,7 @@
 package weft.routing;
 
+import weft.port.DevicePorts;
+import weft.port.Ports;
 import java.util.BitSet;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +23,7 @@ public final class Router {
 
   private final ShardContext context;
   private final int device;
-  private final Port[] ports;
+  private final Ports ports; private final DevicePorts own;
   private final NextHops nextHops;
   private final LoadBalancer balancer;
   private final ControlPlane controlPlane;
@@ -39,14 +41,14 @@ public final class Router {
   public Router(
       ShardContext context,
       int device,
-      Port[] ports,
+      DevicePorts own,
       NextHops nextHops,
       LoadBalancer balancer,
       ControlPlane controlPlane,
       LocalRepair repair) {
     this.context = context;
     this.device = device;
-    this.ports = ports;
+    this.ports = own.all(); this.own = own;
     this.nextHops = nextHops;
     this.balancer = balancer;
     this.controlPlane = controlPlane;
@@ -57,19 +59,11 @@ public final class Router {
     knownDown.set(port, down);
   }
 
-  public void onChange(Port port) {
-    balancer.onChange(port);
+  public void onChange(int port) {
+    balancer.onChange(ports, port);
   }
 
-  /** See {@link ReadAhead}. */
-  public void readAhead(int depth, int port) {
-    ReadAhead.touch(balancer);
-    if (depth > 0) {
-      balancer.readAhead(port);
-    }
-  }
-
-  public int route(int chunk, Port ingress) {
+  public int route(int chunk, int ingress) {
     ChunkPool chunks = context.chunks();
     via = chunks.getInt(chunk, ChunkField.VIA);
     int group = nextHops.towards(via);
@@ -81,7 +75,7 @@ public final class Router {
     int flowLabel = chunks.getInt(chunk, ChunkField.FLOW_LABEL);
     boolean bounced = chunks.has(chunk, ChunkField.BOUNCES);
     view = controlPlane.viewAt(context.nowPs());
-    cameFrom = bounced ? ingress.peer() : -1;
+    cameFrom = bounced ? ports.peer(ingress) : -1;
     int slot = LoadBalancer.NONE;
     if (view != null || bounced || !knownDown.isEmpty()) {
       slot = balancer.pick(first, count, flowLabel, leadsOn);
@@ -93,7 +87,7 @@ public final class Router {
       int astray =
           slot == LoadBalancer.NONE
                   && repair == LocalRepair.BOUNCE
-                  && ports[nextHops.portAt(first)].peer() != via
+                  && own.peerAt(nextHops.portAt(first)) != via
               ? bounce(chunk, flowLabel, ingress)
               : LoadBalancer.NONE;
       if (astray != LoadBalancer.NONE) {
@@ -109,7 +103,7 @@ public final class Router {
     if (knownDown.get(port)) {
       return false;
     }
-    int peer = ports[port].peer();
+    int peer = own.peerAt(port);
     return peer != cameFrom && (view == null || peer == via || view.reaches(peer, via));
   }
 
@@ -117,22 +111,21 @@ public final class Router {
    * Any live link down to another switch. The chunk then has to go up again, which can close a
    * cycle of buffers.
    */
-  private int bounce(int chunk, int flowLabel, Port ingress) {
+  private int bounce(int chunk, int flowLabel, int ingress) {
     if (context.chunks().get(chunk, ChunkField.BOUNCES) >= MOST_BOUNCES
-        || ports[0] == null
-        || ports[0].peer() < context.gpus()) {
+        || own.peerAt(0) < context.gpus()) {
       return LoadBalancer.NONE;
     }
     context.chunks().add(chunk, ChunkField.BOUNCES, 1);
     IntPredicate downwards =
-        port -> ports[port] != null && ports[port].peer() < device && !knownDown.get(port);
+        port -> own.peerAt(port) >= 0 && own.peerAt(port) < device && !knownDown.get(port);
     Ecmp hash = new Ecmp(device);
     int port =
         hash.pick(
             0,
-            ports.length,
+            own.count(),
             flowLabel,
-            downwards.and(other -> ports[other].peer() != ingress.peer()));
-    return port == LoadBalancer.NONE ? hash.pick(0, ports.length, flowLabel, downwards) : port;
+            downwards.and(other -> own.peerAt(other) != ports.peer(ingress)));
+    return port == LoadBalancer.NONE ? hash.pick(0, own.count(), flowLabel, downwards) : port;
   }
 }

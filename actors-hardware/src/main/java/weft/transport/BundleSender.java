@@ -7,30 +7,19 @@ import weft.port.Port;
  * is no way round a dead bundle.
  */
 final class BundleSender extends Sender {
-  private final Port port;
+  
 
-  BundleSender(TransportModel model, Transport owner, Port port) {
-    super(model, owner, 1);
-    this.port = port;
-  }
-
-  @Override
-  void readPortsAhead(int depth) {
-    port.readAhead(depth);
-  }
-
-  @Override
-  Port portOf(Transfer transfer) {
-    return port;
+  BundleSender(TransportModel model, Transport owner, int port) {
+    super(model, owner, 1, port, 1);
   }
 
   @Override
   boolean claimTurn(int trafficClass) {
-    return port.claimBehindTransit();
+    return ports.claimBehindTransit(firstPort);
   }
 
   @Override
   long sendTurn(Transfer transfer) {
-    return port.transmit(port.lane(0), cutNext(transfer));
+    return ports.transmit(firstPort, cutNext(transfer));
   }
 }

@@ -1,5 +1,6 @@
 package weft.transport;
 
+import weft.port.Ports;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
@@ -36,15 +37,15 @@ final class MeshSender extends Sender {
    */
   private int via;
 
-  private record Parked(Transfer transfer, long ports) {}
+  private record Parked(Transfer transfer, long outputs) {}
 
   MeshSender(TransportModel model, Transport owner, MeshRouter router) {
-    super(model, owner, 1);
+    super(model, owner, 1, Ports.NONE, 0);
     this.router = router;
   }
 
   @Override
-  Port portOf(Transfer transfer) {
+  int portOf(Transfer transfer) {
     long first = router.firstHops(transfer.dst);
     return router.portOf(first == 0 ? router.anyPort() : first);
   }
@@ -57,8 +58,8 @@ final class MeshSender extends Sender {
   @Override
   boolean admit(Transfer transfer) {
     ways = router.firstHops(transfer.dst);
-    long ports = ways == 0 ? router.anyPort() : ways;
-    long idle = idle(ports);
+    long outputs = ways == 0 ? router.anyPort() : ways;
+    long idle = idle(outputs);
     via = transfer.dst;
     for (int draw = 0;
         idle == 0 && ways != 0 && draw < DRAWS && model.network().nonMinimal();
@@ -68,12 +69,12 @@ final class MeshSender extends Sender {
       if (others != 0 && router.isQuicker(others, waypoint, ways, transfer.dst)) {
         idle = idle(others);
         via = waypoint;
-        ports |= others;
+        outputs |= others;
       }
     }
     if (idle == 0) {
-      parked.add(new Parked(transfer, ports));
-      awaited |= ports;
+      parked.add(new Parked(transfer, outputs));
+      awaited |= outputs;
       return false;
     }
     long later = idle & -(chosen << 1);
@@ -98,18 +99,18 @@ final class MeshSender extends Sender {
     }
     router.begin(chunk);
     context.chunks().set(chunk, ChunkField.VIA, via);
-    Port port = router.portOf(chosen);
-    return port.transmit(port.lane(MeshRouter.ENTRY_LANE), chunk);
+    int port = router.portOf(chosen);
+    return ports.transmit(ports.lane(port, MeshRouter.ENTRY_LANE), chunk);
   }
 
   @Override
   void sendForwarded(int chunk) {
-    long ports = router.firstHops(context.chunks().getInt(chunk, ChunkField.VIA));
-    if (ports == 0) {
+    long outputs = router.firstHops(context.chunks().getInt(chunk, ChunkField.VIA));
+    if (outputs == 0) {
       withoutWay(chunk);
     } else {
       router.begin(chunk);
-      router.portOf(idle(ports) == 0 ? ports : idle(ports)).sendFromMemory(chunk);
+      ports.sendFromMemory(router.portOf(idle(outputs) == 0 ? outputs : idle(outputs)), chunk);
     }
   }
 
@@ -125,7 +126,7 @@ final class MeshSender extends Sender {
     for (Iterator<Parked> each = idle == 0 ? Collections.emptyIterator() : parked.iterator();
         each.hasNext(); ) {
       Parked one = each.next();
-      if ((one.ports() & idle) != 0) {
+      if ((one.outputs() & idle) != 0) {
         each.remove();
         unpark(one);
         return true;
@@ -133,7 +134,7 @@ final class MeshSender extends Sender {
     }
     awaited &= parked.isEmpty() ? 0 : ~idle;
     for (long left = awaited; left != 0; left &= left - 1) {
-      router.portOf(left).claimWire();
+      ports.claimWire(router.portOf(left));
     }
     return false;
   }
@@ -149,11 +150,11 @@ final class MeshSender extends Sender {
     offer(one.transfer());
   }
 
-  private long idle(long ports) {
+  private long idle(long outputs) {
     long idle = 0;
-    for (long left = ports; left != 0; left &= left - 1) {
-      Port port = router.portOf(left);
-      idle |= port.idleFor(port.lane(MeshRouter.ENTRY_LANE)) ? Long.lowestOneBit(left) : 0;
+    for (long left = outputs; left != 0; left &= left - 1) {
+      int port = router.portOf(left);
+      idle |= ports.idleFor(ports.lane(port, MeshRouter.ENTRY_LANE)) ? Long.lowestOneBit(left) : 0;
     }
     return idle;
   }
@@ -161,12 +162,12 @@ final class MeshSender extends Sender {
   /** With no path left, a node falls back to PCIe and a direct network drops the chunk. */
   private long withoutWay(int chunk) {
     int via = context.chunks().getInt(chunk, ChunkField.VIA);
-    Port port = router.portOf(router.anyPort());
+    int port = router.portOf(router.anyPort());
     if (model.failover().hasPcie()) {
       return overPcie(
           chunk, model.failover().pciePsPerByte(owner.device(), via, context.nowPs()), port);
     }
-    port.drop(chunk, router.faultTowards(via));
+    ports.drop(port, chunk, router.faultTowards(via));
     return context.nowPs();
   }
 }

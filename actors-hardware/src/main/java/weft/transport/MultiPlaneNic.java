@@ -1,25 +1,26 @@
 package weft.transport;
 
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import weft.event.ChunkField;
 import weft.port.Port;
 
 /** A NIC with a port to each plane of the fabric. Each chunk takes the next that is free. */
 final class MultiPlaneNic extends Nic {
-  private final Port[] planes;
+  private final int[] planes;
 
-  MultiPlaneNic(TransportModel model, Transport owner, Port[] planes) {
+  MultiPlaneNic(TransportModel model, Transport owner, int[] planes) {
     // Each NIC starts on another plane, or all senders would reach a given peer by the same
     // one.
-    super(model, owner, planes[owner.device() % planes.length]);
+    super(model, owner, planes[owner.device() % planes.length], 1);
     this.planes = planes;
   }
 
   @Override
   boolean claimTurn(int trafficClass) {
     for (int i = 1; i <= planes.length; i++) {
-      Port next = planes[(port.index() + i) % planes.length];
-      if (next.lane(trafficClass).permitted() && next.claimWire()) {
+      int next = planes[(ports.index(port) + i) % planes.length];
+      if (ports.permitted(ports.lane(next, trafficClass)) && ports.claimWire(next)) {
         port = next;
         return true;
       }
@@ -31,13 +32,13 @@ final class MultiPlaneNic extends Nic {
   @Override
   long sendTurn(Transfer transfer) {
     if (leadsTo(port, transfer.dst)
-        || Stream.of(planes).noneMatch(plane -> leadsTo(plane, transfer.dst))) {
+        || IntStream.of(planes).noneMatch(plane -> leadsTo(plane, transfer.dst))) {
       return super.sendTurn(transfer);
     }
-    port.occupyUntil(
+    ports.occupyUntil(port, 
         context.nowPs()
             + 1
-            + port.timePs(
+            + ports.timePs(port, 
                 (double) Math.min(transfer.readyBytes(), model.chunkSizes().get().fabricBytes())));
     return 0;
   }
@@ -48,13 +49,13 @@ final class MultiPlaneNic extends Nic {
     port =
         leadsTo(port, dst)
             ? port
-            : Stream.of(planes).filter(plane -> leadsTo(plane, dst)).findFirst().orElse(port);
+            : IntStream.of(planes).filter(plane -> leadsTo(plane, dst)).findFirst().orElse(port);
     super.sendForwarded(chunk);
   }
 
-  private boolean leadsTo(Port plane, int dst) {
+  private boolean leadsTo(int plane, int dst) {
     return dst < context.gpus()
-        ? model.failover().planeLeadsTo(owner.device(), plane.index(), dst, context.nowPs())
-        : plane.peer() == dst;
+        ? model.failover().planeLeadsTo(owner.device(), ports.index(plane), dst, context.nowPs())
+        : ports.peer(plane) == dst;
   }
 }

@@ -9,31 +9,19 @@ import weft.port.Port;
 /** A GPU's port to the scale-out fabric. */
 sealed class Nic extends PacketSender permits MultiPlaneNic {
   /** The port that the current chunk leaves by. */
-  Port port;
+  int port;
 
-  private final Port firstPort;
+  
   private final boolean keepsOrder;
 
-  Nic(TransportModel model, Transport owner, Port port) {
-    super(model, owner, port.lanes().size());
-    this.port = port;
-    this.firstPort = port;
+  Nic(TransportModel model, Transport owner, int firstPort, int portCount) { super(model, owner, model.ports().laneCount(firstPort), firstPort, portCount);
+    this.port = firstPort;
     this.keepsOrder = model.network().keepsOrder(model.cluster().topology());
   }
 
   @Override
-  void readPortsAhead(int depth) {
-    port.readAhead(depth);
-  }
-
-  @Override
-  Port portOf(Transfer transfer) {
-    return firstPort;
-  }
-
-  @Override
   boolean claimTurn(int trafficClass) {
-    return port.lane(trafficClass).permitted() && port.claimWire();
+    return ports.permitted(ports.lane(port, trafficClass)) && ports.claimWire(port);
   }
 
   @Override
@@ -43,7 +31,7 @@ sealed class Nic extends PacketSender permits MultiPlaneNic {
         .map(
             scheme ->
                 scheme.newQueuePair(
-                    model.failover().planes() * port.capacityBytes(1),
+                    model.failover().planes() * ports.capacityBytes(port, 1),
                     peer < context.gpus()
                         ? model.cluster().roundTripPs(owner.device(), peer)
                         : model.cluster().longestRoundTripPs()))
@@ -62,20 +50,20 @@ sealed class Nic extends PacketSender permits MultiPlaneNic {
           chunk, ChunkField.ACK, transfer.offset == transfer.bytes ? Answer.WANT_MESSAGE : 0);
     }
     long fetchedPs =
-        nowPs + port.timePs(chunks.get(chunk, ChunkField.WIRE_BYTES) / transfer.encoding.nicDuty());
+        nowPs + ports.timePs(port, chunks.get(chunk, ChunkField.WIRE_BYTES) / transfer.encoding.nicDuty());
     int exit =
         transfer.dst < context.gpus()
             ? model.failover().exitFor(owner.device(), transfer.dst, transfer.flowLabel, nowPs)
             : owner.device();
     if (exit == owner.device()) {
       long tailPs = transmit(chunk);
-      port.occupyUntil(Math.max(fetchedPs, port.busyUntilPs()));
+      ports.occupyUntil(port, Math.max(fetchedPs, ports.busyUntilPs(port)));
       return tailPs;
     }
     // The dead port still sets the pace, so that the neighbour is not flooded.
     chunks.set(chunk, ChunkField.VIA, exit);
     owner.nvlink().forward(chunk);
-    port.occupyUntil(fetchedPs);
+    ports.occupyUntil(port, fetchedPs);
     return fetchedPs;
   }
 
@@ -90,14 +78,12 @@ sealed class Nic extends PacketSender permits MultiPlaneNic {
   final void sendAnswer(int answer) {
     int src = context.chunks().getInt(answer, ChunkField.SRC);
     address(answer, src);
-    owner
-        .port(model.failover().planeTowards(owner.device(), src, context.nowPs()))
-        .transmitAhead(answer);
+    ports.transmitAhead(owner.port(model.failover().planeTowards(owner.device(), src, context.nowPs())), answer);
   }
 
   private long transmit(int chunk) {
     address(chunk, context.chunks().getInt(chunk, ChunkField.DST));
-    return port.transmit(port.lane(context.chunks().getInt(chunk, ChunkField.CLASS)), chunk);
+    return ports.transmit(ports.lane(port, context.chunks().getInt(chunk, ChunkField.CLASS)), chunk);
   }
 
   private void address(int chunk, int peer) {

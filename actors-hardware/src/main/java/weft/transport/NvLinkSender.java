@@ -12,30 +12,16 @@ final class NvLinkSender extends Sender {
   /** One NVLink packet; it is not split. */
   private static final int PACKET_BYTES = 256;
 
-  private final Port[] ports;
+  
   private int lastPlane;
 
-  NvLinkSender(TransportModel model, Transport owner, Port[] ports) {
-    super(model, owner, 1);
-    this.ports = ports;
-  }
-
-  @Override
-  void readPortsAhead(int depth) {
-    for (Port port : ports) {
-      port.readAhead(depth);
-    }
-  }
-
-  @Override
-  Port portOf(Transfer transfer) {
-    return ports[0];
+  NvLinkSender(TransportModel model, Transport owner, int firstPort, int portCount) { super(model, owner, 1, firstPort, portCount);
   }
 
   @Override
   boolean claimTurn(int trafficClass) {
-    for (Port port : ports) {
-      if (!port.lane(0).permitted() || !port.claimWire()) {
+    for (int plane = 0; plane < portCount; plane++) { int port = port(plane);
+      if (!ports.permitted(port) || !ports.claimWire(port)) {
         return false;
       }
     }
@@ -73,7 +59,7 @@ final class NvLinkSender extends Sender {
         tailPs =
             Math.max(
                 tailPs,
-                ports[plane].transmit(ports[plane].lane(0), cutStripe(transfer, bytes, readyPs)));
+                ports.transmit(port(plane), cutStripe(transfer, bytes, readyPs)));
         leftBytes -= bytes;
         leftLinks -= links[plane];
       }
@@ -95,7 +81,7 @@ final class NvLinkSender extends Sender {
     do {
       lastPlane = (lastPlane + 1) % links.length;
     } while (links[lastPlane] == 0);
-    ports[lastPlane].transmit(ports[lastPlane].lane(0), chunk);
+    ports.transmit(port(lastPlane), chunk);
   }
 
   /** The next chunk waits until this one has left, as it would on NVLink. */
@@ -106,6 +92,6 @@ final class NvLinkSender extends Sender {
             .failover()
             .pciePsPerByte(
                 owner.device(), context.chunks().getInt(chunk, ChunkField.VIA), context.nowPs()),
-        ports[0]);
+        firstPort);
   }
 }

@@ -29,8 +29,7 @@ abstract class PacketSender extends Sender {
   private long timerPs = Time.NEVER_PS;
   private int passes;
 
-  PacketSender(TransportModel model, Transport owner, int classes) {
-    super(model, owner, classes);
+  PacketSender(TransportModel model, Transport owner, int classes, int firstPort, int portCount) { super(model, owner, classes, firstPort, portCount);
   }
 
   /** The congestion control of a new queue pair. */
@@ -112,7 +111,7 @@ abstract class PacketSender extends Sender {
    * Cuts the transfer's next chunk, for a port. The software may keep that port sending for only a
    * share of the time.
    */
-  final int cutFor(Port port, Transfer transfer, double duty) {
+  final int cutFor(int port, Transfer transfer, double duty) {
     ChunkPool chunks = context.chunks();
     QueuePair pair = transfer.queuePair;
     int mostBytes = model.chunkSizes().get().fabricBytes();
@@ -143,7 +142,7 @@ abstract class PacketSender extends Sender {
     long leftPs =
         Math.max(
             chunks.get(chunk, ChunkField.TAIL_PS),
-            context.nowPs() + port.timePs(chunks.get(chunk, ChunkField.WIRE_BYTES) / duty));
+            context.nowPs() + ports.timePs(port, chunks.get(chunk, ChunkField.WIRE_BYTES) / duty));
     chunks.set(chunk, ChunkField.TAIL_PS, leftPs);
     if (pair != null) {
       pair.onSend(transfer, chunk, leftPs);

@@ -7,30 +7,19 @@ import weft.port.Port;
  * storage.
  */
 final class PortSender extends PacketSender {
-  private final Port port;
+  
 
-  PortSender(TransportModel model, Transport owner, Port port) {
-    super(model, owner, 1);
-    this.port = port;
-  }
-
-  @Override
-  void readPortsAhead(int depth) {
-    port.readAhead(depth);
-  }
-
-  @Override
-  Port portOf(Transfer transfer) {
-    return port;
+  PortSender(TransportModel model, Transport owner, int port) {
+    super(model, owner, 1, port, 1);
   }
 
   @Override
   boolean claimTurn(int trafficClass) {
-    return port.claimBehindTransit();
+    return ports.claimBehindTransit(firstPort);
   }
 
   @Override
   long sendTurn(Transfer transfer) {
-    return port.transmit(port.lane(0), cutFor(port, transfer, 1));
+    return ports.transmit(firstPort, cutFor(firstPort, transfer, 1));
   }
 }

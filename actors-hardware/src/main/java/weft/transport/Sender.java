@@ -1,5 +1,6 @@
 package weft.transport;
 
+import weft.port.Ports;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayDeque;
@@ -29,6 +30,12 @@ abstract class Sender extends RoundRobinQueue {
   final TransportModel model;
   final ShardContext context;
   final Transport owner;
+final Ports ports;
+
+/** Its ports are so many adjacent ones. */
+final int firstPort;
+
+final int portCount;
 
   private final Int2ObjectMap<Transfer> open = new Int2ObjectOpenHashMap<>(2);
   private @Nullable ForwardedChunks forwarded;
@@ -51,11 +58,11 @@ abstract class Sender extends RoundRobinQueue {
     }
   }
 
-  Sender(TransportModel model, Transport owner, int classes) {
+  Sender(TransportModel model, Transport owner, int classes, int firstPort, int portCount) {
     super(classes);
     this.model = model;
     this.context = model.context();
-    this.owner = owner;
+    this.owner = owner; this.ports = model.ports(); this.firstPort = firstPort; this.portCount = portCount;
   }
 
   /**
@@ -75,15 +82,14 @@ abstract class Sender extends RoundRobinQueue {
   abstract long sendTurn(Transfer transfer);
 
   /** The port that a transfer leaves by; one of them, if it uses several alike. */
-  abstract Port portOf(Transfer transfer);
+  int portOf(Transfer transfer) { return firstPort; }
+
+final int port(int index) { return ports.at(firstPort, index); }
 
   /** Sends a chunk that was made elsewhere. */
   void sendForwarded(int chunk) {
     throw new IllegalStateException("nothing is passed on this way");
   }
-
-  /** Reads the ports that a turn uses ahead. */
-  void readPortsAhead(int depth) {}
 
   /** Prepares for the turn of the entry that is next: see {@link ReadAhead}. */
   final void readAheadOfTurn(int depth) {
@@ -96,9 +102,7 @@ abstract class Sender extends RoundRobinQueue {
   final void readAhead(int depth) {
     ReadAhead.touch(peek());
     ReadAhead.touch(nextReady);
-    if (depth > 0) {
-      readPortsAhead(depth - 1);
-    }
+    for (int index = 0; index < portCount && depth > 0; index++) { ReadAhead.touch(ports.touch(port(index))); }
   }
 
   /** Adds a part to a message. Nothing of it is released yet. */
@@ -109,8 +113,7 @@ abstract class Sender extends RoundRobinQueue {
       part.nextPart = message.nextPart;
       message.nextPart = part;
     }
-    open.put(part.number, part);
-    onOpen(part);
+    onOpen(part); if (part.acknowledged) { open.put(part.number, part); }
   }
 
   /** Called for each part of a new message. */
@@ -119,10 +122,10 @@ abstract class Sender extends RoundRobinQueue {
   final void beforeRelease(Transfer part) {
     part.releasedPs = context.nowPs();
     if (!part.wantsTurn()) {
-      Port port = portOf(part);
+      int port = portOf(part);
       part.readySincePs = part.releasedPs;
-      part.busyBeforePs = port.healthyBusyPs();
-      part.stoppedBeforePs = port.stoppedPs();
+      part.busyBeforePs = ports.healthyBusyPs(port);
+      part.stoppedBeforePs = ports.stoppedPs(port);
     }
   }
 
@@ -314,11 +317,11 @@ abstract class Sender extends RoundRobinQueue {
   }
 
   /** Sends a chunk straight to the device that it is routed to, and keeps a port busy meanwhile. */
-  final long overPcie(int chunk, double psPerByte, Port blocked) {
+  final long overPcie(int chunk, double psPerByte, int blocked) {
     ChunkPool chunks = context.chunks();
     long delayPs = model.failover().pcieDelayPs();
     long freePs = context.nowPs() + (long) (chunks.get(chunk, ChunkField.WIRE_BYTES) * psPerByte);
-    blocked.occupyUntil(freePs);
+    ports.occupyUntil(blocked, freePs);
     long tailLeavesPs = Math.max(freePs, chunks.get(chunk, ChunkField.TAIL_PS));
     chunks.set(chunk, ChunkField.TAIL_PS, tailLeavesPs + delayPs);
     chunks.add(chunk, ChunkField.PATH_PS, delayPs);
@@ -342,9 +345,7 @@ abstract class Sender extends RoundRobinQueue {
     if (sentBefore || transfer.offset < transfer.bytes) {
       return;
     }
-    if (!transfer.acknowledged) {
-      open.remove(transfer.number);
-    }
+    
     Message message = Objects.requireNonNull(transfer.message);
     message.leftPs = Math.max(message.leftPs, tailPs);
     if (--message.unsentParts == 0) {
@@ -353,22 +354,22 @@ abstract class Sender extends RoundRobinQueue {
   }
 
   private void log(Transfer transfer, long leftPs) {
-    Port port = portOf(transfer);
+    int port = portOf(transfer);
     MessageLog log = owner.log();
     boolean controlled =
         transfer.queuePair != null && transfer.queuePair.control != RateControl.NONE;
     boolean relayed = transfer.message != null && transfer.message.relayed;
     log.sent(
         (relayed ? MessageLog.RELAYED : 0) | (controlled ? MessageLog.CONTROLLED : 0),
-        port.index(),
+        ports.index(port),
         transfer.dst,
         transfer.number,
         transfer.tag);
     log.setTimes(transfer.readySincePs, leftPs);
     log.setFigures(
-        port.healthyBusyPs() - transfer.busyBeforePs,
-        port.stoppedPs() - transfer.stoppedBeforePs,
+        ports.healthyBusyPs(port) - transfer.busyBeforePs,
+        ports.stoppedPs(port) - transfer.stoppedBeforePs,
         transfer.releasedPs,
-        (long) (transfer.resentBytes / port.capacityBytes(1)));
+        (long) (transfer.resentBytes / ports.capacityBytes(port, 1)));
   }
 }

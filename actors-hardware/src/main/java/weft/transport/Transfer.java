@@ -72,7 +72,7 @@ sealed class Transfer extends QueueEntry permits Message {
   }
 
   final void readFieldsAhead(int depth) {
-    ReadAhead.touch(number + releasedBytes + offset);
+    ReadAhead.touch(number + releasedPs + offset);
     ReadAhead.touch(toResend);
     if (depth > 0 && queuePair != null) {
       queuePair.readAhead(depth - 1);

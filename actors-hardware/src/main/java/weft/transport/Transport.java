@@ -1,5 +1,6 @@
 package weft.transport;
 
+import weft.port.DevicePorts;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -30,7 +31,7 @@ public final class Transport {
   private final int device;
   private final int planes;
   private final Listener listener;
-  private final Port[] ports;
+  private final DevicePorts ports;
   private final @Nullable Nic nic;
 
   private final @Nullable MeshSender mesh;
@@ -65,7 +66,7 @@ public final class Transport {
   public Transport(
       TransportModel model,
       int device,
-      Port[] ports,
+      DevicePorts ports,
       @Nullable MeshRouter router,
       Listener listener) {
     this.model = model;
@@ -80,11 +81,11 @@ public final class Transport {
         planes == 0
             ? null
             : planes == 1
-                ? new Nic(model, this, ports[0])
+                ? new Nic(model, this, ports.first(), 1)
                 : new MultiPlaneNic(
                     model,
                     this,
-                    Stream.of(ports).limit(planes).filter(Objects::nonNull).toArray(Port[]::new));
+                    ports.plugged().filter(port -> port < ports.at(planes)).toArray());
     this.mesh = router == null ? null : new MeshSender(model, this, router);
     this.nvlink = mesh;
     this.receiver = new Receiver(model, this);
@@ -270,13 +271,6 @@ public final class Transport {
     Objects.requireNonNull(mesh).unparkAll();
   }
 
-  private Port[] nvSwitchPorts() {
-    return Arrays.copyOfRange(
-        ports,
-        model.failover().planes(),
-        model.failover().planes() + model.failover().nvSwitches());
-  }
-
   private void wake(@Nullable Sender sender) {
     if (sender != null && sender.blocked) {
       markReady(sender);
@@ -327,7 +321,7 @@ public final class Transport {
   }
 
   Sender nvlink() {
-    nvlink = nvlink == null ? new NvLinkSender(model, this, nvSwitchPorts()) : nvlink;
+    nvlink = nvlink == null ? new NvLinkSender(model, this, ports.at(planes), model.failover().nvSwitches()) : nvlink;
     return nvlink;
   }
 
@@ -336,8 +330,8 @@ public final class Transport {
     return Objects.requireNonNull(nic);
   }
 
-  Port port(int index) {
-    return ports[index];
+  int port(int index) {
+    return ports.at(index);
   }
 
   private boolean onTimer(long event) {
@@ -374,7 +368,7 @@ public final class Transport {
     if (sender instanceof NvLinkSender
         && !encoding.striped()
         && model.failover().hasAllLinks(device, peer, model.context().nowPs())) {
-      whole = whole == null ? new WholeChunkSender(model, this, nvSwitchPorts()) : whole;
+      whole = whole == null ? new WholeChunkSender(model, this, ports.at(planes), model.failover().nvSwitches()) : whole;
       return whole;
     }
     return sender;
@@ -389,16 +383,16 @@ public final class Transport {
     if (Math.max(device, peer) < model.context().gpus()) {
       return nvlink();
     }
-    int port = toStorage ? ports.length - 1 : 0;
-    while (!toStorage && (ports[port] == null || ports[port].peer() != peer)) {
+    int port = toStorage ? ports.count() - 1 : 0;
+    while (!toStorage && ports.peerAt(port) != peer) {
       port++;
     }
-    direct = direct == null ? new Sender[ports.length] : direct;
+    direct = direct == null ? new Sender[ports.count()] : direct;
     if (direct[port] == null) {
       direct[port] =
-          isNear(ports[port].peer())
-              ? new BundleSender(model, this, ports[port])
-              : new PortSender(model, this, ports[port]);
+          isNear(ports.peerAt(port))
+              ? new BundleSender(model, this, ports.at(port))
+              : new PortSender(model, this, ports.at(port));
     }
     return direct[port];
   }

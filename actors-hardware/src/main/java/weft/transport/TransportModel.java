@@ -1,5 +1,6 @@
 package weft.transport;
 
+import weft.port.Ports;
 import java.util.Optional;
 import java.util.function.Supplier;
 import weft.congestion.CongestionScheme;
@@ -20,7 +21,7 @@ import weft.scenario.spec.Scenario;
  *     need no state and no ACKs, and the result is the same.
  */
 public record TransportModel(
-    ShardContext context,
+    ShardContext context, Ports ports,
     ClusterSpec cluster,
     NetworkSpec network,
     RecoverySpec recovery,

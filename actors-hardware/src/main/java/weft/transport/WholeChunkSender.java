@@ -1,5 +1,6 @@
 package weft.transport;
 
+import weft.port.Ports;
 import weft.event.ChunkField;
 import weft.port.Port;
 
@@ -8,56 +9,42 @@ import weft.port.Port;
  * NVSwitch is free, which loads the links as striping would with a fraction of the events.
  */
 final class WholeChunkSender extends Sender {
-  private final Port[] ports;
+  
   private int plane;
 
-  WholeChunkSender(TransportModel model, Transport owner, Port[] ports) {
-    super(model, owner, 1);
-    this.ports = ports;
-  }
-
-  @Override
-  void readPortsAhead(int depth) {
-    for (Port port : ports) {
-      port.readAhead(depth);
-    }
-  }
-
-  @Override
-  Port portOf(Transfer transfer) {
-    return ports[0];
+  WholeChunkSender(TransportModel model, Transport owner, int firstPort, int portCount) { super(model, owner, 1, firstPort, portCount);
   }
 
   @Override
   boolean claimTurn(int trafficClass) {
-    Port soonest = null;
-    for (int tried = 0; tried < ports.length; tried++) {
-      plane = (plane + 1) % ports.length;
-      Port port = ports[plane];
-      if (port.idleFor(port.lane(0))) {
+    int soonest = Ports.NONE;
+    for (int tried = 0; tried < portCount; tried++) {
+      plane = (plane + 1) % portCount;
+      int port = port(plane);
+      if (ports.idleFor(port)) {
         return true;
       }
       soonest =
-          port.lane(0).permitted()
-                  && (soonest == null || port.drainedAtPs() < soonest.drainedAtPs())
+          ports.permitted(port)
+                  && (soonest == Ports.NONE || ports.drainedAtPs(port) < ports.drainedAtPs(soonest))
               ? port
               : soonest;
     }
-    return soonest != null && soonest.claimWire();
+    return soonest != Ports.NONE && ports.claimWire(soonest);
   }
 
   @Override
   long sendTurn(Transfer transfer) {
     int chunk = cutNext(transfer);
-    Port port = ports[plane];
+    int port = port(plane);
     if (model.failover().linksBetween(owner.device(), transfer.dst, context.nowPs())[plane] > 0) {
-      return port.transmit(port.lane(0), chunk);
+      return ports.transmit(port, chunk);
     }
     // The NVSwitch died after this message was opened. Messages that are opened later are
     // striped.
     long freePs =
-        context.nowPs() + port.timePs((double) context.chunks().get(chunk, ChunkField.WIRE_BYTES));
-    port.occupyUntil(freePs);
+        context.nowPs() + ports.timePs(port, (double) context.chunks().get(chunk, ChunkField.WIRE_BYTES));
+    ports.occupyUntil(port, freePs);
     owner.nvlink().forward(chunk);
     return freePs;
   }

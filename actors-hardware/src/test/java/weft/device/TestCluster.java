@@ -163,13 +163,13 @@ public final class TestCluster implements EventScheduler {
 
   /** The ports by which a device, such as {@code leaf/0}, sends to devices whose names begin so. */
   public List<Port> ports(String from, String toPrefix) {
-    return device(idOf(from)).ports().stream()
+    return device(idOf(from)).ports().views().stream()
         .filter(port -> topology.name(port.peer()).startsWith(toPrefix))
         .toList();
   }
 
   public Port port(String from, String to) {
-    return device(idOf(from)).ports().stream()
+    return device(idOf(from)).ports().views().stream()
         .filter(port -> port.peer() == idOf(to))
         .findFirst()
         .orElseThrow();

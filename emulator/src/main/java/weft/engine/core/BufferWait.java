@@ -1,5 +1,7 @@
 package weft.engine.core;
 
+import weft.port.DevicePorts;
+import weft.port.Ports;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -18,7 +20,6 @@ import java.util.stream.Stream;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.port.Port;
-import weft.port.PortLane;
 
 /**
  * An edge of the wait-for graph: the paused output {@code from} needs buffer space that the paused
@@ -26,29 +27,19 @@ import weft.port.PortLane;
  */
 public record BufferWait(long from, long on) {
   /** The waits on the stopped outputs of one switch. */
-  static List<BufferWait> at(ChunkPool chunks, int device, List<Port> ports) {
-    Map<Integer, Port> byIndex =
-        ports.stream().collect(Collectors.toMap(Port::index, Function.identity()));
-    Set<BufferWait> waits = new LinkedHashSet<>();
-    for (Port port : ports) {
-      for (PortLane lane : port.lanes()) {
-        for (int chunk = lane.permitted() ? ChunkPool.NONE : lane.queueHead();
-            chunk != ChunkPool.NONE;
-            chunk = chunks.next(chunk)) {
-          Port ingress = byIndex.get(chunks.getInt(chunk, ChunkField.INGRESS));
-          if (ingress != null) {
-            waits.add(
-                new BufferWait(
-                    output(
-                        ingress.farDevice(),
-                        ingress.farPort(),
-                        chunks.getInt(chunk, ChunkField.INGRESS_LANE)),
-                    output(device, port.index(), lane.index())));
-          }
-        }
-      }
+  static List<BufferWait> at(ChunkPool chunks, int device, DevicePorts own) {
+ Ports ports = own.all();
+ Set<BufferWait> waits = new LinkedHashSet<>();
+ for (int lane : own.plugged().flatMap(ports::lanes).filter(lane -> !ports.permitted(lane)).toArray()) {
+  for (int chunk = ports.queueHead(lane); chunk != ChunkPool.NONE; chunk = chunks.next(chunk)) {
+    int index = chunks.getInt(chunk, ChunkField.INGRESS);
+    if (index != Ports.FROM_MEMORY) {
+      waits.add(new BufferWait(output(ports.farDevice(own.at(index)), ports.farPort(own.at(index)), chunks.getInt(chunk, ChunkField.INGRESS_LANE)),
+         output(device, ports.index(lane), ports.laneIndex(lane))));
     }
-    return List.copyOf(waits);
+  }
+ }
+return List.copyOf(waits);
   }
 
   /**

@@ -14,8 +14,8 @@ public interface DeviceHost {
   /** The device has played the batch when this returns. */
   void tell(int index, EventBatch batch);
 
-  /** Prepares for {@link #tell}: see {@link ReadAhead}. */
-  default void readAhead(int depth, int index) {}
+  /** Prepares to {@link #tell} the first so many of some devices: see {@link ReadAhead}. */
+default void readAhead(int[] indexes, int count) {}
 
   void stopAll();
 }

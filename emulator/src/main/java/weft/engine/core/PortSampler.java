@@ -47,7 +47,7 @@ public final class PortSampler {
     droppedBytes = new long[ports.length];
     int first = 0;
     for (Map.Entry<Integer, Device> device : devices.entrySet()) {
-      for (Port port : device.getValue().ports()) {
+      for (Port port : device.getValue().ports().views()) {
         ports[first + port.index()] = port;
       }
       first += topology.ports(device.getKey());
@@ -101,7 +101,7 @@ public final class PortSampler {
     tier.pauses += allPauses;
     tier.marks += port.marks() + Math.round(booked.marks());
     tier.droppedBytes += allDroppedBytes;
-    if (utilisation == 0 && port.pausesReceived() + queueBytes > 0 && !port.lane(0).permitted()) {
+    if (utilisation == 0 && port.pausesReceived() + queueBytes > 0 && port.isStopped()) {
       tier.stoppedPorts++;
     }
     long cell =

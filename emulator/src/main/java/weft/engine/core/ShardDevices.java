@@ -1,5 +1,9 @@
 package weft.engine.core;
 
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import weft.event.ReadAhead;
+import weft.port.Ports;
+import weft.port.QueueReadAhead;
 import com.google.common.collect.ImmutableSortedMap;
 import java.util.Objects;
 import java.util.SortedMap;
@@ -14,22 +18,22 @@ import weft.topology.Topology;
 /** The devices of one shard, by their indexes in it. Each is made when it is first needed. */
 final class ShardDevices implements Window.Reader {
   /** The state of fewer devices than this stays in the cache. */
-  private static final int CACHED_DEVICES = 200;
+private static final int CACHED_DEVICES = Integer.getInteger("cd", 200);
 
-  /** From a GPU through its program, channel, message, sender and port to the lane. */
-  private static final int NODE_DEPTH = 6;
+/** From a GPU through its program, channel, message and sender to the port. */
+private static final int NODE_DEPTH = Integer.getInteger("nd", 6);
 
-  /** From a switch through its port and lane to the chunk that waits there. */
-  private static final int SWITCH_DEPTH = 3;
+/** Each pass costs instructions, so it goes several objects further than the last. */
+private static final int DEPTH_PER_PASS = Integer.getInteger("dp", 3);
+private static final int FIRST_DEPTH = Integer.getInteger("fd", 2);
 
-  /** Each pass costs instructions, so it goes several objects further than the last. */
-  private static final int DEPTH_PER_PASS = 3;
-
-  private final Topology topology;
+private final Topology topology;
   private final int[] ids;
   private final int firstSwitch;
   private final @Nullable Device[] devices;
-  private final ChunkPool chunks;
+  private final int[] firstPorts;
+private final int gpus;
+private final ChunkPool chunks; private final Ports ports; private final QueueReadAhead queues; private final IntArrayList busy = new IntArrayList();
   private final DeviceHost host;
   private final Maker maker;
   private final int shards;
@@ -44,15 +48,14 @@ final class ShardDevices implements Window.Reader {
       Topology topology,
       Partition partition,
       int shard,
-      ChunkPool chunks,
-      DeviceHost host,
+      ChunkPool chunks, Ports ports, DeviceHost host,
       Maker maker) {
     this.topology = topology;
     this.ids = partition.devicesOf(shard);
     this.firstSwitch = (int) IntStream.of(ids).filter(id -> !partition.isFabricSwitch(id)).count();
     this.devices = new Device[ids.length];
     this.shards = partition.shards();
-    this.chunks = chunks;
+    this.chunks = chunks; this.ports = ports; this.queues = new QueueReadAhead(ports); this.firstPorts = new int[ids.length]; this.gpus = (int) IntStream.of(ids).filter(id -> id < topology.gpus()).count();
     this.host = host;
     this.maker = maker;
   }
@@ -91,52 +94,51 @@ final class ShardDevices implements Window.Reader {
   }
 
   /** Gives every device an actor, in the order that keeps neighbours together in memory. */
-  void spawnAll() {
+  void spawnAll() { ports.reserve(IntStream.of(ids).map(topology::ports).sum());
     IntStream.range(0, ids.length).forEach(this::spawn);
   }
 
   void tell(int index, EventBatch batch) {
-    if (devices[index] == null) {
-      spawn(index);
-    }
     host.tell(index, batch);
-  }
-
-  @Override
-  public void readAhead(int[] indexes, long[] events, int from, int to) {
-    boolean inNodes = !isFabricSwitch(indexes[from]);
-    if (spawned * shards < CACHED_DEVICES) {
-      return;
-    }
-    for (int at = from; at < to; at++) {
-      if (Event.carriesChunk(events[at])) {
-        chunks.readAhead(Event.chunk(events[at]));
-        if (inNodes) {
-          chunks.readBodyAhead(Event.chunk(events[at]));
-        }
-      }
-    }
-    for (int depth = 0; depth <= (inNodes ? NODE_DEPTH : SWITCH_DEPTH); depth += DEPTH_PER_PASS) {
-      readAhead(depth, indexes, events, from, to);
-    }
-  }
-
-  private void readAhead(int depth, int[] indexes, long[] events, int from, int to) {
-    for (int at = from; at < to; at++) {
-      Device device = devices[indexes[at]];
-      if (device != null) {
-        device.readAhead(depth, events[at]);
-        if (depth <= DEPTH_PER_PASS && (at == from || indexes[at] != indexes[at - 1])) {
-          host.readAhead(depth, indexes[at]);
-        }
-      }
-    }
   }
 
   private void spawn(int index) {
     Device device = Objects.requireNonNullElseGet(devices[index], () -> maker.make(ids[index]));
-    devices[index] = device;
+    devices[index] = device; firstPorts[index] = device.ports().first();
     spawned++;
     host.spawn(index, topology.name(ids[index]), device);
   }
+
+
+@Override public void readAhead(int[] indexes, long[] events, int from, int to, long windowPs) {
+  boolean inNodes = !isFabricSwitch(indexes[from]);
+  busy.clear();
+  for (int at = from; at < to; at++) {
+    if (at == from || indexes[at] != indexes[at - 1]) {
+      busy.add(indexes[at]);
+      if (devices[indexes[at]] == null) { spawn(indexes[at]); }
+    }
+  }
+  if (spawned < CACHED_DEVICES) { return; }
+  long sum = 0;
+  for (int at = from; at < to; at++) {
+    // An event that has none reads the first row, which spares a branch that cannot be predicted.
+    int chunk = Event.carriesChunk(events[at]) ? Event.chunk(events[at]) : 0;
+    sum += chunks.touchHeader(chunk) + (inNodes ? chunks.touchBody(chunk) : 0);
+  }
+  for (int at = from; at < to; at++) {
+    int index = indexes[at];
+    boolean atPort = Event.hasPort(events[at]) && (index >= gpus || Event.kind(events[at]) != Event.CHUNK);
+    sum += ids[index] + ports.touch(atPort ? ports.at(firstPorts[index], Event.port(events[at])) : 0);
+  }
+  ReadAhead.touch(sum);
+  host.readAhead(busy.elements(), busy.size());
+  for (int at = from; at < to; at++) {
+    if (Event.kind(events[at]) == Event.PORT_FREE && indexes[at] >= gpus) { queues.add(ports.at(firstPorts[indexes[at]], Event.port(events[at])), windowPs); }
+  }
+  queues.read();
+  for (int depth = FIRST_DEPTH; depth <= NODE_DEPTH && inNodes; depth += DEPTH_PER_PASS) {
+    for (int at = from; at < to; at++) { at(indexes[at]).readAhead(depth, events[at]); }
+  }
+}
 }

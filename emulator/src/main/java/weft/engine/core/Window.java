@@ -24,7 +24,7 @@ final class Window implements EventBatch {
   private static final int ARRIVAL_BITS = 21;
   private static final int ARRIVAL_MASK = (1 << ARRIVAL_BITS) - 1;
 
-  private static final int EVENTS_READ_AHEAD = 64;
+  private static final int EVENTS_READ_AHEAD = Integer.getInteger("ra", 96);
 
   /**
    * For each device, the end of its events in the arrays. While a window is opened, first their
@@ -59,7 +59,7 @@ final class Window implements EventBatch {
 
   /** Reads ahead of some events, each of which is for the device with the index beside it. */
   interface Reader {
-    void readAhead(int[] indexes, long[] events, int from, int to);
+    void readAhead(int[] indexes, long[] events, int from, int to, long windowPs);
   }
 
   Window(int devices) {
@@ -124,8 +124,7 @@ final class Window implements EventBatch {
     end = ends[device];
     if (readTo < end) {
       int from = readTo;
-      readTo = Math.min(count, Math.max(end, first + EVENTS_READ_AHEAD));
-      reader.readAhead(owners, events, from, readTo);
+      readTo = ends[owners[Math.min(count, first + EVENTS_READ_AHEAD) - 1]]; reader.readAhead(owners, events, from, readTo, lengthPs);
     }
     ends[device] = 0;
     requireRoom(end - first);

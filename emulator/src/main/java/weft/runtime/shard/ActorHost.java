@@ -26,14 +26,19 @@ import weft.runtime.exchange.ActorMessage;
 final class ActorHost implements DeviceHost {
   private static final Props INLINE = DispatcherSelector.fromConfig("weft.device-dispatcher");
 
-  private final ActorRef<Errand> actor;
+  private static final int PARTS = 4;
+
+private final ActorRef<Errand> actor;
 
   /**
    * An {@code ActorRef} would make an envelope for each batch, and is two more objects to fetch.
    */
   private ActorCell[] cells = {};
 
-  private @Nullable Envelope envelope;
+  /** What a batch passes between a cell and its device. Following the references would take longer. */
+private Object[] parts = {};
+
+private @Nullable Envelope envelope;
 
   private interface Errand {
     void runIn(ActorContext<Errand> context);
@@ -53,13 +58,15 @@ final class ActorHost implements DeviceHost {
   @Override
   public void spawn(int index, String name, Device device) {
     if (index >= cells.length) {
-      cells = Arrays.copyOf(cells, Math.max(index + 1, 2 * cells.length));
+      cells = Arrays.copyOf(cells, Math.max(index + 1, 2 * cells.length)); parts = Arrays.copyOf(parts, PARTS * cells.length);
     }
     actor.tell(
         context -> {
           ActorRef<EventBatch> child =
               context.spawn(new DeviceActor(device), name.replace('/', '-'), INLINE);
           cells[index] = (ActorCell) ((ActorRefWithCell) Adapter.toClassic(child)).underlying();
+ActorAdapter<?> adapter = (ActorAdapter<?>) cells[index].actor();
+System.arraycopy(new Object[] {adapter, adapter.ctx(), adapter.currentBehavior(), device}, 0, parts, PARTS * index, PARTS);
         });
   }
 
@@ -73,22 +80,14 @@ final class ActorHost implements DeviceHost {
   }
 
   @Override
-  public void readAhead(int depth, int index) {
-    ActorCell cell = cells[index];
-    if (depth == 0) {
-      ReadAhead.touch(cell.actor());
-
-    } else if (cell.actor() instanceof ActorAdapter<?> adapter) {
-      ReadAhead.touch(adapter.currentBehavior()._tag());
-      ReadAhead.touch(adapter.ctx().classicContext());
-      ReadAhead.touch(cell.currentMessage());
-    }
-  }
-
-  @Override
   public void stopAll() {
     actor.tell(context -> context.getChildren().forEach(context::stop));
-    cells = new ActorCell[0];
+    cells = new ActorCell[0]; parts = new Object[0];
     envelope = null;
   }
+
+@Override public void readAhead(int[] indexes, int count) {
+ for (int at = 0; at < count; at++) { ActorCell cell = cells[indexes[at]]; ReadAhead.touch(cell.system()); ReadAhead.touch(cell.receiveTimeout()); }
+ for (int at = 0; at < PARTS * count; at++) { ReadAhead.touchHeader(parts[PARTS * indexes[at / PARTS] + at % PARTS]); }
+}
 }

@@ -64,7 +64,7 @@ final class Congestion {
       all.queuedPs += insight.meters().queues().totalPs();
       insight.impacts().impacts().forEach(all::note);
       for (Device device : insight.devices().get().values()) {
-        for (Port port : device.ports()) {
+        for (Port port : device.ports().views()) {
           double[] figures =
               OF_PORT.stream()
                   .mapToDouble(figure -> (double) figure.reader.applyAsLong(port))
