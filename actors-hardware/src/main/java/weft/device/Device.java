@@ -1,11 +1,7 @@
 package weft.device;
 
-import weft.port.DevicePorts;
-import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 import weft.event.ReadAhead;
-import weft.port.Port;
+import weft.port.DevicePorts;
 
 /** A piece of hardware. It owns its state, and other devices reach it only through events. */
 public interface Device {
@@ -13,7 +9,7 @@ public interface Device {
 
   DevicePorts ports();
 
-/** How long it has computed by a time, which must not be in the past. */
+  /** How long it has computed by a time, which must not be in the past. */
   default long computedPs(long nowPs) {
     return 0;
   }

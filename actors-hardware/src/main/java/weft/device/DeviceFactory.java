@@ -1,12 +1,9 @@
 package weft.device;
 
-import java.util.stream.IntStream;
-import weft.port.DevicePorts;
-import weft.port.Ports;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import weft.congestion.CongestionMarker;
 import weft.congestion.CongestionScheme;
@@ -18,7 +15,9 @@ import weft.fault.Cable;
 import weft.fault.Fault;
 import weft.fault.HealthTimeline;
 import weft.loss.LossRecovery;
+import weft.port.DevicePorts;
 import weft.port.Port;
+import weft.port.Ports;
 import weft.program.ProgramSource;
 import weft.routing.AdaptiveRouting;
 import weft.routing.ControlPlane;
@@ -47,7 +46,8 @@ public final class DeviceFactory {
   private final Scenario scenario;
   private final Topology topology;
   private final LinkModels links;
-  private final ShardContext context; private final Ports ports;
+  private final ShardContext context;
+  private final Ports ports;
   private final ControlPlane controlPlane;
   private final LinkMonitor monitor;
   private final TransportModel transport;
@@ -72,8 +72,16 @@ public final class DeviceFactory {
     NetworkSpec network = scenario.network();
     RecoverySpec recovery = scenario.recovery();
     controlPlane = new ControlPlane(topology, health, recovery.convergedAfterPs());
-    ports = new Ports(context, Math.max(network.classes(), topology.isRouted() || topology.isDirect() ? MeshRouter.LANES : 1));
-monitor = new LinkMonitor(context, ports,
+    ports =
+        new Ports(
+            context,
+            Math.max(
+                network.classes(),
+                topology.isRouted() || topology.isDirect() ? MeshRouter.LANES : 1));
+    monitor =
+        new LinkMonitor(
+            context,
+            ports,
             health,
             scenario.seed(),
             recovery.repairedLocallyAfterPs(),
@@ -83,7 +91,9 @@ monitor = new LinkMonitor(context, ports,
     routed = topology.isRouted();
     slice = topology.slice().orElse(null);
     transport =
-        new TransportModel(context, ports,
+        new TransportModel(
+            context,
+            ports,
             scenario.cluster(),
             network,
             recovery,
@@ -144,7 +154,8 @@ monitor = new LinkMonitor(context, ports,
     MeshSwitch crossbar =
         new MeshSwitch(
             monitor,
-            id, own,
+            id,
+            own,
             links.flowControl(id, scenario.seed()),
             router,
             scenario.cluster().nvlink().orElseThrow().datelines());
@@ -152,7 +163,8 @@ monitor = new LinkMonitor(context, ports,
         .slice()
         .ifPresent(
             first ->
-                own.plugged().forEach(port -> ports.setFarEnd(port, first.farEnd(id, ports.index(port)))));
+                own.plugged()
+                    .forEach(port -> ports.setFarEnd(port, first.farEnd(id, ports.index(port)))));
     return crossbar;
   }
 
@@ -169,21 +181,22 @@ monitor = new LinkMonitor(context, ports,
         };
     Router router =
         new Router(
-            context,
-            id, own,
-            nextHops,
-            balancer,
-            controlPlane,
-            scenario.recovery().localRepair());
+            context, id, own, nextHops, balancer, controlPlane, scenario.recovery().localRepair());
     boolean marks =
         inFabric && (transport.congestion().isPresent() || scenario.network().ecn().isPresent());
     CongestionMarker[] markers =
-        IntStream.range(0, marks ? own.count() : 0).mapToObj(index -> ports.isPlugged(own.at(index)) ? marker(new Port(ports, own.at(index)), Hash.of(seed, index)) : CongestionMarker.NONE)
+        IntStream.range(0, marks ? own.count() : 0)
+            .mapToObj(
+                index ->
+                    ports.isPlugged(own.at(index))
+                        ? marker(new Port(ports, own.at(index)), Hash.of(seed, index))
+                        : CongestionMarker.NONE)
             .toArray(CongestionMarker[]::new);
 
     return new PacketSwitch(
         monitor,
-        id, own,
+        id,
+        own,
         router,
         links.flowControl(id, seed),
         markers,
@@ -217,19 +230,23 @@ monitor = new LinkMonitor(context, ports,
   }
 
   private DevicePorts ports(int device) {
- int count = topology.ports(device);
- int first = ports.add(count);
- for (int index = 0; index < count; index++) {
-   Link link = topology.link(device, index);
-   if (link != null) { ports.plug(first, device, index, link, links.of(device, index, link)); }
- }
- return new DevicePorts(ports, first, count);
-}
+    int count = topology.ports(device);
+    int first = ports.add(count);
+    for (int index = 0; index < count; index++) {
+      Link link = topology.link(device, index);
+      if (link != null) {
+        ports.plug(first, device, index, link, links.of(device, index, link));
+      }
+    }
+    return new DevicePorts(ports, first, count);
+  }
 
-/** The ports of all its devices. */
-public Ports ports() { return ports; }
+  /** The ports of all its devices. */
+  public Ports ports() {
+    return ports;
+  }
 
-/** As {@link LinkModels#narrow}. */
+  /** As {@link LinkModels#narrow}. */
   public void narrow(Map<Cable, Double> freeShares) {
     links.narrow(freeShares);
   }

@@ -1,6 +1,5 @@
 package weft.device;
 
-import weft.port.DevicePorts;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -8,7 +7,7 @@ import weft.event.ChunkField;
 import weft.event.Event;
 import weft.event.ReadAhead;
 import weft.event.ShardContext;
-import weft.port.Port;
+import weft.port.DevicePorts;
 import weft.program.Encoding;
 import weft.program.OutgoingMessage;
 import weft.program.Rank;

@@ -1,14 +1,12 @@
 package weft.device;
 
-import weft.port.DevicePorts;
-import weft.port.Ports;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import weft.event.BusyMeters;
 import weft.event.Event;
 import weft.event.Hash;
 import weft.fault.LinkState;
-import weft.port.Port;
+import weft.port.DevicePorts;
+import weft.port.Ports;
 import weft.program.GpuHost;
 import weft.program.ProgramSource;
 import weft.program.RankProgram;
@@ -20,7 +18,7 @@ sealed class Gpu extends Endpoint implements Device, GpuHost permits MeshGpu {
 
   private final LinkMonitor monitor;
   private final DevicePorts own;
-private final int firstPort;
+  private final int firstPort;
   private final ProgramSource programs;
 
   /** Whether a fault has struck one of its links yet. */
@@ -39,7 +37,8 @@ private final int firstPort;
       ProgramSource programs) {
     super(model, id, own, router);
     this.monitor = monitor;
-    this.own = own; this.firstPort = own.first();
+    this.own = own;
+    this.firstPort = own.first();
     this.programs = programs;
   }
 
@@ -81,7 +80,9 @@ private final int firstPort;
   }
 
   @Override
-  public DevicePorts ports() { return own; }
+  public DevicePorts ports() {
+    return own;
+  }
 
   @Override
   public final long computedPs(long nowPs) {
@@ -153,7 +154,9 @@ private final int firstPort;
   }
 
   private boolean receive(long event) {
-    Ports ports = monitor.ports(); if (hadLinkFault && Event.port(event) != Event.PCIE_PORT && ports.down(portOf(event))) { ports.drop(portOf(event), Event.chunk(event), ports.fault(portOf(event)));
+    Ports ports = monitor.ports();
+    if (hadLinkFault && Event.port(event) != Event.PCIE_PORT && ports.down(portOf(event))) {
+      ports.drop(portOf(event), Event.chunk(event), ports.fault(portOf(event)));
       return false;
     }
     return onTransportEvent(event);
@@ -174,5 +177,7 @@ private final int firstPort;
     return monitor.health().gpuDown(id(), nowPs());
   }
 
-private int portOf(long event) { return monitor.ports().at(firstPort, Event.port(event)); }
+  private int portOf(long event) {
+    return monitor.ports().at(firstPort, Event.port(event));
+  }
 }

@@ -1,11 +1,10 @@
 package weft.device;
 
-import weft.port.Ports;
 import weft.event.BusyMeter;
 import weft.event.ShardContext;
 import weft.fault.HealthTimeline;
 import weft.fault.LinkState;
-import weft.port.Port;
+import weft.port.Ports;
 
 /**
  * Applies faults to a device's ports. A link changes at once, and routing notices after a delay. An
@@ -14,7 +13,12 @@ import weft.port.Port;
  * @param repairPs until a switch takes a dead link out of its routes
  */
 record LinkMonitor(
-    ShardContext context, Ports ports, HealthTimeline health, long seed, long repairPs, BusyMeter computeMeter) {
+    ShardContext context,
+    Ports ports,
+    HealthTimeline health,
+    long seed,
+    long repairPs,
+    BusyMeter computeMeter) {
   /** Gives a port the state that its link has now. */
   LinkState refresh(int device, int port) {
     LinkState state = stateAt(device, port, context.nowPs());

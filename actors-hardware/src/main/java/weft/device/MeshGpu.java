@@ -1,18 +1,18 @@
 package weft.device;
 
-import weft.port.Ports;
 import java.util.function.Supplier;
 import weft.event.ChunkField;
 import weft.event.Event;
 import weft.fault.Fault;
-import weft.port.Port;
+import weft.port.Ports;
 import weft.program.ProgramSource;
 import weft.topology.Slice;
 import weft.transport.TransportModel;
 
 /** A GPU that also routes, as in a torus. Transit traffic has priority over its own. */
 final class MeshGpu extends Gpu {
-  private final MeshSwitch crossbar; private final Ports ports;
+  private final MeshSwitch crossbar;
+  private final Ports ports;
   private final Supplier<Slice> nextSlice;
 
   /** True from the teardown of its optical circuits until the job starts again. */
@@ -24,7 +24,8 @@ final class MeshGpu extends Gpu {
       ProgramSource programs,
       Supplier<Slice> nextSlice) {
     super(crossbar.monitor, model, crossbar.id, crossbar.own, crossbar.router(), programs);
-    this.crossbar = crossbar; this.ports = crossbar.ports;
+    this.crossbar = crossbar;
+    this.ports = crossbar.ports;
     this.nextSlice = nextSlice;
   }
 

@@ -1,11 +1,10 @@
 package weft.device;
 
-import weft.port.DevicePorts;
-import weft.port.Ports;
 import weft.event.ChunkField;
 import weft.event.Event;
+import weft.port.DevicePorts;
 import weft.port.FlowControl;
-import weft.port.Port;
+import weft.port.Ports;
 import weft.routing.MeshRouter;
 
 /** An NVSwitch of a routed domain, or the router inside a GPU that forwards. */
@@ -51,7 +50,8 @@ final class MeshSwitch extends QueueingSwitch {
       ports.drop(in, chunk, router.faultTowards(chunks.getInt(chunk, ChunkField.VIA)));
       return;
     }
-    int lane = datelines ? router.laneAfter(ports.laneIndex(ingress), in, out) : ports.laneIndex(ingress);
+    int lane =
+        datelines ? router.laneAfter(ports.laneIndex(ingress), in, out) : ports.laneIndex(ingress);
     if (lane < 0 && id < context.gpus() && !ports.down(in)) {
       // A detour has no deadlock-free lane left. The chunk waits in the GPU's memory, where it
       // blocks no input.

@@ -1,13 +1,11 @@
 package weft.device;
 
-import weft.port.DevicePorts;
 import java.util.Arrays;
-import java.util.List;
 import java.util.function.Supplier;
 import weft.event.Event;
 import weft.event.ShardContext;
 import weft.fault.Fault;
-import weft.port.Port;
+import weft.port.DevicePorts;
 
 /**
  * An optical circuit switch. It has no buffer and reads nothing: mirrors steer each port's light to
@@ -62,5 +60,7 @@ final class OpticalSwitch implements Device {
   }
 
   @Override
-  public DevicePorts ports() { return own; }
+  public DevicePorts ports() {
+    return own;
+  }
 }

@@ -1,6 +1,5 @@
 package weft.device;
 
-import weft.port.DevicePorts;
 import java.util.Objects;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -9,8 +8,8 @@ import weft.event.ChunkField;
 import weft.event.Event;
 import weft.event.ReadAhead;
 import weft.fault.Fault;
+import weft.port.DevicePorts;
 import weft.port.FlowControl;
-import weft.port.Port;
 import weft.routing.Router;
 
 /** A switch of a Clos, or an NVSwitch that has a link to every GPU of its node. */
@@ -116,6 +115,13 @@ final class PacketSwitch extends QueueingSwitch {
     Objects.requireNonNull(aggregator).onTransportEvent(event);
   }
 
-@Override public void readAhead(int depth, long event) {
- if (depth == 0) { ReadAhead.touch(id); ReadAhead.touch(aggregator); } else if (aggregator != null) { aggregator.readAhead(depth - 1, event); } }
+  @Override
+  public void readAhead(int depth, long event) {
+    if (depth == 0) {
+      ReadAhead.touch(id);
+      ReadAhead.touch(aggregator);
+    } else if (aggregator != null) {
+      aggregator.readAhead(depth - 1, event);
+    }
+  }
 }

@@ -1,14 +1,12 @@
 package weft.device;
 
-import weft.port.DevicePorts;
-import weft.port.Ports;
-import java.util.List;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
 import weft.event.ShardContext;
+import weft.port.DevicePorts;
 import weft.port.FlowControl;
-import weft.port.Port;
+import weft.port.Ports;
 
 /**
  * What every cut-through switch does. Chunks wait at their output, and are charged to the input
@@ -20,8 +18,8 @@ abstract class QueueingSwitch implements Device {
   final ChunkPool chunks;
   final int id;
   final Ports ports;
-final DevicePorts own;
-private final int firstPort;
+  final DevicePorts own;
+  private final int firstPort;
   final FlowControl flowControl;
   final LinkMonitor monitor;
 
@@ -31,7 +29,9 @@ private final int firstPort;
     this.chunks = context.chunks();
     this.monitor = monitor;
     this.id = id;
-    this.ports = own.all(); this.own = own; this.firstPort = own.first();
+    this.ports = own.all();
+    this.own = own;
+    this.firstPort = own.first();
 
     this.flowControl = flowControl;
   }
@@ -49,13 +49,18 @@ private final int firstPort;
   abstract void setKnownDown(int port, boolean down);
 
   @Override
-  public final DevicePorts ports() { return own; }
+  public final DevicePorts ports() {
+    return own;
+  }
 
-/** The port that has a number at this switch. */
-final int port(int index) { return ports.at(firstPort, index); }
+  /** The port that has a number at this switch. */
+  final int port(int index) {
+    return ports.at(firstPort, index);
+  }
 
   /** Sends, queues or drops a chunk that has been routed. */
-  final void pass(int chunk, int ingress, int egress) { int outPort = ports.portOf(egress);
+  final void pass(int chunk, int ingress, int egress) {
+    int outPort = ports.portOf(egress);
     int wireBytes = chunks.getInt(chunk, ChunkField.WIRE_BYTES);
     if (ports.down(ingress) || ports.discarding(egress)) {
       flowControl.onDeparture(ports, ingress, wireBytes);
@@ -85,7 +90,8 @@ final int port(int index) { return ports.at(firstPort, index); }
       ports.onControl(port, event);
     }
     if (kind == Event.HEALTH || kind == Event.PFC_WATCHDOG) {
-      ports.lanes(port)
+      ports
+          .lanes(port)
           .filter(lane -> ports.down(port) || ports.discarding(lane))
           .forEach(lane -> flush(port, lane));
     }

@@ -1,10 +1,8 @@
 package weft.device;
 
+import weft.event.Event;
 import weft.port.DevicePorts;
 import weft.port.Ports;
-import java.util.List;
-import weft.event.Event;
-import weft.port.Port;
 import weft.program.IdleProgram;
 import weft.transport.Transport;
 import weft.transport.TransportModel;
@@ -23,7 +21,9 @@ final class StorageServer extends Endpoint implements Device {
 
   @Override
   public void onEvent(long event) {
-    int kind = Event.kind(event); Ports ports = own.all(); int port = own.first();
+    int kind = Event.kind(event);
+    Ports ports = own.all();
+    int port = own.first();
     if (kind == Event.HEALTH) {
       monitor.refresh(id(), port);
     } else if (kind == Event.CHUNK && ports.down(port)) {
@@ -35,5 +35,7 @@ final class StorageServer extends Endpoint implements Device {
   }
 
   @Override
-  public DevicePorts ports() { return own; }
+  public DevicePorts ports() {
+    return own;
+  }
 }

@@ -1,9 +1,9 @@
 package weft.event;
 
-import it.unimi.dsi.fastutil.ints.IntArrayList;
 import static weft.event.ChunkField.BODY_WORDS;
 import static weft.event.ChunkField.HEADER_WORDS;
 
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.Arrays;
 
@@ -20,9 +20,11 @@ public final class ChunkPool {
   private long[] headers = new long[64 * HEADER_WORDS];
   private long[] bodies = new long[64 * BODY_WORDS];
   private int end;
-  
-/** The free rows. A list through the rows themselves would make each new chunk wait for memory. */
-private final IntArrayList free = new IntArrayList();
+
+  /**
+   * The free rows. A list through the rows themselves would make each new chunk wait for memory.
+   */
+  private final IntArrayList free = new IntArrayList();
 
   /** A new chunk, with every field zero. */
   public int create() {
@@ -132,7 +134,9 @@ private final IntArrayList free = new IntArrayList();
   }
 
   private int allocate() {
-    if (!free.isEmpty()) { return free.popInt(); }
+    if (!free.isEmpty()) {
+      return free.popInt();
+    }
     if (end * HEADER_WORDS == headers.length) {
       bodies = RowArrays.grow(bodies);
       headers = RowArrays.grow(headers);
@@ -150,10 +154,22 @@ private final IntArrayList free = new IntArrayList();
         : chunk * BODY_WORDS + field.word() - HEADER_WORDS;
   }
 
+  /** Reads both ends of a chunk's header, for {@link ReadAhead}. */
+  public long touchHeader(int chunk) {
+    return headers[chunk * HEADER_WORDS] + headers[(chunk + 1) * HEADER_WORDS - 1];
+  }
 
-/** Reads both ends of a chunk's header, for {@link ReadAhead}. */
-public long touchHeader(int chunk) { return headers[chunk * HEADER_WORDS] + headers[(chunk + 1) * HEADER_WORDS - 1]; }
+  /** The same for the fields that only endpoints read. */
+  public long touchBody(int chunk) {
+    return bodies[chunk * BODY_WORDS] + bodies[(chunk + 1) * BODY_WORDS - 1];
+  }
 
-/** The same for the fields that only endpoints read. */
-public long touchBody(int chunk) { return bodies[chunk * BODY_WORDS] + bodies[(chunk + 1) * BODY_WORDS - 1]; }
+  /** The same for the rows that the next so many new chunks will get. */
+  public long touchFree(int count) {
+    long sum = 0;
+    for (int at = Math.max(0, free.size() - count); at < free.size(); at++) {
+      sum += touchHeader(free.getInt(at)) + touchBody(free.getInt(at));
+    }
+    return sum;
+  }
 }

@@ -57,9 +57,10 @@ public final class Event {
   public static final int PCIE_PORT = 0xffff;
 
   /** A bit for each kind that a link brings. */
-private static final int AT_PORTS = 1 << CHUNK | 1 << CREDIT | 1 << PAUSE | 1 << RESUME | 1 << PORT_FREE;
+  private static final int AT_PORTS =
+      1 << CHUNK | 1 << CREDIT | 1 << PAUSE | 1 << RESUME | 1 << PORT_FREE;
 
-private static final int VALUE_BITS = 42;
+  private static final int VALUE_BITS = 42;
   private static final int PORT_BITS = 16;
   private static final int LANE_BITS = 3;
   private static final long VALUE_MASK = (1L << VALUE_BITS) - 1;
@@ -92,10 +93,11 @@ private static final int VALUE_BITS = 42;
   }
 
   /** Whether it concerns one of its device's ports. */
-public static boolean hasPort(long event) {
- return (AT_PORTS >> kind(event) & 1) != 0 && port(event) != PCIE_PORT; }
+  public static boolean hasPort(long event) {
+    return (AT_PORTS >> kind(event) & 1) != 0 && port(event) != PCIE_PORT;
+  }
 
-public static int kind(long event) {
+  public static int kind(long event) {
     return (int) (event >>> (VALUE_BITS + PORT_BITS));
   }
 

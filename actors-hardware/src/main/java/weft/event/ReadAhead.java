@@ -16,9 +16,9 @@ public final class ReadAhead {
   private static long kept;
 
   /** Not final, or the compiler would see that no field is equal to it, and drop the load. */
-private static Object unknown = new Object();
+  private static Object unknown = new Object();
 
-private ReadAhead() {}
+  private ReadAhead() {}
 
   /** Java has no instruction to prefetch, so this keeps the loads of a value from being dropped. */
   public static void touch(long value) {
@@ -28,10 +28,17 @@ private ReadAhead() {}
   }
 
   /** Keeps the load of a reference, without following it. */
-  @SuppressWarnings("ReferenceEquality") public static void touch(@Nullable Object reference) {
-    if (reference == unknown) { kept++; }
+  @SuppressWarnings("ReferenceEquality")
+  public static void touch(@Nullable Object reference) {
+    if (reference == unknown) {
+      kept++;
+    }
   }
 
-/** Reads the beginning of an object, whatever its class. */
-public static void touchHeader(Object object) { if (object instanceof ReadAhead) { kept++; } }
+  /** Reads the beginning of an object, whatever its class. */
+  public static void touchHeader(Object object) {
+    if (object instanceof ReadAhead) {
+      kept++;
+    }
+  }
 }

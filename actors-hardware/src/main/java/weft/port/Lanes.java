@@ -6,6 +6,7 @@ import weft.event.ChunkPool;
 import weft.event.Event;
 import weft.event.ShardContext;
 import weft.units.Time;
+
 /**
  * The virtual lanes of a shard's ports. Each has an output queue, a permission to send, and a count
  * of the buffered bytes that came in by it.
@@ -42,7 +43,9 @@ public abstract class Lanes extends PortRows {
     return get(lane, PortField.QUEUED_BYTES);
   }
 
-  /** Queues a chunk, and charges it to the buffer of its ingress lane, unless that is {@link #NONE}. */
+  /**
+   * Queues a chunk, and charges it to the buffer of its ingress lane, unless that is {@link #NONE}.
+   */
   public final void enqueue(int lane, int chunk, int ingress) {
     int wireBytes = chunks.getInt(chunk, ChunkField.WIRE_BYTES);
     chunks.setNext(chunk, ChunkPool.NONE);
@@ -101,7 +104,9 @@ public abstract class Lanes extends PortRows {
   /** Adds the length of a port's queue to the meter, up to a time. */
   final void meterQueue(int port, PortDetails details, long queuedBytes, long untilPs) {
     if (queuedBytes > 0) {
-      model(port).queueMeter().add(details.queueChangedPs, untilPs, (int) (queuedBytes / BusyMeters.QUEUE_UNIT_BYTES));
+      model(port)
+          .queueMeter()
+          .add(details.queueChangedPs, untilPs, (int) (queuedBytes / BusyMeters.QUEUE_UNIT_BYTES));
     }
     details.queueChangedPs = untilPs;
   }
@@ -132,7 +137,8 @@ public abstract class Lanes extends PortRows {
 
   /** Whether what has come since the pause, if there is one, stays within a headroom. */
   final boolean fitsHeadroom(int lane, int wireBytes, long roomBytes) {
-    return !pausingPeer(lane) || heldBytes(lane) - details(lane).heldAtPauseBytes + wireBytes <= roomBytes;
+    return !pausingPeer(lane)
+        || heldBytes(lane) - details(lane).heldAtPauseBytes + wireBytes <= roomBytes;
   }
 
   /** Adds to the credit that the peer is owed, and gives it back once it makes a lump. */
@@ -171,7 +177,9 @@ public abstract class Lanes extends PortRows {
     boolean watched = has(lane, PortField.PAUSED) && watchdogPs != Time.NEVER_PS;
     details.watchdogSet = watched && context.nowPs() - details.stoppedAtPs < watchdogPs;
     if (details.watchdogSet) {
-      context.schedule(details.stoppedAtPs + watchdogPs, device(lane),
+      context.schedule(
+          details.stoppedAtPs + watchdogPs,
+          device(lane),
           Event.ofLane(Event.PFC_WATCHDOG, index(lane), laneIndex(lane), 0));
     } else if (watched) {
       set(lane, PortField.DISCARDING, true);
@@ -194,14 +202,20 @@ public abstract class Lanes extends PortRows {
       ownDetails(lane).stoppedAtPs = context.nowPs();
     } else {
       int port = portOf(lane);
-      ownDetails(port).stoppedPs += Math.max(0, context.nowPs() - Math.max(details(lane).stoppedAtPs, busyUntilPs(port)));
+      ownDetails(port).stoppedPs +=
+          Math.max(0, context.nowPs() - Math.max(details(lane).stoppedAtPs, busyUntilPs(port)));
     }
   }
 
-  /** Pauses and credits cross even a dead link. That stands for both ends resetting their state on repair. */
+  /**
+   * Pauses and credits cross even a dead link. That stands for both ends resetting their state on
+   * repair.
+   */
   private void sendControl(int lane, int kind, long bytes) {
     int port = portOf(lane);
-    context.schedule(context.nowPs() + model(port).controlDelayPs(), farDevice(port),
+    context.schedule(
+        context.nowPs() + model(port).controlDelayPs(),
+        farDevice(port),
         Event.ofLane(kind, farPort(port), laneIndex(lane), bytes));
   }
 }

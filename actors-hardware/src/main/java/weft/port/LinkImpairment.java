@@ -35,7 +35,7 @@ record LinkImpairment(Ports ports, int port, LinkState state, RandomStream rando
                       * (1 - state.speed())));
     }
     long arrivalPs = context.nowPs() + ports.model(port).dataDelayPs();
-if (state.errorRate() == 0 || chunks.payloadBytes(chunk) == 0) {
+    if (state.errorRate() == 0 || chunks.payloadBytes(chunk) == 0) {
       ports.deliverToPeer(lane, chunk, arrivalPs);
       return;
     }

@@ -2,6 +2,7 @@ package weft.port;
 
 import org.jspecify.annotations.Nullable;
 import weft.topology.Link;
+
 /** The statistics and the rare state of a port or a lane. A chunk that cuts through needs none. */
 final class PortDetails {
 

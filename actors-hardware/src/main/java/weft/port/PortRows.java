@@ -1,8 +1,8 @@
 package weft.port;
 
-import java.util.IdentityHashMap;
-import java.util.Map;
+import it.unimi.dsi.fastutil.objects.ObjectArrays;
 import java.util.Arrays;
+import java.util.IdentityHashMap;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +11,6 @@ import weft.event.RowArrays;
 import weft.event.ShardContext;
 import weft.fault.Fault;
 import weft.topology.Link;
-import it.unimi.dsi.fastutil.objects.ObjectArrays;
 
 /**
  * The ports of one shard, as rows of one array, with their wiring and their speed. A lane is the
@@ -26,7 +25,7 @@ public abstract class PortRows {
   final ShardContext context;
   final ChunkPool chunks;
   private final int rowsPerPort;
-  private final Map<PortModel, Integer> modelNumbers = new IdentityHashMap<>();
+  private final IdentityHashMap<PortModel, Integer> modelNumbers = new IdentityHashMap<>();
   private PortModel[] models = new PortModel[Byte.SIZE];
 
   /** The first stays blank, and is read for every row that has none of its own. */
@@ -45,7 +44,10 @@ public abstract class PortRows {
 
   /** Makes room for so many ports in all, which spares growing step by step. */
   public final void reserve(int ports) {
-    words = Arrays.copyOf(words, Math.max(words.length, Math.multiplyExact(ports, rowsPerPort * PortField.WORDS)));
+    words =
+        Arrays.copyOf(
+            words,
+            Math.max(words.length, Math.multiplyExact(ports, rowsPerPort * PortField.WORDS)));
   }
 
   /** Adds the ports of a device, none of them plugged in yet, and returns the first. */
@@ -127,10 +129,15 @@ public abstract class PortRows {
   }
 
   public final int farPort(int port) {
-    return has(port, PortField.IN_CIRCUIT) ? farEnd(port).peerPort() : getInt(port, PortField.PEER_PORT);
+    return has(port, PortField.IN_CIRCUIT)
+        ? farEnd(port).peerPort()
+        : getInt(port, PortField.PEER_PORT);
   }
 
-  /** Sets the partner in flow control to the far end of an optical circuit, or with null to the peer. */
+  /**
+   * Sets the partner in flow control to the far end of an optical circuit, or with null to the
+   * peer.
+   */
   public final void setFarEnd(int port, @Nullable Link far) {
     set(port, PortField.IN_CIRCUIT, far != null);
     ownDetails(port).farEnd = far;
@@ -166,7 +173,10 @@ public abstract class PortRows {
     return (long) (get(port, PortField.SENT_WIRE_BYTES) * model(port).psPerByte());
   }
 
-  /** How long the port has been stopped by a pause or a lack of credit. A stop counts once it has ended. */
+  /**
+   * How long the port has been stopped by a pause or a lack of credit. A stop counts once it has
+   * ended.
+   */
   public final long stoppedPs(int port) {
     return details(port).stoppedPs;
   }
@@ -178,7 +188,9 @@ public abstract class PortRows {
 
   final double psPerByte(int port) {
     double healthy = model(port).psPerByte();
-    return has(port, PortField.IMPAIRED) && !down(port) ? healthy / impairment(port).state().speed() : healthy;
+    return has(port, PortField.IMPAIRED) && !down(port)
+        ? healthy / impairment(port).state().speed()
+        : healthy;
   }
 
   final LinkImpairment impairment(int port) {

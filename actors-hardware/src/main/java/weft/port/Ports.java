@@ -8,6 +8,7 @@ import weft.event.RandomStream;
 import weft.event.ShardContext;
 import weft.fault.LinkState;
 import weft.units.Time;
+
 /** The wires of a shard's ports, each of which its lanes share by strict priority. */
 public final class Ports extends Lanes {
 
@@ -31,7 +32,10 @@ public final class Ports extends Lanes {
     return false;
   }
 
-  /** As {@link #claimWire}, for a switch's own messages, which yield to the traffic that passes through it. */
+  /**
+   * As {@link #claimWire}, for a switch's own messages, which yield to the traffic that passes
+   * through it.
+   */
   public boolean claimBehindTransit(int port) {
     return !hasQueue(port) && permitted(port) && claimWire(port);
   }
@@ -39,7 +43,9 @@ public final class Ports extends Lanes {
   /** True if a chunk of a lane could start now without overtaking a queued chunk. */
   public boolean idleFor(int lane) {
     int port = portOf(lane);
-    return context.nowPs() >= busyUntilPs(port) && !hasQueue(lane) && permitted(lane)
+    return context.nowPs() >= busyUntilPs(port)
+        && !hasQueue(lane)
+        && permitted(lane)
         && (laneCount(port) == 1 || nextToSend(port) == NONE);
   }
 
@@ -102,8 +108,11 @@ public final class Ports extends Lanes {
     details.aheadUntilPs = startPs + (long) (takesPs * AHEAD_SPACING);
     occupyUntil(port, Math.max(busyUntilPs(port), context.nowPs()) + takesPs);
     countSent(port, model, startPs, wireBytes);
-    chunks.set(chunk, ChunkField.TAIL_PS,
-        Math.max(startPs + takesPs, chunks.get(chunk, ChunkField.TAIL_PS)) + model.controlDelayPs());
+    chunks.set(
+        chunk,
+        ChunkField.TAIL_PS,
+        Math.max(startPs + takesPs, chunks.get(chunk, ChunkField.TAIL_PS))
+            + model.controlDelayPs());
     chunks.add(chunk, ChunkField.PATH_PS, model.controlDelayPs());
     if (!chunks.has(chunk, ChunkField.AHEAD)) {
       takeCredit(lane(port, chunks.getInt(chunk, ChunkField.CLASS)), chunk);
@@ -125,7 +134,8 @@ public final class Ports extends Lanes {
 
   /** Makes the peer check the state of the link. */
   public void wakePeer(int port, long atPs) {
-    context.schedule(atPs, peer(port), Event.of(Event.HEALTH, getInt(port, PortField.PEER_PORT), 0));
+    context.schedule(
+        atPs, peer(port), Event.of(Event.HEALTH, getInt(port, PortField.PEER_PORT), 0));
   }
 
   /** Drops a chunk at a port. */
@@ -138,7 +148,10 @@ public final class Ports extends Lanes {
     set(port, PortField.BUSY_UNTIL_PS, ps);
   }
 
-  /** When the queue will be empty, as adaptive routing estimates it. For a paused port this is in the far future. */
+  /**
+   * When the queue will be empty, as adaptive routing estimates it. For a paused port this is in
+   * the far future.
+   */
   public long drainedAtPs(int port) {
     long atPs = busyUntilPs(port) + (long) (portQueuedBytes(port) * psPerByte(port));
     return permitted(port) ? atPs : atPs + Time.NEVER_PS / 64;
@@ -177,7 +190,8 @@ public final class Ports extends Lanes {
     set(port, PortField.IMPAIRED, impaired);
     lanes(port).forEach(lane -> set(lane, PortField.DOWN, state.down()));
     long ownSeed = Hash.of(Hash.of(seed, context.nowPs()), (long) device(port) << 16 | index(port));
-    ownDetails(port).impairment = impaired ? new LinkImpairment(this, port, state, new RandomStream(ownSeed)) : null;
+    ownDetails(port).impairment =
+        impaired ? new LinkImpairment(this, port, state, new RandomStream(ownSeed)) : null;
   }
 
   /** The bytes that wait to go ahead of data. */
@@ -185,14 +199,18 @@ public final class Ports extends Lanes {
     return (long) (Math.max(0, details(port).aheadUntilPs - context.nowPs()) / psPerByte(port));
   }
 
-  /** Delivers a chunk that the link has not lost. Only such a chunk takes credit, so a loss leaks none. */
+  /**
+   * Delivers a chunk that the link has not lost. Only such a chunk takes credit, so a loss leaks
+   * none.
+   */
   void deliverToPeer(int lane, int chunk, long atPs) {
     takeCredit(lane, chunk);
     scheduleArrival(lane, chunk, atPs);
   }
 
   private void scheduleArrival(int port, int chunk, long atPs) {
-    context.schedule(atPs, peer(port), Event.of(Event.CHUNK, getInt(port, PortField.PEER_PORT), chunk));
+    context.schedule(
+        atPs, peer(port), Event.of(Event.CHUNK, getInt(port, PortField.PEER_PORT), chunk));
   }
 
   private void countSent(int port, PortModel model, long startPs, int wireBytes) {

@@ -4,6 +4,7 @@ import it.unimi.dsi.fastutil.longs.LongArrayList;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.ReadAhead;
+
 /**
  * Reads the chunks ahead that some ports are about to send: see {@link ReadAhead}. A queue is a
  * list, so all queues are followed side by side, a chunk at a time.
@@ -25,7 +26,8 @@ public final class QueueReadAhead {
   public void add(int port, long ps) {
     if (ports.hasQueue(port)) {
       ReadAhead.touch(ports.details(port).contendedPs);
-      places.add((long) (int) ports.capacityBytes(port, ps) << Integer.SIZE | ports.queueHead(port));
+      places.add(
+          (long) (int) ports.capacityBytes(port, ps) << Integer.SIZE | ports.queueHead(port));
     }
   }
 
@@ -41,7 +43,8 @@ public final class QueueReadAhead {
       int kept = 0;
       for (int at = 0; at < queues; at++) {
         int next = chunks.next((int) words[at]);
-        long leftBytes = (words[at] >> Integer.SIZE) - chunks.get((int) words[at], ChunkField.WIRE_BYTES);
+        long leftBytes =
+            (words[at] >> Integer.SIZE) - chunks.get((int) words[at], ChunkField.WIRE_BYTES);
         words[kept] = leftBytes << Integer.SIZE | next;
         kept += (leftBytes | next) >= 0 ? 1 : 0;
       }

@@ -52,7 +52,8 @@ public final class Trimming extends TailDrop {
       chunks.exchange(ports.queueTail(egress), chunk);
     }
     long packets = (chunks.get(chunk, ChunkField.BYTES) - 1) / ports.model(output).mtuBytes() + 1;
-    ports.ownDetails(output).droppedBytes += chunks.get(chunk, ChunkField.BYTES); ports.context.counters().droppedBytes += chunks.get(chunk, ChunkField.BYTES);
+    ports.ownDetails(output).droppedBytes += chunks.get(chunk, ChunkField.BYTES);
+    ports.context.counters().droppedBytes += chunks.get(chunk, ChunkField.BYTES);
     ports.context.counters().trimmedPackets += packets;
     chunks.set(chunk, ChunkField.TRIMMED, 1);
     chunks.set(

@@ -1,12 +1,10 @@
 package weft.routing;
 
-import weft.port.Ports;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import weft.event.EventScheduler;
 import weft.event.Hash;
-import weft.event.ReadAhead;
-import weft.port.Port;
+import weft.port.Ports;
 import weft.topology.ListedHops;
 import weft.topology.NextHops;
 

@@ -1,9 +1,7 @@
 package weft.routing;
 
-import weft.port.Ports;
 import java.util.function.IntPredicate;
-import weft.event.ReadAhead;
-import weft.port.Port;
+import weft.port.Ports;
 
 /** How a switch chooses among equal ports. */
 public interface LoadBalancer {

@@ -1,13 +1,12 @@
 package weft.routing;
 
-import weft.port.DevicePorts;
-import weft.port.Ports;
 import org.jspecify.annotations.Nullable;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Hash;
 import weft.event.ShardContext;
-import weft.port.Port;
+import weft.port.DevicePorts;
+import weft.port.Ports;
 import weft.topology.Lattice;
 import weft.topology.ScaleUpDomain;
 
@@ -33,7 +32,8 @@ public final class MeshRouter {
 
   private final ShardContext context;
   private final int device;
-  private final Ports ports; private final DevicePorts own;
+  private final Ports ports;
+  private final DevicePorts own;
   private final MeshDistances distances;
   private final long salt;
   private ScaleUpDomain domain;
@@ -55,7 +55,8 @@ public final class MeshRouter {
       long salt) {
     this.context = context;
     this.device = device;
-    this.ports = own.all(); this.own = own;
+    this.ports = own.all();
+    this.own = own;
     this.distances = distances;
     this.salt = salt;
     this.domain = domain;

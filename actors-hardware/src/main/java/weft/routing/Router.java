@@ -1,15 +1,13 @@
 package weft.routing;
 
-import weft.port.DevicePorts;
-import weft.port.Ports;
 import java.util.BitSet;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
-import weft.event.ReadAhead;
 import weft.event.ShardContext;
-import weft.port.Port;
+import weft.port.DevicePorts;
+import weft.port.Ports;
 import weft.scenario.spec.RecoverySpec.LocalRepair;
 import weft.topology.NextHops;
 
@@ -23,7 +21,8 @@ public final class Router {
 
   private final ShardContext context;
   private final int device;
-  private final Ports ports; private final DevicePorts own;
+  private final Ports ports;
+  private final DevicePorts own;
   private final NextHops nextHops;
   private final LoadBalancer balancer;
   private final ControlPlane controlPlane;
@@ -48,7 +47,8 @@ public final class Router {
       LocalRepair repair) {
     this.context = context;
     this.device = device;
-    this.ports = own.all(); this.own = own;
+    this.ports = own.all();
+    this.own = own;
     this.nextHops = nextHops;
     this.balancer = balancer;
     this.controlPlane = controlPlane;

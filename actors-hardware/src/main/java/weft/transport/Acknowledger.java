@@ -6,7 +6,6 @@ import weft.event.Answer;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
-import weft.event.ReadAhead;
 import weft.event.ShardContext;
 import weft.loss.PendingAnswers;
 import weft.routing.PathChoice;
@@ -78,10 +77,6 @@ final class Acknowledger {
     if (!model.lossRecovery().keepsOutOfOrder()) {
       pendingOf(lost).breakOrderAt(lost);
     }
-  }
-
-  void readAhead() {
-    ReadAhead.touch(pending.size());
   }
 
   void abandon() {

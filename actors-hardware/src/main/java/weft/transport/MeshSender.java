@@ -1,12 +1,11 @@
 package weft.transport;
 
-import weft.port.Ports;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.Iterator;
 import weft.event.ChunkField;
-import weft.port.Port;
+import weft.port.Ports;
 import weft.routing.MeshRouter;
 
 /**

@@ -1,9 +1,7 @@
 package weft.transport;
 
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import weft.event.ChunkField;
-import weft.port.Port;
 
 /** A NIC with a port to each plane of the fabric. Each chunk takes the next that is free. */
 final class MultiPlaneNic extends Nic {
@@ -35,10 +33,12 @@ final class MultiPlaneNic extends Nic {
         || IntStream.of(planes).noneMatch(plane -> leadsTo(plane, transfer.dst))) {
       return super.sendTurn(transfer);
     }
-    ports.occupyUntil(port, 
+    ports.occupyUntil(
+        port,
         context.nowPs()
             + 1
-            + ports.timePs(port, 
+            + ports.timePs(
+                port,
                 (double) Math.min(transfer.readyBytes(), model.chunkSizes().get().fabricBytes())));
     return 0;
   }

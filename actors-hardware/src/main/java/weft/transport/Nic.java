@@ -4,17 +4,16 @@ import weft.congestion.RateControl;
 import weft.event.Answer;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
-import weft.port.Port;
 
 /** A GPU's port to the scale-out fabric. */
 sealed class Nic extends PacketSender permits MultiPlaneNic {
   /** The port that the current chunk leaves by. */
   int port;
 
-  
   private final boolean keepsOrder;
 
-  Nic(TransportModel model, Transport owner, int firstPort, int portCount) { super(model, owner, model.ports().laneCount(firstPort), firstPort, portCount);
+  Nic(TransportModel model, Transport owner, int firstPort, int portCount) {
+    super(model, owner, model.ports().laneCount(firstPort), firstPort, portCount);
     this.port = firstPort;
     this.keepsOrder = model.network().keepsOrder(model.cluster().topology());
   }
@@ -50,7 +49,9 @@ sealed class Nic extends PacketSender permits MultiPlaneNic {
           chunk, ChunkField.ACK, transfer.offset == transfer.bytes ? Answer.WANT_MESSAGE : 0);
     }
     long fetchedPs =
-        nowPs + ports.timePs(port, chunks.get(chunk, ChunkField.WIRE_BYTES) / transfer.encoding.nicDuty());
+        nowPs
+            + ports.timePs(
+                port, chunks.get(chunk, ChunkField.WIRE_BYTES) / transfer.encoding.nicDuty());
     int exit =
         transfer.dst < context.gpus()
             ? model.failover().exitFor(owner.device(), transfer.dst, transfer.flowLabel, nowPs)
@@ -78,12 +79,14 @@ sealed class Nic extends PacketSender permits MultiPlaneNic {
   final void sendAnswer(int answer) {
     int src = context.chunks().getInt(answer, ChunkField.SRC);
     address(answer, src);
-    ports.transmitAhead(owner.port(model.failover().planeTowards(owner.device(), src, context.nowPs())), answer);
+    ports.transmitAhead(
+        owner.port(model.failover().planeTowards(owner.device(), src, context.nowPs())), answer);
   }
 
   private long transmit(int chunk) {
     address(chunk, context.chunks().getInt(chunk, ChunkField.DST));
-    return ports.transmit(ports.lane(port, context.chunks().getInt(chunk, ChunkField.CLASS)), chunk);
+    return ports.transmit(
+        ports.lane(port, context.chunks().getInt(chunk, ChunkField.CLASS)), chunk);
   }
 
   private void address(int chunk, int peer) {

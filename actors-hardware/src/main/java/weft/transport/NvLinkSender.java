@@ -2,7 +2,6 @@ package weft.transport;
 
 import java.util.Arrays;
 import weft.event.ChunkField;
-import weft.port.Port;
 
 /**
  * A GPU's NVLinks. Hardware stripes every write over all of them, so a turn is one chunk to each
@@ -12,15 +11,16 @@ final class NvLinkSender extends Sender {
   /** One NVLink packet; it is not split. */
   private static final int PACKET_BYTES = 256;
 
-  
   private int lastPlane;
 
-  NvLinkSender(TransportModel model, Transport owner, int firstPort, int portCount) { super(model, owner, 1, firstPort, portCount);
+  NvLinkSender(TransportModel model, Transport owner, int firstPort, int portCount) {
+    super(model, owner, 1, firstPort, portCount);
   }
 
   @Override
   boolean claimTurn(int trafficClass) {
-    for (int plane = 0; plane < portCount; plane++) { int port = port(plane);
+    for (int plane = 0; plane < portCount; plane++) {
+      int port = port(plane);
       if (!ports.permitted(port) || !ports.claimWire(port)) {
         return false;
       }
@@ -56,10 +56,7 @@ final class NvLinkSender extends Sender {
                 ? leftBytes
                 : (long) (leftBytes * links[plane] / leftLinks);
         int bytes = (int) Math.max(share, Math.min(leftBytes, leastBytes));
-        tailPs =
-            Math.max(
-                tailPs,
-                ports.transmit(port(plane), cutStripe(transfer, bytes, readyPs)));
+        tailPs = Math.max(tailPs, ports.transmit(port(plane), cutStripe(transfer, bytes, readyPs)));
         leftBytes -= bytes;
         leftLinks -= links[plane];
       }

@@ -11,7 +11,6 @@ import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
 import weft.loss.ByteRanges;
-import weft.port.Port;
 import weft.routing.PathChoice;
 import weft.scenario.spec.NetworkSpec;
 import weft.units.Time;
@@ -29,7 +28,8 @@ abstract class PacketSender extends Sender {
   private long timerPs = Time.NEVER_PS;
   private int passes;
 
-  PacketSender(TransportModel model, Transport owner, int classes, int firstPort, int portCount) { super(model, owner, classes, firstPort, portCount);
+  PacketSender(TransportModel model, Transport owner, int classes, int firstPort, int portCount) {
+    super(model, owner, classes, firstPort, portCount);
   }
 
   /** The congestion control of a new queue pair. */

@@ -1,13 +1,10 @@
 package weft.transport;
 
-import weft.port.Port;
-
 /**
  * Sends over one given port of a packet network: from a switch that reduces, or from a GPU towards
  * storage.
  */
 final class PortSender extends PacketSender {
-  
 
   PortSender(TransportModel model, Transport owner, int port) {
     super(model, owner, 1, port, 1);

@@ -7,10 +7,7 @@ import org.jspecify.annotations.Nullable;
 import weft.event.Answer;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
-import weft.event.Hash;
-import weft.event.ReadAhead;
 import weft.event.ShardContext;
-import weft.event.TrafficCounters;
 import weft.fault.Fault;
 
 /**
@@ -53,7 +50,7 @@ final class Receiver {
     } else if (chunks.has(chunk, ChunkField.RETRANSMITTED)) {
       fillGap(chunk);
     } else {
-      deliver(chunk);
+      owner.deliver(chunk);
     }
   }
 
@@ -79,13 +76,6 @@ final class Receiver {
     } else {
       gap.replay = gap.replay == null ? replay().start(gap.ranges, chunk) : gap.replay;
       chunks.free(chunk);
-    }
-  }
-
-  void readAhead(int depth) {
-    ReadAhead.touch(owner);
-    if (depth > 0 && model.keepsQueuePairs()) {
-      answers.readAhead();
     }
   }
 
@@ -132,7 +122,7 @@ final class Receiver {
             int piece = chunks.copy(chunk);
             chunks.set(piece, ChunkField.OFFSET, start);
             chunks.set(piece, ChunkField.BYTES, end - start);
-            deliver(piece);
+            owner.deliver(piece);
           });
       newBytes = gap.ranges.remove(from, to);
       if (newBytes > 0 && gap.replay != null) {
@@ -155,33 +145,16 @@ final class Receiver {
     }
   }
 
-  private void deliver(int chunk) {
-    int src = chunks.getInt(chunk, ChunkField.SRC);
-    long tag = chunks.get(chunk, ChunkField.TAG);
-    long bytes = chunks.get(chunk, ChunkField.BYTES);
-    long tailPs = chunks.get(chunk, ChunkField.TAIL_PS);
-    if (chunks.has(chunk, ChunkField.LAST)) {
-      owner.log().arrived(chunks, chunk, context.nowPs());
-    }
-    if (chunks.has(chunk, ChunkField.ACK)) {
-      answers.send(chunk, Answer.ACK);
-    } else {
-      chunks.free(chunk);
-    }
-    TrafficCounters counters = context.counters();
-    counters.deliveredBytes += bytes;
-    counters.digest +=
-        Hash.of(Hash.of(Hash.of(tailPs, (long) owner.device() << 32 | src), tag), bytes);
-    // One end may be a switch or a storage server, whose number is above those of the GPUs.
-    counters.noteProgress(Math.min(src, owner.device()), tailPs);
-    owner.listener().onData(src, tag, bytes, tailPs);
-  }
-
   private boolean isOfQueuePair(int chunk) {
     return chunks.get(chunk, ChunkField.ACK) == Answer.WANT_ACK_OR_NAK;
   }
 
   private long messageOf(int chunk) {
     return chunks.get(chunk, ChunkField.SRC) << 32 | chunks.get(chunk, ChunkField.MESSAGE);
+  }
+
+  /** Sends a chunk that has been delivered back as its ACK. */
+  void acknowledge(int chunk) {
+    answers.send(chunk, Answer.ACK);
   }
 }

@@ -1,7 +1,7 @@
 package weft.transport;
 
-import weft.port.Ports;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMaps;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -16,7 +16,7 @@ import weft.event.Event;
 import weft.event.MessageLog;
 import weft.event.ReadAhead;
 import weft.event.ShardContext;
-import weft.port.Port;
+import weft.port.Ports;
 import weft.program.Encoding;
 
 /**
@@ -30,14 +30,16 @@ abstract class Sender extends RoundRobinQueue {
   final TransportModel model;
   final ShardContext context;
   final Transport owner;
-final Ports ports;
+  final Ports ports;
 
-/** Its ports are so many adjacent ones. */
-final int firstPort;
+  /** Its ports are so many adjacent ones. */
+  final int firstPort;
 
-final int portCount;
+  final int portCount;
 
-  private final Int2ObjectMap<Transfer> open = new Int2ObjectOpenHashMap<>(2);
+  /** The transfers that wait for an answer. Most senders never have one, and share an empty map. */
+  private Int2ObjectMap<Transfer> open = Int2ObjectMaps.emptyMap();
+
   private @Nullable ForwardedChunks forwarded;
 
   /** True if a queued entry waits for one of the ports. */
@@ -62,7 +64,10 @@ final int portCount;
     super(classes);
     this.model = model;
     this.context = model.context();
-    this.owner = owner; this.ports = model.ports(); this.firstPort = firstPort; this.portCount = portCount;
+    this.owner = owner;
+    this.ports = model.ports();
+    this.firstPort = firstPort;
+    this.portCount = portCount;
   }
 
   /**
@@ -82,9 +87,13 @@ final int portCount;
   abstract long sendTurn(Transfer transfer);
 
   /** The port that a transfer leaves by; one of them, if it uses several alike. */
-  int portOf(Transfer transfer) { return firstPort; }
+  int portOf(Transfer transfer) {
+    return firstPort;
+  }
 
-final int port(int index) { return ports.at(firstPort, index); }
+  final int port(int index) {
+    return ports.at(firstPort, index);
+  }
 
   /** Sends a chunk that was made elsewhere. */
   void sendForwarded(int chunk) {
@@ -102,7 +111,9 @@ final int port(int index) { return ports.at(firstPort, index); }
   final void readAhead(int depth) {
     ReadAhead.touch(peek());
     ReadAhead.touch(nextReady);
-    for (int index = 0; index < portCount && depth > 0; index++) { ReadAhead.touch(ports.touch(port(index))); }
+    for (int index = 0; index < portCount && depth > 0; index++) {
+      ReadAhead.touch(ports.touch(port(index)));
+    }
   }
 
   /** Adds a part to a message. Nothing of it is released yet. */
@@ -113,7 +124,11 @@ final int port(int index) { return ports.at(firstPort, index); }
       part.nextPart = message.nextPart;
       message.nextPart = part;
     }
-    onOpen(part); if (part.acknowledged) { open.put(part.number, part); }
+    onOpen(part);
+    if (part.acknowledged) {
+      open = open instanceof Int2ObjectOpenHashMap ? open : new Int2ObjectOpenHashMap<>(2);
+      open.put(part.number, part);
+    }
   }
 
   /** Called for each part of a new message. */
@@ -244,7 +259,7 @@ final int port(int index) { return ports.at(firstPort, index); }
 
   /** Forgets the GPU's own messages. Chunks that it forwards for other GPUs are still sent. */
   void abandon() {
-    open.clear();
+    open = Int2ObjectMaps.emptyMap();
     clear();
     if (forwarded != null) {
       forwarded.waiting = false;
@@ -345,7 +360,7 @@ final int port(int index) { return ports.at(firstPort, index); }
     if (sentBefore || transfer.offset < transfer.bytes) {
       return;
     }
-    
+
     Message message = Objects.requireNonNull(transfer.message);
     message.leftPs = Math.max(message.leftPs, tailPs);
     if (--message.unsentParts == 0) {

@@ -1,16 +1,16 @@
 package weft.transport;
 
-import weft.port.DevicePorts;
-import java.util.Arrays;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
 import weft.event.Event;
+import weft.event.Hash;
 import weft.event.MessageLog;
 import weft.event.ReadAhead;
-import weft.port.Port;
+import weft.event.TrafficCounters;
+import weft.port.DevicePorts;
 import weft.program.Encoding;
 import weft.program.OutgoingMessage;
 import weft.routing.Ecmp;
@@ -35,11 +35,14 @@ public final class Transport {
   private final @Nullable Nic nic;
 
   private final @Nullable MeshSender mesh;
-  private final Receiver receiver;
+
   private final MessageLog log;
 
   /** The senders of single ports, each made when first needed. */
   private Sender @Nullable [] direct;
+
+  /** Made when a chunk first needs more than to be handed to the program. */
+  private @Nullable Receiver receiver;
 
   private @Nullable Sender whole;
   private @Nullable Sender nvlink;
@@ -83,12 +86,9 @@ public final class Transport {
             : planes == 1
                 ? new Nic(model, this, ports.first(), 1)
                 : new MultiPlaneNic(
-                    model,
-                    this,
-                    ports.plugged().filter(port -> port < ports.at(planes)).toArray());
+                    model, this, ports.plugged().filter(port -> port < ports.at(planes)).toArray());
     this.mesh = router == null ? null : new MeshSender(model, this, router);
     this.nvlink = mesh;
-    this.receiver = new Receiver(model, this);
   }
 
   /** Starts a new attempt at the job. Chunks of earlier attempts are dropped on arrival. */
@@ -108,7 +108,9 @@ public final class Transport {
     Stream.concat(Stream.of(nic, nvlink, whole), Stream.ofNullable(direct).flatMap(Stream::of))
         .filter(Objects::nonNull)
         .forEach(Sender::abandon);
-    receiver.abandon();
+    if (receiver != null) {
+      receiver.abandon();
+    }
   }
 
   /**
@@ -200,11 +202,14 @@ public final class Transport {
               .context()
               .schedule(
                   chunks.get(chunk, ChunkField.TAIL_PS), device, Event.of(Event.ACK, 0, chunk));
+        } else if (chunks.has(chunk, ChunkField.ACK)
+            || chunks.has(chunk, ChunkField.RETRANSMITTED)) {
+          receiver().onChunk(chunk);
         } else {
-          receiver.onChunk(chunk);
+          deliver(chunk);
         }
       }
-      case Event.LOST -> receiver.onLost(chunk);
+      case Event.LOST -> receiver().onLost(chunk);
       case Event.RESEND -> {
         senderTo(end).replay(chunk);
         chunks.free(chunk);
@@ -243,7 +248,7 @@ public final class Transport {
       ReadAhead.touch(attempt);
       ReadAhead.touch(lastReady);
     } else if (kind == Event.CHUNK) {
-      receiver.readAhead(depth - 1);
+      ReadAhead.touch(receiver);
     } else if (kind == Event.PORT_FREE && Event.port(event) >= planes) {
       readAhead(depth - 1, direct == null ? null : direct[Event.port(event)]);
       readAhead(depth - 1, nvlink);
@@ -290,6 +295,28 @@ public final class Transport {
     return model.failover().overNvLink(device, peer);
   }
 
+  /** Hands a chunk's bytes to the program, and answers if its sender asks. */
+  void deliver(int chunk) {
+    int src = chunks.getInt(chunk, ChunkField.SRC);
+    long tag = chunks.get(chunk, ChunkField.TAG);
+    long bytes = chunks.get(chunk, ChunkField.BYTES);
+    long tailPs = chunks.get(chunk, ChunkField.TAIL_PS);
+    if (chunks.has(chunk, ChunkField.LAST)) {
+      log.arrived(chunks, chunk, model.context().nowPs());
+    }
+    if (chunks.has(chunk, ChunkField.ACK)) {
+      receiver().acknowledge(chunk);
+    } else {
+      chunks.free(chunk);
+    }
+    TrafficCounters counters = model.context().counters();
+    counters.deliveredBytes += bytes;
+    counters.digest += Hash.of(Hash.of(Hash.of(tailPs, (long) device << 32 | src), tag), bytes);
+    // One end may be a switch or a storage server, whose number is above those of the GPUs.
+    counters.noteProgress(Math.min(src, device), tailPs);
+    listener.onData(src, tag, bytes, tailPs);
+  }
+
   void markReady(Sender sender) {
     if (sender.ready) {
       return;
@@ -321,7 +348,10 @@ public final class Transport {
   }
 
   Sender nvlink() {
-    nvlink = nvlink == null ? new NvLinkSender(model, this, ports.at(planes), model.failover().nvSwitches()) : nvlink;
+    nvlink =
+        nvlink == null
+            ? new NvLinkSender(model, this, ports.at(planes), model.failover().nvSwitches())
+            : nvlink;
     return nvlink;
   }
 
@@ -336,7 +366,7 @@ public final class Transport {
 
   private boolean onTimer(long event) {
     if (Event.kind(event) == Event.REPLAY) {
-      receiver.replay().onTimer(Event.value(event));
+      receiver().replay().onTimer(Event.value(event));
       return false;
     }
     PacketSender sender = (PacketSender) senderTo(QueuePair.peerOf(Event.key(event)));
@@ -368,7 +398,10 @@ public final class Transport {
     if (sender instanceof NvLinkSender
         && !encoding.striped()
         && model.failover().hasAllLinks(device, peer, model.context().nowPs())) {
-      whole = whole == null ? new WholeChunkSender(model, this, ports.at(planes), model.failover().nvSwitches()) : whole;
+      whole =
+          whole == null
+              ? new WholeChunkSender(model, this, ports.at(planes), model.failover().nvSwitches())
+              : whole;
       return whole;
     }
     return sender;
@@ -395,5 +428,10 @@ public final class Transport {
               : new PortSender(model, this, ports.at(port));
     }
     return direct[port];
+  }
+
+  private Receiver receiver() {
+    receiver = receiver == null ? new Receiver(model, this) : receiver;
+    return receiver;
   }
 }

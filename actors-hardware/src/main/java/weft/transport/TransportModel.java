@@ -1,11 +1,11 @@
 package weft.transport;
 
-import weft.port.Ports;
 import java.util.Optional;
 import java.util.function.Supplier;
 import weft.congestion.CongestionScheme;
 import weft.event.ShardContext;
 import weft.loss.LossRecovery;
+import weft.port.Ports;
 import weft.routing.ReturnPaths;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.CongestionSpec;
@@ -21,7 +21,8 @@ import weft.scenario.spec.Scenario;
  *     need no state and no ACKs, and the result is the same.
  */
 public record TransportModel(
-    ShardContext context, Ports ports,
+    ShardContext context,
+    Ports ports,
     ClusterSpec cluster,
     NetworkSpec network,
     RecoverySpec recovery,

@@ -1,18 +1,18 @@
 package weft.transport;
 
-import weft.port.Ports;
 import weft.event.ChunkField;
-import weft.port.Port;
+import weft.port.Ports;
 
 /**
  * A GPU's NVLinks, for streams of small pieces. Each piece stays one chunk and takes whichever
  * NVSwitch is free, which loads the links as striping would with a fraction of the events.
  */
 final class WholeChunkSender extends Sender {
-  
+
   private int plane;
 
-  WholeChunkSender(TransportModel model, Transport owner, int firstPort, int portCount) { super(model, owner, 1, firstPort, portCount);
+  WholeChunkSender(TransportModel model, Transport owner, int firstPort, int portCount) {
+    super(model, owner, 1, firstPort, portCount);
   }
 
   @Override
@@ -43,7 +43,8 @@ final class WholeChunkSender extends Sender {
     // The NVSwitch died after this message was opened. Messages that are opened later are
     // striped.
     long freePs =
-        context.nowPs() + ports.timePs(port, (double) context.chunks().get(chunk, ChunkField.WIRE_BYTES));
+        context.nowPs()
+            + ports.timePs(port, (double) context.chunks().get(chunk, ChunkField.WIRE_BYTES));
     ports.occupyUntil(port, freePs);
     owner.nvlink().forward(chunk);
     return freePs;

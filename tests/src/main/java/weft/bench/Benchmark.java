@@ -18,6 +18,7 @@ import weft.catalogue.Presets;
 /** Prints the wall time, peak resident memory and chunk-hops a second of whole processes. */
 public final class Benchmark {
 
+  private static final String LAST_RELEASE = "5bb4504";
   private static final int SCRAPE_TURNS = 16;
 
   /** About two minutes on two cores. */
@@ -39,7 +40,9 @@ public final class Benchmark {
   public static void main(String[] args) throws IOException, InterruptedException {
     Stopwatch watch = new Stopwatch(Path.of(args[0]), Path.of(args[1]));
     Benchmark benchmark = new Benchmark(watch);
-    List<String> rest = List.of(args).subList(3, args.length);
+    boolean namesCommit = args.length > 4 && args[3].equals("--against");
+    String commit = namesCommit ? args[4] : LAST_RELEASE;
+    List<String> rest = List.of(args).subList(namesCommit ? 5 : 3, args.length);
     BenchmarkSuite marks =
         new BenchmarkSuite(
             watch, rest.stream().findFirst().map(htsim -> Path.of(htsim).toAbsolutePath()));
@@ -48,11 +51,12 @@ public final class Benchmark {
     switch (args[2]) {
       case "all" -> {
         marks.all();
-        new EngineBenchmarks(watch, "").all();
+        new EngineBenchmarks(watch, "").all(commit);
       }
       case "small" -> marks.small();
       case "scaling" -> engine.scaling();
-      case "slow-links" -> engine.slowLinks();
+      case "slow-links" -> engine.slowLinks(commit);
+      case "all-gathers" -> new ContentionBenchmarks(watch).allGathers(commit);
       case "congested" -> engine.congested();
       case "shards" -> engine.shards();
       case "resume" ->

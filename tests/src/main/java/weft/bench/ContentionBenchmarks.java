@@ -24,16 +24,18 @@ record ContentionBenchmarks(Stopwatch watch) {
       ImmutableMap.of(32, 80, 64, 72, 128, 32, 256, 12, 512, 4);
 
   void thinFabrics() throws IOException, InterruptedException {
-    String hashed =
-        "cluster { preset = superpod-h100, gpus = 384, rails = 1, oversubscription = 4 },"
-            + " network.profile = roce";
-    compare("six all-gathers", hashed + jobs(6, 64, "all-gather, size = 512MiB, repeat = 10"));
+    compare("six all-gathers", sixAllGathers(10));
     compare(
         "eight all-to-alls",
         "cluster { preset = superpod-h100, gpus = 256, rails = 1, oversubscription = 8 },"
             + " engine.whole-hops = 0"
             + jobs(8, 32, "all-to-all, size = 64MiB, repeat = 20"));
-    compare("100 repetitions", hashed + jobs(6, 64, "all-gather, size = 512MiB, repeat = 100"));
+    compare("100 repetitions", sixAllGathers(100));
+  }
+
+  void allGathers(String commit) throws IOException, InterruptedException {
+    watch.against(
+        commit, "six all-gathers, whole", watch.write("jobs.conf", sixAllGathers(10)), WHOLE);
   }
 
   void manyJobs() throws IOException, InterruptedException {
@@ -102,6 +104,12 @@ record ContentionBenchmarks(Stopwatch watch) {
                 whole.at("/time_range_us/0").asDouble(wholeUs),
                 whole.at("/time_range_us/1").asDouble(wholeUs))
         - 1;
+  }
+
+  private static String sixAllGathers(int repetitions) {
+    return "cluster { preset = superpod-h100, gpus = 384, rails = 1, oversubscription = 4 },"
+        + " network.profile = roce"
+        + jobs(6, 64, "all-gather, size = 512MiB, repeat = " + repetitions);
   }
 
   private static String jobs(int count, int gpus, String collective) {

@@ -11,34 +11,27 @@ import weft.bench.Stopwatch.Measured;
 
 /** What a chunk costs, and what threads and JVMs gain. {@code options} go to each Colossus run. */
 record EngineBenchmarks(Stopwatch watch, String options) {
-  private static final String FIRST_RELEASE = "dc5f55c";
 
   /** No times are reused, but stripes take turns. */
   static final String WHOLE = " --set engine.whole-hops=1000000000000 ";
 
-  void all() throws IOException, InterruptedException {
-    slowLinks();
+  void all(String commit) throws IOException, InterruptedException {
+    slowLinks(commit);
+    new ContentionBenchmarks(watch).allGathers(commit);
     congested();
     shards();
     scaling();
   }
 
-  void slowLinks() throws IOException, InterruptedException {
-    String faulty =
+  void slowLinks(String commit) throws IOException, InterruptedException {
+    watch.against(
+        commit,
+        "1% slow links",
+        watch.example("colossus"),
         options
-            + " --set"
-            + " faults=[{at=0,type=link-degrade,to=0.5,target{tier=leaf-spine,fraction=0.01}}]";
-    Measured now = watch.weft("1% slow links", watch.example("colossus"), faulty + WHOLE);
-    Measured then =
-        watch
-            .at(FIRST_RELEASE)
-            .weft(
-                "the same at " + FIRST_RELEASE,
-                watch.example("colossus"),
-                faulty + " --set engine.shortcuts=off");
-    say(
-        "It is %.2f times as fast as at %s, in %.1f GiB",
-        then.seconds() / now.seconds(), FIRST_RELEASE, now.gibibytes());
+            + WHOLE
+            + "--set"
+            + " faults=[{at=0,type=link-degrade,to=0.5,target{tier=leaf-spine,fraction=0.01}}]");
   }
 
   void congested() throws IOException, InterruptedException {

@@ -23,14 +23,15 @@ record Projection(Stopwatch watch, Measured one, Measured pair, Measured many) {
 
   private static final double BYTES_PER_SECOND = 1.25e9;
 
-  /** A cluster that does next to nothing: how long it takes to form, and each of its rounds. */
-  private record Idle(double startSeconds, double roundSeconds) {}
+  /**
+   * A cluster that does next to nothing: how long it takes to form, and each of its rounds, and the
+   * CPU time of one message.
+   */
+  private record Idle(double startSeconds, double roundSeconds, double messageSeconds) {}
 
   void print() throws IOException, InterruptedException {
-    Idle two = idle(2, "2GB");
-    Idle crowd = idle(8, "200MB");
-    // Here the cores are shared, so the 56 messages of a round show what one costs a core.
-    double peerSeconds = crowd.roundSeconds * Runtime.getRuntime().availableProcessors() / (8 * 7);
+    Idle two = idle();
+    double peerSeconds = two.messageSeconds;
     double rounds = one.engine("rounds");
     double workSeconds = one.seconds() - two.startSeconds;
     BenchmarkSuite.say(
@@ -83,21 +84,28 @@ record Projection(Stopwatch watch, Measured one, Measured pair, Measured many) {
               .toArray(String[]::new));
     }
     System.out.print("A projection, not a measurement:\n" + table);
-    BenchmarkSuite.say("Check its first row: 2 JVMs took %.1f s", pair.seconds());
+    BenchmarkSuite.say(
+        "Check its first row: 2 JVMs took %.1f s, and %.0f s of CPU time against %.0f s for one",
+        pair.seconds(), pair.cpuSeconds(), one.cpuSeconds());
   }
 
-  /** Two runs of one flow, which differ only in their rounds. */
-  private Idle idle(int jvms, String size) throws IOException, InterruptedException {
+  /**
+   * Two runs of one flow on two JVMs, which differ only in their rounds. Each round has two
+   * messages.
+   */
+  private Idle idle() throws IOException, InterruptedException {
     Path flow =
         watch.write(
             "flow.conf",
             "cluster { preset = fat-tree, gpus = 2 }, network.chunk = 32KiB, workload { type ="
                 + " flows, pattern = incast }");
-    String options = "--threads 1 --workers " + jvms + " --set workload.size=";
-    Measured brief = watch.weft("one packet, " + jvms + " JVMs", flow, options + 1);
-    Measured lasting = watch.weft("one flow, " + jvms + " JVMs", flow, options + size);
+    String options = "--threads 1 --workers 2 --set workload.size=";
+    Measured brief = watch.weft("one packet, 2 JVMs", flow, options + 1);
+    Measured lasting = watch.weft("one flow, 2 JVMs", flow, options + "6GB");
     return new Idle(
-        brief.seconds(), (lasting.seconds() - brief.seconds()) / lasting.engine("rounds"));
+        brief.seconds(),
+        (lasting.seconds() - brief.seconds()) / lasting.engine("rounds"),
+        (lasting.cpuSeconds() - brief.cpuSeconds()) / lasting.engine("rounds") / 2);
   }
 
   private static double imbalance(Measured run, int shards) throws IOException {

@@ -7,16 +7,19 @@ import com.google.common.base.Splitter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** Runs whole processes, and prints their wall time and peak resident memory. */
 record Stopwatch(Path root, Path scratch) {
-  record Measured(double seconds, long residentKibibytes, String out) {
+  record Measured(double seconds, double cpuSeconds, long residentKibibytes, String out) {
     JsonNode result() throws IOException {
       return new ObjectMapper().readTree(out);
     }
@@ -27,6 +30,10 @@ record Stopwatch(Path root, Path scratch) {
 
     JsonNode outsideEngine() throws IOException {
       return ((ObjectNode) result()).without("engine");
+    }
+
+    double hopsPerSecond() throws IOException {
+      return engine("chunk_hops") / engine("wall_s");
     }
 
     double gibibytes() {
@@ -95,7 +102,14 @@ record Stopwatch(Path root, Path scratch) {
             .redirectError(ProcessBuilder.Redirect.INHERIT)
             .start();
     long peakKibibytes = 0;
+    Map<Long, Duration> cpuByProcess = new HashMap<>();
     while (!process.waitFor(500, TimeUnit.MILLISECONDS)) {
+      family(process)
+          .forEach(
+              each ->
+                  each.info()
+                      .totalCpuDuration()
+                      .ifPresent(cpu -> cpuByProcess.put(each.pid(), cpu)));
       peakKibibytes =
           Math.max(peakKibibytes, family(process).mapToLong(Stopwatch::peakKibibytes).sum());
     }
@@ -103,7 +117,10 @@ record Stopwatch(Path root, Path scratch) {
       throw new IOException(command + " ended with status " + process.exitValue());
     }
     return new Measured(
-        (System.nanoTime() - startedNanos) / 1e9, peakKibibytes, Files.readString(out));
+        (System.nanoTime() - startedNanos) / 1e9,
+        cpuByProcess.values().stream().mapToLong(Duration::toNanos).sum() / 1e9,
+        peakKibibytes,
+        Files.readString(out));
   }
 
   private List<String> command(String verb, Path scenario, List<String> options) {
@@ -135,9 +152,24 @@ record Stopwatch(Path root, Path scratch) {
     }
   }
 
+  /** Runs a scenario here and at an earlier commit, with the same options, and compares the two. */
+  void against(String commit, String label, Path scenario, String options)
+      throws IOException, InterruptedException {
+    Stopwatch earlier = at(commit);
+    Measured now = weft(label, scenario, options);
+    Measured then = earlier.weft("the same at " + commit, scenario, options);
+    BenchmarkSuite.say(
+        "The process is %.2f times as fast as at %s, in %.2f GiB. Without further runs, a chunk-hop"
+            + " is %.2f times as fast",
+        then.seconds() / now.seconds(),
+        commit,
+        now.gibibytes(),
+        now.hopsPerSecond() / then.hopsPerSecond());
+  }
+
   /** A stopwatch for an earlier commit, which is unpacked and built in the scratch folder. */
-  Stopwatch at(String commit) throws IOException, InterruptedException {
-    Path tree = Files.createDirectory(scratch.resolve(commit));
+  private Stopwatch at(String commit) throws IOException, InterruptedException {
+    Path tree = Files.createTempDirectory(scratch, "commit");
     measure(List.of("git", "-C", root.toString(), "archive", "-o", tree + ".tar", commit));
     measure(List.of("tar", "-xf", tree + ".tar", "-C", tree.toString()));
     measure(List.of(tree.resolve("weft").toString(), "--version"));

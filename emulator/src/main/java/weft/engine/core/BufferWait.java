@@ -1,7 +1,5 @@
 package weft.engine.core;
 
-import weft.port.DevicePorts;
-import weft.port.Ports;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -14,12 +12,12 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import weft.event.ChunkField;
 import weft.event.ChunkPool;
-import weft.port.Port;
+import weft.port.DevicePorts;
+import weft.port.Ports;
 
 /**
  * An edge of the wait-for graph: the paused output {@code from} needs buffer space that the paused
@@ -28,18 +26,24 @@ import weft.port.Port;
 public record BufferWait(long from, long on) {
   /** The waits on the stopped outputs of one switch. */
   static List<BufferWait> at(ChunkPool chunks, int device, DevicePorts own) {
- Ports ports = own.all();
- Set<BufferWait> waits = new LinkedHashSet<>();
- for (int lane : own.plugged().flatMap(ports::lanes).filter(lane -> !ports.permitted(lane)).toArray()) {
-  for (int chunk = ports.queueHead(lane); chunk != ChunkPool.NONE; chunk = chunks.next(chunk)) {
-    int index = chunks.getInt(chunk, ChunkField.INGRESS);
-    if (index != Ports.FROM_MEMORY) {
-      waits.add(new BufferWait(output(ports.farDevice(own.at(index)), ports.farPort(own.at(index)), chunks.getInt(chunk, ChunkField.INGRESS_LANE)),
-         output(device, ports.index(lane), ports.laneIndex(lane))));
+    Ports ports = own.all();
+    Set<BufferWait> waits = new LinkedHashSet<>();
+    for (int lane :
+        own.plugged().flatMap(ports::lanes).filter(lane -> !ports.permitted(lane)).toArray()) {
+      for (int chunk = ports.queueHead(lane); chunk != ChunkPool.NONE; chunk = chunks.next(chunk)) {
+        int index = chunks.getInt(chunk, ChunkField.INGRESS);
+        if (index != Ports.FROM_MEMORY) {
+          waits.add(
+              new BufferWait(
+                  output(
+                      ports.farDevice(own.at(index)),
+                      ports.farPort(own.at(index)),
+                      chunks.getInt(chunk, ChunkField.INGRESS_LANE)),
+                  output(device, ports.index(lane), ports.laneIndex(lane))));
+        }
+      }
     }
-  }
- }
-return List.copyOf(waits);
+    return List.copyOf(waits);
   }
 
   /**

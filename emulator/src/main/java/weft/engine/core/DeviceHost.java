@@ -15,7 +15,7 @@ public interface DeviceHost {
   void tell(int index, EventBatch batch);
 
   /** Prepares to {@link #tell} the first so many of some devices: see {@link ReadAhead}. */
-default void readAhead(int[] indexes, int count) {}
+  default void readAhead(int[] indexes, int count) {}
 
   void stopAll();
 }

@@ -99,7 +99,7 @@ public final class Shard implements EventScheduler {
     stopAtPs = scenario.engine().stopAt().map(Time::ps).orElse(Time.NEVER_PS);
     skipsRounds = plan.skipsRounds();
     pathEntries = scenario.engine().pathEntries().orElse(0);
-    
+
     nodes = new DeviceGroup(nodeWindowPs);
     switches = new DeviceGroup(switchWindowPs);
     outbox = new Outbox(chunks, partition.shards());
@@ -109,8 +109,12 @@ public final class Shard implements EventScheduler {
         new ShardContext(
             this, chunks, counters, impacts, logs, topology.gpus(), links.fabricDelayPs());
     deviceFactory = new DeviceFactory(scenario, links, health, context, live);
-    devices = new ShardDevices(topology, partition, index, chunks, deviceFactory.ports(), host, this::make); window = new Window(devices.count());
-faultScheduler = new FaultScheduler(topology, scenario.recovery().repairedLocallyAfterPs(), this::holds);
+    devices =
+        new ShardDevices(
+            topology, partition, index, chunks, deviceFactory.ports(), host, this::make);
+    window = new Window(devices.count());
+    faultScheduler =
+        new FaultScheduler(topology, scenario.recovery().repairedLocallyAfterPs(), this::holds);
     faultScheduler.set(scenario.faults(), 0);
 
     job = new JobAttempts(scenario, health, plan.workload());

@@ -1,9 +1,10 @@
 package weft.engine.core;
 
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntArrays;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongHeapPriorityQueue;
 import java.util.Arrays;
-import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 import weft.event.EventBatch;
 import weft.event.RowArrays;
@@ -24,7 +25,7 @@ final class Window implements EventBatch {
   private static final int ARRIVAL_BITS = 21;
   private static final int ARRIVAL_MASK = (1 << ARRIVAL_BITS) - 1;
 
-  private static final int EVENTS_READ_AHEAD = Integer.getInteger("ra", 96);
+  private static final int EVENTS_READ_AHEAD = 96;
 
   /**
    * For each device, the end of its events in the arrays. While a window is opened, first their
@@ -32,7 +33,7 @@ final class Window implements EventBatch {
    */
   private final int[] ends;
 
-  private final BitSet busyDevices;
+  private final IntArrayList busyDevices = new IntArrayList();
   private final LongArrayList entryList = new LongArrayList();
   private long lengthPs;
   private int running;
@@ -57,14 +58,15 @@ final class Window implements EventBatch {
   private boolean processed;
   private @Nullable Throwable failure;
 
-  /** Reads ahead of some events, each of which is for the device with the index beside it. */
+  /**
+   * Prepares the devices for some events, each of which is for the device with the index beside it.
+   */
   interface Reader {
     void readAhead(int[] indexes, long[] events, int from, int to, long windowPs);
   }
 
   Window(int devices) {
     ends = new int[devices];
-    busyDevices = new BitSet(devices);
   }
 
   static long key(long offsetPs, int sender) {
@@ -89,11 +91,14 @@ final class Window implements EventBatch {
     }
     for (int at = 0; at < words; at += EventCalendar.ENTRY_WORDS) {
       if (ends[(int) entries[at + 2]]++ == 0) {
-        busyDevices.set((int) entries[at + 2]);
+        busyDevices.add((int) entries[at + 2]);
       }
     }
     count = 0;
-    for (int busy = busyDevices.nextSetBit(0); busy >= 0; busy = busyDevices.nextSetBit(busy + 1)) {
+    // In order, their rows are neighbours in memory.
+    IntArrays.radixSort(busyDevices.elements(), 0, busyDevices.size());
+    for (int at = 0; at < busyDevices.size(); at++) {
+      int busy = busyDevices.getInt(at);
       int own = ends[busy];
       ends[busy] = count;
       count += own;
@@ -124,7 +129,8 @@ final class Window implements EventBatch {
     end = ends[device];
     if (readTo < end) {
       int from = readTo;
-      readTo = ends[owners[Math.min(count, first + EVENTS_READ_AHEAD) - 1]]; reader.readAhead(owners, events, from, readTo, lengthPs);
+      readTo = ends[owners[Math.min(count, first + EVENTS_READ_AHEAD) - 1]];
+      reader.readAhead(owners, events, from, readTo, lengthPs);
     }
     ends[device] = 0;
     requireRoom(end - first);

@@ -27,7 +27,8 @@ public record PortRow(
   public static final Comparator<PortRow> ORDER =
       Comparator.comparingInt(PortRow::device).thenComparingInt(PortRow::port);
 
-  private static final int WORDS = 10;
+  /** What {@link #pack} adds. */
+  public static final int WORDS = 10;
 
   public static PortRow of(int device, Port port) {
     return new PortRow(

@@ -1,6 +1,5 @@
 package weft.engine.recovery;
 
-import weft.topology.Topology;
 import com.google.common.collect.Streams;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -18,6 +17,7 @@ import weft.scenario.spec.RecoverySpec.Policy;
 import weft.scenario.spec.Scenario;
 import weft.topology.OpticalPod;
 import weft.topology.Slice;
+import weft.topology.Topology;
 import weft.units.Time;
 import weft.workload.core.PlacedJob;
 import weft.workload.core.Placement;
@@ -40,8 +40,6 @@ public final class JobAttempts {
   private final List<AttemptEnd> ends = new ArrayList<>();
   private final RestartPlanner planner;
 
-  
-
   public JobAttempts(Scenario scenario, HealthTimeline health, Workload workload) {
     this.scenario = scenario;
     this.health = health;
@@ -56,18 +54,26 @@ public final class JobAttempts {
         scenario.cluster().topology().slice(),
         Optional.empty());
     planner = new RestartPlanner(scenario, health);
-    }
+  }
 
   /** One for each job, from the GPUs that it began on. */
   private List<RestartRule> rules() {
     Topology topology = scenario.cluster().topology();
     List<PlacedJob> first = jobsIn(attempts.get(0));
     int idleGpus = topology.gpus() - first.stream().mapToInt(job -> job.gpus().size()).sum();
-    return first.stream().map(job -> new RestartRule(scenario.recovery().policy(), job.spec(),
-                        RestartRule.setOf(job.gpus()), idleGpus, topology)).toList();
+    return first.stream()
+        .map(
+            job ->
+                new RestartRule(
+                    scenario.recovery().policy(),
+                    job.spec(),
+                    RestartRule.setOf(job.gpus()),
+                    idleGpus,
+                    topology))
+        .toList();
   }
 
-public Attempt current() {
+  public Attempt current() {
     return attempts.get(attempts.size() - 1);
   }
 

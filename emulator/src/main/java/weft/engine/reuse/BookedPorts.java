@@ -4,6 +4,7 @@ import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.Map;
+import java.util.stream.IntStream;
 import weft.engine.path.PortRow;
 import weft.engine.reuse.booking.BookedTotals;
 import weft.engine.reuse.route.PortIndex;
@@ -82,7 +83,12 @@ final class BookedPorts {
    * notes the busiest NVLink.
    */
   long[] rows(TrafficCounters counters, long endPs) {
-    LongArrayList words = new LongArrayList();
+    // They can take a gigabyte, so they are not copied.
+    long listed =
+        IntStream.range(0, wireBytes.length)
+            .filter(port -> wireBytes[port] >= 1 && index.isListed(port))
+            .count();
+    LongArrayList words = new LongArrayList(Math.toIntExact(listed * PortRow.WORDS));
 
     for (int port = 0; port < wireBytes.length; port++) {
       if (wireBytes[port] < 1) {
@@ -109,6 +115,6 @@ final class BookedPorts {
             Math.max(counters.busiestNvLinkPs, Math.round(healthyBusyPs(port)));
       }
     }
-    return words.toLongArray();
+    return words.elements();
   }
 }

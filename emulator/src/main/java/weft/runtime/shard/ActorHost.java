@@ -1,5 +1,7 @@
 package weft.runtime.shard;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.util.Arrays;
 import org.apache.pekko.actor.ActorCell;
 import org.apache.pekko.actor.ActorRefWithCell;
@@ -26,19 +28,24 @@ import weft.runtime.exchange.ActorMessage;
 final class ActorHost implements DeviceHost {
   private static final Props INLINE = DispatcherSelector.fromConfig("weft.device-dispatcher");
 
-  private static final int PARTS = 4;
+  private static final int PARTS = 5;
 
-private final ActorRef<Errand> actor;
+  /** A cell reads this list for each message, and has no method that gives it out. */
+  private static final VarHandle BEHAVIOUR_STACK = behaviourStack();
+
+  private final ActorRef<Errand> actor;
 
   /**
    * An {@code ActorRef} would make an envelope for each batch, and is two more objects to fetch.
    */
   private ActorCell[] cells = {};
 
-  /** What a batch passes between a cell and its device. Following the references would take longer. */
-private Object[] parts = {};
+  /**
+   * What a batch passes between a cell and its device. Following the references would take longer.
+   */
+  private Object[] parts = {};
 
-private @Nullable Envelope envelope;
+  private @Nullable Envelope envelope;
 
   private interface Errand {
     void runIn(ActorContext<Errand> context);
@@ -58,15 +65,27 @@ private @Nullable Envelope envelope;
   @Override
   public void spawn(int index, String name, Device device) {
     if (index >= cells.length) {
-      cells = Arrays.copyOf(cells, Math.max(index + 1, 2 * cells.length)); parts = Arrays.copyOf(parts, PARTS * cells.length);
+      cells = Arrays.copyOf(cells, Math.max(index + 1, 2 * cells.length));
+      parts = Arrays.copyOf(parts, PARTS * cells.length);
     }
     actor.tell(
         context -> {
           ActorRef<EventBatch> child =
               context.spawn(new DeviceActor(device), name.replace('/', '-'), INLINE);
           cells[index] = (ActorCell) ((ActorRefWithCell) Adapter.toClassic(child)).underlying();
-ActorAdapter<?> adapter = (ActorAdapter<?>) cells[index].actor();
-System.arraycopy(new Object[] {adapter, adapter.ctx(), adapter.currentBehavior(), device}, 0, parts, PARTS * index, PARTS);
+          ActorAdapter<?> adapter = (ActorAdapter<?>) cells[index].actor();
+          System.arraycopy(
+              new Object[] {
+                BEHAVIOUR_STACK.get(cells[index]),
+                adapter,
+                adapter.ctx(),
+                adapter.currentBehavior(),
+                device
+              },
+              0,
+              parts,
+              PARTS * index,
+              PARTS);
         });
   }
 
@@ -82,12 +101,31 @@ System.arraycopy(new Object[] {adapter, adapter.ctx(), adapter.currentBehavior()
   @Override
   public void stopAll() {
     actor.tell(context -> context.getChildren().forEach(context::stop));
-    cells = new ActorCell[0]; parts = new Object[0];
+    cells = new ActorCell[0];
+    parts = new Object[0];
     envelope = null;
   }
 
-@Override public void readAhead(int[] indexes, int count) {
- for (int at = 0; at < count; at++) { ActorCell cell = cells[indexes[at]]; ReadAhead.touch(cell.system()); ReadAhead.touch(cell.receiveTimeout()); }
- for (int at = 0; at < PARTS * count; at++) { ReadAhead.touchHeader(parts[PARTS * indexes[at / PARTS] + at % PARTS]); }
-}
+  @Override
+  public void readAhead(int[] indexes, int count) {
+    for (int at = 0; at < count; at++) {
+      ActorCell cell = cells[indexes[at]];
+      ReadAhead.touch(cell.system());
+      ReadAhead.touch(cell.receiveTimeout());
+    }
+    for (int at = 0; at < count; at++) {
+      for (int part = 0; part < PARTS; part++) {
+        ReadAhead.touchHeader(parts[PARTS * indexes[at] + part]);
+      }
+    }
+  }
+
+  private static VarHandle behaviourStack() {
+    try {
+      return MethodHandles.privateLookupIn(ActorCell.class, MethodHandles.lookup())
+          .findVarHandle(ActorCell.class, "behaviorStack", scala.collection.immutable.List.class);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("this version of Pekko has another ActorCell", e);
+    }
+  }
 }

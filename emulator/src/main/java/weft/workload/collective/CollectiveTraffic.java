@@ -29,16 +29,42 @@ final class CollectiveTraffic implements GroupTraffic {
 
   private static final int STREAM_PARTS = 768;
 
+  /** The streams of more channels than this, over all ranks, are described anew each time. */
+  private static final double MOST_KEPT_CHANNELS = 4e6;
+
   private final CollectivePlan plan;
   private final Kernel inSwitch;
   private final int ranks;
   private final Optional<ChunkSizes> chunks;
   private final double chunkHops;
   private final Repeats repeats;
-  private final Supplier<Streams> streams = Suppliers.memoize(this::describe);
+  private final Supplier<Streams> streams = Suppliers.memoize(this::recorded);
 
   /** The streams as columns, because there can be millions. */
-  private record Streams(IntArrayList ends, DoubleArrayList sizes) {}
+  private record Streams(IntArrayList ends, DoubleArrayList sizes) {
+    Streams() {
+      this(new IntArrayList(), new DoubleArrayList());
+    }
+
+    void add(int src, int dst, int channel, double bytes, double messages) {
+      ends.add(src);
+      ends.add(dst);
+      ends.add(channel);
+      sizes.add(bytes);
+      sizes.add(messages);
+    }
+
+    void forEach(StreamSink sink) {
+      for (int i = 0; i < sizes.size() / 2; i++) {
+        sink.accept(
+            ends.getInt(3 * i),
+            ends.getInt(3 * i + 1),
+            ends.getInt(3 * i + 2),
+            sizes.getDouble(2 * i),
+            sizes.getDouble(2 * i + 1));
+      }
+    }
+  }
 
   CollectiveTraffic(
       CollectivePlan plan,
@@ -57,15 +83,10 @@ final class CollectiveTraffic implements GroupTraffic {
 
   @Override
   public void forEachStream(StreamSink sink) {
-    IntArrayList ends = streams.get().ends();
-    DoubleArrayList sizes = streams.get().sizes();
-    for (int i = 0; i < sizes.size() / 2; i++) {
-      sink.accept(
-          ends.getInt(3 * i),
-          ends.getInt(3 * i + 1),
-          ends.getInt(3 * i + 2),
-          sizes.getDouble(2 * i),
-          sizes.getDouble(2 * i + 1));
+    if ((double) ranks * channels() > MOST_KEPT_CHANNELS) {
+      describe(sink);
+    } else {
+      streams.get().forEach(sink);
     }
   }
 
@@ -130,22 +151,27 @@ final class CollectiveTraffic implements GroupTraffic {
     return repeats;
   }
 
-  private Streams describe() {
+  private Streams recorded() {
+    Streams all = new Streams();
+    describe(all::add);
+    return all;
+  }
+
+  private void describe(StreamSink sink) {
     Schedule schedule = plan.schedule();
     int affordable = (int) Math.max(Byte.SIZE, MOST_DESCRIBED / ranks / schedule.channels());
     long[] steps =
         Demand.spread(schedule.steps(), schedule.periodSteps() > 0 ? Byte.SIZE : affordable);
     Collector collector = new Collector((double) schedule.steps() / Math.max(1, steps.length));
-    IntStream.range(0, ranks).forEach(rank -> collector.collect(rank, steps));
+    IntStream.range(0, ranks).forEach(rank -> collector.collect(rank, steps, sink));
     for (int i = 0; i < collector.switches.size(); i++) {
-      collector.collect(collector.switches.getInt(i), steps);
+      collector.collect(collector.switches.getInt(i), steps, sink);
     }
-    return collector.found;
   }
 
   /** Sums the sends of each channel by peer, and notes the switches that are sent to. */
   private final class Collector implements Step {
-    private final Streams found = new Streams(new IntArrayList(), new DoubleArrayList());
+    private final Streams found = new Streams();
     private final IntArrayList switches = new IntArrayList();
     private final BitSet isNoted = new BitSet();
     private final double weight;
@@ -159,7 +185,7 @@ final class CollectiveTraffic implements GroupTraffic {
       this.weight = weight;
     }
 
-    void collect(int rank, long[] steps) {
+    void collect(int rank, long[] steps, StreamSink sink) {
       src = rank;
       for (channel = 0; channel < plan.schedule().channelsOf(rank); channel++) {
         streamOfPeer = new Int2IntOpenHashMap(2);
@@ -169,6 +195,9 @@ final class CollectiveTraffic implements GroupTraffic {
           plan.schedule().describe(rank, channel, (int) step, this);
         }
       }
+      found.forEach(sink);
+      found.ends().clear();
+      found.sizes().clear();
     }
 
     @Override
@@ -177,8 +206,7 @@ final class CollectiveTraffic implements GroupTraffic {
         return;
       }
       if (streamOfPeer.putIfAbsent(peer, found.sizes().size() + 2) == 0) {
-        found.ends().addElements(found.ends().size(), new int[] {src, peer, channel});
-        found.sizes().addElements(found.sizes().size(), new double[2]);
+        found.add(src, peer, channel, 0, 0);
       }
       int at = streamOfPeer.get(peer) - 2;
       double[] sizes = found.sizes().elements();

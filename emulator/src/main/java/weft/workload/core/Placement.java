@@ -1,6 +1,7 @@
 package weft.workload.core;
 
 import com.google.common.base.Suppliers;
+import com.google.common.primitives.Ints;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
@@ -15,15 +16,26 @@ import weft.topology.Topology;
  */
 public final class Placement {
   private final Topology topology;
-  private final List<Integer> gpus;
+  private final int[] gpus;
   private final Supplier<Int2IntOpenHashMap> ranks = Suppliers.memoize(this::ranksByGpu);
   private final int firstNvSwitch;
   private final int switchesPerNode;
 
+  /**
+   * The GPU of rank 0, if the others follow it in order; otherwise negative. It spares two tables.
+   */
+  private final int firstOfRange;
+
   /** {@code gpus} has the GPU of each rank. */
   public Placement(Topology topology, List<Integer> gpus) {
     this.topology = topology;
-    this.gpus = gpus;
+    this.gpus = Ints.toArray(gpus);
+    firstOfRange =
+        !gpus.isEmpty()
+                && IntStream.range(0, gpus.size())
+                    .allMatch(rank -> this.gpus[rank] == this.gpus[0] + rank)
+            ? this.gpus[0]
+            : -1;
     firstNvSwitch = topology.first(DeviceKind.NVSWITCH);
     switchesPerNode = topology.nvSwitchesPerNode();
   }
@@ -35,40 +47,40 @@ public final class Placement {
   public boolean keepsNodes() {
     int width = topology.gpusPerNode();
     return !topology.isDirect()
-        && IntStream.range(0, gpus.size())
+        && IntStream.range(0, gpus.length)
             .allMatch(
                 rank ->
-                    gpus.get(rank)
-                        == topology.nodeOf(gpus.get(rank - rank % width)) * width + rank % width);
+                    gpus[rank]
+                        == topology.nodeOf(gpus[rank - rank % width]) * width + rank % width);
   }
 
   /**
    * The ranks in each node, if they span nodes and all have equally many; otherwise a full node's.
    */
   public int width() {
-    IntUnaryOperator nodeOf = rank -> topology.nodeOf(gpus.get(rank));
+    IntUnaryOperator nodeOf = rank -> topology.nodeOf(gpus[rank]);
     int inFirst =
         (int)
-            IntStream.range(0, gpus.size())
+            IntStream.range(0, gpus.length)
                 .takeWhile(rank -> nodeOf.applyAsInt(rank) == nodeOf.applyAsInt(0))
                 .count();
     boolean even =
         !topology.isDirect()
-            && inFirst < gpus.size()
-            && gpus.size() % inFirst == 0
-            && IntStream.range(0, gpus.size())
+            && inFirst < gpus.length
+            && gpus.length % inFirst == 0
+            && IntStream.range(0, gpus.length)
                 .allMatch(
                     rank -> nodeOf.applyAsInt(rank) == nodeOf.applyAsInt(rank - rank % inFirst))
-            && gpus.stream().map(topology::nodeOf).distinct().count() == gpus.size() / inFirst;
+            && IntStream.of(gpus).map(topology::nodeOf).distinct().count() == gpus.length / inFirst;
     return even ? inFirst : topology.gpusPerNode();
   }
 
   /** The device that the ranks mean by a number. */
   public int deviceOf(int peer) {
     if (peer < firstNvSwitch) {
-      return gpus.get(peer);
+      return gpuOf(peer);
     }
-    return isNvSwitch(peer) ? moved(peer, gpus.get(firstGpuAt(peer))) : peer;
+    return isNvSwitch(peer) ? moved(peer, gpuOf(firstGpuAt(peer))) : peer;
   }
 
   /**
@@ -77,12 +89,12 @@ public final class Placement {
    */
   public int numberOf(int device) {
     if (device < firstNvSwitch) {
-      return ranks.get().get(device);
+      return rankOn(device);
     }
     if (!isNvSwitch(device)) {
       return device;
     }
-    int rank = ranks.get().get(firstGpuAt(device));
+    int rank = rankOn(firstGpuAt(device));
     return rank < 0 ? rank : moved(device, rank);
   }
 
@@ -101,9 +113,20 @@ public final class Placement {
   }
 
   private Int2IntOpenHashMap ranksByGpu() {
-    Int2IntOpenHashMap byGpu = new Int2IntOpenHashMap(gpus.size());
+    Int2IntOpenHashMap byGpu = new Int2IntOpenHashMap(gpus.length);
     byGpu.defaultReturnValue(-1);
-    IntStream.range(0, gpus.size()).forEach(rank -> byGpu.put(gpus.get(rank).intValue(), rank));
+    IntStream.range(0, gpus.length).forEach(rank -> byGpu.put(gpus[rank], rank));
     return byGpu;
+  }
+
+  private int gpuOf(int rank) {
+    return firstOfRange < 0 ? gpus[rank] : firstOfRange + rank;
+  }
+
+  private int rankOn(int gpu) {
+    if (firstOfRange < 0) {
+      return ranks.get().get(gpu);
+    }
+    return gpu >= firstOfRange && gpu - firstOfRange < gpus.length ? gpu - firstOfRange : -1;
   }
 }

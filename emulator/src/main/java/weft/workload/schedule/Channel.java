@@ -96,10 +96,10 @@ class Channel implements Step {
     return beganPs + (long) (share * postedBytes * kernel.channelPsPerByte());
   }
 
-  void onData(int src, long bytes, long tailPs) {
+  void onData(int src, boolean near, long bytes, long tailPs) {
     missingBytes -= bytes;
     arrivedPs = Math.max(arrivedPs, tailPs);
-    usablePs = Math.max(usablePs, tailPs + kernel.to(rank.isNear(src)).delayPs());
+    usablePs = Math.max(usablePs, tailPs + kernel.to(near).delayPs());
   }
 
   final void onSent(long tailPs) {

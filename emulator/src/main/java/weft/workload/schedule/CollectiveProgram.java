@@ -31,11 +31,13 @@ public final class CollectiveProgram implements RankProgram {
   /** What one source has sent early for a step, linked to the entry of the previous source. */
   private static final class EarlyData {
     final int src;
+    final boolean near;
     final @Nullable EarlyData other;
     long bytes;
     long tailPs;
 
-    EarlyData(int src, @Nullable EarlyData other) {
+    EarlyData(int src, boolean near, @Nullable EarlyData other) {
+      this.near = near;
       this.src = src;
       this.other = other;
     }
@@ -106,8 +108,9 @@ public final class CollectiveProgram implements RankProgram {
   @Override
   public void onData(Rank rank, int src, long tag, long bytes, long tailPs) {
     Channel channel = channels[MessageTags.receivingChannel(tag)];
+    boolean near = rank.isNear(src);
     if (channel.running && channel.tag() == MessageTags.atReceiver(tag)) {
-      channel.onData(src, bytes, tailPs);
+      channel.onData(src, near, bytes, tailPs);
       endIfSettled(channel);
       return;
     }
@@ -116,13 +119,11 @@ public final class CollectiveProgram implements RankProgram {
     // Only a relay needs to tell its few sources apart. Any other channel only tells NVLink
     // from the fabric.
     while (entry != null
-        && (channel instanceof RelayChannel
-            ? entry.src != src
-            : rank.isNear(entry.src) != rank.isNear(src))) {
+        && (channel instanceof RelayChannel ? entry.src != src : entry.near != near)) {
       entry = entry.other;
     }
     if (entry == null) {
-      entry = new EarlyData(src, head);
+      entry = new EarlyData(src, near, head);
       early.put(MessageTags.atReceiver(tag), entry);
     }
     entry.bytes += bytes;
@@ -188,7 +189,7 @@ public final class CollectiveProgram implements RankProgram {
       for (EarlyData entry = early.isEmpty() ? null : early.remove(channel.tag());
           entry != null;
           entry = entry.other) {
-        channel.onData(entry.src, entry.bytes, entry.tailPs);
+        channel.onData(entry.src, entry.near, entry.bytes, entry.tailPs);
       }
       if (!channel.settled() || channel.endPs() > channel.rank.nowPs()) {
         endIfSettled(channel);

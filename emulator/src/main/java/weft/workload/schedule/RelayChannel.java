@@ -145,9 +145,8 @@ final class RelayChannel extends Channel {
   }
 
   @Override
-  void onData(int src, long bytes, long tailPs) {
-    super.onData(src, bytes, tailPs);
-    boolean near = rank.isNear(src);
+  void onData(int src, boolean near, long bytes, long tailPs) {
+    super.onData(src, near, bytes, tailPs);
     long[] sources = near ? nearSources : farSources;
     int source = 0;
     while (sources[source] != src) {

@@ -11,7 +11,7 @@ import weft.event.Event;
 
 class WindowTest {
   private static final long START_PS = 5000;
-  private static final Window.Reader NO_READER = (indexes, events, from, to) -> {};
+  private static final Window.Reader NO_READER = (indexes, events, from, to, windowPs) -> {};
 
   private final Window window = new Window(3);
 

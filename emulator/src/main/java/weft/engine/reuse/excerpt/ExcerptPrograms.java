@@ -1,8 +1,10 @@
 package weft.engine.reuse.excerpt;
 
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,8 +25,8 @@ final class ExcerptPrograms {
   private final List<GroupTraffic> traffic;
   private final List<Placement> placements;
   private final List<List<MemberProgram>> byGroup = new ArrayList<>();
-  private final Map<Integer, MemberProgram> byGpu = new HashMap<>();
-  private final Map<Integer, Integer> groupOfGpu = new HashMap<>();
+  private final Int2ObjectMap<MemberProgram> byGpu = new Int2ObjectOpenHashMap<>();
+  private final Int2IntOpenHashMap groupOfGpu = new Int2IntOpenHashMap();
   private final BitSet running = new BitSet();
 
   ExcerptPrograms(Topology topology, Excerpt.Rival excerpt, List<GroupTraffic> traffic) {
@@ -37,11 +39,14 @@ final class ExcerptPrograms {
       int group = byGroup.size();
       List<MemberProgram> members = new ArrayList<>();
       for (int position = 0; position < gpus.size(); position++) {
-        groupOfGpu.put(gpus.get(position), group);
+        int gpu = gpus.get(position);
+        if (gpu % topology.gpusPerNode() == 0) {
+          groupOfGpu.put(gpu, group);
+        }
         if (position % stride == 0) {
           members.add(programIn(group, false));
-          byGpu.put(gpus.get(position), members.get(members.size() - 1));
-          running.set(gpus.get(position));
+          byGpu.put(gpu, members.get(members.size() - 1));
+          running.set(gpu);
         }
       }
       byGroup.add(members);
@@ -76,11 +81,11 @@ final class ExcerptPrograms {
     if (device < topology.gpus()) {
       return Optional.ofNullable(byGpu.get(device));
     }
-    return Optional.ofNullable(
-            topology.kind(device) == DeviceKind.NVSWITCH
-                ? groupOfGpu.get(topology.homeNode(device) * topology.gpusPerNode())
-                : Integer.valueOf(0))
-        .map(group -> programIn(group, true));
+    int group =
+        topology.kind(device) == DeviceKind.NVSWITCH
+            ? groupOfGpu.getOrDefault(topology.homeNode(device) * topology.gpusPerNode(), -1)
+            : 0;
+    return group < 0 ? Optional.empty() : Optional.of(programIn(group, true));
   }
 
   double[] takenPs(long startPs) {

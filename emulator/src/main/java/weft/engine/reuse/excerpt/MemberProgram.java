@@ -1,5 +1,7 @@
 package weft.engine.reuse.excerpt;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -22,6 +24,10 @@ final class MemberProgram implements RankProgram {
   private final Supplier<RankProgram> programs;
   private final Placement placement;
   private final Optional<ChunkSizes> chunks;
+
+  /** Its messages share these. */
+  private final List<Encoding> encodings = new ArrayList<>(2);
+
   private RankProgram program;
   private @Nullable Rank view;
   private long donePs = Time.NEVER_PS;
@@ -61,7 +67,8 @@ final class MemberProgram implements RankProgram {
                 bytes,
                 chunks.isEmpty()
                     ? encoding
-                    : encoding.inChunksOf(
+                    : limited(
+                        encoding,
                         isNear(peer) ? chunks.get().nvlinkBytes() : chunks.get().fabricBytes()));
           }
         };
@@ -119,6 +126,14 @@ final class MemberProgram implements RankProgram {
   @Override
   public boolean done() {
     return program.done();
+  }
+
+  private Encoding limited(Encoding encoding, int chunkBytes) {
+    Encoding wanted = encoding.inChunksOf(chunkBytes);
+    if (!encodings.contains(wanted)) {
+      encodings.add(wanted);
+    }
+    return encodings.get(encodings.indexOf(wanted));
   }
 
   private void restart() {

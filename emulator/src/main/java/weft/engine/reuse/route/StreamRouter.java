@@ -1,5 +1,7 @@
 package weft.engine.reuse.route;
 
+import it.unimi.dsi.fastutil.ints.Int2DoubleLinkedOpenHashMap;
+import it.unimi.dsi.fastutil.ints.Int2DoubleMap;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.DoubleConsumer;
@@ -25,6 +27,13 @@ public final class StreamRouter {
   private final boolean routedDomain;
   private final RoutedStreams routed;
   private int part;
+
+  /**
+   * What the latest sender of a part has for each neighbour. Its many channels share their ways.
+   */
+  private final Int2DoubleMap nearBytes = new Int2DoubleLinkedOpenHashMap();
+
+  private int nearSender;
 
   /** The streams will belong to so many parts of an operation. */
   public StreamRouter(FabricState state, int parts) {
@@ -63,6 +72,14 @@ public final class StreamRouter {
               bytes,
               messages);
         });
+    routeNearBytes();
+  }
+
+  private void routeNearBytes() {
+    nearBytes
+        .int2DoubleEntrySet()
+        .forEach(near -> inDomain(nearSender, near.getIntKey(), near.getDoubleValue()));
+    nearBytes.clear();
   }
 
   /** Adds the messages from one device to another on one queue pair. */
@@ -74,10 +91,14 @@ public final class StreamRouter {
       int queuePair,
       double bytes,
       double messages) {
+    if (src != nearSender || ofPart != part) {
+      routeNearBytes();
+    }
     part = ofPart;
+    nearSender = src;
     boolean toStorage = dst >= topology.first(DeviceKind.STORAGE);
     if (!toStorage && topology.mediumBetween(src, dst) == Medium.NVLINK) {
-      inDomain(src, dst, bytes / traffic.payloadShare(true));
+      nearBytes.put(dst, nearBytes.get(dst) + bytes / traffic.payloadShare(true));
       return;
     }
     double messageBytes = bytes / messages / traffic.payloadShare(false);
