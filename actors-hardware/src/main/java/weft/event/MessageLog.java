@@ -12,6 +12,9 @@ public final class MessageLog {
   /** The words of an entry. */
   public static final int WORDS = 8;
 
+  /** A log's words begin with its device, and the count of all entries that it has had. */
+  public static final int HEAD_WORDS = 2;
+
   private static final int SMALLEST_ENTRIES = 32;
 
   /** What an entry is about. */
@@ -50,7 +53,7 @@ public final class MessageLog {
       long fromPs,
       long toPs,
       Figures figures) {
-    /** Reads an entry at a position of {@link MessageLogs#packed}. */
+    /** Reads an entry at a position of one of {@link MessageLogs#packed}. */
     public static Entry at(int device, long[] words, int at) {
       long head = words[at];
       return new Entry(
@@ -126,11 +129,13 @@ public final class MessageLog {
   public record Figures(long first, long second, long third, long fourth) {}
 
   private final MessageLogs all;
+  private final int device;
   private long[] words = {};
-  private long count;
+
   private int at;
 
-  MessageLog(MessageLogs all) {
+  MessageLog(MessageLogs all, int device) {
+    this.device = device;
     this.all = all;
   }
 
@@ -181,25 +186,20 @@ public final class MessageLog {
     words[at + 7] = fourth;
   }
 
-  int entries() {
-    return (int) Math.min(count, words.length / WORDS);
-  }
-
-  boolean hasForgotten() {
-    return count > entries();
-  }
-
-  void copyTo(long[] into, int offset) {
-    System.arraycopy(words, 0, into, offset, entries() * WORDS);
+  long[] words() {
+    return words;
   }
 
   private void add(Kind kind, int flagsAndPort, int peer, long message) {
     int room = words.length / WORDS;
+    long count = room == 0 ? 0 : words[1];
     if (count == room && room < all.mostEntries()) {
       room = Math.min(all.mostEntries(), Math.max(SMALLEST_ENTRIES, 2 * room));
-      words = Arrays.copyOf(words, room * WORDS);
+      words = Arrays.copyOf(words, HEAD_WORDS + room * WORDS);
+      words[0] = device;
     }
-    at = (int) (count++ % room) * WORDS;
+    words[1] = count + 1;
+    at = HEAD_WORDS + (int) (count % room) * WORDS;
     words[at] = (long) Kind.ALL.indexOf(kind) << 56 | (long) flagsAndPort << 32 | peer;
     words[at + 1] = message;
   }

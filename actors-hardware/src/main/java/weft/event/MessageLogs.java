@@ -13,9 +13,6 @@ public final class MessageLogs {
   /** With more GPUs at work than these, even the fewest entries would take too much memory. */
   private static final int MOST_GPUS = 120_000;
 
-  /** A packed log begins with its device, its entries, and 1 if it has forgotten some. */
-  public static final int HEAD_WORDS = 3;
-
   private final Int2ObjectMap<MessageLog> byDevice = new Int2ObjectOpenHashMap<>();
   private int mostEntries = 1;
 
@@ -29,28 +26,18 @@ public final class MessageLogs {
   }
 
   public MessageLog of(int device) {
-    return byDevice.computeIfAbsent(device, key -> new MessageLog(this));
+    return byDevice.computeIfAbsent(device, key -> new MessageLog(this, device));
   }
 
-  public long[] packed() {
-    long[] words = new long[byDevice.values().stream().mapToInt(MessageLogs::wordsOf).sum()];
-    int at = 0;
-    for (Int2ObjectMap.Entry<MessageLog> each : byDevice.int2ObjectEntrySet()) {
-      MessageLog log = each.getValue();
-      words[at] = each.getIntKey();
-      words[at + 1] = log.entries();
-      words[at + 2] = log.hasForgotten() ? 1 : 0;
-      log.copyTo(words, at + HEAD_WORDS);
-      at += wordsOf(log);
-    }
-    return words;
+  /** The logs that have an entry. They are not copied, as they may be a fifth of a run's memory. */
+  public long[][] packed() {
+    return byDevice.values().stream()
+        .map(MessageLog::words)
+        .filter(words -> words.length > 0)
+        .toArray(long[][]::new);
   }
 
   int mostEntries() {
     return mostEntries;
-  }
-
-  private static int wordsOf(MessageLog log) {
-    return HEAD_WORDS + log.entries() * MessageLog.WORDS;
   }
 }

@@ -32,7 +32,7 @@ public record ShardReport(
     List<FaultImpacts.BrokenConnection> brokenConnections,
     List<BufferWait> waits,
     BusyMeters meters,
-    long[] messages,
+    long[][] messages,
     List<Booked> booked,
     @Nullable Audit audit) {
   /** The same with other rows for its ports. */

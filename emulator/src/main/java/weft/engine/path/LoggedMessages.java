@@ -12,9 +12,9 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import weft.event.MessageLog;
 import weft.event.MessageLog.Entry;
-import weft.event.MessageLogs;
 
 /**
  * Looks up entries in the logs of all shards. A device's log is read when the path first reaches
@@ -31,9 +31,18 @@ public final class LoggedMessages {
   private final Map<Integer, Packed> packed = new TreeMap<>();
   private final Map<Integer, DeviceLog> read = new HashMap<>();
 
-  private record Packed(long[] words, int start, int entries, boolean hasForgotten) {
+  private record Packed(long[] words) {
+    int entries() {
+      return (int) Math.min(words[1], words.length / MessageLog.WORDS);
+    }
+
+    boolean hasForgotten() {
+      return words[1] > entries();
+    }
+
     IntStream positions() {
-      return IntStream.range(0, entries).map(entry -> start + entry * MessageLog.WORDS);
+      return IntStream.range(0, entries())
+          .map(entry -> MessageLog.HEAD_WORDS + entry * MessageLog.WORDS);
     }
   }
 
@@ -43,16 +52,10 @@ public final class LoggedMessages {
       Map<Long, Entry> arrived,
       NavigableMap<Long, Entry> arrivedByHead) {}
 
-  public LoggedMessages(List<long[]> shards) {
-    for (long[] words : shards) {
-      int at = 0;
-      while (at < words.length) {
-        Packed log =
-            new Packed(words, at + MessageLogs.HEAD_WORDS, (int) words[at + 1], words[at + 2] == 1);
-        packed.put((int) words[at], log);
-        at = log.start + log.entries * MessageLog.WORDS;
-      }
-    }
+  public LoggedMessages(List<long[][]> shards) {
+    shards.stream()
+        .flatMap(Stream::of)
+        .forEach(words -> packed.put((int) words[0], new Packed(words)));
   }
 
   /** What ended last at any of some devices, by a time. */
@@ -109,7 +112,7 @@ public final class LoggedMessages {
 
   boolean hasForgotten(int device) {
     Packed log = packed.get(device);
-    return log != null && log.hasForgotten;
+    return log != null && log.hasForgotten();
   }
 
   private DeviceLog logOf(int device) {
@@ -117,7 +120,7 @@ public final class LoggedMessages {
   }
 
   private DeviceLog unpack(int device) {
-    Packed log = packed.getOrDefault(device, new Packed(new long[0], 0, 0, false));
+    Packed log = packed.getOrDefault(device, new Packed(new long[MessageLog.HEAD_WORDS]));
     DeviceLog own =
         new DeviceLog(
             log.positions()
@@ -127,7 +130,7 @@ public final class LoggedMessages {
                         entry.kind() == MessageLog.Kind.ARRIVED || entry.toPs() > entry.fromPs())
                 .sorted(BY_END)
                 .toList(),
-            ArrayListMultimap.create(log.entries / 2, 1),
+            ArrayListMultimap.create(log.entries() / 2, 1),
             new HashMap<>(),
             new TreeMap<>());
     for (Entry entry : own.byEnd) {

@@ -34,7 +34,7 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes, 
   public static final double BYTES_PER_JVM = 96 << 20;
 
   private static final double BYTES_PER_DEVICE = 2600;
-  private static final double BYTES_PER_PORT = 240;
+  private static final double BYTES_PER_PORT = 120;
   private static final double BYTES_PER_OPEN_MESSAGE = 380;
   private static final double BYTES_PER_SAMPLED_MESSAGE = 130;
   private static final double BYTES_PER_CHUNK = 220;

@@ -141,7 +141,7 @@ final class LedgerReader {
             .flatMap(seen -> seen.report().waits().stream())
             .collect(Collectors.toCollection(ArrayList::new)),
         meters(ledger, endPs),
-        new long[0],
+        new long[0][],
         IntStream.range(0, jobs.size())
             .mapToObj(
                 job ->

@@ -224,7 +224,7 @@ public final class ExcerptRunner {
         impacts.brokenConnections(),
         reports.stream().flatMap(report -> report.waits().stream()).toList(),
         BusyMeters.sum(reports.stream().map(ShardReport::meters).toList(), 0),
-        new long[0],
+        new long[0][],
         List.of(),
         null);
   }

@@ -198,7 +198,7 @@ final class SkippedTraffic {
             new ArrayList<>(),
             new ArrayList<>(),
             meters,
-            new long[0],
+            new long[0][],
             new ArrayList<>(),
             audit));
     return all;
