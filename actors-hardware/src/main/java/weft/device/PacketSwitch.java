@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 import weft.congestion.CongestionMarker;
 import weft.event.ChunkField;
 import weft.event.Event;
-import weft.event.ReadAhead;
 import weft.fault.Fault;
 import weft.port.DevicePorts;
 import weft.port.FlowControl;
@@ -117,10 +116,7 @@ final class PacketSwitch extends QueueingSwitch {
 
   @Override
   public void readAhead(int depth, long event) {
-    if (depth == 0) {
-      ReadAhead.touch(id);
-      ReadAhead.touch(aggregator);
-    } else if (aggregator != null) {
+    if (aggregator != null) {
       aggregator.readAhead(depth - 1, event);
     }
   }

@@ -144,8 +144,9 @@ public abstract class Lanes extends PortRows {
   /** Adds to the credit that the peer is owed, and gives it back once it makes a lump. */
   final void oweCredit(int lane, int bytes, long lumpBytes) {
     long owedBytes = get(lane, PortField.OWED_CREDIT_BYTES) + bytes;
-    set(lane, PortField.OWED_CREDIT_BYTES, owedBytes < lumpBytes ? owedBytes : 0);
-    if (owedBytes >= lumpBytes) {
+    boolean due = owedBytes >= Math.min(lumpBytes, PortField.OWED_CREDIT_BYTES.mask());
+    set(lane, PortField.OWED_CREDIT_BYTES, due ? 0 : owedBytes);
+    if (due) {
       sendControl(lane, Event.CREDIT, owedBytes);
     }
   }

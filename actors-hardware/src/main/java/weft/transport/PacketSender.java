@@ -2,6 +2,7 @@ package weft.transport;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
+import it.unimi.dsi.fastutil.longs.Long2ObjectMaps;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.Comparator;
 import java.util.List;
@@ -23,8 +24,10 @@ abstract class PacketSender extends Sender {
    */
   private static final int SCANS_PER_TIMEOUT = 64;
 
-  private final Long2ObjectMap<QueuePair> queuePairs = new Long2ObjectOpenHashMap<>(2);
-  private final Long2ObjectMap<Connection> connections = new Long2ObjectOpenHashMap<>(2);
+  /** Most senders of a large run never have either, and share an empty map. */
+  private Long2ObjectMap<QueuePair> queuePairs = Long2ObjectMaps.emptyMap();
+
+  private Long2ObjectMap<Connection> connections = Long2ObjectMaps.emptyMap();
   private long timerPs = Time.NEVER_PS;
   private int passes;
 
@@ -40,6 +43,7 @@ abstract class PacketSender extends Sender {
   @Override
   final void onOpen(Transfer part) {
     if (model.keepsQueuePairs()) {
+      queuePairs = writable(queuePairs);
       QueuePair pair =
           queuePairs.computeIfAbsent(
               QueuePair.keyOf(part.dst, part.flowLabel),
@@ -96,6 +100,7 @@ abstract class PacketSender extends Sender {
 
   /** The connection that a flow label names. */
   final Connection connectionTo(int peer, int flowLabel) {
+    connections = writable(connections);
     return connections.computeIfAbsent(QueuePair.keyOf(peer, flowLabel), key -> new Connection());
   }
 
@@ -233,5 +238,9 @@ abstract class PacketSender extends Sender {
         && model.network().routing() != NetworkSpec.RoutingMode.ENTROPY) {
       queuePairs.remove(pair.key);
     }
+  }
+
+  private static <T> Long2ObjectMap<T> writable(Long2ObjectMap<T> map) {
+    return map instanceof Long2ObjectOpenHashMap ? map : new Long2ObjectOpenHashMap<>(2);
   }
 }

@@ -9,6 +9,7 @@ import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.DispatcherSelector;
 import org.apache.pekko.actor.typed.Props;
 import org.apache.pekko.actor.typed.internal.adapter.ActorAdapter;
+import org.apache.pekko.actor.typed.internal.adapter.ActorContextAdapter;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -28,7 +29,7 @@ import weft.runtime.exchange.ActorMessage;
 final class ActorHost implements DeviceHost {
   private static final Props INLINE = DispatcherSelector.fromConfig("weft.device-dispatcher");
 
-  private static final int PARTS = 5;
+  private static final int PARTS = 4;
 
   /** A cell reads this list for each message, and has no method that gives it out. */
   private static final VarHandle BEHAVIOUR_STACK = behaviourStack();
@@ -44,6 +45,8 @@ final class ActorHost implements DeviceHost {
    * What a batch passes between a cell and its device. Following the references would take longer.
    */
   private Object[] parts = {};
+
+  private ActorContextAdapter<?>[] contexts = {};
 
   private @Nullable Envelope envelope;
 
@@ -67,6 +70,7 @@ final class ActorHost implements DeviceHost {
     if (index >= cells.length) {
       cells = Arrays.copyOf(cells, Math.max(index + 1, 2 * cells.length));
       parts = Arrays.copyOf(parts, PARTS * cells.length);
+      contexts = Arrays.copyOf(contexts, cells.length);
     }
     actor.tell(
         context -> {
@@ -74,13 +78,10 @@ final class ActorHost implements DeviceHost {
               context.spawn(new DeviceActor(device), name.replace('/', '-'), INLINE);
           cells[index] = (ActorCell) ((ActorRefWithCell) Adapter.toClassic(child)).underlying();
           ActorAdapter<?> adapter = (ActorAdapter<?>) cells[index].actor();
+          contexts[index] = adapter.ctx();
           System.arraycopy(
               new Object[] {
-                BEHAVIOUR_STACK.get(cells[index]),
-                adapter,
-                adapter.ctx(),
-                adapter.currentBehavior(),
-                device
+                BEHAVIOUR_STACK.get(cells[index]), adapter, adapter.currentBehavior(), device
               },
               0,
               parts,
@@ -103,6 +104,7 @@ final class ActorHost implements DeviceHost {
     actor.tell(context -> context.getChildren().forEach(context::stop));
     cells = new ActorCell[0];
     parts = new Object[0];
+    contexts = new ActorContextAdapter<?>[0];
     envelope = null;
   }
 
@@ -112,6 +114,11 @@ final class ActorHost implements DeviceHost {
       ActorCell cell = cells[indexes[at]];
       ReadAhead.touch(cell.system());
       ReadAhead.touch(cell.receiveTimeout());
+    }
+    for (int at = 0; at < count; at++) {
+      ReadAhead.touch(contexts[indexes[at]].classicContext());
+      // This field is next to the one that every message writes.
+      ReadAhead.touch(contexts[indexes[at]].hasTimer() ? this : null);
     }
     for (int at = 0; at < count; at++) {
       for (int part = 0; part < PARTS; part++) {

@@ -179,6 +179,7 @@ final class RelayChannel extends Channel {
   @Override
   void readAhead(int depth, boolean willSend) {
     super.readAhead(depth, willSend);
+    ReadAhead.touch(farOutlets);
     ReadAhead.touch(windowed);
     if (depth > 0 && willSend) {
       readOutletsAhead(depth - 1);

@@ -23,10 +23,10 @@ import weft.workload.training.TrainingReport;
  * Checkpoints, restarts and their account. Each test runs with both kinds of reuse, and without.
  */
 class JobLifeTest {
-  private static final String ROUNDS = "engine.whole-hops=0";
-  private static final String OPERATIONS = "engine={whole-hops=0,round-hops=0}";
-  private static final String WHOLE = "engine.shortcuts=off";
-  private static final String TRAINING =
+  static final String ROUNDS = "engine.whole-hops=0";
+  static final String OPERATIONS = "engine={whole-hops=0,round-hops=0}";
+  static final String WHOLE = "engine.shortcuts=off";
+  static final String TRAINING =
       "type = training, sequence = 8192, micro-batches = 2, tp = 8, model { layers = 1, hidden ="
           + " 2048, heads = 16, vocab = 2048 }";
   private static final String CLUSTER =

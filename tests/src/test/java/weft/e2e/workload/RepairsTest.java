@@ -2,6 +2,10 @@ package weft.e2e.workload;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
+import static weft.e2e.workload.JobLifeTest.OPERATIONS;
+import static weft.e2e.workload.JobLifeTest.ROUNDS;
+import static weft.e2e.workload.JobLifeTest.TRAINING;
+import static weft.e2e.workload.JobLifeTest.WHOLE;
 
 import java.time.Instant;
 import java.util.List;
@@ -27,12 +31,6 @@ import weft.workload.training.TrainingReport;
 
 /** A job lives through its repairs in the same way in a run and in a campaign. */
 class RepairsTest {
-  private static final String ROUNDS = "engine.whole-hops=0";
-  private static final String OPERATIONS = "engine={whole-hops=0,round-hops=0}";
-  private static final String WHOLE = "engine.shortcuts=off";
-  private static final String TRAINING =
-      "type = training, sequence = 8192, micro-batches = 2, tp = 8, model { layers = 1, hidden ="
-          + " 2048, heads = 16, vocab = 2048 }";
   private static final String QUICK =
       "cluster { preset = superpod-h100, gpus = 32 }, recovery { watchdog = 5ms, restart = 2ms,"
           + " convergence = 1ms }\n";
