@@ -73,11 +73,7 @@ public final class DeviceFactory {
     RecoverySpec recovery = scenario.recovery();
     controlPlane = new ControlPlane(topology, health, recovery.convergedAfterPs());
     ports =
-        new Ports(
-            context,
-            Math.max(
-                network.classes(),
-                topology.isRouted() || topology.isDirect() ? MeshRouter.LANES : 1));
+        new Ports(context, Math.max(network.classes(), topology.isRouted() ? MeshRouter.LANES : 1));
     monitor =
         new LinkMonitor(
             context,

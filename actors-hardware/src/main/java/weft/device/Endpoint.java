@@ -156,9 +156,7 @@ class Endpoint implements Rank, Transport.Listener {
 
   /** See {@link ReadAhead}. */
   public void readAhead(int depth, long event) {
-    if (depth == 0 || program == null) {
-      ReadAhead.touch(id);
-      ReadAhead.touch(program);
+    if (program == null) {
       return;
     }
     transport.readAhead(depth - 1, event);

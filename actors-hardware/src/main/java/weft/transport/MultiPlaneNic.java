@@ -10,7 +10,7 @@ final class MultiPlaneNic extends Nic {
   MultiPlaneNic(TransportModel model, Transport owner, int[] planes) {
     // Each NIC starts on another plane, or all senders would reach a given peer by the same
     // one.
-    super(model, owner, planes[owner.device() % planes.length], 1);
+    super(model, owner, planes[owner.device() % planes.length]);
     this.planes = planes;
   }
 

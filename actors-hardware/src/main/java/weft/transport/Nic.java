@@ -12,8 +12,8 @@ sealed class Nic extends PacketSender permits MultiPlaneNic {
 
   private final boolean keepsOrder;
 
-  Nic(TransportModel model, Transport owner, int firstPort, int portCount) {
-    super(model, owner, model.ports().laneCount(firstPort), firstPort, portCount);
+  Nic(TransportModel model, Transport owner, int firstPort) {
+    super(model, owner, model.ports().laneCount(firstPort), firstPort);
     this.port = firstPort;
     this.keepsOrder = model.network().keepsOrder(model.cluster().topology());
   }

@@ -31,8 +31,8 @@ abstract class PacketSender extends Sender {
   private long timerPs = Time.NEVER_PS;
   private int passes;
 
-  PacketSender(TransportModel model, Transport owner, int classes, int firstPort, int portCount) {
-    super(model, owner, classes, firstPort, portCount);
+  PacketSender(TransportModel model, Transport owner, int classes, int port) {
+    super(model, owner, classes, port, 1);
   }
 
   /** The congestion control of a new queue pair. */

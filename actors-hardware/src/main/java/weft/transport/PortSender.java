@@ -7,7 +7,7 @@ package weft.transport;
 final class PortSender extends PacketSender {
 
   PortSender(TransportModel model, Transport owner, int port) {
-    super(model, owner, 1, port, 1);
+    super(model, owner, 1, port);
   }
 
   @Override

@@ -84,7 +84,7 @@ public final class Transport {
         planes == 0
             ? null
             : planes == 1
-                ? new Nic(model, this, ports.first(), 1)
+                ? new Nic(model, this, ports.first())
                 : new MultiPlaneNic(
                     model, this, ports.plugged().filter(port -> port < ports.at(planes)).toArray());
     this.mesh = router == null ? null : new MeshSender(model, this, router);
@@ -244,7 +244,7 @@ public final class Transport {
   /** See {@link ReadAhead}. */
   public void readAhead(int depth, long event) {
     int kind = Event.kind(event);
-    if (depth == 0 || kind == Event.WAKE) {
+    if (kind == Event.WAKE) {
       ReadAhead.touch(attempt);
       ReadAhead.touch(lastReady);
     } else if (kind == Event.CHUNK) {

@@ -1,5 +1,6 @@
 package weft.engine.recovery;
 
+import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -56,21 +57,20 @@ public final class JobAttempts {
     planner = new RestartPlanner(scenario, health);
   }
 
-  /** One for each job, from the GPUs that it began on. */
+  /** One for each job, from the GPUs that it began on. Each is made when it is read. */
   private List<RestartRule> rules() {
     Topology topology = scenario.cluster().topology();
     List<PlacedJob> first = jobsIn(attempts.get(0));
     int idleGpus = topology.gpus() - first.stream().mapToInt(job -> job.gpus().size()).sum();
-    return first.stream()
-        .map(
-            job ->
-                new RestartRule(
-                    scenario.recovery().policy(),
-                    job.spec(),
-                    RestartRule.setOf(job.gpus()),
-                    idleGpus,
-                    topology))
-        .toList();
+    return Lists.transform(
+        first,
+        job ->
+            new RestartRule(
+                scenario.recovery().policy(),
+                job.spec(),
+                RestartRule.setOf(job.gpus()),
+                idleGpus,
+                topology));
   }
 
   public Attempt current() {
