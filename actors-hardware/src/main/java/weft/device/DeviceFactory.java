@@ -131,7 +131,12 @@ public final class DeviceFactory {
               context,
               ports(id),
               scenario.cluster().ocs().mirrorTime().ps(),
-              () -> ((OpticalPod) topology).circuits(id, slice()));
+              ps ->
+                  monitor
+                      .health()
+                      .circuits()
+                      .map(circuits -> circuits.mirrorsAt(id, ps))
+                      .orElseGet(() -> ((OpticalPod) topology).circuits(id, slice())));
       case STORAGE -> new StorageServer(monitor, transport, id, ports(id));
       default -> packetSwitch(id, programs);
     };
@@ -167,6 +172,7 @@ public final class DeviceFactory {
   private Device packetSwitch(int id, ProgramSource programs) {
     boolean inFabric = topology.kind(id).isFabricSwitch();
     DevicePorts own = ports(id);
+    monitor.followCircuits(id, own, -1);
     long seed = Hash.of(scenario.seed(), id);
     NextHops nextHops = topology.nextHops(id);
     LoadBalancer balancer =

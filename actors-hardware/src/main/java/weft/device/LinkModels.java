@@ -20,6 +20,7 @@ import weft.routing.MeshRouter;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.NetworkSpec;
 import weft.scenario.spec.NetworkSpec.FlowControlMode;
+import weft.topology.DeviceKind;
 import weft.topology.Link;
 import weft.topology.LinkSpec;
 import weft.topology.Medium;
@@ -41,6 +42,7 @@ public final class LinkModels {
   private final NetworkSpec network;
   private final ChunkSizes chunks;
   private final Framing framing;
+  private final boolean hasCircuits;
   private final Map<PortKind, PortModel> models = new HashMap<>();
   private final BusyMeters meters = new BusyMeters();
   private final BusyMeter unlistedQueues = new BusyMeter();
@@ -52,12 +54,15 @@ public final class LinkModels {
       boolean fromGpu,
       boolean toGpu,
       boolean toSharedNic,
+      boolean fromOcs,
+      boolean toOcs,
       Optional<LinkSpec> listed) {}
 
   public LinkModels(ClusterSpec cluster, NetworkSpec network, ChunkSizes chunks) {
     this.cluster = cluster;
     this.network = network;
     this.chunks = chunks;
+    hasCircuits = cluster.topology().opticalTier().isPresent();
     this.framing =
         new Framing(
             chunks.fabricBytes(), (int) network.mtu().count(), (int) network.header().count());
@@ -71,7 +76,7 @@ public final class LinkModels {
   /** The soonest that one node can affect another, or a fabric switch. */
   public long shortestFabricDelayPs() {
     return Math.min(
-        Math.min(fabricDelayPs(), nicDelayPs()),
+        hasCircuits ? cluster.linkLatency().ps() : Math.min(fabricDelayPs(), nicDelayPs()),
         cluster.topology().slice().isPresent() ? scaleUpDelayPs(Medium.FIBRE) / 2 : Time.NEVER_PS);
   }
 
@@ -104,10 +109,21 @@ public final class LinkModels {
         fromGpu && toGpu && link.medium() == Medium.PCIE && port == Topology.NIC_PORT;
     PortModel model =
         models.computeIfAbsent(
-            new PortKind(link.medium(), link.width(), fromGpu, toGpu, toSharedNic, listed),
+            new PortKind(
+                link.medium(),
+                link.width(),
+                fromGpu,
+                toGpu,
+                toSharedNic,
+                isOcs(device),
+                isOcs(link.peer()),
+                listed),
             key ->
                 switch (link.medium()) {
-                  case FABRIC -> fabric(listed.orElse(usual()), fromGpu, toGpu);
+                  case FABRIC ->
+                      key.fromOcs || key.toOcs
+                          ? circuit(key.toOcs)
+                          : fabric(listed.orElse(usual()), fromGpu, toGpu);
                   case NVLINK, FIBRE -> scaleUp(link, listed, toGpu);
                   case PCIE -> fromGpu && toGpu ? sharedNic(toSharedNic) : deep(Medium.PCIE);
                   case LONG_HAUL, FRONT_END -> deep(link.medium());
@@ -201,7 +217,36 @@ public final class LinkModels {
                           + 2 * cluster.switchLatency().ps());
             })
         .max()
-        .orElse(cluster.linkSpeed().bytesIn(2 * fabricDelayPs()));
+        .orElse(
+            cluster
+                .linkSpeed()
+                .bytesIn(2 * (fabricDelayPs() + (hasCircuits ? cluster.linkLatency().ps() : 0))));
+  }
+
+  private boolean isOcs(int device) {
+    return hasCircuits && cluster.topology().kind(device) == DeviceKind.OCS;
+  }
+
+  /**
+   * One of the two fibres of a circuit between pods. Credits and pauses go from switch to switch,
+   * and an OCS adds no delay.
+   */
+  private PortModel circuit(boolean toOcs) {
+    PortModel link = fabric(usual(), false, false);
+    long fibrePs = cluster.linkLatency().ps();
+    return new PortModel(
+        link.psPerByte(),
+        toOcs ? fibrePs : link.dataDelayPs(),
+        toOcs ? fibrePs + link.controlDelayPs() : 0,
+        toOcs ? link.peerCreditBytes() : PortModel.UNLIMITED_CREDIT,
+        network.classes(),
+        framing.mtuBytes(),
+        link.watchdogPs(),
+        link.meter(),
+        1,
+        link.queueMeter(),
+        false,
+        0);
   }
 
   private LinkSpec usual() {

@@ -1,10 +1,14 @@
 package weft.device;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.util.stream.IntStream;
 import weft.event.BusyMeter;
 import weft.event.ShardContext;
 import weft.fault.HealthTimeline;
 import weft.fault.LinkState;
+import weft.port.DevicePorts;
 import weft.port.Ports;
+import weft.topology.Link;
 
 /**
  * Applies faults to a device's ports. A link changes at once, and routing notices after a delay. An
@@ -24,6 +28,32 @@ record LinkMonitor(
     LinkState state = stateAt(device, port, context.nowPs());
     ports.setState(port, state, seed);
     return state;
+  }
+
+  /**
+   * Gives a switch's uplinks the partners that optical switches join them to at a time. Returns the
+   * ports that have a new one.
+   */
+  @CanIgnoreReturnValue
+  int[] followCircuits(int device, DevicePorts own, long ps) {
+    IntStream.Builder changed = IntStream.builder();
+    health
+        .circuits()
+        .ifPresent(
+            circuits ->
+                own.plugged()
+                    .filter(port -> circuits.tier().isUplink(device, ports.index(port)))
+                    .forEach(
+                        port -> {
+                          Link far = circuits.litAt(device, ports.index(port), ps);
+                          if (ports.farDevice(port)
+                              != (far == null ? ports.peer(port) : far.peer())) {
+                            ports.setFarEnd(port, far);
+                            ports.lanes(port).forEach(ports::retrain);
+                            changed.add(port);
+                          }
+                        }));
+    return changed.build().toArray();
   }
 
   /** Whether a switch has taken the port out of its routes. */

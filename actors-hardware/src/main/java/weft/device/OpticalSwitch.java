@@ -1,7 +1,7 @@
 package weft.device;
 
 import java.util.Arrays;
-import java.util.function.Supplier;
+import java.util.function.LongFunction;
 import weft.event.Event;
 import weft.event.ShardContext;
 import weft.fault.Fault;
@@ -15,18 +15,18 @@ final class OpticalSwitch implements Device {
   private final ShardContext context;
   private final DevicePorts own;
   private final long mirrorPs;
-  private final Supplier<int[]> wanted;
+  private final LongFunction<int[]> wanted;
   private final long[] litAtPs;
   private int[] circuits;
 
-  /** {@code wanted} gives, for each port, the one to join it to now; negative for none. */
-  OpticalSwitch(ShardContext context, DevicePorts own, long mirrorPs, Supplier<int[]> wanted) {
+  /** {@code wanted} gives, for each port, the one to join it to at a time; negative for none. */
+  OpticalSwitch(ShardContext context, DevicePorts own, long mirrorPs, LongFunction<int[]> wanted) {
     this.context = context;
     this.own = own;
     this.mirrorPs = mirrorPs;
     this.wanted = wanted;
     this.litAtPs = new long[own.count()];
-    this.circuits = wanted.get();
+    this.circuits = wanted.apply(-1);
   }
 
   @Override
@@ -48,7 +48,7 @@ final class OpticalSwitch implements Device {
       }
       case Event.REWIRE -> {
         int[] before = circuits;
-        circuits = wanted.get();
+        circuits = wanted.apply(context.nowPs());
         Arrays.setAll(
             litAtPs,
             port -> circuits[port] == before[port] ? litAtPs[port] : context.nowPs() + mirrorPs);

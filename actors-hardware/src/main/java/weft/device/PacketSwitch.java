@@ -58,7 +58,11 @@ final class PacketSwitch extends QueueingSwitch {
       }
       return;
     }
-    if (Event.carriesChunk(event) || Event.isEndpointTimer(event)) {
+    if (kind == Event.REWIRE) {
+      for (int port : monitor.followCircuits(id, own, context.nowPs())) {
+        onPortEvent(Event.of(Event.HEALTH, ports.index(port), 0));
+      }
+    } else if (Event.carriesChunk(event) || Event.isEndpointTimer(event)) {
       aggregate(event);
     } else {
       onPortEvent(event);

@@ -1,7 +1,12 @@
 package weft.routing;
 
+import com.google.common.collect.Streams;
+import com.google.common.math.LongMath;
 import java.util.Arrays;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+import weft.fault.CircuitTimeline;
+import weft.fault.FaultType;
 import weft.fault.HealthTimeline;
 import weft.topology.Topology;
 
@@ -12,6 +17,9 @@ public final class ControlPlane {
   private final Topology topology;
   private final HealthTimeline health;
   private final long delayPs;
+  private long[] outagesPs = {};
+
+  /** When routes change. */
   private long[] changesPs = {};
 
   /**
@@ -31,30 +39,39 @@ public final class ControlPlane {
 
   /** Updates the views after the list of faults has changed. */
   public void reread() {
-    changesPs = health.outageChangesPs();
+    outagesPs = health.changesPs(FaultType::cutsLinks);
+    changesPs =
+        Streams.concat(
+                LongStream.of(outagesPs).map(ps -> LongMath.saturatedAdd(ps, delayPs)),
+                LongStream.of(health.changesPs(FaultType.DRAIN::equals)),
+                health.circuits().stream().flatMapToLong(CircuitTimeline::changesPs))
+            .sorted()
+            .distinct()
+            .toArray();
     Arrays.fill(epochs, -1);
   }
 
   /** Whether routing knows of every link that has gone down or come up by a time. */
   public boolean hasConverged(long nowPs) {
-    return changesUntil(nowPs) == changesUntil(nowPs - delayPs);
+    return countUntil(outagesPs, nowPs) == countUntil(outagesPs, nowPs - delayPs);
   }
 
-  private int changesUntil(long ps) {
-    int found = Arrays.binarySearch(changesPs, ps);
+  private static int countUntil(long[] timesPs, long ps) {
+    int found = Arrays.binarySearch(timesPs, ps);
     return found >= 0 ? found + 1 : -found - 1;
   }
 
-  /** The converged view; null until routing has converged on the first failure. */
+  /** The converged view; null while all shortest paths are in use. */
   public @Nullable Reachability viewAt(long nowPs) {
-    if (changesPs.length == 0 || nowPs - delayPs < changesPs[0]) {
+    if (changesPs.length == 0 || nowPs < changesPs[0]) {
       return null;
     }
-    int epoch = changesUntil(nowPs - delayPs) - 1;
+    int epoch = countUntil(changesPs, nowPs) - 1;
     int slot = epoch % KEPT_VIEWS;
     if (epochs[slot] != epoch) {
       epochs[slot] = epoch;
-      views[slot] = new Reachability(topology, health, changesPs[epoch]);
+      views[slot] =
+          new Reachability(topology, health, changesPs[epoch] - delayPs, changesPs[epoch]);
     }
     return views[slot];
   }

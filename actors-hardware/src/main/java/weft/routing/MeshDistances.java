@@ -40,8 +40,9 @@ public final class MeshDistances {
     Graph.Usable usable =
         (from, port) -> {
           Link link = Objects.requireNonNull(graph.link(from, port));
-          return isUp(domain, from, port, asOfPs)
-              && isUp(domain, link.peer(), link.peerPort(), asOfPs);
+          return view == null
+              || (isUp(domain, from, port, view)
+                  && isUp(domain, link.peer(), link.peerPort(), view));
         };
     return graph.portsTowards(
         vertex,
@@ -65,8 +66,8 @@ public final class MeshDistances {
         .orElse(Fault.NONE);
   }
 
-  private boolean isUp(ScaleUpDomain domain, int vertex, int port, long ps) {
-    return !health.down(domain.deviceAt(vertex), domain.firstPort(vertex) + port, ps);
+  private static boolean isUp(ScaleUpDomain domain, int vertex, int port, Reachability view) {
+    return view.isUsable(domain.deviceAt(vertex), domain.firstPort(vertex) + port);
   }
 
   private Cache<CacheKey, short[]> distances() {

@@ -3,7 +3,10 @@ package weft.routing;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.util.BitSet;
+import java.util.Objects;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import weft.fault.CircuitTimeline;
 import weft.fault.HealthTimeline;
 import weft.topology.DeviceKind;
 import weft.topology.Link;
@@ -18,7 +21,13 @@ import weft.topology.Topology;
 public final class Reachability {
   private final Topology topology;
   private final HealthTimeline health;
+  private final long knownPs;
   private final long atPs;
+
+  /** Null unless optical switches join the pods. */
+  private final @Nullable CircuitTimeline circuits;
+
+  private final int firstOcs;
   private final int firstSwitch;
 
   /** True if a GPU may be attached to two leaves of one fabric. Its own links then count too. */
@@ -32,7 +41,10 @@ public final class Reachability {
   private final BitSet askedLeaves = new BitSet();
   private final BitSet leavesWithUplink = new BitSet();
 
-  Reachability(Topology topology, HealthTimeline health, long atPs) {
+  Reachability(Topology topology, HealthTimeline health, long knownPs, long atPs) {
+    this.knownPs = knownPs;
+    circuits = health.circuits().orElse(null);
+    firstOcs = topology.first(DeviceKind.OCS);
     this.topology = topology;
     this.health = health;
     this.atPs = atPs;
@@ -56,7 +68,7 @@ public final class Reachability {
 
   /** As {@link #nicWorks(int)}, for the NIC's port to one plane. */
   public boolean nicWorks(int gpu, int plane) {
-    if (topology.link(gpu, plane) == null || health.down(gpu, plane, atPs)) {
+    if (topology.link(gpu, plane) == null || !isUsable(gpu, plane)) {
       return false;
     }
     if (topology.count(DeviceKind.SPINE) == 0) {
@@ -75,7 +87,7 @@ public final class Reachability {
         .anyMatch(
             port -> {
               Link link = topology.link(leaf, port);
-              return link != null && link.peer() >= firstSwitch && !health.down(leaf, port, atPs);
+              return link != null && link.peer() >= firstSwitch && isUsable(leaf, port);
             });
   }
 
@@ -88,6 +100,33 @@ public final class Reachability {
             byEnd ? end : topology.plugged(end, Topology.NIC_PORT).peer(), key -> new BitSet()));
   }
 
+  /**
+   * Whether a switch's port leads towards an end, if its own link is up. {@code peer} is what it is
+   * plugged into.
+   */
+  public boolean leadsOn(int device, int port, int peer, int end) {
+    return !health.drained(device, port, atPs) && leadsTo(device, port, peer, end);
+  }
+
+  /** The far end of the circuit at a switch's port; null if it has none that routes may use. */
+  public @Nullable Link circuitAt(int device, int port) {
+    Link far = Objects.requireNonNull(circuits).routedAt(device, port, atPs);
+    return far != null && isUsable(far.peer(), far.peerPort()) ? far : null;
+  }
+
+  boolean isUsable(int device, int port) {
+    return !health.avoided(device, port, knownPs, atPs);
+  }
+
+  /** Traffic crosses one circuit at most, so only one into the end's pod will do. */
+  private boolean leadsTo(int device, int port, int peer, int end) {
+    if (circuits == null || peer < firstOcs || peer >= firstOcs + topology.count(DeviceKind.OCS)) {
+      return peer == end || reaches(peer, end);
+    }
+    Link far = circuitAt(device, port);
+    return far != null && circuits.tier().isAbove(far.peer(), end) && reaches(far.peer(), end);
+  }
+
   private boolean reaches(int device, int end, BitSet known) {
     int bit = 2 * (device - firstSwitch);
     if (!known.get(bit)) {
@@ -98,8 +137,7 @@ public final class Reachability {
         int port = routes.portAt(NextHops.first(ports) + i);
         int peer = topology.plugged(device, port).peer();
         found =
-            (peer == end && !byEnd)
-                || (!health.down(device, port, atPs) && (peer == end || reaches(peer, end, known)));
+            (peer == end && !byEnd) || (isUsable(device, port) && leadsTo(device, port, peer, end));
       }
       known.set(bit);
       known.set(bit + 1, found);

@@ -7,6 +7,8 @@ import weft.event.Hash;
 import weft.fault.HealthTimeline;
 import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.Scenario;
+import weft.topology.DeviceKind;
+import weft.topology.Link;
 import weft.topology.NextHops;
 import weft.topology.Topology;
 
@@ -40,7 +42,16 @@ public final class ReturnPaths {
     for (int port = firstPort;
         !health.down(device, port, nowPs);
         port = portAt(device, to, label, nowPs)) {
-      device = topology.plugged(device, port).peer();
+      Link next = topology.plugged(device, port);
+      if (topology.kind(next.peer()) == DeviceKind.OCS) {
+        next = health.circuits().orElseThrow().litAt(device, port, nowPs);
+        if (next == null
+            || health.down(next.peer(), next.peerPort(), nowPs)
+            || !topology.opticalTier().orElseThrow().isAbove(next.peer(), to)) {
+          return true;
+        }
+      }
+      device = next.peer();
       if (device == to) {
         return false;
       }
@@ -60,7 +71,7 @@ public final class ReturnPaths {
     IntPredicate leadsOn =
         slot -> {
           int peer = topology.plugged(device, hops.portAt(slot)).peer();
-          return view == null || peer == to || view.reaches(peer, to);
+          return view == null || view.leadsOn(device, hops.portAt(slot), peer, to);
         };
     Ecmp hash = Ecmp.at(device, scenario.seed(), scenario.network().sharedSalt());
     int slot = hash.pick(NextHops.first(group), NextHops.count(group), label, alive.and(leadsOn));

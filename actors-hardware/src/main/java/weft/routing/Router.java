@@ -104,7 +104,7 @@ public final class Router {
       return false;
     }
     int peer = own.peerAt(port);
-    return peer != cameFrom && (view == null || peer == via || view.reaches(peer, via));
+    return peer != cameFrom && (view == null || view.leadsOn(device, port, peer, via));
   }
 
   /**

@@ -82,7 +82,7 @@ public final class Failover {
     }
     Reachability view = controlPlane.viewAt(nowPs);
     int entry = topology.entryFor(gpu, peer);
-    return !health.down(gpu, plane, nowPs - recovery.detection().ps())
+    return !health.avoided(gpu, plane, nowPs - recovery.detection().ps(), nowPs)
         && (view == null
             || (view.nicWorks(entry, plane)
                 && view.reaches(topology.plugged(gpu, plane).peer(), entry)));
@@ -112,9 +112,11 @@ public final class Failover {
     double[] links = allLinks;
     for (int plane = 0; plane < allLinks.length; plane++) {
       double speed =
-          Math.min(
-              health.state(gpu, planes + plane, knownPs).speed(),
-              health.state(peer, planes + plane, knownPs).speed());
+          health.drained(gpu, planes + plane, nowPs) || health.drained(peer, planes + plane, nowPs)
+              ? 0
+              : Math.min(
+                  health.state(gpu, planes + plane, knownPs).speed(),
+                  health.state(peer, planes + plane, knownPs).speed());
       if (speed != 1) {
         links = links == allLinks ? allLinks.clone() : links;
         links[plane] *= speed;
@@ -203,7 +205,7 @@ public final class Failover {
       return true;
     }
     for (int plane = 0; plane < planes; plane++) {
-      if (!health.down(gpu, plane, nowPs - recovery.detection().ps())) {
+      if (!health.avoided(gpu, plane, nowPs - recovery.detection().ps(), nowPs)) {
         return view == null || !railOnly || view.nicWorks(topology.entryFor(gpu, peer));
       }
     }

@@ -11,7 +11,14 @@ public enum FaultType {
   GPU_DOWN,
   GPU_SLOW,
   PAUSE_STORM,
-  COOLING_DOWN;
+  COOLING_DOWN,
+  /** Maintenance: routes and jobs leave the target, which still carries what is on its way. */
+  DRAIN;
+
+  /** Whether traffic takes other ways while it lasts. */
+  public boolean changesRoutes() {
+    return cutsLinks() || this == DRAIN;
+  }
 
   /** Whether its links carry nothing while it lasts. */
   public boolean cutsLinks() {

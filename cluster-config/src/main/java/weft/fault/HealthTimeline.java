@@ -8,10 +8,13 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import weft.topology.Link;
 import weft.topology.Topology;
 import weft.units.Time;
@@ -23,6 +26,8 @@ import weft.units.Time;
 public final class HealthTimeline {
   private final Topology topology;
   private List<Fault> faults = List.of();
+  private boolean hasDrains;
+  private transient @Nullable CircuitTimeline circuits;
   private final Int2ObjectMap<Int2ObjectMap<StruckPort>> byDeviceAndPort =
       new Int2ObjectOpenHashMap<>();
   private final Int2ObjectMap<List<Fault>> byGpu = new Int2ObjectOpenHashMap<>();
@@ -46,6 +51,8 @@ public final class HealthTimeline {
   /** Replaces the list of faults. The new list must agree with the old one about the past. */
   public void setFaults(List<Fault> list) {
     faults = list;
+    hasDrains = list.stream().anyMatch(fault -> fault.type() == FaultType.DRAIN);
+    circuits = null;
     byDeviceAndPort.clear();
     byGpu.clear();
     faults.forEach(
@@ -103,6 +110,7 @@ public final class HealthTimeline {
     Arrays.fill(speeds, 1);
     double errorRate = 0;
     boolean storm = false;
+    boolean drained = false;
     int blamed = Fault.NONE;
     for (PortFault strike : strikes) {
       Fault fault = faults.get(strike.fault());
@@ -121,17 +129,41 @@ public final class HealthTimeline {
                   / (strike.member() == Cable.WHOLE ? 1 : speeds.length);
         }
         storm |= fault.type() == FaultType.PAUSE_STORM;
+        drained |= fault.type() == FaultType.DRAIN;
         blamed =
             blamed == Fault.NONE || severity(fault) > severity(faults.get(blamed))
                 ? strike.fault()
                 : blamed;
       }
     }
-    return new LinkState(Arrays.stream(speeds).sum() / speeds.length, errorRate, storm, blamed);
+    return new LinkState(
+        Arrays.stream(speeds).sum() / speeds.length, errorRate, storm, drained, blamed);
   }
 
   public boolean down(int device, int port, long ps) {
     return state(device, port, ps).down();
+  }
+
+  /** A drain is planned, so every device knows of it at once. */
+  public boolean drained(int device, int port, long ps) {
+    return hasDrains && state(device, port, ps).drained();
+  }
+
+  /** Whether a link is drained now, or was down at the time that a device knows of. */
+  public boolean avoided(int device, int port, long knownPs, long nowPs) {
+    return down(device, port, knownPs) || drained(device, port, nowPs);
+  }
+
+  public boolean gpuDrained(int gpu, long ps) {
+    return hasDrains && activeOn(gpu, ps).anyMatch(fault -> fault.type() == FaultType.DRAIN);
+  }
+
+  /** Present if optical switches join the cluster's pods. */
+  public Optional<CircuitTimeline> circuits() {
+    if (circuits == null && topology.opticalTier().isPresent()) {
+      circuits = new CircuitTimeline(topology, topology.opticalTier().orElseThrow(), faults);
+    }
+    return Optional.ofNullable(circuits);
   }
 
   public boolean gpuDown(int gpu, long ps) {
@@ -183,10 +215,10 @@ public final class HealthTimeline {
         .orElse(Fault.NONE);
   }
 
-  /** The times at which links go down or come up, in order. */
-  public long[] outageChangesPs() {
+  /** The times at which faults of some types come or go, in order. */
+  public long[] changesPs(Predicate<FaultType> ofType) {
     return faults.stream()
-        .filter(fault -> fault.type().cutsLinks())
+        .filter(fault -> ofType.test(fault.type()))
         .flatMapToLong(
             fault ->
                 LongStream.iterate(fault.atPs(), ps -> ps != Time.NEVER_PS, fault::nextChangePs))
@@ -200,7 +232,9 @@ public final class HealthTimeline {
   }
 
   private static int severity(Fault fault) {
-    return fault.type().cutsLinks() ? 2 : fault.type().slowsLinks() ? 0 : 1;
+    return fault.type().cutsLinks()
+        ? 2
+        : fault.type().slowsLinks() || fault.type() == FaultType.DRAIN ? 0 : 1;
   }
 
   private Int2ObjectMap<StruckPort> struckPorts(int device) {

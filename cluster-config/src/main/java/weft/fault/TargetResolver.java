@@ -5,15 +5,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SplittableRandom;
-import java.util.TreeMap;
-import java.util.function.IntPredicate;
 import java.util.function.IntUnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import weft.input.BadValueException;
 import weft.input.Words;
 import weft.topology.DeviceKind;
@@ -35,6 +32,9 @@ public final class TargetResolver {
           "nvswitch-nvswitch",
           "gpu-gpu",
           "gpu-ocs",
+          "leaf-ocs",
+          "spine-ocs",
+          "core-ocs",
           "leaf-gateway",
           "spine-gateway",
           "core-gateway",
@@ -59,11 +59,15 @@ public final class TargetResolver {
 
   private static final List<String> KINDS = TIERS.subList(TIERS.indexOf("gpu"), TIERS.size());
   private static final Pattern DEVICE = Pattern.compile("([a-z]+)/(\\d{1,9})");
-  private static final Pattern LINK = Pattern.compile("([^:#]+):([^:#]+)(?:#(\\d{1,9}))?");
+
+  /** The GPUs of a host that is only a part of an NVLink domain. */
+  private static final Pattern GPU_RANGE = Pattern.compile("gpu/(\\d{1,9})-(\\d{1,9})");
 
   private final Topology topology;
   private final int nodesPerRack;
   private final DeviceAliases aliases;
+  private final DeviceNames names;
+  private final LinkNames links;
   private final Map<String, List<Cable>> linksByTier = new HashMap<>();
 
   public TargetResolver(Topology topology, int nodesPerRack) {
@@ -74,65 +78,48 @@ public final class TargetResolver {
     this.aliases = aliases;
     this.topology = topology;
     this.nodesPerRack = nodesPerRack;
+    names = new DeviceNames(topology, aliases);
+    links = new LinkNames(names, this::end);
   }
 
-  /** Resolves {@code leaf/3}, {@code leaf/3:spine/0} or {@code leaf/3:spine/0#1}. */
+  /** Resolves a device such as {@code leaf/3}, or a link as {@link LinkNames} reads it. */
   public Target named(FaultType type, String text) {
-    String name = aliases.target(text);
-    Matcher link = LINK.matcher(name);
-    if (!link.matches()) {
-      Matcher device = parse(name);
-      requireSuits(type, device.group(1));
-      return devices(type, name, device.group(1), IntStream.of(Integer.parseInt(device.group(2))));
+    Optional<Target> link = links.parse(text);
+    if (link.isPresent()) {
+      requireSuits(type, "link");
+      return link.get();
     }
-    requireSuits(type, "link");
-    int from = end(link.group(1));
-    int to = end(link.group(2));
-    List<Cable> cables = singleLinks(from, peer -> peer == to).toList();
-    if (cables.isEmpty()) {
-      throw new BadValueException(
-          "no link joins "
-              + link.group(1)
-              + " and "
-              + link.group(2)
-              + "; "
-              + link.group(1)
-              + " has links to "
-              + neighbours(from));
-    }
-    if (link.group(3) == null) {
-      return new Target(name, cables, List.of());
-    }
-    int index = Integer.parseInt(link.group(3));
-    if (index >= cables.size()) {
-      throw new BadValueException(
-          "there is no " + name + "; the links between them are #0 to #" + (cables.size() - 1));
-    }
-    return new Target(name, List.of(cables.get(index)), List.of());
+    String name = aliases.known(text);
+    String kind = GPU_RANGE.matcher(name).matches() ? "node" : parse(name).group(1);
+    requireSuits(type, kind);
+    return devices(type, names.of(name), kind, devices(name));
   }
 
-  /** The devices that a name stands for: one, or the GPUs of a node or rack. */
+  public LinkNames links() {
+    return links;
+  }
+
+  /** The devices that a name stands for: one, or the GPUs of a host, node or rack. */
   public List<Integer> devices(String name) {
-    Matcher device = parse(aliases.device(name));
+    String own = aliases.known(name);
+    Matcher range = GPU_RANGE.matcher(own);
+    if (range.matches()) {
+      int last = Integer.parseInt(parse("gpu/" + range.group(2)).group(2));
+      if (Integer.parseInt(range.group(1)) > last) {
+        throw new BadValueException(own + " ends before it begins; write the lower number first");
+      }
+      return IntStream.rangeClosed(Integer.parseInt(range.group(1)), last).boxed().toList();
+    }
+    Matcher device = parse(own);
     return devicesOf(device.group(1), IntStream.of(Integer.parseInt(device.group(2))));
-  }
-
-  /** The name of the link or NVLink bundle at a port. */
-  public String linkName(int device, int port) {
-    Link link = topology.plugged(device, port);
-    return link.peer() < device
-        ? linkName(link.peer(), link.peerPort())
-        : link.width() > 1
-            ? topology.name(device) + ":" + topology.name(link.peer())
-            : nameOf(new Cable(device, port, 0));
   }
 
   /** Draws some of a tier's links or devices; {@code howMany} is given the size of the tier. */
   public Target drawn(FaultType type, String tier, IntUnaryOperator howMany, long seed) {
     String[] ends = tier.split("-", -1);
     requireSuits(type, ends.length == 2 ? "link" : tier);
-    List<Cable> links = ends.length == 1 ? List.of() : linksOf(tier);
-    int size = ends.length == 2 ? links.size() : count(tier);
+    List<Cable> all = ends.length == 1 ? List.of() : linksOf(tier);
+    int size = ends.length == 2 ? all.size() : count(tier);
     int wanted = howMany.applyAsInt(size);
     if (wanted > size) {
       throw new BadValueException(
@@ -152,15 +139,13 @@ public final class TargetResolver {
           type,
           wanted > 4
               ? many
-              : Words.some(IntStream.of(chosen).mapToObj(i -> tier + "/" + i).toList()),
+              : Words.some(IntStream.of(chosen).mapToObj(i -> names.of(tier + "/" + i)).toList()),
           tier,
-          IntStream.of(chosen));
+          devicesOf(tier, IntStream.of(chosen)));
     }
-    List<Cable> cables = IntStream.of(chosen).mapToObj(links::get).toList();
+    List<Cable> cables = IntStream.of(chosen).mapToObj(all::get).toList();
     return new Target(
-        wanted > 4 ? many : Words.some(cables.stream().map(this::nameOf).toList()),
-        cables,
-        List.of());
+        wanted > 4 ? many : Words.some(cables.stream().map(links::of).toList()), cables, List.of());
   }
 
   /** The single links of a tier such as {@code leaf-spine}, each at its lower end. */
@@ -172,19 +157,20 @@ public final class TargetResolver {
   /** A spine's {@code index}th uplink. */
   public Target uplink(int spine, int index) {
     int device = end("spine/" + spine);
-    List<Cable> uplinks = singleLinks(device, peer -> peer > device).toList();
+    List<Cable> uplinks = links.singleLinks(device, peer -> peer > device).toList();
     if (index >= uplinks.size()) {
       throw new BadValueException(
           "spine/" + spine + " has " + uplinks.size() + " uplinks, counted from 0");
     }
-    return new Target(nameOf(uplinks.get(index)), List.of(uplinks.get(index)), List.of());
+    return new Target(links.of(uplinks.get(index)), List.of(uplinks.get(index)), List.of());
   }
 
   private List<Cable> linksBetween(DeviceKind lower, DeviceKind upper) {
     return IntStream.range(topology.first(lower), topology.first(lower) + topology.count(lower))
         .boxed()
         .flatMap(
-            device -> singleLinks(device, peer -> peer > device && topology.kind(peer) == upper))
+            device ->
+                links.singleLinks(device, peer -> peer > device && topology.kind(peer) == upper))
         .toList();
   }
 
@@ -201,11 +187,15 @@ public final class TargetResolver {
     };
   }
 
-  private Target devices(FaultType type, String name, String kind, IntStream indices) {
+  private Target devices(FaultType type, String name, String kind, List<Integer> named) {
+    if (type == FaultType.DRAIN && named.get(0) < topology.gpus()) {
+      // Its links stay in service until the job has left.
+      return new Target(name, List.of(), named);
+    }
     // Without a peer, the link of a GPU means the link of the NIC that it uses, if it has one.
     boolean ofNics = topology.nicPorts() > 0 && (type.isOfLinks() || type == FaultType.PAUSE_STORM);
     List<Integer> devices =
-        devicesOf(kind, indices).stream()
+        named.stream()
             .map(device -> ofNics && device < topology.gpus() ? topology.nicOwner(device) : device)
             .distinct()
             .toList();
@@ -282,12 +272,19 @@ public final class TargetResolver {
     return device;
   }
 
-  private int end(String name) {
-    Matcher device = parse(name);
-    if (List.of("node", "rack", "cube").contains(device.group(1))) {
-      throw new BadValueException("a link ends at a GPU or a switch, not at " + name);
+  /** The GPU or switch of a name. */
+  public int end(String name) {
+    List<Integer> devices = devices(name);
+    if (devices.size() > 1) {
+      throw new BadValueException(
+          "a link ends at a GPU or a switch, and "
+              + names.of(aliases.device(name))
+              + " has "
+              + devices.size()
+              + " GPUs; name one, such as "
+              + Words.quote(names.of(devices.get(0))));
     }
-    return topology.first(kindOf(device.group(1))) + Integer.parseInt(device.group(2));
+    return devices.get(0);
   }
 
   /** How many devices there are of a kind such as {@code node} or {@code spine}. */
@@ -307,43 +304,5 @@ public final class TargetResolver {
 
   private static DeviceKind kindOf(String kind) {
     return DeviceKind.valueOf(kind.toUpperCase(Locale.ROOT));
-  }
-
-  private Stream<Cable> singleLinks(int device, IntPredicate toPeer) {
-    return IntStream.range(0, topology.ports(device))
-        .boxed()
-        .flatMap(
-            port -> {
-              Link link = topology.link(device, port);
-              return IntStream.range(0, link != null && toPeer.test(link.peer()) ? link.width() : 0)
-                  .mapToObj(member -> new Cable(device, port, member));
-            });
-  }
-
-  private int peerOf(Cable cable) {
-    return topology.plugged(cable.device(), cable.port()).peer();
-  }
-
-  public String nameOf(Cable cable) {
-    List<Cable> parallel = singleLinks(cable.device(), peer -> peer == peerOf(cable)).toList();
-    return topology.name(cable.device())
-        + ":"
-        + topology.name(peerOf(cable))
-        + (parallel.size() > 1 ? "#" + parallel.indexOf(cable) : "");
-  }
-
-  private String neighbours(int device) {
-    Map<DeviceKind, List<Integer>> peers =
-        singleLinks(device, peer -> true)
-            .map(this::peerOf)
-            .distinct()
-            .sorted()
-            .collect(Collectors.groupingBy(topology::kind, TreeMap::new, Collectors.toList()));
-    return peers.values().stream()
-        .map(
-            ids ->
-                topology.name(ids.get(0))
-                    + (ids.size() > 1 ? " ... " + topology.name(ids.get(ids.size() - 1)) : ""))
-        .collect(Collectors.joining(" and "));
   }
 }

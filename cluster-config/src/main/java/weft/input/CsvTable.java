@@ -57,6 +57,10 @@ public final class CsvTable {
       return line;
     }
 
+    public boolean hasColumn(String column) {
+      return header.contains(nameOf(column));
+    }
+
     /** Empty if the table has no such column. */
     public String text(String column) {
       int at = header.indexOf(nameOf(column));

@@ -1,5 +1,6 @@
 package weft.inventory;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -18,6 +19,7 @@ import weft.topology.Topology;
  */
 public record Inventory(
     Map<Part, Item> parts,
+    List<Line> lines,
     Map<Cabling, Long> cables,
     long transceivers,
     double bisectionGbs,
@@ -76,12 +78,16 @@ public record Inventory(
     }
   }
 
+  /** A line of the bill of materials. Its tier is empty for a part of a node. */
+  public record Line(String part, String tier, Item item) {}
+
   public static Inventory of(ClusterSpec cluster) {
     InventoryCounter stock = new InventoryCounter(cluster.withFrontEnd());
     Topology topology = cluster.topology();
     boolean oneDomain = topology.isDirect() || topology.nodes() == 1;
     return new Inventory(
         stock.parts,
+        stock.lines,
         stock.cables,
         stock.transceivers,
         topology.bisectionLinks()
@@ -96,6 +102,11 @@ public record Inventory(
   /** The single links of a medium. */
   public long links(Medium medium) {
     return of(Part.linksOf(medium)).count();
+  }
+
+  /** What joins the GPUs: NICs that have a price of their own, switches and links, NVLink too. */
+  public Item network() {
+    return sum(part -> part == Part.NICS || part.joinsGpus());
   }
 
   public Item total() {

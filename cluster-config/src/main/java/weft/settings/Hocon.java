@@ -249,4 +249,9 @@ public final class Hocon {
       throw new BadInputException(place, "only files can be included, not the class path");
     }
   }
+
+  /** Any text as a value. */
+  public static String quoted(String text) {
+    return ConfigUtil.quoteString(text);
+  }
 }

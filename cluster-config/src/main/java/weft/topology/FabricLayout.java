@@ -24,7 +24,7 @@ public record FabricLayout(
     return planes * railCopies;
   }
 
-  int copies() {
+  public int copies() {
     return sites() * copiesPerSite();
   }
 

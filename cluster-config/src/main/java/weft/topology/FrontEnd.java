@@ -1,6 +1,5 @@
 package weft.topology;
 
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -9,13 +8,12 @@ import org.jspecify.annotations.Nullable;
  * A cluster with its second network. Each GPU's last port leads over PCIe to its server's own NIC,
  * and a separate Clos joins those to the storage servers.
  */
-public final class FrontEnd implements Topology {
-  private final Topology base;
+public final class FrontEnd extends ForwardingTopology {
   private final DeviceCounts census;
   private final Clos clos;
 
   public FrontEnd(Topology base, int storageServers, int radix) {
-    this.base = base;
+    super(base);
     ClosShape shape =
         ClosShape.fit(
             base.nodes() + storageServers,
@@ -110,66 +108,6 @@ public final class FrontEnd implements Topology {
         : Math.min(
             nodes() - 1,
             kind(device) == DeviceKind.FRONT ? clos.homeEndpoint(device) : endpointOf(device));
-  }
-
-  @Override
-  public ScaleUpDomain domainOf(int device) {
-    return base.domainOf(device);
-  }
-
-  @Override
-  public int gpusPerNode() {
-    return base.gpusPerNode();
-  }
-
-  @Override
-  public int nicPorts() {
-    return base.nicPorts();
-  }
-
-  @Override
-  public Medium mediumBetween(int src, int dst) {
-    return base.mediumBetween(src, dst);
-  }
-
-  @Override
-  public boolean isRailOnly() {
-    return base.isRailOnly();
-  }
-
-  @Override
-  public int nicsPerNode() {
-    return base.nicsPerNode();
-  }
-
-  @Override
-  public int nicOwner(int gpu) {
-    return base.nicOwner(gpu);
-  }
-
-  @Override
-  public int entryFor(int src, int dst) {
-    return base.entryFor(src, dst);
-  }
-
-  @Override
-  public int siteOf(int gpu) {
-    return base.siteOf(gpu);
-  }
-
-  @Override
-  public List<Integer> nodesPerGroup() {
-    return base.nodesPerGroup();
-  }
-
-  @Override
-  public double bisectionLinks() {
-    return base.bisectionLinks();
-  }
-
-  @Override
-  public double oversubscription() {
-    return base.oversubscription();
   }
 
   private int endpointOf(int device) {

@@ -26,6 +26,7 @@ public final class ListedFabric implements Topology {
   private final List<List<End>> ends;
   private final int[] ownerOf;
   private final boolean sharesNics;
+  private final int nicsPerNode;
   private final int[] goalOf;
   private final AtomicReferenceArray<short[]> distances;
   private final Bandwidth gpuSpeed;
@@ -55,6 +56,17 @@ public final class ListedFabric implements Topology {
     this.gpuSpeed = gpuSpeed;
     ownerOf = IntStream.range(0, gpus).map(this::nearestWithNic).toArray();
     sharesNics = IntStream.range(0, gpus).anyMatch(gpu -> ownerOf[gpu] != gpu);
+    nicsPerNode =
+        IntStream.range(0, nodes.nodes())
+            .map(
+                each ->
+                    (int)
+                        nodes
+                            .nodeMates(each * node.gpus())
+                            .filter(gpu -> ownerOf[gpu] == gpu)
+                            .count())
+            .max()
+            .orElseThrow();
     Map<Set<Integer>, Integer> goals = new HashMap<>();
     goalOf =
         IntStream.range(0, gpus)
@@ -98,7 +110,7 @@ public final class ListedFabric implements Topology {
 
   @Override
   public int nicsPerNode() {
-    return (int) nodeMates(0).filter(gpu -> ownerOf[gpu] == gpu).count();
+    return nicsPerNode;
   }
 
   @Override

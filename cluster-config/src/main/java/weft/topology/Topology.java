@@ -22,6 +22,12 @@ public interface Topology {
   /** A GPU's port to the fabric's first plane. */
   int NIC_PORT = 0;
 
+  /** A larger NVLink domain is a rack of several hosts. */
+  int LARGEST_SERVER_GPUS = 16;
+
+  /** The GPUs of such a host, as in an NVL72. */
+  int GPUS_PER_TRAY = 4;
+
   DeviceCounts census();
 
   /** The GPUs of a full node. Under a fabric, a node is one scale-up domain. */
@@ -73,6 +79,11 @@ public interface Topology {
 
   /** The slice that a pod with optical switches begins with. */
   default Optional<Slice> slice() {
+    return Optional.empty();
+  }
+
+  /** Present if optical switches take the place of the top tier of a Clos. */
+  default Optional<OpticalTier> opticalTier() {
     return Optional.empty();
   }
 

@@ -13,12 +13,12 @@ public enum ClusterFormat {
   IBNETDISCOVER,
   SLURM;
 
-  public Netlist read(TextFile file, Consumer<String> warnings) {
+  public Netlist read(TextFile file, HostLayout layout, Consumer<String> warnings) {
     Netlist netlist =
         switch (this) {
           case HTSIM -> HtsimTopologyReader.read(file, warnings);
           case HPCC, SIMAI -> Ns3Reader.read(file, this == SIMAI, warnings);
-          case IBNETDISCOVER -> IbNetDiscoverReader.read(file);
+          case IBNETDISCOVER -> IbNetDiscoverReader.read(file, layout, warnings);
           case SLURM -> SlurmReader.read(file, warnings);
         };
     if (netlist.hosts.isEmpty()) {

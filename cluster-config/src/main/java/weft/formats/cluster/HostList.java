@@ -10,7 +10,7 @@ import weft.input.BadValueException;
 import weft.input.Words;
 
 /** Slurm's lists of names, such as {@code login,gpu[001-016,020]}. */
-final class HostList {
+public final class HostList {
   private static final Pattern BRACKETS = Pattern.compile("([^\\[\\]]*)\\[([^\\[\\]]+)](.*)");
   private static final Pattern RANGE = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?");
   private static final int LONGEST_NAME = 1 << 16;
@@ -18,7 +18,7 @@ final class HostList {
 
   private HostList() {}
 
-  static List<String> expand(String list) {
+  public static List<String> expand(String list) {
     List<String> names = new ArrayList<>();
     int from = 0;
     boolean inside = false;

@@ -3,15 +3,13 @@ package weft.formats.cluster;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -42,19 +40,17 @@ final class IbNetDiscoverReader {
 
   private final Netlist netlist;
   private final Map<String, Netlist.Part> parts = new HashMap<>();
-  private final Set<String> ignored = new HashSet<>();
-  private final Map<String, List<Adapter>> byHost = new TreeMap<>();
+  private final List<AdapterHosts.Adapter> adapters = new ArrayList<>();
   private final Map<String, PortLine> cables = new LinkedHashMap<>();
 
-  private record Adapter(int index, Netlist.Part gpu) {}
-
-  private record PortLine(InputLine line, String from, String to, Optional<Bandwidth> speed) {}
+  private record PortLine(
+      InputLine line, String from, String to, Optional<Bandwidth> speed, List<Integer> ports) {}
 
   private IbNetDiscoverReader(TextFile file) {
     netlist = new Netlist(file);
   }
 
-  static Netlist read(TextFile file) {
+  static Netlist read(TextFile file, HostLayout layout, Consumer<String> warnings) {
     IbNetDiscoverReader reader = new IbNetDiscoverReader(file);
     String current = "";
     for (InputLine line : InputLine.of(file, false).toList()) {
@@ -71,11 +67,12 @@ final class IbNetDiscoverReader {
       }
     }
     reader.finish();
+    new AdapterHosts(reader.netlist, reader.adapters).add(layout, warnings);
     return reader.netlist;
   }
 
   private void addDevice(InputLine line, Matcher device, String id) {
-    if (parts.containsKey(id) || ignored.contains(id)) {
+    if (parts.containsKey(id)) {
       throw line.refuse(device.group(2) + " is listed twice; keep the output of one run");
     }
     String description = Objects.requireNonNullElse(device.group(4), id);
@@ -86,19 +83,19 @@ final class IbNetDiscoverReader {
       parts.put(
           id,
           netlist.addSwitch(
-              line, managed.matches() ? managed.group(1) : description, description, id, guid));
+              line, managed.matches() ? managed.group(1) : description, description, guid, id));
     } else if (device.group(1).equalsIgnoreCase("rt")
         || description.toLowerCase(Locale.ROOT).contains("aggregation node")) {
-      ignored.add(id);
+      parts.put(id, new Netlist.Part(line, description, guid, id));
+      netlist.others.add(parts.get(id));
     } else {
-      Netlist.Part gpu = new Netlist.Part(line, description, id, guid);
+      Netlist.Part gpu = new Netlist.Part(line, description, guid, id);
       parts.put(id, gpu);
-      // The tilde sorts adapters without a host name after all others.
-      byHost
-          .computeIfAbsent(
-              adapter.matches() ? adapter.group(1).toLowerCase(Locale.ROOT) : "~" + id,
-              host -> new ArrayList<>())
-          .add(new Adapter(adapter.matches() ? Integer.parseInt(adapter.group(2)) : 0, gpu));
+      adapters.add(
+          new AdapterHosts.Adapter(
+              gpu,
+              adapter.matches() ? adapter.group(1) : "",
+              adapter.matches() ? Integer.parseInt(adapter.group(2)) : 0));
     }
   }
 
@@ -125,7 +122,12 @@ final class IbNetDiscoverReader {
         Stream.of(from + port.group(1), to + port.group(3))
             .sorted()
             .collect(Collectors.joining(" ")),
-        new PortLine(line, from, to, speed));
+        new PortLine(
+            line,
+            from,
+            to,
+            speed,
+            List.of(Integer.parseInt(port.group(1)), Integer.parseInt(port.group(3)))));
   }
 
   private void finish() {
@@ -134,8 +136,9 @@ final class IbNetDiscoverReader {
       Netlist.Part to = parts.get(cable.to());
       if (from != null && to != null) {
         netlist.addEdge(
-            new Netlist.Edge(cable.line(), from, to, cable.speed(), Optional.empty(), 0));
-      } else if (to == null && !ignored.contains(cable.to())) {
+            new Netlist.Edge(
+                cable.line(), from, to, cable.speed(), Optional.empty(), 0, cable.ports()));
+      } else {
         throw cable
             .line()
             .refuse(
@@ -147,33 +150,6 @@ final class IbNetDiscoverReader {
     netlist.switches.sort(
         Comparator.comparing(
             part -> part.names.get(0).toLowerCase(Locale.ROOT) + part.names.get(2)));
-    byHost.forEach(
-        (host, adapters) ->
-            netlist.addHost(
-                adapters.get(0).gpu().line,
-                new Netlist.Host(
-                    List.of(host),
-                    adapters.stream()
-                        .sorted(
-                            Comparator.comparingInt(Adapter::index)
-                                .thenComparing(each -> each.gpu().names.get(1)))
-                        .map(Adapter::gpu)
-                        .toList())));
-    Map<Integer, Long> gpusByWidth =
-        netlist.hosts.stream()
-            .collect(
-                Collectors.groupingBy(
-                    host -> host.gpus().size(),
-                    TreeMap::new,
-                    Collectors.summingLong(host -> host.gpus().size())));
-    netlist.suggest(
-        "superpod-h100",
-        "cluster.gpus-per-node = "
-            + Math.min(
-                256,
-                gpusByWidth.entrySet().stream()
-                    .max(Map.Entry.comparingByValue())
-                    .map(Map.Entry::getKey)
-                    .orElse(1)));
+    netlist.hasNames = true;
   }
 }

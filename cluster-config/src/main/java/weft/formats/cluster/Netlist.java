@@ -21,6 +21,13 @@ public final class Netlist {
   final List<Host> hosts = new ArrayList<>();
   final List<Part> switches = new ArrayList<>();
   final List<Edge> edges = new ArrayList<>();
+
+  /** What is on the fabric and is no GPU or switch, such as a router. Edges may lead to it. */
+  final List<Part> others = new ArrayList<>();
+
+  /** Whether its names are an operator's, and not just numbers. */
+  boolean hasNames;
+
   private final List<String> defaults = new ArrayList<>();
   private String preset = "fat-tree";
 
@@ -32,10 +39,18 @@ public final class Netlist {
     final InputLine line;
     final List<String> names;
     long latencyPs;
+    boolean hasNic = true;
 
     Part(InputLine line, String... names) {
       this.line = line;
       this.names = List.of(names);
+    }
+
+    /** A GPU that uses a neighbour's NIC. */
+    static Part withoutNic(InputLine line) {
+      Part gpu = new Part(line);
+      gpu.hasNic = false;
+      return gpu;
     }
 
     String name() {
@@ -43,8 +58,21 @@ public final class Netlist {
     }
   }
 
-  /** The GPUs of one host. If they fill a node, the host's names become aliases of that node. */
-  record Host(List<String> names, List<Part> gpus) {
+  /**
+   * The GPUs of one host.
+   *
+   * @param domain the NVLink domain that it is a part of; empty if it is one by itself
+   * @param leaves equal for the hosts under one set of leaves; empty if that is not known
+   */
+  record Host(List<String> names, List<Part> gpus, String domain, String leaves) {
+    Host(List<String> names, List<Part> gpus) {
+      this(names, gpus, "", "");
+    }
+
+    Host in(String nvLinkDomain) {
+      return new Host(names, gpus, nvLinkDomain, leaves);
+    }
+
     /** Each of its GPUs, followed by others that have no link. */
     Host withGpusPerNic(int count) {
       return new Host(
@@ -54,19 +82,35 @@ public final class Netlist {
                   owner ->
                       Stream.concat(
                           Stream.of(owner),
-                          Stream.generate(() -> new Part(owner.line)).limit(count - 1L)))
-              .toList());
+                          Stream.generate(() -> Part.withoutNic(owner.line)).limit(count - 1L)))
+              .toList(),
+          domain,
+          leaves);
     }
   }
 
-  /** A link. A speed or latency that is absent is the preset's. */
+  /**
+   * A link. A speed or latency that is absent is the preset's. {@code ports} has the physical
+   * number at each end, if the file gives them.
+   */
   record Edge(
       InputLine line,
       Part one,
       Part other,
       Optional<Bandwidth> speed,
       Optional<Time> latency,
-      double errorRate) {}
+      double errorRate,
+      List<Integer> ports) {
+    Edge(
+        InputLine line,
+        Part one,
+        Part other,
+        Optional<Bandwidth> speed,
+        Optional<Time> latency,
+        double errorRate) {
+      this(line, one, other, speed, latency, errorRate, List.of());
+    }
+  }
 
   interface Completion {
     void run(int nicsPerNode, double oversubscription, IntSupplier radix);
@@ -112,5 +156,10 @@ public final class Netlist {
     }
     list.add(item);
     return item;
+  }
+
+  /** Whether its hosts are parts of larger NVLink domains. */
+  public boolean hasDomains() {
+    return hosts.stream().anyMatch(host -> !host.domain.isEmpty());
   }
 }

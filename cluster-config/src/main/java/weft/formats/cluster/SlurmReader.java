@@ -20,11 +20,13 @@ import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import weft.input.BadInputException;
 import weft.input.InputLine;
 import weft.input.TextFile;
 import weft.input.Words;
 import weft.settings.Values;
+import weft.topology.Topology;
 
 /**
  * Reads Slurm's {@code topology.conf} or {@code topology.yaml}. A host under switches is a node,
@@ -35,12 +37,10 @@ final class SlurmReader {
   private static final List<String> KEYS =
       List.of("switchname", "nodes", "switches", "linkspeed", "blockname", "blocksizes");
 
-  /** As in a tray of an NVL72. */
-  private static final int GPUS_PER_BLOCK_HOST = 4;
-
   private final Netlist netlist;
   private final Consumer<String> warnings;
   private final Map<String, Netlist.Part> switches = new LinkedHashMap<>();
+  private final Map<String, String> spellings = new HashMap<>();
   private final Map<String, List<Netlist.Part>> leavesOfHost = new LinkedHashMap<>();
   private final Map<Netlist.Part, List<String>> children = new LinkedHashMap<>();
   private final Set<String> inBlocks = new HashSet<>();
@@ -92,7 +92,7 @@ final class SlurmReader {
   private void readLine(InputLine line) {
     Map<String, String> pairs = new HashMap<>();
     for (String word : line.words()) {
-      String[] pair = word.toLowerCase(Locale.ROOT).split("=", 2);
+      String[] pair = word.split("=", 2);
       if (pair.length < 2
           || pairs.put(line.value("a key", pair[0], Values.oneOf(KEYS)), pair[1]) != null) {
         throw line.isNot(
@@ -107,23 +107,32 @@ final class SlurmReader {
       throw line.refuse("a line needs a SwitchName or a BlockName, and either Nodes or Switches");
     }
     List<String> members =
-        line.value(
-            "the list",
-            pairs.getOrDefault("nodes", pairs.getOrDefault("switches", "")),
-            HostList::expand);
+        line
+            .value(
+                "the list",
+                pairs.getOrDefault("nodes", pairs.getOrDefault("switches", "")),
+                HostList::expand)
+            .stream()
+            .map(this::firstSpelling)
+            .toList();
     listed += members.size();
     if (listed > Netlist.MOST_LINKS) {
       throw line.refuse(
           "the lists are over the limit of " + Words.count(Netlist.MOST_LINKS) + " names in all");
     }
     if (pairs.containsKey("switchname")) {
-      addSwitch(line, name, members, pairs.containsKey("nodes"));
+      addSwitch(line, firstSpelling(name), members, pairs.containsKey("nodes"));
     } else {
-      addBlock(line, name, members);
+      addBlock(line, firstSpelling(name), members);
     }
     if (!switches.isEmpty() && !inBlocks.isEmpty()) {
       throw line.refuse("a file has switches or blocks, and not both");
     }
+  }
+
+  /** Case does not count, and output keeps the file's. */
+  private String firstSpelling(String name) {
+    return spellings.computeIfAbsent(name.toLowerCase(Locale.ROOT), key -> name);
   }
 
   private void addSwitch(InputLine line, String name, List<String> members, boolean leaf) {
@@ -152,26 +161,28 @@ final class SlurmReader {
   }
 
   private void addBlock(InputLine line, String name, List<String> hosts) {
-    List<Netlist.Part> gpus = new ArrayList<>();
     for (String host : hosts) {
-      if (!inBlocks.add(host) || inBlocks.size() * GPUS_PER_BLOCK_HOST > Netlist.MOST_GPUS) {
+      if (!inBlocks.add(host) || inBlocks.size() * Topology.GPUS_PER_TRAY > Netlist.MOST_GPUS) {
         throw line.refuse(
-            inBlocks.size() * GPUS_PER_BLOCK_HOST > Netlist.MOST_GPUS
+            inBlocks.size() * Topology.GPUS_PER_TRAY > Netlist.MOST_GPUS
                 ? "the cluster is over the limit of " + Words.count(Netlist.MOST_GPUS) + " GPUs"
                 : Words.quote(host) + " is in two blocks; keep one");
       }
-      IntStream.range(0, GPUS_PER_BLOCK_HOST)
-          .forEach(gpu -> gpus.add(new Netlist.Part(line, host + "/" + gpu)));
+      netlist.addHost(
+          line,
+          new Netlist.Host(
+                  List.of(host),
+                  Stream.generate(() -> new Netlist.Part(line))
+                      .limit(Topology.GPUS_PER_TRAY)
+                      .toList())
+              .in(name));
     }
-    netlist.addHost(line, new Netlist.Host(List.of(name), gpus));
   }
 
   private void finish() {
+    netlist.hasNames = true;
     if (!inBlocks.isEmpty()) {
-      netlist.suggest(
-          "gb200-nvl72",
-          "cluster.gpus-per-node = "
-              + netlist.hosts.stream().mapToInt(block -> block.gpus().size()).max().orElseThrow());
+      NvLinkDomains.suggestSize(netlist);
       return;
     }
     leavesOfHost.forEach(

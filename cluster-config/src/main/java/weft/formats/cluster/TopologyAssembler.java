@@ -18,6 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import weft.fault.Cable;
+import weft.fault.DeviceAliases;
 import weft.fault.Fault;
 import weft.fault.FaultType;
 import weft.fault.Target;
@@ -43,56 +44,39 @@ public final class TopologyAssembler {
 
   private final Netlist netlist;
   private final int width;
-  private final List<Netlist.Part> gpus = new ArrayList<>();
+  private final List<Netlist.Part> gpus;
   private final Map<Netlist.Part, Integer> devices = new HashMap<>();
   private final Map<String, String> names = new LinkedHashMap<>();
   private final Map<Double, List<Cable>> lossy = new TreeMap<>();
-  private final List<Netlist.Host> wholeNodes;
+  private final NodeOrder order;
+  private final Set<String> leftOut = new HashSet<>();
+  private final Map<Integer, List<Integer>> portNumbers = new HashMap<>();
 
-  /** The GPUs that use another's NIC. */
-  private final Set<Netlist.Part> sharers = new HashSet<>();
+  /** The links to what is no part of the cluster. */
+  private final List<Netlist.Edge> strayEdges = new ArrayList<>();
 
-  /**
-   * Puts the GPUs in order: hosts that fill a node of {@code width} come first. Each adapter of a
-   * fabric brings the GPUs that share it.
-   */
+  /** The GPUs and the NICs of a node, and how hosts become nodes. */
+  public record NodeShape(int width, int nics, HostLayout layout) {}
+
+  /** Puts the GPUs in order. Each adapter of a fabric brings the GPUs that share it. */
   public TopologyAssembler(
       Netlist netlist,
-      int width,
-      int nics,
+      NodeShape node,
       double oversubscription,
       IntSupplier radix,
       Consumer<String> warnings) {
     this.netlist = netlist;
-    this.width = width;
-    netlist.completion.run(nics, oversubscription, radix);
-    if (nics < width && !netlist.switches.isEmpty()) {
-      Set<Netlist.Part> owners =
-          netlist.hosts.stream().flatMap(host -> host.gpus().stream()).collect(Collectors.toSet());
-      netlist.hosts.replaceAll(host -> host.withGpusPerNic(width / nics));
-      netlist.hosts.stream()
-          .flatMap(host -> host.gpus().stream())
-          .filter(gpu -> !owners.contains(gpu))
-          .forEach(sharers::add);
+    width = node.width;
+    netlist.completion.run(node.nics, oversubscription, radix);
+    if (node.nics < width && !netlist.switches.isEmpty()) {
+      netlist.hosts.replaceAll(host -> host.withGpusPerNic(width / node.nics));
     }
-    wholeNodes = netlist.hosts.stream().filter(host -> host.gpus().size() == width).toList();
-    wholeNodes.forEach(host -> gpus.addAll(host.gpus()));
-    List<Netlist.Host> odd =
-        netlist.hosts.stream().filter(host -> host.gpus().size() != width).toList();
-    odd.forEach(host -> gpus.addAll(host.gpus()));
+    order = new NodeOrder(netlist, width, node.layout, warnings);
+    gpus = order.gpus();
     if (gpus.size() > Netlist.MOST_GPUS) {
       throw new BadInputException(
           netlist.file.name(),
           "the cluster is over the limit of " + Words.count(Netlist.MOST_GPUS) + " GPUs");
-    }
-    if (width > 1 && odd.size() > 1 && !odd.get(0).names().isEmpty()) {
-      warnings.accept(
-          netlist.file.name()
-              + ": from gpu/"
-              + wholeNodes.size() * width
-              + " on, GPUs are of hosts that do not have "
-              + width
-              + ", and share nodes in their order; set cluster.gpus to leave them out");
     }
   }
 
@@ -112,15 +96,22 @@ public final class TopologyAssembler {
 
   /** Keeps the first GPUs, and leaves out the rest with their links. */
   public void keep(int count) {
-    Set<Netlist.Part> dropped = Set.copyOf(gpus.subList(count, gpus.size()));
-    netlist.edges.removeIf(edge -> dropped.contains(edge.one()) || dropped.contains(edge.other()));
     gpus.subList(count, gpus.size()).clear();
     for (int gpu = 0; gpu < count; gpu++) {
       number(gpus.get(gpu), gpu, "gpu/" + gpu);
     }
-    for (int node = 0; node < wholeNodes.size() && node * width < count; node++) {
-      name(wholeNodes.get(node).names(), "node/" + node);
-    }
+    order.name(devices, this::name);
+    Set<Netlist.Part> dropped =
+        Stream.concat(
+                netlist.others.stream(),
+                netlist.hosts.stream().flatMap(host -> host.gpus().stream()))
+            .filter(part -> !devices.containsKey(part))
+            .collect(Collectors.toSet());
+    dropped.forEach(part -> leftOut.addAll(part.names));
+    netlist.edges.removeIf(
+        edge ->
+            (dropped.contains(edge.one()) || dropped.contains(edge.other()))
+                && strayEdges.add(edge));
   }
 
   /** The speed of a typical GPU's link and the shortest latency, where the file gives them. */
@@ -150,8 +141,7 @@ public final class TopologyAssembler {
     int firstSwitch = gpus.size() + ((gpus.size() - 1) / width + 1) * node.switches();
     Map<DeviceKind, Integer> tiers =
         numberSwitches(
-            new FabricAdjacency(
-                    netlist, gpus.stream().filter(gpu -> !sharers.contains(gpu)).toList())
+            new FabricAdjacency(netlist, gpus.stream().filter(gpu -> gpu.hasNic).toList())
                 .switchesByTier(),
             firstSwitch);
     List<List<ListedFabric.End>> ends =
@@ -169,6 +159,11 @@ public final class TopologyAssembler {
       int one = device(edge.one());
       int other = device(edge.other());
       noteErrors(edge, new Cable(one, ends.get(one).size(), Cable.WHOLE));
+      for (int end = 0; end < edge.ports().size(); end++) {
+        portNumbers
+            .computeIfAbsent(end == 0 ? one : other, key -> new ArrayList<>())
+            .add(edge.ports().get(end));
+      }
       ends.get(one)
           .add(
               new ListedFabric.End(
@@ -240,12 +235,17 @@ public final class TopologyAssembler {
     return DirectNetwork.listed(graph, width, specs);
   }
 
-  /**
-   * Maps each of the file's names to Weft's name for the device; to an empty name if several
-   * devices share it.
-   */
-  public Map<String, String> names() {
-    return names;
+  /** The file's names for the devices of the topology that has been built. */
+  public DeviceAliases aliases(Topology topology) {
+    for (Netlist.Edge edge : strayEdges) {
+      for (int end = 0; end < edge.ports().size(); end++) {
+        Integer device = devices.get(end == 0 ? edge.one() : edge.other());
+        if (device != null) {
+          leftOut.add(topology.name(device) + "[" + edge.ports().get(end) + "]");
+        }
+      }
+    }
+    return new DeviceAliases(names, netlist.hasNames, portNumbers, leftOut);
   }
 
   /** The links that lose packets from the start, by their rate. */
@@ -279,11 +279,16 @@ public final class TopologyAssembler {
 
   private void number(Netlist.Part part, int device, String name) {
     devices.put(part, device);
-    name(part.names, name);
+    part.names.forEach(alias -> name(alias, name));
   }
 
-  private void name(List<String> own, String name) {
-    own.forEach(alias -> names.merge(alias, name, (old, next) -> old.equals(next) ? old : ""));
+  /** An empty name says that the alias is of nothing in the cluster. */
+  private void name(String alias, String name) {
+    if (name.isEmpty()) {
+      leftOut.add(alias);
+    } else {
+      names.merge(alias, name, (old, next) -> old.equals(next) ? old : "");
+    }
   }
 
   private boolean isGpu(Netlist.Part part) {

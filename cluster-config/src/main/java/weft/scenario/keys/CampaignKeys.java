@@ -9,10 +9,12 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import weft.formats.log.FailureFormat;
 import weft.input.BadInputException;
 import weft.input.Words;
 import weft.scenario.spec.CampaignSpec;
 import weft.scenario.spec.ClusterSpec;
+import weft.scenario.spec.FailureLog;
 import weft.scenario.spec.RecoverySpec;
 import weft.settings.Key;
 import weft.settings.Parser;
@@ -34,6 +36,10 @@ public final class CampaignKeys {
   private final Key<Double> duration;
   private final Key<Optional<Double>> interval;
   private final Key<Optional<Double>> checkpoint;
+  private final Key<Optional<Double>> stall;
+  private final Key<String> logFile;
+  private final Key<FailureFormat> logFormat;
+  private final Key<Integer> logHosts;
   private final Key<Bandwidth> storageSpeed;
   private final Key<Optional<RecoverySpec.Policy>> policy;
   private final FormatOneCampaign formatOne;
@@ -47,13 +53,17 @@ public final class CampaignKeys {
     duration = key("duration", Values.seconds("1s", "3653d"));
     interval = key("checkpoint-interval", Values.orWord("auto", Values.seconds("1s", "3653d")));
     checkpoint = key("checkpoint-time", Values.orWord("auto", Values.seconds("0", "1d")));
+    stall = key("checkpoint-stall", Values.orWord("all", Values.seconds("0", "1d")));
+    logFile = key("failures.file", Values.text("a file"));
+    logFormat = key("failures.format", Values.choice(FailureFormat.class));
+    logHosts = key("failures.hosts", Values.integer(1, ClusterKeys.MOST_GPUS));
     storageSpeed = key("storage-speed", Values.bandwidth("100Mbps", "1000TB/s"));
     policy =
         key(
             "policy",
             Values.orWord(
                 "auto",
-                Values.oneOf(List.of("restart", "shrink", "spare"))
+                Values.oneOf(List.of("restart", "shrink", "spare", "elastic"))
                     .then(Values.choice(RecoverySpec.Policy.class))));
     formatOne = new FormatOneCampaign(schema);
     seeds = key("seeds", Values.integer(2, 100_000));
@@ -68,17 +78,40 @@ public final class CampaignKeys {
             damage -> key("repair-time." + Words.of(damage), Values.seconds("0", "3653d")));
   }
 
+  public Key<String> logFile() {
+    return logFile;
+  }
+
+  public Key<FailureFormat> logFormat() {
+    return logFormat;
+  }
+
+  public Key<Integer> logHosts() {
+    return logHosts;
+  }
+
   /** Empty if the scenario has no such block. */
   public Optional<CampaignSpec> read(
-      Settings settings, ClusterSpec cluster, RecoverySpec recovery, Consumer<String> warnings) {
+      Settings settings,
+      ClusterSpec cluster,
+      RecoverySpec recovery,
+      Optional<FailureLog> log,
+      Consumer<String> warnings) {
     if (Stream.concat(all.stream(), formatOne.keys()).noneMatch(settings::isGiven)) {
       return Optional.empty();
     }
-    return Optional.of(readAll(settings, cluster, recovery, warnings));
+    return Optional.of(readAll(settings, cluster, recovery, log, warnings));
   }
 
   private CampaignSpec readAll(
-      Settings settings, ClusterSpec cluster, RecoverySpec recovery, Consumer<String> warnings) {
+      Settings settings,
+      ClusterSpec cluster,
+      RecoverySpec recovery,
+      Optional<FailureLog> log,
+      Consumer<String> warnings) {
+    log.ifPresent(
+        own ->
+            settings.addDefault(duration, Math.max(1, Math.round(Math.ceil(own.spanS()))) + "s"));
     int gpus = cluster.topology().gpus() - recovery.spares();
     int nodes = cluster.topology().nodeOf(gpus - 1) + 1;
     CampaignSpec spec =
@@ -86,6 +119,7 @@ public final class CampaignKeys {
             settings.get(duration),
             settings.get(interval),
             settings.get(checkpoint),
+            settings.get(stall),
             settings.get(storageSpeed),
             formatOne.over(
                 restarts(settings, cluster, recovery, nodes),
@@ -94,12 +128,16 @@ public final class CampaignKeys {
                 warnings),
             settings.get(seeds),
             Stream.of(CampaignSpec.Component.values())
+                .filter(component -> log.isEmpty())
                 .map(
                     component ->
                         failure(settings, component, units(component, cluster, gpus, nodes)))
                 .toList(),
+            log,
             settings.get(stragglerSpeed));
-    if (spec.failuresPerS() * spec.durationS() * spec.seeds() > MOST_FAILURES) {
+    if (log.map(own -> (double) own.outages().size()).orElse(spec.failuresPerS() * spec.durationS())
+            * spec.seeds()
+        > MOST_FAILURES) {
       throw new BadInputException(
           settings.placeOf(seeds, duration),
           "the campaign's seeds would have over the limit of "
@@ -133,7 +171,8 @@ public final class CampaignKeys {
         chosen,
         chosen == RecoverySpec.Policy.SPARE ? spareGpus : 0,
         Time.seconds((double) recovery.watchdog().ps()),
-        Time.seconds((double) recovery.restart().ps()));
+        Time.seconds((double) recovery.restart().ps()),
+        Time.seconds((double) recovery.regroup().ps()));
   }
 
   private CampaignSpec.FailureRate failure(

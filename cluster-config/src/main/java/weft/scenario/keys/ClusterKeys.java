@@ -11,7 +11,9 @@ import static weft.settings.Values.orWord;
 import static weft.settings.Values.size;
 import static weft.settings.Values.time;
 
+import com.google.common.collect.Maps;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -21,6 +23,8 @@ import weft.catalogue.Cabling;
 import weft.catalogue.GpuModel;
 import weft.catalogue.Presets;
 import weft.formats.cluster.ClusterFormat;
+import weft.formats.cluster.HostLayout;
+import weft.formats.state.StateFormat;
 import weft.input.BadValueException;
 import weft.input.Words;
 import weft.settings.Key;
@@ -55,6 +59,17 @@ public final class ClusterKeys {
   public static final Key<String> CLUSTER_FILE = SCHEMA.key("cluster.file", Values.text("a file"));
   public static final Key<ClusterFormat> CLUSTER_FORMAT =
       SCHEMA.key("cluster.format", choice(ClusterFormat.class));
+  public static final Key<HostLayout> HOSTS = SCHEMA.key("cluster.hosts", choice(HostLayout.class));
+  public static final Key<String> DOMAINS_FILE =
+      SCHEMA.key("cluster.domains.file", Values.text("a file of Slurm's blocks"));
+  public static final Key<String> DOMAINS_PATTERN =
+      SCHEMA.key("cluster.domains.pattern", Values.text("a pattern of host names, such as %-c*"));
+  public static final Key<String> STATE_FILE =
+      SCHEMA.key("cluster.state.file", Values.text("a file"));
+  public static final Key<StateFormat> STATE_FORMAT =
+      SCHEMA.key("cluster.state.format", choice(StateFormat.class));
+  public static final Key<Optional<Boolean>> LINK_RETRY =
+      SCHEMA.key("cluster.state.link-retry", orWord(AUTO, onOrOff()));
   public static final Key<String> NAME = SCHEMA.key("cluster.name", A_NAME);
   public static final Key<Integer> GPUS = SCHEMA.key("cluster.gpus", integer(1, MOST_GPUS));
   public static final Key<Integer> MAX_GPUS = SCHEMA.key("cluster.max-gpus", integer(1, MOST_GPUS));
@@ -65,6 +80,7 @@ public final class ClusterKeys {
   public static final Key<Boolean> TWISTED = SCHEMA.key("cluster.twisted", onOrOff());
   public static final Key<Optional<Integer>> GLOBAL_LINKS =
       SCHEMA.key("cluster.global-links", orWord(AUTO, integer(1, 64)));
+  public static final Key<TopTier> TOP_TIER = SCHEMA.key("cluster.top-tier", choice(TopTier.class));
   public static final Key<Integer> OCS_PORTS = SCHEMA.key("cluster.ocs.ports", integer(2, 4096));
   public static final Key<Time> OCS_RECONFIGURATION =
       SCHEMA.key("cluster.ocs.reconfiguration", time("0", "1h"));
@@ -121,6 +137,14 @@ public final class ClusterKeys {
   public static final Key<Bandwidth> FRONT_END_SPEED =
       SCHEMA.key("cluster.front-end.link-speed", bandwidth("100Mbps", "100Tbps"));
   public static final Key<Cabling> MEDIUM = SCHEMA.key("cluster.medium", choice(Cabling.class));
+  public static final Map<String, Key<Optional<Cabling>>> MEDIA =
+      Maps.toMap(
+          List.of("gpu-leaf", "leaf-spine", "spine-core", "core-core"),
+          tier -> SCHEMA.key("cluster.media." + tier, orWord(AUTO, choice(Cabling.class))));
+  public static final Key<Integer> BREAKOUT = SCHEMA.key("cluster.optics.breakout", integer(1, 16));
+  public static final Key<Boolean> TWIN_PORT = SCHEMA.key("cluster.optics.twin-port", onOrOff());
+  public static final Key<Double> DOUBLING_PRICE =
+      SCHEMA.key("cluster.optics.doubling-price", number(1, 4));
   public static final Key<Time> FIBRE_LATENCY =
       SCHEMA.key("cluster.fibre-latency", time("0", "1ms"));
   public static final Key<Bandwidth> LINK_SPEED =
@@ -183,6 +207,12 @@ public final class ClusterKeys {
     TORUS,
     DRAGONFLY,
     CUBES
+  }
+
+  /** The values of {@code cluster.top-tier}. */
+  public enum TopTier {
+    PACKET,
+    OCS
   }
 
   /** The values of {@code cluster.nvlink.wiring}. */

@@ -25,8 +25,9 @@ public final class FaultKeys {
       SCHEMA.key("target.count", integer(1, Integer.MAX_VALUE));
   public static final Key<Time> FOR = SCHEMA.key("for", time("1ns", "30d"));
   public static final Key<Time> PERIOD = SCHEMA.key("period", time("10ns", "1d"));
-  public static final Key<Double> TO = SCHEMA.key("to", number(0.001, 1));
+  public static final Key<String> TO = SCHEMA.key("to", Values.text("0.001 to 1, or a speed"));
   public static final Key<Double> RATE = SCHEMA.key("rate", number(0, 1));
+  public static final Key<Double> BER = SCHEMA.key("ber", number(0, 0.5));
   public static final Key<Boolean> LIVE = SCHEMA.key("live", Values.onOrOff());
   public static final Key<Boolean> SETTLED = SCHEMA.key("settled", Values.onOrOff());
 

@@ -62,6 +62,7 @@ final class FormatOneCampaign {
             .map(count -> (int) Math.min(ClusterKeys.MOST_GPUS, (long) count * gpusPerNode))
             .orElse(now.spareGpus()),
         restartS.isPresent() ? 0 : now.watchdogS(),
-        restartS.orElse(now.restartS()));
+        restartS.orElse(now.restartS()),
+        now.regroupS());
   }
 }

@@ -42,6 +42,8 @@ public final class RunKeys {
   public static final Key<Time> WATCHDOG = SCHEMA.key("recovery.watchdog", time("1ms", "6h"));
   public static final Key<Time> RESTART = SCHEMA.key("recovery.restart", time("0", "30d"));
 
+  public static final Key<Optional<Time>> REGROUP =
+      SCHEMA.key("recovery.regroup", orWord(AUTO, time("0", "1h")));
   public static final Key<Optional<Integer>> MAX_RESTARTS =
       SCHEMA.key("recovery.max-restarts", orWord("unlimited", integer(0, 1_000_000)));
   public static final Key<Optional<Long>> WHOLE_HOPS =

@@ -1,14 +1,18 @@
 package weft.scenario.read;
 
+import com.google.common.collect.Maps;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import weft.catalogue.Cabling;
 import weft.catalogue.GpuModel;
 import weft.fault.DeviceAliases;
 import weft.input.Words;
 import weft.scenario.keys.ClusterKeys;
 import weft.scenario.keys.NetworkKeys;
 import weft.scenario.spec.ClusterSpec;
+import weft.scenario.spec.FabricCables;
 import weft.settings.Settings;
 import weft.topology.DeviceKind;
 import weft.topology.FrontEnd;
@@ -64,7 +68,7 @@ final class ClusterReader {
             ? settings.get(ClusterKeys.SWITCH_LATENCY)
             : settings.get(ClusterKeys.NIC_LATENCY),
         settings.get(ClusterKeys.LAUNCH_LATENCY),
-        settings.get(ClusterKeys.MEDIUM),
+        cables(settings),
         topology.isDirect()
             ? Optional.of(direct(settings, topology, link))
             : topology.gpusPerNode() > 1
@@ -74,13 +78,24 @@ final class ClusterReader {
         ocs(settings, topology),
         frontEnd(settings, topology, link.speed(), imported.isPresent()),
         imported
-            .map(
-                built ->
-                    new ClusterSpec.ImportSpec(new DeviceAliases(built.names()), built.faults()))
+            .map(built -> new ClusterSpec.ImportSpec(built.aliases(), built.faults()))
             .orElse(new ClusterSpec.ImportSpec(DeviceAliases.NONE, List.of())),
         ClusterKeys.ENERGY.powerW(settings),
         ClusterKeys.ENERGY.costUsd(settings),
         ClusterKeys.ENERGY.read(settings));
+  }
+
+  private static FabricCables cables(Settings settings) {
+    Cabling usual = settings.get(ClusterKeys.MEDIUM);
+    return new FabricCables(
+        usual,
+        Map.copyOf(
+            Maps.transformValues(
+                ClusterKeys.MEDIA,
+                key -> settings.given(key).flatMap(medium -> medium).orElse(usual))),
+        settings.get(ClusterKeys.BREAKOUT),
+        settings.get(ClusterKeys.TWIN_PORT),
+        settings.get(ClusterKeys.DOUBLING_PRICE));
   }
 
   private static ClusterSpec.NvLink nvlink(Settings settings, Topology topology) {
@@ -124,7 +139,7 @@ final class ClusterReader {
   }
 
   private static ClusterSpec.OcsSpec ocs(Settings settings, Topology topology) {
-    return topology.slice().isPresent()
+    return topology.count(DeviceKind.OCS) > 0 || topology.slice().isPresent()
         ? new ClusterSpec.OcsSpec(
             settings.get(ClusterKeys.OCS_RECONFIGURATION), settings.get(ClusterKeys.OCS_LINK_UP))
         : new ClusterSpec.OcsSpec(new Time(0), new Time(0));

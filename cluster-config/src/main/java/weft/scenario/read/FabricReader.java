@@ -15,6 +15,7 @@ import weft.topology.DeviceKind;
 import weft.topology.DomainWirings;
 import weft.topology.FabricLayout;
 import weft.topology.Graph;
+import weft.topology.OpticalClos;
 import weft.topology.RailClos;
 import weft.topology.Topology;
 
@@ -50,6 +51,16 @@ public final class FabricReader {
             width / nics,
             siteGpus,
             sites > 1 ? settings.get(ClusterKeys.SITE_LINKS) : 0);
+    boolean optical = settings.get(ClusterKeys.TOP_TIER) == ClusterKeys.TopTier.OCS;
+    if (optical) {
+      if (layout.copies() != 1) {
+        throw settings.refuse(
+            ClusterKeys.TOP_TIER,
+            "optical switches join the pods of one Clos; use one plane at one site, and no"
+                + " rail-only fabric");
+      }
+      settings.addDefault(ClusterKeys.TIERS, "3");
+    }
     ClosShape shape =
         TopologyReader.built(
             settings,
@@ -73,7 +84,12 @@ public final class FabricReader {
     Topology topology =
         TopologyReader.built(settings, () -> new RailClos(shape, layout, node), ClusterKeys.GPUS);
     check(settings, topology, warnings);
-    return topology;
+    return optical
+        ? TopologyReader.built(
+            settings,
+            () -> new OpticalClos(topology, shape, settings.get(ClusterKeys.OCS_PORTS)),
+            ClusterKeys.TOP_TIER)
+        : topology;
   }
 
   private static void check(Settings settings, Topology topology, Consumer<String> warnings) {

@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import weft.fault.BitErrors;
+import weft.fault.Cable;
 import weft.fault.Fault;
 import weft.fault.FaultType;
 import weft.fault.Target;
@@ -13,8 +15,11 @@ import weft.input.BadValueException;
 import weft.input.Words;
 import weft.scenario.keys.FaultKeys;
 import weft.scenario.keys.RunKeys;
+import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.NetworkSpec;
 import weft.settings.Settings;
+import weft.settings.Values;
+import weft.units.Bandwidth;
 import weft.units.Time;
 
 /** Reads the {@code faults} list, and checks that every target exists. */
@@ -24,19 +29,29 @@ final class FaultReader {
   private static final int MOST_FLAPS = 100_000;
   private static final int MOST_CABLES = 4_000_000;
   private static final int FLAPS_BY_DEFAULT = 10;
+  static final double LEAST_SPEED = 0.001;
 
   private FaultReader() {}
 
   /** The faults in the order of the list, with those injected into a live run apart. */
   record Listed(List<Fault> planned, List<Fault> live) {}
 
-  static Listed read(Settings settings, TargetResolver targets, NetworkSpec network, long seed) {
+  static Listed read(Settings settings, ClusterSpec cluster, NetworkSpec network, long seed) {
+    TargetResolver targets = cluster.targets();
     Listed listed = new Listed(new ArrayList<>(), new ArrayList<>());
     long position = 0;
     long cables = 0;
     for (Settings entry : settings.blocks(RunKeys.FAULTS, FaultKeys.SCHEMA, MOST_FAULTS)) {
       Fault fault =
-          readOne(entry, targets, new SplittableRandom(seed ^ ++position << 32).nextLong());
+          readOne(
+              entry,
+              target(
+                  entry,
+                  entry.get(FaultKeys.TYPE),
+                  targets,
+                  new SplittableRandom(seed ^ ++position << 32).nextLong()),
+              cluster,
+              network);
       if (fault.type() == FaultType.PAUSE_STORM && !network.flowControl().isLossless()) {
         throw entry.refuse(
             FaultKeys.TYPE, "a lossy fabric ignores pauses; set network.flow-control = pfc");
@@ -94,10 +109,11 @@ final class FaultReader {
     return fault.settled();
   }
 
-  private static Fault readOne(Settings entry, TargetResolver targets, long seed) {
+  private static Fault readOne(
+      Settings entry, Target target, ClusterSpec cluster, NetworkSpec network) {
     FaultType type = entry.get(FaultKeys.TYPE);
     long atPs = entry.get(FaultKeys.AT).ps();
-    Target target = target(entry, type, targets, seed);
+
     long endPs =
         entry.isGiven(FaultKeys.FOR) ? atPs + entry.get(FaultKeys.FOR).ps() : Time.NEVER_PS;
     if (type == FaultType.COOLING_DOWN) {
@@ -105,8 +121,8 @@ final class FaultReader {
     }
     double level =
         type.slowsLinks()
-            ? entry.get(FaultKeys.TO)
-            : type == FaultType.LINK_ERRORS ? entry.get(FaultKeys.RATE) : 0;
+            ? speedLeft(entry, target, cluster)
+            : type == FaultType.LINK_ERRORS ? lossRate(entry, network) : 0;
     if (type != FaultType.LINK_FLAP) {
       return new Fault(type, target, atPs, endPs, 0, level);
     }
@@ -126,6 +142,56 @@ final class FaultReader {
               + " times; lengthen the period or shorten \"for\"");
     }
     return new Fault(type, target, atPs, endPs, periodPs, level);
+  }
+
+  private static double speedLeft(Settings entry, Target target, ClusterSpec cluster) {
+    String text = entry.get(FaultKeys.TO);
+    try {
+      if (entry.get(FaultKeys.TYPE) != FaultType.LINK_DEGRADE
+          || !text.matches("(?i).*(bps|/s)\\h*")) {
+        return Values.number(LEAST_SPEED, 1).apply(text);
+      }
+      List<Bandwidth> speeds =
+          target.cables().stream()
+              .map(
+                  cable ->
+                      cluster
+                          .speedAt(cable.device(), cable.port())
+                          .times(
+                              cable.member() == Cable.WHOLE
+                                  ? 1
+                                  : 1.0
+                                      / cluster
+                                          .topology()
+                                          .plugged(cable.device(), cable.port())
+                                          .width()))
+              .distinct()
+              .toList();
+      if (speeds.size() != 1) {
+        throw new BadValueException(
+            "the target's links differ in speed; give a share, such as 0.5");
+      }
+      double share = (double) Bandwidth.parse(text).bitsPerSecond() / speeds.get(0).bitsPerSecond();
+      if (share < LEAST_SPEED || share > 1) {
+        throw new BadValueException(
+            "the link has "
+                + speeds.get(0)
+                + "; give at most that, and at least a thousandth of it");
+      }
+      return share;
+    } catch (BadValueException e) {
+      throw entry.refuse(FaultKeys.TO, String.valueOf(e.getMessage()));
+    }
+  }
+
+  private static double lossRate(Settings entry, NetworkSpec network) {
+    if (entry.isGiven(FaultKeys.BER) && entry.isGiven(FaultKeys.RATE)) {
+      throw entry.refuse(FaultKeys.BER, "give either this or rate, and not both");
+    }
+    return entry
+        .given(FaultKeys.BER)
+        .map(ber -> BitErrors.packetLoss(ber, network.mtu().count() + network.header().count()))
+        .orElseGet(() -> entry.get(FaultKeys.RATE));
   }
 
   private static Target target(Settings entry, FaultType type, TargetResolver targets, long seed) {

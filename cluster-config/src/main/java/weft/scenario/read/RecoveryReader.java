@@ -16,6 +16,9 @@ import weft.units.Time;
 final class RecoveryReader {
   private static final long TIMEOUT_UNIT_PS = 4_096_000;
 
+  /** Assumed: the survivors agree on who is left, and make new communicators. */
+  private static final long USUAL_REGROUP_PS = 5 * Time.SECOND_PS;
+
   /** Twenty hours. */
   private static final int NEVER_EXPONENT = 34;
 
@@ -72,6 +75,9 @@ final class RecoveryReader {
         spares,
         settings.get(RunKeys.WATCHDOG),
         settings.get(RunKeys.RESTART),
+        settings
+            .get(RunKeys.REGROUP)
+            .orElse(new Time(Math.min(USUAL_REGROUP_PS, settings.get(RunKeys.RESTART).ps()))),
         settings.get(RunKeys.MAX_RESTARTS));
   }
 

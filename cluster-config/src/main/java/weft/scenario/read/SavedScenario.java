@@ -28,7 +28,7 @@ public final class SavedScenario {
   }
 
   static Config migrated(Config text) {
-    return isOne(text) ? withoutLaunches(withRetries(text)) : text;
+    return isOne(text) ? withPackedHosts(withoutLaunches(withRetries(text))) : text;
   }
 
   private static Config withRetries(Config text) {
@@ -45,6 +45,13 @@ public final class SavedScenario {
             ConfigFactory.parseString(
                 "cluster { layer-launch = 0, expert-launch = 0 }, workload.gradient-precision ="
                     + " bf16"))
+        : text;
+  }
+
+  /** A saved cluster file that names no layout had its hosts packed into nodes. */
+  private static Config withPackedHosts(Config text) {
+    return text.hasPath(ClusterKeys.CLUSTER_FILE.path())
+        ? text.withFallback(ConfigFactory.parseString("cluster.hosts = packed"))
         : text;
   }
 }

@@ -34,6 +34,7 @@ import weft.units.Time;
 /** Changes to a scenario. A change to a live run never alters its past. */
 public final class ScenarioEdits {
   private static final String PLACE = "fault";
+  private static final String STATE = "cluster.state";
   private static final long NANOSECOND_PS = 1000;
 
   private ScenarioEdits() {}
@@ -184,13 +185,14 @@ public final class ScenarioEdits {
     return ScenarioReader.read(scenario.source(), List.of(settingWithout(scenario, positions)));
   }
 
-  /** The same scenario with an empty list of faults. */
+  /** The same scenario with an empty list of faults, and without the fabric's state. */
   public static Scenario withoutFaults(Scenario scenario) {
     return ScenarioReader.read(
         scenario.source(),
         textOf(scenario)
             .withoutPath(RunKeys.WITHOUT_FAULTS.path())
-            .withoutPath(RunKeys.FAULTS.path()),
+            .withoutPath(RunKeys.FAULTS.path())
+            .withoutPath(STATE),
         List.of());
   }
 
@@ -203,6 +205,7 @@ public final class ScenarioEdits {
         textOf(scenario)
             .withoutPath(RunKeys.FAULTS.path())
             .withoutPath(RunKeys.WITHOUT_FAULTS.path())
+            .withoutPath(STATE)
             .withoutPath("engine")
             .withoutPath("campaign");
     for (WorkloadReader reader : WorkloadReaders.ALL) {
@@ -213,7 +216,9 @@ public final class ScenarioEdits {
     return new ScenarioSource(
         scenario.source().name(),
         text.root().render(ConfigRenderOptions.concise()),
-        scenario.source().files());
+        scenario.source().files().stream()
+            .filter(file -> !file.name().equals(StateReader.SAVED_NAME))
+            .toList());
   }
 
   /** The scenario without some keys, and with new values for others. A value is plain text. */

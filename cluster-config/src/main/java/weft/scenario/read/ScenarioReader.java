@@ -86,6 +86,7 @@ public final class ScenarioReader {
             path ->
                 path.startsWith("cluster.")
                     && !ClusterKeys.EFFICIENCY_SCHEMA.paths().contains(path)
+                    && !path.startsWith("cluster.state.")
                     && !path.equals(ClusterKeys.HOST_SLOWDOWN.path()))
         .forEach(warnings);
     return cluster;
@@ -212,11 +213,13 @@ public final class ScenarioReader {
     NetworkSpec network = NetworkReader.read(settings, cluster, warnings::add);
     RecoverySpec recovery = RecoveryReader.read(settings, cluster.topology(), network);
     TargetResolver targets = cluster.targets();
-    FaultReader.Listed listed = FaultReader.read(settings, targets, network, seed);
+    FaultReader.Listed listed = FaultReader.read(settings, cluster, network, seed);
     List<Fault> faults = new ArrayList<>(listed.planned());
     faults.addAll(cluster.imported().faults());
     int gpus = cluster.topology().gpus() - recovery.spares();
-    List<TextFile> savedFiles = new ArrayList<>(file.map(ClusterFile::saved).stream().toList());
+    List<TextFile> savedFiles = new ArrayList<>(file.map(ClusterFile::saved).orElse(List.of()));
+    faults.addAll(
+        StateReader.read(settings, folder, cluster, network, savedFiles::add, warnings::add));
     List<JobPhase> phases =
         reader
             .orElseThrow(() -> WorkloadReaders.refuseMissingType(settings))
@@ -240,7 +243,12 @@ public final class ScenarioReader {
     FaultReader.leaveOut(settings, faults);
     EngineSpec engine = engineOf(settings);
     Optional<CampaignSpec> campaign =
-        ScenarioSchema.CAMPAIGN.read(settings, cluster, recovery, warnings::add);
+        ScenarioSchema.CAMPAIGN.read(
+            settings,
+            cluster,
+            recovery,
+            FailureLogReader.read(settings, folder, cluster, savedFiles::add, warnings::add),
+            warnings::add);
     warnings.addAll(settings.unusedKeyWarnings());
 
     ScenarioSource source =

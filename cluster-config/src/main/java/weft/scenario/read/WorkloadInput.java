@@ -6,7 +6,6 @@ import weft.formats.traffic.HtsimFlowReader;
 import weft.input.TextFile;
 import weft.scenario.keys.RunKeys;
 import weft.scenario.spec.ClusterSpec;
-import weft.scenario.spec.RecoverySpec;
 import weft.settings.Key;
 import weft.settings.Settings;
 import weft.topology.Topology;
@@ -60,7 +59,7 @@ public record WorkloadInput(
 
   /** Refuses the policy {@code shrink}, for a workload that cannot go on with fewer GPUs. */
   public void refuseShrink(String why) {
-    if (scenario.get(RunKeys.POLICY) == RecoverySpec.Policy.SHRINK) {
+    if (scenario.get(RunKeys.POLICY).shrinks()) {
       throw scenario.refuse(RunKeys.POLICY, why + "; use spare or abort");
     }
   }

@@ -10,16 +10,20 @@ import weft.units.Bandwidth;
  *
  * @param intervalS the work between two checkpoints; empty for the best
  * @param checkpointS empty to derive it from the model and {@code storageSpeed}
+ * @param stallS the part of that for which the job stops, if the rest is written in the background
+ * @param failureRates none if a log replaces them
  * @param stragglerSpeed the share of its speed that a slow GPU keeps
  */
 public record CampaignSpec(
     double durationS,
     Optional<Double> intervalS,
     Optional<Double> checkpointS,
+    Optional<Double> stallS,
     Bandwidth storageSpeed,
     Restarts restarts,
     int seeds,
     List<FailureRate> failureRates,
+    Optional<FailureLog> log,
     double stragglerSpeed) {
 
   public static final double YEAR_S = 365.25 * 86_400;
@@ -30,7 +34,11 @@ public record CampaignSpec(
    * @param spareGpus beside the job's own
    */
   public record Restarts(
-      RecoverySpec.Policy policy, int spareGpus, double watchdogS, double restartS) {}
+      RecoverySpec.Policy policy,
+      int spareGpus,
+      double watchdogS,
+      double restartS,
+      double regroupS) {}
 
   /** What a failure leaves broken until it is repaired. */
   public enum Damage {

@@ -6,8 +6,11 @@ import java.util.Optional;
 import weft.catalogue.Cabling;
 import weft.catalogue.GpuModel;
 import weft.fault.DeviceAliases;
+import weft.fault.DeviceNames;
 import weft.fault.Fault;
 import weft.fault.TargetResolver;
+import weft.topology.Link;
+import weft.topology.LinkSpec;
 import weft.topology.Medium;
 import weft.topology.Topology;
 import weft.units.Bandwidth;
@@ -36,7 +39,7 @@ public record ClusterSpec(
     Time switchLatency,
     Time nicLatency,
     Time launchLatency,
-    Cabling cabling,
+    FabricCables cables,
     Optional<NvLink> nvlink,
     WanSpec wan,
     OcsSpec ocs,
@@ -84,7 +87,7 @@ public record ClusterSpec(
    * The optical circuit switches. Both times are 0 on a machine without them.
    *
    * @param mirrorTime how long an OCS takes to move a circuit
-   * @param linkUpTime from then until the chips can use the circuit
+   * @param linkUpTime from then until the circuit can be used
    */
   public record OcsSpec(Time mirrorTime, Time linkUpTime) {}
 
@@ -132,8 +135,22 @@ public record ClusterSpec(
     return gpuModels.stream().mapToLong(GpuModel::memoryBytes).min().orElse(Long.MAX_VALUE);
   }
 
+  public DeviceNames names() {
+    return new DeviceNames(topology, imported.aliases());
+  }
+
   public TargetResolver targets() {
     return new TargetResolver(topology, nodesPerRack, imported.aliases());
+  }
+
+  /** The line rate of the link or bundle at a port. */
+  public Bandwidth speedAt(int device, int port) {
+    Link link = topology.plugged(device, port);
+    return topology
+        .specOf(device, port)
+        .map(LinkSpec::speed)
+        .orElse(speedOf(link.medium()))
+        .times(link.width());
   }
 
   /** The line rate of one link. */
@@ -190,7 +207,7 @@ public record ClusterSpec(
         switchLatency,
         nicLatency,
         launchLatency,
-        cabling,
+        cables,
         nvlink,
         wan,
         ocs,

@@ -13,6 +13,7 @@ import weft.units.Time;
  * @param spares GPUs at the end of the cluster that the job does not start on
  * @param watchdog how long the job may make no progress
  * @param restart from then until a new attempt begins
+ * @param regroup how long an elastic job stops to drop or add a replica
  * @param mostRestarts after stalls; empty if there is no limit
  */
 public record RecoverySpec(
@@ -27,6 +28,7 @@ public record RecoverySpec(
     int spares,
     Time watchdog,
     Time restart,
+    Time regroup,
     Optional<Integer> mostRestarts) {
   /** What a switch does about its own dead link before routing has converged. */
   public enum LocalRepair {
@@ -53,7 +55,18 @@ public record RecoverySpec(
     /** The job goes on with those of its GPUs that are left. */
     SHRINK,
     /** Lost ranks move to free GPUs. */
-    SPARE
+    SPARE,
+    /** As {@link #SHRINK}, but the other replicas keep their processes and their state. */
+    ELASTIC;
+
+    public boolean shrinks() {
+      return this == SHRINK || this == ELASTIC;
+    }
+  }
+
+  /** From a repair until an elastic job can take the GPUs back; 0 under any other policy. */
+  public long rejoinPs() {
+    return policy == Policy.ELASTIC ? restart.ps() : 0;
   }
 
   /** From a change of a link until every device knows of it. */

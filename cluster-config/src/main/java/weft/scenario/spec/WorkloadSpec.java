@@ -26,6 +26,9 @@ public interface WorkloadSpec {
 
     double checkpointBytes();
 
+    /** How long its own checkpoints are written for while it goes on. */
+    double backgroundSaveS();
+
     /** The scenario with fewer replicas, each with the batch that it had. */
     Scenario withReplicas(Scenario scenario, int replicas);
 

@@ -8,6 +8,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import weft.fault.FaultType;
 import weft.fault.HealthTimeline;
 import weft.fault.Target;
 import weft.input.BadInputException;
@@ -72,7 +73,7 @@ class FaultReaderTest {
     Scenario scenario =
         read("at = 10ns, type = link-flap, target = gpu/0, period = 20ns, for = 45ns");
     HealthTimeline health = new HealthTimeline(scenario.cluster().topology(), scenario.faults());
-    assertThat(health.outageChangesPs())
+    assertThat(health.changesPs(FaultType::cutsLinks))
         .containsExactly(10_000, 20_000, 30_000, 40_000, 50_000, 55_000);
     assertThat(
             LongStream.of(9_999, 10_000, 20_000, 54_999, 55_000)

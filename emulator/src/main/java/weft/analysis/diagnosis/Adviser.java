@@ -5,6 +5,7 @@ import com.google.common.primitives.Doubles;
 import java.util.List;
 import weft.engine.path.Blame;
 import weft.engine.path.Cause;
+import weft.fault.FaultType;
 import weft.input.Words;
 import weft.scenario.keys.NcclKeys;
 import weft.scenario.read.ScenarioEdits;
@@ -129,7 +130,11 @@ record Adviser(Scenario scenario) {
   /** The repair of the faults at some positions. */
   Advice repair(List<Integer> faults) {
     return new Advice(
-        "Repair or replace " + namesOf(faults) + ".",
+        (faults.stream().allMatch(at -> scenario.faults().get(at).type() == FaultType.DRAIN)
+                ? "Put off the drain of "
+                : "Repair or replace ")
+            + namesOf(faults)
+            + ".",
         List.of(ScenarioEdits.settingWithout(scenario, faults)));
   }
 

@@ -1,5 +1,6 @@
 package weft.analysis.result;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import java.math.BigDecimal;
@@ -11,6 +12,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import weft.event.TrafficCounters;
+import weft.fault.FaultType;
 import weft.input.Words;
 import weft.scenario.spec.Scenario;
 import weft.units.Time;
@@ -111,7 +113,13 @@ public record Result(
       @Nullable Double costUs,
       @Nullable Double tailCostUs,
       @Nullable Boolean costMeasured,
-      @Nullable String job) {
+      @Nullable String job,
+      @Nullable String state) {
+    /** Whether it is a drain whose target stayed in use, as a job could not do without it. */
+    public boolean staysInUse() {
+      return type.equals(Words.of(FaultType.DRAIN)) && happenedUs != null && reroutedUs == null;
+    }
+
     /** The same, with its cost. */
     public FaultReport costing(FaultCost cost) {
       return new FaultReport(
@@ -129,7 +137,8 @@ public record Result(
           cost.us,
           cost.tailUs,
           cost.measured,
-          cost.job);
+          cost.job,
+          state);
     }
   }
 
@@ -199,6 +208,13 @@ public record Result(
 
   /** The same scenario without its faults. There is a slowdown only if both runs completed. */
   public record Baseline(String status, double timeUs, @Nullable Double slowdown) {}
+
+  /** The links that a file of the fabric's state calls unhealthy, the dearest first. */
+  @JsonProperty(access = JsonProperty.Access.READ_ONLY)
+  @JsonInclude(JsonInclude.Include.NON_EMPTY)
+  public List<Repair> repairs() {
+    return Repair.inOrder(faults);
+  }
 
   /** The jobs that shared the fabric; none if the scenario had one workload. */
   public List<WorkloadReport.JobSummary> jobSummaries() {

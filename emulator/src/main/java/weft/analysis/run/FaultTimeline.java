@@ -1,5 +1,6 @@
 package weft.analysis.run;
 
+import com.google.common.base.Strings;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
@@ -12,13 +13,17 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
 import weft.engine.recovery.Attempt;
+import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.Stint;
+import weft.engine.recovery.UsableGpus;
 import weft.event.FaultImpacts;
 import weft.fault.Fault;
 import weft.fault.FaultType;
+import weft.fault.HealthTimeline;
 import weft.input.Words;
 import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.Scenario;
+import weft.topology.Topology;
 import weft.units.Time;
 
 /** What became of each fault in a run. Times after the run's end are left out. */
@@ -43,6 +48,7 @@ record FaultTimeline(
     // A switch that reduces is an end of traffic too. Its number is above those of the GPUs.
     int ranksAffected = gpus.get(0, scenario.cluster().topology().gpus()).cardinality();
     boolean cuts = fault.type().cutsLinks();
+    boolean drains = fault.type() == FaultType.DRAIN;
     boolean nvlinkOnly =
         fault.target().cables().stream()
             .allMatch(
@@ -54,7 +60,10 @@ record FaultTimeline(
                         .medium()
                         .isScaleUp());
     long detectedPs = cuts ? fault.atPs() + recovery.detection().ps() : Time.NEVER_PS;
-    long reroutedPs = cuts && !nvlinkOnly ? fault.atPs() + recovery.convergedAfterPs() : detectedPs;
+    long reroutedPs =
+        drains
+            ? leftPs(fault)
+            : cuts && !nvlinkOnly ? fault.atPs() + recovery.convergedAfterPs() : detectedPs;
     long lostBytes = own.stream().mapToLong(FaultImpacts.Impact::lostBytes).sum();
     return new Result.FaultReport(
         Words.of(fault.type()),
@@ -79,7 +88,8 @@ record FaultTimeline(
         null,
         null,
         null,
-        null);
+        null,
+        Strings.emptyToNull(fault.target().state()));
   }
 
   /**
@@ -109,6 +119,27 @@ record FaultTimeline(
                 stint,
                 (before, later) -> later.startPs() <= Math.max(0, fault.atPs()) ? later : before));
     return byJob.values();
+  }
+
+  /** When the target of a drain was out of use; never, if a job could not do without it. */
+  private long leftPs(Fault drain) {
+    Topology topology = scenario.cluster().topology();
+    BitSet usable =
+        UsableGpus.at(
+            scenario,
+            new HealthTimeline(
+                topology,
+                scenario.faults().stream()
+                    .filter(other -> other.type() == FaultType.DRAIN)
+                    .toList()),
+            drain.atPs());
+    long leftPs = drain.atPs();
+    for (Stint stint : struckBy(drain)) {
+      if (!stint.gpus().stream().allMatch(usable::get)) {
+        leftPs = Math.max(leftPs, stint.end().map(AttemptEnd::atPs).orElse(Time.NEVER_PS));
+      }
+    }
+    return leftPs < drain.endPs() ? leftPs : Time.NEVER_PS;
   }
 
   private boolean killedRank(Fault fault) {

@@ -23,6 +23,7 @@ import weft.event.FaultImpacts;
 import weft.event.TrafficCounters;
 import weft.fault.HealthTimeline;
 import weft.runtime.control.RunOutcome;
+import weft.topology.DeviceKind;
 import weft.transport.ChunkSizes;
 import weft.units.Time;
 import weft.workload.core.DetailTable;
@@ -214,12 +215,10 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
 
   /** What the optical switches did. */
   public List<Result.Reconfiguration> reconfigurations() {
-    return plan.topology()
-        .slice()
-        .map(
-            slice ->
-                new JobHistory(plan.scenario(), job(), outcome.ending().atPs()).reconfigurations())
-        .orElse(List.of());
+    return plan.topology().count(DeviceKind.OCS) == 0
+        ? List.of()
+        : Objects.requireNonNull(
+            new JobHistory(plan.scenario(), job(), outcome.ending().atPs()).reconfigurations());
   }
 
   /** The job's attempts, replayed up to the end of the run. */

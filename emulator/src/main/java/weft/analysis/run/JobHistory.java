@@ -12,6 +12,7 @@ import weft.analysis.result.Result;
 import weft.engine.recovery.Attempt;
 import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.JobAttempts;
+import weft.fault.CircuitTimeline;
 import weft.input.Words;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.WorkloadSpec;
@@ -35,8 +36,22 @@ record JobHistory(Scenario scenario, JobAttempts job, long endPs) {
         .toList();
   }
 
-  /** Null except on a pod with optical switches. */
+  /** Null except on a cluster with optical switches. */
   @Nullable List<Result.Reconfiguration> reconfigurations() {
+    Optional<CircuitTimeline> circuits = job.health().circuits();
+    if (circuits.isPresent()) {
+      return circuits.get().changes().stream()
+          .filter(change -> change.atPs() <= endPs)
+          .map(
+              change ->
+                  new Result.Reconfiguration(
+                      change.atPs() / 1e6,
+                      change.settledPs() / 1e6,
+                      change.readyPs() / 1e6,
+                      change.circuits(),
+                      change.cause()))
+          .toList();
+    }
     return job.current().slice().isEmpty()
         ? null
         : job.attempts().stream()

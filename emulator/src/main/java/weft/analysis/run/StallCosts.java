@@ -24,8 +24,7 @@ record StallCosts(List<Fault> faults, List<FaultImpacts.Impact> impacts, Verdict
       Optional<AttemptEnd> end = stint.end();
       long untilPs =
           Math.min(verdict.timePs(), stint.next().map(Attempt::startPs).orElse(Time.NEVER_PS));
-      if (end.map(own -> own.reason() == AttemptEnd.Reason.STALL)
-          .orElse(verdict.status().equals(Result.CANCELLED))) {
+      if (end.map(own -> own.stalled()).orElse(verdict.status().equals(Result.CANCELLED))) {
         culpritOf(stint, end.map(AttemptEnd::atPs).orElse(untilPs))
             .ifPresent(
                 fault ->
@@ -35,6 +34,7 @@ record StallCosts(List<Fault> faults, List<FaultImpacts.Impact> impacts, Verdict
                             - Math.max(
                                 stint.startPs(),
                                 stint.next().isPresent()
+                                        && end.orElseThrow().reason() == AttemptEnd.Reason.STALL
                                     ? end.orElseThrow().reached().savedPs()
                                     : faults.get(fault).atPs()),
                         Long::sum));

@@ -12,10 +12,10 @@ import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.JobAttempts;
 import weft.engine.recovery.Stint;
 import weft.event.FaultImpacts;
+import weft.fault.DeviceNames;
 import weft.fault.Fault;
 import weft.fault.FaultType;
 import weft.input.Words;
-import weft.topology.Topology;
 import weft.units.Time;
 import weft.workload.progress.ProgressLog;
 
@@ -28,12 +28,12 @@ public record Verdict(
     String status, @Nullable String reason, long timePs, @Nullable List<String> cycle) {
   static Verdict of(FinishedRun run, JobAttempts job, List<ProgressLog.RankRow> ranks) {
     RunEnding ending = run.outcome().ending();
-    Topology topology = run.plan().topology();
+    DeviceNames names = run.plan().scenario().cluster().names();
     String waiting =
         Words.some(
             ranks.stream()
                 .filter(rank -> !rank.done())
-                .map(rank -> topology.name(job.current().gpus().get(rank.rank())))
+                .map(rank -> names.of(job.current().gpus().get(rank.rank())))
                 .toList());
     if (ending.kind() == RunEnding.Kind.FINISHED
         || (waiting.isEmpty()
@@ -64,7 +64,7 @@ public record Verdict(
                     .flatMap(report -> report.waits().stream())
                     .toList())
             .stream()
-            .map(topology::name)
+            .map(names::of)
             .toList();
     if (!cycle.isEmpty()) {
       return new Verdict(
@@ -91,7 +91,7 @@ public record Verdict(
   }
 
   private static String cause(FinishedRun run, JobAttempts job, String waiting) {
-    Topology topology = run.plan().topology();
+    DeviceNames names = run.plan().scenario().cluster().names();
     long endPs = run.outcome().ending().atPs();
 
     // Of several jobs, the first that was given up.
@@ -131,11 +131,10 @@ public record Verdict(
             .map(fault -> Words.of(fault.type()) + " on " + fault.target().name())
             .collect(
                 Collectors.collectingAndThen(
-                    Collectors.toList(),
-                    names -> names.isEmpty() ? "" : " after " + Words.some(names)));
+                    Collectors.toList(), all -> all.isEmpty() ? "" : " after " + Words.some(all)));
     List<Integer> lost = job.lostAt(stalled, endPs);
     if (!lost.isEmpty()) {
-      return Words.some(lost.stream().map(topology::name).toList())
+      return Words.some(lost.stream().map(names::of).toList())
           + (lost.size() == 1 ? " was" : " were")
           + " cut off"
           + after;
@@ -145,9 +144,9 @@ public record Verdict(
                     .flatMap(report -> report.brokenConnections().stream()))
             .map(
                 broken ->
-                    topology.name(broken.src())
+                    names.of(broken.src())
                         + " ran out of retries towards "
-                        + topology.name(broken.dst())
+                        + names.of(broken.dst())
                         + " at "
                         + new Time(broken.atPs()))
             .orElse(waiting + " still waited")

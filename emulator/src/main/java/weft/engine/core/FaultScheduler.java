@@ -8,6 +8,7 @@ import java.util.stream.LongStream;
 import weft.event.Event;
 import weft.fault.Cable;
 import weft.fault.Fault;
+import weft.fault.HealthTimeline;
 import weft.topology.Link;
 import weft.topology.Topology;
 import weft.units.Time;
@@ -18,6 +19,8 @@ import weft.units.Time;
  */
 final class FaultScheduler {
   private final Topology topology;
+  private final HealthTimeline health;
+  private long rewirePs = Time.NEVER_PS;
   private final long detectionPs;
   private final IntPredicate local;
   private final Queue<Due> due = new PriorityQueue<>();
@@ -29,7 +32,8 @@ final class FaultScheduler {
     }
   }
 
-  FaultScheduler(Topology topology, long detectionPs, IntPredicate local) {
+  FaultScheduler(Topology topology, HealthTimeline health, long detectionPs, IntPredicate local) {
+    this.health = health;
     this.topology = topology;
     this.detectionPs = detectionPs;
     this.local = local;
@@ -38,6 +42,7 @@ final class FaultScheduler {
   /** Follows these faults from a time on. */
   void set(List<Fault> faults, long fromPs) {
     due.clear();
+    followCircuits(fromPs - 1);
     for (Fault fault : faults) {
       if (fromPs == 0 && fault.atPs() < 0) {
         due.add(new Due(0, fault));
@@ -48,7 +53,7 @@ final class FaultScheduler {
   }
 
   long nextPs() {
-    return due.isEmpty() ? Time.NEVER_PS : due.element().atPs();
+    return Math.min(rewirePs, due.isEmpty() ? Time.NEVER_PS : due.element().atPs());
   }
 
   /**
@@ -57,6 +62,17 @@ final class FaultScheduler {
    */
   void scheduleUntil(long endPs, Outbox.Sink sink) {
     for (long atPs = nextPs(); atPs < endPs; atPs = nextPs()) {
+      if (atPs == rewirePs) {
+        topology
+            .opticalTier()
+            .orElseThrow()
+            .devices()
+            .filter(local)
+            .forEach(
+                device ->
+                    sink.accept(rewirePs, device, Window.ENGINE, Event.of(Event.REWIRE, 0, 0)));
+        followCircuits(atPs);
+      }
       LongStream.Builder ports = LongStream.builder();
       while (nextPs() == atPs) {
         Fault fault = due.remove().fault();
@@ -78,6 +94,11 @@ final class FaultScheduler {
             atPs, (int) (port >>> 32), Window.ENGINE, Event.of(Event.HEALTH, (int) port, 0));
       }
     }
+  }
+
+  private void followCircuits(long afterPs) {
+    rewirePs =
+        health.circuits().map(circuits -> circuits.nextMovePs(afterPs)).orElse(Time.NEVER_PS);
   }
 
   private void follow(Fault fault, long afterPs) {

@@ -115,7 +115,8 @@ public final class Shard implements EventScheduler {
             topology, partition, index, chunks, deviceFactory.ports(), host, this::make);
     window = new Window(devices.count());
     faultScheduler =
-        new FaultScheduler(topology, scenario.recovery().repairedLocallyAfterPs(), this::holds);
+        new FaultScheduler(
+            topology, health, scenario.recovery().repairedLocallyAfterPs(), this::holds);
     faultScheduler.set(scenario.faults(), 0);
 
     job = new JobAttempts(scenario, health, plan.workload());

@@ -17,6 +17,7 @@ public enum Cause {
   SLOW_GPU,
   FAILED_LINK,
   FAILED_DEVICE,
+  DRAINED,
   PFC_PAUSE_STORM,
   RETRANSMISSION,
   DEADLOCK,
@@ -46,6 +47,7 @@ public enum Cause {
     return switch (fault.type()) {
       case LINK_DOWN, LINK_FLAP -> FAILED_LINK;
       case SWITCH_DOWN, NODE_DOWN, GPU_DOWN -> FAILED_DEVICE;
+      case DRAIN -> DRAINED;
       case LINK_DEGRADE -> SLOW_LINK;
       case GPU_SLOW, COOLING_DOWN -> SLOW_GPU;
       case LINK_ERRORS -> RETRANSMISSION;

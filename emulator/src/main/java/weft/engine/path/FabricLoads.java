@@ -107,13 +107,16 @@ public final class FabricLoads {
                     topology.link(lower, port) != null
                         && leadsUp(lower, topology.plugged(lower, port).peer()))
             .toArray();
-    int[] dead = IntStream.of(uplinks).filter(port -> health.down(lower, port, atPs)).toArray();
+    int[] dead =
+        IntStream.of(uplinks).filter(port -> health.avoided(lower, port, atPs, atPs)).toArray();
     Map<Blame, Double> logs = new LinkedHashMap<>();
     double ratio =
         oversubscriptions.computeIfAbsent(
             lower, device -> capacity(device, false) / capacity(device, true));
     if (ratio > 1 && Double.isFinite(ratio)) {
-      logs.put(Blame.on(Cause.OVERSUBSCRIPTION, topology.name(lower)), StrictMath.log(ratio));
+      logs.put(
+          Blame.on(Cause.OVERSUBSCRIPTION, scenario.cluster().names().of(lower)),
+          StrictMath.log(ratio));
     }
     if (dead.length > 0) {
       logs.put(
@@ -165,7 +168,7 @@ public final class FabricLoads {
   }
 
   private String linkOf(PortRow row) {
-    return topology.name(row.device()) + ":" + topology.name(row.peer());
+    return scenario.cluster().names().ofLink(row.device(), row.port());
   }
 
   private static Stream<PortRow> rowsOf(Supplier<Map<Integer, List<PortRow>>> index, int device) {
@@ -174,9 +177,11 @@ public final class FabricLoads {
 
   private boolean leadsUp(int device, int peer) {
     DeviceKind kind = topology.kind(peer);
-    return kind.isFabricSwitch()
-        && (kind == DeviceKind.GATEWAY
-            || (topology.kind(device) != DeviceKind.GATEWAY && peer > device));
+    return kind == DeviceKind.OCS
+        ? topology.kind(device).isFabricSwitch()
+        : kind.isFabricSwitch()
+            && (kind == DeviceKind.GATEWAY
+                || (topology.kind(device) != DeviceKind.GATEWAY && peer > device));
   }
 
   private double capacity(int device, boolean up) {

@@ -67,6 +67,7 @@ public record RunPlan(
                     workloads.get(phase).chunks(scenario, demands.get(phase), scenario.ranks()))
             .toList();
     Workload first = workloads.get(0);
+    PodDemand.engineer(scenario, first);
     List<PlacedJob> jobs =
         first.jobs(
             PlacedJob.alone(
@@ -193,6 +194,7 @@ public record RunPlan(
 
   /** The same plan for a scenario that differs only in its faults. */
   public RunPlan under(Scenario amended) {
+    PodDemand.engineer(amended, workload);
     return new RunPlan(amended, workload, demands, chunksByPhase, reuse);
   }
 }

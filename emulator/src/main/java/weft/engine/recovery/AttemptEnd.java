@@ -14,9 +14,15 @@ public record AttemptEnd(long atPs, Reached reached, Reason reason, int job) {
   public enum Reason {
     /** The job's watchdog has fired. */
     STALL,
+    /** The same, of an elastic job whose other replicas still have its state. */
+    REPLICA_LOST,
     PHASE_OVER,
-    /** A job that had shrunk takes its repaired GPUs back. */
-    GROWTH
+    /** The job saves its work, to take repaired GPUs back or to leave drained ones. */
+    PLANNED
+  }
+
+  public boolean stalled() {
+    return reason == Reason.STALL || reason == Reason.REPLICA_LOST;
   }
 
   public boolean phaseOver() {
@@ -25,7 +31,8 @@ public record AttemptEnd(long atPs, Reached reached, Reason reason, int job) {
 
   /** The attempt that ends so, on some ranks. */
   public EndedAttempt of(int ranks) {
-    return new EndedAttempt(ranks, reached.rounds, reason == Reason.GROWTH);
+    return new EndedAttempt(
+        ranks, reached.rounds, reason == Reason.PLANNED || reason == Reason.REPLICA_LOST);
   }
 
   /**

@@ -14,12 +14,12 @@ import weft.fault.HealthTimeline;
 import weft.input.Words;
 import weft.scenario.spec.ClusterSpec;
 import weft.scenario.spec.JobPhase;
+import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.RecoverySpec.Policy;
 import weft.scenario.spec.Scenario;
 import weft.topology.OpticalPod;
 import weft.topology.Slice;
 import weft.topology.Topology;
-import weft.units.Time;
 import weft.workload.core.PlacedJob;
 import weft.workload.core.Placement;
 import weft.workload.core.SeveralJobs;
@@ -73,6 +73,10 @@ public final class JobAttempts {
                 topology));
   }
 
+  public HealthTimeline health() {
+    return health;
+  }
+
   public Attempt current() {
     return attempts.get(attempts.size() - 1);
   }
@@ -99,20 +103,31 @@ public final class JobAttempts {
     return planner.whyNoRestart();
   }
 
-  /** The first time after {@code ps} at which a job may restart to grow; never, if none may. */
-  public long nextGrowthPs(long ps) {
-    if (scenario.recovery().policy() != Policy.SHRINK) {
-      return Time.NEVER_PS;
+  /**
+   * The first time after {@code ps} at which a job may restart to grow, or for a drain; never, if
+   * none may.
+   */
+  public long nextPlannedRestartPs(long ps) {
+    long drainPs = planner.nextDrainPs(ps);
+    if (!scenario.recovery().policy().shrinks()) {
+      return drainPs;
     }
     return Streams.zip(
             jobs().stream(), rules().stream(), (job, rule) -> planner.nextLookPs(job, rule, ps))
-        .reduce(Time.NEVER_PS, Math::min);
+        .reduce(drainPs, Math::min);
   }
 
   /** Whether a job that has yet to finish does so at a time. */
-  public boolean grows(int job, long ps) {
-    return scenario.recovery().policy() == Policy.SHRINK
-        && planner.grows(jobs().get(job), rules().get(job), ps);
+  public boolean restartsAt(int job, long ps) {
+    return (scenario.recovery().policy().shrinks()
+            && planner.grows(jobs().get(job), rules().get(job), ps))
+        || (planner.nextDrainPs(ps - 1) == ps
+            && current().slice().isEmpty()
+            && planner.leavesDrained(jobs().get(job), rules().get(job), takenGpus(), ps));
+  }
+
+  private BitSet takenGpus() {
+    return current().workload() instanceof SeveralJobs several ? several.heldGpus() : new BitSet();
   }
 
   /**
@@ -129,7 +144,7 @@ public final class JobAttempts {
             new HealthTimeline(scenario.cluster().topology(), faults),
             attempts.get(0).workload());
     for (AttemptEnd end : ends) {
-      if (end.reason() == AttemptEnd.Reason.GROWTH && !again.grows(end.job(), end.atPs())) {
+      if (end.reason() == AttemptEnd.Reason.PLANNED && !again.restartsAt(end.job(), end.atPs())) {
         return false;
       }
       again.recover(end);
@@ -213,7 +228,17 @@ public final class JobAttempts {
   }
 
   /** Begins the next phase, or applies the policy. Returns whether there is a new attempt. */
-  public boolean recover(AttemptEnd end) {
+  public boolean recover(AttemptEnd asked) {
+    AttemptEnd end =
+        asked.stalled()
+            ? new AttemptEnd(
+                asked.atPs(),
+                asked.reached(),
+                planner.keepsAReplica(jobs().get(asked.job()), asked.atPs())
+                    ? AttemptEnd.Reason.REPLICA_LOST
+                    : AttemptEnd.Reason.STALL,
+                asked.job())
+            : asked;
     ends.add(end);
     Policy policy = scenario.recovery().policy();
     if (end.phaseOver()) {
@@ -323,10 +348,16 @@ public final class JobAttempts {
             Optional.of(new Attempt.JobTurn(stopped.name(), stopped.gpus(), gpus))));
   }
 
-  /** A job that grows saves its work first. */
+  /**
+   * A planned restart saves the work first. The replicas of an elastic job only form new groups.
+   */
   private long restartPs(PlacedJob job, AttemptEnd end) {
-    return scenario.recovery().restart().ps()
-        + (end.reason() == AttemptEnd.Reason.GROWTH
+    RecoverySpec recovery = scenario.recovery();
+    if (recovery.policy() == Policy.ELASTIC && end.reason() != AttemptEnd.Reason.STALL) {
+      return recovery.regroup().ps();
+    }
+    return recovery.restart().ps()
+        + (end.reason() == AttemptEnd.Reason.PLANNED
             ? job.spec().savingTime().orElseThrow().ps()
             : 0);
   }

@@ -12,8 +12,10 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import weft.engine.plan.RunPlan;
 import weft.fault.Fault;
+import weft.fault.FaultType;
 import weft.fault.HealthTimeline;
 import weft.input.Words;
 import weft.scenario.spec.RecoverySpec;
@@ -58,18 +60,73 @@ final class RestartPlanner {
    */
   Optional<Grant<List<Integer>>> gpusFor(
       PlacedJob job, AttemptEnd end, RestartRule rule, BitSet taken) {
-    BitSet others = (BitSet) taken.clone();
-    job.gpus().forEach(others::clear);
     return firstGrant(
         job,
         end,
         rule.shortage(),
-        alive -> {
-          BitSet usable = rule.inService(alive);
-          usable.andNot(others);
-          return rule.choose(rule.working(job.gpus()), usable)
-              .map(chosen -> inOrderOfRanks(job.gpus(), chosen));
-        });
+        alive -> choose(job, rule, taken, alive).map(chosen -> inOrderOfRanks(job.gpus(), chosen)));
+  }
+
+  /** The first time after {@code ps} at which a drain begins that a job might move for. */
+  long nextDrainPs(long ps) {
+    return scenario.recovery().policy() == RecoverySpec.Policy.ABORT
+        ? Time.NEVER_PS
+        : health.faults().stream()
+            .filter(fault -> fault.type() == FaultType.DRAIN)
+            .mapToLong(fault -> Math.max(1, fault.atPs()))
+            .filter(atPs -> atPs > ps)
+            .min()
+            .orElse(Time.NEVER_PS);
+  }
+
+  /**
+   * Whether a job leaves GPUs that a drain takes from it at a time. One that could never start
+   * again stays on them.
+   */
+  boolean leavesDrained(PlacedJob job, RestartRule rule, BitSet taken, long ps) {
+    BitSet drained =
+        UsableGpus.at(
+            scenario,
+            new HealthTimeline(
+                scenario.cluster().topology(),
+                health.faults().stream().filter(fault -> fault.type() != FaultType.DRAIN).toList()),
+            ps);
+    drained.andNot(UsableGpus.at(scenario, health, ps));
+    return !job.failed()
+        && job.spec().savingTime().isPresent()
+        && drained.intersects(rule.working(job.gpus()))
+        && LongStream.iterate(ps, atPs -> atPs < RunPlan.LONGEST_PS, this::nextRepairPs)
+            .anyMatch(atPs -> choose(job, rule, taken, usableAt(atPs)).isPresent());
+  }
+
+  /** Whether an elastic job that has stalled still has all GPUs of some replica. */
+  boolean keepsAReplica(PlacedJob job, long ps) {
+    BitSet left = RestartRule.setOf(job.gpus());
+    health.faults().stream()
+        .filter(
+            fault ->
+                fault.type().killsGpus() && fault.atPs() <= ps && fault.endPs() > job.startPs())
+        .forEach(fault -> fault.target().gpus().forEach(left::clear));
+    return scenario.recovery().policy() == RecoverySpec.Policy.ELASTIC
+        && job.spec().ranksOn(left.cardinality()) > 0;
+  }
+
+  private static Optional<BitSet> choose(
+      PlacedJob job, RestartRule rule, BitSet taken, BitSet alive) {
+    BitSet others = (BitSet) taken.clone();
+    job.gpus().forEach(others::clear);
+    BitSet usable = rule.inService(alive);
+    usable.andNot(others);
+    return rule.choose(rule.working(job.gpus()), usable);
+  }
+
+  /** A repaired GPU joins an elastic job once its process has started. */
+  private BitSet usableAt(long ps) {
+    BitSet usable = UsableGpus.at(scenario, health, ps);
+    if (scenario.recovery().rejoinPs() > 0) {
+      usable.and(UsableGpus.at(scenario, health, ps - scenario.recovery().rejoinPs()));
+    }
+    return usable;
   }
 
   /** The slice with a spare cube in place of each that has lost a chip. */
@@ -108,10 +165,7 @@ final class RestartPlanner {
     return begun.stream()
             .filter(fault -> fault.type().killsGpus() && fault.endPs() > job.startPs())
             .noneMatch(fault -> fault.target().gpus().stream().anyMatch(held::get))
-        && rule.grows(
-            job.gpus().size(),
-            UsableGpus.at(scenario, health, ps),
-            UsableGpus.at(scenario, lasting, ps));
+        && rule.grows(job.gpus().size(), usableAt(ps), UsableGpus.at(scenario, lasting, ps));
   }
 
   /** Asks for hardware when an attempt ends, and again after each repair. */
@@ -121,7 +175,7 @@ final class RestartPlanner {
     if (recovery.policy() == RecoverySpec.Policy.ABORT) {
       return Optional.empty();
     }
-    boolean stalled = end.reason() == AttemptEnd.Reason.STALL;
+    boolean stalled = end.stalled();
     int most = recovery.mostRestarts().orElse(Integer.MAX_VALUE);
     if (stalled && stalls.merge(end.job(), 1, Integer::sum) > most) {
       whyNoRestart =
@@ -139,7 +193,7 @@ final class RestartPlanner {
     for (long atPs = stuck ? nextRepairPs(end.atPs()) : end.atPs();
         atPs < RunPlan.LONGEST_PS;
         atPs = nextRepairPs(atPs)) {
-      Optional<T> hardware = fromUsable.apply(UsableGpus.at(scenario, health, atPs));
+      Optional<T> hardware = fromUsable.apply(usableAt(atPs));
       if (hardware.isPresent()) {
         return Optional.of(new Grant<>(atPs, hardware.get()));
       }
@@ -156,14 +210,17 @@ final class RestartPlanner {
   private long nextRepairPs(long afterPs) {
     return health.faults().stream()
         .mapToLong(
-            fault -> LongMath.saturatedAdd(fault.endPs(), scenario.recovery().convergedAfterPs()))
+            fault ->
+                LongMath.saturatedAdd(
+                    fault.endPs(),
+                    scenario.recovery().convergedAfterPs() + scenario.recovery().rejoinPs()))
         .filter(ps -> ps > afterPs)
         .min()
         .orElse(Time.NEVER_PS);
   }
 
   private List<Integer> inOrderOfRanks(List<Integer> before, BitSet chosen) {
-    if (scenario.recovery().policy() == RecoverySpec.Policy.SHRINK) {
+    if (scenario.recovery().policy().shrinks()) {
       // Whole nodes come first, so that consecutive ranks still share a node as the algorithms
       // expect.
       return chosen.stream()

@@ -10,8 +10,6 @@ import weft.topology.Topology;
 
 /** Which GPUs a job starts again on. A run and a campaign both ask it. */
 public final class RestartRule {
-  /** A larger NVLink domain is a rack, which is not taken out for one GPU. */
-  private static final int LARGEST_SERVER_GPUS = 16;
 
   private final RecoverySpec.Policy policy;
   private final WorkloadSpec workload;
@@ -38,7 +36,7 @@ public final class RestartRule {
     boolean byServers =
         workload.suitsAnyNodes()
             && !topology.isDirect()
-            && width <= LARGEST_SERVER_GPUS
+            && width <= Topology.LARGEST_SERVER_GPUS
             && wanted % width == 0
             && (spares ? otherGpus >= width : wanted > width);
     unitGpus = spares && topology.slice().isPresent() ? Slice.CUBE_CHIPS : byServers ? width : 1;
@@ -63,10 +61,10 @@ public final class RestartRule {
     BitSet offered =
         policy == RecoverySpec.Policy.SPARE ? (BitSet) usable.clone() : both(home, usable);
     int ranks = Math.min(wanted, workload.ranksOn(offered.cardinality()));
-    if (ranks < (policy == RecoverySpec.Policy.SHRINK ? 1 : wanted)) {
+    if (ranks < (policy.shrinks() ? 1 : wanted)) {
       return Optional.empty();
     }
-    if (policy == RecoverySpec.Policy.SHRINK && unitGpus == 1) {
+    if (policy.shrinks() && unitGpus == 1) {
       return Optional.of(offered);
     }
     BitSet chosen = both(held, offered);
@@ -81,16 +79,17 @@ public final class RestartRule {
 
   /** Whether a job that holds so many GPUs has shrunk. */
   public boolean isShrunk(int heldGpus) {
-    return policy == RecoverySpec.Policy.SHRINK && workload.ranksOn(heldGpus) < wanted;
+    return policy.shrinks() && workload.ranksOn(heldGpus) < wanted;
   }
 
   /**
-   * Whether a job should restart to grow. That costs all its GPUs, so it waits for the last repair
-   * that adds to it.
+   * Whether a job should restart to grow. That costs all its GPUs, so unless it is elastic it waits
+   * for the last repair that adds to it.
    */
   public boolean grows(int heldGpus, BitSet alive, BitSet aliveOnceRepaired) {
     int ranks = ranksAmong(alive);
-    return ranks > workload.ranksOn(heldGpus) && ranks >= ranksAmong(aliveOnceRepaired);
+    return ranks > workload.ranksOn(heldGpus)
+        && (policy == RecoverySpec.Policy.ELASTIC || ranks >= ranksAmong(aliveOnceRepaired));
   }
 
   /** The GPUs of a list that have ranks; a layout may leave the last ones idle. */
@@ -108,7 +107,7 @@ public final class RestartRule {
   String shortage() {
     return switch (policy) {
       case SPARE -> "too few spare GPUs were left";
-      case SHRINK -> "too few GPUs were left";
+      case SHRINK, ELASTIC -> "too few GPUs were left";
       default -> "it needed all of its GPUs";
     };
   }

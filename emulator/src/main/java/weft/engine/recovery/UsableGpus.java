@@ -11,11 +11,11 @@ import weft.topology.Medium;
 import weft.topology.Topology;
 
 /** Which GPUs a job could still use at a time. */
-final class UsableGpus {
+public final class UsableGpus {
   private UsableGpus() {}
 
   /** The live GPUs of the largest connected part of the cluster. */
-  static BitSet at(Scenario scenario, HealthTimeline health, long ps) {
+  public static BitSet at(Scenario scenario, HealthTimeline health, long ps) {
     Topology topology = scenario.cluster().topology();
     BitSet seen = new BitSet();
     BitSet largest = new BitSet();
@@ -53,7 +53,9 @@ final class UsableGpus {
       }
       for (int port = topology.ports(device) - 1; port >= 0; port--) {
         Link link = topology.link(device, port);
-        if (link != null && joinsNodes(topology, device, link) && !health.down(device, port, ps)) {
+        if (link != null
+            && joinsNodes(topology, device, link)
+            && !health.avoided(device, port, ps, ps)) {
           visit.accept(link.peer());
         }
       }
@@ -71,6 +73,8 @@ final class UsableGpus {
   }
 
   private static boolean usable(HealthTimeline health, int gpu, long ps) {
-    return !health.gpuDown(gpu, ps) && !health.sendsPauseStorm(gpu, ps);
+    return !health.gpuDown(gpu, ps)
+        && !health.gpuDrained(gpu, ps)
+        && !health.sendsPauseStorm(gpu, ps);
   }
 }

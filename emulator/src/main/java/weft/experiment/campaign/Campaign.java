@@ -1,5 +1,6 @@
 package weft.experiment.campaign;
 
+import com.google.common.primitives.Doubles;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,7 +21,6 @@ import weft.input.BadInputException;
 import weft.input.Words;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.CampaignSpec;
-import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.WorkloadSpec;
 import weft.workload.core.WorkloadBlock;
@@ -42,6 +42,7 @@ public final class Campaign {
   private final int gpusPerNode;
   private final StepSpeeds speeds;
   private final double checkpointS;
+  private final TimeBudget.Saving saving;
 
   /** Between the checkpoints that the workload itself asks for. */
   private final Optional<Double> ownIntervalS;
@@ -62,16 +63,30 @@ public final class Campaign {
             .orElseGet(
                 () ->
                     ownIntervalS.isPresent()
-                        ? speeds.checkpointS()
+                        ? speeds.checkpointS() + job.orElseThrow().backgroundSaveS()
                         : job.orElseThrow().checkpointBytes()
                             / (spec.storageSpeed().gigabytesPerSecond() * 1e9));
+    double stallS =
+        Math.min(
+            checkpointS,
+            spec.stallS()
+                .orElse(
+                    Math.max(
+                        0,
+                        checkpointS
+                            - job.map(WorkloadSpec.DataParallelism::backgroundSaveS).orElse(0.0))));
+    saving = new TimeBudget.Saving(stallS, checkpointS - stallS);
+    boolean varies =
+        spec.log()
+            .map(log -> log.namedGpus().isEmpty())
+            .orElse(Failures.listedIn(scenario).isEmpty());
     SplittableRandom seeds = new SplittableRandom(scenario.seed());
     histories =
         Stream.generate(
                 () ->
                     new FailureHistory(
                         scenario, spec, checkpointS, new Failures(scenario, spec, seeds.split())))
-            .limit(Failures.listedIn(scenario).isEmpty() ? spec.seeds() : 1)
+            .limit(varies ? spec.seeds() : 1)
             .toList();
     speeds.emulate(
         histories.stream()
@@ -104,6 +119,12 @@ public final class Campaign {
                     new BadInputException(
                         place,
                         "campaign.duration is missing; add \"campaign { duration = 30d }\""));
+    if (spec.log().isPresent() && !Failures.listedIn(scenario).isEmpty()) {
+      throw new BadInputException(
+          place,
+          "a campaign replays either campaign.failures or the listed faults; remove one, or give"
+              + " each fault settled = on");
+    }
     if (scenario.workload().dataParallelism().isEmpty()) {
       if (spec.checkpointS().isEmpty()) {
         throw new BadInputException(
@@ -111,7 +132,7 @@ public final class Campaign {
             "campaign.checkpoint-time: only a training workload has a model to size it by; give a"
                 + " time");
       }
-      if (spec.restarts().policy() == RecoverySpec.Policy.SHRINK) {
+      if (spec.restarts().policy().shrinks()) {
         throw new BadInputException(
             place,
             "in a campaign only a training workload can shrink; use the policy spare or restart");
@@ -188,7 +209,9 @@ public final class Campaign {
 
   private CampaignResult.Report report() {
     double bestS = bestIntervalS();
-    double intervalS = spec.intervalS().or(() -> ownIntervalS).orElse(bestS);
+    // A checkpoint cannot begin before the last one is written.
+    double intervalS =
+        Math.max(saving.backgroundS(), spec.intervalS().or(() -> ownIntervalS).orElse(bestS));
     List<TimeBudget> budgets = budgets(intervalS);
     SummaryStatistics goodput = new SummaryStatistics();
     budgets.forEach(
@@ -207,15 +230,18 @@ public final class Campaign {
                 lostS.put(
                     Words.of(use).replace('-', '_'), mean(budgets, budget -> budget.spentS(use))));
     Map<String, Double> byComponent = new LinkedHashMap<>();
-    double stoppingPerS = 0;
-    for (CampaignSpec.FailureRate failure : spec.failureRates()) {
-      if (failure.component().damage() != CampaignSpec.Damage.SLOW_GPU) {
-        stoppingPerS += failure.perS();
-        byComponent.put(
-            Words.of(failure.component()).replace('-', '_'),
-            mean(histories, history -> history.interruptions(failure.component())));
-      }
-    }
+    double stoppingPerS =
+        spec.failureRates().stream()
+            .filter(failure -> failure.component().damage() != CampaignSpec.Damage.SLOW_GPU)
+            .mapToDouble(CampaignSpec.FailureRate::perS)
+            .sum();
+    Stream.of(CampaignSpec.Component.values())
+        .filter(component -> component.damage() != CampaignSpec.Damage.SLOW_GPU)
+        .forEach(
+            component ->
+                byComponent.put(
+                    Words.of(component).replace('-', '_'),
+                    mean(histories, history -> history.interruptions(component))));
     return new CampaignResult.Report(
         byComponent.values().stream().mapToDouble(Double::doubleValue).sum(),
         goodput.getMean(),
@@ -226,10 +252,14 @@ public final class Campaign {
         spec.restarts().spareGpus(),
         spec.restarts().spareGpus() / gpusPerNode,
         checkpointS,
+        saving.backgroundS() > 0 ? saving.stallS() : null,
+        spec.log().map(log -> log.outages().size()).orElse(null),
         intervalS,
         bestS,
         usefulS(bestS) / spec.durationS(),
-        stoppingPerS > 0 && histories.size() > 1 ? Math.sqrt(2 * checkpointS / stoppingPerS) : null,
+        stoppingPerS > 0 && histories.size() > 1
+            ? Math.sqrt(2 * saving.stallS() / stoppingPerS)
+            : null,
         goodput.getMean() * spec.durationS() / StepSpeeds.stepS(speeds.healthy()),
         lostS,
         byComponent,
@@ -238,7 +268,10 @@ public final class Campaign {
 
   /** From one step to the whole campaign. Every interval meets the same failures. */
   private double bestIntervalS() {
-    double leastS = Math.min(spec.durationS(), Math.max(1, StepSpeeds.stepS(speeds.healthy())));
+    double leastS =
+        Math.min(
+            spec.durationS(),
+            Doubles.max(1, saving.backgroundS(), StepSpeeds.stepS(speeds.healthy())));
     double roughS = best(DoubleStream.iterate(spec.durationS(), s -> s >= leastS, s -> s / 2));
     return best(
         IntStream.rangeClosed(-FINE_STEPS, FINE_STEPS)
@@ -260,7 +293,7 @@ public final class Campaign {
 
   private List<TimeBudget> budgets(double intervalS) {
     return histories.stream()
-        .map(history -> new TimeBudget(history, speeds, intervalS, checkpointS))
+        .map(history -> new TimeBudget(history, speeds, intervalS, saving))
         .toList();
   }
 

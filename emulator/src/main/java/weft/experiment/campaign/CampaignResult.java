@@ -43,6 +43,8 @@ public record CampaignResult(
       int spareGpus,
       int spareNodes,
       double checkpointS,
+      @Nullable Double checkpointStallS,
+      @Nullable Integer loggedFailures,
       double checkpointIntervalS,
       double bestIntervalS,
       double bestGoodput,
@@ -75,9 +77,7 @@ public record CampaignResult(
                 gpus,
                 campaign.policy,
                 campaign.spareGpus,
-                campaign.seeds == 1
-                    ? "the faults that the scenario lists"
-                    : "the mean of " + Words.count(campaign.seeds) + " seeds")
+                sourceOf(campaign))
             .add(
                 "Goodput",
                 "%.2f%%%s, %,.0f steps",
@@ -102,8 +102,12 @@ public record CampaignResult(
                 list(campaign.lostS, 100 / campaign.durationS, "%s %.1f%%"))
             .add(
                 "Checkpoints",
-                "%s each, every %s",
+                "%s each%s, every %s",
                 Time.describeSeconds(campaign.checkpointS),
+                campaign.checkpointStallS == null
+                    ? ""
+                    : ", of which the job stops for "
+                        + Time.describeSeconds(campaign.checkpointStallS),
                 Time.describeSeconds(campaign.checkpointIntervalS))
             .add(
                 "Best interval",
@@ -121,6 +125,16 @@ public record CampaignResult(
                 engine.chunkHops(),
                 engine.wallS());
     return lines + "\n" + tableOf(campaign.states);
+  }
+
+  private static String sourceOf(Report campaign) {
+    String mean = "the mean of " + Words.count(campaign.seeds) + " seeds";
+    return campaign.loggedFailures != null
+        ? "the log's "
+            + Words.count(campaign.loggedFailures)
+            + " failures"
+            + (campaign.seeds == 1 ? "" : ", " + mean)
+        : campaign.seeds == 1 ? "the faults that the scenario lists" : mean;
   }
 
   private static Table tableOf(List<State> states) {

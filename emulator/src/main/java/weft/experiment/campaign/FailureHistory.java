@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import weft.engine.recovery.RestartRule;
 import weft.scenario.spec.CampaignSpec;
+import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.Scenario;
 import weft.topology.Topology;
 import weft.units.Time;
@@ -30,6 +31,7 @@ final class FailureHistory {
   private Activity activity = Activity.RUNNING;
   private BitSet held;
   private int heldGpus;
+  private boolean keepsState = true;
   private int restartsLeft;
   private double nowS;
 
@@ -50,11 +52,16 @@ final class FailureHistory {
     GIVEN_UP
   }
 
-  /**
-   * A time in which nothing changes. It is {@code working} if the job runs in it. If it is {@code
-   * fatal}, it ends with the loss of unsaved work.
-   */
-  record Period(Activity activity, double seconds, Optional<Degradation> working, boolean fatal) {}
+  /** A time in which nothing changes. It is {@code working} if the job runs in it. */
+  record Period(Activity activity, double seconds, Optional<Degradation> working, Loss loss) {}
+
+  /** What is lost at the end of a period. */
+  enum Loss {
+    NOTHING,
+    /** An elastic job has other replicas, which keep its state. */
+    STEP,
+    UNSAVED_WORK
+  }
 
   FailureHistory(Scenario scenario, CampaignSpec spec, double checkpointS, Failures failures) {
 
@@ -84,14 +91,18 @@ final class FailureHistory {
       if (nextS == failures.nextS()) {
         fail(nextS, failures, hardware, convergenceS);
       } else if (nextS == hardware.nextRepairS()) {
-        passUntil(nextS, false, hardware);
+        passUntil(nextS, Loss.NOTHING, hardware);
         hardware.repairNext();
         onRepair(hardware);
       } else {
-        passUntil(nextS, false, hardware);
+        passUntil(nextS, Loss.NOTHING, hardware);
         moveOn(hardware);
       }
     }
+  }
+
+  boolean isElastic() {
+    return times.policy() == RecoverySpec.Policy.ELASTIC;
   }
 
   List<Period> periods() {
@@ -110,9 +121,21 @@ final class FailureHistory {
         !idle
             && failure.component().damage() != CampaignSpec.Damage.SLOW_GPU
             && (failures.areDrawn() || failure.gpus().stream().anyMatch(held::get));
-    passUntil(atS, stops && activity == Activity.RUNNING, hardware);
+    BitSet left = (BitSet) held.clone();
+    failure.gpus().forEach(left::clear);
+    boolean survives = isElastic() && rule.choose(held, rule.inService(left)).isPresent();
+    keepsState &= !stops || survives;
+    passUntil(
+        atS,
+        !stops
+            ? Loss.NOTHING
+            : !survives && (isElastic() || activity == Activity.RUNNING)
+                ? Loss.UNSAVED_WORK
+                : activity == Activity.RUNNING ? Loss.STEP : Loss.NOTHING,
+        hardware);
     if (!(idle && failures.areDrawn())) {
-      hardware.suffer(failure, atS + failure.repairS() + convergenceS);
+      hardware.suffer(
+          failure, atS + failure.repairS() + convergenceS + (isElastic() ? times.restartS() : 0));
     }
     if (stops) {
       interruptions.add(failure.component());
@@ -163,7 +186,9 @@ final class FailureHistory {
     chosen.ifPresentOrElse(
         gpus -> {
           hold(gpus);
-          begin(Activity.RESTARTING, times.restartS());
+          begin(
+              Activity.RESTARTING, isElastic() && keepsState ? times.regroupS() : times.restartS());
+          keepsState = true;
         },
         () -> begin(Activity.WAITING, Double.POSITIVE_INFINITY));
   }
@@ -172,7 +197,12 @@ final class FailureHistory {
     if (rule.isShrunk(heldGpus)
         && rule.grows(heldGpus, hardware.alive(), hardware.aliveOnceRepaired())) {
       hold(rule.choose(held, rule.inService(hardware.alive())).orElseThrow());
-      begin(Activity.SAVING, checkpointS);
+      if (isElastic()) {
+        passUntil(nowS, Loss.STEP, hardware);
+      }
+      begin(
+          isElastic() ? Activity.RESTARTING : Activity.SAVING,
+          isElastic() ? times.regroupS() : checkpointS);
     }
   }
 
@@ -186,7 +216,7 @@ final class FailureHistory {
     dueS = nowS + seconds;
   }
 
-  private void passUntil(double endS, boolean fatal, Hardware hardware) {
+  private void passUntil(double endS, Loss loss, Hardware hardware) {
     Optional<Degradation> working =
         activity == Activity.RUNNING && endS > nowS
             ? Optional.of(
@@ -195,7 +225,7 @@ final class FailureHistory {
                     hardware.count(CampaignSpec.Damage.LINK),
                     hardware.count(CampaignSpec.Damage.SLOW_GPU)))
             : Optional.empty();
-    periods.add(new Period(activity, endS - nowS, working, fatal));
+    periods.add(new Period(activity, endS - nowS, working, loss));
     nowS = endS;
   }
 }

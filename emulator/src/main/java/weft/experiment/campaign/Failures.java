@@ -2,25 +2,32 @@ package weft.experiment.campaign;
 
 import com.google.common.collect.ContiguousSet;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.SplittableRandom;
 import weft.fault.Fault;
 import weft.fault.FaultType;
 import weft.scenario.spec.CampaignSpec;
+import weft.scenario.spec.FailureLog;
 import weft.scenario.spec.Scenario;
 import weft.units.Time;
 
-/** The failures of one history, in order: those that the scenario lists, or else drawn ones. */
+/**
+ * The failures of one history, in order: those that the scenario or its log lists, or else drawn
+ * ones.
+ */
 final class Failures {
   private final CampaignSpec spec;
   private final int gpusPerNode;
   private final int gpusPerRack;
   private final SplittableRandom random;
-  private final Deque<Fault> listed;
+  private final Deque<Map.Entry<Double, Failure>> listed = new ArrayDeque<>();
   private final boolean draws;
   private double drawnS;
 
@@ -32,7 +39,10 @@ final class Failures {
     this.random = random;
     gpusPerNode = scenario.cluster().topology().gpusPerNode();
     gpusPerRack = gpusPerNode * scenario.cluster().nodesPerRack();
-    listed = new ArrayDeque<>(listedIn(scenario));
+    listedIn(scenario)
+        .forEach(
+            fault -> listed.add(Map.entry(Time.seconds((double) fault.atPs()), failureOf(fault))));
+    spec.log().ifPresent(this::add);
     draws = listed.isEmpty();
     drawnS = draws ? gapS() : Double.POSITIVE_INFINITY;
   }
@@ -51,23 +61,13 @@ final class Failures {
   }
 
   double nextS() {
-    return listed.isEmpty() ? drawnS : Time.seconds((double) listed.element().atPs());
+    return listed.isEmpty() ? drawnS : listed.element().getKey();
   }
 
   /** Takes the next failure. A drawn one strikes a GPU of those that are {@code held}. */
   Failure take(BitSet held) {
     if (!draws) {
-      Fault fault = listed.remove();
-      return new Failure(
-          fault.type() == FaultType.GPU_DOWN
-              ? CampaignSpec.Component.GPU
-              : fault.target().gpus().size() > gpusPerNode
-                  ? CampaignSpec.Component.RACK
-                  : CampaignSpec.Component.HOST,
-          fault.target().gpus(),
-          fault.endPs() == Time.NEVER_PS
-              ? Double.POSITIVE_INFINITY
-              : Time.seconds((double) (fault.endPs() - fault.atPs())));
+      return listed.remove().getValue();
     }
     drawnS += gapS();
     CampaignSpec.FailureRate rate = drawRate();
@@ -81,6 +81,37 @@ final class Failures {
     int first = gpu - gpu % Math.max(1, width);
     return new Failure(
         rate.component(), ContiguousSet.closedOpen(first, first + width).asList(), rate.repairS());
+  }
+
+  private Failure failureOf(Fault fault) {
+    return new Failure(
+        fault.type() == FaultType.GPU_DOWN
+            ? CampaignSpec.Component.GPU
+            : fault.target().gpus().size() > gpusPerNode
+                ? CampaignSpec.Component.RACK
+                : CampaignSpec.Component.HOST,
+        fault.target().gpus(),
+        fault.endPs() == Time.NEVER_PS
+            ? Double.POSITIVE_INFINITY
+            : Time.seconds((double) (fault.endPs() - fault.atPs())));
+  }
+
+  /** Anonymous hosts are dealt from the seed. */
+  private void add(FailureLog log) {
+    List<Integer> places = new ArrayList<>(ContiguousSet.closedOpen(0, log.hosts()));
+    Collections.shuffle(places, new Random(random.nextLong()));
+    for (FailureLog.Outage outage : log.outages()) {
+      int first = places.get(outage.host()) * log.gpusEach();
+      listed.add(
+          Map.entry(
+              outage.startS(),
+              new Failure(
+                  CampaignSpec.Component.HOST,
+                  log.namedGpus().isEmpty()
+                      ? ContiguousSet.closedOpen(first, first + log.gpusEach()).asList()
+                      : log.namedGpus().get(outage.host()),
+                  outage.endS() - outage.startS())));
+    }
   }
 
   private double gapS() {

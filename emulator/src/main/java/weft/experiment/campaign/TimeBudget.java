@@ -26,16 +26,27 @@ final class TimeBudget {
 
   private double unsavedS;
 
-  TimeBudget(FailureHistory history, StepSpeeds speeds, double intervalS, double checkpointS) {
+  /** The progress in the checkpoint that is still being written. */
+  private double writingS;
+
+  private final double backgroundS;
+
+  /** For how long a checkpoint stops the job, and how much later it is complete. */
+  record Saving(double stallS, double backgroundS) {}
+
+  TimeBudget(FailureHistory history, StepSpeeds speeds, double intervalS, Saving saving) {
+    backgroundS = saving.backgroundS;
     this.intervalS = intervalS;
-    this.cycleS = intervalS + checkpointS;
+    this.cycleS = intervalS + saving.stallS;
     for (FailureHistory.Period period : history.periods()) {
       if (period.activity() == FailureHistory.Activity.RUNNING) {
         run(period.seconds(), period.working().map(speeds::of).orElse(StepSpeeds.Speed.STOPPED));
       } else if (period.activity() == FailureHistory.Activity.SAVING) {
         add(Use.CHECKPOINTS, period.seconds());
       } else {
-        settle(Use.USEFUL);
+        if (!history.isElastic()) {
+          settle(Use.USEFUL);
+        }
         add(
             switch (period.activity()) {
               case WAITING -> Use.REPAIRS;
@@ -44,8 +55,13 @@ final class TimeBudget {
             },
             period.seconds());
       }
-      if (period.fatal()) {
+      if (period.loss() == FailureHistory.Loss.UNSAVED_WORK) {
         settle(Use.LOST_WORK);
+      } else if (period.loss() == FailureHistory.Loss.STEP) {
+        // On average, half of the step under way is done.
+        double lostS = Math.min(unsavedS, StepSpeeds.stepS(speeds.healthy()) / 2);
+        add(Use.LOST_WORK, lostS);
+        unsavedS -= lostS;
       }
     }
     settle(Use.USEFUL);
@@ -65,15 +81,23 @@ final class TimeBudget {
     add(Use.DEGRADED, workS * (speed.size() - speed.progress()));
     unsavedS += workS * speed.progress();
     if (cycles > 0) {
-      add(Use.USEFUL, unsavedS - lastWorkS * speed.progress());
+      double savedS = unsavedS - lastWorkS * speed.progress();
+      double latestS = cycles > 1 ? intervalS * speed.progress() : savedS;
+      add(Use.USEFUL, writingS + savedS - latestS);
+      writingS = latestS;
       unsavedS = lastWorkS * speed.progress();
     }
     phaseS = endS - cycles * cycleS;
+    if (phaseS >= backgroundS) {
+      add(Use.USEFUL, writingS);
+      writingS = 0;
+    }
   }
 
   private void settle(Use use) {
-    add(use, unsavedS);
+    add(use, unsavedS + writingS);
     unsavedS = 0;
+    writingS = 0;
     phaseS = 0;
   }
 

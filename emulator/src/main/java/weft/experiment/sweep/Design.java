@@ -33,17 +33,24 @@ public record Design(
     Optional<Weaknesses.Failure> worst) {
   private static final String INVALID = "invalid";
 
-  /** The rated power and the price of its cluster. */
-  public record Ratings(double powerKw, long capexUsd) {}
+  /** The rated power and the price of its cluster, and the price of the network in that. */
+  public record Ratings(double powerKw, long capexUsd, long networkUsd) {
+    public static Ratings of(ClusterSpec cluster) {
+      Inventory parts = Inventory.of(cluster);
+      return new Ratings(
+          parts.total().watts() / 1e3,
+          Math.round(parts.total().usd()),
+          Math.round(parts.network().usd()));
+    }
+  }
 
   /** A design of one run. */
-  public Design(
-      String run, Map<String, String> settings, Result result, double powerKw, long capexUsd) {
+  public Design(String run, Map<String, String> settings, Result result, Ratings ratings) {
     this(
         run,
         settings,
         List.of(new Outcome(result, Optional.empty())),
-        Optional.of(new Ratings(powerKw, capexUsd)),
+        Optional.of(ratings),
         Optional.empty(),
         Optional.empty());
   }
@@ -72,12 +79,12 @@ public record Design(
     List<Outcome> seeds = folders.stream().map(Outcome::read).toList();
     Path scenario = folders.get(0).resolve(StoredRun.SCENARIO);
     ClusterSpec cluster = ScenarioReader.readCluster(scenario, List.of(), warning -> {});
-    Inventory.Item total = Inventory.of(cluster).total();
+
     return new Design(
         folders.get(0).toString(),
         Hocon.values(scenario),
         seeds,
-        Optional.of(new Ratings(total.watts() / 1e3, Math.round(total.usd()))),
+        Optional.of(Ratings.of(cluster)),
         seeds.stream()
             .flatMap(
                 seed ->

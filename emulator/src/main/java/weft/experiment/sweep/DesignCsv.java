@@ -42,7 +42,8 @@ public record DesignCsv(Designs designs) {
           column(
               "worst_slowdown", row -> worstOf(row).map(Weaknesses.Failure::slowdown).orElse(null)),
           column("reason", Designs.Row::reason),
-          column("of_best", Designs.Row::ofBest));
+          column("of_best", Designs.Row::ofBest),
+          column("network_usd", Designs.Row::networkUsd));
 
   public String text() {
     List<WorkloadReport.Headline> fields = designs.columns().all();

@@ -62,6 +62,7 @@ public record DesignTable(Designs designs) {
                     "energy",
                     "power kW",
                     "cost USD",
+                    "network USD",
                     "USD/EFLOP",
                     "worst failure",
                     "front"))
@@ -87,6 +88,10 @@ public record DesignTable(Designs designs) {
                       design.joules().map(Units.JOULES::apply).orElse("-"),
                       figure("%,.1f", design.ratings().map(Design.Ratings::powerKw)),
                       design.ratings().map(ratings -> Words.count(ratings.capexUsd())).orElse("-"),
+                      design
+                          .ratings()
+                          .map(ratings -> Words.count(ratings.networkUsd()))
+                          .orElse("-"),
                       figure("%,.3f", design.usdPerExaflop()),
                       design
                           .worst()

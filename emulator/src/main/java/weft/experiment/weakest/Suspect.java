@@ -3,6 +3,7 @@ package weft.experiment.weakest;
 import java.util.function.Supplier;
 import weft.fault.FaultType;
 import weft.input.Words;
+import weft.settings.Hocon;
 
 /**
  * One thing that can fail.
@@ -13,6 +14,9 @@ import weft.input.Words;
 record Suspect(FaultType type, Supplier<String> target, int home, double bytes) {
   /** Its failure as an entry of a scenario's list: so long ago that routes have adapted. */
   String fault() {
-    return "at = 0, settled = on, type = " + Words.of(type) + ", target = \"" + target.get() + "\"";
+    return "at = 0, settled = on, type = "
+        + Words.of(type)
+        + ", target = "
+        + Hocon.quoted(target.get());
   }
 }

@@ -102,7 +102,7 @@ final class Suspects {
             : (double)
                 (bytesByPort.getOrDefault(List.of(cable.device(), cable.port()), 0L)
                     + bytesByPort.getOrDefault(List.of(link.peer(), link.peerPort()), 0L));
-    return new Suspect(FaultType.LINK_DOWN, () -> targets.nameOf(cable), cable.device(), bytes);
+    return new Suspect(FaultType.LINK_DOWN, () -> targets.links().of(cable), cable.device(), bytes);
   }
 
   private Suspect ofDevice(String kind, int index) {
@@ -117,7 +117,7 @@ final class Suspects {
         first >= topology.gpus()
             ? FaultType.SWITCH_DOWN
             : kind.equals("gpu") ? FaultType.GPU_DOWN : FaultType.NODE_DOWN,
-        () -> name,
+        () -> scenario.cluster().names().of(name),
         topology.kind(first) == DeviceKind.NVSWITCH ? topology.homeNode(first) : 0,
         bytes);
   }

@@ -60,6 +60,7 @@ public final class ClusterDrawing {
           new TierDrawing(
                   topology,
                   Stream.of(
+                          DeviceKind.OCS,
                           DeviceKind.GATEWAY,
                           DeviceKind.CORE,
                           DeviceKind.SPINE,

@@ -25,11 +25,11 @@ import weft.analysis.energy.PowerTrace;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
 import weft.event.BusyMeters;
+import weft.fault.DeviceNames;
 import weft.input.Words;
 import weft.inventory.Inventory;
 import weft.output.text.CsvCells;
 import weft.topology.Medium;
-import weft.topology.Topology;
 import weft.units.Time;
 import weft.workload.core.DetailTable;
 
@@ -81,6 +81,7 @@ public record DetailTables(FinishedRun run, Result result, Destination destinati
         this::ports,
         this::load,
         this::path,
+        this::repairs,
         this::ofWorkload);
   }
 
@@ -111,7 +112,7 @@ public record DetailTables(FinishedRun run, Result result, Destination destinati
     List<Integer> gpus = run.job().current().gpus();
     table(
         "ranks.csv",
-        "rank,gpu,finished,last_finish_us",
+        "rank,gpu,finished,last_finish_us,device",
         run.ranks().stream()
             .map(
                 rank ->
@@ -119,7 +120,8 @@ public record DetailTables(FinishedRun run, Result result, Destination destinati
                         rank.rank(),
                         gpus.get(rank.rank()),
                         rank.finished(),
-                        DetailTable.micros(rank.finishedPs()))));
+                        DetailTable.micros(rank.finishedPs()),
+                        run.plan().scenario().cluster().names().of(gpus.get(rank.rank())))));
   }
 
   private void path() throws IOException {
@@ -134,9 +136,25 @@ public record DetailTables(FinishedRun run, Result result, Destination destinati
                         DetailTable.micros(leg.toPs()),
                         leg.device() == ExplainedPath.NO_DEVICE
                             ? ""
-                            : run.plan().topology().name(leg.device()),
+                            : run.plan().scenario().cluster().names().of(leg.device()),
                         Words.of(leg.blame().cause()),
                         leg.blame().target())));
+  }
+
+  private void repairs() throws IOException {
+    if (!result.repairs().isEmpty()) {
+      table(
+          "repairs.csv",
+          "link,state,cost_us,cost_measured",
+          result.repairs().stream()
+              .map(
+                  repair ->
+                      List.of(
+                          repair.target(),
+                          repair.state(),
+                          repair.costUs() == null ? "" : BigDecimal.valueOf(repair.costUs()),
+                          repair.costMeasured() ? 1 : 0)));
+    }
   }
 
   private void ofWorkload() throws IOException {
@@ -146,7 +164,7 @@ public record DetailTables(FinishedRun run, Result result, Destination destinati
   }
 
   private void ports() throws IOException {
-    Topology topology = run.plan().topology();
+    DeviceNames names = run.plan().scenario().cluster().names();
     table(
         "ports.csv",
         "device,port,peer,wire_bytes,max_queue_bytes,pauses_received,dropped_bytes,busy_us,stopped_us,emulated",
@@ -154,9 +172,9 @@ public record DetailTables(FinishedRun run, Result result, Destination destinati
             .map(
                 port ->
                     List.of(
-                        topology.name(port.device()),
-                        port.port(),
-                        topology.name(port.peer()),
+                        names.of(port.device()),
+                        names.portNumber(port.device(), port.port()),
+                        names.of(port.peer()),
                         port.wireBytes(),
                         port.emulated() ? port.maxQueueBytes() : "",
                         port.emulated() ? port.pausesReceived() : "",

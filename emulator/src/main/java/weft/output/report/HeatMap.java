@@ -1,9 +1,11 @@
 package weft.output.report;
 
 import com.google.common.base.Preconditions;
+import com.google.common.base.Splitter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -37,15 +39,20 @@ final class HeatMap {
   private final Map<DeviceKind, List<PortLoad>> byKind = new EnumMap<>(DeviceKind.class);
   private final Set<String> blamed = new HashSet<>();
 
+  /** From the names of an imported fabric to those that give a kind and a number. */
+  private final Map<String, String> ownNames = new HashMap<>();
+
   /** Whether the table has the times; an older one has only the bytes. */
   private boolean timed;
 
-  private record PortLoad(int device, int port, String peer, double load, String queue) {}
+  private record PortLoad(
+      int device, int port, String name, String peer, double load, String queue) {}
 
   HeatMap(StoredRun run) {
     run.result().explanations().stream()
         .flatMap(each -> each.findings().stream())
-        .forEach(finding -> blamed.add(finding.target()));
+        .forEach(finding -> blamed.addAll(portsOf(finding.target())));
+    run.rows("names.csv", row -> ownNames.put(row.get("name_in_file"), row.get("device")));
     run.rows("ports.csv", row -> add(row, run.result().timeUs()));
   }
 
@@ -81,7 +88,7 @@ final class HeatMap {
   }
 
   private void add(CSVRecord row, double runUs) {
-    String name = row.get("device");
+    String name = ownNames.getOrDefault(row.get("device"), row.get("device"));
     int slash = name.indexOf('/');
     Preconditions.checkArgument(slash > 0);
     timed = row.isMapped("busy_us");
@@ -96,6 +103,7 @@ final class HeatMap {
             new PortLoad(
                 device,
                 port,
+                row.get("device"),
                 row.get("peer"),
                 timed
                     ? StoredRun.number(row, "busy_us") / Math.max(1e-6, runUs)
@@ -114,7 +122,7 @@ final class HeatMap {
     double width = (WIDTH - LEFT - 12.0) / columns;
     double height = Math.min(TALLEST_CELL, 128.0 / rows);
     Comparator<PortLoad> worse =
-        Comparator.comparing((PortLoad cell) -> isBlamed(kind, cell))
+        Comparator.comparing((PortLoad cell) -> isBlamed(cell) || blamed.contains(cell.name))
             .thenComparingDouble(PortLoad::load);
     Map<Long, PortLoad> shown = new TreeMap<>();
     cells.forEach(
@@ -141,13 +149,13 @@ final class HeatMap {
                   width - Math.min(0.5, width / 20),
                   height - 0.3,
                   SHADES.get((int) Math.min(SHADES.size() - 1, share * SHADES.size())),
-                  blamed.contains(link(kind, cell)) ? " stroke='#000' stroke-width='1.5'" : "",
-                  Svg.escape(link(kind, cell)),
+                  isBlamed(cell) ? " stroke='#000' stroke-width='1.5'" : "",
+                  Svg.escape(cell.name + "[" + cell.port + "]:" + cell.peer),
                   100 * (timed ? cell.load : share),
                   cell.queue);
             });
     shown.values().stream()
-        .filter(cell -> blamed.contains(kind + "/" + cell.device))
+        .filter(cell -> blamed.contains(cell.name))
         .map(cell -> (long) cell.device * columns / devices)
         .distinct()
         .forEach(
@@ -157,16 +165,26 @@ final class HeatMap {
                         + " stroke='#000'/>",
                     LEFT + column * width - 0.7, top - 1, width + 1, height * rows + 2));
     double bottom = top + height * rows;
-    svg.text(LEFT, bottom + 10, "start", kind + "/0")
-        .text(WIDTH - 12, bottom + 10, "end", kind + "/" + (devices - 1));
+    svg.text(LEFT, bottom + 10, "start", nameOf(cells, 0, kind))
+        .text(WIDTH - 12, bottom + 10, "end", nameOf(cells, devices - 1, kind));
     return bottom;
   }
 
-  private boolean isBlamed(String kind, PortLoad cell) {
-    return blamed.contains(link(kind, cell)) || blamed.contains(kind + "/" + cell.device);
+  private boolean isBlamed(PortLoad cell) {
+    return blamed.contains(cell.name + ":" + cell.peer)
+        || blamed.contains(cell.name + "[" + cell.port + "]");
   }
 
-  private static String link(String kind, PortLoad cell) {
-    return kind + "/" + cell.device + ":" + cell.peer;
+  /** A link between numbered ports stands for both of them. */
+  private static List<String> portsOf(String target) {
+    return Splitter.onPattern("(?<=]):").splitToList(target);
+  }
+
+  private static String nameOf(List<PortLoad> cells, int device, String kind) {
+    return cells.stream()
+        .filter(cell -> cell.device == device)
+        .map(PortLoad::name)
+        .findFirst()
+        .orElse(kind + "/" + device);
   }
 }

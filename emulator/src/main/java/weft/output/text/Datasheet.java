@@ -43,6 +43,7 @@ public record Datasheet(
     double powerKw,
     double facilityKw,
     long capexUsd,
+    long networkUsd,
     @Nullable Double usdPerExaflop,
     Map<String, Inventory.Item> parts) {
 
@@ -93,6 +94,7 @@ public record Datasheet(
         total.watts() / 1e3,
         total.watts() / 1e3 * cluster.energy().pue(),
         Math.round(total.usd()),
+        Math.round(inventory.network().usd()),
         exaflopsPerSecond == 0
             ? null
             : cluster.energy().usd(total.watts(), total.usd(), 1) / exaflopsPerSecond,
@@ -148,8 +150,9 @@ public record Datasheet(
             cluster.energy().pue())
         .add(
             "Cost",
-            "%,d USD%s (assumed figures)",
+            "%,d USD, of which the network %,d%s (assumed figures)",
             capexUsd,
+            networkUsd,
             usdPerExaflop == null
                 ? ""
                 : String.format(Locale.ROOT, "; %.3f USD for a useful exaFLOP", usdPerExaflop));

@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weft.analysis.result.Repair;
 import weft.analysis.result.Result;
 import weft.fault.Fault;
 import weft.fault.FaultType;
@@ -126,6 +127,7 @@ public final class Summary {
       lines.add("Reason", "%s", result.reason());
     }
     addFigures(lines, result);
+    addRepairs(lines, result);
     addFaults(lines, result);
     addRecovery(lines, result);
   }
@@ -196,10 +198,18 @@ public final class Summary {
   }
 
   private static void addFaults(LabelledLines lines, Result result) {
-    for (Result.FaultReport fault :
-        result.faults().subList(0, Math.min(FAULTS_SHOWN, result.faults().size()))) {
+    List<Result.FaultReport> faults =
+        result.faults().stream().filter(fault -> fault.state() == null).toList();
+    for (Result.FaultReport fault : faults.subList(0, Math.min(FAULTS_SHOWN, faults.size()))) {
       if (fault.happenedUs() == null) {
         lines.add("Fault", "%s on %s: the run ended first", fault.type(), fault.target());
+        continue;
+      }
+      if (fault.staysInUse()) {
+        lines.add(
+            "Fault",
+            "drain on %s: it stayed in use, as a job could not do without it; see recovery.policy",
+            fault.target());
         continue;
       }
       lines.add(
@@ -221,9 +231,19 @@ public final class Summary {
               + step(", repaired", fault.repairedUs())
               + step(", recovered", fault.recoveredUs()));
     }
-    if (result.faults().size() > FAULTS_SHOWN) {
+    if (faults.size() > FAULTS_SHOWN) {
+      lines.add("", "and %,d more faults; --json lists them all", faults.size() - FAULTS_SHOWN);
+    }
+  }
+
+  private static void addRepairs(LabelledLines lines, Result result) {
+    List<Repair> repairs = result.repairs();
+    for (int at = 0; at < Math.min(FAULTS_SHOWN, repairs.size()); at++) {
+      lines.add("Repair " + (at + 1), "%s", repairs.get(at).describe(result.rankedUs()));
+    }
+    if (repairs.size() > FAULTS_SHOWN) {
       lines.add(
-          "", "and %,d more faults; --json lists them all", result.faults().size() - FAULTS_SHOWN);
+          "", "and %,d more links; repairs.csv lists them all", repairs.size() - FAULTS_SHOWN);
     }
   }
 

@@ -116,7 +116,7 @@ final class RoundLoop implements RunLoop {
             setup.saves(), scenario.cluster().topology().devices() / setup.entities().size());
     this.stopAtPs = plan.stopAtPs();
     this.watchdogPs = scenario.recovery().watchdog().ps();
-    this.jobCheckPs = watchdogPs;
+    this.jobCheckPs = firstJobCheckPs();
     this.arrived =
         Stream.<Deque<RunMessage.Exchange>>generate(ArrayDeque::new)
             .limit(setup.entities().size())
@@ -274,7 +274,7 @@ final class RoundLoop implements RunLoop {
       MemberShards again = restart.apply(amended);
       team = again.team();
       skipping = again.skipping();
-      jobCheckPs = watchdogPs;
+      jobCheckPs = firstJobCheckPs();
       meteredHops = 0;
       rounds = 0;
       busiestHops = 0;
@@ -283,8 +283,12 @@ final class RoundLoop implements RunLoop {
     } else {
       team.change(shard -> shard.setFaults(amended.faults()));
       skipping.setFaults(amended.faults());
-      jobCheckPs = Math.min(jobCheckPs, team.any().attempts().nextGrowthPs(nowPs));
+      jobCheckPs = Math.min(jobCheckPs, team.any().attempts().nextPlannedRestartPs(nowPs));
     }
+  }
+
+  private long firstJobCheckPs() {
+    return Math.min(watchdogPs, team.any().attempts().nextPlannedRestartPs(0));
   }
 
   private void skip(long atPs, long hops) {
@@ -307,17 +311,18 @@ final class RoundLoop implements RunLoop {
           standings.get(job).done() ? Time.NEVER_PS : standings.get(job).progressPs() + watchdogPs;
       nextCheckPs = Math.min(nextCheckPs, deadlinePs);
       if (deadlinePs <= jobCheckPs
-          || (!standings.get(job).done() && attempts.grows(job, jobCheckPs))) {
+          || (!standings.get(job).done() && attempts.restartsAt(job, jobCheckPs))) {
         recover(
             new AttemptEnd(
                 jobCheckPs,
                 standings.get(job).reached(),
-                deadlinePs <= jobCheckPs ? AttemptEnd.Reason.STALL : AttemptEnd.Reason.GROWTH,
+                deadlinePs <= jobCheckPs ? AttemptEnd.Reason.STALL : AttemptEnd.Reason.PLANNED,
                 job));
       }
     }
     long checkedPs = jobCheckPs;
-    jobCheckPs = Math.max(jobCheckPs, Math.min(nextCheckPs, attempts.nextGrowthPs(checkedPs)));
+    jobCheckPs =
+        Math.max(jobCheckPs, Math.min(nextCheckPs, attempts.nextPlannedRestartPs(checkedPs)));
     skip(checkedPs, 0);
     exchange(null);
   }
@@ -412,7 +417,7 @@ final class RoundLoop implements RunLoop {
 
   private void resume(RunMessage.Saved saved) {
     nowPs = saved.nowPs();
-    jobCheckPs = Math.min(saved.jobCheckPs(), team.any().attempts().nextGrowthPs(nowPs));
+    jobCheckPs = Math.min(saved.jobCheckPs(), team.any().attempts().nextPlannedRestartPs(nowPs));
     rounds = saved.exchangeStats().rounds();
     busiestHops = saved.exchangeStats().busiestHops();
     earlierBytes = saved.exchangeStats().exchangedBytes();

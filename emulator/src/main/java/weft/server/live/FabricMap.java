@@ -36,10 +36,6 @@ public final class FabricMap {
   private static final int DOWN = 2;
   private static final String POD = "pod/";
   private static final String NODE = "node";
-  private static final int MOST_GPUS_IN_A_SERVER = 16;
-
-  /** As in an NVL72. */
-  private static final int GPUS_PER_TRAY = 4;
 
   private static final int SWITCHES_PER_TRAY = 2;
 
@@ -107,7 +103,9 @@ public final class FabricMap {
     this.portLoads = portLoads;
     this.nowPs = nowPs;
     List<Integer> groups = topology.nodesPerGroup();
-    boolean hasCores = topology.count(DeviceKind.CORE) > 0;
+    boolean hasCores =
+        topology.count(DeviceKind.CORE) > 0
+            || (topology.opticalTier().isPresent() && topology.count(DeviceKind.SPINE) > 0);
     firstAbovePods = topology.first(hasCores ? DeviceKind.CORE : DeviceKind.SPINE);
     nodesPerPod = groups.get(hasCores ? 1 : 0);
   }
@@ -140,7 +138,8 @@ public final class FabricMap {
 
   /** Whether each node is a rack of trays under its NVSwitches. */
   private boolean hasRacks() {
-    return topology.gpusPerNode() > MOST_GPUS_IN_A_SERVER && topology.nvSwitchesPerNode() > 0;
+    return topology.gpusPerNode() > Topology.LARGEST_SERVER_GPUS
+        && topology.nvSwitchesPerNode() > 0;
   }
 
   private Zone rack(int node, PortFigure figure) {
@@ -157,7 +156,7 @@ public final class FabricMap {
                 DeviceKind.GPU,
                 topology.nodeMates(node * topology.gpusPerNode()),
                 figure,
-                GPUS_PER_TRAY)));
+                Topology.GPUS_PER_TRAY)));
   }
 
   private Strip strip(
@@ -239,7 +238,7 @@ public final class FabricMap {
         devices.stream().map(device -> row(device, figure)).toList(),
         faults,
         isRack ? List.of(rack(topology.nodeOf(devices.get(0)), figure)) : null,
-        devices.size() > MOST_GPUS_IN_A_SERVER
+        devices.size() > Topology.LARGEST_SERVER_GPUS
             ? new TorusMap(topology, this).of(Set.copyOf(devices)::contains, figure).orElse(null)
             : null);
   }
@@ -253,7 +252,7 @@ public final class FabricMap {
           RefusedRequestException.Reason.UNKNOWN, name + " has no link at port " + port);
     }
     return new LinkDetail(
-        targets.linkName(device, port),
+        targets.links().of(device, port),
         topology.name(device),
         topology.name(link.peer()),
         stateOf(device, port),

@@ -7,6 +7,7 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 import weft.engine.core.PortFigure;
 import weft.engine.core.ShardSample;
+import weft.fault.DeviceNames;
 import weft.topology.Topology;
 
 /** A {@link PortFigure} for every port of a cluster. It never changes. */
@@ -15,9 +16,18 @@ public final class PortLoads {
   private final int[] firstPort;
   private final long[] cells;
 
-  /** One direction of a link. Its queue is absent if it was not measured. */
+  /**
+   * One direction of a link, by the names of output. {@code id} is Weft's name for the device, and
+   * {@code index} the port's position there. Its queue is absent if it was not measured.
+   */
   public record HotPort(
-      String device, int port, String peer, double utilisation, @Nullable Double queueBytes) {}
+      String device,
+      int port,
+      String peer,
+      String id,
+      int index,
+      double utilisation,
+      @Nullable Double queueBytes) {}
 
   private PortLoads(Topology topology, int[] firstPort, long[] cells) {
     this.topology = topology;
@@ -62,7 +72,7 @@ public final class PortLoads {
   }
 
   /** The busiest ports, busiest first. A longer queue breaks a tie. */
-  List<HotPort> hottest(int count) {
+  List<HotPort> hottest(int count, DeviceNames names) {
     Comparator<int[]> cooler = Comparator.comparingLong(end -> cell(end[0], end[1]));
     Queue<int[]> top = new PriorityQueue<>(cooler);
     long least = -1;
@@ -78,15 +88,20 @@ public final class PortLoads {
         }
       }
     }
-    return top.stream().sorted(cooler.reversed()).map(end -> describe(end[0], end[1])).toList();
+    return top.stream()
+        .sorted(cooler.reversed())
+        .map(end -> describe(end[0], end[1], names))
+        .toList();
   }
 
-  private HotPort describe(int device, int port) {
+  private HotPort describe(int device, int port, DeviceNames names) {
     long cell = cell(device, port);
     return new HotPort(
+        names.of(device),
+        names.portNumber(device, port),
+        names.of(topology.plugged(device, port).peer()),
         topology.name(device),
         port,
-        topology.name(topology.plugged(device, port).peer()),
         PortFigure.UTILISATION.of(cell),
         PortFigure.QUEUE.of(cell) < 0 ? null : PortFigure.QUEUE.of(cell));
   }

@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import weft.fault.Fault;
+import weft.fault.FaultType;
 import weft.fault.HealthTimeline;
 import weft.input.Words;
 import weft.scenario.spec.RecoverySpec;
@@ -100,7 +101,10 @@ public final class RunView {
     return scenario.faults().stream()
         .filter(
             fault ->
-                fault.atPs() <= nowPs && !fault.type().slowsLinks() && fault.endPs() >= sincePs)
+                fault.atPs() <= nowPs
+                    && !fault.type().slowsLinks()
+                    && fault.type() != FaultType.DRAIN
+                    && fault.endPs() >= sincePs)
         .max(
             Comparator.<Fault, Boolean>comparing(fault -> fault.type().killsGpus())
                 .thenComparingLong(Fault::atPs))

@@ -10,6 +10,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
 import weft.engine.core.ShardSample;
+import weft.fault.DeviceNames;
 import weft.scenario.spec.Scenario;
 import weft.topology.Topology;
 import weft.units.Time;
@@ -29,6 +30,7 @@ public final class Telemetry {
   private static final int MOST_MOMENTS = 120;
 
   private final Topology topology;
+  private final DeviceNames names;
   private final boolean repeatsOneOperation;
   private final List<ChartPoint> frames;
   private final List<Recording.RunEvent> events;
@@ -45,6 +47,7 @@ public final class Telemetry {
 
   Telemetry(Scenario scenario, Recording recording) {
     this.topology = scenario.cluster().topology();
+    this.names = scenario.cluster().names();
     this.repeatsOneOperation = scenario.workload().repeatedOperation().isPresent();
     this.frames = new ArrayList<>(recording.frames());
     this.events = new ArrayList<>(recording.events());
@@ -90,7 +93,7 @@ public final class Telemetry {
   }
 
   synchronized List<PortLoads.HotPort> hotPorts() {
-    return reading == null ? portLoads().hottest(HOT_PORTS) : reading.hotPorts();
+    return reading == null ? portLoads().hottest(HOT_PORTS, names) : reading.hotPorts();
   }
 
   synchronized List<Double> momentsUs() {
@@ -138,7 +141,7 @@ public final class Telemetry {
     snapshot = now;
     portLoads = portLoads().with(parts);
     latest = latest == null ? frame : frame.after(latest);
-    reading = new Reading(now, latest, portLoads.hottest(HOT_PORTS));
+    reading = new Reading(now, latest, portLoads.hottest(HOT_PORTS, names));
     if (!overall) {
       frames.add(frame);
       lastWorkUs = frame.works() ? frame.timeUs() : lastWorkUs;

@@ -34,6 +34,7 @@ enum InNetwork implements Algorithm {
     if (this == FABRIC
         && (topology.nicPorts() == 0
             || topology.count(DeviceKind.GATEWAY) > 0
+            || topology.opticalTier().isPresent()
             || topology instanceof ListedFabric)) {
       return Optional.of("needs a preset's own fabric, in one site");
     }

@@ -14,8 +14,11 @@ import weft.trace.Trace;
 public record Course(Trace step, long steps, Optional<Checkpoints> checkpoints) {
   public static final long FOREVER = Long.MAX_VALUE;
 
-  /** What the ranks do to save their state, and after how many steps. */
-  public record Checkpoints(Trace trace, long everySteps) {}
+  /**
+   * What the ranks do to save their state, and after how many steps. It is complete {@code
+   * backgroundSteps} later.
+   */
+  public record Checkpoints(Trace trace, long everySteps, long backgroundSteps) {}
 
   public long rounds() {
     return steps == FOREVER ? FOREVER : steps + steps / everySteps();
@@ -49,7 +52,14 @@ public record Course(Trace step, long steps, Optional<Checkpoints> checkpoints) 
   public long keptSteps(EndedAttempt attempt) {
     return attempt.saved()
         ? stepsIn(attempt.rounds())
-        : attempt.rounds() / (everySteps() + 1) * everySteps();
+        : everySteps()
+            * Math.min(
+                attempt.rounds() / (everySteps() + 1),
+                Math.max(
+                        0,
+                        stepsIn(attempt.rounds())
+                            - checkpoints.map(Checkpoints::backgroundSteps).orElse(0L))
+                    / everySteps());
   }
 
   private long everySteps() {

@@ -2,10 +2,12 @@ package weft.workload.core;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import weft.program.RankProgram;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.WorkloadSpec;
 import weft.topology.Topology;
+import weft.traffic.Flow;
 import weft.transport.ChunkSizes;
 import weft.workload.progress.ProgressLog;
 
@@ -26,6 +28,11 @@ public interface Workload {
 
   /** What the workload asks of the network, estimated from a sample of its GPUs. */
   Demand demand();
+
+  /** The flows between its ranks, if it is a list of them. */
+  default Stream<Flow> flows() {
+    return Stream.empty();
+  }
 
   /** Whether each message's own time is a result. Such a workload needs finer chunks. */
   default boolean timesEachMessage() {

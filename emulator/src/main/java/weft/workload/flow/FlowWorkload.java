@@ -4,6 +4,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import weft.program.RankProgram;
 import weft.topology.Topology;
 import weft.traffic.Flow;
@@ -48,6 +49,11 @@ public record FlowWorkload(Traffic traffic, Topology topology, int classes, long
         (double) traffic.flowCount(),
         Optional.empty(),
         1);
+  }
+
+  @Override
+  public Stream<Flow> flows() {
+    return LongStream.range(0, traffic.flowCount()).mapToObj(traffic::flow);
   }
 
   @Override

@@ -16,11 +16,13 @@ final class CheckpointKeys {
   static final Key<Long> EVERY = new Key<>("workload.checkpoint.every", Values.whole(1, 1L << 40));
 
   private final Key<Time> time;
+  private final Key<Time> stall;
   private final Key<Bandwidth> storageSpeed;
 
   CheckpointKeys(Schema schema) {
     schema.key(EVERY.path(), EVERY.parser());
     time = schema.key("workload.checkpoint.time", Values.time("1ns", "1h"));
+    stall = schema.key("workload.checkpoint.stall", Values.time("1ns", "1h"));
     storageSpeed =
         schema.key("workload.checkpoint.storage-speed", Values.bandwidth("100Mbps", "1000TB/s"));
   }
@@ -35,10 +37,15 @@ final class CheckpointKeys {
     if (!settings.isGiven(EVERY)) {
       return Optional.empty();
     }
+    long wholePs = savingTime(input, training).ps();
+    long stallPs = Math.min(wholePs, settings.given(stall).map(Time::ps).orElse(wholePs));
     return Optional.of(
         new CheckpointPolicy(
             settings.get(EVERY),
-            writesToServers(input) ? Optional.empty() : Optional.of(savingTime(input, training))));
+            writesToServers(input) && stallPs == wholePs
+                ? Optional.empty()
+                : Optional.of(new Time(stallPs)),
+            wholePs - stallPs));
   }
 
   /** For a checkpoint that is not emulated. */

@@ -1,5 +1,7 @@
 package weft.workload.training;
 
+import com.google.common.math.LongMath;
+import java.math.RoundingMode;
 import java.util.List;
 import java.util.Optional;
 import weft.trace.Script;
@@ -11,18 +13,26 @@ import weft.workload.core.Course;
 /**
  * When a training job saves its state, and how.
  *
- * @param time what a checkpoint takes; empty if every rank writes its share to a storage server
+ * @param time for how long a checkpoint stops the job; empty if every rank writes its share to a
+ *     storage server
+ * @param backgroundPs how much later it is complete
  */
-record CheckpointPolicy(long everySteps, Optional<Time> time) {
+record CheckpointPolicy(long everySteps, Optional<Time> time, long backgroundPs) {
   private static final int HOST_STREAM = 1;
 
-  Course.Checkpoints of(Training training) {
+  Course.Checkpoints of(Training training, Trace step) {
     int ranks = training.layout().ranks();
     Task save =
         time.<Task>map(stated -> new Task.Compute(stated.ps(), HOST_STREAM))
             .orElseGet(() -> new Task.Store((long) Math.ceil(training.checkpointBytes() / ranks)));
     Script script = new Script();
     script.add("checkpoint", save);
-    return new Course.Checkpoints(Trace.ofStages(ranks, List.of(script), List.of()), everySteps);
+    return new Course.Checkpoints(
+        Trace.ofStages(ranks, List.of(script), List.of()),
+        everySteps,
+        LongMath.divide(
+            backgroundPs,
+            step.scripts().stream().mapToLong(Script::gpuPs).reduce(1, Math::max),
+            RoundingMode.UP));
   }
 }

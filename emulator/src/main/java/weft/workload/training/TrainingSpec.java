@@ -39,7 +39,8 @@ public record TrainingSpec(
         fitted.equals(training)
             ? step
             : new TraceSpec(step.label(), fitted.trace(kernels), step.template());
-    Optional<Course.Checkpoints> saving = checkpoints.map(policy -> policy.of(fitted));
+    Optional<Course.Checkpoints> saving =
+        checkpoints.map(policy -> policy.of(fitted, trace.trace()));
     Course whole = new Course(trace.trace(), steps, saving);
     long savedSteps = request.earlier().stream().mapToLong(whole::keptSteps).sum();
     return new TrainingWorkload(
@@ -77,6 +78,11 @@ public record TrainingSpec(
   @Override
   public double checkpointBytes() {
     return training.checkpointBytes();
+  }
+
+  @Override
+  public double backgroundSaveS() {
+    return checkpoints.map(policy -> Time.seconds((double) policy.backgroundPs())).orElse(0.0);
   }
 
   @Override

@@ -81,16 +81,15 @@ class DesignToolsTest {
     Designs designs =
         new Designs(
             List.of(
-                new Design("=slow<&", Map.of("k", "@a"), taking.apply(3), 9, 1),
-                new Design("beaten", Map.of(), taking.apply(2), 1, 7),
-                new Design("fast", Map.of(), taking.apply(1), 5, 7),
+                new Design("=slow<&", Map.of("k", "@a"), taking.apply(3), new Design.Ratings(9, 1, 0)),
+                new Design("beaten", Map.of(), taking.apply(2), new Design.Ratings(1, 7, 0)),
+                new Design("fast", Map.of(), taking.apply(1), new Design.Ratings(5, 7, 0)),
                 new Design(
                     "failed",
                     Map.of(),
                     Runs.runFlows(
                         "0->1 start 0 size 9", "faults=[{at=0,type=gpu-down,target=gpu/1}]"),
-                    0,
-                    0)));
+                    new Design.Ratings(0, 0, 0))));
     assertThat(designs.rows().runs())
         .extracting(Designs.Row::costFront)
         .containsExactly(true, false, true, false);

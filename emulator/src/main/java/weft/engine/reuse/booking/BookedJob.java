@@ -424,7 +424,8 @@ final class BookedJob {
                         && next.ranksOf(calendar.faults().get(position)).findAny().isPresent());
     return dying || !calendar.isCalmAt(nowPs)
         ? 0
-        : Longs.min(calendar.nextChangePs(nowPs), run.nextGrowthPs(), RunPlan.LONGEST_PS) - nowPs;
+        : Longs.min(calendar.nextChangePs(nowPs), run.nextPlannedRestartPs(), RunPlan.LONGEST_PS)
+            - nowPs;
   }
 
   /**

@@ -40,8 +40,8 @@ public final class Booker {
   private final List<BookedJob> jobs = new ArrayList<>();
   private final boolean several;
 
-  /** The times at which the agenda looks for jobs that can grow. */
-  private final Set<Long> growthsPs = new HashSet<>();
+  /** The times at which the agenda looks for jobs that restart by plan. */
+  private final Set<Long> restartsPs = new HashSet<>();
 
   private int watchdogs;
   private boolean loadsChanged;
@@ -102,6 +102,7 @@ public final class Booker {
                 jobs.add(new BookedJob(this, number, placed.get(number), attempts.current())));
     several = jobs.size() > 1;
     findsTimesAlone = isReal && several;
+    planRestarts();
   }
 
   /** Does a little of the work. Returns false if there is none. */
@@ -201,9 +202,9 @@ public final class Booker {
         });
   }
 
-  /** When some job may next restart to grow. */
-  long nextGrowthPs() {
-    return attempts.nextGrowthPs(agenda.nowPs() - 1);
+  /** When some job may next restart by plan. */
+  long nextPlannedRestartPs() {
+    return attempts.nextPlannedRestartPs(agenda.nowPs() - 1);
   }
 
   private void recover(BookedJob job, AttemptEnd.Reason reason) {
@@ -213,25 +214,25 @@ public final class Booker {
     PlacedJob again = attempts.jobs().get(job.number);
     if (!again.failed()) {
       jobs.set(jobs.indexOf(job), new BookedJob(this, job.number, again, attempts.current()));
-      planGrowth();
+      planRestarts();
     }
     hasNews = true;
     endIfAllAreOver();
   }
 
-  private void planGrowth() {
-    long atPs = attempts.nextGrowthPs(agenda.nowPs());
-    if (atPs != Time.NEVER_PS && growthsPs.add(atPs)) {
+  private void planRestarts() {
+    long atPs = attempts.nextPlannedRestartPs(agenda.nowPs());
+    if (atPs != Time.NEVER_PS && restartsPs.add(atPs)) {
       agenda.at(
           atPs,
           () -> {
             for (BookedJob job : List.copyOf(jobs)) {
-              if (!job.isOver() && attempts.grows(job.number, atPs)) {
+              if (!job.isOver() && attempts.restartsAt(job.number, atPs)) {
                 job.stop();
-                recover(job, AttemptEnd.Reason.GROWTH);
+                recover(job, AttemptEnd.Reason.PLANNED);
               }
             }
-            planGrowth();
+            planRestarts();
           });
     }
   }

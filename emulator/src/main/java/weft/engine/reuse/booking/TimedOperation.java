@@ -124,7 +124,8 @@ final class TimedOperation {
     boolean detours =
         positions.stream()
             .anyMatch(
-                position -> isThreat(faults, position) && faults.get(position).type().cutsLinks());
+                position ->
+                    isThreat(faults, position) && faults.get(position).type().changesRoutes());
     return positions.stream()
         .filter(
             position -> detours ? !killsMember(faults.get(position)) : isThreat(faults, position))

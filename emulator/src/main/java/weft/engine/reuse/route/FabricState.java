@@ -14,6 +14,7 @@ import weft.routing.LoadBalancer;
 import weft.routing.MeshDistances;
 import weft.routing.Reachability;
 import weft.scenario.spec.Scenario;
+import weft.topology.DeviceKind;
 import weft.topology.Lattice;
 import weft.topology.Link;
 import weft.topology.NextHops;
@@ -108,7 +109,29 @@ public final class FabricState {
     return index.id(device, hops.portAt(slot));
   }
 
-  boolean isDown(int port) {
+  /**
+   * For a port that leads to an optical switch, the port by which its light leaves that. Any other
+   * is returned as it is.
+   */
+  int beyondCircuit(int port) {
+    Link far =
+        view != null && index.topology().kind(index.peer(port)) == DeviceKind.OCS
+            ? view.circuitAt(index.device(port), index.port(port))
+            : null;
+    if (far == null) {
+      return port;
+    }
+    Link back = index.topology().plugged(far.peer(), far.peerPort());
+    return index.id(back.peer(), back.peerPort());
+  }
+
+  /** Whether a flow that has been hashed to a port gets no further. */
+  boolean endsAt(int port, int via) {
+    return isDown(port)
+        || (index.topology().kind(index.peer(port)) == DeviceKind.OCS && fitness(port, via) < 2);
+  }
+
+  private boolean isDown(int port) {
     return down.get(port);
   }
 
@@ -126,7 +149,11 @@ public final class FabricState {
     for (int slot = first; slot < end; slot++) {
       int port = index.id(device, hops.portAt(slot));
       if (usable == end - first || fitness(port, via) == 2) {
-        visitor.visit(port, index.peer(port), share);
+        int last = beyondCircuit(port);
+        if (last != port) {
+          visitor.visit(port, -1, share);
+        }
+        visitor.visit(last, index.peer(last), share);
       }
     }
   }
@@ -170,6 +197,8 @@ public final class FabricState {
     if (down.get(port)) {
       return 0;
     }
-    return view == null || index.peer(port) == via || view.reaches(index.peer(port), via) ? 2 : 1;
+    return view == null || view.leadsOn(index.device(port), index.port(port), index.peer(port), via)
+        ? 2
+        : 1;
   }
 }

@@ -160,8 +160,9 @@ public final class StreamRouter {
   private void hashed(int firstPort, int via, int flowLabel, double bytes) {
     int port = firstPort;
     routed.addHop(part, port, bytes);
-    while (index.peer(port) != via && !state.isDown(port)) {
-      port = state.hashedPort(index.peer(port), via, flowLabel);
+    while (index.peer(port) != via && !state.endsAt(port, via)) {
+      int beyond = state.beyondCircuit(port);
+      port = beyond != port ? beyond : state.hashedPort(index.peer(port), via, flowLabel);
       routed.addHop(part, port, bytes);
     }
   }

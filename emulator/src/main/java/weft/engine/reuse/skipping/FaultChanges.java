@@ -1,17 +1,31 @@
 package weft.engine.reuse.skipping;
 
 import com.google.common.math.LongMath;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import weft.fault.Fault;
+import weft.fault.HealthTimeline;
 import weft.scenario.spec.RecoverySpec;
+import weft.scenario.spec.Scenario;
 import weft.units.Time;
 
 /**
  * The times at which the faults change what traffic meets: as they come and go, and as devices
  * notice.
  */
-record FaultChanges(List<Fault> faults, RecoverySpec recovery) {
+record FaultChanges(List<Fault> faults, RecoverySpec recovery, List<Long> circuitsPs) {
+  static FaultChanges of(Scenario scenario, List<Fault> faults) {
+    return new FaultChanges(
+        faults,
+        scenario.recovery(),
+        new HealthTimeline(scenario.cluster().topology(), faults)
+            .circuits().stream()
+                .flatMap(circuits -> circuits.changesPs().boxed())
+                .collect(Collectors.toCollection(ArrayList::new)));
+  }
+
   /** The first after a time; never, if there is none. */
   long nextPs(long afterPs) {
     return faults.stream()
@@ -21,8 +35,9 @@ record FaultChanges(List<Fault> faults, RecoverySpec recovery) {
                     .map(
                         delayPs ->
                             LongMath.saturatedAdd(fault.nextChangePs(afterPs - delayPs), delayPs)))
-        .min()
-        .orElse(Time.NEVER_PS);
+        .reduce(
+            circuitsPs.stream().filter(ps -> ps > afterPs).findFirst().orElse(Time.NEVER_PS),
+            Math::min);
   }
 
   /** The faults that routes have to allow for at a time. */

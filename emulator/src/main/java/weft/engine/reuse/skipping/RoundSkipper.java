@@ -85,7 +85,7 @@ public final class RoundSkipper implements Skipping {
     index = new PortIndex(plan);
     traffic = new SkippedTraffic(index);
     sampled = new SampledJobs(plan, index);
-    changes = new FaultChanges(plan.scenario().faults(), plan.scenario().recovery());
+    changes = FaultChanges.of(plan.scenario(), plan.scenario().faults());
     faultChangePs = changes.nextPs(0);
   }
 
@@ -124,7 +124,7 @@ public final class RoundSkipper implements Skipping {
 
   @Override
   public void setFaults(List<Fault> faults) {
-    changes = new FaultChanges(faults, plan.scenario().recovery());
+    changes = FaultChanges.of(plan.scenario(), faults);
     faultChangePs = changes.nextPs(followedPs);
     sampled.follow(changes);
   }
@@ -281,7 +281,7 @@ public final class RoundSkipper implements Skipping {
     Map<Integer, Long> waitedBefore = waiting;
     waiting = new TreeMap<>();
     List<Integer> active = new ArrayList<>();
-    long changePs = Math.min(faultChangePs, team.any().attempts().nextGrowthPs(nowPs));
+    long changePs = Math.min(faultChangePs, team.any().attempts().nextPlannedRestartPs(nowPs));
     for (int number = 0; number < placed.size(); number++) {
       long startPs = placed.get(number).startPs();
       long progressPs = standings.get(number).progressPs();
