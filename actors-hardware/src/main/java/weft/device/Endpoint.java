@@ -138,8 +138,12 @@ class Endpoint implements Rank, Transport.Listener {
   }
 
   final void halt() {
+    stop(false);
+  }
+
+  final void stop(boolean byPlan) {
     program = null;
-    transport.halt();
+    transport.halt(byPlan);
   }
 
   /** Acts on a timer, or an event that carries a chunk. Returns whether to {@link #sendReady}. */

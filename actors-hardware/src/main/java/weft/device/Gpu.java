@@ -64,7 +64,7 @@ sealed class Gpu extends Endpoint implements Device, GpuHost permits MeshGpu {
                 .filter(program -> program.outlivesGpu() || !isDead())
                 .orElse(null));
       }
-      case Event.STOP -> halt();
+      case Event.STOP -> stop(Event.value(event) == Event.PLANNED);
       case Event.HEALTH -> {
         onHealth(portOf(event));
         wake(Event.port(event));

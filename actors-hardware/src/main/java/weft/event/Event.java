@@ -53,6 +53,9 @@ public final class Event {
   /** A GPU drops its program. */
   public static final int STOP = 16;
 
+  /** The value of a {@link #STOP} that no fault has caused. */
+  public static final int PLANNED = 1;
+
   /** The port of a chunk that came over PCIe, which has none. */
   public static final int PCIE_PORT = 0xffff;
 

@@ -38,4 +38,15 @@ public record ShardContext(
     chunks.set(chunk, ChunkField.FAULT, fault + 1L);
     schedule(nowPs() + signalDelayPs, dst, Event.of(Event.LOST, 0, chunk));
   }
+
+  /**
+   * Frees a chunk of an earlier attempt at a job. One that stopped by plan has called off its step,
+   * and lost nothing.
+   */
+  public void discard(int chunk, boolean hasArrived, boolean stoppedByPlan) {
+    int bytes = hasArrived ? chunks.payloadBytes(chunk) : 0;
+    counters.sentBytes -= stoppedByPlan ? bytes : 0;
+    counters.droppedBytes += stoppedByPlan ? 0 : bytes;
+    chunks.free(chunk);
+  }
 }

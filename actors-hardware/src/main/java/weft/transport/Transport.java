@@ -56,6 +56,8 @@ public final class Transport {
 
   private @Nullable Sender lastReady;
   private int attempt = NO_ATTEMPT;
+  private boolean stoppedByPlan;
+
   private int messages;
 
   /** Is told when data arrives, and when a message is sent or acknowledged. */
@@ -95,7 +97,7 @@ public final class Transport {
 
   /** Starts a new attempt at the job. Chunks of earlier attempts are dropped on arrival. */
   public void begin(int number) {
-    halt();
+    halt(stoppedByPlan);
     attempt = number;
   }
 
@@ -105,7 +107,8 @@ public final class Transport {
   }
 
   /** Forgets every message, and takes no more. */
-  public void halt() {
+  public void halt(boolean byPlan) {
+    stoppedByPlan = byPlan;
     attempt = NO_ATTEMPT;
     Stream.concat(Stream.of(nic, nvlink, whole), Stream.ofNullable(direct).flatMap(Stream::of))
         .filter(Objects::nonNull)
@@ -191,9 +194,7 @@ public final class Transport {
       return true;
     }
     if (chunks.get(chunk, ChunkField.ATTEMPT) != attempt && attempt != ANY_ATTEMPT) {
-      model.context().counters().droppedBytes +=
-          kind == Event.CHUNK ? chunks.payloadBytes(chunk) : 0;
-      chunks.free(chunk);
+      model.context().discard(chunk, kind == Event.CHUNK, stoppedByPlan);
       return false;
     }
     switch (kind) {

@@ -1,5 +1,6 @@
 package weft.settings;
 
+import com.google.common.collect.Maps;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigList;
 import com.typesafe.config.ConfigObject;
@@ -17,6 +18,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -242,5 +244,19 @@ public final class Settings {
             path + " is written twice, in different spellings; keep one");
       }
     }
+  }
+
+  /**
+   * A block of a list, to be read once more. What is read of it is saved only where the user wrote
+   * it.
+   */
+  public <T> T readAgain(Function<Settings, T> reader) {
+    Settings copy = new Settings(schema, place, List.of());
+    copy.given.putAll(given);
+    copy.defaults.putAll(defaults);
+    copy.outer = outer;
+    T read = reader.apply(copy);
+    used.putAll(Maps.filterKeys(copy.used, given::containsKey));
+    return read;
   }
 }

@@ -35,6 +35,7 @@ import weft.units.Bytes;
       PlanCommand.class,
       CompareCommand.class,
       WeakestCommand.class,
+      DrainCommand.class,
       CampaignCommand.class,
       StudyCommand.class,
       NcclCommand.class,
@@ -61,7 +62,8 @@ public final class Weft {
   /** Runs a command, and ends the JVM with its exit status. */
   public static void main(String[] args) {
     if (args.length > 0
-        && List.of("run", "sweep", "weakest", "campaign", "nccl", "calibrate").contains(args[0])) {
+        && List.of("run", "sweep", "weakest", "drain", "campaign", "nccl", "calibrate")
+            .contains(args[0])) {
       // The cluster forms while the command line is still being read.
       LocalCluster.get();
     }

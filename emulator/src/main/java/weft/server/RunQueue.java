@@ -122,7 +122,8 @@ final class RunQueue implements RunRegistry {
   }
 
   @Override
-  public synchronized LiveRun submit(ScenarioSource source, Optional<Receipt> receipt) {
+  public synchronized LiveRun submit(
+      ScenarioSource source, Optional<Receipt> receipt, boolean paused) {
     Optional<Map.Entry<String, Receipt>> earlier = receipt.map(own -> submitted.get(own.key()));
     earlier.ifPresent(first -> first.getValue().requireSame(receipt.get()));
     Optional<LiveRun> known = earlier.flatMap(first -> find(first.getKey()));
@@ -141,7 +142,8 @@ final class RunQueue implements RunRegistry {
     Journal journal = store.journalOf(id);
     LiveRun run =
         new LiveRun(
-            RunStatus.queued(id, Instant.now(), scenario),
+            RunStatus.queued(id, Instant.now(), scenario)
+                .as(paused ? RunStatus.PAUSED : RunStatus.QUEUED, null),
             scenario,
             () -> Recording.EMPTY,
             receipt.stream().toList(),

@@ -25,7 +25,7 @@ interface RunRegistry {
   Optional<Path> folderOf(String id);
 
   /** With a receipt whose key has made a run already, it returns that run. */
-  LiveRun submit(ScenarioSource source, Optional<Receipt> receipt);
+  LiveRun submit(ScenarioSource source, Optional<Receipt> receipt, boolean paused);
 
   void rename(LiveRun run, String name);
 

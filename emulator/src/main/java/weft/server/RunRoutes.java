@@ -26,7 +26,12 @@ import weft.server.live.FabricMap;
 import weft.server.live.LiveRun;
 import weft.server.live.Receipt;
 import weft.server.live.RunStatus;
+import weft.settings.Hocon;
+import weft.settings.Key;
+import weft.settings.Schema;
+import weft.settings.Settings;
 import weft.settings.Values;
+import weft.units.Time;
 
 /** The routes under {@code /api/runs}. docs/how-to/server.md explains them. */
 final class RunRoutes {
@@ -36,6 +41,9 @@ final class RunRoutes {
   static final int SUBMISSION_MEBIBYTES = 160;
   private static final int SCENARIO_MEBIBYTES = 4;
   private static final int LONGEST_NAME = 120;
+  private static final int MOST_PORTS = 100_000;
+  private static final String USUAL_PORTS = "10000";
+  private static final Key<Time> BY = new Key<>("by", Values.time("1ns", "30d"));
   static final String RUN = "/api/runs/([^/]+)";
   private static final String DEVICE = "/map/([a-z]+/\\d{1,9})";
 
@@ -86,6 +94,8 @@ final class RunRoutes {
             call -> Reply.json(run(call).repair(Integer.parseInt(call.part(2))))),
         steer("pause", (run, call) -> run.pause()),
         steer("resume", (run, call) -> run.resume()),
+        steer("advance", (run, call) -> run.stepping().advance(spanOf(call).ps())),
+        Route.get(RUN + "/ports", this::ports),
         steer("cancel", (run, call) -> runs.cancel(run)),
         steer("pace", (run, call) -> run.setPace(call.query("to", Values.number(0, 1e9), ""))),
         Route.get(
@@ -117,7 +127,9 @@ final class RunRoutes {
       ScenarioSource source = sourceOf(call);
       LiveRun run =
           runs.submit(
-              source, call.key().map(key -> Receipt.of(key, call.target(), source.toString())));
+              source,
+              call.key().map(key -> Receipt.of(key, call.target(), source.toString())),
+              call.query("paused", Values.onOrOff(), "off"));
       return Reply.json(
           201, new Accepted(run.id(), run.status().status(), run.scenario().warnings()));
     }
@@ -144,6 +156,25 @@ final class RunRoutes {
     String fault = call.body("fault", 1).text();
     return Reply.json(
         201, run.inject(fault, call.key().map(key -> Receipt.of(key, call.target(), fault))));
+  }
+
+  private Reply ports(RouteCall call) {
+    return Reply.json(
+        run(call)
+            .stepping()
+            .ports()
+            .page(
+                call.query("device", String::strip, ""),
+                call.query("tier", String::strip, ""),
+                call.query("offset", Values.integer(0, Integer.MAX_VALUE), "0"),
+                call.query("limit", Values.integer(1, MOST_PORTS), USUAL_PORTS)));
+  }
+
+  private static Time spanOf(RouteCall call) {
+    return new Settings(Schema.of(BY), "advance", List.of(Hocon.parse(call.body("advance", 1))))
+        .given(BY)
+        .orElseThrow(
+            () -> new BadInputException("advance", "send a body such as {\"by\": \"10ms\"}"));
   }
 
   private FabricMap map(RouteCall call) {

@@ -68,7 +68,7 @@ public final class SingleRun implements RunRegistry {
   }
 
   @Override
-  public LiveRun submit(ScenarioSource source, Optional<Receipt> receipt) {
+  public LiveRun submit(ScenarioSource source, Optional<Receipt> receipt, boolean paused) {
     throw onlyOne();
   }
 

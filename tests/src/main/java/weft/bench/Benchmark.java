@@ -69,7 +69,8 @@ public final class Benchmark {
       case "reuse-2048" -> marks.reuseAtScale();
       case "contention" -> new ContentionBenchmarks(watch).thinFabrics();
       case "many-jobs" -> new ContentionBenchmarks(watch).manyJobs();
-      case "million" -> marks.million();
+      case "replay" -> new ReplayBenchmark(watch).day();
+ case "million" -> marks.million();
       case "colossus" -> watch.weft("colossus", watch.example("colossus"), rest);
       case "colossus-jvms" -> benchmark.compareJvms();
       case "colossus-faults" -> benchmark.compareFaults();

@@ -102,7 +102,7 @@ final class ClusterFile {
           ClusterKeys.PRESET,
           "its NVLink domains span hosts, and the file does not show them; " + remedy);
     }
-    if (width == Topology.GPUS_PER_TRAY) {
+    if (width == Topology.GPUS_PER_TRAY && !settings.isGiven(ClusterKeys.PRESET)) {
       warnings.accept(
           file.name()
               + ": each host of "

@@ -27,7 +27,8 @@ public final class KeyReference {
   public static String page() {
     Config defaults = Presets.common().withFallback(WorkloadReaders.DEFAULTS);
     return HEAD
-        + Stream.of("cluster", "network", "nccl", "workload", "recovery", "campaign", "engine")
+        + Stream.of(
+                "cluster", "network", "nccl", "workload", "jobs", "recovery", "campaign", "engine")
             .map(
                 block ->
                     table(

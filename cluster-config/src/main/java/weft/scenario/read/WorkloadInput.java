@@ -63,4 +63,10 @@ public record WorkloadInput(
       throw scenario.refuse(RunKeys.POLICY, why + "; use spare or abort");
     }
   }
+
+  /** The same, with another taker of the files that travel with the scenario. */
+  public WorkloadInput savingTo(Consumer<TextFile> taker) {
+    return new WorkloadInput(
+        settings, scenario, folder, cluster, gpus, seed, job, warnings, failedLinks, taker);
+  }
 }

@@ -49,6 +49,11 @@ public interface WorkloadReader {
     return List.of();
   }
 
+  /** The key that says how often its step is repeated, and takes {@code forever}. */
+  default Optional<Key<?>> repeatKey() {
+    return Optional.empty();
+  }
+
   /** The models that its scenarios can name. */
   default List<String> models() {
     return List.of();

@@ -26,7 +26,10 @@ public record JobScore(
                 result.timeRangeUs(),
                 result.workload().report()))
         : result.jobSummaries().stream()
-            .map(job -> of(job.name(), job.status(), job.timeUs(), job.timeRangeUs(), job.report()))
+            .map(
+                job ->
+                    of(job.name(), job.status(), job.timeUs(), job.timeRangeUs(), job.report())
+                        .perStepOf(job))
             .toList();
   }
 
@@ -47,6 +50,14 @@ public record JobScore(
                     work.tokensEach().isPresent() && (completed || status.equals(Result.CANCELLED)))
             .map(work -> timeUs / work.amount()),
         rangeUs == null ? 0 : (rangeUs.get(1) - rangeUs.get(0)) / 2 / timeUs);
+  }
+
+  /** A replayed job runs for its duration, however many steps that is. */
+  private JobScore perStepOf(WorkloadReport.JobSummary job) {
+    return job.replayed()
+        .filter(own -> own.steps() > 0)
+        .map(own -> new JobScore(name, timeUs, Optional.of(job.timeUs() / own.steps()), scatter))
+        .orElse(this);
   }
 
   /**

@@ -14,6 +14,9 @@ import weft.units.Time;
  * @param costUs what the job gains if only this one is repaired; absent if that is unknown
  */
 public record Repair(String target, String state, @Nullable Double costUs, boolean costMeasured) {
+  /** A smaller share of the run would be written as 0.0%. */
+  private static final double NOTHING = 0.0005;
+
   /** Of links that cost the same, a dead one comes first, and then those that touch more ranks. */
   static List<Repair> inOrder(List<Result.FaultReport> faults) {
     return faults.stream()
@@ -44,7 +47,7 @@ public record Repair(String target, String state, @Nullable Double costUs, boole
         + state
         + (costUs == null
             ? ""
-            : costUs <= 0
+            : costUs < NOTHING * runUs
                 ? "; repaired alone, it gains nothing"
                 : "; it costs "
                     + (costMeasured ? "" : "an estimated ")

@@ -9,7 +9,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import weft.event.TrafficCounters;
 import weft.fault.FaultType;
@@ -216,6 +218,12 @@ public record Result(
     return Repair.inOrder(faults);
   }
 
+  /** Absent unless the run is a replay. */
+  @JsonProperty(access = JsonProperty.Access.READ_ONLY)
+  public WorkloadReport.@Nullable ReplayTotals replay() {
+    return workload.report().flatMap(WorkloadReport::replayTotals).orElse(null);
+  }
+
   /** The jobs that shared the fabric; none if the scenario had one workload. */
   public List<WorkloadReport.JobSummary> jobSummaries() {
     return workload.report().map(WorkloadReport::jobSummaries).orElse(List.of());
@@ -251,11 +259,11 @@ public record Result(
   public Result against(Result healthy) {
     boolean comparable =
         status.equals(COMPLETED) && healthy.status.equals(COMPLETED) && healthy.timeUs > 0;
-    return with(
-        timeRangeUs,
-        workload,
-        new Baseline(healthy.status, healthy.timeUs, comparable ? timeUs / healthy.timeUs : null),
-        tried);
+    return edited(
+        next ->
+            next.baseline =
+                new Baseline(
+                    healthy.status, healthy.timeUs, comparable ? timeUs / healthy.timeUs : null));
   }
 
   /** This result with its diagnosis, those of its jobs, and the costs of its faults. */
@@ -263,38 +271,18 @@ public record Result(
       WorkloadReport.JobFindings ofRun,
       List<WorkloadReport.JobFindings> ofJobs,
       List<FaultReport> priced) {
-    return new Result(
-        format,
-        status,
-        reason,
-        gpus,
-        timeUs,
-        timeRangeUs,
-        digest,
-        bytes,
-        network,
-        WorkloadBlock.of(workload.report().map(report -> report.withDiagnoses(ofJobs))),
-        priced,
-        restarts,
-        reconfigurations,
-        phases,
-        energy,
-        deadlockCycle,
-        ofRun.idealUs(),
-        ofRun.findings(),
-        baseline,
-        tried,
-        warnings,
-        engine);
+    return withReport(report -> report.withDiagnoses(ofJobs))
+        .edited(
+            next -> {
+              next.faults = priced;
+              next.idealUs = ofRun.idealUs();
+              next.diagnosis = ofRun.findings();
+            });
   }
 
   /** This result with the range of its time, and of those of its jobs that have one. */
   Result withRanges(List<Double> ofRun, List<Optional<List<Double>>> ofJobs) {
-    return with(
-        ofRun,
-        WorkloadBlock.of(workload.report().map(report -> report.withRanges(ofJobs))),
-        baseline,
-        tried);
+    return withReport(report -> report.withRanges(ofJobs)).edited(next -> next.timeRangeUs = ofRun);
   }
 
   /** The further runs that its workload asks for, such as each job's run alone. */
@@ -307,17 +295,8 @@ public record Result(
 
   /** This result with what came of those. */
   public Result withWorkloadRuns(List<Result> outcomes) {
-    return with(
-        timeRangeUs,
-        WorkloadBlock.of(
-            workload
-                .report()
-                .map(
-                    report ->
-                        report.withReferenceRuns(
-                            outcomes.stream().map(Result::workload).toList()))),
-        baseline,
-        tried);
+    return withReport(
+        report -> report.withReferenceRuns(outcomes.stream().map(Result::workload).toList()));
   }
 
   /** The settings of each piece of its advice that has some. */
@@ -332,77 +311,32 @@ public record Result(
 
   /** This result with the warnings of the text that its scenario was first read from. */
   public Result withWarnings(List<String> all) {
-    return with(all.isEmpty() ? null : all, engine);
+    return edited(next -> next.warnings = all.isEmpty() ? null : all);
   }
 
   /** This result, if at least so many JVMs worked on it and its further runs. */
   public Result onJvms(int jvms) {
-    return with(warnings, engine.onJvms(Math.max(jvms, engine.jvms)));
+    return edited(next -> next.engine = engine.onJvms(Math.max(jvms, engine.jvms)));
   }
 
   /** This result with what each piece of its advice really gains. */
   public Result withTrials(Function<List<String>, Result> runner) {
-    return with(
-        timeRangeUs,
-        workload,
-        baseline,
-        advisedSettings().stream().map(settings -> Trial.of(settings, this, runner)).toList());
+    return edited(
+        next ->
+            next.tried =
+                advisedSettings().stream()
+                    .map(settings -> Trial.of(settings, this, runner))
+                    .toList());
   }
 
-  private Result with(@Nullable List<String> newWarnings, Engine newEngine) {
-    return new Result(
-        format,
-        status,
-        reason,
-        gpus,
-        timeUs,
-        timeRangeUs,
-        digest,
-        bytes,
-        network,
-        workload,
-        faults,
-        restarts,
-        reconfigurations,
-        phases,
-        energy,
-        deadlockCycle,
-        idealUs,
-        diagnosis,
-        baseline,
-        tried,
-        newWarnings,
-        newEngine);
+  private Result withReport(UnaryOperator<WorkloadReport> change) {
+    return edited(next -> next.workload = WorkloadBlock.of(workload.report().map(change)));
   }
 
-  private Result with(
-      @Nullable List<Double> rangeUs,
-      WorkloadBlock newWorkload,
-      @Nullable Baseline newBaseline,
-      @Nullable List<Trial> trials) {
-    return new Result(
-        format,
-        status,
-        reason,
-        gpus,
-        timeUs,
-        rangeUs,
-        digest,
-        bytes,
-        network,
-        newWorkload,
-        faults,
-        restarts,
-        reconfigurations,
-        phases,
-        energy,
-        deadlockCycle,
-        idealUs,
-        diagnosis,
-        newBaseline,
-        trials,
-        warnings,
-        engine);
+  private Result edited(Consumer<ResultDraft> edit) {
+    ResultDraft next = new ResultDraft(this);
+    edit.accept(next);
+    return next.result();
   }
 
   /** How the run was computed. Only this may differ between two runs of one scenario. */

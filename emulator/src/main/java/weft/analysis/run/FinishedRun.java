@@ -59,6 +59,9 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
     JobAttempts job = job();
     Verdict verdict = Verdict.of(this, job, ranks());
     Result plain = figures(job, verdict);
+    if (plan.replays()) {
+      return new Analysis(plain, List.of());
+    }
     List<JobAccount> accounts =
         new EvidenceCollector(
                 this, job, verdict, workloadOutcome(job, verdict.status(), verdict.timePs()))
@@ -126,6 +129,9 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
    * The critical path of the job that ends last, as the diagnosis in this run's result explains it.
    */
   public List<Leg> criticalPath(Result result) {
+    if (plan.replays()) {
+      return List.of();
+    }
     JobAttempts job = job();
     Verdict verdict = Verdict.of(this, job, ranks());
     return new EvidenceCollector(
@@ -145,7 +151,8 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
         this::unorderedFlows,
         () ->
             outcome.reports().stream()
-                .flatMap(report -> ProgressLog.SpanRow.unpack(report.spans())));
+                .flatMap(report -> ProgressLog.SpanRow.unpack(report.spans())),
+        audit().map(Audit::replay));
   }
 
   private Optional<Audit> audit() {

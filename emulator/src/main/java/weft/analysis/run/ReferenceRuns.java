@@ -47,6 +47,7 @@ public final class ReferenceRuns {
             .toList();
     int budget = scenario.engine().faultRuns().orElse(FaultBudget.FEWEST_RUNS);
     if (struck.isEmpty()
+        || plan.replays()
         || budget == 0
         || !(scenario.workload().ends() || scenario.engine().stopAt().isPresent())) {
       return List.of();
@@ -99,6 +100,9 @@ public final class ReferenceRuns {
 
   private Result complete(boolean jobsAlone) {
     FinishedRun.Analysis own = run.analyse();
+    if (run.plan().replays()) {
+      return own.result();
+    }
     Result measured = unlessCancelled(own.result(), () -> withFaultsMeasured(own));
     List<Scenario> ofWorkload =
         jobsAlone || measured.jobSummaries().isEmpty()

@@ -42,7 +42,10 @@ public record Verdict(
       return new Verdict(
           Result.COMPLETED,
           null,
-          ranks.stream().mapToLong(ProgressLog.RankRow::finishedPs).max().orElse(0),
+          ranks.stream()
+              .mapToLong(ProgressLog.RankRow::finishedPs)
+              .max()
+              .orElse(run.plan().replays() ? ending.atPs() : 0),
           null);
     }
     if (ending.kind() == RunEnding.Kind.CANCELLED) {
@@ -50,7 +53,7 @@ public record Verdict(
           Result.CANCELLED,
           "The run was stopped at "
               + new Time(ending.atPs())
-              + (run.plan().scenario().workload().ends()
+              + (run.plan().scenario().workload().ends() && !run.plan().replays()
                   ? ", before "
                       + (waiting.isEmpty() ? "the job had started" : waiting + " had finished")
                   : "")

@@ -1,14 +1,17 @@
 package weft.engine.core;
 
 import com.google.common.primitives.Ints;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SortedMap;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import weft.device.Device;
+import weft.engine.path.PortCount;
 import weft.event.TrafficCounters;
 import weft.port.Port;
 import weft.topology.Topology;
@@ -65,6 +68,26 @@ public final class PortSampler {
     Arrays.fill(bookedBytes, 0);
     Stream.of(wireBytes, pauses, droppedBytes).forEach(counts -> Arrays.fill(counts, 0));
     return sample(nowPs, Port::maxQueueBytes, booked);
+  }
+
+  /** The totals of its ports, as {@link PortCount#pack} packs them. */
+  public long[] counts(long nowPs, BookedPort.Lookup booked) {
+    LongArrayList words = new LongArrayList();
+    Stream.of(ports)
+        .filter(Objects::nonNull)
+        .forEach(
+            port -> {
+              BookedPort more = booked.at(port.device(), port.index());
+              new PortCount(
+                      port.device(),
+                      port.index(),
+                      port.leftWireBytes(nowPs) + Math.round(more.wireBytes()),
+                      port.droppedBytes() + Math.round(more.droppedBytes()),
+                      port.pausesReceived() + Math.round(more.pauses()),
+                      port.marks() + Math.round(more.marks()))
+                  .pack(words);
+            });
+    return words.toLongArray();
   }
 
   private ShardSample sample(

@@ -210,7 +210,12 @@ public final class Shard implements EventScheduler {
     gpus.stream()
         .filter(gpu -> holds(gpu) && !end.phaseOver())
         .forEach(
-            gpu -> enqueue(Math.max(end.atPs(), roundEndPs), gpu, gpu, Event.of(Event.STOP, 0, 0)));
+            gpu ->
+                enqueue(
+                    Math.max(end.atPs(), roundEndPs),
+                    gpu,
+                    gpu,
+                    Event.of(Event.STOP, 0, end.stalled() ? 0 : Event.PLANNED)));
     job.current().turn().ifPresentOrElse(this::turnJob, () -> begin(job.current()));
     return true;
   }

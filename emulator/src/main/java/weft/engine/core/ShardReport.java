@@ -8,6 +8,7 @@ import weft.event.FaultImpacts;
 import weft.event.MessageLogs;
 import weft.event.TrafficCounters;
 import weft.workload.progress.ProgressLog;
+import weft.workload.progress.ReplayLog;
 
 /**
  * What one shard reports when a run ends. Ranks, flows and broken connections are those of the last
@@ -61,7 +62,8 @@ public record ShardReport(
    * @param endsAlonePs when each job would end with the others idle, or never; empty if that takes
    *     further runs
    */
-  public record Audit(double error, double emulatedBytes, long[] endsAlonePs) {}
+  public record Audit(
+      double error, double emulatedBytes, long[] endsAlonePs, @Nullable ReplayLog replay) {}
 
   /** The critical path of one job, and what each fault added to its rounds. */
   public record Booked(CriticalPath path, long[] faultDelaysPs) {}

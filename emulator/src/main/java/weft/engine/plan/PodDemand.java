@@ -8,8 +8,8 @@ import weft.scenario.spec.Scenario;
 import weft.topology.OpticalTier;
 import weft.topology.Topology;
 import weft.workload.core.PlacedJob;
-import weft.workload.core.Placement;
 import weft.workload.core.Workload;
+import weft.workload.placement.Placement;
 
 /** Sets the circuits between the pods of a Clos for what its jobs send. */
 final class PodDemand {

@@ -18,6 +18,7 @@ import weft.trace.Trace;
 import weft.transport.ChunkSizes;
 import weft.workload.core.Demand;
 import weft.workload.core.GroupTraffic;
+import weft.workload.core.JobStream;
 import weft.workload.core.PlacedJob;
 
 /**
@@ -117,6 +118,47 @@ public record ReusePlan(
           : Optional.empty();
     }
     return scripted ? ofOperations(scenario, jobs, roundHops * repetitions) : Optional.empty();
+  }
+
+  /**
+   * A replay always repeats steps that it has timed. With many jobs, like operations share an
+   * excerpt.
+   */
+  static ReusePlan ofReplay(Scenario scenario, JobStream jobs) {
+    EngineSpec engine = scenario.engine();
+    List<StageOperation> operations =
+        jobs.samples().stream()
+            .flatMap(
+                job ->
+                    StageOperation.distinct(
+                        StageOperation.byTask(job.scripted(), job.scripted().course().step()))
+                        .stream())
+            .toList();
+    double jobsEach = (double) jobs.arrivals().size() / Math.max(1, jobs.samples().size());
+    double excerptHops =
+        engine
+            .excerptHops()
+            .map(Long::doubleValue)
+            .orElse(
+                Doubles.constrainToRange(
+                    SHARED_HOPS / 2 / jobsEach / Math.max(1, operations.size()),
+                    LEAST_EXCERPT_HOPS,
+                    WHOLE_HOPS));
+    double railHops = railHops(scenario, engine.wholeHops().orElse(WHOLE_HOPS));
+    double ownHops =
+        2
+            * jobsEach
+            * new ReusePlan(false, false, excerptHops, engine.streamHops(), railHops, 0, 1)
+                .hopsOf(operations, scenario);
+    boolean byClass = engine.shortcuts() && jobsEach > 1 && ownHops > SHARED_HOPS;
+    return new ReusePlan(
+        false,
+        byClass,
+        excerptHops,
+        byClass ? Math.min(engine.streamHops(), 2 * excerptHops) : engine.streamHops(),
+        railHops,
+        byClass ? MOST_HOPS_JOB_BY_JOB / 2 : SHARED_HOPS / 2 + ownHops,
+        1);
   }
 
   /**

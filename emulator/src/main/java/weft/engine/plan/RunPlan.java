@@ -14,9 +14,9 @@ import weft.transport.ChunkSizes;
 import weft.units.Time;
 import weft.workload.core.Demand;
 import weft.workload.core.PlacedJob;
-import weft.workload.core.Placement;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadRequest;
+import weft.workload.placement.Placement;
 
 /**
  * A scenario with every {@code auto} resolved. Every JVM derives the same plan from the same
@@ -77,12 +77,14 @@ public record RunPlan(
                 0,
                 List.of()));
     Optional<ReusePlan> reuse =
-        ReusePlan.of(
-            scenario,
-            jobs,
-            demands.get(0),
-            chunks.get(0),
-            first.chunkHops(scenario.cluster().topology(), demands.get(0), chunks.get(0)));
+        first.jobStream().isPresent()
+            ? Optional.of(ReusePlan.ofReplay(scenario, first.jobStream().get()))
+            : ReusePlan.of(
+                scenario,
+                jobs,
+                demands.get(0),
+                chunks.get(0),
+                first.chunkHops(scenario.cluster().topology(), demands.get(0), chunks.get(0)));
     if (jobs.size() > 1 && reuse.filter(own -> !own.wholeRounds()).isPresent()) {
       // In an excerpt a job keeps its own chunks, where a whole run would give all jobs the
       // smallest.
@@ -116,6 +118,11 @@ public record RunPlan(
   /** Whether the rounds are too large for that, and are played operation by operation. */
   public boolean playsOperations() {
     return reuse.isPresent() && !skipsRounds();
+  }
+
+  /** Whether its jobs come and go. */
+  public boolean replays() {
+    return workload.jobStream().isPresent();
   }
 
   /** When an unfinished run is cancelled. */

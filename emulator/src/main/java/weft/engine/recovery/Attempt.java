@@ -9,9 +9,9 @@ import weft.program.RankProgram;
 import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.workload.core.EndedAttempt;
-import weft.workload.core.Placement;
 import weft.workload.core.RelocatedProgram;
 import weft.workload.core.Workload;
+import weft.workload.placement.Placement;
 import weft.workload.progress.ProgressLog;
 
 /**

@@ -21,10 +21,10 @@ import weft.topology.OpticalPod;
 import weft.topology.Slice;
 import weft.topology.Topology;
 import weft.workload.core.PlacedJob;
-import weft.workload.core.Placement;
 import weft.workload.core.SeveralJobs;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadRequest;
+import weft.workload.placement.Placement;
 import weft.workload.progress.ProgressLog;
 
 /**

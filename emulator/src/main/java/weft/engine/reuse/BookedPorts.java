@@ -5,6 +5,7 @@ import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.Map;
 import java.util.stream.IntStream;
+import weft.engine.path.PortCount;
 import weft.engine.path.PortRow;
 import weft.engine.reuse.booking.BookedTotals;
 import weft.engine.reuse.route.PortIndex;
@@ -71,6 +72,22 @@ final class BookedPorts {
 
   Seen seen(int port) {
     return seen.getOrDefault(port, NOTHING);
+  }
+
+  /** As {@link PortCount#pack} packs them. Excerpts keep no marks by port. */
+  long[] counts() {
+    LongArrayList words = new LongArrayList();
+    for (int port = 0; port < wireBytes.length; port++) {
+      new PortCount(
+              index.device(port),
+              index.port(port),
+              Math.round(wireBytes[port]),
+              Math.round(seen(port).droppedBytes),
+              Math.round(seen(port).pauses),
+              0)
+          .pack(words);
+    }
+    return words.toLongArray();
   }
 
   /** How long its bytes would keep a healthy link busy. */

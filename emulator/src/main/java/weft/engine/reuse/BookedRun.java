@@ -3,6 +3,7 @@ package weft.engine.reuse;
 import com.google.common.base.Throwables;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import weft.engine.core.RunEnding;
 import weft.engine.core.ShardReport;
@@ -12,6 +13,8 @@ import weft.engine.reuse.booking.Booker;
 import weft.engine.reuse.booking.Ledger;
 import weft.engine.reuse.booking.ScriptLibrary;
 import weft.engine.reuse.excerpt.ExcerptRunner;
+import weft.engine.reuse.replay.ReplayRecord;
+import weft.engine.reuse.replay.Replayer;
 import weft.engine.reuse.route.PortIndex;
 import weft.engine.reuse.timing.Recorder;
 import weft.scenario.spec.Scenario;
@@ -32,14 +35,18 @@ public final class BookedRun implements AutoCloseable {
   private volatile boolean closed;
 
   /** The run under one list of faults. */
-  private record Edition(RunPlan plan, Ledger ledger) {}
+  private record Edition(RunPlan plan, Ledger ledger, ReplayRecord replay) {
+    Edition(RunPlan plan) {
+      this(plan, new Ledger(), new ReplayRecord());
+    }
+  }
 
   /** {@code onEnd} is called from another thread when the run's end has been found. */
   public BookedRun(RunPlan plan, ExcerptRunner runner, Runnable onEnd) {
     this.onEnd = onEnd;
     this.runner = runner;
     reader = new LedgerReader(new PortIndex(plan), runner);
-    edition = new Edition(plan, new Ledger());
+    edition = new Edition(plan);
     thread.setDaemon(true);
   }
 
@@ -49,7 +56,7 @@ public final class BookedRun implements AutoCloseable {
 
   /** Takes the scenario with other faults, which differ only after the time that has been read. */
   public void amend(Scenario scenario) {
-    edition = new Edition(edition.plan.under(scenario), new Ledger());
+    edition = new Edition(edition.plan.under(scenario));
     LockSupport.unpark(thread);
   }
 
@@ -100,8 +107,17 @@ public final class BookedRun implements AutoCloseable {
     return reader.sample(edition.plan, edition.ledger, nowPs, overall);
   }
 
+  /** As {@link PortSampler#counts}. */
+  public long[] counts(long nowPs) {
+    return reader.counts(edition.ledger, nowPs);
+  }
+
   public ShardReport report(long endPs) {
-    return reader.report(edition.plan, edition.ledger, endPs);
+    return reader.report(
+        edition.plan,
+        edition.ledger,
+        endPs,
+        edition.plan.replays() ? edition.replay.until(endPs) : null);
   }
 
   @Override
@@ -126,11 +142,14 @@ public final class BookedRun implements AutoCloseable {
 
   @SuppressWarnings("ReferenceEquality") // Each change of the faults makes a new edition.
   private void book(Edition own, ScriptLibrary library) {
-    Booker booker = Booker.of(own.plan, library, own.ledger);
+    BooleanSupplier step =
+        own.plan.replays()
+            ? new Replayer(own.plan, runner, library, own.ledger, own.replay)::step
+            : Booker.of(own.plan, library, own.ledger)::step;
     while (!closed && edition == own) {
       if (own.ledger.ending().isPresent() || own.ledger.knownUntilPs() > wantedPs) {
         LockSupport.park();
-      } else if (!booker.step()) {
+      } else if (!step.getAsBoolean()) {
         throw new IllegalStateException("the run has neither an end nor anything to do");
       } else if (own.ledger.ending().isPresent()) {
         onEnd.run();

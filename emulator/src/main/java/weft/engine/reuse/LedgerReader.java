@@ -36,6 +36,7 @@ import weft.fault.HealthTimeline;
 import weft.port.PortModel;
 import weft.topology.Medium;
 import weft.workload.core.PlacedJob;
+import weft.workload.progress.ReplayLog;
 
 /** Reads a ledger at a time, and gives the samples and the report that shards would give. */
 final class LedgerReader {
@@ -77,7 +78,7 @@ final class LedgerReader {
             .build(
                 nowPs,
                 counters(totals),
-                RankSums.of(new BookedRanks(ledger, job.jobs(), nowPs).rows(), job),
+                RankSums.of(new BookedRanks(ledger, jobsOf(plan, job), nowPs).rows(), job),
                 totals.computedPs(),
                 (port, tier) -> {
                   BookedPorts.Seen seen = ports.seen(port);
@@ -105,7 +106,7 @@ final class LedgerReader {
     return sample;
   }
 
-  ShardReport report(RunPlan plan, Ledger ledger, long endPs) {
+  ShardReport report(RunPlan plan, Ledger ledger, long endPs, @Nullable ReplayLog replay) {
     BookedTotals totals = new BookedTotals(ledger, index, endPs);
     TrafficCounters counters = counters(totals);
     long[] ports = new BookedPorts(totals, index, Map.of()).rows(counters, endPs);
@@ -125,7 +126,7 @@ final class LedgerReader {
     totals
         .stuck()
         .forEach(seen -> seen.report().brokenConnections().forEach(impacts::addBrokenConnection));
-    List<PlacedJob> jobs = attemptsAt(plan, ledger, endPs).jobs();
+    List<PlacedJob> jobs = jobsOf(plan, attemptsAt(plan, ledger, endPs));
     BookedRanks ranks = new BookedRanks(ledger, jobs, endPs);
     return new ShardReport(
         counters,
@@ -149,12 +150,21 @@ final class LedgerReader {
                         BookedPath.of(job, ledger, endPs),
                         totals.faultDelaysPs(job, plan.scenario().faults().size())))
             .collect(Collectors.toCollection(ArrayList::new)),
-        new Audit(ledger.errorUntil(endPs), runner.emulatedBytes(), ledger.endsAlonePs()));
+        new Audit(ledger.errorUntil(endPs), runner.emulatedBytes(), ledger.endsAlonePs(), replay));
+  }
+
+  long[] counts(Ledger ledger, long nowPs) {
+    return new BookedPorts(new BookedTotals(ledger, index, nowPs), index, Map.of()).counts();
   }
 
   /** The payload that has been delivered by a time. */
   double deliveredBytes(Ledger ledger, long nowPs) {
     return new BookedTotals(ledger, index, nowPs).counters().bookedBytes;
+  }
+
+  /** The jobs of a replay have a record of their own, and none of their ranks. */
+  private static List<PlacedJob> jobsOf(RunPlan plan, JobAttempts attempts) {
+    return plan.replays() ? List.of() : attempts.jobs();
   }
 
   private TrafficCounters counters(BookedTotals totals) {

@@ -125,14 +125,7 @@ final class FailureHistory {
     failure.gpus().forEach(left::clear);
     boolean survives = isElastic() && rule.choose(held, rule.inService(left)).isPresent();
     keepsState &= !stops || survives;
-    passUntil(
-        atS,
-        !stops
-            ? Loss.NOTHING
-            : !survives && (isElastic() || activity == Activity.RUNNING)
-                ? Loss.UNSAVED_WORK
-                : activity == Activity.RUNNING ? Loss.STEP : Loss.NOTHING,
-        hardware);
+    passUntil(atS, stops ? lossIf(survives) : Loss.NOTHING, hardware);
     if (!(idle && failures.areDrawn())) {
       hardware.suffer(
           failure, atS + failure.repairS() + convergenceS + (isElastic() ? times.restartS() : 0));
@@ -143,6 +136,13 @@ final class FailureHistory {
         begin(Activity.HANGING, times.watchdogS());
       }
     }
+  }
+
+  private Loss lossIf(boolean survives) {
+    if (survives) {
+      return activity == Activity.RUNNING ? Loss.STEP : Loss.NOTHING;
+    }
+    return isElastic() || activity == Activity.RUNNING ? Loss.UNSAVED_WORK : Loss.NOTHING;
   }
 
   private void onRepair(Hardware hardware) {

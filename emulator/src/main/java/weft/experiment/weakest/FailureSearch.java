@@ -1,25 +1,19 @@
 package weft.experiment.weakest;
 
 import com.google.common.collect.Lists;
-import com.google.common.collect.Streams;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import weft.analysis.result.JobScore;
 import weft.analysis.result.Result;
 import weft.engine.path.PortRow;
-import weft.engine.plan.Forecast;
-import weft.engine.plan.RunPlan;
 import weft.experiment.run.ScenarioPool;
 import weft.experiment.run.ScenarioTask;
 import weft.input.BadInputException;
@@ -27,7 +21,6 @@ import weft.input.Words;
 import weft.scenario.keys.RunKeys;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.Scenario;
-import weft.workload.core.WorkloadReport;
 
 /** Runs a scenario with each of many failures. */
 public final class FailureSearch {
@@ -52,23 +45,8 @@ public final class FailureSearch {
             ? given
             : ScenarioEdits.replace(given, List.of(), Map.of(RunKeys.EXCERPT_HOPS, EXCERPT_HOPS));
     this.pool = pool;
-    if (Double.isInfinite(Forecast.of(RunPlan.of(scenario)).payloadBytes())
-        || scenario.engine().stopAt().isPresent()) {
-      throw new BadInputException(
-          scenario.source().name(),
-          "a slowdown needs a workload that ends by itself; give workload.repeat or workload.steps"
-              + " a count, and leave engine.stop-at out");
-    }
-    ScenarioTask.Output undisturbed =
-        ScenarioPool.await(
-            pool.start(List.of(new ScenarioTask(ScenarioTask.Kind.PORTS, scenario.source())))
-                .get(0));
+    ScenarioTask.Output undisturbed = FaultHarm.runHealthy(scenario, pool);
     healthy = undisturbed.result();
-    if (!healthy.status().equals(Result.COMPLETED)) {
-      throw new BadInputException(
-          scenario.source().name(),
-          "it ends as " + healthy.status() + " without any further failure; mend that first");
-    }
     suspects = new Suspects(scenario, PortRow.unpack(undisturbed.ports()));
   }
 
@@ -155,36 +133,15 @@ public final class FailureSearch {
    */
   private Weaknesses.Failure failure(String tier, List<Suspect> failed, int alike) {
     Result result = ScenarioPool.await(start(failed));
-    String status =
-        shortcomingOf(result)
-            .filter(
-                own ->
-                    result.status().equals(Result.COMPLETED)
-                        && !shortcomingOf(healthy).equals(Optional.of(own)))
-            .map(WorkloadReport.Shortcoming::status)
-            .orElse(result.status());
-    Map<String, Double> slowdowns = new LinkedHashMap<>();
-    Streams.forEachPair(
-        JobScore.of(result).stream(),
-        JobScore.of(healthy).stream(),
-        (job, before) ->
-            job.timeUs()
-                .ifPresent(
-                    us ->
-                        slowdowns.put(
-                            job.name(), WorkloadReport.rounded(job.slowdownFrom(before)))));
+    FaultHarm harm = FaultHarm.of(result, healthy);
     return new Weaknesses.Failure(
         tier,
         Words.of(failed.get(0).type()),
         failed.get(0).target().get(),
-        status,
-        status.equals(Result.COMPLETED) ? Collections.max(slowdowns.values()) : null,
+        harm.status(),
+        harm.slowdown(),
         alike,
-        result.jobSummaries().isEmpty() ? null : slowdowns);
-  }
-
-  private static Optional<WorkloadReport.Shortcoming> shortcomingOf(Result result) {
-    return result.workload().report().flatMap(report -> report.shortcoming(Long.MAX_VALUE));
+        result.jobSummaries().isEmpty() || result.replay() != null ? null : harm.slowdowns());
   }
 
   private CompletableFuture<Result> start(List<Suspect> failed) {

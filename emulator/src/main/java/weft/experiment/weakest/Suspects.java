@@ -1,5 +1,7 @@
 package weft.experiment.weakest;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -58,11 +60,28 @@ final class Suspects {
 
   /** The most loaded first. */
   List<Suspect> of(String tier) {
-    Stream<Suspect> all =
-        tier.contains("-")
-            ? targets.linksOf(tier).stream().map(this::ofLink)
-            : IntStream.range(0, targets.count(tier)).mapToObj(index -> ofDevice(tier, index));
-    return all.sorted(Comparator.comparingDouble(suspect -> -suspect.bytes())).toList();
+    return inOrder(tier).sorted(Comparator.comparingDouble(suspect -> -suspect.bytes())).toList();
+  }
+
+  /**
+   * The idle ones first. Then one of each set that serves the same devices, and a second of each,
+   * and so on.
+   */
+  List<Suspect> spread(String tier) {
+    Multiset<Integer> seen = HashMultiset.create();
+    return inOrder(tier)
+        .map(
+            suspect ->
+                Map.entry(suspect.bytes() == 0 ? -1 : seen.add(suspect.serves(), 1), suspect))
+        .sorted(Map.Entry.comparingByKey())
+        .map(Map.Entry::getValue)
+        .toList();
+  }
+
+  private Stream<Suspect> inOrder(String tier) {
+    return tier.contains("-")
+        ? targets.linksOf(tier).stream().map(this::ofLink)
+        : IntStream.range(0, targets.count(tier)).mapToObj(index -> ofDevice(tier, index));
   }
 
   /**
@@ -102,7 +121,12 @@ final class Suspects {
             : (double)
                 (bytesByPort.getOrDefault(List.of(cable.device(), cable.port()), 0L)
                     + bytesByPort.getOrDefault(List.of(link.peer(), link.peerPort()), 0L));
-    return new Suspect(FaultType.LINK_DOWN, () -> targets.links().of(cable), cable.device(), bytes);
+    return new Suspect(
+        FaultType.LINK_DOWN,
+        () -> targets.links().of(cable),
+        cable.device(),
+        cable.device(),
+        bytes);
   }
 
   private Suspect ofDevice(String kind, int index) {
@@ -119,6 +143,7 @@ final class Suspects {
             : kind.equals("gpu") ? FaultType.GPU_DOWN : FaultType.NODE_DOWN,
         () -> scenario.cluster().names().of(name),
         topology.kind(first) == DeviceKind.NVSWITCH ? topology.homeNode(first) : 0,
+        topology.links(first).mapToInt(Link::peer).min().orElse(0),
         bytes);
   }
 

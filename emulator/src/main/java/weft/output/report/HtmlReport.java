@@ -22,6 +22,7 @@ import weft.output.chart.Svg;
 import weft.output.text.Summary;
 import weft.units.Time;
 import weft.workload.core.Finding;
+import weft.workload.core.WorkloadReport;
 
 /**
  * A run as one page, with no script and nothing to fetch. All text passes through {@link
@@ -42,6 +43,7 @@ public final class HtmlReport {
 
   private static final int LONGEST_SCENARIO = 200_000;
   private static final int MOST_JOBS = 1000;
+  private static final int MOST_PAIRS = 30;
 
   private final StringBuilder page = new StringBuilder(HEAD);
 
@@ -71,7 +73,11 @@ public final class HtmlReport {
     List<TimelineTrack> tracks = TimelineTrack.of(run);
     Predicate<TimelineTrack> onPath = track -> track.group() == TimelineTrack.Section.CRITICAL_PATH;
     report.head(result, run.subject());
-    report.diagnosis(result);
+    if (result.replay() == null) {
+      report.diagnosis(result);
+    } else {
+      report.interference(result);
+    }
     report.figure(
         "Critical path"
             + Stream.ofNullable(result.diagnosis())
@@ -171,6 +177,39 @@ public final class HtmlReport {
       page.append("</td></tr>\n");
     }
     page.append("</table>\n");
+  }
+
+  private void interference(Result result) {
+    page.append("<h2>Who slowed whom</h2>\n");
+    List<WorkloadReport.SlowedPair> pairs =
+        WorkloadReport.SlowedPair.dearestFirst(result.jobSummaries()).limit(MOST_PAIRS).toList();
+    element(
+        "p",
+        pairs.isEmpty()
+            ? "No job slowed another."
+            : "The pairs that cost most GPU time. interference.csv has all.");
+    page.append("<table id='interference'>\n");
+    row(
+        "th",
+        Stream.of("job", "slowed by", "slowdown", "time lost", "most at")
+            .filter(any -> !pairs.isEmpty()));
+    pairs.forEach(
+        pair ->
+            row(
+                "td",
+                Stream.of(
+                    pair.victim(),
+                    pair.by().job(),
+                    String.format(Locale.ROOT, "%.3fx", pair.by().slowdown()),
+                    Time.ofMicros(pair.by().lostUs()).toString(),
+                    pair.by().link())));
+    page.append("</table>\n");
+  }
+
+  private void row(String tag, Stream<String> cells) {
+    page.append("<tr>");
+    cells.forEach(cell -> element(tag, cell));
+    page.append("</tr>\n");
   }
 
   private void jobs(Result result) {

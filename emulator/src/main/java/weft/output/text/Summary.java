@@ -160,7 +160,20 @@ public final class Summary {
 
   private static void addWorkload(LabelledLines lines, Scenario scenario, Result result) {
 
-    result.jobSummaries().forEach(job -> lines.add("Job", "%s", job.description()));
+    List<WorkloadReport.JobSummary> jobs = result.jobSummaries();
+    if (result.replay() != null && jobs.size() > JOBS_SHOWN) {
+      jobs.stream()
+          .sorted(
+              Comparator.comparingDouble(job -> -Objects.requireNonNullElse(job.slowdown(), 0.0)))
+          .limit(JOBS_SHOWN)
+          .forEach(job -> lines.add("Job", "%s", job.description()));
+      lines.add(
+          "",
+          "and %,d jobs that were slowed less; jobs.csv lists them all",
+          jobs.size() - JOBS_SHOWN);
+    } else {
+      jobs.forEach(job -> lines.add("Job", "%s", job.description()));
+    }
     if (result.phases() != null) {
       result
           .phases()

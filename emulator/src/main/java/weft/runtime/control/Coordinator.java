@@ -1,7 +1,10 @@
 package weft.runtime.control;
 
+import com.google.common.primitives.Longs;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,6 +51,7 @@ final class Coordinator {
   private final Map<Integer, String> entities = new TreeMap<>();
   private final Map<Integer, RunMessage.Saved> savedParts = new TreeMap<>();
   private final Map<Integer, List<ShardReport>> reports = new TreeMap<>();
+  private final Map<Integer, Deque<long[]>> counts = new TreeMap<>();
   private final Map<Integer, Double> deliveredBytes = new HashMap<>();
   private final Map<Long, List<ShardSample>> samples = new HashMap<>();
 
@@ -243,6 +247,8 @@ final class Coordinator {
               progress.excerptShare()));
     } else if (runMessage instanceof RunMessage.Sampled sampled) {
       onSampled(sampled);
+    } else if (runMessage instanceof RunMessage.Counted counted) {
+      onCounted(from, counted);
     } else if (runMessage instanceof RunMessage.Finished finished) {
       onFinished(from, finished);
     } else if (runMessage instanceof RunMessage.Saved saved) {
@@ -300,6 +306,17 @@ final class Coordinator {
     if (parts.size() == (isBooked() ? 1 : Objects.requireNonNull(placement).shards())) {
       samples.remove(sampled.number());
       run.onSample(parts, sampled.overall());
+    }
+  }
+
+  /** Members count in the same exchange. */
+  private void onCounted(int member, RunMessage.Counted part) {
+    counts.computeIfAbsent(member, any -> new ArrayDeque<>()).add(part.ports());
+    if (counts.size() == members && counts.values().stream().noneMatch(Deque::isEmpty)) {
+      run.onCounted(
+          new RunMessage.Counted(
+              part.nowPs(),
+              Longs.concat(counts.values().stream().map(Deque::remove).toArray(long[][]::new))));
     }
   }
 

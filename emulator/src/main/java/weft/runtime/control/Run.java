@@ -17,6 +17,7 @@ import weft.runtime.exchange.RunMessage;
 import weft.runtime.membership.ShardPlacement;
 import weft.runtime.shard.EngineException;
 import weft.scenario.spec.ScenarioSource;
+import weft.units.Time;
 
 /**
  * A run that is under way, and the means to steer it. If a member dies, the others go on from where
@@ -44,10 +45,15 @@ public final class Run {
   private long catchUpPs;
   private long unpacedUntilPs;
   private long sampledPs = -1;
+  private long holdAtPs;
+  private CompletableFuture<Long> arrival = new CompletableFuture<>();
+  private int counts;
+  private CompletableFuture<RunMessage.Counted> counting = new CompletableFuture<>();
 
   Run(Member member, RunRequest request) {
     this.member = member;
     this.request = request;
+    this.holdAtPs = request.holdAtPs();
     this.source = request.plan().scenario().source();
     this.pace = request.plan().scenario().engine().pace();
     this.saved = request.keeper().flatMap(RunRequest.Keeper::kept).orElse(null);
@@ -70,11 +76,54 @@ public final class Run {
       held = true;
       sendSteering();
     }
+    return await(answer, patience).map(OptionalLong::of).orElseGet(OptionalLong::empty);
+  }
+
+  /**
+   * Lets the clock go at full speed to a time, and stop there. With never, it goes on at its pace.
+   */
+  public synchronized void holdAt(long ps) {
+    endAdvance();
+    holdAtPs = ps;
+    release();
+  }
+
+  /** Forgets that time. A clock that is held stays so. */
+  public synchronized void endAdvance() {
+    arrival.complete(furthestPs);
+    arrival = new CompletableFuture<>();
+    holdAtPs = Time.NEVER_PS;
+  }
+
+  /** Completes when the clock has reached that time or got another, or when the run has ended. */
+  public synchronized CompletableFuture<?> arrival() {
+    return CompletableFuture.anyOf(arrival, outcome).exceptionally(failure -> failure);
+  }
+
+  /**
+   * The counters of a live run's ports now; empty if it has ended, or does not answer in a while.
+   */
+  public Optional<RunMessage.Counted> count(Duration patience) {
+    CompletableFuture<RunMessage.Counted> answer = new CompletableFuture<>();
+    synchronized (this) {
+      counting = answer;
+      counts++;
+      sendSteering();
+    }
+    return await(answer, patience);
+  }
+
+  synchronized void onCounted(RunMessage.Counted counted) {
+    request.listener().onCounts(counted);
+    counting.complete(counted);
+  }
+
+  private <T> Optional<T> await(CompletableFuture<T> answer, Duration patience) {
     CompletableFuture.anyOf(answer, outcome)
         .exceptionally(failure -> failure)
         .completeOnTimeout(false, patience.toMillis(), TimeUnit.MILLISECONDS)
         .join();
-    return answer.isDone() ? OptionalLong.of(answer.join()) : OptionalLong.empty();
+    return Optional.ofNullable(answer.getNow(null));
   }
 
   public synchronized void release() {
@@ -109,6 +158,7 @@ public final class Run {
 
   synchronized void begin() {
     catchUpPs = furthestPs;
+    counts = 0;
     coordinator = member.coordinate(this);
     sendSteering();
   }
@@ -173,6 +223,9 @@ public final class Run {
     if (answer.number() == steeringNumber) {
       holding.complete(furthestPs);
     }
+    if (answer.nowPs() >= holdAtPs) {
+      arrival.complete(furthestPs);
+    }
   }
 
   void onProgress(RunMessage.Progress progress) {
@@ -210,7 +263,13 @@ public final class Run {
   private void sendSteering() {
     tell(
         new RunMessage.Steering(
-            ++steeringNumber, held, cancelled, pace, Math.max(catchUpPs, unpacedUntilPs)));
+            ++steeringNumber,
+            held,
+            cancelled,
+            pace,
+            Math.max(catchUpPs, unpacedUntilPs),
+            holdAtPs,
+            counts));
   }
 
   private void tell(RunMessage runMessage) {

@@ -7,21 +7,24 @@ import weft.engine.core.ShardSample;
 import weft.engine.plan.RunPlan;
 import weft.runtime.exchange.RunMessage;
 import weft.runtime.membership.ShardPlacement;
+import weft.units.Time;
 
 /**
  * A run to be started.
  *
  * @param live whether it is sampled, and may be given faults on the way
+ * @param holdAtPs when its clock first stops; never, if it goes on
  */
 public record RunRequest(
     RunPlan plan,
     ShardPlacement.Chooser chooser,
     boolean live,
     Listener listener,
-    Optional<Keeper> keeper) {
+    Optional<Keeper> keeper,
+    long holdAtPs) {
   /** A run that does not outlive this JVM. */
   public RunRequest(RunPlan plan, ShardPlacement.Chooser chooser, boolean live, Listener listener) {
-    this(plan, chooser, live, listener, Optional.empty());
+    this(plan, chooser, live, listener, Optional.empty(), Time.NEVER_PS);
   }
 
   /** Keeps a run's latest save beyond the life of this JVM. */
@@ -39,6 +42,9 @@ public record RunRequest(
 
     /** Every shard's part of one sample of a live run. The last is {@code overall}. */
     default void onSample(List<ShardSample> parts, boolean overall) {}
+
+    /** The counters of the ports: when they were asked for, and at the end of a live run. */
+    default void onCounts(RunMessage.Counted counts) {}
 
     /** The run begins on these members. After a loss it goes on from a save, and catches up. */
     default void onStart(ShardPlacement placement, long fromPs) {}

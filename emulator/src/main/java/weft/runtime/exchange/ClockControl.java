@@ -10,7 +10,12 @@ import org.jspecify.annotations.Nullable;
  * @param amendment the scenario's new text
  */
 public record ClockControl(
-    long limitPs, boolean cancel, boolean sample, boolean save, @Nullable String amendment) {
+    long limitPs,
+    boolean cancel,
+    boolean sample,
+    boolean count,
+    boolean save,
+    @Nullable String amendment) {
   /** The limit of a clock that stands still. */
   public static final long HELD_PS = -1;
 }

@@ -29,6 +29,7 @@ import weft.event.TrafficCounters;
 import weft.input.TextFile;
 import weft.scenario.spec.ScenarioSource;
 import weft.workload.progress.ProgressLog;
+import weft.workload.progress.ReplayLog;
 import weft.workload.progress.RoundsDone;
 import weft.workload.progress.Served;
 
@@ -103,7 +104,11 @@ public final class Codec {
           RunMessage.Emulated.class,
           RunMessage.Assignment.class,
           RunMessage.TaskDone.class,
-          RunMessage.Refusal.class);
+          RunMessage.Refusal.class,
+          RunMessage.Counted.class,
+          ReplayLog.class,
+          ReplayLog.JobRun.class,
+          ReplayLog.Interference.class);
 
   /** A Kryo instance is not thread-safe. */
   private static final ThreadLocal<Kryo> KRYO = ThreadLocal.withInitial(Codec::newKryo);

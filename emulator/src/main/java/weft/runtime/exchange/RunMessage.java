@@ -94,12 +94,24 @@ public sealed interface RunMessage {
    * @param number counts the steering messages of a run
    * @param pace wall seconds per emulated second, at least
    * @param unpacedUntilPs the time up to which a replay catches up at full speed
+   * @param holdAtPs the time to which it goes at full speed, and at which it then stops; never, if
+   *     there is none
+   * @param counts how often the ports' counters have been asked for
    */
-  record Steering(int number, boolean held, boolean cancel, double pace, long unpacedUntilPs)
+  record Steering(
+      int number,
+      boolean held,
+      boolean cancel,
+      double pace,
+      long unpacedUntilPs,
+      long holdAtPs,
+      int counts)
       implements RunMessage {
     /** The same, at the speed of the wall clock if it has no pace. */
     public Steering paced() {
-      return pace == 0 ? new Steering(number, held, cancel, 1, unpacedUntilPs) : this;
+      return pace == 0
+          ? new Steering(number, held, cancel, 1, unpacedUntilPs, holdAtPs, counts)
+          : this;
     }
   }
 
@@ -113,6 +125,12 @@ public sealed interface RunMessage {
    * Its shards' parts of a sample of the cluster. With {@code overall} they cover the whole run.
    */
   record Sampled(long number, boolean overall, List<ShardSample> parts) implements RunMessage {}
+
+  /** The counters of its ports, as {@link PortCount#pack} packs them. */
+  record Counted(long nowPs, long[] ports) implements RunMessage {
+    /** With more devices, the counters are not kept when the run ends. */
+    public static final int MOST_DEVICES_KEPT = 20_000;
+  }
 
   /** Its shards' reports at the end of the run. */
   record Finished(List<ShardReport> reports, RunEnding ending, ExchangeStats exchangeStats)

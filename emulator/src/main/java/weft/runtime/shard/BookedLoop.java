@@ -48,6 +48,7 @@ final class BookedLoop implements RunLoop {
   private final RunMessage.Setup setup;
   private final WorkCounters work;
   private final boolean endless;
+  private final boolean keepsCounts;
   private final double expectedHops;
   private @Nullable ClockController clock;
   private long stopAtPs;
@@ -76,6 +77,7 @@ final class BookedLoop implements RunLoop {
     Scenario scenario = plan.scenario();
     stopAtPs = plan.stopAtPs();
     endless = plan.isEndlessReuse();
+    keepsCounts = setup.live() && plan.topology().devices() <= RunMessage.Counted.MOST_DEVICES_KEPT;
     expectedHops =
         plan.reuse().orElseThrow().chunkHops()
             * (1 + FAULT_WORK * Math.min(2, scenario.faults().size()));
@@ -119,6 +121,10 @@ final class BookedLoop implements RunLoop {
     if (ended || (nowPs == stopAtPs && knownPs >= nowPs)) {
       finish();
       return Optional.empty();
+    }
+    if (control.count() && knownPs >= nowPs) {
+      count(nowPs);
+      clock.onCounted();
     }
     if (control.sample() && knownPs >= nowPs) {
       long startedNanos = System.nanoTime();
@@ -167,6 +173,10 @@ final class BookedLoop implements RunLoop {
     }
   }
 
+  private void count(long atPs) {
+    router.send(ActorMessage.COORDINATOR, new RunMessage.Counted(atPs, run.counts(atPs)));
+  }
+
   private void report() {
     long hops = run.chunkHops();
     int actors = run.actors();
@@ -188,6 +198,9 @@ final class BookedLoop implements RunLoop {
     RunEnding ending = run.endingBy(nowPs);
     report();
     sample();
+    if (keepsCounts) {
+      count(nowPs);
+    }
     if (setup.live()) {
       router.send(
           ActorMessage.COORDINATOR,

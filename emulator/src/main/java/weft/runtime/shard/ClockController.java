@@ -27,6 +27,8 @@ final class ClockController {
   private @Nullable String amendment;
   private boolean pendingChange;
   private int unanswered = -1;
+  private int answered = -1;
+  private int counted;
   private double allowedPs;
 
   /** One slow sample, on cold code or during a collection, says little about the next. */
@@ -60,10 +62,12 @@ final class ClockController {
   /** The control for the next exchange, when the run has reached {@code nowPs}. */
   ClockControl control(long nowPs, boolean save) {
     long nowNanos = System.nanoTime();
-    boolean paced = steering.pace() > 0 && nowPs >= steering.unpacedUntilPs();
+    boolean advances = steering.holdAtPs() != Time.NEVER_PS;
+    boolean held = steering.held() || (advances && nowPs >= steering.holdAtPs());
+    boolean paced = !advances && steering.pace() > 0 && nowPs >= steering.unpacedUntilPs();
     if (!paced) {
       allowedPs = (double) nowPs;
-    } else if (!steering.held()) {
+    } else if (!held) {
       double psPerNano = 1e3 / steering.pace();
       allowedPs =
           Math.min(
@@ -71,14 +75,17 @@ final class ClockController {
               nowPs + MOST_CREDIT_NANOS * psPerNano);
     }
     lastControlNanos = nowNanos;
-    unanswered = steering.held() && pendingChange ? steering.number() : -1;
+    unanswered = held && answered != steering.number() ? steering.number() : -1;
     long limitPs =
-        paced ? (long) allowedPs : steering.pace() > 0 ? steering.unpacedUntilPs() : Time.NEVER_PS;
+        paced
+            ? (long) allowedPs
+            : steering.pace() > 0 && !advances ? steering.unpacedUntilPs() : steering.holdAtPs();
     ClockControl control =
         new ClockControl(
-            steering.held() || amendment != null ? ClockControl.HELD_PS : limitPs,
+            held || amendment != null ? ClockControl.HELD_PS : limitPs,
             steering.cancel(),
             live && nowNanos >= nextSampleNanos,
+            steering.counts() > counted,
             save,
             amendment);
     amendment = null;
@@ -88,7 +95,12 @@ final class ClockController {
 
   /** The answer to the coordinator's pause, once the last control has stopped the clock. */
   Optional<RunMessage.Held> answer(long nowPs) {
+    answered = Math.max(answered, unanswered);
     return unanswered < 0 ? Optional.empty() : Optional.of(new RunMessage.Held(unanswered, nowPs));
+  }
+
+  void onCounted() {
+    counted++;
   }
 
   void onSampled(long costNanos) {

@@ -31,7 +31,9 @@ public final class LiveRun {
   private final RunView view = new RunView(this);
   private final List<Receipt> receipts = new CopyOnWriteArrayList<>();
   private final Steering steering;
+  private final Stepping stepping;
   private final RunProgress reached;
+  private volatile long holdAtPs = Time.NEVER_PS;
 
   private volatile RunStatus stored;
   private volatile Scenario scenario;
@@ -60,6 +62,7 @@ public final class LiveRun {
     this.journal = journal;
     this.receipts.addAll(receipts);
     steering = new Steering(stored.id());
+    stepping = new Stepping(this, steering);
     reached = new RunProgress(stored);
     pace = stored.pace();
   }
@@ -110,6 +113,10 @@ public final class LiveRun {
 
   public RunView view() {
     return view;
+  }
+
+  public Stepping stepping() {
+    return stepping;
   }
 
   public List<Receipt> receipts() {
@@ -184,20 +191,34 @@ public final class LiveRun {
           journal.keep(status().as(RunStatus.PAUSED, null));
           if (started != null) {
             started.hold(steering.patience()).ifPresent(reached::standAt);
+            started.endAdvance();
           }
+          holdAtPs = Time.NEVER_PS;
           return change(RunStatus.PAUSED, "Paused");
         });
   }
 
   /** A run that was paused when its server stopped goes back into the queue. */
   public void resume() {
+    goUntil(Time.NEVER_PS);
+  }
+
+  /**
+   * The same, at full speed and only up to a time. If its server stops before then, it is paused.
+   */
+  void goUntil(long ps) {
     steering.steer(
         () -> {
-          Run started = stored.status().equals(RunStatus.PAUSED) && run == null ? null : started();
+          boolean waits =
+              run == null
+                  && !stored.over()
+                  && (ps != Time.NEVER_PS || stored.status().equals(RunStatus.PAUSED));
+          Run started = waits ? null : started();
           String to = started == null ? RunStatus.QUEUED : RunStatus.RUNNING;
-          journal.keep(status().as(to, null));
+          journal.keep(status().as(ps == Time.NEVER_PS ? to : RunStatus.PAUSED, null));
+          holdAtPs = ps;
           if (started != null) {
-            started.release();
+            started.holdAt(ps);
           }
           return change(to, "Resumed");
         });
@@ -303,7 +324,8 @@ public final class LiveRun {
                           chooser,
                           true,
                           reached.listener(telemetry(), forecast, scenario.engine(), also),
-                          keeper));
+                          keeper,
+                          holdAtPs));
               own.setPace(pace);
               own.skipTo(nowPs());
               run = own;
@@ -367,6 +389,15 @@ public final class LiveRun {
   /** Gives a run that is over the way to its stored result. */
   public void readResultFrom(Supplier<Result> reader) {
     result = reader;
+  }
+
+  /** Present while the engine has it. */
+  Optional<Run> engine() {
+    return Optional.ofNullable(run).filter(own -> !own.outcome().isDone() && !cancelled);
+  }
+
+  long holdAtPs() {
+    return holdAtPs;
   }
 
   long nowPs() {

@@ -2,6 +2,7 @@ package weft.server.live;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import weft.runtime.exchange.RunMessage;
 
 /**
  * What the page shows of a past run: its charts, its events, and the figures and heat of the whole
@@ -12,9 +13,10 @@ public record Recording(
     List<RunEvent> events,
     @Nullable ChartPoint latest,
     long[] cells,
-    @Nullable List<Moment> moments) {
+    @Nullable List<Moment> moments,
+    RunMessage.@Nullable Counted counts) {
   public static final Recording EMPTY =
-      new Recording(List.of(), List.of(), null, new long[0], null);
+      new Recording(List.of(), List.of(), null, new long[0], null, null);
 
   /** The figures of all ports in one sample. */
   public record Moment(double timeUs, long[] cells) {}

@@ -78,6 +78,11 @@ final class RunProgress {
       }
 
       @Override
+      public void onCounts(RunMessage.Counted counts) {
+        telemetry.keep(counts);
+      }
+
+      @Override
       public void onStart(ShardPlacement placement, long fromPs) {
         jvms = placement.members().size();
         telemetry.note(

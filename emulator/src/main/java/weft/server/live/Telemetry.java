@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
 import weft.engine.core.ShardSample;
 import weft.fault.DeviceNames;
+import weft.runtime.exchange.RunMessage;
 import weft.scenario.spec.Scenario;
 import weft.topology.Topology;
 import weft.units.Time;
@@ -41,6 +42,7 @@ public final class Telemetry {
   private Snapshot snapshot = Snapshot.start();
   private @Nullable ChartPoint latest;
   private @Nullable Reading reading;
+  private RunMessage.@Nullable Counted counts;
 
   /** The latest figures. Once the run is over, they are of all of it. */
   public record Reading(Snapshot totals, ChartPoint frame, List<PortLoads.HotPort> hotPorts) {}
@@ -52,6 +54,7 @@ public final class Telemetry {
     this.frames = new ArrayList<>(recording.frames());
     this.events = new ArrayList<>(recording.events());
     this.latest = recording.latest();
+    this.counts = recording.counts();
     this.recordedCells = recording.cells();
     this.moments = new ArrayList<>(Objects.requireNonNullElse(recording.moments(), List.of()));
   }
@@ -72,7 +75,17 @@ public final class Telemetry {
         List.copyOf(events),
         latest,
         portLoads == null ? recordedCells : portLoads.cells(),
-        List.copyOf(moments));
+        List.copyOf(moments),
+        counts);
+  }
+
+  synchronized void keep(RunMessage.Counted latestCounts) {
+    counts = latestCounts;
+  }
+
+  /** The counters of the ports when they were last read. */
+  synchronized Optional<RunMessage.Counted> counts() {
+    return Optional.ofNullable(counts);
   }
 
   synchronized List<ChartPoint> framesAfter(long number) {
@@ -142,6 +155,9 @@ public final class Telemetry {
     portLoads = portLoads().with(parts);
     latest = latest == null ? frame : frame.after(latest);
     reading = new Reading(now, latest, portLoads.hottest(HOT_PORTS, names));
+    if (overall && topology.devices() > RunMessage.Counted.MOST_DEVICES_KEPT) {
+      counts = null;
+    }
     if (!overall) {
       frames.add(frame);
       lastWorkUs = frame.works() ? frame.timeUs() : lastWorkUs;

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 import weft.scenario.read.WorkloadInput;
 import weft.scenario.spec.JobPhase;
+import weft.settings.Key;
 import weft.settings.Schema;
 import weft.workload.core.WorkloadKind;
 
@@ -38,5 +39,10 @@ public final class CollectiveKind implements WorkloadKind {
   @Override
   public Class<CollectiveReport> reportType() {
     return CollectiveReport.class;
+  }
+
+  @Override
+  public Optional<Key<?>> repeatKey() {
+    return Optional.of(CollectiveKeys.REPEAT);
   }
 }

@@ -45,6 +45,10 @@ public record PlacedJob(
     return failedPs != Time.NEVER_PS;
   }
 
+  public PlacedJob startingAt(long ps) {
+    return new PlacedJob(name, spec, workload, ranks, gpus, ps, earlier, failedPs);
+  }
+
   public PlacedJob failedAt(long ps) {
     return new PlacedJob(name, spec, workload, ranks, gpus, startPs, earlier, ps);
   }

@@ -126,4 +126,9 @@ public interface Workload {
   default List<PlacedJob> jobs(PlacedJob whole) {
     return List.of(whole);
   }
+
+  /** Present if its jobs come and go, so that the run is a replay. */
+  default Optional<JobStream> jobStream() {
+    return Optional.empty();
+  }
 }

@@ -1,9 +1,11 @@
 package weft.workload.core;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import weft.workload.progress.ProgressLog;
+import weft.workload.progress.ReplayLog;
 
 /**
  * What the ranks of one workload had done when the run ended.
@@ -22,7 +24,8 @@ public record WorkloadOutcome(
     long endPs,
     List<ProgressLog.RankRow> ranks,
     Supplier<Stream<ProgressLog.FlowRow>> flows,
-    Supplier<Stream<ProgressLog.SpanRow>> spans) {
+    Supplier<Stream<ProgressLog.SpanRow>> spans,
+    Optional<ReplayLog> replay) {
   public static final String COMPLETED = "completed";
   public static final String FAILED = "failed";
   public static final String CANCELLED = "cancelled";

@@ -1,9 +1,11 @@
 package weft.workload.core;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.DoubleFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.input.Words;
 import weft.scenario.spec.Scenario;
@@ -21,12 +23,64 @@ public interface WorkloadReport {
   record JobSummary(
       String name,
       String status,
+      int gpus,
       double startUs,
       double timeUs,
       @Nullable List<Double> timeRangeUs,
       String description,
       Optional<WorkloadReport> report,
-      Optional<JobFindings> diagnosis) {}
+      Optional<JobFindings> diagnosis,
+      @Nullable Double slowdown,
+      Optional<Replayed> replayed) {}
+
+  /**
+   * What a replay adds to a job.
+   *
+   * @param queuedUs how long it waited for its GPUs
+   * @param slowedBy the few jobs that cost it most, the dearest first
+   */
+  record Replayed(double queuedUs, double steps, List<Culprit> slowedBy) {}
+
+  /** A job that slowed another, as a row of {@code interference.csv} has it. */
+  record Culprit(String job, double slowdown, double lostUs, String link) {}
+
+  /** A job and one that slowed it. */
+  record SlowedPair(String victim, Culprit by) {
+    /** By the GPU time that was lost. */
+    public static Stream<SlowedPair> dearestFirst(List<JobSummary> jobs) {
+      return jobs.stream()
+          .flatMap(
+              job ->
+                  job.replayed.stream()
+                      .flatMap(own -> own.slowedBy.stream())
+                      .map(by -> Map.entry(-job.gpus * by.lostUs, new SlowedPair(job.name, by))))
+          .sorted(Map.Entry.comparingByKey())
+          .map(Map.Entry::getValue);
+    }
+
+    public String describe() {
+      return String.format(
+          Locale.ROOT,
+          "%s by %s: %.2f times, %s lost, most at %s",
+          Words.quote(victim),
+          Words.quote(by.job),
+          by.slowdown,
+          Time.ofMicros(by.lostUs),
+          by.link);
+    }
+  }
+
+  /**
+   * A whole replay. The slowdowns are means by GPU time.
+   *
+   * @param lostGpuHours to other jobs
+   */
+  record ReplayTotals(
+      int jobs,
+      double slowdown,
+      double slowdownWellPlaced,
+      double lostGpuHours,
+      double meanQueuedUs) {}
 
   /** Why a job took as long as it did. One that explains its time itself has no ideal. */
   record JobFindings(@Nullable Double idealUs, List<Finding> findings) {}
@@ -104,6 +158,10 @@ public interface WorkloadReport {
   /** This report with the diagnosis of each of its jobs. */
   default WorkloadReport withDiagnoses(List<JobFindings> each) {
     return this;
+  }
+
+  default Optional<ReplayTotals> replayTotals() {
+    return Optional.empty();
   }
 
   default List<JobSummary> jobSummaries() {

@@ -1,19 +1,24 @@
 package weft.workload.job;
 
+import com.google.common.collect.ContiguousSet;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import weft.formats.cluster.HostList;
+import weft.input.BadInputException;
 import weft.input.BadValueException;
 import weft.input.Words;
 import weft.scenario.keys.ClusterKeys;
-import weft.scenario.keys.RunKeys;
-import weft.scenario.keys.WorkloadKeys;
-import weft.scenario.read.ScenarioSchema;
-import weft.scenario.read.Segments;
+import weft.scenario.read.HostGpus;
 import weft.scenario.read.WorkloadInput;
 import weft.scenario.read.WorkloadReaders;
 import weft.scenario.spec.WorkloadSpec;
@@ -21,122 +26,205 @@ import weft.settings.Schema;
 import weft.settings.Settings;
 import weft.settings.Values;
 import weft.topology.Topology;
-import weft.workload.core.FreeGpus;
+import weft.units.Time;
+import weft.workload.core.PlannableSpec;
+import weft.workload.placement.FreeGpus;
 
-/** Reads {@code jobs}: several workloads, each on GPUs of its own. */
+/** Reads the list {@code jobs}: several workloads, each on GPUs of its own. */
 final class JobsReader {
-  /** An entry has its own keys, and those of a workload. */
-  private static final Schema SCHEMA = Schema.join(List.of(JobKeys.ENTRY));
-
+  private static final Schema SCHEMA = JobKeys.withWorkload(JobKeys.ENTRY);
   private static final int MOST_JOBS = 256;
 
-  static {
-    ScenarioSchema.ALL.paths().stream()
-        .filter(path -> path.startsWith("workload.") && !path.equals(WorkloadKeys.THEN.path()))
-        .forEach(path -> SCHEMA.key(path, Values.text(ScenarioSchema.ALL.takes(path))));
-  }
+  private final WorkloadInput input;
+  private final List<Settings> entries;
+  private final HostGpus hosts;
 
-  private JobsReader() {}
+  JobsReader(WorkloadInput input) {
+    this.input = input;
+    entries = entries(input.settings());
+    Set<String> names = new HashSet<>();
+    for (Settings entry : entries) {
+      entry.addDefault(JobKeys.PLACEMENT, "packed");
+      entry.addDefault(JobKeys.NAME, "job" + (names.size() + 1));
+      entry.addDefault(JobKeys.START, "0");
+      if (!names.add(entry.get(JobKeys.NAME))
+          || !entry.get(JobKeys.NAME).matches("\\P{Cntrl}{1,80}")) {
+        throw entry.refuse(JobKeys.NAME, "give each job a name of its own, of up to 80 characters");
+      }
+    }
+    hosts =
+        new HostGpus(
+            input.cluster(),
+            entries.stream()
+                .flatMap(entry -> atPlacement(entry, () -> hostsOf(entry)).stream())
+                .toList());
+    hosts
+        .note()
+        .ifPresent(
+            note -> input.warnings().accept(input.settings().placeOf(JobKeys.JOBS) + ": " + note));
+  }
 
   static List<Settings> entries(Settings settings) {
     return settings.blocks(JobKeys.JOBS, SCHEMA, MOST_JOBS);
   }
 
-  static void prepare(Settings settings) {
-    if (entries(settings).isEmpty() || settings.isGiven(WorkloadReaders.TYPE)) {
-      throw settings.refuse(
-          JobKeys.JOBS, "give either a workload or a list of at least one job, and not both");
+  /**
+   * Jobs that all fit at once, and end by themselves, are emulated together. Others are replayed.
+   */
+  PlannableSpec read() {
+    List<GpuRequest> requests =
+        entries.stream().map(entry -> atPlacement(entry, () -> requestOf(entry))).toList();
+    if (entries.stream().anyMatch(entry -> entry.isGiven(JobKeys.DURATION))) {
+      return replay(requests);
     }
-    settings.addDefault(RunKeys.POLICY, "abort");
+    Map<Integer, List<Integer>> places = new HashMap<>();
+    FreeGpus free = idleCluster();
+    try {
+      // Jobs that name their GPUs get them before any GPUs are picked.
+      IntStream.range(0, entries.size())
+          .boxed()
+          .sorted(Comparator.comparing(at -> requests.get(at) instanceof GpuRequest.Picked))
+          .forEach(
+              at ->
+                  places.put(at, atPlacement(entries.get(at), () -> requests.get(at).take(free))));
+    } catch (BadInputException e) {
+      if (entries.stream().map(entry -> entry.get(JobKeys.START)).distinct().count() == 1) {
+        throw e;
+      }
+      return replay(requests);
+    }
+    return together(requests, places);
   }
 
-  static JobsSpec read(WorkloadInput input) {
+  private JobsSpec together(List<GpuRequest> requests, Map<Integer, List<Integer>> places) {
     Settings settings = input.settings();
-    Topology topology = input.topology();
-    List<Settings> entries = entries(settings);
-    FreeGpus free = new FreeGpus(topology, input.gpus(), input.seed());
-    entries.forEach(entry -> entry.addDefault(JobKeys.PLACEMENT, "packed"));
-    // Jobs that name their GPUs get them before any GPUs are picked.
-    Map<Settings, List<Integer>> places = new HashMap<>();
-    entries.stream()
-        .sorted(Comparator.comparing(entry -> !isListed(entry)))
-        .forEach(entry -> places.put(entry, place(entry, free, topology.gpusPerNode())));
-    Map<String, JobsSpec.Job> byName = new LinkedHashMap<>();
+    Optional<String> only = settings.given(JobKeys.ONLY_JOB);
+    List<JobsSpec.Job> jobs = new ArrayList<>();
     for (Settings entry : entries) {
-      entry.addDefault(JobKeys.NAME, "job" + (byName.size() + 1));
-      entry.addDefault(JobKeys.START, "0");
-      String name = entry.get(JobKeys.NAME);
-      if (byName.containsKey(name) || !name.matches("\\P{Cntrl}{1,80}")) {
-        throw entry.refuse(JobKeys.NAME, "give each job a name of its own, of up to 80 characters");
-      }
-      WorkloadSpec workload =
-          WorkloadReaders.ofType(entry)
-              .orElseThrow(() -> WorkloadReaders.refuseMissingType(entry))
-              .read(input.forJob(entry, byName.size(), entry.get(JobKeys.GPUS)));
-      byName.put(
-          name,
+      int at = jobs.size();
+      jobs.add(
           new JobsSpec.Job(
-              name, entry.get(JobKeys.START), Objects.requireNonNull(places.get(entry)), workload));
+              entry.get(JobKeys.NAME),
+              entry.get(JobKeys.START),
+              Objects.requireNonNull(places.get(at)),
+              workloadOf(input.forJob(entry, at, requests.get(at).count()))));
     }
-    Optional<String> only =
-        settings.isGiven(JobKeys.ONLY_JOB)
-            ? Optional.of(settings.get(JobKeys.ONLY_JOB))
-            : Optional.empty();
-    if (only.isPresent() && !byName.containsKey(only.get())) {
+    int position = jobs.stream().map(JobsSpec.Job::name).toList().indexOf(only.orElse(null));
+    if (only.isPresent() && position < 0) {
       throw settings.refuse(JobKeys.ONLY_JOB, "no job is named " + Words.quote(only.get()));
     }
-    return new JobsSpec(List.copyOf(byName.values()), only);
+    if (only.isPresent() && settings.given(JobKeys.WELL_PLACED).orElse(false)) {
+      JobsSpec.Job job = jobs.get(position);
+      List<Integer> packed =
+          GpuRequest.Picked.of(
+                  entries.get(position),
+                  job.gpus().size(),
+                  FreeGpus.Strategy.PACKED,
+                  OptionalInt.empty(),
+                  input.topology().gpusPerNode())
+              .take(idleCluster());
+      return new JobsSpec(
+          List.of(new JobsSpec.Job(job.name(), job.start(), packed, job.workload())), only);
+    }
+    return new JobsSpec(List.copyOf(jobs), only);
   }
 
-  private static boolean isListed(Settings entry) {
-    return entry.get(JobKeys.PLACEMENT).startsWith("[");
+  private ReplaySpec replay(List<GpuRequest> requests) {
+    List<ReplaySpec.Job> jobs = new ArrayList<>();
+    for (Settings entry : entries) {
+      GpuRequest request = requests.get(jobs.size());
+      var unused = atPlacement(entry, () -> request.take(idleCluster()));
+      Optional<Time> duration = entry.given(JobKeys.DURATION);
+      jobs.add(
+          new ReplaySpec.Job(
+              entry.get(JobKeys.NAME),
+              entry.get(JobKeys.START),
+              duration,
+              request,
+              Optional.of(
+                  ReplaySpec.Pattern.read(
+                      input.forJob(entry, jobs.size(), request.count()), duration.isPresent()))));
+    }
+    return new ReplaySpec(List.copyOf(jobs));
   }
 
-  private static List<Integer> inWholeGroups(
-      Settings entry, FreeGpus free, FreeGpus.Strategy strategy, int gpusPerNode) {
-    int count = entry.get(JobKeys.GPUS);
-    int segment =
-        Segments.gpusFor(
-            gpusPerNode,
-            WorkloadReaders.ofType(entry).map(kind -> kind.groupSizes(entry)).orElse(List.of()));
-    return segment < gpusPerNode && count > segment && free.holds(count, segment)
-        ? free.take(count, strategy, segment)
-        : free.take(count, strategy);
+  static WorkloadSpec workloadOf(WorkloadInput job) {
+    return WorkloadReaders.ofType(job.settings())
+        .orElseThrow(() -> WorkloadReaders.refuseMissingType(job.settings()))
+        .read(job);
   }
 
-  private static List<Integer> place(Settings entry, FreeGpus free, int gpusPerNode) {
-    int count = entry.get(JobKeys.GPUS);
+  private FreeGpus idleCluster() {
+    return new FreeGpus(input.topology(), input.gpus(), input.seed());
+  }
+
+  /** Empty unless its placement is a list of hosts. A name has a digit, and so is no strategy. */
+  private static List<String> hostsOf(Settings entry) {
+    String placement = entry.get(JobKeys.PLACEMENT);
+    return placement.matches("(?s)[^\\[].*[\\d,].*")
+        ? HostList.expand(placement.replaceAll("\\s*,\\s*", ","))
+        : List.of();
+  }
+
+  private GpuRequest requestOf(Settings entry) {
+    Topology topology = input.topology();
+    List<List<Integer>> named = hostsOf(entry).stream().map(hosts::of).toList();
+    int count =
+        named.isEmpty()
+            ? entry.get(JobKeys.GPUS)
+            : entry.given(JobKeys.GPUS).orElse(named.stream().mapToInt(List::size).sum());
+    if (!named.isEmpty()) {
+      if (count < named.size()) {
+        throw new BadValueException(
+            "that is " + Words.count(named.size()) + " hosts for " + count + " GPUs");
+      }
+      return new GpuRequest.OnHosts(count, named);
+    }
     boolean narrowed = entry.isGiven(JobKeys.GPUS_PER_NODE);
-    int width = narrowed ? entry.get(JobKeys.GPUS_PER_NODE) : gpusPerNode;
-    if (narrowed && (width > gpusPerNode || count % width != 0)) {
+    int width = entry.given(JobKeys.GPUS_PER_NODE).orElse(topology.gpusPerNode());
+    if (narrowed && (width > topology.gpusPerNode() || count % width != 0)) {
       throw entry.refuse(
           JobKeys.GPUS_PER_NODE,
           "give a number that divides the job's "
               + count
               + " GPUs, and is at most a node's "
-              + gpusPerNode);
+              + topology.gpusPerNode());
     }
+    String placement = entry.get(JobKeys.PLACEMENT);
+    if (!placement.startsWith("[")) {
+      return GpuRequest.Picked.of(
+          entry,
+          count,
+          Values.choice(FreeGpus.Strategy.class).apply(placement),
+          narrowed ? OptionalInt.of(width) : OptionalInt.empty(),
+          topology.gpusPerNode());
+    }
+    List<Integer> listed =
+        Values.listOf(Values.integer(0, ClusterKeys.MOST_GPUS), ClusterKeys.MOST_GPUS)
+            .apply(placement);
+    if (listed.size() == count && !narrowed) {
+      return new GpuRequest.Listed(listed);
+    }
+    if ((long) listed.size() * width != count) {
+      throw new BadValueException(
+          narrowed
+              ? "with gpus-per-node, list the job's " + count / width + " nodes"
+              : "list the job's " + count + " GPUs, or the nodes that they fill");
+    }
+    return new GpuRequest.OnHosts(
+        count,
+        listed.stream()
+            .<List<Integer>>map(
+                node ->
+                    ContiguousSet.closedOpen(
+                            node * topology.gpusPerNode(), (node + 1) * topology.gpusPerNode())
+                        .asList())
+            .toList());
+  }
+
+  private static <T> T atPlacement(Settings entry, Supplier<T> reader) {
     try {
-      if (!isListed(entry)) {
-        FreeGpus.Strategy strategy =
-            Values.choice(FreeGpus.Strategy.class).apply(entry.get(JobKeys.PLACEMENT));
-        return narrowed
-            ? free.take(count, strategy, width)
-            : inWholeGroups(entry, free, strategy, gpusPerNode);
-      }
-      List<Integer> listed =
-          Values.listOf(Values.integer(0, ClusterKeys.MOST_GPUS), ClusterKeys.MOST_GPUS)
-              .apply(entry.get(JobKeys.PLACEMENT));
-      if (listed.size() == count && !narrowed) {
-        return free.take(listed);
-      }
-      if ((long) listed.size() * width != count) {
-        throw new BadValueException(
-            narrowed
-                ? "with gpus-per-node, list the job's " + count / width + " nodes"
-                : "list the job's " + count + " GPUs, or the nodes that they fill");
-      }
-      return free.takeIn(listed, width);
+      return reader.get();
     } catch (BadValueException e) {
       throw e.at(entry.placeOf(JobKeys.PLACEMENT, JobKeys.GPUS), JobKeys.PLACEMENT.path());
     }

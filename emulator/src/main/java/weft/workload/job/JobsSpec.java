@@ -1,12 +1,15 @@
 package weft.workload.job;
 
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import weft.scenario.spec.WorkloadSpec;
+import weft.topology.Topology;
 import weft.units.Time;
 import weft.workload.core.PlannableSpec;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadRequest;
+import weft.workload.placement.Placement;
 
 /**
  * Several jobs on one fabric.
@@ -29,5 +32,14 @@ public record JobsSpec(List<Job> jobs, Optional<String> only) implements Plannab
 
   boolean runs(Job job) {
     return only.orElse(job.name()).equals(job.name());
+  }
+
+  @Override
+  public List<String> scatteredJobs(Topology topology) {
+    return jobs.stream()
+        .filter(job -> only.isEmpty() && !new Placement(topology, job.gpus).isPacked())
+        .sorted(Comparator.comparingInt(job -> -job.gpus.size()))
+        .map(Job::name)
+        .toList();
   }
 }

@@ -15,7 +15,6 @@ import weft.topology.DeviceKind;
 import weft.topology.Medium;
 import weft.topology.Topology;
 import weft.transport.ChunkSizes;
-import weft.units.Time;
 import weft.workload.core.ChunkChoice;
 import weft.workload.core.Demand;
 import weft.workload.core.DetailTable;
@@ -213,17 +212,7 @@ public final class JobsWorkload implements Workload, SeveralJobs {
   public List<DetailTable> tables(WorkloadOutcome outcome) {
     return List.of(
         new DetailTable(
-            "jobs.csv",
-            "name,status,gpus,start_us,time_us",
-            reports(outcome).stream()
-                .map(
-                    job ->
-                        List.of(
-                            job.name(),
-                            job.status(),
-                            job.gpus(),
-                            DetailTable.micros(Time.ofMicros(job.startUs()).ps()),
-                            DetailTable.micros(Time.ofMicros(job.timeUs()).ps())))));
+            "jobs.csv", JobReport.COLUMNS, reports(outcome).stream().map(JobReport::cells)));
   }
 
   private List<JobReport> reports(WorkloadOutcome outcome) {

@@ -3,17 +3,18 @@ package weft.workload.job;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import weft.scenario.spec.Scenario;
 import weft.topology.Topology;
 import weft.units.Time;
 import weft.workload.core.EndedAttempt;
 import weft.workload.core.PlacedJob;
-import weft.workload.core.Placement;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadBlock;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadRequest;
+import weft.workload.placement.Placement;
 import weft.workload.progress.ProgressLog;
 
 /**
@@ -36,7 +37,7 @@ record RunningJob(
       List<EndedAttempt> earlier) {
     Topology topology = scenario.cluster().topology();
     Placement placement = new Placement(topology, gpus);
-    boolean wholeNodes = placement.keepsNodes() && gpus.size() % topology.gpusPerNode() == 0;
+    boolean wholeNodes = hasWholeNodes(topology, gpus);
     Workload workload =
         Workload.of(
             spec.workload(),
@@ -55,6 +56,10 @@ record RunningJob(
             spec.name(), spec.workload(), workload, gpus, gpus, startPs, earlier, Time.NEVER_PS),
         placement,
         wholeNodes);
+  }
+
+  static boolean hasWholeNodes(Topology topology, List<Integer> gpus) {
+    return new Placement(topology, gpus).keepsNodes() && gpus.size() % topology.gpusPerNode() == 0;
   }
 
   RunningJob failedAt(long ps) {
@@ -98,7 +103,8 @@ record RunningJob(
         timePs,
         ranks,
         () -> ownFlows(run),
-        Stream::empty);
+        Stream::empty,
+        Optional.empty());
   }
 
   JobReport report(WorkloadOutcome own) {
@@ -110,6 +116,8 @@ record RunningJob(
         new Time(own.endPs()).micros(),
         null,
         WorkloadBlock.of(workload().report(own)),
+        null,
+        null,
         null,
         null,
         null,

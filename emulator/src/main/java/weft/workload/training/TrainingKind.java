@@ -66,4 +66,9 @@ public final class TrainingKind implements WorkloadKind {
     return new StepEstimate(training, reader.kernels(input, training.recipe()), input.cluster())
         .stepPs();
   }
+
+  @Override
+  public Optional<Key<?>> repeatKey() {
+    return Optional.of(TrainingReader.STEPS);
+  }
 }

@@ -19,12 +19,12 @@ import weft.settings.Settings;
 import weft.settings.Values;
 import weft.workload.collective.CollectiveReader;
 import weft.workload.core.Course;
-import weft.workload.core.FreeGpus;
 import weft.workload.core.WorkloadKind;
 import weft.workload.expert.ExpertKeys;
 import weft.workload.model.ModelKeys;
 import weft.workload.model.Precision;
 import weft.workload.model.TransformerModel;
+import weft.workload.placement.FreeGpus;
 import weft.workload.trace.TraceSpec;
 
 /** The keys of {@code workload.type = training}, and how they are read. */

@@ -27,6 +27,7 @@ import weft.runtime.exchange.ActorMessage;
 import weft.runtime.exchange.RunMessage;
 import weft.runtime.membership.Membership;
 import weft.scenario.spec.ScenarioSource;
+import weft.units.Time;
 
 /** Drives shard entities in an actor system that has never run one. */
 class ShardEntityTest {
@@ -127,7 +128,7 @@ class ShardEntityTest {
 
   private void answer(RunMessage message, Consumer<RunMessage> tell) {
     if (message instanceof RunMessage.Ready) {
-      tell.accept(new RunMessage.Steering(1, false, false, 0, 0));
+      tell.accept(new RunMessage.Steering(1, false, false, 0, 0, Time.NEVER_PS, 0));
       tell.accept(new RunMessage.Go());
     } else if (message instanceof RunMessage.Progress) {
       underWay.complete(message);

@@ -56,7 +56,7 @@ class ImportedClusterTest {
     "htsim/leaf_spine_tiny.topo, htsim, 32, 6",
     "hpcc/fat.txt, hpcc, 320, 56",
     "hpcc/topology.txt, hpcc, 65, 1",
-    "ibnetdiscover/example.out, ibnetdiscover, 542, 40"
+    "ibnetdiscover/example.out, ibnetdiscover, 552, 40"
   })
   void everySampleHasItsDevicesAndRunsAlikeOnAnyThreads(
       String file, String format, int gpus, int switches) {
@@ -208,7 +208,7 @@ class ImportedClusterTest {
                   { at = 0, type = link-down, target = "MF0;A09-P1-IBLEAF-04-04:MQM9701/U1:B10-P1-IBSPINE-09" }
                   { at = 0, type = gpu-slow, to = 0.5, target = a08-p1-dgx-04-c01 }]\
                 """);
-    assertThat(scenario.faults().get(0).target().name()).isEqualTo("spine/0");
+    assertThat(scenario.faults().get(0).target().name()).isEqualTo("A10-P1-IBSPINE-01");
     assertThat(scenario.faults().get(2).target().gpus()).hasSize(4);
     Result result = Runs.finish(scenario, 2).result();
     assertThat(result.status()).isEqualTo("completed");

@@ -58,11 +58,11 @@ final class AuditedScripts {
       FaultCalendar calendar,
       Recorder recorder,
       PortClasses classes,
-      double probeHops,
+      Corrections corrections,
       double auditHops) {
     this.recorder = recorder;
     this.classes = classes;
-    corrections = new Corrections(probeHops, Math.min(auditHops, PROBES_WHEN_HEALTHY * probeHops));
+    this.corrections = corrections;
     double leftHops = auditHops;
     Map<Task, Double> widened = new HashMap<>();
     scripts = maker.apply(widened);
@@ -90,6 +90,10 @@ final class AuditedScripts {
       scripts.excerptError = Math.abs(roundPs / round.takenPs - 1);
     }
     calmRounds.put(List.of(), audited(round, calendar, List.of(), corrections));
+  }
+
+  static Corrections newCorrections(double probeHops, double auditHops) {
+    return new Corrections(probeHops, Math.min(auditHops, PROBES_WHEN_HEALTHY * probeHops));
   }
 
   RoundScripts scripts() {

@@ -13,8 +13,6 @@ import weft.engine.recovery.Attempt;
 import weft.engine.recovery.AttemptEnd;
 import weft.engine.reuse.route.Footprint;
 import weft.engine.reuse.sharing.PortLoad;
-import weft.engine.reuse.timing.JointProbe;
-import weft.engine.reuse.timing.Timing;
 import weft.units.Time;
 import weft.workload.core.Course;
 import weft.workload.core.PlacedJob;
@@ -71,25 +69,12 @@ final class BookedJob {
   private @Nullable Repeat repeat;
 
   /** Rounds that have been booked at once, and are still to pass. */
-  private static final class Repeat implements SharedPorts.User {
-    final int job;
-    final Supplier<PortLoad> load;
+  private static final class Repeat extends SharedPorts.MeanLoad {
     Booking booking;
 
     Repeat(int job, Booking booking, Supplier<PortLoad> load) {
-      this.job = job;
+      super(job, load);
       this.booking = booking;
-      this.load = load;
-    }
-
-    @Override
-    public JointProbe.Party at(double atPace) {
-      return new JointProbe.Party(null, Timing.Parts.ALL, load.get(), atPace);
-    }
-
-    @Override
-    public int job() {
-      return job;
     }
   }
 

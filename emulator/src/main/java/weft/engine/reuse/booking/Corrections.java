@@ -92,6 +92,11 @@ final class Corrections {
     return copy;
   }
 
+  /** The work of its probes so far. */
+  double spentHops() {
+    return budgetHops - leftHops;
+  }
+
   double factorOf(Kind kind) {
     return knownOf(kind).factor;
   }

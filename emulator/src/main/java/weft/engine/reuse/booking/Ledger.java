@@ -102,11 +102,13 @@ public final class Ledger {
     attemptEnds.add(end);
   }
 
-  synchronized void knownUntil(long ps) {
+  /** Says that everything before a time has been booked. */
+  public synchronized void knownUntil(long ps) {
     knownUntilPs = Math.max(knownUntilPs, ps);
   }
 
-  synchronized void end(RunEnding.Kind kind, long atPs, long progressPs) {
+  /** Says how the run ends. */
+  public synchronized void end(RunEnding.Kind kind, long atPs, long progressPs) {
     ending = Optional.of(new RunEnding(kind, atPs, progressPs, new ArrayList<>(attemptEnds)));
   }
 }

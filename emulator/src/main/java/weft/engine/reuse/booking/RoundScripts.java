@@ -22,10 +22,10 @@ import weft.fault.Fault;
 import weft.trace.Script;
 import weft.trace.Task;
 import weft.trace.Trace;
-import weft.workload.core.Placement;
 import weft.workload.core.ScriptCursor;
 import weft.workload.core.Scripted;
 import weft.workload.core.WorkloadEvidence;
+import weft.workload.placement.Placement;
 import weft.workload.progress.ProgressLog;
 
 /** One kind of round of one job, on the GPUs that the job has in an attempt. */
@@ -50,7 +50,7 @@ final class RoundScripts {
       Scripted scripted,
       boolean saves,
       List<Integer> gpus,
-      boolean relocated,
+      int variant,
       RunPlan plan,
       Recorder recorder,
       Optional<OperationClasses> classes,
@@ -72,7 +72,7 @@ final class RoundScripts {
                     new PlacedOperation(
                         operation,
                         gpus::get,
-                        relocated,
+                        variant,
                         new PlacedOperation.Recurrence(
                             saves ? 1 : (double) operation.count() * scripted.course().steps(),
                             computePs[0] / operation.count()),

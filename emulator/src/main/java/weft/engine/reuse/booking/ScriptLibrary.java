@@ -10,6 +10,7 @@ import weft.engine.recovery.Attempt;
 import weft.engine.reuse.sharing.PortClasses;
 import weft.engine.reuse.timing.OperationClasses;
 import weft.engine.reuse.timing.Recorder;
+import weft.workload.core.JobStream;
 import weft.workload.core.PlacedJob;
 
 /**
@@ -30,6 +31,7 @@ public final class ScriptLibrary {
   private final double probeHops;
   private final double auditHops;
   private final Map<List<Object>, AuditedScripts> known = new HashMap<>();
+  private final Map<Integer, Corrections> byPattern = new HashMap<>();
 
   public ScriptLibrary(RunPlan plan, Recorder recorder) {
     this.plan = plan;
@@ -75,7 +77,7 @@ public final class ScriptLibrary {
                         job.scripted(),
                         saves,
                         job.gpus(),
-                        relocated,
+                        relocated ? 1 : 0,
                         plan,
                         recorder,
                         shared,
@@ -83,7 +85,40 @@ public final class ScriptLibrary {
                 calendar,
                 recorder,
                 classes,
-                probeHops,
+                AuditedScripts.newCorrections(probeHops, ownAuditHops),
+                ownAuditHops));
+  }
+
+  /**
+   * The step of a replayed job. Among very many, those of one pattern share what probes have found.
+   */
+  AuditedScripts of(JobStream.Work work, FaultCalendar calendar) {
+    PlacedJob job = work.job();
+    double ownAuditHops =
+        likeOperations.isPresent()
+            ? 0
+            : auditHops / 2 / plan.workload().jobStream().orElseThrow().arrivals().size();
+    return known.computeIfAbsent(
+        List.of(job.gpus(), work.variant()),
+        key ->
+            new AuditedScripts(
+                widened ->
+                    new RoundScripts(
+                        job.scripted(),
+                        false,
+                        job.gpus(),
+                        work.variant(),
+                        plan,
+                        recorder,
+                        likeOperations,
+                        widened),
+                calendar,
+                recorder,
+                classes,
+                likeOperations.isPresent()
+                    ? byPattern.computeIfAbsent(
+                        work.pattern(), any -> AuditedScripts.newCorrections(probeHops, 0))
+                    : AuditedScripts.newCorrections(probeHops, ownAuditHops),
                 ownAuditHops));
   }
 }

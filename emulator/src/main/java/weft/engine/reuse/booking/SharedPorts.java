@@ -3,10 +3,13 @@ package weft.engine.reuse.booking;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import weft.engine.reuse.sharing.PortClasses;
+import weft.engine.reuse.sharing.PortLoad;
 import weft.engine.reuse.sharing.RateSolver;
 import weft.engine.reuse.timing.JointProbe;
+import weft.engine.reuse.timing.Timing;
 
 /**
  * Gives all that is active on one clock its share of the ports, and tells each when its share
@@ -26,6 +29,7 @@ final class SharedPorts {
   private int version = -1;
   private boolean solveIsDue;
   private long nextSolvePs;
+  private long solved;
 
   /** True after the classes have changed, until every user has been told its pace. */
   private boolean rebuilt;
@@ -43,6 +47,27 @@ final class SharedPorts {
 
     /** It has its ports to itself. */
     default void onAlone() {}
+  }
+
+  /** A job whose rounds are not being played. */
+  static class MeanLoad implements User {
+    private final int job;
+    private final Supplier<PortLoad> load;
+
+    MeanLoad(int job, Supplier<PortLoad> load) {
+      this.job = job;
+      this.load = load;
+    }
+
+    @Override
+    public JointProbe.Party at(double pace) {
+      return new JointProbe.Party(null, Timing.Parts.ALL, load.get(), pace);
+    }
+
+    @Override
+    public int job() {
+      return job;
+    }
   }
 
   SharedPorts(Agenda agenda, PortClasses classes) {
@@ -70,6 +95,11 @@ final class SharedPorts {
       fresh.forEach(each -> users.put(each, each.at(1).load().addTo(solver, each)));
     }
     solveSoon();
+  }
+
+  /** The paces that it has found so far, which measures its work. */
+  long solved() {
+    return solved;
   }
 
   void remove(User user) {
@@ -110,6 +140,7 @@ final class SharedPorts {
         first.onAlone();
         continue;
       }
+      solved += set.size();
       List<JointProbe.Party> parties =
           set.stream().map(each -> each.owner().at(each.pace())).toList();
       if (set.size() > FEW_RIVALS) {

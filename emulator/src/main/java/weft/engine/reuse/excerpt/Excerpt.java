@@ -16,14 +16,14 @@ import weft.workload.core.GroupTraffic;
  *
  * @param groups the GPUs of each group, by position
  * @param task the operation, whatever its groups
- * @param relocated whether it was planned for ranks on any GPUs
+ * @param variant tells apart operations that were planned differently, as for ranks on any GPUs
  * @param runs how often it is run, with a pause of {@code gapPs} between
  * @param freeShares what the streams that are left out leave of the ports that they share with it
  */
 public record Excerpt(
     List<List<Integer>> groups,
     Task task,
-    boolean relocated,
+    int variant,
     GroupTraffic.Extent extent,
     int runs,
     long gapPs,
@@ -37,27 +37,17 @@ public record Excerpt(
 
   /** Some groups of another operation, which runs over and over beside the excerpt's own. */
   public record Rival(
-      List<List<Integer>> groups, Task task, boolean relocated, GroupTraffic.Extent extent) {}
+      List<List<Integer>> groups, Task task, int variant, GroupTraffic.Extent extent) {}
 
   /** The same, beside rivals that begin so much earlier. */
   public Excerpt beside(List<Rival> others, long earlierPs) {
     return new Excerpt(
-        groups,
-        task,
-        relocated,
-        extent,
-        runs,
-        gapPs,
-        faults,
-        startPs,
-        freeShares,
-        others,
-        earlierPs);
+        groups, task, variant, extent, runs, gapPs, faults, startPs, freeShares, others, earlierPs);
   }
 
   /** This, as the rival of another excerpt. */
   public Rival asRival() {
-    return new Rival(groups, task, relocated, extent);
+    return new Rival(groups, task, variant, extent);
   }
 
   /**

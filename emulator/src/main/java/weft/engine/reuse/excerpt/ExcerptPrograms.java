@@ -16,7 +16,7 @@ import weft.topology.DeviceKind;
 import weft.topology.Topology;
 import weft.units.Time;
 import weft.workload.core.GroupTraffic;
-import weft.workload.core.Placement;
+import weft.workload.placement.Placement;
 
 /** The programs of one operation of an excerpt, on their devices. */
 final class ExcerptPrograms {

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import weft.engine.core.Crew;
@@ -37,7 +38,10 @@ import weft.event.TrafficCounters;
 import weft.program.ProgramSource;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.ScenarioSource;
+import weft.units.Time;
 import weft.workload.core.GroupTraffic;
+import weft.workload.core.PlacedJob;
+import weft.workload.progress.ProgressLog;
 
 /** Emulates the excerpts of one run, each on devices of its own. */
 public final class ExcerptRunner {
@@ -169,12 +173,63 @@ public final class ExcerptRunner {
     return outcome;
   }
 
+  /**
+   * Emulates the whole jobs of a plan, on so many GPUs, until each has done some steps.
+   *
+   * @param lookPs how often their progress is looked at
+   * @return the rows of their ranks when each had done one step, and at the end
+   */
+  public List<List<ProgressLog.RankRow>> stepsOf(RunPlan whole, int gpus, int steps, long lookPs) {
+    return onOwnDevices(
+        () -> {
+          ShardTeam team = teamFor(whole, gpus);
+          team.change(Shard::start);
+          List<List<ProgressLog.RankRow>> rows = new ArrayList<>();
+          // A rank has no row until it has started.
+          long untilPs =
+              team.any().jobs().stream().mapToLong(PlacedJob::startPs).max().orElseThrow() + 1;
+          ShardStatus last = run(team, false, untilPs);
+          for (int wanted : new int[] {1, steps}) {
+            while (!isStuck(last)
+                && !team.standings().stream()
+                    .allMatch(job -> job.done() || job.reached().rounds() >= wanted)) {
+              untilPs += lookPs;
+              last = run(team, false, untilPs);
+            }
+            rows.add(
+                team.each(shard -> shard.report(team.any().roundEndPs(), false).ranks()).stream()
+                    .flatMap(List::stream)
+                    .toList());
+          }
+          emulatedBytes.add(team.counters().deliveredBytes);
+          return rows;
+        });
+  }
+
+  private ShardTeam teamFor(RunPlan run, int gpus) {
+    int threads = Ints.constrainToRange(gpus / GPUS_PER_THREAD, 1, hosts.size());
+    Partition partition = partitions.computeIfAbsent(threads, count -> new Partition(plan, count));
+    return new ShardTeam(
+        crew.make(threads, index -> new Shard(run, partition, index, false, hosts.get(index))),
+        0,
+        threads,
+        crew);
+  }
+
   private Excerpt.Outcome emulateHere(Request request) {
+    return onOwnDevices(() -> emulate(request.excerpt, request.traffic));
+  }
+
+  private <T> T onOwnDevices(Supplier<T> emulation) {
     try {
-      return emulate(request.excerpt, request.traffic);
+      return emulation.get();
     } finally {
       crew.run(hosts.size(), index -> hosts.get(index).stopAll());
     }
+  }
+
+  private boolean isStuck(ShardStatus status) {
+    return status.nextRoundPs() >= status.progressPs() + plan.scenario().recovery().watchdog().ps();
   }
 
   private Excerpt.Outcome emulate(Excerpt excerpt, List<List<GroupTraffic>> traffic) {
@@ -187,23 +242,16 @@ public final class ExcerptRunner {
     ExcerptPrograms programs = all.get(0);
     BitSet gpus = new BitSet();
     all.forEach(each -> gpus.or(each.gpus()));
-    int threads = Ints.constrainToRange(gpus.cardinality() / GPUS_PER_THREAD, 1, hosts.size());
-    Partition partition = partitions.computeIfAbsent(threads, count -> new Partition(plan, count));
+
     RunPlan struck = plan.withFaults(excerpt.faults());
-    ShardTeam team =
-        new ShardTeam(
-            crew.make(
-                threads, index -> new Shard(struck, partition, index, false, hosts.get(index))),
-            0,
-            threads,
-            crew);
+    ShardTeam team = teamFor(struck, gpus.cardinality());
     ProgramSource source =
         ExcerptPrograms.together(all, plan.topology().gpus(), excerpt.headStartPs());
     team.change(shard -> shard.start(gpus, source, excerpt.freeShares(), excerpt.startPs()));
     List<double[]> runsPs = new ArrayList<>();
     long startPs = excerpt.startPs() + excerpt.headStartPs();
     while (true) {
-      ShardStatus last = run(team, excerpt.runs() > 1);
+      ShardStatus last = run(team, excerpt.runs() > 1, Time.NEVER_PS);
       runsPs.add(programs.takenPs(startPs));
       boolean stuck = Double.isInfinite(Doubles.max(runsPs.get(runsPs.size() - 1)));
       if (stuck || runsPs.size() == excerpt.runs()) {
@@ -233,15 +281,13 @@ public final class ExcerptRunner {
   }
 
   /**
-   * Runs until the watchdog fires or nothing is left to do, and returns the last status. Without
-   * {@code drain}, it ends as soon as every program is done.
+   * Runs until a time, or until the watchdog fires or nothing is left to do, and returns the last
+   * status. Without {@code drain}, it ends as soon as every program is done.
    */
-  private ShardStatus run(ShardTeam team, boolean drain) {
-    long watchdogPs = plan.scenario().recovery().watchdog().ps();
+  private ShardStatus run(ShardTeam team, boolean drain, long untilPs) {
     while (!abandoned && !Thread.currentThread().isInterrupted()) {
       ShardStatus all = team.status();
-      if ((!drain && all.unfinishedRanks() == 0)
-          || all.nextRoundPs() >= all.progressPs() + watchdogPs) {
+      if ((!drain && all.unfinishedRanks() == 0) || isStuck(all) || all.nextRoundPs() >= untilPs) {
         return all;
       }
       chunkHops.add(team.runRound(all.nextRoundPs()));

@@ -14,7 +14,7 @@ import weft.program.RankProgram;
 import weft.transport.ChunkSizes;
 import weft.units.Time;
 import weft.workload.core.MappedRank;
-import weft.workload.core.Placement;
+import weft.workload.placement.Placement;
 
 /** Runs a group's program on one of its devices, and notes when it is done. */
 final class MemberProgram implements RankProgram {

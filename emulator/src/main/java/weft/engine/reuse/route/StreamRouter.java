@@ -15,7 +15,7 @@ import weft.topology.Medium;
 import weft.topology.Topology;
 import weft.transport.Failover;
 import weft.workload.core.GroupTraffic;
-import weft.workload.core.Placement;
+import weft.workload.placement.Placement;
 
 /** Routes streams as the transport and the switches would route their chunks. */
 public final class StreamRouter {

@@ -38,6 +38,19 @@ public final class PortClasses {
     return splits;
   }
 
+  /** Forgets all loads. No solver may be using them. */
+  public void clear() {
+    classes.stream()
+        .flatMap(each -> each.loads.stream())
+        .forEach(
+            load -> {
+              load.classes.clear();
+              load.uses.clear();
+            });
+    classes.clear();
+    splits++;
+  }
+
   /** Gives a load its classes, unless it has them. */
   public void include(PortLoad load) {
     if (!load.classes.isEmpty()) {

@@ -38,7 +38,7 @@ record CycleTraffic(Footprint footprint, double payloadBytes, double computePs) 
             new PlacedOperation(
                     operation,
                     job.gpus()::get,
-                    false,
+                    0,
                     new PlacedOperation.Recurrence(count, 0),
                     plan.topology(),
                     plan.reuse().orElseThrow())

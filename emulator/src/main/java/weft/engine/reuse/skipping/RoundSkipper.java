@@ -198,7 +198,7 @@ public final class RoundSkipper implements Skipping {
             .reduce(Math.max(earlierError, sampled.errorBy(team, nowPs)), Math::max);
     Congestion emulated = Congestion.of(team, index);
     return traffic.complete(
-        team.each(ofShard), emulated, new Audit(error, emulated.deliveredBytes, new long[0]));
+        team.each(ofShard), emulated, new Audit(error, emulated.deliveredBytes, new long[0], null));
   }
 
   /** Takes note of each job's new attempt. Returns whether there is one. */

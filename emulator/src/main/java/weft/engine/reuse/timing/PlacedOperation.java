@@ -23,7 +23,7 @@ import weft.topology.Topology;
 import weft.trace.Task;
 import weft.workload.core.Demand;
 import weft.workload.core.GroupTraffic;
-import weft.workload.core.Placement;
+import weft.workload.placement.Placement;
 
 /**
  * An operation on the GPUs that its ranks have. Its parts are its groups or, if one rail can stand
@@ -36,7 +36,7 @@ public final class PlacedOperation {
   private final Topology topology;
   private final List<List<Integer>> groups;
   private final List<GroupTraffic> traffic;
-  private final boolean relocated;
+  private final int variant;
   private final int rails;
   private final Recurrence recurrence;
   private final ReusePlan limits;
@@ -47,14 +47,14 @@ public final class PlacedOperation {
   public PlacedOperation(
       StageOperation operation,
       IntUnaryOperator gpuOf,
-      boolean relocated,
+      int variant,
       Recurrence recurrence,
       Topology topology,
       ReusePlan limits) {
     this.limits = limits;
     this.recurrence = recurrence;
     this.operation = operation;
-    this.relocated = relocated;
+    this.variant = variant;
     this.topology = topology;
     groups =
         IntStream.range(0, operation.groups())
@@ -86,7 +86,7 @@ public final class PlacedOperation {
 
   /** Equal for two operations that move the same data between the same GPUs. */
   List<Object> identity() {
-    return List.of(kind(), groups, relocated, limits);
+    return List.of(kind(), groups, variant, limits);
   }
 
   /** What its excerpts keep to. */
@@ -210,7 +210,7 @@ public final class PlacedOperation {
     return new Excerpt(
         chosen,
         kind(),
-        relocated,
+        variant,
         new GroupTraffic.Extent(steps, repetitions, repetitions > 1 ? computePs : 0, rails > 1),
         runs,
         runs > 1 ? recurrence.gapPs : 0,

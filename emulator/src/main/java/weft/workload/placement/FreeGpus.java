@@ -1,4 +1,4 @@
-package weft.workload.core;
+package weft.workload.placement;
 
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -33,13 +33,15 @@ public final class FreeGpus {
     free.set(0, gpus);
   }
 
-  /** Throws {@link BadValueException} unless all of them are free. */
+  /** Throws {@link BadValueException}, and takes none, unless all of them are free. */
   public List<Integer> take(List<Integer> gpus) {
-    for (int gpu : gpus) {
-      if (!free.get(gpu)) {
-        throw new BadValueException("gpu/" + gpu + " is taken already, or not in the cluster");
+    for (int at = 0; at < gpus.size(); at++) {
+      if (!free.get(gpus.get(at))) {
+        release(gpus.subList(0, at));
+        throw new BadValueException(
+            "gpu/" + gpus.get(at) + " is taken already, or not in the cluster");
       }
-      free.clear(gpu);
+      free.clear(gpus.get(at));
     }
     return gpus;
   }
@@ -75,16 +77,6 @@ public final class FreeGpus {
         width < topology.gpusPerNode()
             ? " at " + width + " a node"
             : width > 1 ? " in whole nodes" : "");
-  }
-
-  /** Takes {@code width} GPUs of each of these nodes. */
-  public List<Integer> takeIn(List<Integer> nodes, int width) {
-    List<Integer> gpus = new ArrayList<>();
-    for (int node : nodes) {
-      int first = firstOfRun(node, width).orElse(node * topology.gpusPerNode());
-      gpus.addAll(take(IntStream.range(first, first + width).boxed().toList()));
-    }
-    return gpus;
   }
 
   private OptionalInt firstOfRun(int node, int width) {
@@ -153,5 +145,17 @@ public final class FreeGpus {
   /** The GPUs that are still free, in order. */
   public List<Integer> rest() {
     return free.stream().boxed().toList();
+  }
+
+  public void release(List<Integer> gpus) {
+    gpus.forEach(free::set);
+  }
+
+  public int count() {
+    return free.cardinality();
+  }
+
+  public boolean isFree(int gpu) {
+    return free.get(gpu);
   }
 }

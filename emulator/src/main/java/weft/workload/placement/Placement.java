@@ -1,4 +1,4 @@
-package weft.workload.core;
+package weft.workload.placement;
 
 import com.google.common.base.Suppliers;
 import com.google.common.primitives.Ints;
@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import weft.topology.DeviceKind;
 import weft.topology.Topology;
 
@@ -52,6 +53,18 @@ public final class Placement {
                 rank ->
                     gpus[rank]
                         == topology.nodeOf(gpus[rank - rank % width]) * width + rank % width);
+  }
+
+  /**
+   * Whether the ranks follow each other, in no more nodes, groups of leaves and pods than they have
+   * to.
+   */
+  public boolean isPacked() {
+    return firstOfRange >= 0
+        && Stream.concat(Stream.of(1), topology.nodesPerGroup().stream())
+            .mapToLong(nodes -> (long) nodes * topology.gpusPerNode())
+            .allMatch(
+                size -> (firstOfRange % size + gpus.length - 1) / size == (gpus.length - 1) / size);
   }
 
   /**
