@@ -149,7 +149,7 @@ final class RunQueue implements RunRegistry {
             receipt.stream().toList(),
             journal);
     try {
-      journal.keep(scenario.source(), run.receipts());
+      journal.keep(scenario.source(), run.injections().receipts());
       journal.keep(run.status());
     } catch (RefusedRequestException e) {
       store.removeFilesOf(id);

@@ -91,7 +91,7 @@ final class RunRoutes {
         Route.post(RUN + "/faults", this::inject),
         Route.post(
             RUN + "/faults/(\\d{1,9})/repair",
-            call -> Reply.json(run(call).repair(Integer.parseInt(call.part(2))))),
+            call -> Reply.json(run(call).injections().repair(Integer.parseInt(call.part(2))))),
         steer("pause", (run, call) -> run.pause()),
         steer("resume", (run, call) -> run.resume()),
         steer("advance", (run, call) -> run.stepping().advance(spanOf(call).ps())),
@@ -155,7 +155,9 @@ final class RunRoutes {
     LiveRun run = run(call);
     String fault = call.body("fault", 1).text();
     return Reply.json(
-        201, run.inject(fault, call.key().map(key -> Receipt.of(key, call.target(), fault))));
+        201,
+        run.injections()
+            .inject(fault, call.key().map(key -> Receipt.of(key, call.target(), fault))));
   }
 
   private Reply ports(RouteCall call) {

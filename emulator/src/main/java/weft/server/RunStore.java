@@ -257,8 +257,8 @@ final class RunStore {
       return;
     }
     write(id + RECORDING, run.telemetry().recording());
-    if (!run.receipts().isEmpty()) {
-      write(id + RECEIPTS, run.receipts());
+    if (!run.injections().receipts().isEmpty()) {
+      write(id + RECEIPTS, run.injections().receipts());
     }
     try {
       new RunFolder(data.resolve(id)).write(finished, result, warnings);

@@ -122,14 +122,8 @@ final class BookedLoop implements RunLoop {
       finish();
       return Optional.empty();
     }
-    if (control.count() && knownPs >= nowPs) {
-      count(nowPs);
-      clock.onCounted();
-    }
-    if (control.sample() && knownPs >= nowPs) {
-      long startedNanos = System.nanoTime();
-      sample();
-      clock.onSampled(System.nanoTime() - startedNanos);
+    if (knownPs >= nowPs) {
+      read(control, clock);
     }
     if (System.nanoTime() - reportedNanos > PROGRESS_NANOS) {
       reportedNanos = System.nanoTime();
@@ -162,6 +156,18 @@ final class BookedLoop implements RunLoop {
     long fromPs = Math.max(nowPs, waitedAtPs);
     waitedAtPs = Math.max(waitedAtPs, knownPs);
     return knownPs > fromPs ? ThreadLocalRandom.current().nextLong(fromPs, knownPs) : nowPs;
+  }
+
+  private void read(ClockControl control, ClockController asker) {
+    if (control.count()) {
+      count(nowPs);
+      asker.onCounted();
+    }
+    if (control.sample()) {
+      long startedNanos = System.nanoTime();
+      sample();
+      asker.onSampled(System.nanoTime() - startedNanos);
+    }
   }
 
   private void sample() {

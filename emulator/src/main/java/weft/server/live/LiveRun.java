@@ -5,10 +5,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
@@ -20,7 +18,6 @@ import weft.runtime.control.Member;
 import weft.runtime.control.Run;
 import weft.runtime.control.RunRequest;
 import weft.runtime.membership.ShardPlacement;
-import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.Scenario;
 import weft.units.Time;
 
@@ -29,7 +26,7 @@ public final class LiveRun {
   private final Supplier<Telemetry> telemetry;
   private final Journal journal;
   private final RunView view = new RunView(this);
-  private final List<Receipt> receipts = new CopyOnWriteArrayList<>();
+  private final Injections injections;
   private final Steering steering;
   private final Stepping stepping;
   private final RunProgress reached;
@@ -60,8 +57,8 @@ public final class LiveRun {
     this.scenario = scenario;
     this.telemetry = Suppliers.memoize(() -> new Telemetry(scenario, recording.get()));
     this.journal = journal;
-    this.receipts.addAll(receipts);
     steering = new Steering(stored.id());
+    injections = new Injections(this, steering, receipts);
     stepping = new Stepping(this, steering);
     reached = new RunProgress(stored);
     pace = stored.pace();
@@ -115,12 +112,12 @@ public final class LiveRun {
     return view;
   }
 
-  public Stepping stepping() {
-    return stepping;
+  public Injections injections() {
+    return injections;
   }
 
-  public List<Receipt> receipts() {
-    return List.copyOf(receipts);
+  public Stepping stepping() {
+    return stepping;
   }
 
   /** How often it has lost a member. */
@@ -145,42 +142,6 @@ public final class LiveRun {
   public void showWait(@Nullable Integer placeInQueue, @Nullable String what) {
     position = placeInQueue;
     steering.waitFor(what);
-  }
-
-  /** Adds a fault, written as in a scenario. */
-  public FaultView inject(String fault) {
-    return inject(fault, Optional.empty());
-  }
-
-  /** The same, unless a request with the receipt's key has added it already. */
-  public FaultView inject(String fault, Optional<Receipt> receipt) {
-    return steering.steer(
-        () -> {
-          Optional<Receipt> earlier =
-              receipt.flatMap(
-                  own ->
-                      receipts.stream().filter(each -> each.key().equals(own.key())).findFirst());
-          earlier.ifPresent(first -> first.requireSame(receipt.get()));
-          int number = earlier.map(Receipt::fault).orElse(scenario.faults().size());
-          if (earlier.isEmpty()) {
-            amend(
-                atPs -> ScenarioEdits.inject(scenario, fault, atPs),
-                receipt.map(own -> own.forFault(number)));
-          }
-          return view.fault(number);
-        });
-  }
-
-  public FaultView repair(int number) {
-    if (number >= scenario.faults().size()) {
-      throw new RefusedRequestException(
-          RefusedRequestException.Reason.UNKNOWN, "run " + id() + " has no fault " + number);
-    }
-    return steering.steer(
-        () -> {
-          amend(atPs -> ScenarioEdits.repair(scenario, number, atPs), Optional.empty());
-          return view.fault(number);
-        });
   }
 
   /** It is paused even if its clock has yet to stop. */
@@ -429,7 +390,8 @@ public final class LiveRun {
             + (now.reason() == null ? "" : ". " + now.reason()));
   }
 
-  private void amend(LongFunction<Scenario> change, Optional<Receipt> receipt) {
+  /** Stops the clock for a change of the scenario, and stores that with the receipts. */
+  void amend(LongFunction<Scenario> change, List<Receipt> receipts) {
     Run held = run == null && !stored.over() ? null : started();
     try {
       if (held != null) {
@@ -438,8 +400,7 @@ public final class LiveRun {
                 .orElseThrow(() -> held.outcome().isDone() ? wrongState() : steering.notNow()));
       }
       Scenario amended = change.apply(nowPs());
-      journal.keep(amended.source(), Stream.concat(receipts.stream(), receipt.stream()).toList());
-      receipt.ifPresent(receipts::add);
+      journal.keep(amended.source(), receipts);
       scenario = amended;
       if (held != null) {
         held.amend(amended.source());

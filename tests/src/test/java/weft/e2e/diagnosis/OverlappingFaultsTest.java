@@ -172,7 +172,7 @@ recovery { spares = 8, detection = 20us, convergence = 100us, timeout = 300us, w
             : "leaf/" + gpu / 8 + ":spine/" + random.nextInt(2);
     String keys =
         switch (type) {
-          case LINK_DOWN -> "target = \"" + link + "\"";
+          case LINK_DOWN, DRAIN -> "target = \"" + link + "\"";
           case LINK_FLAP -> "period = 200us, target = \"" + link + "\"";
           case LINK_DEGRADE -> "to = 0." + (1 + random.nextInt(4)) + ", target = \"" + link + "\"";
           case LINK_ERRORS -> "rate = 0.01, target = \"" + link + "\"";

@@ -151,7 +151,7 @@ class MirroredRailsTest {
             "1", Instant.EPOCH, Runs.read(SUM, List.of(), "engine.pace=20000"), source -> {});
     CompletableFuture<FinishedRun> running = Runs.watch(live, 2);
     Needs.soon().until(() -> live.status().timeUs() > 0);
-    live.inject("type = gpu-slow, to = 0.5, target = gpu/3");
+    live.injections().inject("type = gpu-slow, to = 0.5, target = gpu/3");
     live.setPace(0);
     Result watched = running.join().result();
     assertThat(watched.diagnosis()).anyMatch(finding -> finding.target().equals("gpu/3"));

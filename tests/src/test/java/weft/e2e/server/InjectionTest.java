@@ -71,18 +71,18 @@ class InjectionTest {
                     + " }, engine.pace = 2000",
                 List.of()),
             source -> {});
-    live.inject(FAULTS.get(3));
+    live.injections().inject(FAULTS.get(3));
     CompletableFuture<FinishedRun> running = Runs.watch(live, 2);
     Needs.soon().until(() -> live.status().timeUs() > 0);
     for (String fault : FAULTS) {
       Thread.sleep(random.nextInt(120));
-      live.inject(fault);
+      live.injections().inject(fault);
       if (random.nextBoolean()) {
         live.pause();
         live.view().faults().stream()
             .filter(FaultView::active)
             .findFirst()
-            .ifPresent(lasting -> live.repair(lasting.number()));
+            .ifPresent(lasting -> live.injections().repair(lasting.number()));
         live.resume();
       }
     }

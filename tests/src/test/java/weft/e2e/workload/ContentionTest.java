@@ -154,7 +154,7 @@ class ContentionTest {
                         })
                     .orElseThrow());
     moved.orTimeout(1, TimeUnit.MINUTES).join();
-    live.inject("type = link-degrade, target = \"leaf/0:spine/0\", to = 0.2");
+    live.injections().inject("type = link-degrade, target = \"leaf/0:spine/0\", to = 0.2");
     live.setPace(0);
     Result steered = finished.orTimeout(1, TimeUnit.MINUTES).join().result();
     Result replayed =

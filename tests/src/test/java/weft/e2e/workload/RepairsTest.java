@@ -155,7 +155,7 @@ campaign.duration = 12h
             source -> {});
     CompletableFuture<FinishedRun> run = Runs.watch(live, 1);
     Needs.soon().until(() -> live.status().timeUs() > 20_000);
-    live.repair(0);
+    live.injections().repair(0);
     live.setPace(0);
     Result result = run.join().result();
     assertThat(result.timeUs()).isLessThan(60e6);

@@ -140,7 +140,7 @@ class ReusedTrainingTest {
                         })
                     .orElseThrow());
     moved.orTimeout(1, TimeUnit.MINUTES).join();
-    live.inject("type = gpu-slow, target = gpu/21, to = 0.5");
+    live.injections().inject("type = gpu-slow, target = gpu/21, to = 0.5");
     live.setPace(0);
     Result steered = finished.orTimeout(1, TimeUnit.MINUTES).join().result();
     Result replayed =
