@@ -70,7 +70,7 @@ public final class Benchmark {
       case "contention" -> new ContentionBenchmarks(watch).thinFabrics();
       case "many-jobs" -> new ContentionBenchmarks(watch).manyJobs();
       case "replay" -> new ReplayBenchmark(watch).day();
- case "million" -> marks.million();
+      case "million" -> marks.million();
       case "colossus" -> watch.weft("colossus", watch.example("colossus"), rest);
       case "colossus-jvms" -> benchmark.compareJvms();
       case "colossus-faults" -> benchmark.compareFaults();

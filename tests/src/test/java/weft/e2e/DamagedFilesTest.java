@@ -133,7 +133,12 @@ class DamagedFilesTest {
                 namedBy("chakra.conf", "chakra.1.et"),
                 namedBy("model.conf", "config.json"),
                 namedBy("own-machine.conf", "my-machine.conf"),
-                namedBy("fleet-state.conf", "files/state.csv"), namedBy("replay.conf", "files/sacct.txt"), namedBy("iblinkinfo.conf", "iblinkinfo.txt"), namedBy("ibdiagnet.conf", "ibdiagnet2.db_csv"), namedBy("failures.conf", "failures.csv"), namedBy("jobs.conf", "jobs.conf"))
+                namedBy("fleet-state.conf", "files/state.csv"),
+                namedBy("replay.conf", "files/sacct.txt"),
+                namedBy("iblinkinfo.conf", "iblinkinfo.txt"),
+                namedBy("ibdiagnet.conf", "ibdiagnet2.db_csv"),
+                namedBy("failures.conf", "failures.csv"),
+                namedBy("jobs.conf", "jobs.conf"))
             .flatMap(Function.identity());
     Stream<Sample> stored =
         Stream.of(

@@ -155,7 +155,7 @@ public record ReusePlan(
         false,
         byClass,
         excerptHops,
-        byClass ? Math.min(engine.streamHops(), 2 * excerptHops) : engine.streamHops(),
+        Math.min((double) engine.streamHops(), byClass ? 2 * excerptHops : Double.MAX_VALUE),
         railHops,
         byClass ? MOST_HOPS_JOB_BY_JOB / 2 : SHARED_HOPS / 2 + ownHops,
         1);

@@ -81,7 +81,8 @@ class DesignToolsTest {
     Designs designs =
         new Designs(
             List.of(
-                new Design("=slow<&", Map.of("k", "@a"), taking.apply(3), new Design.Ratings(9, 1, 0)),
+                new Design(
+                    "=slow<&", Map.of("k", "@a"), taking.apply(3), new Design.Ratings(9, 1, 0)),
                 new Design("beaten", Map.of(), taking.apply(2), new Design.Ratings(1, 7, 0)),
                 new Design("fast", Map.of(), taking.apply(1), new Design.Ratings(5, 7, 0)),
                 new Design(

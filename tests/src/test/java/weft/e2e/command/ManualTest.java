@@ -58,7 +58,8 @@ class ManualTest {
               "cluster.preset=superpod-h100 cluster.gpus=8 workload.type=serving"
                   + " workload.model=llama3-8b workload.tp=2 workload.requests.count=1"
                   + " workload.requests.prompt=512 workload.requests.output=4")
-          .put("replay.conf", "jobs.placement=packed").put("live.conf", "workload.repeat=2 engine.pace=0")
+          .put("replay.conf", "jobs.placement=packed")
+          .put("live.conf", "workload.repeat=2 engine.pace=0")
           .put("permutation.conf", "cluster.gpus=128")
           .put("ecmp-collisions.conf", "cluster.gpus=128")
           .put("spine-failure.conf", "workload.repeat=3")
@@ -141,7 +142,11 @@ class ManualTest {
     assertThat(result.status()).isEqualTo(ENDINGS.getOrDefault(name, Result.COMPLETED));
     assertThat(result.bytes().delivered()).isPositive();
     Optional<List<String>> advice =
-        Stream.ofNullable(result.diagnosis()).flatMap(List::stream).map(Finding::settings).filter(Objects::nonNull).findFirst();
+        Stream.ofNullable(result.diagnosis())
+            .flatMap(List::stream)
+            .map(Finding::settings)
+            .filter(Objects::nonNull)
+            .findFirst();
     if (advice.isPresent() && !result.status().equals(Result.CANCELLED)) {
       Trial trial =
           result

@@ -4,7 +4,6 @@ import com.google.common.collect.Maps;
 import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Longs;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -49,7 +48,7 @@ final class JointSteps {
   private final ExcerptRunner runner;
   private final RepeatedSteps steps;
   private final double mostHops;
-  private final Map<Workload, Double> stepHops = new IdentityHashMap<>();
+  private final Map<Workload, Double> stepHops = new HashMap<>();
   private final Map<List<Object>, double[]> known = new HashMap<>();
 
   JointSteps(RunPlan plan, ExcerptRunner runner, RepeatedSteps steps) {
