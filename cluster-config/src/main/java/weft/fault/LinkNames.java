@@ -1,5 +1,7 @@
 package weft.fault;
 
+import java.util.function.Function;
+
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,10 +26,9 @@ public final class LinkNames {
 
   private final Topology topology;
   private final DeviceNames names;
-  private final ToIntFunction<String> endOf;
+  private final ToIntFunction<String> endOf; private final Function<String, List<Integer>> devicesOf;
 
-  /** {@code endOf} gives the GPU or switch of a name. */
-  LinkNames(DeviceNames names, ToIntFunction<String> endOf) {
+  /** {@code endOf} gives the GPU or switch of a name, and {@code devicesOf} also the GPUs of a node. */ LinkNames(DeviceNames names, ToIntFunction<String> endOf, Function<String, List<Integer>> devicesOf) { this.devicesOf = devicesOf;
     this.names = names;
     this.endOf = endOf;
     topology = names.topology();
@@ -37,7 +38,7 @@ public final class LinkNames {
    * Empty if the text names no link, so that it may name a device. An alias may itself contain a
    * colon.
    */
-  Optional<Target> parse(String text) {
+  public Optional<Target> parse(String text) {
     if (names.aliases().isKnown(text)) {
       return Optional.empty();
     }
@@ -121,7 +122,22 @@ public final class LinkNames {
     return new Target(of(cable.device(), cable.port()), List.of(cable), List.of());
   }
 
+  /** A node at one end stands for those of its GPUs that have a link to the other. */
   private Target joining(String one, String other) {
+    List<Integer> near = devicesOf.apply(deviceOf(one));
+    List<Integer> far = devicesOf.apply(deviceOf(other));
+    if (near.size() + far.size() == 2 || Stream.of(one, other).anyMatch(PORT.asMatchPredicate())) {
+      return joiningDevices(one, other);
+    }
+    List<Cable> cables = near.stream().flatMap(device -> singleLinks(device, far::contains)).toList();
+    String name = names.of(names.aliases().known(one)) + ":" + names.of(names.aliases().known(other));
+    if (cables.isEmpty()) {
+      throw new BadValueException("there is no link " + name + "; " + names.of(near.get(0)) + " has links to " + neighbours(near.get(0)));
+    }
+    return cables.size() == 1 ? single(cables.get(0)) : new Target(name, cables, List.of());
+  }
+
+  private Target joiningDevices(String one, String other) {
     int from = endOf.applyAsInt(deviceOf(one));
     int to = endOf.applyAsInt(deviceOf(other));
     List<Cable> cables = singleLinks(from, peer -> peer == to).toList();

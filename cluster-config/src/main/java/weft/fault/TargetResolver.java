@@ -79,7 +79,7 @@ public final class TargetResolver {
     this.topology = topology;
     this.nodesPerRack = nodesPerRack;
     names = new DeviceNames(topology, aliases);
-    links = new LinkNames(names, this::end);
+    links = new LinkNames(names, this::end, this::devices);
   }
 
   /** Resolves a device such as {@code leaf/3}, or a link as {@link LinkNames} reads it. */

@@ -119,8 +119,7 @@ public final class Settings {
           place,
           Words.quote(key.path()) + " is missing; docs/reference/scenarios.md says what it takes");
     }
-    String text =
-        value instanceof ConfigList ? value.render(ONE_LINE) : value.atKey("v").getString("v");
+    String text = textOf(value);
     try {
       T parsed = key.parser().apply(text);
       used.put(key.path(), value instanceof ConfigList ? text : literal(text));
@@ -180,24 +179,44 @@ public final class Settings {
         .toList();
   }
 
-  /** Every value that was read, as lines of HOCON. */
+/** Every value that was read, as lines of HOCON. */
   public List<String> render() {
+    return render(true);
+  }
+
+  /** The same, without the values that are the defaults. */
+  public List<String> renderChosen() {
+    return render(false);
+  }
+
+  private List<String> render(boolean withDefaults) {
     List<String> lines = new ArrayList<>();
-    schema.paths().stream()
-        .filter(used::containsKey)
-        .forEach(path -> lines.add(path + " = " + used.get(path)));
-    lists.forEach(
-        (path, blocks) -> {
-          lines.add(path + " = [");
-          blocks.forEach(block -> lines.add("  { " + String.join(", ", block.render()) + " }"));
-          lines.add("]");
-        });
+    schema.paths().stream().filter(used::containsKey).filter(path -> withDefaults || !isDefault(path)).forEach(path -> lines.add(path + " = " + used.get(path)));
+    lists.forEach((path, blocks) -> {
+      if (withDefaults || !blocks.isEmpty()) {
+        lines.add(path + " = [");
+        blocks.forEach(block -> lines.add("  { " + String.join(", ", block.render(withDefaults)) + " }"));
+        lines.add("]");
+      }
+    });
     return lines;
   }
 
+  private boolean isDefault(String path) {
+    ConfigValue usual = defaultOf(path);
+    return usual != null && (usual instanceof ConfigList ? textOf(usual) : literal(textOf(usual))).equals(used.get(path));
+  }
+
+  private static String textOf(ConfigValue value) {
+    return value instanceof ConfigList ? value.render(ONE_LINE) : value.atKey("v").getString("v");
+  }
+
+  private @Nullable ConfigValue defaultOf(String path) {
+    return defaults.getOrDefault(path, outer == null ? null : outer.defaults.get(path));
+  }
+
   private @Nullable ConfigValue valueOf(String path) {
-    return given.getOrDefault(
-        path, defaults.getOrDefault(path, outer == null ? null : outer.defaults.get(path)));
+    return given.getOrDefault(path, defaultOf(path));
   }
 
   private Settings ownerOf(Key<?> key) {

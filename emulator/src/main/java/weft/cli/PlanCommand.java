@@ -22,7 +22,7 @@ import weft.workload.core.WorkloadKind;
     description = "Searches the parallel layouts that a scenario leaves open.",
     sortOptions = false)
 final class PlanCommand implements Runnable {
-  private static final int USUAL_TOP = 8;
+  
 
   @Mixin private ScenarioOptions scenarioOptions = new ScenarioOptions();
 
@@ -30,7 +30,7 @@ final class PlanCommand implements Runnable {
       names = "--top",
       paramLabel = "N",
       description = "Emulates at least N layouts, and lists the best N (default: 8).")
-  private int top = USUAL_TOP;
+  private int top = LayoutSearch.USUAL_TOP;
 
   @Option(
       names = "--every",
@@ -45,39 +45,11 @@ final class PlanCommand implements Runnable {
   @Override
   public void run() {
     Terminal.requireRange("--top", top, 1, 10_000);
-    Terminal.print(
-        scenarioOptions.inspect(
-            (reader, input) -> {
-              RankedLayouts found = search((WorkloadKind) reader, input).top(top);
-              return json ? Json.of(found) : found.text();
+    Terminal.print(scenarioOptions.inspect((reader, input) -> {
+      RankedLayouts found = LayoutSearch.of((WorkloadKind) reader, input, scenarioOptions::read, poolOptions::open, top, every);
+      return json ? Json.of(found) : found.text();
             }));
   }
 
-  private RankedLayouts search(WorkloadKind kind, WorkloadInput input) {
-    List<WorkloadKind.Layout> layouts =
-        kind.layouts(input)
-            .orElseThrow(
-                () ->
-                    input
-                        .settings()
-                        .refuse(
-                            WorkloadReaders.TYPE,
-                            "only one job of training or serving has layouts to search"));
-    if (layouts.isEmpty()) {
-      throw input
-          .settings()
-          .refuse(
-              WorkloadReaders.TYPE,
-              "no layout suits the keys that are given and fits the GPUs' memory; give fewer keys,"
-                  + " or more GPUs");
-    }
-    try (ScenarioPool pool = poolOptions.open()) {
-      return new LayoutSearch(
-              set ->
-                  scenarioOptions.read(
-                      Stream.concat(set.stream(), kind.trialSettings().stream()).toList()),
-              pool)
-          .among(layouts, top, every);
-    }
-  }
+
 }

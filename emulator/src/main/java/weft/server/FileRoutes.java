@@ -1,5 +1,14 @@
 package weft.server;
 
+import com.google.common.collect.Maps;
+import weft.scenario.spec.ScenarioSource;
+import weft.server.live.LiveRun;
+import com.google.common.collect.Lists;
+import org.apache.commons.io.function.IOSupplier;
+import weft.output.report.StoredRun;
+import weft.input.TextFile;
+import java.nio.charset.StandardCharsets;
+
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -64,11 +73,23 @@ record FileRoutes(RunRegistry runs) {
   private Reply zip(RouteCall call) {
     Map<String, Path> files = filesOf(call);
     requireSmall(files.values());
+    return zipOf(call.part(1), Maps.transformValues(files, file -> () -> Files.readAllBytes(file)));
+  }
+
+  /** A run's resolved scenario, with the files that it names. */
+  static Reply zipOf(LiveRun run) {
+    ScenarioSource source = run.scenario().source();
+    Map<String, IOSupplier<byte[]>> files = new TreeMap<>();
+    Lists.asList(new TextFile(StoredRun.SCENARIO, source.text()), source.files().toArray(TextFile[]::new)).forEach(file -> files.put(file.name(), () -> file.text().getBytes(StandardCharsets.UTF_8)));
+    return zipOf(run.id(), files);
+  }
+
+  private static Reply zipOf(String id, Map<String, IOSupplier<byte[]>> files) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (ZipOutputStream zip = new ZipOutputStream(bytes)) {
-      for (Path file : files.values()) {
-        zip.putNextEntry(new ZipEntry("run-" + call.part(1) + "/" + file.getFileName()));
-        Files.copy(file, zip);
+      for (Map.Entry<String, IOSupplier<byte[]>> file : files.entrySet()) {
+        zip.putNextEntry(new ZipEntry("run-" + id + "/" + file.getKey()));
+        zip.write(file.getValue().get());
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

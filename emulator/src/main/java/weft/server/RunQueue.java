@@ -1,5 +1,7 @@
 package weft.server;
 
+import weft.scenario.spec.Submission;
+
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -122,16 +124,14 @@ final class RunQueue implements RunRegistry {
   }
 
   @Override
-  public synchronized LiveRun submit(
-      ScenarioSource source, Optional<Receipt> receipt, boolean paused) {
+  public synchronized LiveRun submit(Submission sent, Optional<Receipt> receipt, boolean paused) {
     Optional<Map.Entry<String, Receipt>> earlier = receipt.map(own -> submitted.get(own.key()));
     earlier.ifPresent(first -> first.getValue().requireSame(receipt.get()));
     Optional<LiveRun> known = earlier.flatMap(first -> find(first.getKey()));
     if (known.isPresent()) {
       return known.get();
     }
-    requireRoomInQueue(source);
-    Scenario scenario = ScenarioReader.read(source, List.of());
+    Scenario scenario = ScenarioReader.read(sent, List.of()); requireRoomInQueue(scenario.source());
     limits.requireAllows(scenario);
     RunPlan plan = RunPlan.of(scenario);
     Forecast forecast = Forecast.of(plan);
@@ -150,8 +150,7 @@ final class RunQueue implements RunRegistry {
             journal);
     try {
       journal.keep(scenario.source(), run.injections().receipts());
-      journal.keep(run.status());
-    } catch (RefusedRequestException e) {
+      store.keepSubmission(id, sent); journal.keep(run.status()); } catch (RefusedRequestException e) {
       store.removeFilesOf(id);
       throw e;
     }
@@ -161,8 +160,9 @@ final class RunQueue implements RunRegistry {
     return run;
   }
 
-  @Override
-  public void cancel(LiveRun run) {
+  @Override public Optional<Submission> submissionOf(String id) { return store.submission(id); }
+
+@Override public void cancel(LiveRun run) {
     run.cancel();
     if (!run.isStarted()) {
       retire(run);

@@ -1,5 +1,7 @@
 package weft.server;
 
+import weft.scenario.spec.Submission;
+
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -25,9 +27,12 @@ interface RunRegistry {
   Optional<Path> folderOf(String id);
 
   /** With a receipt whose key has made a run already, it returns that run. */
-  LiveRun submit(ScenarioSource source, Optional<Receipt> receipt, boolean paused);
+  LiveRun submit(Submission sent, Optional<Receipt> receipt, boolean paused);
 
-  void rename(LiveRun run, String name);
+  /** What a run was submitted as; empty if that was not kept. */
+Optional<Submission> submissionOf(String id);
+
+void rename(LiveRun run, String name);
 
   void delete(RunStatus status);
 

@@ -1,5 +1,7 @@
 package weft.server;
 
+import weft.scenario.spec.Submission;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.google.common.base.Ascii;
 import java.util.List;
@@ -35,27 +37,20 @@ import weft.units.Time;
 
 /** The routes under {@code /api/runs}. docs/how-to/server.md explains them. */
 final class RunRoutes {
-  /** A {@link ScenarioSource} as JSON: a scenario together with its files. */
-  static final String SUBMISSION_TYPE = "application/vnd.weft.submission+json";
-
-  static final int SUBMISSION_MEBIBYTES = 160;
-  private static final int SCENARIO_MEBIBYTES = 4;
-  private static final int LONGEST_NAME = 120;
   private static final int MOST_PORTS = 100_000;
   private static final String USUAL_PORTS = "10000";
   private static final Key<Time> BY = new Key<>("by", Values.time("1ns", "30d"));
   static final String RUN = "/api/runs/([^/]+)";
-  private static final String DEVICE = "/map/([a-z]+/\\d{1,9})";
+
 
   private final RunRegistry runs;
 
-  /** Bodies are large, so they are read one at a time. */
-  private final Object submissionLock = new Object();
+
 
   /** The answer to a submission. */
   record Accepted(String id, String status, List<String> warnings) {}
 
-  record Checked(@Nullable String subject, List<String> warnings, @Nullable String error) {}
+
 
   RunRoutes(RunRegistry runs) {
     this.runs = runs;
@@ -73,11 +68,11 @@ final class RunRoutes {
               runs.delete(status);
               return Reply.json(status);
             }),
-        Route.post("/api/check", this::check),
+        
         Route.get(RUN + "/source", call -> Reply.json(run(call).scenario().source())),
         steer(
             "rename",
-            (run, call) -> runs.rename(run, plain(call.query("name", RunRoutes::nonBlank, "")))),
+            (run, call) -> runs.rename(run, Submissions.plain(call.query("name", RunRoutes::nonBlank, "")))),
         steer("skip", (run, call) -> run.skipWait()),
         Route.get(
             RUN + "/result", call -> Reply.text("application/json", Json.of(run(call).result()))),
@@ -97,22 +92,10 @@ final class RunRoutes {
         steer("advance", (run, call) -> run.stepping().advance(spanOf(call).ps())),
         Route.get(RUN + "/ports", this::ports),
         steer("cancel", (run, call) -> runs.cancel(run)),
-        steer("pace", (run, call) -> run.setPace(call.query("to", Values.number(0, 1e9), ""))),
-        Route.get(
-            RUN + "/live",
-            call ->
-                Reply.json(
-                    run(call)
-                        .view()
-                        .update(call.query("after", Values.whole(0, Long.MAX_VALUE), "0")))),
-        Route.get(RUN + "/map", call -> Reply.json(map(call).overview(figure(call)))),
-        Route.get(RUN + DEVICE, call -> Reply.json(map(call).detail(call.part(2), figure(call)))),
-        Route.get(
-            RUN + DEVICE + "/(\\d{1,9})",
-            call -> Reply.json(map(call).link(call.part(2), Integer.parseInt(call.part(3))))));
-  }
+        steer("pace", (run, call) -> run.setPace(call.query("to", Values.number(0, 1e9), ""))));
+}
 
-  private Route steer(String verb, BiConsumer<LiveRun, RouteCall> action) {
+private Route steer(String verb, BiConsumer<LiveRun, RouteCall> action) {
     return Route.post(
         RUN + "/" + verb,
         call -> {
@@ -123,8 +106,7 @@ final class RunRoutes {
   }
 
   private Reply submit(RouteCall call) {
-    synchronized (submissionLock) {
-      ScenarioSource source = sourceOf(call);
+    synchronized (Submissions.LOCK) { Submission source = Submissions.in(call);
       LiveRun run =
           runs.submit(
               source,
@@ -135,21 +117,7 @@ final class RunRoutes {
     }
   }
 
-  /** Reads a scenario without running it. That it is wrong is an answer too. */
-  private Reply check(RouteCall call) {
-    synchronized (submissionLock) {
-      try {
-        Scenario scenario = ScenarioReader.read(sourceOf(call), List.of());
-        return Reply.json(
-            new Checked(
-                ScenarioEdits.subjectOf(key -> ScenarioEdits.valueOf(scenario, key)),
-                scenario.warnings(),
-                null));
-      } catch (BadInputException e) {
-        return Reply.json(new Checked(null, List.of(), e.getMessage()));
-      }
-    }
-  }
+
 
   private Reply inject(RouteCall call) {
     LiveRun run = run(call);
@@ -179,20 +147,9 @@ final class RunRoutes {
             () -> new BadInputException("advance", "send a body such as {\"by\": \"10ms\"}"));
   }
 
-  private FabricMap map(RouteCall call) {
-    return run(call)
-        .view()
-        .map(
-            call.query(
-                "at", Values.orWord("now", Values.number(0, RunPlan.LONGEST_PS / 1e6)), "now"));
-  }
 
-  private static ScenarioSource sourceOf(RouteCall call) {
-    String name = plain(call.query("name", Function.identity(), "scenario"));
-    return call.hasType(SUBMISSION_TYPE)
-        ? unpack(call.body(name, SUBMISSION_MEBIBYTES))
-        : new ScenarioSource(name, call.body(name, SCENARIO_MEBIBYTES).text(), List.of());
-  }
+
+
 
   private static String nonBlank(String name) {
     if (name.isBlank()) {
@@ -201,39 +158,15 @@ final class RunRoutes {
     return name;
   }
 
-  private static ScenarioSource unpack(TextFile body) {
-    BadInputException malformed =
-        new BadInputException(
-            body.name(),
-            "a submission is JSON of the form {\"name\", \"text\", \"files\": [{\"name\","
-                + " \"text\"}]}");
-    try {
-      ScenarioSource source = Json.read(body.text(), ScenarioSource.class);
-      if (source == null
-          || source.name() == null
-          || source.text() == null
-          || source.files() == null
-          || source.files().stream()
-              .anyMatch(file -> file == null || file.name() == null || file.text() == null)) {
-        throw malformed;
-      }
-      return new ScenarioSource(plain(source.name()), source.text(), source.files());
-    } catch (JsonProcessingException e) {
-      throw malformed;
-    }
-  }
 
-  /** Removes control characters from a name, which also goes into logs and terminals. */
-  private static String plain(String name) {
-    return Ascii.truncate(name.replaceAll("\\p{Cc}", " "), LONGEST_NAME, "...");
-  }
 
-  private static PortFigure figure(RouteCall call) {
-    return call.query("figure", Values.choice(PortFigure.class), "utilisation");
-  }
 
-  private LiveRun run(RouteCall call) {
-    return runs.find(call.part(1)).orElseThrow(() -> unknown(call));
+
+
+
+  private LiveRun run(RouteCall call) { return find(runs, call); }
+
+static LiveRun find(RunRegistry runs, RouteCall call) { return runs.find(call.part(1)).orElseThrow(() -> unknown(call));
   }
 
   private RunStatus status(RouteCall call) {

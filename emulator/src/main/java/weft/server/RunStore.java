@@ -1,5 +1,7 @@
 package weft.server;
 
+import weft.scenario.spec.Submission;
+
 import com.google.common.base.Suppliers;
 import java.io.IOException;
 import java.io.InputStream;
@@ -53,7 +55,7 @@ final class RunStore {
   private static final String STATE = ".weft";
   private static final String STATUS = ".status.json";
   private static final String SOURCE = ".source.json";
-  private static final String RECEIPTS = ".receipts.json";
+  private static final String SUBMISSION = ".submission.json.gz"; private static final String RECEIPTS = ".receipts.json";
   private static final String RECORDING = ".recording.json.gz";
   private static final String RESULT = ".result.json";
   private static final String SAVE = ".save.gz";
@@ -167,7 +169,9 @@ final class RunStore {
     return Files.exists(state.resolve(id + SOURCE));
   }
 
-  Path folderOf(String id) {
+  Path studiesFolder() { return state.resolve("studies"); }
+
+Path folderOf(String id) {
     return data.resolve(id);
   }
 
@@ -217,6 +221,14 @@ final class RunStore {
         write(id + STATUS, status);
       }
     };
+  }
+
+  void keepSubmission(String id, Submission sent) {
+    write(id + SUBMISSION, sent);
+  }
+
+  Optional<Submission> submission(String id) {
+    return Optional.of(state.resolve(id + SUBMISSION)).filter(Files::exists).map(file -> read(file, Submission.class));
   }
 
   SaveKeeper keeper(String id) {
@@ -296,7 +308,7 @@ final class RunStore {
   /** Also undoes a submission that could be stored only in part. */
   void removeFilesOf(String id) {
     FileUtils.deleteQuietly(data.resolve(id).toFile());
-    Stream.of(SOURCE, RECEIPTS, RECORDING, SAVE, RESULT)
+    Stream.of(SOURCE, SUBMISSION, RECEIPTS, RECORDING, SAVE, RESULT)
         .forEach(kind -> FileUtils.deleteQuietly(state.resolve(id + kind).toFile()));
   }
 

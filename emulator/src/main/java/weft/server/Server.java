@@ -127,7 +127,7 @@ public final class Server {
                 queue,
                 exporter,
                 store::problem,
-                Stream.concat(cluster.stream(), tasks.routes().stream()).toList()));
+                Stream.of(cluster, tasks.routes(), new StudyRoutes(member, limits, store.studiesFolder(), log).routes()).flatMap(List::stream).toList()));
   }
 
   /**
@@ -170,7 +170,7 @@ public final class Server {
       RunRegistry runs, Exporter exporter, Supplier<Optional<String>> problem, List<Route> more) {
     return Stream.of(
             new RunRoutes(runs).routes(),
-            new FileRoutes(runs).routes(),
+            new FileRoutes(runs).routes(), new ViewRoutes(runs).routes(),
             PageRoutes.ofMember(exporter, problem),
             PageRoutes.ofPage(),
             more)

@@ -81,7 +81,7 @@ public final class ServerClient {
     return parse(
             call(
                 post("/api/runs", bodyOf(source, Function.identity()))
-                    .header("Content-Type", RunRoutes.SUBMISSION_TYPE)),
+                    .header("Content-Type", Submissions.TYPE)),
             Submitted.class)
         .id();
   }
@@ -145,11 +145,11 @@ public final class ServerClient {
                     Path.of(source.name()).getFileName().toString(),
                     source.text(),
                     source.files())));
-    if (body.length() > RunRoutes.SUBMISSION_MEBIBYTES << 20) {
+    if (body.length() > Submissions.MEBIBYTES << 20) {
       throw new BadInputException(
           source.name(),
           "with its files it is over a server's limit of "
-              + RunRoutes.SUBMISSION_MEBIBYTES
+              + Submissions.MEBIBYTES
               + " MiB");
     }
     return body;

@@ -1,5 +1,7 @@
 package weft.server;
 
+import weft.scenario.spec.Submission;
+
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -68,12 +70,13 @@ public final class SingleRun implements RunRegistry {
   }
 
   @Override
-  public LiveRun submit(ScenarioSource source, Optional<Receipt> receipt, boolean paused) {
+  public LiveRun submit(Submission sent, Optional<Receipt> receipt, boolean paused) {
     throw onlyOne();
   }
 
-  @Override
-  public void rename(LiveRun only, String name) {
+  @Override public Optional<Submission> submissionOf(String id) { return Optional.empty(); }
+
+@Override public void rename(LiveRun only, String name) {
     only.rename(name);
   }
 

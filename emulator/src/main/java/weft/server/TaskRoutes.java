@@ -90,7 +90,7 @@ final class TaskRoutes {
 
   /** Bodies are large, so they are read one at a time. */
   private synchronized Reply submit(RouteCall call) {
-    TextFile body = call.body("task", RunRoutes.SUBMISSION_MEBIBYTES);
+    TextFile body = call.body("task", Submissions.MEBIBYTES);
     if (!call.query("build", Function.identity(), "").equals(Build.id())) {
       throw new RefusedRequestException(
           RefusedRequestException.Reason.WRONG_STATE,

@@ -31,26 +31,19 @@ const CHARTS = [
   },
 ];
 
-const TOKEN_WINDOW_US = 1e6;
-
-/** A request's tokens count when it ends, so the rate in one short frame would be a spike. */
-function recentTokenRate(frames, last) {
-  const endOf = (at) => frames[at]?.time_us ?? 0;
-  let tokens = 0;
-  let at = last;
-  for (; at > 0 && endOf(last) - endOf(at) < TOKEN_WINDOW_US; at--) tokens += (frames[at].serving?.tokens_per_s ?? 0) * (endOf(at) - endOf(at - 1));
-  return tokens / (endOf(last) - endOf(at)) || 0;
-}
-
-/** A serving job shows these in place of the first four. */
+/** A serving job shows these in place of the others. */
 const SERVING_CHARTS = [
   { id: "first-token", title: "Time to first token", idleTop: 1e3, show: time, read: (frame) => ({ mean: frame.serving?.ttft_us ?? null }) },
-  { id: "token", title: "Time between tokens", idleTop: 1e3, show: time, read: (frame) => ({ mean: frame.serving?.token_us ?? null }) },
-  { id: "tokens", title: "Tokens a second", idleTop: 100, show: count, read: (frame, at, frames) => ({ finished: frame.serving ? recentTokenRate(frames, at) : null }) },
+  { id: "token", title: "Time between tokens", idleTop: 1e3, showsGaps: true, show: time, read: (frame) => ({ mean: frame.serving?.token_us ?? null }) },
+  { id: "tokens", title: "Tokens a second", idleTop: 100, show: count, read: (frame) => ({ finished: frame.serving?.tokens_per_s ?? null }) },
   { id: "slo", title: "Within the objective", idleTop: 1, show: percent, read: (frame) => ({ share: frame.serving?.within_slo ?? null }) },
+  {
+    id: "requests", title: "Requests", idleTop: 10, show: count,
+    read: ({ serving }) => ({ open: serving?.waiting ?? null, overdue: serving?.overdue ?? null, failed: serving?.failed ?? null }),
+  },
 ];
 
-export const chartsFor = (frames) => (frames.at(-1)?.serving ? [...SERVING_CHARTS, CHARTS.at(-1)] : CHARTS);
+export const chartsFor = (frames) => (frames.at(-1)?.serving ? SERVING_CHARTS : CHARTS);
 
 const plots = new Map([...SERVING_CHARTS, ...CHARTS].map((chart) => {
   const plot = createPlot(chart);
@@ -58,7 +51,7 @@ const plots = new Map([...SERVING_CHARTS, ...CHARTS].map((chart) => {
   return [chart, plot];
 }));
 
-export const isIdle = (frame) => frame.throughput_gbs === 0 && !frame.gpu_computing;
+export const isIdle = (frame) => frame.throughput_gbs === 0 && !frame.gpu_computing && !frame.serving?.waiting;
 
 /** Of a stall only the first and the last frame are kept, so that it does not push the activity out. */
 export const withoutStalls = (frames) =>

@@ -1,5 +1,5 @@
 // The scenario's editor: CodeMirror, with completion of keys and errors on their lines.
-import { get } from "./api.js";
+import { get, post } from "./api.js";
 import { byId, html } from "./dom.js";
 
 let keys = {};
@@ -14,18 +14,12 @@ CodeMirror.defineSimpleMode("scenario", {
   ],
 });
 
-/** The keys that go on from what has been typed, within the blocks that are open at the cursor. */
-function completions(editor) {
+/** The keys that go on from what has been typed. The server says which block is open at the cursor. */
+async function completions(editor) {
   const to = editor.getCursor();
-  const before = editor.getRange({ line: 0, ch: 0 }, to).replace(/"(?:[^\\"\n]|\\.)*"|#.*(?=\n)/g, "");
-  const typed = before.match(/(?:^|[\n{,])[ \t]*([\w.-]*)$/)?.[1];
-  if (typed === undefined) return null;
-  const blocks = [];
-  for (const [, name, brace] of before.matchAll(/([\w.-]*)[ =:]*([{}])/g)) {
-    if (brace === "{") blocks.push(`${name}.`);
-    else blocks.pop();
-  }
-  const prefix = blocks.join("");
+  const typed = editor.getTokenAt(to).string.trim();
+  const { prefix } = await post("block", editor.getRange({ line: 0, ch: 0 }, { line: to.line, ch: to.ch - typed.length }));
+  if (prefix === undefined) return null;
   const list = Object.keys(keys).filter((key) => key.startsWith(prefix + typed)).map((key) => ({
     text: `${key.slice(prefix.length)} = `,
     render: (item) => item.append(key.slice(prefix.length), html("small", {}, keys[key])),

@@ -5,11 +5,12 @@ import { drawCells } from "./cells.js";
 import { byId, html, refill, tip, toast } from "./dom.js";
 import { FIGURES, RAMP, scale, time } from "./format.js";
 import { inspectDevice, inspectHotPorts, inspectLink } from "./inspector.js";
+import { shown } from "./names.js";
 import { drawTorus } from "./torus.js";
 import { drawWiring } from "./wiring.js";
 
 const HINTS = {
-  cluster: "Each cell is a switch or a node. Click to zoom in.",
+  cluster: "Each cell is a switch or a node. Click, or use the arrow keys and Enter.",
   rack: "Each row of a rack is a tray. Click to zoom in.",
   torus: "A chip shows its link along z. Dashed links are circuits.",
   pod: "Each cell is a link. Click one, or a switch's name.",
@@ -36,7 +37,7 @@ function viewOf() {
 function drawFrame(place, pod, link, level, top) {
   const steps = [...new Set(["", pod ?? "", place])];
   refill(byId("trail"), [steps, link?.name], () => [
-    ...steps.map((step) => html("button", { class: "plain", onclick: () => go(step) }, step || "Cluster")),
+    ...steps.map((step) => html("button", { class: "plain", onclick: () => go(step) }, shown(step) || "Cluster")),
     ...(link ? [html("button", { class: "plain" }, link.name)] : []),
   ]);
   refill(byId("figure-choice"), figure, () => Object.entries(FIGURES).map(([name, { label }]) =>
@@ -81,12 +82,12 @@ async function draw() {
   const colours = scale(figure, data.torus ? [data.torus.values]
     : data.zones?.flatMap((zone) => zone.strips.map((strip) => strip.values)) ?? data.rows.flatMap((row) => [row.out, row.in]));
   drawFrame(place, data.pod, link, level, colours.top);
-  if (level === "torus") drawTorus(data.torus, colours, go, choose);
+  if (level === "torus") drawTorus(data, colours, go, choose);
   else if (level === "device") drawWiring(data, colours, chosen, go, choose);
   else drawCells(data, colours, go, choose);
   if (link) inspectLink(link, run, run.frame);
   else if (place && !place.startsWith("pod")) inspectDevice(place, data, run);
-  else inspectHotPorts(run.hotPorts, (device, port) => move(device, `${device}/${port}`));
+  else inspectHotPorts(data.hot_ports ?? run.hotPorts, (device, port) => move(device, `${device}/${port}`));
 }
 
 async function redraw(change = () => {}) {
@@ -105,17 +106,9 @@ export async function drawFabric(latest) {
   });
 }
 
-/** Takes a device, a device and its port, or a link by its two ends. */
 async function find(text) {
-  const name = (words) => words.trim().replace(/^([a-z]+)\W*(\d+)$/, "$1/$2");
-  const [ends, parallel = 0] = text.toLowerCase().split("#");
-  const [from, to] = ends.split(/:|→/).map(name);
-  const [, device = from, port] = from.match(/^([a-z]+\/\d+)\/(\d{1,9})$/) ?? [];
-  if (!DEVICE.test(device)) throw new Error(`"${text}" is not a device such as leaf/3, or a link such as leaf/3:spine/0.`);
-  const [row] = (await get(`runs/${run.id}/map/${device}`)).rows;
-  const ports = row.ports.filter((each, at) => (to ? row.peers[at] === to : each === Number(port)));
-  if ((to || port) && ports.length === 0) throw new Error(`${device} has no link ${to ? `to ${to}` : `at port ${port}`}.`);
-  move(device, to || port ? `${row.name}/${ports[parallel] ?? ports[0]}` : "");
+  const { place, link } = await get(`runs/${run.id}/view/find?name=${encodeURIComponent(text)}`);
+  move(place, link);
 }
 
 byId("ramp").style.background = `linear-gradient(90deg, ${RAMP})`;
@@ -124,6 +117,6 @@ byId("find").addEventListener("keydown", ({ key, target }) => {
   if (key === "Enter") find(target.value).then(() => (target.value = ""), (error) => toast(error.message));
 });
 addEventListener("hashchange", () => run?.id === addressed("run") && redraw());
-addEventListener("keydown", ({ key }) => {
-  if (key === "Escape" && !document.querySelector("dialog[open]")) byId("trail").lastChild?.previousSibling?.click();
+addEventListener("keydown", ({ key, target }) => {
+  if (key === "Escape" && !target.closest("input, select, textarea") && !document.querySelector("dialog[open]")) byId("trail").lastChild?.previousSibling?.click();
 });

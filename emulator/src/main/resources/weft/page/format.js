@@ -7,7 +7,8 @@ function scaled(value, units) {
   return value === 0 ? "0" : brief(value / 1000 ** step) + units[step];
 }
 
-export const time = (us) => (us >= 120e6 ? `${brief(us / 60e6)} min` : scaled(us, [" µs", " ms", " s"]));
+export const time = (us) => (us >= 7200e6 ? `${brief(us / 3600e6)} h` : us >= 120e6 ? `${brief(us / 60e6)} min` : scaled(us, [" µs", " ms", " s"]));
+export const factor = (value) => `${value.toFixed(2)}×`;
 export const bytes = (count) => scaled(count, [" B", " kB", " MB", " GB", " TB"]);
 export const rate = (gbs) => scaled(gbs, [" GB/s", " TB/s", " PB/s"]);
 export const count = (value) => scaled(value, ["", "k", "M", "G"]);

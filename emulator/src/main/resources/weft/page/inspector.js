@@ -1,11 +1,13 @@
 // The panel for whatever is chosen: its figures, and the buttons that break and repair it.
 import { byId, html, once, refill, svg, tableRow } from "./dom.js";
 import { FIGURES, percent } from "./format.js";
+import { shown } from "./names.js";
 
 const SLOW_LINK = ["Slow", "link-degrade"];
 const SLOW_GPU = ["Slow", "gpu-slow"];
-const NODES = [["Break", "node-down"], SLOW_GPU, ["Lose cooling", "cooling-down"], ["Pause storm", "pause-storm"]];
-const SWITCH = [["Break", "switch-down"], SLOW_LINK, ["Flap", "link-flap"], ["Errors", "link-errors"]];
+const DRAIN = ["Drain", "drain"];
+const NODES = [["Break", "node-down"], SLOW_GPU, ["Lose cooling", "cooling-down"], ["Pause storm", "pause-storm"], DRAIN];
+const SWITCH = [["Break", "switch-down"], SLOW_LINK, ["Flap", "link-flap"], ["Errors", "link-errors"], DRAIN];
 const ACTIONS = {
   link: [["Break", "link-down"], ...SWITCH.slice(1)],
   gpu: [["Break", "gpu-down"], SLOW_GPU, ["Pause storm", "pause-storm"]],
@@ -18,14 +20,14 @@ const SPARK_POINTS = 60;
 /** A link may flap this often at most, which stands for "for ever". */
 const MOST_FLAPS = 100000;
 
-const field = (id, label, types, attributes) => {
+const field = (id, label, types, attributes, [least, most, unit] = []) => {
   const input = html("input", { id, size: 5, ...attributes });
-  return { input, types, label: html("label", { class: "dim" }, `${label} `, input) };
+  return { input, types, least, most, unit, label: html("label", { class: "dim" }, `${label} `, input) };
 };
 const FIELDS = {
-  to: field("fault-to", "to %", ["link-degrade", "gpu-slow", "cooling-down"], { value: 25 }),
-  rate: field("fault-rate", "error rate", ["link-errors"], { value: 0.01 }),
-  period: field("fault-period", "flap ms", ["link-flap"], { value: 4 }),
+  to: field("fault-to", "to %", ["link-degrade", "gpu-slow", "cooling-down"], { value: 25 }, [0.1, 100, "%"]),
+  rate: field("fault-rate", "error rate", ["link-errors"], { value: 0.01 }, [1e-15, 1, ""]),
+  period: field("fault-period", "flap ms", ["link-flap"], { value: 4 }, [0.001, 800, "ms"]),
   for: field("fault-for", "for", null, { placeholder: "ever" }),
 };
 
@@ -38,8 +40,9 @@ let history = {};
 function faultOf(type, target) {
   const text = (name) => FIELDS[name].input.value.trim();
   const number = (name) => {
-    const value = Number(text(name).replace(",", "."));
-    if (!(value > 0)) throw new Error(`"${text(name)}" is not a number above 0.`);
+    const { least, most, unit } = FIELDS[name];
+    const value = Number(text(name).replace(",", ".").replace(unit, ""));
+    if (!(value >= least && value <= most)) throw new Error(`"${text(name)}" is not a number from ${least} to ${most}${unit}.`);
     return value;
   };
   const takes = (name) => FIELDS[name].types.includes(type);
@@ -56,7 +59,7 @@ function faultOf(type, target) {
 function showActions(kind, target, faultNumbers, run) {
   const actions = run.over ? [] : ACTIONS[kind] ?? SWITCH;
   const lasting = run.faults.filter((fault) => fault.active && faultNumbers.includes(fault.number)).slice(-4);
-  const has = (type) => lasting.some((fault) => fault.type === type && fault.target === target);
+  const has = (type) => lasting.some((fault) => fault.type === type && fault.target === shown(target));
   values.hidden = run.over;
   Object.values(FIELDS).forEach(({ label, types }) => (label.hidden = types && !actions.some(([, type]) => types.includes(type))));
   refill(buttons, [run.id, target, lasting, run.over], () => run.over ? [] : [
@@ -66,14 +69,15 @@ function showActions(kind, target, faultNumbers, run) {
         onclick: once(`${type} ${target}`, () => run.inject(faultOf(type, target))),
       }, label)),
       lasting.map((fault) =>
-        html("button", { class: "repair", title: fault.target, onclick: once(`repair ${fault.number}`, () => run.repair(fault)) }, `Repair ${fault.type}`))),
+        html("button", { class: "repair", title: fault.target, onclick: once(`repair ${fault.number}`, () => run.repair(fault)) }, fault.type === "drain" ? "Put back" : `Repair ${fault.type}`))),
   ]);
 }
 
 function showTitle(heading, name) {
-  refill(title, [heading, name], () => [html("h2", {}, heading), ...(name ? [html("h3", { class: "cut" }, name)] : [])]);
+  refill(title, [heading, name], () => [html("h2", {}, heading), ...(name ? [html("h3", {}, name)] : [])]);
 }
 
+const KINDS = { gpu: "GPU", ocs: "OCS", nvswitch: "NVSwitch" };
 const STATES = ["", " · impaired", " · down"];
 
 export function inspectLink(link, run, frame) {
@@ -87,7 +91,7 @@ export function inspectLink(link, run, frame) {
   showTitle(`Link${STATES[link.state]}`, link.name);
   refill(figures, [link, frame], () => [
     html("p", { class: "harm" }, harm.filter(Boolean).join(", ")),
-    html("table", {}, row("sent by", link.from, link.to),
+    html("table", {}, row("sent by", shown(link.from), shown(link.to)),
       Object.entries(FIGURES).map(([name, { label, show }]) => row(label, show(link.out[name]), show(link.in[name])))),
     svg("svg", { class: "spark", viewBox: `0 0 ${SPARK_POINTS} 104`, preserveAspectRatio: "none" }, line(0), line(1)),
   ]);
@@ -98,7 +102,7 @@ export function inspectDevice(name, detail, run) {
   const kind = name.split("/")[0];
   const states = detail.rows.flatMap((row) => row.states);
   const summary = `${states.length} links, ${states.filter((state) => state === 2).length} down`;
-  showTitle(`${kind}${STATES[Math.max(...detail.rows.map((row) => row.state))]}`, name);
+  showTitle(`${KINDS[kind] ?? kind[0].toUpperCase() + kind.slice(1)}${STATES[Math.max(...detail.rows.map((row) => row.state))]}`, shown(name));
   refill(figures, summary, () => [html("p", { class: "dim" }, summary)]);
   showActions(kind, name, detail.faults, run);
 }
@@ -114,7 +118,8 @@ export function inspectHotPorts(ports, open) {
     const row = figures.children[i + 1];
     [`${port.device} → ${port.peer}`, FIGURES.queue.show(port.queue_bytes), percent(port.utilisation)]
       .forEach((text, cell) => (row.children[cell].textContent = text));
-    row.onclick = () => open(port.device, port.port);
+    row.title = `${port.device}[${port.port}] → ${port.peer}`;
+    row.onclick = () => open(port.id, port.index);
   });
   refill(buttons, null, () => []);
   values.hidden = true;

@@ -1,31 +1,31 @@
-// The dialog that starts a run from an example, from pasted text, or from an earlier run.
+// The dialog that starts a run or a study: from an example, from pasted text, or from an earlier run.
 import { openRun } from "./address.js";
 import { get, postScenario } from "./api.js";
-import { byId, html, once, refill } from "./dom.js";
+import { attach, attachments, watchAttachments } from "./attachments.js";
+import { byId, html, once } from "./dom.js";
 import { editor, loadKeys, markError } from "./editor.js";
+import { showStudy } from "./studies.js";
 
 const FIRST = "live.conf";
 const CHECK_AFTER_MS = 500;
 const UNNAMED = "scenario";
 
-/** Their text is read when they are attached: a browser refuses a file that has changed since. */
-const files = new Map();
 let examples;
 let typed;
 let checkTimer;
 
 const example = () => examples.find(({ text }) => text === editor.getValue());
-const sourceOf = (name) => ({ name, text: editor.getValue(), files: [...files].map(([file, text]) => ({ name: file, text })) });
+const sourceOf = (name) => ({ name, text: editor.getValue(), files: attachments() });
 
 function showError(name, error) {
   byId("launch-error").textContent = error ?? "";
   markError(name, error);
 }
 
-/** Returns what the scenario is about, if it can be read. */
+/** Returns what the scenario is about, if it can be read. A plan leaves keys open, so only its start can tell. */
 async function check() {
   const source = sourceOf(UNNAMED);
-  const { subject, error } = await postScenario("check", source);
+  const { subject, error } = byId("kind").value === "plan" ? { subject: "layouts" } : await postScenario("check", source);
   if (source.text === editor.getValue()) {
     showError(UNNAMED, error);
     byId("launch-name").placeholder = example()?.name ?? subject ?? "";
@@ -33,15 +33,20 @@ async function check() {
   return subject;
 }
 
-function checkSoon() {
-  clearTimeout(checkTimer);
-  checkTimer = setTimeout(() => check().catch((error) => showError(UNNAMED, error.message)), CHECK_AFTER_MS);
+/** A reload keeps the text, and the files if the browser has room for them. */
+function keepDraft() {
+  sessionStorage.removeItem("files");
+  sessionStorage.setItem("text", editor.getValue());
+  try {
+    sessionStorage.setItem("files", JSON.stringify(attachments()));
+  } catch (error) {
+    if (error.name !== "QuotaExceededError") throw error;
+  }
 }
 
-function onFilesChanged() {
-  refill(byId("attached"), [...files.keys()], () => [...files.keys()].map((name) =>
-    html("button", { title: `Remove ${name}`, onclick: () => files.delete(name) && onFilesChanged() }, `${name} ×`)));
-  checkSoon();
+function onEdit() {
+  clearTimeout(checkTimer);
+  checkTimer = setTimeout(() => check().catch((error) => showError(UNNAMED, error.message)), CHECK_AFTER_MS);
 }
 
 function replaceText(text) {
@@ -54,44 +59,56 @@ async function open() {
   if (!examples) {
     [examples] = await Promise.all([get("examples"), loadKeys()]);
     byId("example").append(html("option", { value: "" }, "none"), ...examples.map(({ name }) => html("option", {}, name)));
-    byId("example").value = FIRST;
-    replaceText(examples.find(({ name }) => name === FIRST)?.text ?? "");
+    replaceText(sessionStorage.getItem("text") ?? examples.find(({ name }) => name === FIRST)?.text ?? "");
+    attach(JSON.parse(sessionStorage.getItem("files") ?? "[]"));
+    byId("example").value = example()?.name ?? "";
+    addEventListener("pagehide", keepDraft);
   }
   byId("launcher").showModal();
   editor.refresh();
 }
 
-/** Opens the dialog with a run's resolved scenario and its files. */
+/** Opens the dialog with a run's scenario and files, as its user wrote them. */
 export async function runAgain(id) {
-  const [source] = await Promise.all([get(`runs/${id}/source`), open()]);
+  const written = await get(`runs/${id}/view/written`);
+  await open();
   byId("example").value = "";
-  replaceText(source.text);
-  files.clear();
-  source.files.forEach(({ name, text }) => files.set(name, text));
-  onFilesChanged();
+  replaceText(written.text);
+  attach(written.files);
+}
+
+/** Runs a run's resolved scenario again, with its injections, and up to where it was cancelled. */
+export async function replayExactly(id, name) {
+  const run = await postScenario("runs", { ...(await get(`runs/${id}/source`)), name: `replay of ${name}` });
+  byId("reader").close();
+  openRun(run.id);
 }
 
 async function start() {
-  const subject = await check();
+  const kind = byId("kind").value;
+  // A sweep may supply a key that its scenario lacks.
+  const subject = (await check()) ?? (kind === "sweep" && "sweep");
   if (!subject) return;
   const name = byId("launch-name").value.trim() || example()?.name || subject;
   try {
-    const run = await postScenario("runs", sourceOf(name));
+    const route = kind === "run" ? "runs" : `studies?${new URLSearchParams({ kind, vary: byId("vary").value })}`;
+    const { id } = await postScenario(route, sourceOf(name));
     byId("launcher").close();
     byId("launch-name").value = "";
-    openRun(run.id);
+    if (kind === "run") openRun(id);
+    else await showStudy(id);
   } catch (error) {
     showError(name, error.message);
   }
 }
 
-editor.on("change", checkSoon);
-byId("new-run").addEventListener("click", open);
+editor.on("change", onEdit);
+watchAttachments(onEdit);
+byId("new-run").addEventListener("click", once("new-run", open));
 byId("example").addEventListener("change", ({ target }) => target.value && replaceText(examples.find(({ name }) => name === target.value).text));
+byId("kind").addEventListener("change", ({ target }) => {
+  byId("vary-field").hidden = target.value !== "sweep";
+  onEdit();
+});
 byId("undo-example").addEventListener("click", () => replaceText(typed));
 byId("start").addEventListener("click", once("start", start));
-byId("scenario-files").addEventListener("change", async ({ target }) => {
-  for (const file of target.files) files.set(file.name, await file.text());
-  target.value = "";
-  onFilesChanged();
-});

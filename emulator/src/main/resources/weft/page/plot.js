@@ -40,7 +40,7 @@ function roundPlaces({ times, places }, widthPx) {
   return chosen;
 }
 
-export function createPlot({ show, idleTop }) {
+export function createPlot({ show, idleTop, showsGaps }) {
   const [box, key] = ["plot", "key"].map((name) => html("div", { class: name }));
   const size = () => ({ width: box.clientWidth, height: box.clientHeight });
   let plot;
@@ -68,7 +68,7 @@ export function createPlot({ show, idleTop }) {
 
   /** The key shows the values under the pointer, or else the latest. */
   function drawKey() {
-    const values = names.map((_, i) => plot.data[i + 1][plot.cursor.idx] ?? plot.data[i + 1].findLast((value) => value != null));
+    const values = names.map((_, i) => plot.data[i + 1][plot.cursor.idx] ?? plot.data[i + 1].findLast((value) => showsGaps || value != null));
     refill(key, [names, values], () => names.map((name, i) => {
       const entry = html("span", {}, `${name} ${values[i] == null ? "–" : show(values[i])}`);
       entry.style.color = SERIES[i];
@@ -94,7 +94,7 @@ export function createPlot({ show, idleTop }) {
         { ...axis, size: 54, space: 26, values: (_, ticks) => ticks.map(show) },
       ],
       series: [{}, ...names.map((_, i) => ({
-        stroke: SERIES[i], width: 1.5, spanGaps: true, fill: names.length === 1 ? `${SERIES[i]}1c` : undefined,
+        stroke: SERIES[i], width: 1.5, spanGaps: !showsGaps, fill: names.length === 1 ? `${SERIES[i]}1c` : undefined,
         paths: uPlot.paths.stepped({ align: -1 }), points: { show: false },
       }))],
       hooks: { draw: [drawMarks], setCursor: [() => plot && drawKey()] },

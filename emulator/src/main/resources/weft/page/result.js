@@ -1,9 +1,12 @@
 // A finished run: its figures, its diagnosis with the critical path, its faults and its files.
 import { openRun } from "./address.js";
 import { download, get, getText, post, remove } from "./api.js";
-import { byId, html, once, showReader, svg, tableRow } from "./dom.js";
-import { BAD, bytes, count, percent, rate, time } from "./format.js";
+import { byId, html, notices, once, section, showReader, svg, tiles, toast } from "./dom.js";
+import { auditOf, caveatsOf, jobFigures, runFigures } from "./figures.js";
+import { BAD, bytes, percent, time } from "./format.js";
+import { replayOf } from "./replay.js";
 
+const MOST_JOBS = 30;
 const LEAST_SHARE = 0.01;
 const CAUSE_COLOURS = ["#f2e86d", "#c792ff", "#ff9fc6", "#4fe0c4", "#ffa53d", "#9fd356", "#b8c4d6", "#d98c5f"];
 const IDEAL_COLOURS = { compute: "#6aa5ff", sending: "#3563b0", "not-started": "#39424f" };
@@ -12,28 +15,6 @@ const FAULTY = /^(slow-|failed-|faults-together|pfc-pause-storm|retransmission)/
 function costOf({ cost_us, tail_cost_us, cost_measured, job }) {
   return cost_us == null ? "–" : [time(cost_us), cost_measured === false && "(an estimate)", job && `of ${job}`,
     tail_cost_us != null && `and ${time(tail_cost_us)} of the slowest requests`].filter(Boolean).join(" ");
-}
-
-/** The figures that a result has, each as a label and its text. */
-export function headlines({ status, time_us, ideal_us, training, collective, flows, serving, network, bytes: payload, energy }) {
-  return [
-    ["Status", status],
-    ["Time", time(time_us)],
-    ideal_us != null && ["Ideal", time(ideal_us)],
-    training && ["Step", time(1e6 * training.step_time_s)],
-    training && ["Tokens/s", count(training.tokens_per_s)],
-    training && ["MFU", percent(training.mfu)],
-    collective?.time_us && ["Collective", time(collective.time_us)],
-    collective?.busbw_gbs && ["Bus bandwidth", rate(collective.busbw_gbs)],
-    flows?.fct_us && ["Flow p99", time(flows.fct_us.p99)],
-    serving?.ttft_ms && ["First token p99", time(1e3 * serving.ttft_ms.p99)],
-    serving?.token_ms && ["Token p99", time(1e3 * serving.token_ms.p99)],
-    serving && ["Tokens/s", count(serving.tokens_per_s)],
-    serving && ["Within SLO", percent(serving.within_slo)],
-    ["Pauses", count(network.pfc_pauses)],
-    ["Dropped", bytes(payload.dropped)],
-    energy && ["Mean power", `${count(1000 * energy.mean_kw)}W`],
-  ].filter(Boolean);
 }
 
 function criticalPath(table, endUs) {
@@ -55,12 +36,17 @@ function criticalPath(table, endUs) {
   ];
 }
 
-const section = (title, id, headings, rows) =>
-  rows.length === 0 ? [] : [html("h2", {}, title), html("table", { id }, tableRow("th", headings), rows.map((row) => tableRow("td", row)))];
+const titleOf = (id, name) => `Run ${id}: ${name}`;
 
-function actions({ id, name }, files) {
+function actions({ id, name }, files, facts) {
   const save = (label, route, file) => html("button", { onclick: once(`save ${file}`, () => download(`runs/${id}/${route}`, file)) }, label);
   const newName = html("input", { id: "new-name", value: name, "aria-label": "Name" });
+  const rename = async () => {
+    const renamed = await post(`runs/${id}/rename?name=${encodeURIComponent(newName.value)}`);
+    byId("reader-title").textContent = titleOf(id, renamed.name);
+    toast(`Run ${id} is now called ${renamed.name}.`, "done");
+    dispatchEvent(new Event("weft-changed"));
+  };
   const drop = async () => {
     if (!confirm(`Delete run ${id} and its folder?`)) return;
     await remove(`runs/${id}`);
@@ -68,16 +54,17 @@ function actions({ id, name }, files) {
     openRun("");
   };
   return html("div", { class: "actions", id: "downloads" },
-    save("Save scenario", "scenario", `run-${id}.conf`),
+    facts.has_files ? save("Save scenario", "view/scenario", `scenario-${id}.zip`) : save("Save scenario", "scenario", `run-${id}.conf`),
     files.length > 0 ? [save("Save report", "report", `run-${id}.html`), save("Save folder", "folder", `run-${id}.zip`)] : [],
     newName,
-    html("button", { onclick: once("rename", () => post(`runs/${id}/rename?name=${encodeURIComponent(newName.value)}`)) }, "Rename"),
+    html("button", { id: "rename", onclick: once("rename", rename) }, "Rename"),
     html("button", { class: "danger", onclick: once("delete", drop) }, "Delete"));
 }
 
 export async function showResult(run) {
-  const title = `Run ${run.id}: ${run.name}`;
-  if (!run.digest) return showReader(title, html("p", {}, run.reason), actions(run, []));
+  const title = titleOf(run.id, run.name);
+  const facts = await get(`runs/${run.id}/view/facts`);
+  if (!run.digest) return showReader(title, html("p", {}, run.reason), actions(run, [], facts));
   // A run that is shown by weft run --serve has no folder.
   const [result, files] = await Promise.all([get(`runs/${run.id}/result`), get(`runs/${run.id}/files`).catch(() => [])]);
   const path = files.includes("path.csv") ? await getText(`runs/${run.id}/files/path.csv`) : "";
@@ -85,12 +72,17 @@ export async function showResult(run) {
   const findings = (jobs.length > 0 ? jobs : [result]).flatMap(({ name, diagnosis }) =>
     (diagnosis ?? []).filter(({ share }) => share >= LEAST_SHARE).map((finding) => ({ ...finding, names: name ? [name] : [] })));
   return showReader(title,
-    [result.reason, ...(result.warnings ?? [])].filter(Boolean).map((text) => html("p", { class: "notice" }, text)),
-    html("div", { class: "headlines" }, headlines(result).map(([label, value]) => html("div", { class: "panel" }, html("h2", {}, label), html("b", {}, value)))),
+    notices(caveatsOf(result, facts)),
+    html("div", { class: "headlines" }, tiles(runFigures(result))),
+    section("Order of repair", "repairs", ["link", "state", "cost"], (result.repairs ?? []).map((repair) => [repair.target, repair.state, costOf(repair)])),
+    replayOf(result),
+    section(result.jobs?.length > MOST_JOBS ? `The ${MOST_JOBS} jobs that were slowed most` : "Jobs", "jobs", ["job", "GPUs", "figures"],
+      (result.jobs ?? []).toSorted((a, b) => (b.slowdown ?? 0) - (a.slowdown ?? 0)).slice(0, MOST_JOBS).map((job) => [job.name, job.gpus, jobFigures(job)])),
     section("Diagnosis", "diagnosis", [...(jobs.length > 0 ? ["job"] : []), "share", "cause", "at", "what happened", "try"],
       findings.map(({ names, share, cause, target, detail, advice }) => [...names, percent(share), cause, target, detail, advice])),
     criticalPath(path, result.time_us),
-    section("Faults", "fault-costs", ["fault", "on", "at", "lost", "cost"], result.faults.map((fault) =>
+    section("Faults", "fault-costs", ["fault", "on", "at", "lost", "cost"], result.faults.filter((fault) => !fault.state).map((fault) =>
       [fault.type, fault.target, fault.happened_us == null ? "never" : time(fault.happened_us), bytes(fault.bytes_lost), costOf(fault)])),
-    actions(run, files));
+    html("p", { id: "audit", class: "dim" }, auditOf(result.engine)),
+    actions(run, files, facts));
 }

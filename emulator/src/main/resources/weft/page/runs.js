@@ -4,9 +4,11 @@ import { compare } from "./compare.js";
 import { byId, html, once, refill } from "./dom.js";
 import { SERIES, isOver, time } from "./format.js";
 
-const RUNS_LISTED = 200;
+const RUNS_AT_A_TIME = 100;
 const DATE = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
 const ticked = new Set();
+let listed = RUNS_AT_A_TIME;
+let redraw = () => {};
 
 function tick(id, on) {
   if (on) ticked.add(id);
@@ -21,7 +23,12 @@ const describe = (run) => [
 ].filter((line) => line && line !== run.name);
 
 export function drawRuns(runs, cluster, currentId) {
-  const rows = runs.slice(-RUNS_LISTED).reverse().map((run) => ({ id: run.id, name: run.name, status: run.status, digest: run.digest, lines: describe(run) }));
+  redraw = () => drawRuns(runs, cluster, currentId);
+  const words = byId("run-search").value.toLowerCase().split(" ");
+  const found = runs.filter(({ id, name, status, workload }) => words.every((word) => `${id} ${name} ${status} ${workload}`.toLowerCase().includes(word)));
+  const rows = found.slice(-listed).reverse().map((run) => ({ id: run.id, name: run.name, status: run.status, digest: run.digest, lines: describe(run) }));
+  byId("more-runs").hidden = found.length <= listed;
+  byId("more-runs").textContent = `Show more of ${found.length - rows.length}`;
   [...ticked].filter((id) => !runs.some((run) => run.id === id)).forEach((id) => tick(id, false));
   refill(byId("runs"), [rows, currentId], () => rows.map(({ id, name, status, digest, lines }) =>
     html("li", {},
@@ -31,9 +38,14 @@ export function drawRuns(runs, cluster, currentId) {
         type: "checkbox", "aria-label": `Compare run ${id}`, ...(ticked.has(id) && { checked: "" }), onchange: ({ target }) => tick(id, target.checked),
       }))));
   const silent = cluster.workers.filter((worker) => worker.silent_s).length;
-  byId("new-run").hidden = byId("compare").hidden = byId("run-again").hidden = !cluster.takes_runs;
+  byId("new-run").hidden = byId("run-search").hidden = byId("compare").hidden = byId("run-again").hidden = !cluster.takes_runs;
   byId("workers").textContent = cluster.takes_runs ? `Workers: ${cluster.workers.length || "none"}${silent ? `, ${silent} silent` : ""}` : "";
 }
 
+byId("run-search").addEventListener("input", () => redraw());
+byId("more-runs").addEventListener("click", () => {
+  listed += RUNS_AT_A_TIME;
+  redraw();
+});
 byId("compare").disabled = true;
 byId("compare").addEventListener("click", once("compare", () => compare([...ticked].sort((a, b) => a - b))));

@@ -5,6 +5,7 @@ import { BAD, DIM, WARN } from "./format.js";
 
 export const GAP = 8;
 export const TITLE = 18;
+export const CHARACTER = 6.7;
 const canvas = byId("canvas");
 let scene = { grids: [], boxes: [], wires: [] };
 
@@ -51,10 +52,10 @@ function paint(width, height) {
     if (box.title) pen.fillText(box.title, box.x + 6, box.y + 10);
     if (box.side) pen.fillText(box.side, box.x + 2, box.y + box.h / 2);
   }
-  for (const { x, y, w, h, colour, dashed } of scene.wires) {
+  for (const { x, y, w, h, colour, dashed, faulty } of scene.wires) {
     pen.strokeStyle = colour;
-    pen.lineWidth = Math.max(1, Math.min(4, w, h));
-    pen.setLineDash(dashed ? [2, 2] : []);
+    pen.lineWidth = faulty ? Math.max(4, Math.min(w, h)) : Math.max(1, Math.min(4, w, h));
+    pen.setLineDash(dashed && !faulty ? [2, 2] : []);
     pen.stroke(new Path2D(w > h ? `M${x} ${y + h / 2}h${w}` : `M${x + w / 2} ${y}v${h}`));
   }
   pen.setLineDash([]);
@@ -90,10 +91,41 @@ canvas.addEventListener("mousemove", (event) => {
 canvas.addEventListener("mouseleave", (event) => tip(event));
 canvas.addEventListener("click", (event) => under(event)?.click());
 
+/** Where the keyboard is: a grid, and a cell of it. */
+let cursor = { grid: 0, at: 0 };
+
+function showCursor() {
+  const grid = scene.grids[cursor.grid];
+  byId("cursor").hidden = !canvas.matches(":focus-visible") || !(cursor.at < grid?.values.length);
+  if (byId("cursor").hidden) return;
+  const [x, y] = [grid.x + (cursor.at % grid.columns) * grid.cw, grid.y + Math.floor(cursor.at / grid.columns) * grid.ch];
+  Object.assign(byId("cursor").style, { left: `${x}px`, top: `${y}px`, width: `${grid.cw}px`, height: `${grid.ch}px` });
+  const { left, top } = canvas.getBoundingClientRect();
+  tip({ clientX: left + x, clientY: top + y + grid.ch / 2 }, `${grid.name(cursor.at)}  ${scene.scale.show(grid.values[cursor.at])}`);
+}
+
+/** Left and right go through a grid's cells, and up and down through the grids. */
+canvas.addEventListener("keydown", (event) => {
+  const [grids, cells] = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0], Enter: [0, 0] }[event.key] ?? [];
+  if (grids === undefined || scene.grids.length === 0) return;
+  event.preventDefault();
+  const within = (value, length) => Math.max(0, Math.min(length - 1, value));
+  const grid = within(cursor.grid + grids, scene.grids.length);
+  cursor = { grid, at: within(cursor.at + cells, scene.grids[grid].values.length) };
+  if (event.key === "Enter") scene.grids[grid].click(cursor.at);
+  showCursor();
+});
+canvas.addEventListener("focus", showCursor);
+canvas.addEventListener("blur", (event) => {
+  showCursor();
+  tip(event);
+});
+
 /** `fill` puts grids, boxes and wires into an empty scene of a width and a height. */
 export function drawScene(scale, fill) {
   const { clientWidth: width, clientHeight: height } = byId("stage");
   scene = { grids: [], boxes: [], wires: [], scale };
   fill(scene, width, height);
   paint(width, height);
+  showCursor();
 }

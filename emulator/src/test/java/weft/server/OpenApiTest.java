@@ -1,5 +1,7 @@
 package weft.server;
 
+import weft.scenario.spec.Submission;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -21,7 +23,7 @@ import weft.server.metrics.Exporter;
 
 class OpenApiTest {
   private static final Pattern OF_THE_PAGE =
-      Pattern.compile("\\w+ (/page/.*|/api/(examples|keys|check)|.*/(live|map).*)");
+      Pattern.compile("\\w+ (/page/.*|/api/(examples|keys|check|block|compare)|.*/(live|map|view).*)");
 
   @Test
   void itDescribesEveryRouteThatIsNotThePagesOwn() throws IOException {
@@ -64,7 +66,7 @@ class OpenApiTest {
             "Accepted",
             RunRoutes.Accepted.class,
             "Submission",
-            ScenarioSource.class)
+            Submission.class)
         .forEach(
             (name, type) ->
                 assertThat(schemas.get(name).get("properties").fieldNames())

@@ -185,6 +185,12 @@ public final class ScenarioEdits {
     return ScenarioReader.read(scenario.source(), List.of(settingWithout(scenario, positions)));
   }
 
+  /** The scenario without the faults that were injected and, if it was {@code cancelled}, without its time to stop. */
+  public static Scenario unsteered(Scenario scenario, boolean cancelled) {
+    Scenario planned = withEntries(scenario, entries(scenario).stream().filter(entry -> !FaultReader.isLive(settingsOf(entry))).toList());
+    return cancelled ? replace(planned, List.of(RunKeys.STOP_AT), Map.of()) : planned;
+  }
+
   /** The same scenario with an empty list of faults, and without the fabric's state. */
   public static Scenario withoutFaults(Scenario scenario) {
     return ScenarioReader.read(

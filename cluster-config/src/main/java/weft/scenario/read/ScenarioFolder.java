@@ -1,5 +1,9 @@
 package weft.scenario.read;
 
+import weft.scenario.spec.Submission;
+import java.util.List;
+import java.util.Optional;
+
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -13,8 +17,7 @@ public interface ScenarioFolder {
   TextFile open(String name, int maxMebibytes);
 
   /**
-   * True if the file exists. Only a real folder can have files other than the scenario's saved text
-   * files.
+   * True if the file exists. A saved scenario has only text files.
    */
   default boolean has(String binaryName) {
     return false;
@@ -60,6 +63,30 @@ public interface ScenarioFolder {
     @Override
     public byte[] bytes(String name, int maxMebibytes) {
       return TextFile.bytesOf(scenario.resolveSibling(name), maxMebibytes);
+    }
+  }
+
+
+  /** The files that came with a scenario. A browser sends no folders, so a name also finds the one file that has its last part. */
+  record Attached(List<Submission.Attachment> files) implements ScenarioFolder {
+    @Override
+    public TextFile open(String name, int maxMebibytes) {
+      return TextFile.of(name, bytes(name, maxMebibytes));
+    }
+
+    @Override
+    public boolean has(String binaryName) {
+      return find(binaryName).isPresent();
+    }
+
+    @Override
+    public byte[] bytes(String name, int maxMebibytes) {
+      return find(name).orElseThrow(() -> new BadInputException(name, "this file did not come with the scenario")).bytes();
+    }
+
+    private Optional<Submission.Attachment> find(String name) {
+      return files.stream().filter(file -> file.name().equals(name)).findFirst()
+          .or(() -> files.stream().filter(file -> name.endsWith("/" + file.name())).findFirst());
     }
   }
 }

@@ -1,5 +1,7 @@
 package weft.scenario.read;
 
+import weft.scenario.spec.Submission;
+
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigValue;
@@ -41,11 +43,30 @@ public final class ScenarioReader {
   private static final String MACHINE_SUFFIX = ".conf";
   private static final int MACHINE_MEBIBYTES = 4;
 
+  /** A scenario's text, and where its files are. */
+  record Draft(String name, Config text, ScenarioFolder folder) {
+    static Draft of(Path file, List<String> overrides) {
+      return SavedScenario.beneath(new Draft(file.toString(), Hocon.read(file), new ScenarioFolder.Beside(file)), overrides);
+    }
+
+    static Draft of(Submission sent, List<String> overrides) {
+      return SavedScenario.beneath(new Draft(sent.name(), Hocon.parse(new TextFile(sent.name(), sent.text())), new ScenarioFolder.Attached(sent.files())), overrides);
+    }
+
+    Draft with(String other) {
+      return new Draft(name, Hocon.parse(new TextFile(name, other)), folder);
+    }
+  }
+
   private ScenarioReader() {}
 
   /** Reads a scenario file, with {@code key=value} overrides. */
   public static Scenario read(Path file, List<String> overrides) {
-    return read(file.toString(), Hocon.read(file), overrides, new ScenarioFolder.Beside(file));
+    return read(Draft.of(file, overrides), overrides, settings -> {}); }
+
+  /** Reads what a server was sent. */
+  public static Scenario read(Submission sent, List<String> overrides) {
+    return read(Draft.of(sent, overrides), overrides, settings -> {});
   }
 
   /** Reads a scenario that carries its files with it. */
@@ -55,31 +76,19 @@ public final class ScenarioReader {
 
   /** Reads other text in place of a source's own. */
   public static Scenario read(ScenarioSource source, Config text, List<String> overrides) {
-    return read(
-        source.name(),
-        text,
-        overrides,
-        (name, maxMebibytes) ->
+    return read(new Draft(source.name(), text, (name, maxMebibytes) ->
             source.files().stream()
                 .filter(file -> file.name().equals(name))
                 .findFirst()
                 .orElseThrow(
-                    () -> new BadInputException(name, "this file did not come with the scenario")));
-  }
+                    () -> new BadInputException(name, "this file did not come with the scenario"))), overrides, settings -> {}); }
 
   /** Reads only the cluster of a scenario file, which then needs no workload. */
   public static ClusterSpec readCluster(
       Path file, List<String> overrides, Consumer<String> warnings) {
-    Settings settings =
-        settings(
-            file.toString(),
-            Hocon.read(file),
-            overrides,
-            new ScenarioFolder.Beside(file),
-            warning -> {});
-    ClusterSpec cluster =
-        ClusterReader.read(
-            settings, addPreset(settings, new ScenarioFolder.Beside(file), warnings), warnings);
+    Draft draft = Draft.of(file, overrides);
+    Settings settings = settings(draft, overrides, warning -> {});
+    ClusterSpec cluster = ClusterReader.read(settings, addPreset(settings, draft.folder, warnings), warnings);
     // Only a workload reads how well the GPUs and their hosts work.
     settings
         .unusedKeyWarnings(
@@ -92,31 +101,14 @@ public final class ScenarioReader {
     return cluster;
   }
 
-  /** Lets the kind of a scenario's workload look at it, in place of reading it. */
-  public static <T> T inspect(
-      Path file, List<String> overrides, BiFunction<WorkloadReader, WorkloadInput, T> look) {
-    ScenarioFolder folder = new ScenarioFolder.Beside(file);
-    Settings settings =
-        settings(file.toString(), Hocon.read(file), overrides, folder, warning -> {});
-    ClusterSpec cluster =
-        ClusterReader.read(settings, addPreset(settings, folder, warning -> {}), warning -> {});
-    int spares =
-        RecoveryReader.read(
-                settings, cluster.topology(), NetworkReader.read(settings, cluster, warning -> {}))
-            .spares();
-    return look.apply(
-        WorkloadReaders.of(settings).orElseThrow(() -> WorkloadReaders.refuseMissingType(settings)),
-        new WorkloadInput(
-            settings,
-            settings,
-            folder,
-            cluster,
-            cluster.topology().gpus() - spares,
-            settings.get(RunKeys.SEED),
-            OptionalInt.empty(),
-            warning -> {},
-            (spine, uplink) -> {},
-            saved -> {}));
+/** Lets the kind of a scenario's workload look at it, in place of reading it. */
+  public static <T> T inspect(Path file, List<String> overrides, BiFunction<WorkloadReader, WorkloadInput, T> look) {
+    return new Reading(Draft.of(file, overrides), overrides).inspect(look);
+  }
+
+  /** The same for what a server was sent. */
+  public static <T> T inspect(Submission sent, BiFunction<WorkloadReader, WorkloadInput, T> look) {
+    return new Reading(Draft.of(sent, List.of()), List.of()).inspect(look);
   }
 
   /**
@@ -139,16 +131,11 @@ public final class ScenarioReader {
     return own.over(machine, preset);
   }
 
-  private static Settings settings(
-      String name,
-      Config text,
-      List<String> overrides,
-      ScenarioFolder folder,
-      Consumer<String> warnings) {
-    List<Config> layers = new ArrayList<>(List.of(SavedScenario.migrated(text)));
+  private static Settings settings(Draft draft, List<String> overrides, Consumer<String> warnings) {
+    List<Config> layers = new ArrayList<>(List.of(SavedScenario.migrated(draft.text)));
     overrides.forEach(override -> layers.add(ListOverrides.layerOf(override, layers)));
     layers.replaceAll(layer -> withoutIgnoredVariables(layer, warnings));
-    return withMachine(name, layers, folder);
+    return withMachine(draft.name, layers, draft.folder);
   }
 
   /**
@@ -197,74 +184,63 @@ public final class ScenarioReader {
     return file;
   }
 
-  private static Scenario read(
-      String name, Config text, List<String> overrides, ScenarioFolder folder) {
-    List<String> warnings = new ArrayList<>();
-    Settings settings = settings(name, text, overrides, folder, warnings::add);
-    Optional<ClusterFile> file = addPreset(settings, folder, warnings::add);
-    long seed = settings.get(RunKeys.SEED);
-    ClusterSpec backEnd = ClusterReader.read(settings, file, warnings::add);
-    Optional<WorkloadReader> reader = WorkloadReaders.of(settings);
-    reader.ifPresent(kind -> kind.prepare(settings));
-    ClusterSpec cluster =
-        reader.filter(kind -> kind.usesStorage(settings)).isPresent()
-            ? backEnd.withFrontEnd()
-            : backEnd;
-    NetworkSpec network = NetworkReader.read(settings, cluster, warnings::add);
-    RecoverySpec recovery = RecoveryReader.read(settings, cluster.topology(), network);
-    TargetResolver targets = cluster.targets();
-    FaultReader.Listed listed = FaultReader.read(settings, cluster, network, seed);
-    List<Fault> faults = new ArrayList<>(listed.planned());
-    faults.addAll(cluster.imported().faults());
-    int gpus = cluster.topology().gpus() - recovery.spares();
-    List<TextFile> savedFiles = new ArrayList<>(file.map(ClusterFile::saved).orElse(List.of()));
-    faults.addAll(
-        StateReader.read(settings, folder, cluster, network, savedFiles::add, warnings::add));
-    List<JobPhase> phases =
-        reader
-            .orElseThrow(() -> WorkloadReaders.refuseMissingType(settings))
-            .readPhases(
-                new WorkloadInput(
-                    settings,
-                    settings,
-                    folder,
-                    cluster,
-                    gpus,
-                    seed,
-                    OptionalInt.empty(),
-                    warnings::add,
-                    (spine, uplink) ->
-                        faults.add(
-                            Fault.fromTheStart(
-                                FaultType.LINK_DOWN, targets.uplink(spine, uplink), 0)),
-                    savedFiles::add));
-    // A run identifies a fault by its position, so injected faults come last.
-    faults.addAll(listed.live());
-    FaultReader.leaveOut(settings, faults);
-    EngineSpec engine = engineOf(settings);
-    Optional<CampaignSpec> campaign =
-        ScenarioSchema.CAMPAIGN.read(
-            settings,
-            cluster,
-            recovery,
-            FailureLogReader.read(settings, folder, cluster, savedFiles::add, warnings::add),
-            warnings::add);
-    warnings.addAll(settings.unusedKeyWarnings());
+/** {@code afterwards} is shown the settings that were read. */
+  static Scenario read(Draft draft, List<String> overrides, Consumer<Settings> afterwards) {
+    Reading reading = new Reading(draft, overrides);
+    Scenario scenario = reading.scenario();
+    afterwards.accept(reading.settings);
+    return scenario;
+  }
 
-    ScenarioSource source =
-        new ScenarioSource(
-            name, String.join("\n", settings.render()) + "\n", List.copyOf(savedFiles));
-    return new Scenario(
-        seed,
-        cluster,
-        network,
-        List.copyOf(phases),
-        cluster.energy().thermal().delay(faults, cluster.topology()),
-        recovery,
-        engine,
-        campaign,
-        source,
-        List.copyOf(warnings));
+  /** All that is read before the workload. */
+  private static final class Reading {
+    private final List<String> warnings = new ArrayList<>();
+    private final List<Fault> faults = new ArrayList<>();
+    private final List<TextFile> savedFiles = new ArrayList<>();
+    private final Draft draft;
+    private final Settings settings;
+    private final long seed;
+    private final ClusterSpec cluster;
+    private final NetworkSpec network;
+    private final RecoverySpec recovery;
+
+    Reading(Draft draft, List<String> overrides) {
+      this.draft = draft;
+      settings = settings(draft, overrides, warnings::add);
+      Optional<ClusterFile> file = addPreset(settings, draft.folder, warnings::add);
+      seed = settings.get(RunKeys.SEED);
+      ClusterSpec backEnd = ClusterReader.read(settings, file, warnings::add);
+      Optional<WorkloadReader> reader = WorkloadReaders.of(settings);
+      reader.ifPresent(kind -> kind.prepare(settings));
+      cluster = reader.filter(kind -> kind.usesStorage(settings)).isPresent() ? backEnd.withFrontEnd() : backEnd;
+      network = NetworkReader.read(settings, cluster, warnings::add);
+      recovery = RecoveryReader.read(settings, cluster.topology(), network);
+      file.map(ClusterFile::saved).ifPresent(savedFiles::addAll);
+    }
+
+    <T> T inspect(BiFunction<WorkloadReader, WorkloadInput, T> look) {
+      TargetResolver targets = cluster.targets();
+      return look.apply(
+          WorkloadReaders.of(settings).orElseThrow(() -> WorkloadReaders.refuseMissingType(settings)),
+          new WorkloadInput(settings, settings, draft.folder, cluster, cluster.topology().gpus() - recovery.spares(), seed, OptionalInt.empty(), warnings::add,
+              (spine, uplink) -> faults.add(Fault.fromTheStart(FaultType.LINK_DOWN, targets.uplink(spine, uplink), 0)), savedFiles::add));
+    }
+
+    Scenario scenario() {
+      FaultReader.Listed listed = FaultReader.read(settings, cluster, network, seed);
+      faults.addAll(listed.planned());
+      faults.addAll(cluster.imported().faults());
+      faults.addAll(StateReader.read(settings, draft.folder, cluster, network, savedFiles::add, warnings::add));
+      List<JobPhase> phases = inspect(WorkloadReader::readPhases);
+      // A run identifies a fault by its position, so injected faults come last.
+      faults.addAll(listed.live());
+      FaultReader.leaveOut(settings, faults);
+      EngineSpec engine = engineOf(settings);
+      Optional<CampaignSpec> campaign = ScenarioSchema.CAMPAIGN.read(settings, cluster, recovery, FailureLogReader.read(settings, draft.folder, cluster, savedFiles::add, warnings::add), warnings::add);
+      warnings.addAll(settings.unusedKeyWarnings());
+      ScenarioSource source = new ScenarioSource(draft.name, String.join("\n", settings.render()) + "\n", List.copyOf(savedFiles));
+      return new Scenario(seed, cluster, network, List.copyOf(phases), cluster.energy().thermal().delay(faults, cluster.topology()), recovery, engine, campaign, source, List.copyOf(warnings));
+    }
   }
 
   private static EngineSpec engineOf(Settings settings) {

@@ -1,5 +1,7 @@
 package weft.cli.shared;
 
+import weft.experiment.run.WatchedPool;
+
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -16,34 +18,7 @@ public final class PoolOptions {
 
   @Mixin private TokenOption token = new TokenOption();
 
-  /** A pool whose runs show in one progress bar, and whose workers end with it. */
-  private record ShownPool(
-      ScenarioPool pool, ProgressDisplay progress, Optional<LocalCluster> cluster)
-      implements ScenarioPool {
-    @Override
-    public List<CompletableFuture<ScenarioTask.Output>> start(List<ScenarioTask> tasks) {
-      List<CompletableFuture<ScenarioTask.Output>> outputs = pool.start(tasks);
-      outputs.forEach(progress::watch);
-      return outputs;
-    }
 
-    @Override
-    public String build() {
-      return pool.build();
-    }
-
-    @Override
-    public int jvms() {
-      return pool.jvms();
-    }
-
-    @Override
-    public void close() {
-      progress.close();
-      pool.close();
-      cluster.ifPresent(LocalCluster::close);
-    }
-  }
 
   public WorkOptions work() {
     return work;
@@ -55,18 +30,13 @@ public final class PoolOptions {
 
   /** The same, for at most so many runs at once. */
   public ScenarioPool open(int atOnce) {
+    ProgressDisplay progress = new ProgressDisplay();
     if (work.isRemote()) {
-      return new ShownPool(
-          new ServerPool(work.client(token.get()), atOnce, Terminal::log),
-          new ProgressDisplay(),
-          Optional.empty());
+      return new WatchedPool(new ServerPool(work.client(token.get()), atOnce, Terminal::log), progress::watch, progress::close);
     }
     TaskGroup.Limits limits = work.limits(atOnce);
     LocalCluster cluster = LocalCluster.get();
     cluster.grow(work.jvms());
-    return new ShownPool(
-        new MemberPool(cluster.member().tasks(limits)),
-        new ProgressDisplay(),
-        Optional.of(cluster));
+    return new WatchedPool(new MemberPool(cluster.member().tasks(limits)), progress::watch, () -> { progress.close(); cluster.close(); });
   }
 }

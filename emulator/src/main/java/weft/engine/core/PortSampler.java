@@ -1,5 +1,7 @@
 package weft.engine.core;
 
+import java.util.function.LongFunction;
+
 import com.google.common.primitives.Ints;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.Arrays;
@@ -23,7 +25,7 @@ public final class PortSampler {
   private final Collection<Device> devices;
   private final SampleBuilder builder;
   private final Supplier<TrafficCounters> counters;
-  private final Supplier<RankSums> ranks;
+  private final LongFunction<RankSums> ranks;
 
   /** Every port of every device in turn, so that their cache misses overlap. */
   private final Port[] ports;
@@ -38,7 +40,7 @@ public final class PortSampler {
       Topology topology,
       SortedMap<Integer, Device> devices,
       Supplier<TrafficCounters> counters,
-      Supplier<RankSums> ranks) {
+      LongFunction<RankSums> ranks) {
     this.devices = devices.values();
     this.counters = counters;
     this.ranks = ranks;
@@ -59,7 +61,7 @@ public final class PortSampler {
 
   /** What has happened since the last sample. */
   public ShardSample recent(long nowPs, BookedPort.Lookup booked) {
-    return sample(nowPs, Port::takeRecentQueueBytes, booked);
+    return sample(nowPs, ranks.apply(nowPs), Port::takeRecentQueueBytes, booked);
   }
 
   /** What has happened since the run began. */
@@ -67,7 +69,7 @@ public final class PortSampler {
     lastPs = 0;
     Arrays.fill(bookedBytes, 0);
     Stream.of(wireBytes, pauses, droppedBytes).forEach(counts -> Arrays.fill(counts, 0));
-    return sample(nowPs, Port::maxQueueBytes, booked);
+    return sample(nowPs, ranks.apply(0), Port::maxQueueBytes, booked);
   }
 
   /** The totals of its ports, as {@link PortCount#pack} packs them. */
@@ -91,12 +93,12 @@ public final class PortSampler {
   }
 
   private ShardSample sample(
-      long nowPs, ToLongFunction<Port> queueBytes, BookedPort.Lookup booked) {
+      long nowPs, RankSums sums, ToLongFunction<Port> queueBytes, BookedPort.Lookup booked) {
     ShardSample sample =
         builder.build(
             nowPs,
             counters.get(),
-            ranks.get(),
+            sums,
             devices.stream().mapToDouble(device -> device.computedPs(nowPs)).sum(),
             (i, tier) ->
                 read(

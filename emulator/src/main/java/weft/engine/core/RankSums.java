@@ -1,5 +1,7 @@
 package weft.engine.core;
 
+import com.google.common.primitives.Doubles;
+
 import java.util.List;
 import java.util.function.ToLongFunction;
 import weft.engine.recovery.JobAttempts;
@@ -16,6 +18,7 @@ import weft.workload.progress.Served;
  * @param stepSeconds how long their latest steps took
  * @param usefulSeconds what their finished steps would take a healthy cluster
  * @param restarts of the job, which every shard counts alike
+ * @param restartPs when its latest attempt begins, which may be still to come
  */
 public record RankSums(
     long finished,
@@ -23,11 +26,10 @@ public record RankSums(
     long stepping,
     double stepSeconds,
     double usefulSeconds,
-    int restarts,
-    Served served) {
-  public static final RankSums NONE = new RankSums(0, 0, 0, 0, 0, 0, Served.NONE);
+    int restarts, long restartPs, Served served) {
+  public static final RankSums NONE = new RankSums(0, 0, 0, 0, 0, 0, 0, Served.NONE);
 
-  public static RankSums of(List<ProgressLog.RankRow> ranks, JobAttempts job) {
+  /** The step that is under way counts as useful up to {@code nowPs}, or goodput would swing with every step. */ public static RankSums of(List<ProgressLog.RankRow> ranks, JobAttempts job, long nowPs) {
     List<ProgressLog.RankRow> stepping =
         ranks.stream().filter(rank -> !rank.spentPs().isEmpty()).toList();
     ToLongFunction<ProgressLog.RankRow> repetitions = job.repetitionsDone();
@@ -39,13 +41,17 @@ public record RankSums(
         Time.seconds(
             stepping.stream()
                 .mapToDouble(
-                    rank -> (double) repetitions.applyAsLong(rank) * rank.rounds().firstPs())
+                    rank -> (repetitions.applyAsLong(rank) + shareOfNextStep(rank, nowPs)) * rank.rounds().firstPs())
                 .sum()),
-        job.restarts(),
+        job.restarts(), job.current().startPs(),
         ranks.stream()
             .map(ProgressLog.RankRow::served)
             .filter(own -> !own.equals(Served.NONE))
             .reduce(Served.NONE, Served::and));
+  }
+
+  private static double shareOfNextStep(ProgressLog.RankRow rank, long nowPs) {
+    return rank.done() ? 0 : Doubles.constrainToRange((double) (nowPs - rank.rounds().endPs()) / Math.max(1, rank.rounds().stepPs()), 0, 1);
   }
 
   public RankSums and(RankSums other) {
@@ -55,7 +61,7 @@ public record RankSums(
         stepping + other.stepping,
         stepSeconds + other.stepSeconds,
         usefulSeconds + other.usefulSeconds,
-        Math.max(restarts, other.restarts),
+        Math.max(restarts, other.restarts), Math.max(restartPs, other.restartPs),
         served.and(other.served));
   }
 }

@@ -247,7 +247,7 @@ public final class Shard implements EventScheduler {
   /** A new sampler of this shard's ports. */
   public PortSampler sampler() {
     return new PortSampler(
-        topology, devices.made(), this::counters, () -> RankSums.of(progress.ranks(), job));
+        topology, devices.made(), this::counters, untilPs -> RankSums.of(progress.ranks(), job, untilPs));
   }
 
   public int devices() {

@@ -1,5 +1,9 @@
 package weft.experiment.campaign;
 
+import com.google.common.collect.Maps;
+import java.util.LinkedHashMap;
+import weft.output.chart.Figures;
+
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import java.util.Comparator;
 import java.util.List;
@@ -125,6 +129,27 @@ public record CampaignResult(
                 engine.chunkHops(),
                 engine.wallS());
     return lines + "\n" + tableOf(campaign.states);
+  }
+
+  /** What the campaign's time was spent on. */
+  public Table lossTable() {
+    Table table = new Table("spent on", "time", "share");
+    spentS().forEach((use, seconds) -> table.add(use, Time.describeSeconds(seconds), Words.percent(1e6 * seconds / timeUs)));
+    return table;
+  }
+
+  /** The same as bars. */
+  public String svg() {
+    return Figures.row(List.of(), "Where the time went", spentS().entrySet().stream().map(use -> new Figures.Bar(use.getKey(), use.getValue(), Time.describeSeconds(use.getValue()))).toList());
+  }
+
+  private Map<String, Double> spentS() {
+    Map<String, Double> spentS = new LinkedHashMap<>();
+    if (campaign != null) {
+      spentS.put("work that was kept", campaign.goodput * campaign.durationS);
+      Maps.filterValues(campaign.lostS, seconds -> seconds > 0).forEach((use, seconds) -> spentS.put(use.replace('_', ' '), seconds));
+    }
+    return spentS;
   }
 
   private static String sourceOf(Report campaign) {

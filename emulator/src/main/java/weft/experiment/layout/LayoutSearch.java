@@ -1,5 +1,9 @@
 package weft.experiment.layout;
 
+import weft.scenario.read.WorkloadInput;
+import java.util.function.Supplier;
+import weft.scenario.read.WorkloadReaders;
+
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -21,7 +25,9 @@ import weft.workload.core.WorkloadReport;
  * spent. No clock decides, so it finds the same on any machine.
  */
 public final class LayoutSearch {
-  private static final int BATCH = 4;
+  public static final int USUAL_TOP = 8;
+
+private static final int BATCH = 4;
   private static final int MOST_RUNS = 40;
   private static final double MOST_CHUNK_HOPS = 4e8;
 
@@ -47,8 +53,18 @@ public final class LayoutSearch {
     this.pool = pool;
   }
 
-  /**
-   * At least {@code fewest} are emulated, if there are so many. With {@code every}, all are that
+  /** The best layouts that a scenario leaves open. The pool is opened only if there are any. */
+  public static RankedLayouts of(WorkloadKind kind, WorkloadInput input, Function<List<String>, Scenario> scenarioWith, Supplier<ScenarioPool> pools, int top, boolean every) {
+    List<WorkloadKind.Layout> layouts = kind.layouts(input).orElseThrow(() -> input.settings().refuse(WorkloadReaders.TYPE, "only one job of training or serving has layouts to search"));
+    if (layouts.isEmpty()) {
+      throw input.settings().refuse(WorkloadReaders.TYPE, "no layout suits the keys that are given and fits the GPUs' memory; give fewer keys, or more GPUs");
+    }
+    try (ScenarioPool pool = pools.get()) {
+      return new LayoutSearch(set -> scenarioWith.apply(Stream.concat(set.stream(), kind.trialSettings().stream()).toList()), pool).among(layouts, top, every).top(top);
+    }
+  }
+
+  /** At least {@code fewest} are emulated, if there are so many. With {@code every}, all are that
    * their bounds do not rule out.
    */
   public RankedLayouts among(List<WorkloadKind.Layout> layouts, int fewest, boolean every) {

@@ -1,5 +1,9 @@
 package weft.experiment.layout;
 
+import weft.analysis.result.Result;
+import weft.output.chart.Units;
+import weft.output.chart.Figures;
+
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Streams;
@@ -32,7 +36,9 @@ public record RankedLayouts(int fitting, int emulated, List<Entry> layouts) {
     return new RankedLayouts(fitting, emulated, layouts.stream().limit(count).toList());
   }
 
-  public String text() {
+  public String text() { return table() + "\n" + advice(); }
+
+public Table table() {
     List<String> keys =
         layouts.stream().flatMap(entry -> entry.set.keySet().stream()).distinct().toList();
     List<WorkloadReport.Headline> figures =
@@ -58,8 +64,17 @@ public record RankedLayouts(int fitting, int emulated, List<Entry> layouts) {
                           }))
               .toArray(String[]::new));
     }
-    return table
-        + "\nOf "
+    return table; }
+
+  /** The time of each layout that is an answer. */
+  public String svg() {
+    return Figures.row(List.of(), "Time of a step, or of the slowest requests", layouts.stream().map(entry -> {
+      double us = entry.workload.report().filter(any -> entry.status.equals(Result.COMPLETED)).map(report -> report.tailUs().orElse(1e6 * report.stepS(0))).orElse(0.0);
+      return new Figures.Bar(String.join(" ", settingsOf(entry.set)).replace("workload.", ""), us, us > 0 ? Units.MICROS.apply(us) : entry.status);
+    }).toList());
+  }
+
+  public String advice() { return "Of "
         + Words.count(fitting)
         + " layouts that fit, "
         + Words.count(emulated)

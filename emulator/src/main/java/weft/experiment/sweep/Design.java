@@ -80,10 +80,12 @@ public record Design(
     Path scenario = folders.get(0).resolve(StoredRun.SCENARIO);
     ClusterSpec cluster = ScenarioReader.readCluster(scenario, List.of(), warning -> {});
 
-    return new Design(
-        folders.get(0).toString(),
-        Hocon.values(scenario),
-        seeds,
+    return of(folders.get(0).toString(), Hocon.values(scenario), seeds, cluster, worst);
+  }
+
+  /** A design that has been run on a cluster. */
+  public static Design of(String run, Map<String, String> settings, List<Outcome> seeds, ClusterSpec cluster, Optional<Weaknesses.Failure> worst) {
+    return new Design(run, settings, seeds,
         Optional.of(Ratings.of(cluster)),
         seeds.stream()
             .flatMap(

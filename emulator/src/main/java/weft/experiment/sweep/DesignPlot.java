@@ -1,5 +1,7 @@
 package weft.experiment.sweep;
 
+import java.util.stream.Collectors;
+
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Comparator;
@@ -38,8 +40,12 @@ public final class DesignPlot {
                     + "x";
   }
 
-  /**
-   * Each design as a bar, unless they are very many, and the two fronts if their clusters differ.
+  /** The same, with each design under its settings. A bare number says nothing on a bar, and so gets its key. */
+  public String svg() {
+    return svg(design -> design.settings().keySet().stream().map(key -> (designs.label(design, key).matches("[\\d.]+") ? key.substring(key.indexOf('.') + 1) + " " : "") + designs.label(design, key)).collect(Collectors.joining(", ")));
+  }
+
+  /** Each design as a bar, unless they are very many, and the two fronts if their clusters differ.
    */
   public String svg(Function<Design, String> label) {
     List<Figures.Bar> bars =

@@ -28,8 +28,9 @@ public record DesignTable(Designs designs) {
     List<List<String>> cells = cells();
     Table table = new Table(cells.get(0).toArray(String[]::new));
     cells.stream().skip(1).forEach(row -> table.add(row.toArray(String[]::new)));
-    return table + reasons(designs::number) + legend();
-  }
+    return table + notes(); }
+
+/** What stands under the lines. */ public String notes() { return reasons(designs::number) + legend(); }
 
   /** A column for each design. */
   public String byColumns() {
@@ -48,7 +49,7 @@ public record DesignTable(Designs designs) {
   }
 
   /** The headings and a line for each design, without the columns that none has a figure in. */
-  private List<List<String>> cells() {
+  public List<List<String>> cells() {
     List<WorkloadReport.Headline> own = designs.columns().all();
     List<List<String>> cells = new ArrayList<>();
     cells.add(

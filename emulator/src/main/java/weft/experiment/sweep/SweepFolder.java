@@ -56,15 +56,8 @@ public final class SweepFolder {
   public void write(Designs designs) {
     try {
       Files.writeString(folder.resolve("sweep.csv"), new DesignCsv(designs).text());
-      Files.writeString(
-          folder.resolve("sweep.svg"),
-          new DesignPlot(designs)
-              .svg(
-                  design ->
-                      design.settings().keySet().stream()
-                          .map(key -> named(key, designs.label(design, key)))
-                          .collect(Collectors.joining(", "))));
-    } catch (IOException e) {
+      Files.writeString(folder.resolve("sweep.svg"), new DesignPlot(designs).svg());
+} catch (IOException e) {
       throw unwritable(e);
     }
   }
@@ -74,8 +67,5 @@ public final class SweepFolder {
         "--out " + folder, "the folder could not be written: " + e.getMessage());
   }
 
-  /** A bare number says nothing on a bar. */
-  private static String named(String key, String value) {
-    return value.matches("[\\d.]+") ? key.substring(key.indexOf('.') + 1) + " " + value : value;
-  }
+
 }

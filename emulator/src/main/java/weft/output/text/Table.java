@@ -40,4 +40,6 @@ public final class Table {
         + rows.stream().mapToInt(row -> row.get(column).length()).reduce(1, Math::max)
         + "s";
   }
+
+/** The headings, and then each row. */ public List<List<String>> cells() { return List.copyOf(rows); }
 }

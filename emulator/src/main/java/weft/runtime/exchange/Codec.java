@@ -1,5 +1,7 @@
 package weft.runtime.exchange;
 
+import weft.workload.progress.Backlog;
+
 import com.esotericsoftware.kryo.Kryo;
 import com.esotericsoftware.kryo.Serializer;
 import com.esotericsoftware.kryo.io.Input;
@@ -105,7 +107,7 @@ public final class Codec {
           RunMessage.Assignment.class,
           RunMessage.TaskDone.class,
           RunMessage.Refusal.class,
-          RunMessage.Counted.class,
+          RunMessage.Counted.class, Backlog.class, Backlog.ReplicaChange.class,
           ReplayLog.class,
           ReplayLog.JobRun.class,
           ReplayLog.Interference.class);

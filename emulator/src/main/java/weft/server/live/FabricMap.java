@@ -1,5 +1,7 @@
 package weft.server.live;
 
+import weft.fault.DeviceNames;
+
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
@@ -40,7 +42,7 @@ public final class FabricMap {
   private static final int SWITCHES_PER_TRAY = 2;
 
   private final Topology topology;
-  private final TargetResolver targets;
+  private final TargetResolver targets; private final DeviceNames names;
   private final HealthTimeline health;
   private final PortLoads portLoads;
   private final long nowPs;
@@ -59,13 +61,12 @@ public final class FabricMap {
   public record Strip(
       String kind, int[] indices, double[] values, int[] states, @Nullable Integer perTray) {}
 
-  /** A device's ports that are plugged in, of which the first {@code downlinks} lead down. */
+  /** A device's ports that are plugged in, of which the first {@code downlinks} lead down. {@code numbers} are those on its panel. */
   public record Row(
       String name,
       int state,
       int downlinks,
-      int[] ports,
-      List<String> peers,
+      int[] ports, int[] numbers, List<String> peers,
       double[] out,
       double[] in,
       int[] states) {}
@@ -79,9 +80,9 @@ public final class FabricMap {
       List<Row> rows,
       int[] faults,
       @Nullable List<Zone> rack,
-      TorusMap.@Nullable Chips torus) {}
+      TorusMap.@Nullable Chips torus, List<PortLoads.HotPort> hotPorts) {}
 
-  /** The whole cluster, in zones or as a torus. */
+/** The whole cluster, in zones or as a torus. */
   public record Overview(List<Zone> zones, TorusMap.@Nullable Chips torus) {}
 
   /** A link, with every figure of both its directions. */
@@ -99,7 +100,7 @@ public final class FabricMap {
   FabricMap(Scenario scenario, HealthTimeline health, PortLoads portLoads, long nowPs) {
     this.topology = scenario.cluster().topology();
     this.targets = scenario.cluster().targets();
-    this.health = health;
+    this.names = scenario.cluster().names(); this.health = health;
     this.portLoads = portLoads;
     this.nowPs = nowPs;
     List<Integer> groups = topology.nodesPerGroup();
@@ -114,26 +115,29 @@ public final class FabricMap {
   public Overview overview(PortFigure figure) {
     Optional<TorusMap.Chips> torus = new TorusMap(topology, this).of(gpu -> true, figure);
     if (torus.isPresent() || !hasRacks()) {
-      return new Overview(torus.isPresent() ? List.of() : pods(figure), torus.orElse(null));
+      return new Overview(torus.isPresent() ? above(figure, DeviceKind.OCS) : pods(figure), torus.orElse(null));
     }
-    List<Strip> fabric =
-        Stream.of(DeviceKind.CORE, DeviceKind.SPINE, DeviceKind.LEAF)
-            .filter(kind -> topology.count(kind) > 0)
-            .map(
-                kind ->
-                    strip(
-                        kind,
-                        IntStream.range(
-                            topology.first(kind), topology.first(kind) + topology.count(kind)),
-                        figure,
-                        null))
-            .toList();
     return new Overview(
         Stream.concat(
-                fabric.isEmpty() ? Stream.empty() : Stream.of(new Zone("", fabric)),
+                above(figure, DeviceKind.OCS, DeviceKind.CORE, DeviceKind.SPINE, DeviceKind.LEAF).stream(),
                 IntStream.range(0, topology.nodes()).mapToObj(node -> rack(node, figure)))
             .toList(),
         null);
+  }
+
+  /** The zone of all switches of some kinds, if there are any. */
+  private List<Zone> above(PortFigure figure, DeviceKind... kinds) {
+    List<Strip> strips = Stream.of(kinds).filter(kind -> topology.count(kind) > 0).map(kind -> strip(kind, IntStream.range(topology.first(kind), topology.first(kind) + topology.count(kind)), figure, null)).toList();
+    return strips.isEmpty() ? List.of() : List.of(new Zone("", strips));
+  }
+
+  private String rackName(int node) {
+    return (targets.count("rack") == topology.nodes() ? "rack/" : "node/") + node;
+  }
+
+  /** The place of anything that a fault can name, as a user types it. */
+  public MapPlace find(String typed) {
+    return MapPlace.of(typed, targets, names);
   }
 
   /** Whether each node is a rack of trays under its NVSwitches. */
@@ -144,8 +148,7 @@ public final class FabricMap {
 
   private Zone rack(int node, PortFigure figure) {
     int first = topology.first(DeviceKind.NVSWITCH) + node * topology.nvSwitchesPerNode();
-    return new Zone(
-        NODE + "/" + node,
+    return new Zone(rackName(node),
         List.of(
             strip(
                 DeviceKind.NVSWITCH,
@@ -230,7 +233,7 @@ public final class FabricMap {
     return new Detail(
         hasRacks()
             ? (devices.get(0) < topology.first(DeviceKind.LEAF)
-                ? NODE + "/" + topology.homeNode(devices.get(0))
+                ? rackName(topology.homeNode(devices.get(0)))
                 : "")
             : topology.slice().isPresent() && devices.get(0) < topology.gpus()
                 ? "cube/" + devices.get(0) / Slice.CUBE_CHIPS
@@ -239,9 +242,7 @@ public final class FabricMap {
         faults,
         isRack ? List.of(rack(topology.nodeOf(devices.get(0)), figure)) : null,
         devices.size() > Topology.LARGEST_SERVER_GPUS
-            ? new TorusMap(topology, this).of(Set.copyOf(devices)::contains, figure).orElse(null)
-            : null);
-  }
+            ? new TorusMap(topology, this).of(Set.copyOf(devices)::contains, figure).orElse(null) : null, portLoads.hottest(names, Set.copyOf(devices)::contains)); }
 
   /** The link at one of a device's ports. */
   public LinkDetail link(String name, int port) {
@@ -310,8 +311,7 @@ public final class FabricMap {
         topology.name(device),
         stateOf(device),
         (int) links.stream().filter(link -> link.peer() < device).count(),
-        ports,
-        links.stream().map(link -> topology.name(link.peer())).toList(),
+        ports, IntStream.of(ports).map(port -> names.portNumber(device, port)).toArray(), links.stream().map(link -> topology.name(link.peer())).toList(),
         IntStream.of(ports).mapToDouble(port -> figure.of(portLoads.cell(device, port))).toArray(),
         links.stream()
             .mapToDouble(link -> figure.of(portLoads.cell(link.peer(), link.peerPort())))

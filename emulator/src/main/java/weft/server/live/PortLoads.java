@@ -1,5 +1,7 @@
 package weft.server.live;
 
+import java.util.function.IntPredicate;
+
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
@@ -11,7 +13,9 @@ import weft.fault.DeviceNames;
 import weft.topology.Topology;
 
 /** A {@link PortFigure} for every port of a cluster. It never changes. */
-public final class PortLoads {
+public final class PortLoads { private static final int HOT_PORTS = 10;
+
+
   private final Topology topology;
   private final int[] firstPort;
   private final long[] cells;
@@ -71,17 +75,16 @@ public final class PortLoads {
     return cells.length == 0 ? PortFigure.UNPLUGGED : cells[firstPort[device] + port];
   }
 
-  /** The busiest ports, busiest first. A longer queue breaks a tie. */
-  List<HotPort> hottest(int count, DeviceNames names) {
+  /** The busiest ports of some devices, busiest first. A longer queue breaks a tie. */
+  List<HotPort> hottest(DeviceNames names, IntPredicate ofDevice) {
     Comparator<int[]> cooler = Comparator.comparingLong(end -> cell(end[0], end[1]));
     Queue<int[]> top = new PriorityQueue<>(cooler);
     long least = -1;
     for (int device = 0; device < topology.devices(); device++) {
-      int ports = firstPort[device + 1] - firstPort[device];
-      for (int port = 0; port < ports; port++) {
+      int ports = ofDevice.test(device) ? firstPort[device + 1] - firstPort[device] : 0; for (int port = 0; port < ports; port++) {
         if (cell(device, port) > Math.max(0, least)) {
           top.add(new int[] {device, port});
-          if (top.size() > count) {
+          if (top.size() > HOT_PORTS) {
             top.remove();
             least = cell(top.element()[0], top.element()[1]);
           }

@@ -1,5 +1,9 @@
 package weft.server.live;
 
+import java.util.Map;
+import weft.workload.core.WorkloadReport;
+import weft.engine.plan.RunPlan;
+
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -34,8 +38,24 @@ public final class RunView {
       @Nullable Hang hang,
       List<Double> moments) {}
 
-  /** A job that does nothing: since when, on what, and what happens at the end of the wait. */
-  public record Hang(double sinceUs, String on, double untilUs, String then) {}
+
+
+  /**
+   * What does not change while a run goes on, and what its result falls short by.
+   *
+   * @param pace as its scenario has it
+   * @param needsPace whether it would use up the clock at once without one
+   * @param names what an imported fabric's operator calls Weft's devices
+   */
+  public record Facts(double pace, boolean needsPace, boolean reusesTimes, boolean hasFiles, Map<String, String> names, @Nullable String shortcoming) {}
+
+  public Facts facts() {
+    Scenario scenario = run.scenario();
+    boolean endless = !run.status().over() && !scenario.workload().ends() && RunPlan.of(scenario).isEndlessReuse();
+    Optional<WorkloadReport> report = run.status().digest() == null ? Optional.empty() : run.result().workload().report();
+    return new Facts(scenario.engine().pace(), endless, scenario.engine().shortcuts(), !scenario.source().files().isEmpty(), scenario.cluster().imported().aliases().shown(),
+        report.flatMap(own -> own.shortcoming(scenario.cluster().gpuMemoryBytes())).map(WorkloadReport.Shortcoming::reason).orElse(null));
+  }
 
   RunView(LiveRun run) {
     this.run = run;
@@ -82,46 +102,5 @@ public final class RunView {
     return FaultView.of(run.scenario(), number, run.nowPs() + AT_ONCE_PS);
   }
 
-  /**
-   * A job hangs if nothing has been delivered or computed since a fault that stops traffic, for
-   * longer than a timeout.
-   */
-  Optional<Hang> hang() {
-    Scenario scenario = run.scenario();
-    RecoverySpec recovery = scenario.recovery();
-    long nowPs = run.nowPs();
-    long sincePs = Time.ofMicros(run.telemetry().lastWorkUs()).ps();
-    if (run.status().over()
-        || scenario.workload().goesOnThroughFaults()
-        || Time.ofMicros(run.telemetry().sampledUs()).ps() - sincePs < recovery.timeout().ps()) {
-      return Optional.empty();
-    }
-    long deadlinePs = sincePs + recovery.watchdog().ps();
-    boolean restarts = recovery.policy() != RecoverySpec.Policy.ABORT;
-    return scenario.faults().stream()
-        .filter(
-            fault ->
-                fault.atPs() <= nowPs
-                    && !fault.type().slowsLinks()
-                    && fault.type() != FaultType.DRAIN
-                    && fault.endPs() >= sincePs)
-        .max(
-            Comparator.<Fault, Boolean>comparing(fault -> fault.type().killsGpus())
-                .thenComparingLong(Fault::atPs))
-        .map(
-            fault -> {
-              String name = Words.of(fault.type()) + " on " + fault.target().name();
-              boolean kills = fault.type().killsGpus();
-              boolean mends = !kills && fault.endPs() > nowPs && fault.endPs() < deadlinePs;
-              long untilPs =
-                  mends ? fault.endPs() : deadlinePs + (restarts ? recovery.restart().ps() : 0);
-              return new Hang(
-                  sincePs / 1e6,
-                  kills ? name + ", whose ranks no repair brings back" : name,
-                  untilPs / 1e6,
-                  mends
-                      ? "the fault ends"
-                      : restarts ? "the job has been restarted" : "the watchdog ends the job");
-            });
-  }
+Optional<Hang> hang() { return run.status().over() ? Optional.empty() : Hang.of(run.scenario(), run.telemetry().totals(), Time.ofMicros(run.telemetry().lastWorkUs()).ps()); }
 }

@@ -1,5 +1,12 @@
 package weft.server.live;
 
+import weft.workload.progress.Served;
+import java.util.HashSet;
+import java.util.ArrayDeque;
+import weft.workload.progress.Backlog;
+import java.util.Deque;
+import java.util.Set;
+
 import com.google.common.primitives.Ints;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,7 +29,7 @@ import weft.units.Time;
 public final class Telemetry {
   private static final int MOST_FRAMES = 1200;
   private static final int MOST_EVENTS = 500;
-  private static final int HOT_PORTS = 10;
+  
 
   /** The maps of earlier times may have this many ports together, within the limits below. */
   private static final int KEPT_CELLS = 2_000_000;
@@ -40,7 +47,7 @@ public final class Telemetry {
   private double lastWorkUs;
   private @Nullable PortLoads portLoads;
   private Snapshot snapshot = Snapshot.start();
-  private @Nullable ChartPoint latest;
+  private final Deque<Snapshot> lastSecond = new ArrayDeque<>(List.of(snapshot)); private final Set<Backlog.ReplicaChange> noted = new HashSet<>(); private @Nullable ChartPoint latest;
   private @Nullable Reading reading;
   private RunMessage.@Nullable Counted counts;
 
@@ -106,7 +113,7 @@ public final class Telemetry {
   }
 
   synchronized List<PortLoads.HotPort> hotPorts() {
-    return reading == null ? portLoads().hottest(HOT_PORTS, names) : reading.hotPorts();
+    return reading == null ? portLoads().hottest(names, device -> true) : reading.hotPorts();
   }
 
   synchronized List<Double> momentsUs() {
@@ -131,9 +138,7 @@ public final class Telemetry {
     return lastWorkUs;
   }
 
-  synchronized double sampledUs() {
-    return snapshot.nowPs() / 1e6;
-  }
+
 
   public synchronized void note(long nowPs, String kind, String text) {
     if (events.size() == MOST_EVENTS) {
@@ -150,11 +155,10 @@ public final class Telemetry {
     Snapshot now = Snapshot.of(parts, topology.gpus());
     long number = frames.isEmpty() ? 1 : frames.get(frames.size() - 1).number() + 1;
     ChartPoint frame =
-        ChartPoint.between(number, overall ? Snapshot.start() : snapshot, now, repeatsOneOperation);
-    snapshot = now;
+        ChartPoint.between(number, overall ? Snapshot.start() : secondBefore(now), overall ? Snapshot.start() : snapshot, now, repeatsOneOperation); noteChanges(snapshot, now); snapshot = now;
     portLoads = portLoads().with(parts);
     latest = latest == null ? frame : frame.after(latest);
-    reading = new Reading(now, latest, portLoads.hottest(HOT_PORTS, names));
+    reading = new Reading(now, latest, portLoads.hottest(names, device -> true));
     if (overall && topology.devices() > RunMessage.Counted.MOST_DEVICES_KEPT) {
       counts = null;
     }
@@ -169,6 +173,29 @@ public final class Telemetry {
         frames.remove(index);
       }
     }
+  }
+
+  /** The latest sample that is a second older, or else the first. Only serving needs any. */
+  private Snapshot secondBefore(Snapshot now) {
+    Snapshot earlier = lastSecond.remove();
+    while (!lastSecond.isEmpty() && (lastSecond.element().nowPs() <= now.nowPs() - Time.SECOND_PS || now.ranks().served().equals(Served.NONE))) {
+      earlier = lastSecond.remove();
+    }
+    lastSecond.addFirst(earlier);
+    lastSecond.add(now);
+    return earlier;
+  }
+
+  private void noteChanges(Snapshot before, Snapshot now) {
+    if (now.ranks().restarts() > before.ranks().restarts()) {
+      note(now.ranks().restartPs(), "restart", "Restart " + now.ranks().restarts() + " of the job");
+    }
+    now.ranks().served().backlog().changes().stream().filter(noted::add).forEach(change -> note(change.atPs(), change.returned() ? "repaired" : "lost", change.text()));
+  }
+
+  /** The totals of the latest sample. */
+  synchronized Snapshot totals() {
+    return snapshot;
   }
 
   /** When there are too many, the one that is closest to the one before it goes. */

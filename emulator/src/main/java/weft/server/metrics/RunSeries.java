@@ -270,7 +270,7 @@ public final class RunSeries implements Consumer<Exporter.Rows> {
           id);
       rows.gauge(
           "goodput.ratio",
-          "The share of the run that its finished steps would take a healthy cluster",
+          "The share of the run that its steps so far would take a healthy cluster",
           steps.goodput(),
           RUN,
           id);

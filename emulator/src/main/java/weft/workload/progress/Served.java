@@ -16,20 +16,22 @@ public record Served(
     long tokens,
     double laterTokenS,
     long cachedTokens,
-    long preemptions) {
-  public static final Served NONE = new Served(0, 0, 0, 0, 0, 0, 0, 0, 0);
-  public static final Served FAILURE = new Served(0, 1, 0, 0, 0, 0, 0, 0, 0);
-  public static final Served PREEMPTION = new Served(0, 0, 0, 0, 0, 0, 0, 0, 1);
+    long preemptions, Backlog backlog) {
+  public static final Served NONE = new Served(0, 0, 0, 0, 0, 0, 0, 0, 0, Backlog.NONE);
+  public static final Served FAILURE = new Served(0, 1, 0, 0, 0, 0, 0, 0, 0, Backlog.NONE);
+  public static final Served PREEMPTION = new Served(0, 0, 0, 0, 0, 0, 0, 0, 1, Backlog.NONE);
 
   public static Served firstToken(double afterS, long cachedTokens) {
-    return new Served(0, 0, 0, 1, afterS, 0, 0, cachedTokens, 0);
+    return new Served(0, 0, 0, 1, afterS, 0, 0, cachedTokens, 0, Backlog.NONE);
   }
 
   public static Served finished(boolean withinSlo, long tokens, double laterTokenS) {
-    return new Served(1, 0, withinSlo ? 1 : 0, 0, 0, tokens, laterTokenS, 0, 0);
+    return new Served(1, 0, withinSlo ? 1 : 0, 0, 0, tokens, laterTokenS, 0, 0, Backlog.NONE);
   }
 
-  public Served and(Served other) {
+  public static Served waiting(Backlog backlog) { return new Served(0, 0, 0, 0, 0, 0, 0, 0, 0, backlog); }
+
+public Served and(Served other) {
     return new Served(
         finished + other.finished,
         failed + other.failed,
@@ -39,6 +41,6 @@ public record Served(
         tokens + other.tokens,
         laterTokenS + other.laterTokenS,
         cachedTokens + other.cachedTokens,
-        preemptions + other.preemptions);
+        preemptions + other.preemptions, backlog.and(other.backlog));
   }
 }

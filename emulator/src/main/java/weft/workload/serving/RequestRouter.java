@@ -1,5 +1,10 @@
 package weft.workload.serving;
 
+import java.util.ArrayList;
+import java.util.LongSummaryStatistics;
+import weft.workload.progress.Backlog;
+import weft.input.Words;
+
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -42,7 +47,9 @@ final class RequestRouter {
   private int arrived;
   private long lastFaultChangePs = Long.MIN_VALUE;
   private boolean checking;
-  private Served served = Served.NONE;
+  private Served served = Served.NONE; private final List<Backlog.ReplicaChange> changes = new ArrayList<>();
+
+/** When it last heard anything. */ private long seenPs;
 
   /** A replica as the router knows it. */
   private static final class Station {
@@ -51,7 +58,7 @@ final class RequestRouter {
     long loadTokens;
     long repairedPs = -1;
     long restartedPs = -1;
-    boolean up = true;
+    boolean up = true; boolean loading;
 
     Station(Replica replica) {
       this.replica = replica;
@@ -82,12 +89,22 @@ final class RequestRouter {
   }
 
   Served served() {
-    return served;
+    List<Open> overdue = open.entrySet().stream().filter(each -> isOverdue(requests.get(each.getKey()), each.getValue())).map(Map.Entry::getValue).toList();
+    LongSummaryStatistics waitedPs = overdue.stream().filter(request -> request.firstTokenPs < 0).mapToLong(request -> seenPs - request.sentPs).summaryStatistics();
+    return served.and(Served.waiting(new Backlog(open.size(), overdue.size(), waitedPs.getCount(), Time.seconds(waitedPs.getAverage()) * waitedPs.getCount(), changes)));
+  }
+
+  private boolean isOverdue(Request asked, Open request) {
+    return !(request.firstTokenPs < 0 ? job.spec().limits().isWithinSlo(seenPs - request.sentPs, 0) : job.spec().limits().isWithinSlo(request.firstTokenPs - request.sentPs, asked.tokenPs(seenPs - request.firstTokenPs)));
+  }
+
+  private void note(Station station, String what) {
+    Replica replica = station.replica;
+    changes.add(new Backlog.ReplicaChange(seenPs, station.up, "The " + (stations.values().stream().allMatch(other -> other.replica.role() == replica.role()) ? "" : Words.of(replica.role()) + " ") + "replica from rank " + replica.first() + " " + what));
   }
 
   void onSignal(Signal signal, int id, int leader) {
-    Open request = open.get(id);
-    Station station = stations.get(leader);
+    seenPs = rank.nowPs(); Open request = open.get(id); Station station = stations.get(leader);
     if (signal == Signal.NEXT_REQUEST) {
       takeArrivals();
     } else if (signal == Signal.CHECK_HEALTH) {
@@ -221,9 +238,7 @@ final class RequestRouter {
         if (died && station.up) {
           lose(station);
         }
-        station.up |=
-            Math.max(station.repairedPs, station.restartedPs)
-                <= nowPs - job.spec().limits().loadPs();
+        if (!station.up) { bringBack(station, nowPs - Math.max(station.repairedPs, station.restartedPs)); }
       }
     }
     for (Map.Entry<Integer, Open> each : List.copyOf(open.entrySet())) {
@@ -238,8 +253,16 @@ final class RequestRouter {
     }
   }
 
-  private void lose(Station station) {
-    station.up = false;
+  /** Its GPUs have been sound for a time, which is negative while they are not. */
+  private void bringBack(Station station, long soundPs) {
+    station.up = soundPs >= job.spec().limits().loadPs();
+    if (station.up || (soundPs >= 0 && !station.loading)) {
+      note(station, station.up ? "is back" : "loads its weights");
+    }
+    station.loading = soundPs >= 0 && !station.up;
+  }
+
+  private void lose(Station station) { station.up = false; note(station, "is lost");
     station.cached.clear();
     station.replica.members().forEach(member -> rank.signal(member, Signal.RESET.token(0, 0)));
     open.forEach(

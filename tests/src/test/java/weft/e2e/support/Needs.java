@@ -1,5 +1,8 @@
 package weft.e2e.support;
 
+import org.apache.commons.io.function.Uncheck;
+import java.nio.file.StandardOpenOption;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
@@ -26,7 +29,8 @@ public final class Needs {
   public static void require(boolean present, String what) {
     if (!present && System.getenv("CI") == null) {
       System.err.println("SKIPPED: a test needs " + what);
-      Assumptions.abort(what + " is absent");
+      Optional.ofNullable(System.getenv("WEFT_SKIPPED")).ifPresent(list -> Uncheck.run(() -> Files.writeString(Path.of(list), what + "\n", StandardOpenOption.APPEND)));
+ Assumptions.abort(what + " is absent");
     }
     assertThat(present).as(what).isTrue();
   }
