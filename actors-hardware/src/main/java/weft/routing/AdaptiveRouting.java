@@ -5,8 +5,8 @@ import org.jspecify.annotations.Nullable;
 import weft.event.EventScheduler;
 import weft.event.Hash;
 import weft.port.Ports;
-import weft.topology.ListedHops;
 import weft.topology.NextHops;
+import weft.topology.listed.ListedHops;
 
 /**
  * Adaptive routing: each chunk takes the port that will be free soonest. It sees only its own

@@ -10,9 +10,9 @@ import weft.fault.CircuitTimeline;
 import weft.fault.HealthTimeline;
 import weft.topology.DeviceKind;
 import weft.topology.Link;
-import weft.topology.ListedFabric;
 import weft.topology.NextHops;
 import weft.topology.Topology;
+import weft.topology.listed.ListedFabric;
 
 /**
  * Which switches can still reach which leaves, going up and then down, with the links that are down

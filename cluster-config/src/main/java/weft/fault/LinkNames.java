@@ -1,11 +1,10 @@
 package weft.fault;
 
-import java.util.function.Function;
-
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.function.ToIntFunction;
 import java.util.regex.Matcher;
@@ -26,9 +25,15 @@ public final class LinkNames {
 
   private final Topology topology;
   private final DeviceNames names;
-  private final ToIntFunction<String> endOf; private final Function<String, List<Integer>> devicesOf;
+  private final ToIntFunction<String> endOf;
+  private final Function<String, List<Integer>> devicesOf;
 
-  /** {@code endOf} gives the GPU or switch of a name, and {@code devicesOf} also the GPUs of a node. */ LinkNames(DeviceNames names, ToIntFunction<String> endOf, Function<String, List<Integer>> devicesOf) { this.devicesOf = devicesOf;
+  /**
+   * {@code endOf} gives the GPU or switch of a name, and {@code devicesOf} also the GPUs of a node.
+   */
+  LinkNames(
+      DeviceNames names, ToIntFunction<String> endOf, Function<String, List<Integer>> devicesOf) {
+    this.devicesOf = devicesOf;
     this.names = names;
     this.endOf = endOf;
     topology = names.topology();
@@ -129,10 +134,18 @@ public final class LinkNames {
     if (near.size() + far.size() == 2 || Stream.of(one, other).anyMatch(PORT.asMatchPredicate())) {
       return joiningDevices(one, other);
     }
-    List<Cable> cables = near.stream().flatMap(device -> singleLinks(device, far::contains)).toList();
-    String name = names.of(names.aliases().known(one)) + ":" + names.of(names.aliases().known(other));
+    List<Cable> cables =
+        near.stream().flatMap(device -> singleLinks(device, far::contains)).toList();
+    String name =
+        names.of(names.aliases().known(one)) + ":" + names.of(names.aliases().known(other));
     if (cables.isEmpty()) {
-      throw new BadValueException("there is no link " + name + "; " + names.of(near.get(0)) + " has links to " + neighbours(near.get(0)));
+      throw new BadValueException(
+          "there is no link "
+              + name
+              + "; "
+              + names.of(near.get(0))
+              + " has links to "
+              + neighbours(near.get(0)));
     }
     return cables.size() == 1 ? single(cables.get(0)) : new Target(name, cables, List.of());
   }

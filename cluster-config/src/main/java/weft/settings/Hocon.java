@@ -1,7 +1,5 @@
 package weft.settings;
 
-import java.util.Optional;
-
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigException;
 import com.typesafe.config.ConfigFactory;
@@ -24,6 +22,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -42,7 +41,9 @@ public final class Hocon {
   private static final int MAX_MEBIBYTES = 4;
   private static final int MAX_INCLUDES = 32;
   private static final int MAX_SUBSTITUTIONS = 8;
-  private static final int MAX_RESOLVE_SECONDS = 3; private static final int DEEPEST_BLOCK = 4; private static final String CURSOR = "weft-cursor";
+  private static final int MAX_RESOLVE_SECONDS = 3;
+  private static final int DEEPEST_BLOCK = 4;
+  private static final String CURSOR = "weft-cursor";
 
   /** Where a key that may have both a value and a block keeps its value. */
   static final String OWN_VALUE = ".own-value";
@@ -113,9 +114,13 @@ public final class Hocon {
   }
 
   /** A file's values by key, in the order of its lines. */
-  public static Map<String, String> values(Path file) { return values(read(file)); }
+  public static Map<String, String> values(Path file) {
+    return values(read(file));
+  }
 
-private static Map<String, String> values(Config config) { Map<String, String> values = new LinkedHashMap<>(); config.entrySet().stream()
+  private static Map<String, String> values(Config config) {
+    Map<String, String> values = new LinkedHashMap<>();
+    config.entrySet().stream()
         .sorted(
             Comparator.comparing(
                     (Map.Entry<String, ConfigValue> entry) ->
@@ -257,12 +262,20 @@ private static Map<String, String> values(Config config) { Map<String, String> v
     return ConfigUtil.quoteString(text);
   }
 
-
-  /** The path of the block that is open at the end of some text, with a dot after it. Empty if no key can stand there. */
+  /**
+   * The path of the block that is open at the end of some text, with a dot after it. Empty if no
+   * key can stand there.
+   */
   public static Optional<String> blockAtEnd(String text) {
     for (int depth = 0; depth <= DEEPEST_BLOCK; depth++) {
       try {
-        return parse(new TextFile("text", text + CURSOR + " = 0\n" + "}".repeat(depth))).entrySet().stream().map(Map.Entry::getKey).filter(path -> path.endsWith(CURSOR)).map(path -> path.replace(CURSOR, "")).findFirst();
+        return parse(new TextFile("text", text + CURSOR + " = 0\n" + "}".repeat(depth)))
+            .entrySet()
+            .stream()
+            .map(Map.Entry::getKey)
+            .filter(path -> path.endsWith(CURSOR))
+            .map(path -> path.replace(CURSOR, ""))
+            .findFirst();
       } catch (BadInputException e) {
         // More blocks may be open.
       }

@@ -179,7 +179,7 @@ public final class Settings {
         .toList();
   }
 
-/** Every value that was read, as lines of HOCON. */
+  /** Every value that was read, as lines of HOCON. */
   public List<String> render() {
     return render(true);
   }
@@ -191,20 +191,27 @@ public final class Settings {
 
   private List<String> render(boolean withDefaults) {
     List<String> lines = new ArrayList<>();
-    schema.paths().stream().filter(used::containsKey).filter(path -> withDefaults || !isDefault(path)).forEach(path -> lines.add(path + " = " + used.get(path)));
-    lists.forEach((path, blocks) -> {
-      if (withDefaults || !blocks.isEmpty()) {
-        lines.add(path + " = [");
-        blocks.forEach(block -> lines.add("  { " + String.join(", ", block.render(withDefaults)) + " }"));
-        lines.add("]");
-      }
-    });
+    schema.paths().stream()
+        .filter(used::containsKey)
+        .filter(path -> withDefaults || !isDefault(path))
+        .forEach(path -> lines.add(path + " = " + used.get(path)));
+    lists.forEach(
+        (path, blocks) -> {
+          if (withDefaults || !blocks.isEmpty()) {
+            lines.add(path + " = [");
+            blocks.forEach(
+                block -> lines.add("  { " + String.join(", ", block.render(withDefaults)) + " }"));
+            lines.add("]");
+          }
+        });
     return lines;
   }
 
   private boolean isDefault(String path) {
     ConfigValue usual = defaultOf(path);
-    return usual != null && (usual instanceof ConfigList ? textOf(usual) : literal(textOf(usual))).equals(used.get(path));
+    return usual != null
+        && (usual instanceof ConfigList ? textOf(usual) : literal(textOf(usual)))
+            .equals(used.get(path));
   }
 
   private static String textOf(ConfigValue value) {

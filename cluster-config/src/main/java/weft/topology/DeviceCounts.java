@@ -18,7 +18,7 @@ public final class DeviceCounts {
   }
 
   /** These counts, plus devices of kinds that are numbered later. */
-  DeviceCounts and(Map<DeviceKind, Integer> more) {
+  public DeviceCounts and(Map<DeviceKind, Integer> more) {
     return new DeviceCounts(
         Stream.of(KINDS)
             .collect(

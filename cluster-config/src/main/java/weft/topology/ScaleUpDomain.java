@@ -48,7 +48,7 @@ public interface ScaleUpDomain {
     }
 
     /** What a port of the graph is wired to, in the devices' own numbers. */
-    @Nullable Link link(int device, int port) {
+    public @Nullable Link link(int device, int port) {
       int vertex = vertexOf(device);
       Link link = graph.link(vertex, port - firstPort(vertex));
       return link == null

@@ -1,7 +1,5 @@
 package weft.cli;
 
-import java.util.List;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -10,10 +8,7 @@ import weft.cli.shared.ScenarioOptions;
 import weft.cli.shared.Terminal;
 import weft.experiment.layout.LayoutSearch;
 import weft.experiment.layout.RankedLayouts;
-import weft.experiment.run.ScenarioPool;
 import weft.output.text.Json;
-import weft.scenario.read.WorkloadInput;
-import weft.scenario.read.WorkloadReaders;
 import weft.workload.core.WorkloadKind;
 
 /** {@code weft plan}. */
@@ -22,7 +17,6 @@ import weft.workload.core.WorkloadKind;
     description = "Searches the parallel layouts that a scenario leaves open.",
     sortOptions = false)
 final class PlanCommand implements Runnable {
-  
 
   @Mixin private ScenarioOptions scenarioOptions = new ScenarioOptions();
 
@@ -45,11 +39,18 @@ final class PlanCommand implements Runnable {
   @Override
   public void run() {
     Terminal.requireRange("--top", top, 1, 10_000);
-    Terminal.print(scenarioOptions.inspect((reader, input) -> {
-      RankedLayouts found = LayoutSearch.of((WorkloadKind) reader, input, scenarioOptions::read, poolOptions::open, top, every);
-      return json ? Json.of(found) : found.text();
+    Terminal.print(
+        scenarioOptions.inspect(
+            (reader, input) -> {
+              RankedLayouts found =
+                  LayoutSearch.of(
+                      (WorkloadKind) reader,
+                      input,
+                      scenarioOptions::read,
+                      poolOptions::open,
+                      top,
+                      every);
+              return json ? Json.of(found) : found.text();
             }));
   }
-
-
 }

@@ -1,20 +1,10 @@
 package weft.cli;
 
-import weft.experiment.sweep.Sweep;
-import java.util.Objects;
-
-import com.google.common.collect.Lists;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
+import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -24,22 +14,14 @@ import weft.cli.shared.ColumnsOption;
 import weft.cli.shared.PoolOptions;
 import weft.cli.shared.ScenarioOptions;
 import weft.cli.shared.Terminal;
-import weft.engine.plan.Forecast;
-import weft.engine.plan.RunPlan;
 import weft.experiment.run.ScenarioPool;
 import weft.experiment.sweep.Axis;
-import weft.experiment.sweep.Design;
 import weft.experiment.sweep.DesignTable;
 import weft.experiment.sweep.Designs;
-import weft.experiment.sweep.SweepFolder;
-import weft.experiment.sweep.SweptRun;
-import weft.experiment.weakest.FailureSearch;
-import weft.experiment.weakest.Weaknesses;
+import weft.experiment.sweep.Sweep;
 import weft.input.BadInputException;
-import weft.input.Words;
 import weft.output.report.DraftFolder;
 import weft.output.text.Json;
-import weft.scenario.spec.Scenario;
 
 /** {@code weft sweep}. */
 @Command(
@@ -91,10 +73,6 @@ final class SweepCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Prints the rows as JSON, each with its result.")
   private boolean json;
 
-
-
-
-
   @Override
   public Integer call() {
     Terminal.requireRange("--jobs", jobs, 1, Axis.MOST_RUNS);
@@ -103,25 +81,21 @@ final class SweepCommand implements Callable<Integer> {
       throw new BadInputException(
           "weft sweep", "there is nothing to sweep; add --vary KEY=A,B or --seeds N");
     }
-    Sweep sweep = new Sweep(scenarioOptions::read, axes, seeds, worstTiers, poolOptions.work()::requireFit); sweep.warnings().forEach(Terminal::warn);Path where = out == null ? Path.of(scenarioOptions.stem() + "-sweep") : out;
+    Sweep sweep =
+        new Sweep(scenarioOptions::read, axes, seeds, worstTiers, poolOptions.work()::requireFit);
+    sweep.warnings().forEach(Terminal::warn);
+    Path where = out == null ? Path.of(scenarioOptions.stem() + "-sweep") : out;
     parent.onCtrlC(DraftFolder::finishAll);
     try (ScenarioPool pool = poolOptions.open(jobs)) {
       Designs designs = sweep.run(where, pool, columns.fields(), Terminal::warn);
       Terminal.print(json ? Json.of(designs.rows()) : new DesignTable(designs).byRows());
       Terminal.log(sweep.describeWork() + "; sweep.csv, sweep.svg and the runs are in " + where);
-      return designs.rows().runs().stream().map(Designs.Row::result).filter(Objects::nonNull).mapToInt(result -> Weft.exitStatus(result.status())).max().orElse(Weft.COMPLETED);
+      return designs.rows().runs().stream()
+          .map(Designs.Row::result)
+          .filter(Objects::nonNull)
+          .mapToInt(result -> Weft.exitStatus(result.status()))
+          .max()
+          .orElse(Weft.COMPLETED);
     }
   }
-
-
-
-
-
-
-
-
-
-
-
-
 }

@@ -1,17 +1,11 @@
 package weft.server;
 
-import com.google.common.collect.Maps;
-import weft.scenario.spec.ScenarioSource;
-import weft.server.live.LiveRun;
 import com.google.common.collect.Lists;
-import org.apache.commons.io.function.IOSupplier;
-import weft.output.report.StoredRun;
-import weft.input.TextFile;
-import java.nio.charset.StandardCharsets;
-
+import com.google.common.collect.Maps;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -24,13 +18,18 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import org.apache.commons.io.FilenameUtils;
+import org.apache.commons.io.function.IOSupplier;
 import org.apache.commons.io.function.Uncheck;
-import weft.input.RefusedRequestException;
+import weft.input.TextFile;
 import weft.input.Words;
 import weft.output.report.HtmlReport;
+import weft.output.report.StoredRun;
+import weft.scenario.spec.ScenarioSource;
+import weft.server.http.RefusedRequestException;
 import weft.server.http.Reply;
 import weft.server.http.Route;
 import weft.server.http.RouteCall;
+import weft.server.live.LiveRun;
 import weft.server.live.RunStatus;
 
 /** The routes that give the files of a run folder. */
@@ -80,7 +79,11 @@ record FileRoutes(RunRegistry runs) {
   static Reply zipOf(LiveRun run) {
     ScenarioSource source = run.scenario().source();
     Map<String, IOSupplier<byte[]>> files = new TreeMap<>();
-    Lists.asList(new TextFile(StoredRun.SCENARIO, source.text()), source.files().toArray(TextFile[]::new)).forEach(file -> files.put(file.name(), () -> file.text().getBytes(StandardCharsets.UTF_8)));
+    Lists.asList(
+            new TextFile(StoredRun.SCENARIO, source.text()),
+            source.files().toArray(TextFile[]::new))
+        .forEach(
+            file -> files.put(file.name(), () -> file.text().getBytes(StandardCharsets.UTF_8)));
     return zipOf(run.id(), files);
   }
 

@@ -12,9 +12,9 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import weft.input.RefusedRequestException;
 import weft.input.TextFile;
 import weft.scenario.read.ScenarioSchema;
+import weft.server.http.RefusedRequestException;
 import weft.server.http.Reply;
 import weft.server.http.Route;
 import weft.server.metrics.Exporter;
@@ -65,7 +65,7 @@ final class PageRoutes {
     return List.of(
         Route.get("/", call -> resource("weft/page/index", "html")).opened(),
         Route.get(
-                "/page/([a-z-]+)\\.(css|js|svg)",
+                "/page/([a-z-]+)\\.(css|js|json|svg)",
                 call -> resource("weft/page/" + call.part(1), call.part(2)))
             .opened(),
         Route.get(

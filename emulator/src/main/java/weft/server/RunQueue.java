@@ -1,7 +1,5 @@
 package weft.server;
 
-import weft.scenario.spec.Submission;
-
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -19,10 +17,11 @@ import java.util.stream.Stream;
 import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
 import weft.input.BadInputException;
-import weft.input.RefusedRequestException;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
+import weft.scenario.spec.Submission;
+import weft.server.http.RefusedRequestException;
 import weft.server.live.Journal;
 import weft.server.live.LiveRun;
 import weft.server.live.Receipt;
@@ -131,7 +130,8 @@ final class RunQueue implements RunRegistry {
     if (known.isPresent()) {
       return known.get();
     }
-    Scenario scenario = ScenarioReader.read(sent, List.of()); requireRoomInQueue(scenario.source());
+    Scenario scenario = ScenarioReader.read(sent, List.of());
+    requireRoomInQueue(scenario.source());
     limits.requireAllows(scenario);
     RunPlan plan = RunPlan.of(scenario);
     Forecast forecast = Forecast.of(plan);
@@ -150,7 +150,9 @@ final class RunQueue implements RunRegistry {
             journal);
     try {
       journal.keep(scenario.source(), run.injections().receipts());
-      store.keepSubmission(id, sent); journal.keep(run.status()); } catch (RefusedRequestException e) {
+      store.keepSubmission(id, sent);
+      journal.keep(run.status());
+    } catch (RefusedRequestException e) {
       store.removeFilesOf(id);
       throw e;
     }
@@ -160,9 +162,13 @@ final class RunQueue implements RunRegistry {
     return run;
   }
 
-  @Override public Optional<Submission> submissionOf(String id) { return store.submission(id); }
+  @Override
+  public Optional<Submission> submissionOf(String id) {
+    return store.submission(id);
+  }
 
-@Override public void cancel(LiveRun run) {
+  @Override
+  public void cancel(LiveRun run) {
     run.cancel();
     if (!run.isStarted()) {
       retire(run);

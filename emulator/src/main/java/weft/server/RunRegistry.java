@@ -1,11 +1,9 @@
 package weft.server;
 
-import weft.scenario.spec.Submission;
-
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import weft.scenario.spec.ScenarioSource;
+import weft.scenario.spec.Submission;
 import weft.server.live.LiveRun;
 import weft.server.live.Receipt;
 import weft.server.live.RunStatus;
@@ -30,9 +28,9 @@ interface RunRegistry {
   LiveRun submit(Submission sent, Optional<Receipt> receipt, boolean paused);
 
   /** What a run was submitted as; empty if that was not kept. */
-Optional<Submission> submissionOf(String id);
+  Optional<Submission> submissionOf(String id);
 
-void rename(LiveRun run, String name);
+  void rename(LiveRun run, String name);
 
   void delete(RunStatus status);
 

@@ -1,30 +1,17 @@
 package weft.server;
 
-import weft.scenario.spec.Submission;
-
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.google.common.base.Ascii;
 import java.util.List;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-import weft.engine.core.PortFigure;
-import weft.engine.plan.RunPlan;
 import weft.input.BadInputException;
 import weft.input.BadValueException;
-import weft.input.RefusedRequestException;
-import weft.input.TextFile;
 import weft.input.Words;
 import weft.output.text.Json;
 import weft.output.text.Summary;
-import weft.scenario.read.ScenarioEdits;
-import weft.scenario.read.ScenarioReader;
-import weft.scenario.spec.Scenario;
-import weft.scenario.spec.ScenarioSource;
+import weft.scenario.spec.Submission;
+import weft.server.http.RefusedRequestException;
 import weft.server.http.Reply;
 import weft.server.http.Route;
 import weft.server.http.RouteCall;
-import weft.server.live.FabricMap;
 import weft.server.live.LiveRun;
 import weft.server.live.Receipt;
 import weft.server.live.RunStatus;
@@ -42,15 +29,10 @@ final class RunRoutes {
   private static final Key<Time> BY = new Key<>("by", Values.time("1ns", "30d"));
   static final String RUN = "/api/runs/([^/]+)";
 
-
   private final RunRegistry runs;
-
-
 
   /** The answer to a submission. */
   record Accepted(String id, String status, List<String> warnings) {}
-
-
 
   RunRoutes(RunRegistry runs) {
     this.runs = runs;
@@ -68,11 +50,11 @@ final class RunRoutes {
               runs.delete(status);
               return Reply.json(status);
             }),
-        
         Route.get(RUN + "/source", call -> Reply.json(run(call).scenario().source())),
         steer(
             "rename",
-            (run, call) -> runs.rename(run, Submissions.plain(call.query("name", RunRoutes::nonBlank, "")))),
+            (run, call) ->
+                runs.rename(run, Submissions.plain(call.query("name", RunRoutes::nonBlank, "")))),
         steer("skip", (run, call) -> run.skipWait()),
         Route.get(
             RUN + "/result", call -> Reply.text("application/json", Json.of(run(call).result()))),
@@ -93,9 +75,9 @@ final class RunRoutes {
         Route.get(RUN + "/ports", this::ports),
         steer("cancel", (run, call) -> runs.cancel(run)),
         steer("pace", (run, call) -> run.setPace(call.query("to", Values.number(0, 1e9), ""))));
-}
+  }
 
-private Route steer(String verb, BiConsumer<LiveRun, RouteCall> action) {
+  private Route steer(String verb, BiConsumer<LiveRun, RouteCall> action) {
     return Route.post(
         RUN + "/" + verb,
         call -> {
@@ -106,7 +88,8 @@ private Route steer(String verb, BiConsumer<LiveRun, RouteCall> action) {
   }
 
   private Reply submit(RouteCall call) {
-    synchronized (Submissions.LOCK) { Submission source = Submissions.in(call);
+    synchronized (Submissions.LOCK) {
+      Submission source = Submissions.in(call);
       LiveRun run =
           runs.submit(
               source,
@@ -116,8 +99,6 @@ private Route steer(String verb, BiConsumer<LiveRun, RouteCall> action) {
           201, new Accepted(run.id(), run.status().status(), run.scenario().warnings()));
     }
   }
-
-
 
   private Reply inject(RouteCall call) {
     LiveRun run = run(call);
@@ -147,10 +128,6 @@ private Route steer(String verb, BiConsumer<LiveRun, RouteCall> action) {
             () -> new BadInputException("advance", "send a body such as {\"by\": \"10ms\"}"));
   }
 
-
-
-
-
   private static String nonBlank(String name) {
     if (name.isBlank()) {
       throw new BadValueException("it is missing; add ?name=NAME");
@@ -158,15 +135,12 @@ private Route steer(String verb, BiConsumer<LiveRun, RouteCall> action) {
     return name;
   }
 
+  private LiveRun run(RouteCall call) {
+    return find(runs, call);
+  }
 
-
-
-
-
-
-  private LiveRun run(RouteCall call) { return find(runs, call); }
-
-static LiveRun find(RunRegistry runs, RouteCall call) { return runs.find(call.part(1)).orElseThrow(() -> unknown(call));
+  static LiveRun find(RunRegistry runs, RouteCall call) {
+    return runs.find(call.part(1)).orElseThrow(() -> unknown(call));
   }
 
   private RunStatus status(RouteCall call) {

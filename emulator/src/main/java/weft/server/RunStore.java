@@ -1,7 +1,5 @@
 package weft.server;
 
-import weft.scenario.spec.Submission;
-
 import com.google.common.base.Suppliers;
 import java.io.IOException;
 import java.io.InputStream;
@@ -29,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
 import weft.analysis.run.FinishedRun;
 import weft.input.BadInputException;
-import weft.input.RefusedRequestException;
 import weft.input.TextFile;
 import weft.output.report.DraftFolder;
 import weft.output.report.RunFolder;
@@ -39,6 +36,8 @@ import weft.runtime.membership.Membership;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
+import weft.scenario.spec.Submission;
+import weft.server.http.RefusedRequestException;
 import weft.server.http.TokenFiles;
 import weft.server.live.Journal;
 import weft.server.live.LiveRun;
@@ -55,7 +54,8 @@ final class RunStore {
   private static final String STATE = ".weft";
   private static final String STATUS = ".status.json";
   private static final String SOURCE = ".source.json";
-  private static final String SUBMISSION = ".submission.json.gz"; private static final String RECEIPTS = ".receipts.json";
+  private static final String SUBMISSION = ".submission.json.gz";
+  private static final String RECEIPTS = ".receipts.json";
   private static final String RECORDING = ".recording.json.gz";
   private static final String RESULT = ".result.json";
   private static final String SAVE = ".save.gz";
@@ -169,9 +169,11 @@ final class RunStore {
     return Files.exists(state.resolve(id + SOURCE));
   }
 
-  Path studiesFolder() { return state.resolve("studies"); }
+  Path studiesFolder() {
+    return state.resolve("studies");
+  }
 
-Path folderOf(String id) {
+  Path folderOf(String id) {
     return data.resolve(id);
   }
 
@@ -228,7 +230,9 @@ Path folderOf(String id) {
   }
 
   Optional<Submission> submission(String id) {
-    return Optional.of(state.resolve(id + SUBMISSION)).filter(Files::exists).map(file -> read(file, Submission.class));
+    return Optional.of(state.resolve(id + SUBMISSION))
+        .filter(Files::exists)
+        .map(file -> read(file, Submission.class));
   }
 
   SaveKeeper keeper(String id) {

@@ -102,15 +102,7 @@ public final class Server {
                             true,
                             address.token().isEmpty(),
                             true,
-                            workerRegistry.workers().stream()
-                                .map(
-                                    info ->
-                                        new ClusterInfo.WorkerInfo(
-                                            info.name(),
-                                            info.threads(),
-                                            info.heapBytes(),
-                                            workerRegistry.silentSeconds(info).orElse(null)))
-                                .toList()))),
+                            workersOf(workerRegistry)))),
             Route.get(
                 "/api/targets",
                 call ->
@@ -127,7 +119,12 @@ public final class Server {
                 queue,
                 exporter,
                 store::problem,
-                Stream.of(cluster, tasks.routes(), new StudyRoutes(member, limits, store.studiesFolder(), log).routes()).flatMap(List::stream).toList()));
+                Stream.of(
+                        cluster,
+                        tasks.routes(),
+                        new StudyRoutes(member, limits, store.studiesFolder(), log).routes())
+                    .flatMap(List::stream)
+                    .toList()));
   }
 
   /**
@@ -170,11 +167,24 @@ public final class Server {
       RunRegistry runs, Exporter exporter, Supplier<Optional<String>> problem, List<Route> more) {
     return Stream.of(
             new RunRoutes(runs).routes(),
-            new FileRoutes(runs).routes(), new ViewRoutes(runs).routes(),
+            new FileRoutes(runs).routes(),
+            new ViewRoutes(runs).routes(),
             PageRoutes.ofMember(exporter, problem),
             PageRoutes.ofPage(),
             more)
         .flatMap(List::stream)
+        .toList();
+  }
+
+  private static List<ClusterInfo.WorkerInfo> workersOf(WorkerRegistry registry) {
+    return registry.workers().stream()
+        .map(
+            info ->
+                new ClusterInfo.WorkerInfo(
+                    info.name(),
+                    info.threads(),
+                    info.heapBytes(),
+                    registry.silentSeconds(info).orElse(null)))
         .toList();
   }
 }

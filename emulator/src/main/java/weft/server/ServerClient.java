@@ -148,9 +148,7 @@ public final class ServerClient {
     if (body.length() > Submissions.MEBIBYTES << 20) {
       throw new BadInputException(
           source.name(),
-          "with its files it is over a server's limit of "
-              + Submissions.MEBIBYTES
-              + " MiB");
+          "with its files it is over a server's limit of " + Submissions.MEBIBYTES + " MiB");
     }
     return body;
   }

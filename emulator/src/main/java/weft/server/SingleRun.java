@@ -1,15 +1,13 @@
 package weft.server;
 
-import weft.scenario.spec.Submission;
-
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import weft.input.RefusedRequestException;
 import weft.runtime.shard.WorkCounters;
-import weft.scenario.spec.ScenarioSource;
+import weft.scenario.spec.Submission;
 import weft.server.http.HttpServer;
 import weft.server.http.ListenAddress;
+import weft.server.http.RefusedRequestException;
 import weft.server.http.Reply;
 import weft.server.http.Route;
 import weft.server.live.LiveRun;
@@ -74,9 +72,13 @@ public final class SingleRun implements RunRegistry {
     throw onlyOne();
   }
 
-  @Override public Optional<Submission> submissionOf(String id) { return Optional.empty(); }
+  @Override
+  public Optional<Submission> submissionOf(String id) {
+    return Optional.empty();
+  }
 
-@Override public void rename(LiveRun only, String name) {
+  @Override
+  public void rename(LiveRun only, String name) {
     only.rename(name);
   }
 

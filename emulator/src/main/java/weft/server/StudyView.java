@@ -1,8 +1,8 @@
 package weft.server;
 
-import org.jspecify.annotations.Nullable;
-import java.util.List;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A sweep, a plan or a campaign, as the page shows it.
@@ -10,12 +10,24 @@ import com.fasterxml.jackson.annotation.JsonProperty;
  * @param status running, or a result's
  * @param runsDone of {@code runs}, which may still grow
  */
-record StudyView(int id, Kind kind, String name, String submitted, String status, int runsDone, int runs, @Nullable String reason, @Nullable Found found) {
+record StudyView(
+    int id,
+    Kind kind,
+    String name,
+    String submitted,
+    String status,
+    int runsDone,
+    int runs,
+    @Nullable String reason,
+    @Nullable Found found) {
   /** The command that it stands for. */
   enum Kind {
-    @JsonProperty("sweep") SWEEP,
-    @JsonProperty("plan") PLAN,
-    @JsonProperty("campaign") CAMPAIGN
+    @JsonProperty("sweep")
+    SWEEP,
+    @JsonProperty("plan")
+    PLAN,
+    @JsonProperty("campaign")
+    CAMPAIGN
   }
 
   /** Its answer. {@code table} has the headings and then each row, and {@code plot} is SVG. */
@@ -26,6 +38,7 @@ record StudyView(int id, Kind kind, String name, String submitted, String status
   }
 
   StudyView counting(int moreDone, int moreRuns) {
-    return new StudyView(id, kind, name, submitted, status, runsDone + moreDone, runs + moreRuns, reason, found);
+    return new StudyView(
+        id, kind, name, submitted, status, runsDone + moreDone, runs + moreRuns, reason, found);
   }
 }

@@ -1,14 +1,14 @@
 package weft.server;
 
-import weft.input.TextFile;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.google.common.base.Ascii;
+import java.util.List;
+import java.util.function.Function;
+import weft.input.BadInputException;
+import weft.input.TextFile;
+import weft.output.text.Json;
 import weft.scenario.spec.Submission;
 import weft.server.http.RouteCall;
-import com.google.common.base.Ascii;
-import weft.output.text.Json;
-import java.util.function.Function;
-import java.util.List;
-import weft.input.BadInputException;
 
 /** Reads the body of a request that brings a scenario. */
 final class Submissions {
@@ -27,7 +27,9 @@ final class Submissions {
 
   static Submission in(RouteCall call) {
     String name = plain(call.query("name", Function.identity(), "scenario"));
-    return call.hasType(TYPE) ? unpack(call.body(name, MEBIBYTES)) : new Submission(name, call.body(name, SCENARIO_MEBIBYTES).text(), List.of());
+    return call.hasType(TYPE)
+        ? unpack(call.body(name, MEBIBYTES))
+        : new Submission(name, call.body(name, SCENARIO_MEBIBYTES).text(), List.of());
   }
 
   /** Removes control characters from a name, which also goes into logs and terminals. */
@@ -36,10 +38,16 @@ final class Submissions {
   }
 
   private static Submission unpack(TextFile body) {
-    BadInputException malformed = new BadInputException(body.name(), "a submission is JSON of the form {\"name\", \"text\", \"files\": [{\"name\", \"text\" or \"base64\"}]}");
+    BadInputException malformed =
+        new BadInputException(
+            body.name(),
+            "a submission is JSON of the form {\"name\", \"text\", \"files\": [{\"name\", \"text\""
+                + " or \"base64\"}]}");
     try {
       Submission sent = Json.readWhole(body.text(), Submission.class);
-      if (sent == null || sent.files().stream().anyMatch(file -> (file.text() == null) == (file.base64() == null))) {
+      if (sent == null
+          || sent.files().stream()
+              .anyMatch(file -> (file.text() == null) == (file.base64() == null))) {
         throw malformed;
       }
       return new Submission(plain(sent.name()), sent.text(), sent.files());

@@ -15,37 +15,25 @@ const byTier = (field) => (frame) => {
   return lines;
 };
 
-const CHARTS = [
-  { id: "throughput", title: "Throughput", idleTop: 100, show: rate, read: (frame) => ({ delivered: frame.throughput_gbs }) },
-  {
-    id: "operation", title: "Step or collective time", idleTop: 100, show: time,
-    read: (frame) => ({ latest: frame.training?.step_us ?? frame.collective_us ?? null }),
-  },
-  { id: "utilisation", title: "Link utilisation", idleTop: 1, show: percent, read: byTier("utilisation") },
-  { id: "queue", title: "Longest queue", idleTop: 1e6, show: bytes, read: byTier("peak_queue_bytes") },
-  {
-    id: "trouble", title: "Congestion and loss", idleTop: 100, show: count,
-    read: (frame) => ({
-      pauses: frame.pfc_pauses, marks: frame.ecn_marks, trims: frame.trimmed_packets ?? 0, "kB lost": frame.dropped_bytes / 1000,
-    }),
-  },
-];
+const UNITS = { bytes, count, percent, rate, time };
+const valueAt = (frame, path) => path.split(".").reduce((part, name) => part?.[name], frame);
 
-/** A serving job shows these in place of the others. */
-const SERVING_CHARTS = [
-  { id: "first-token", title: "Time to first token", idleTop: 1e3, show: time, read: (frame) => ({ mean: frame.serving?.ttft_us ?? null }) },
-  { id: "token", title: "Time between tokens", idleTop: 1e3, showsGaps: true, show: time, read: (frame) => ({ mean: frame.serving?.token_us ?? null }) },
-  { id: "tokens", title: "Tokens a second", idleTop: 100, show: count, read: (frame) => ({ finished: frame.serving?.tokens_per_s ?? null }) },
-  { id: "slo", title: "Within the objective", idleTop: 1, show: percent, read: (frame) => ({ share: frame.serving?.within_slo ?? null }) },
-  {
-    id: "requests", title: "Requests", idleTop: 10, show: count,
-    read: ({ serving }) => ({ open: serving?.waiting ?? null, overdue: serving?.overdue ?? null, failed: serving?.failed ?? null }),
-  },
-];
+/** A line shows the first of its fields that a frame has. */
+const byField = (lines) => (frame) => Object.fromEntries(lines.map(({ name, fields, scale = 1 }) => {
+  const value = fields.map((field) => valueAt(frame, field)).find((each) => each != null);
+  return [name, value == null ? null : value * scale];
+}));
 
-export const chartsFor = (frames) => (frames.at(-1)?.serving ? SERVING_CHARTS : CHARTS);
+/** The report draws from the same list. */
+const CHARTS = (await (await fetch("page/charts.json")).json()).map((chart) => ({
+  id: chart.id, title: chart.title, serving: Boolean(chart.serving), idleTop: chart.idle_top, showsGaps: chart.shows_gaps,
+  show: UNITS[chart.unit], read: chart.by_tier ? byTier(chart.by_tier) : byField(chart.live),
+}));
 
-const plots = new Map([...SERVING_CHARTS, ...CHARTS].map((chart) => {
+/** A serving job has charts of its own. */
+export const chartsFor = (frames) => CHARTS.filter((chart) => chart.serving === Boolean(frames.at(-1)?.serving));
+
+const plots = new Map(CHARTS.map((chart) => {
   const plot = createPlot(chart);
   byId("charts").append(html("div", { class: "panel", id: `chart-${chart.id}` }, html("h2", {}, chart.title), plot.box, plot.key));
   return [chart, plot];

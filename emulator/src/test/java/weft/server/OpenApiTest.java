@@ -1,7 +1,5 @@
 package weft.server;
 
-import weft.scenario.spec.Submission;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -16,14 +14,15 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
 import org.junit.jupiter.api.Test;
-import weft.scenario.spec.ScenarioSource;
+import weft.scenario.spec.Submission;
 import weft.server.live.FaultView;
 import weft.server.live.RunStatus;
 import weft.server.metrics.Exporter;
 
 class OpenApiTest {
   private static final Pattern OF_THE_PAGE =
-      Pattern.compile("\\w+ (/page/.*|/api/(examples|keys|check|block|compare)|.*/(live|map|view).*)");
+      Pattern.compile(
+          "\\w+ (/page/.*|/api/(examples|keys|check|block|compare)|.*/(live|map|view).*)");
 
   @Test
   void itDescribesEveryRouteThatIsNotThePagesOwn() throws IOException {

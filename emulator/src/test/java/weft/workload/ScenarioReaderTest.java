@@ -136,6 +136,8 @@ class ScenarioReaderTest {
             "how-to/faults",
             "how-to/energy",
             "how-to/imports",
+            "how-to/incident",
+            "how-to/maintenance",
             "how-to/training",
             "how-to/experts",
             "how-to/serving",

@@ -42,6 +42,7 @@ class ArchitectureTest {
           "units",
           "settings",
           "topology",
+          "topology.listed",
           "traffic",
           "trace",
           "fault",
@@ -55,8 +56,7 @@ class ArchitectureTest {
           "scenario.spec",
           "scenario.keys",
           "scenario.read",
-          "inventory",
-          "http");
+          "inventory");
 
   private static final List<String> ACTORS_HARDWARE =
       List.of("event", "program", "port", "routing", "congestion", "loss", "transport", "device");

@@ -31,9 +31,9 @@ import weft.topology.DomainWirings;
 import weft.topology.Graph;
 import weft.topology.Link;
 import weft.topology.LinkSpec;
-import weft.topology.ListedFabric;
 import weft.topology.Medium;
 import weft.topology.Topology;
+import weft.topology.listed.ListedFabric;
 import weft.units.Bandwidth;
 import weft.units.Time;
 

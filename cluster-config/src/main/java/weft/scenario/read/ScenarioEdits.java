@@ -185,9 +185,17 @@ public final class ScenarioEdits {
     return ScenarioReader.read(scenario.source(), List.of(settingWithout(scenario, positions)));
   }
 
-  /** The scenario without the faults that were injected and, if it was {@code cancelled}, without its time to stop. */
+  /**
+   * The scenario without the faults that were injected and, if it was {@code cancelled}, without
+   * its time to stop.
+   */
   public static Scenario unsteered(Scenario scenario, boolean cancelled) {
-    Scenario planned = withEntries(scenario, entries(scenario).stream().filter(entry -> !FaultReader.isLive(settingsOf(entry))).toList());
+    Scenario planned =
+        withEntries(
+            scenario,
+            entries(scenario).stream()
+                .filter(entry -> !FaultReader.isLive(settingsOf(entry)))
+                .toList());
     return cancelled ? replace(planned, List.of(RunKeys.STOP_AT), Map.of()) : planned;
   }
 

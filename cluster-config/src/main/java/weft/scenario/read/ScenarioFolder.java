@@ -1,14 +1,13 @@
 package weft.scenario.read;
 
-import weft.scenario.spec.Submission;
-import java.util.List;
-import java.util.Optional;
-
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 import weft.input.BadInputException;
 import weft.input.TextFile;
+import weft.scenario.spec.Submission;
 import weft.settings.Key;
 import weft.settings.Settings;
 
@@ -16,9 +15,7 @@ import weft.settings.Settings;
 public interface ScenarioFolder {
   TextFile open(String name, int maxMebibytes);
 
-  /**
-   * True if the file exists. A saved scenario has only text files.
-   */
+  /** True if the file exists. A saved scenario has only text files. */
   default boolean has(String binaryName) {
     return false;
   }
@@ -66,8 +63,10 @@ public interface ScenarioFolder {
     }
   }
 
-
-  /** The files that came with a scenario. A browser sends no folders, so a name also finds the one file that has its last part. */
+  /**
+   * The files that came with a scenario. A browser sends no folders, so a name also finds the one
+   * file that has its last part.
+   */
   record Attached(List<Submission.Attachment> files) implements ScenarioFolder {
     @Override
     public TextFile open(String name, int maxMebibytes) {
@@ -81,11 +80,16 @@ public interface ScenarioFolder {
 
     @Override
     public byte[] bytes(String name, int maxMebibytes) {
-      return find(name).orElseThrow(() -> new BadInputException(name, "this file did not come with the scenario")).bytes();
+      return find(name)
+          .orElseThrow(
+              () -> new BadInputException(name, "this file did not come with the scenario"))
+          .bytes();
     }
 
     private Optional<Submission.Attachment> find(String name) {
-      return files.stream().filter(file -> file.name().equals(name)).findFirst()
+      return files.stream()
+          .filter(file -> file.name().equals(name))
+          .findFirst()
           .or(() -> files.stream().filter(file -> name.endsWith("/" + file.name())).findFirst());
     }
   }

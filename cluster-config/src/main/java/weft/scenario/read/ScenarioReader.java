@@ -1,7 +1,5 @@
 package weft.scenario.read;
 
-import weft.scenario.spec.Submission;
-
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigValue;
@@ -32,6 +30,7 @@ import weft.scenario.spec.NetworkSpec;
 import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.ScenarioSource;
+import weft.scenario.spec.Submission;
 import weft.settings.Hocon;
 import weft.settings.Key;
 import weft.settings.ListOverrides;
@@ -46,11 +45,17 @@ public final class ScenarioReader {
   /** A scenario's text, and where its files are. */
   record Draft(String name, Config text, ScenarioFolder folder) {
     static Draft of(Path file, List<String> overrides) {
-      return SavedScenario.beneath(new Draft(file.toString(), Hocon.read(file), new ScenarioFolder.Beside(file)), overrides);
+      return SavedScenario.beneath(
+          new Draft(file.toString(), Hocon.read(file), new ScenarioFolder.Beside(file)), overrides);
     }
 
     static Draft of(Submission sent, List<String> overrides) {
-      return SavedScenario.beneath(new Draft(sent.name(), Hocon.parse(new TextFile(sent.name(), sent.text())), new ScenarioFolder.Attached(sent.files())), overrides);
+      return SavedScenario.beneath(
+          new Draft(
+              sent.name(),
+              Hocon.parse(new TextFile(sent.name(), sent.text())),
+              new ScenarioFolder.Attached(sent.files())),
+          overrides);
     }
 
     Draft with(String other) {
@@ -62,7 +67,8 @@ public final class ScenarioReader {
 
   /** Reads a scenario file, with {@code key=value} overrides. */
   public static Scenario read(Path file, List<String> overrides) {
-    return read(Draft.of(file, overrides), overrides, settings -> {}); }
+    return read(Draft.of(file, overrides), overrides, settings -> {});
+  }
 
   /** Reads what a server was sent. */
   public static Scenario read(Submission sent, List<String> overrides) {
@@ -76,19 +82,29 @@ public final class ScenarioReader {
 
   /** Reads other text in place of a source's own. */
   public static Scenario read(ScenarioSource source, Config text, List<String> overrides) {
-    return read(new Draft(source.name(), text, (name, maxMebibytes) ->
-            source.files().stream()
-                .filter(file -> file.name().equals(name))
-                .findFirst()
-                .orElseThrow(
-                    () -> new BadInputException(name, "this file did not come with the scenario"))), overrides, settings -> {}); }
+    return read(
+        new Draft(
+            source.name(),
+            text,
+            (name, maxMebibytes) ->
+                source.files().stream()
+                    .filter(file -> file.name().equals(name))
+                    .findFirst()
+                    .orElseThrow(
+                        () ->
+                            new BadInputException(
+                                name, "this file did not come with the scenario"))),
+        overrides,
+        settings -> {});
+  }
 
   /** Reads only the cluster of a scenario file, which then needs no workload. */
   public static ClusterSpec readCluster(
       Path file, List<String> overrides, Consumer<String> warnings) {
     Draft draft = Draft.of(file, overrides);
     Settings settings = settings(draft, overrides, warning -> {});
-    ClusterSpec cluster = ClusterReader.read(settings, addPreset(settings, draft.folder, warnings), warnings);
+    ClusterSpec cluster =
+        ClusterReader.read(settings, addPreset(settings, draft.folder, warnings), warnings);
     // Only a workload reads how well the GPUs and their hosts work.
     settings
         .unusedKeyWarnings(
@@ -101,8 +117,9 @@ public final class ScenarioReader {
     return cluster;
   }
 
-/** Lets the kind of a scenario's workload look at it, in place of reading it. */
-  public static <T> T inspect(Path file, List<String> overrides, BiFunction<WorkloadReader, WorkloadInput, T> look) {
+  /** Lets the kind of a scenario's workload look at it, in place of reading it. */
+  public static <T> T inspect(
+      Path file, List<String> overrides, BiFunction<WorkloadReader, WorkloadInput, T> look) {
     return new Reading(Draft.of(file, overrides), overrides).inspect(look);
   }
 
@@ -184,7 +201,7 @@ public final class ScenarioReader {
     return file;
   }
 
-/** {@code afterwards} is shown the settings that were read. */
+  /** {@code afterwards} is shown the settings that were read. */
   static Scenario read(Draft draft, List<String> overrides, Consumer<Settings> afterwards) {
     Reading reading = new Reading(draft, overrides);
     Scenario scenario = reading.scenario();
@@ -212,7 +229,10 @@ public final class ScenarioReader {
       ClusterSpec backEnd = ClusterReader.read(settings, file, warnings::add);
       Optional<WorkloadReader> reader = WorkloadReaders.of(settings);
       reader.ifPresent(kind -> kind.prepare(settings));
-      cluster = reader.filter(kind -> kind.usesStorage(settings)).isPresent() ? backEnd.withFrontEnd() : backEnd;
+      cluster =
+          reader.filter(kind -> kind.usesStorage(settings)).isPresent()
+              ? backEnd.withFrontEnd()
+              : backEnd;
       network = NetworkReader.read(settings, cluster, warnings::add);
       recovery = RecoveryReader.read(settings, cluster.topology(), network);
       file.map(ClusterFile::saved).ifPresent(savedFiles::addAll);
@@ -221,25 +241,58 @@ public final class ScenarioReader {
     <T> T inspect(BiFunction<WorkloadReader, WorkloadInput, T> look) {
       TargetResolver targets = cluster.targets();
       return look.apply(
-          WorkloadReaders.of(settings).orElseThrow(() -> WorkloadReaders.refuseMissingType(settings)),
-          new WorkloadInput(settings, settings, draft.folder, cluster, cluster.topology().gpus() - recovery.spares(), seed, OptionalInt.empty(), warnings::add,
-              (spine, uplink) -> faults.add(Fault.fromTheStart(FaultType.LINK_DOWN, targets.uplink(spine, uplink), 0)), savedFiles::add));
+          WorkloadReaders.of(settings)
+              .orElseThrow(() -> WorkloadReaders.refuseMissingType(settings)),
+          new WorkloadInput(
+              settings,
+              settings,
+              draft.folder,
+              cluster,
+              cluster.topology().gpus() - recovery.spares(),
+              seed,
+              OptionalInt.empty(),
+              warnings::add,
+              (spine, uplink) ->
+                  faults.add(
+                      Fault.fromTheStart(FaultType.LINK_DOWN, targets.uplink(spine, uplink), 0)),
+              savedFiles::add));
     }
 
     Scenario scenario() {
       FaultReader.Listed listed = FaultReader.read(settings, cluster, network, seed);
       faults.addAll(listed.planned());
       faults.addAll(cluster.imported().faults());
-      faults.addAll(StateReader.read(settings, draft.folder, cluster, network, savedFiles::add, warnings::add));
+      faults.addAll(
+          StateReader.read(
+              settings, draft.folder, cluster, network, savedFiles::add, warnings::add));
       List<JobPhase> phases = inspect(WorkloadReader::readPhases);
       // A run identifies a fault by its position, so injected faults come last.
       faults.addAll(listed.live());
       FaultReader.leaveOut(settings, faults);
       EngineSpec engine = engineOf(settings);
-      Optional<CampaignSpec> campaign = ScenarioSchema.CAMPAIGN.read(settings, cluster, recovery, FailureLogReader.read(settings, draft.folder, cluster, savedFiles::add, warnings::add), warnings::add);
+      Optional<CampaignSpec> campaign =
+          ScenarioSchema.CAMPAIGN.read(
+              settings,
+              cluster,
+              recovery,
+              FailureLogReader.read(
+                  settings, draft.folder, cluster, savedFiles::add, warnings::add),
+              warnings::add);
       warnings.addAll(settings.unusedKeyWarnings());
-      ScenarioSource source = new ScenarioSource(draft.name, String.join("\n", settings.render()) + "\n", List.copyOf(savedFiles));
-      return new Scenario(seed, cluster, network, List.copyOf(phases), cluster.energy().thermal().delay(faults, cluster.topology()), recovery, engine, campaign, source, List.copyOf(warnings));
+      ScenarioSource source =
+          new ScenarioSource(
+              draft.name, String.join("\n", settings.render()) + "\n", List.copyOf(savedFiles));
+      return new Scenario(
+          seed,
+          cluster,
+          network,
+          List.copyOf(phases),
+          cluster.energy().thermal().delay(faults, cluster.topology()),
+          recovery,
+          engine,
+          campaign,
+          source,
+          List.copyOf(warnings));
     }
   }
 

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -231,7 +232,23 @@ public record Result(
 
   /** The diagnosis of one of several jobs, or of the run. */
   public record Explanation(
-      Optional<String> job, double timeUs, @Nullable Double idealUs, List<Finding> findings) {}
+      Optional<String> job,
+      double timeUs,
+      @Nullable Double idealUs,
+      List<Finding> findings,
+      boolean ofRequests) {
+    /** What its findings are shares of, in words. */
+    public String describe() {
+      return ofRequests
+          ? "where the slowest 1% of the requests spent their time"
+          : String.format(
+              Locale.ROOT,
+              "the ideal of %s is %.0f%% of the %s",
+              Time.ofMicros(Objects.requireNonNull(idealUs)),
+              timeUs == 0 ? 100 : 100 * idealUs / timeUs,
+              job.isPresent() ? "job" : "run");
+    }
+  }
 
   /** One for each job if they have their own, or else that of the run if it has one. */
   public List<Explanation> explanations() {
@@ -247,11 +264,20 @@ public record Result(
                                     Optional.of(job.name()),
                                     job.timeUs(),
                                     own.idealUs(),
-                                    own.findings()))
+                                    own.findings(),
+                                    job.report()
+                                        .filter(WorkloadReport::servesRequests)
+                                        .isPresent()))
                         .stream())
             .toList();
     return ofJobs.isEmpty() && diagnosis != null
-        ? List.of(new Explanation(Optional.empty(), timeUs, idealUs, diagnosis))
+        ? List.of(
+            new Explanation(
+                Optional.empty(),
+                timeUs,
+                idealUs,
+                diagnosis,
+                workload.report().filter(WorkloadReport::servesRequests).isPresent()))
         : ofJobs;
   }
 

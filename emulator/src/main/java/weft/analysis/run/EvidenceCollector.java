@@ -27,9 +27,9 @@ import weft.engine.path.Leg;
 import weft.engine.path.LoggedMessages;
 import weft.engine.path.PathWalk;
 import weft.engine.path.PortRow;
+import weft.engine.recovery.Allocation;
 import weft.engine.recovery.Attempt;
 import weft.engine.recovery.JobAttempts;
-import weft.engine.recovery.Stint;
 import weft.event.BusyMeters;
 import weft.event.FaultImpacts;
 import weft.event.TrafficCounters;
@@ -61,7 +61,7 @@ final class EvidenceCollector {
       PlacedJob place,
       WorkloadOutcome outcome,
       WorkloadEvidence evidence,
-      List<Stint> stints,
+      List<Allocation> allocations,
       BitSet gpus,
       long startPs) {
     long endPs() {
@@ -88,20 +88,21 @@ final class EvidenceCollector {
                 new LoggedMessages(
                     run.outcome().reports().stream().map(ShardReport::messages).toList()));
     List<PlacedJob> places = attempts.jobs();
-    ListMultimap<Integer, Stint> stints = Multimaps.index(attempts.stints(), Stint::job);
+    ListMultimap<Integer, Allocation> allocations =
+        Multimaps.index(attempts.allocations(), Allocation::job);
     for (WorkloadOutcome outcome : attempts.current().workload().outcomesOfJobs(achieved)) {
       int number = jobs.size();
       BitSet gpus = new BitSet();
-      stints.get(number).forEach(stint -> stint.gpus().forEach(gpus::set));
+      allocations.get(number).forEach(allocation -> allocation.gpus().forEach(gpus::set));
       jobs.add(
           new Job(
               number,
               places.get(number),
               outcome,
               places.get(number).workload().evidence(outcome),
-              stints.get(number),
+              allocations.get(number),
               gpus,
-              Math.min(verdict.timePs(), stints.get(number).get(0).startPs())));
+              Math.min(verdict.timePs(), allocations.get(number).get(0).startPs())));
     }
   }
 
@@ -132,7 +133,7 @@ final class EvidenceCollector {
                 impact ->
                     alone
                         || job.gpus.intersects(BitSet.valueOf(impact.gpus()))
-                        || job.stints.get(0).isHitBy(scenario.faults().get(impact.fault())))
+                        || job.allocations.get(0).isHitBy(scenario.faults().get(impact.fault())))
             .toList();
     Set<Integer> felt =
         impacts.stream().map(FaultImpacts.Impact::fault).collect(Collectors.toSet());
@@ -167,9 +168,9 @@ final class EvidenceCollector {
                 fault ->
                     alone || felt.contains(fault) ? outagePs(job, fault, faults.get(fault)) : 0)
             .toList(),
-        job.outcome.completed() && job.stints.size() == 1
+        job.outcome.completed() && job.allocations.size() == 1
             ? Map.of()
-            : new StallCosts(scenario.faults(), impacts, verdict).byFaultPs(job.stints),
+            : new StallCosts(scenario.faults(), impacts, verdict).byFaultPs(job.allocations),
         bookingOf(job).map(booked -> Longs.asList(booked.faultDelaysPs())));
   }
 
@@ -189,7 +190,7 @@ final class EvidenceCollector {
             + job.place.earlier().stream().mapToLong(workload::repetitionsKept).sum();
     return steps
         * workload.scripted().stream()
-            .flatMap(own -> own.course().step().scripts().stream())
+            .flatMap(own -> own.roundSchedule().step().scripts().stream())
             .mapToDouble(Script::gpuPs)
             .average()
             .orElse(0);
@@ -201,8 +202,8 @@ final class EvidenceCollector {
       return CriticalPath.of(List.of(), false);
     }
     long restartPs =
-        job.stints.stream()
-            .flatMap(stint -> stint.restart().stream())
+        job.allocations.stream()
+            .flatMap(allocation -> allocation.restart().stream())
             .mapToLong(Attempt::startPs)
             .filter(ps -> ps < job.endPs())
             .max()
@@ -229,7 +230,7 @@ final class EvidenceCollector {
     Fault fault = scenario.faults().get(position);
     if (report.happenedUs() == null
         || (fault.type().killsGpus()
-            && job.stints.stream().noneMatch(each -> each.isHitBy(fault)))) {
+            && job.allocations.stream().noneMatch(each -> each.isHitBy(fault)))) {
       return 0;
     }
     long untilPs =

@@ -12,9 +12,9 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
+import weft.engine.recovery.Allocation;
 import weft.engine.recovery.Attempt;
 import weft.engine.recovery.AttemptEnd;
-import weft.engine.recovery.Stint;
 import weft.engine.recovery.UsableGpus;
 import weft.event.FaultImpacts;
 import weft.fault.Fault;
@@ -28,7 +28,10 @@ import weft.units.Time;
 
 /** What became of each fault in a run. Times after the run's end are left out. */
 record FaultTimeline(
-    Scenario scenario, List<Stint> stints, List<FaultImpacts.Impact> impacts, long endPs) {
+    Scenario scenario,
+    List<Allocation> allocations,
+    List<FaultImpacts.Impact> impacts,
+    long endPs) {
   List<Result.FaultReport> reports() {
     Map<Integer, List<FaultImpacts.Impact>> byFault =
         impacts.stream().collect(Collectors.groupingBy(FaultImpacts.Impact::fault));
@@ -109,14 +112,14 @@ record FaultTimeline(
     return mendedPs > 0 ? mendedPs : fault.endPs();
   }
 
-  /** The stint of each job that was under way when a fault struck, or else its first. */
-  private Collection<Stint> struckBy(Fault fault) {
-    Map<Integer, Stint> byJob = new TreeMap<>();
-    stints.forEach(
-        stint ->
+  /** The allocation of each job that was under way when a fault struck, or else its first. */
+  private Collection<Allocation> struckBy(Fault fault) {
+    Map<Integer, Allocation> byJob = new TreeMap<>();
+    allocations.forEach(
+        allocation ->
             byJob.merge(
-                stint.job(),
-                stint,
+                allocation.job(),
+                allocation,
                 (before, later) -> later.startPs() <= Math.max(0, fault.atPs()) ? later : before));
     return byJob.values();
   }
@@ -134,9 +137,9 @@ record FaultTimeline(
                     .toList()),
             drain.atPs());
     long leftPs = drain.atPs();
-    for (Stint stint : struckBy(drain)) {
-      if (!stint.gpus().stream().allMatch(usable::get)) {
-        leftPs = Math.max(leftPs, stint.end().map(AttemptEnd::atPs).orElse(Time.NEVER_PS));
+    for (Allocation allocation : struckBy(drain)) {
+      if (!allocation.gpus().stream().allMatch(usable::get)) {
+        leftPs = Math.max(leftPs, allocation.end().map(AttemptEnd::atPs).orElse(Time.NEVER_PS));
       }
     }
     return leftPs < drain.endPs() ? leftPs : Time.NEVER_PS;
@@ -144,7 +147,7 @@ record FaultTimeline(
 
   private boolean killedRank(Fault fault) {
     return fault.type().killsGpus()
-        && struckBy(fault).stream().anyMatch(stint -> stint.isHitBy(fault));
+        && struckBy(fault).stream().anyMatch(allocation -> allocation.isHitBy(fault));
   }
 
   /** The first restart after the fault, of a job that it can have stalled. */
@@ -154,11 +157,12 @@ record FaultTimeline(
         .filter(struck -> !killed || struck.isHitBy(fault))
         .flatMap(
             struck ->
-                stints.stream()
+                allocations.stream()
                     .filter(
-                        stint ->
-                            stint.job() == struck.job() && stint.startPs() >= struck.startPs()))
-        .flatMap(stint -> stint.restart().stream())
+                        allocation ->
+                            allocation.job() == struck.job()
+                                && allocation.startPs() >= struck.startPs()))
+        .flatMap(allocation -> allocation.restart().stream())
         .min(Comparator.comparingLong(Attempt::startPs));
   }
 

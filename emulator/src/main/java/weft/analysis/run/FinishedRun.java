@@ -82,7 +82,8 @@ public record FinishedRun(RunPlan plan, RunOutcome outcome, Duration wallTime) {
     JobHistory history = new JobHistory(plan.scenario(), job, verdict.timePs());
     WorkloadOutcome achieved = workloadOutcome(job, verdict.status(), verdict.timePs());
     List<Result.FaultReport> faults =
-        new FaultTimeline(plan.scenario(), job.stints(), impacts(), verdict.timePs()).reports();
+        new FaultTimeline(plan.scenario(), job.allocations(), impacts(), verdict.timePs())
+            .reports();
     return new Result(
         Result.FORMAT,
         verdict.status(),

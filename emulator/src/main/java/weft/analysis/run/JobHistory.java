@@ -23,8 +23,8 @@ import weft.workload.core.WorkloadOutcome;
 /** What a job went through, as a result lists it. Times after the run's end are left out. */
 record JobHistory(Scenario scenario, JobAttempts job, long endPs) {
   List<Result.Restart> restarts() {
-    return job.stints().stream()
-        .flatMap(stint -> stint.restart().stream())
+    return job.allocations().stream()
+        .flatMap(allocation -> allocation.restart().stream())
         .filter(attempt -> attempt.startPs() <= endPs)
         .sorted(Comparator.comparingInt(Attempt::number))
         .map(

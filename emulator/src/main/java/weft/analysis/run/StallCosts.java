@@ -7,9 +7,9 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import weft.analysis.result.Result;
+import weft.engine.recovery.Allocation;
 import weft.engine.recovery.Attempt;
 import weft.engine.recovery.AttemptEnd;
-import weft.engine.recovery.Stint;
 import weft.event.FaultImpacts;
 import weft.fault.Fault;
 import weft.fault.FaultType;
@@ -18,22 +18,22 @@ import weft.units.Time;
 /** What the stalls of one job cost it, by the fault that began each. */
 record StallCosts(List<Fault> faults, List<FaultImpacts.Impact> impacts, Verdict verdict) {
   /** From the last work that was kept until the restart, or the end. */
-  Map<Integer, Long> byFaultPs(List<Stint> stints) {
+  Map<Integer, Long> byFaultPs(List<Allocation> allocations) {
     Map<Integer, Long> costsPs = new TreeMap<>();
-    for (Stint stint : stints) {
-      Optional<AttemptEnd> end = stint.end();
+    for (Allocation allocation : allocations) {
+      Optional<AttemptEnd> end = allocation.end();
       long untilPs =
-          Math.min(verdict.timePs(), stint.next().map(Attempt::startPs).orElse(Time.NEVER_PS));
+          Math.min(verdict.timePs(), allocation.next().map(Attempt::startPs).orElse(Time.NEVER_PS));
       if (end.map(own -> own.stalled()).orElse(verdict.status().equals(Result.CANCELLED))) {
-        culpritOf(stint, end.map(AttemptEnd::atPs).orElse(untilPs))
+        culpritOf(allocation, end.map(AttemptEnd::atPs).orElse(untilPs))
             .ifPresent(
                 fault ->
                     costsPs.merge(
                         fault,
                         untilPs
                             - Math.max(
-                                stint.startPs(),
-                                stint.next().isPresent()
+                                allocation.startPs(),
+                                allocation.next().isPresent()
                                         && end.orElseThrow().reason() == AttemptEnd.Reason.STALL
                                     ? end.orElseThrow().reached().savedPs()
                                     : faults.get(fault).atPs()),
@@ -44,20 +44,21 @@ record StallCosts(List<Fault> faults, List<FaultImpacts.Impact> impacts, Verdict
   }
 
   /** The death of a rank leaves the losses of other faults unmended, so it comes before them. */
-  private Optional<Integer> culpritOf(Stint stint, long endPs) {
+  private Optional<Integer> culpritOf(Allocation allocation, long endPs) {
     List<Integer> acting =
         IntStream.range(0, faults.size())
             .boxed()
             .filter(
-                at -> faults.get(at).atPs() <= endPs && faults.get(at).endPs() > stint.startPs())
+                at ->
+                    faults.get(at).atPs() <= endPs && faults.get(at).endPs() > allocation.startPs())
             .sorted(Comparator.comparingLong(at -> faults.get(at).atPs()))
             .toList();
     return acting.stream()
-        .filter(at -> faults.get(at).type().killsGpus() && stint.isHitBy(faults.get(at)))
+        .filter(at -> faults.get(at).type().killsGpus() && allocation.isHitBy(faults.get(at)))
         .findFirst()
         .or(
             () ->
-                stint
+                allocation
                     .end()
                     .flatMap(
                         stall ->

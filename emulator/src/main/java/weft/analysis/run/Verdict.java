@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
 import weft.engine.core.BufferWait;
 import weft.engine.core.RunEnding;
+import weft.engine.recovery.Allocation;
 import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.JobAttempts;
-import weft.engine.recovery.Stint;
 import weft.event.FaultImpacts;
 import weft.fault.DeviceNames;
 import weft.fault.Fault;
@@ -98,12 +98,12 @@ public record Verdict(
     long endPs = run.outcome().ending().atPs();
 
     // Of several jobs, the first that was given up.
-    Stint stalled =
-        job.stints().stream()
-            .filter(stint -> stint.next().isEmpty())
+    Allocation stalled =
+        job.allocations().stream()
+            .filter(allocation -> allocation.next().isEmpty())
             .min(
                 Comparator.comparingLong(
-                    stint -> stint.end().map(AttemptEnd::atPs).orElse(Time.NEVER_PS)))
+                    allocation -> allocation.end().map(AttemptEnd::atPs).orElse(Time.NEVER_PS)))
             .orElseThrow();
     List<Fault> struck =
         run.plan().scenario().faults().stream()

@@ -1,14 +1,9 @@
 package weft.cli.shared;
 
-import weft.experiment.run.WatchedPool;
-
-import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine.Mixin;
 import weft.experiment.run.MemberPool;
 import weft.experiment.run.ScenarioPool;
-import weft.experiment.run.ScenarioTask;
+import weft.experiment.run.WatchedPool;
 import weft.runtime.control.TaskGroup;
 import weft.server.ServerPool;
 
@@ -17,8 +12,6 @@ public final class PoolOptions {
   @Mixin private WorkOptions work = new WorkOptions();
 
   @Mixin private TokenOption token = new TokenOption();
-
-
 
   public WorkOptions work() {
     return work;
@@ -32,11 +25,20 @@ public final class PoolOptions {
   public ScenarioPool open(int atOnce) {
     ProgressDisplay progress = new ProgressDisplay();
     if (work.isRemote()) {
-      return new WatchedPool(new ServerPool(work.client(token.get()), atOnce, Terminal::log), progress::watch, progress::close);
+      return new WatchedPool(
+          new ServerPool(work.client(token.get()), atOnce, Terminal::log),
+          progress::watch,
+          progress::close);
     }
     TaskGroup.Limits limits = work.limits(atOnce);
     LocalCluster cluster = LocalCluster.get();
     cluster.grow(work.jvms());
-    return new WatchedPool(new MemberPool(cluster.member().tasks(limits)), progress::watch, () -> { progress.close(); cluster.close(); });
+    return new WatchedPool(
+        new MemberPool(cluster.member().tasks(limits)),
+        progress::watch,
+        () -> {
+          progress.close();
+          cluster.close();
+        });
   }
 }

@@ -1,7 +1,6 @@
 package weft.engine.core;
 
 import com.google.common.primitives.Doubles;
-
 import java.util.List;
 import java.util.function.ToLongFunction;
 import weft.engine.recovery.JobAttempts;
@@ -26,10 +25,16 @@ public record RankSums(
     long stepping,
     double stepSeconds,
     double usefulSeconds,
-    int restarts, long restartPs, Served served) {
+    int restarts,
+    long restartPs,
+    Served served) {
   public static final RankSums NONE = new RankSums(0, 0, 0, 0, 0, 0, 0, Served.NONE);
 
-  /** The step that is under way counts as useful up to {@code nowPs}, or goodput would swing with every step. */ public static RankSums of(List<ProgressLog.RankRow> ranks, JobAttempts job, long nowPs) {
+  /**
+   * The step that is under way counts as useful up to {@code nowPs}, or goodput would swing with
+   * every step.
+   */
+  public static RankSums of(List<ProgressLog.RankRow> ranks, JobAttempts job, long nowPs) {
     List<ProgressLog.RankRow> stepping =
         ranks.stream().filter(rank -> !rank.spentPs().isEmpty()).toList();
     ToLongFunction<ProgressLog.RankRow> repetitions = job.repetitionsDone();
@@ -41,9 +46,12 @@ public record RankSums(
         Time.seconds(
             stepping.stream()
                 .mapToDouble(
-                    rank -> (repetitions.applyAsLong(rank) + shareOfNextStep(rank, nowPs)) * rank.rounds().firstPs())
+                    rank ->
+                        (repetitions.applyAsLong(rank) + shareOfNextStep(rank, nowPs))
+                            * rank.rounds().firstPs())
                 .sum()),
-        job.restarts(), job.current().startPs(),
+        job.restarts(),
+        job.current().startPs(),
         ranks.stream()
             .map(ProgressLog.RankRow::served)
             .filter(own -> !own.equals(Served.NONE))
@@ -51,7 +59,10 @@ public record RankSums(
   }
 
   private static double shareOfNextStep(ProgressLog.RankRow rank, long nowPs) {
-    return rank.done() ? 0 : Doubles.constrainToRange((double) (nowPs - rank.rounds().endPs()) / Math.max(1, rank.rounds().stepPs()), 0, 1);
+    return rank.done()
+        ? 0
+        : Doubles.constrainToRange(
+            (double) (nowPs - rank.rounds().endPs()) / Math.max(1, rank.rounds().stepPs()), 0, 1);
   }
 
   public RankSums and(RankSums other) {
@@ -61,7 +72,8 @@ public record RankSums(
         stepping + other.stepping,
         stepSeconds + other.stepSeconds,
         usefulSeconds + other.usefulSeconds,
-        Math.max(restarts, other.restarts), Math.max(restartPs, other.restartPs),
+        Math.max(restarts, other.restarts),
+        Math.max(restartPs, other.restartPs),
         served.and(other.served));
   }
 }

@@ -247,7 +247,10 @@ public final class Shard implements EventScheduler {
   /** A new sampler of this shard's ports. */
   public PortSampler sampler() {
     return new PortSampler(
-        topology, devices.made(), this::counters, untilPs -> RankSums.of(progress.ranks(), job, untilPs));
+        topology,
+        devices.made(),
+        this::counters,
+        untilPs -> RankSums.of(progress.ranks(), job, untilPs));
   }
 
   public int devices() {

@@ -157,13 +157,16 @@ public record Forecast(double payloadBytes, double chunkHops, double heapBytes, 
   }
 
   /**
-   * How much of a run is done, if it has an end, from 0 to just short of 1: the payload is an estimate. The clock
-   * stands while an excerpt is emulated, so that work counts for {@code excerptShare}.
+   * How much of a run is done, if it has an end, from 0 to just short of 1: the payload is an
+   * estimate. The clock stands while an excerpt is emulated, so that work counts for {@code
+   * excerptShare}.
    */
   public double progress(
       EngineSpec engine, long nowPs, double deliveredBytes, double excerptShare) {
-    if (Double.isInfinite(payloadBytes) && engine.stopAt().isEmpty()) { return 0; }
- double byClock = engine.stopAt().map(end -> (double) nowPs / end.ps()).orElse(0.0);
+    if (Double.isInfinite(payloadBytes) && engine.stopAt().isEmpty()) {
+      return 0;
+    }
+    double byClock = engine.stopAt().map(end -> (double) nowPs / end.ps()).orElse(0.0);
     double byPayload = payloadBytes > 0 ? deliveredBytes / payloadBytes : 0;
     double booked = Math.max(endPs > 0 ? (double) nowPs / endPs : byPayload, byClock);
     return Math.min(0.999, 1 - (1 - booked) * (1 - excerptShare));

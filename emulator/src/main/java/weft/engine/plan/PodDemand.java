@@ -65,7 +65,8 @@ final class PodDemand {
     job.workload().scripted().stream()
         .flatMap(
             scripted ->
-                StageOperation.distinct(StageOperation.byTask(scripted, scripted.course().step()))
+                StageOperation.distinct(
+                    StageOperation.byTask(scripted, scripted.roundSchedule().step()))
                     .stream())
         .forEach(
             operation ->

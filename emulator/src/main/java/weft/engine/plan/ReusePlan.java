@@ -131,7 +131,8 @@ public record ReusePlan(
             .flatMap(
                 job ->
                     StageOperation.distinct(
-                        StageOperation.byTask(job.scripted(), job.scripted().course().step()))
+                        StageOperation.byTask(
+                            job.scripted(), job.scripted().roundSchedule().step()))
                         .stream())
             .toList();
     double jobsEach = (double) jobs.arrivals().size() / Math.max(1, jobs.samples().size());
@@ -168,7 +169,7 @@ public record ReusePlan(
   private static boolean suitsRounds(RoundCost round, List<PlacedJob> jobs) {
     return round.mostCycles() > 1
         || (round.mostCycles() == 1
-            && (jobs.size() > 1 || jobs.get(0).scripted().course().step().width() == 1));
+            && (jobs.size() > 1 || jobs.get(0).scripted().roundSchedule().step().width() == 1));
   }
 
   private static ReusePlan ofRounds(double hops) {
@@ -194,7 +195,7 @@ public record ReusePlan(
     List<StageOperation> operations = new ArrayList<>();
     double bookingHops = 0;
     for (PlacedJob job : jobs) {
-      for (Trace trace : job.scripted().course().traces()) {
+      for (Trace trace : job.scripted().roundSchedule().traces()) {
         List<StageOperation> own =
             StageOperation.distinct(StageOperation.byTask(job.scripted(), trace));
         operations.addAll(own);

@@ -7,9 +7,9 @@ import weft.scenario.spec.Scenario;
 import weft.topology.Medium;
 import weft.trace.Script;
 import weft.transport.ChunkSizes;
-import weft.workload.core.Course;
 import weft.workload.core.Demand;
 import weft.workload.core.PlacedJob;
+import weft.workload.core.RoundSchedule;
 import weft.workload.core.Scripted;
 import weft.workload.core.Workload;
 
@@ -42,15 +42,15 @@ record RoundCost(double chunkHops, double fabricShare, long mostCycles) {
     Workload workload = job.workload();
     Demand demand = workload.demand();
     int ranks = job.gpus().size();
-    Optional<Course> course = workload.scripted().map(Scripted::course);
-    double rounds = (double) course.map(Course::cycleRounds).orElse(1L);
+    Optional<RoundSchedule> roundSchedule = workload.scripted().map(Scripted::roundSchedule);
+    double rounds = (double) roundSchedule.map(RoundSchedule::cycleRounds).orElse(1L);
     double fabricPs =
         demand.bytes(Medium.FABRIC)
             / ranks
             * cluster.linkSpeed().psPerByte()
             * Math.max(1, cluster.topology().oversubscription());
     double computePs =
-        course.stream()
+        roundSchedule.stream()
             .flatMap(own -> own.step().scripts().stream())
             .mapToDouble(Script::gpuPs)
             .max()
@@ -62,6 +62,6 @@ record RoundCost(double chunkHops, double fabricShare, long mostCycles) {
                 demand.chunkHops(cluster.topology(), chunks)),
         rounds * (computePs + Math.max(fabricPs, ReusePlan.leastPs(cluster, demand, ranks))),
         rounds * fabricPs,
-        course.map(Course::cycles).orElse(0L));
+        roundSchedule.map(RoundSchedule::cycles).orElse(0L));
   }
 }

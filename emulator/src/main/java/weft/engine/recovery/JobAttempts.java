@@ -157,15 +157,15 @@ public final class JobAttempts {
     return true;
   }
 
-  /** The GPUs of a stint that are dead or cut off at a time. */
-  public List<Integer> lostAt(Stint stint, long ps) {
+  /** The GPUs of an allocation that are dead or cut off at a time. */
+  public List<Integer> lostAt(Allocation allocation, long ps) {
     BitSet usable = UsableGpus.at(scenario, health, ps);
-    return stint.gpus().stream().filter(gpu -> !usable.get(gpu)).toList();
+    return allocation.gpus().stream().filter(gpu -> !usable.get(gpu)).toList();
   }
 
-  /** The stints of all jobs. Those of one job are in order. */
-  public List<Stint> stints() {
-    List<Stint> stints = new ArrayList<>();
+  /** The allocations of all jobs. Those of one job are in order. */
+  public List<Allocation> allocations() {
+    List<Allocation> allocations = new ArrayList<>();
     int jobs = jobs().size();
     for (int job = 0; job < jobs; job++) {
       Optional<Attempt> begun = Optional.of(attempts.get(0));
@@ -173,20 +173,21 @@ public final class JobAttempts {
         if (ends.get(at).job() == job) {
           Optional<Attempt> next =
               attempts.stream().skip(at + 1L).findFirst().filter(Attempt::startsRanks);
-          stints.add(stint(job, begun.get(), Optional.of(ends.get(at)), next));
+          allocations.add(allocation(job, begun.get(), Optional.of(ends.get(at)), next));
           begun = next;
         }
       }
       if (begun.isPresent()) {
-        stints.add(stint(job, begun.get(), Optional.empty(), Optional.empty()));
+        allocations.add(allocation(job, begun.get(), Optional.empty(), Optional.empty()));
       }
     }
-    return stints;
+    return allocations;
   }
 
-  private Stint stint(int job, Attempt begun, Optional<AttemptEnd> end, Optional<Attempt> next) {
+  private Allocation allocation(
+      int job, Attempt begun, Optional<AttemptEnd> end, Optional<Attempt> next) {
     PlacedJob placed = jobsIn(begun).get(job);
-    return new Stint(job, placed.startPs(), placed.gpus(), end, next);
+    return new Allocation(job, placed.startPs(), placed.gpus(), end, next);
   }
 
   /** The latest attempt at each job. */

@@ -78,7 +78,10 @@ final class LedgerReader {
             .build(
                 nowPs,
                 counters(totals),
-                RankSums.of(new BookedRanks(ledger, jobsOf(plan, job), nowPs).rows(), job, overall ? 0 : nowPs),
+                RankSums.of(
+                    new BookedRanks(ledger, jobsOf(plan, job), nowPs).rows(),
+                    job,
+                    overall ? 0 : nowPs),
                 totals.computedPs(),
                 (port, tier) -> {
                   BookedPorts.Seen seen = ports.seen(port);

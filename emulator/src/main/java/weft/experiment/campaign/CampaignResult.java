@@ -1,11 +1,10 @@
 package weft.experiment.campaign;
 
-import com.google.common.collect.Maps;
-import java.util.LinkedHashMap;
-import weft.output.chart.Figures;
-
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.google.common.collect.Maps;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -14,6 +13,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
 import weft.input.Words;
+import weft.output.chart.Figures;
 import weft.output.text.LabelledLines;
 import weft.output.text.Table;
 import weft.units.Time;
@@ -59,7 +59,11 @@ public record CampaignResult(
       List<State> states) {}
 
   /** One emulated state of the cluster. It has no step time if the job cannot run in it. */
-  public record State(int lostCopies, int deadLinks, int slowGpus, @Nullable Double stepTimeS) {}
+  public record State(
+      @JsonProperty("lost_copies") int lostReplicas,
+      int deadLinks,
+      int slowGpus,
+      @Nullable Double stepTimeS) {}
 
   /** For a person to read. */
   public String describe() {
@@ -134,20 +138,33 @@ public record CampaignResult(
   /** What the campaign's time was spent on. */
   public Table lossTable() {
     Table table = new Table("spent on", "time", "share");
-    spentS().forEach((use, seconds) -> table.add(use, Time.describeSeconds(seconds), Words.percent(1e6 * seconds / timeUs)));
+    spentS()
+        .forEach(
+            (use, seconds) ->
+                table.add(
+                    use, Time.describeSeconds(seconds), Words.percent(1e6 * seconds / timeUs)));
     return table;
   }
 
   /** The same as bars. */
   public String svg() {
-    return Figures.row(List.of(), "Where the time went", spentS().entrySet().stream().map(use -> new Figures.Bar(use.getKey(), use.getValue(), Time.describeSeconds(use.getValue()))).toList());
+    return Figures.row(
+        List.of(),
+        "Where the time went",
+        spentS().entrySet().stream()
+            .map(
+                use ->
+                    new Figures.Bar(
+                        use.getKey(), use.getValue(), Time.describeSeconds(use.getValue())))
+            .toList());
   }
 
   private Map<String, Double> spentS() {
     Map<String, Double> spentS = new LinkedHashMap<>();
     if (campaign != null) {
       spentS.put("work that was kept", campaign.goodput * campaign.durationS);
-      Maps.filterValues(campaign.lostS, seconds -> seconds > 0).forEach((use, seconds) -> spentS.put(use.replace('_', ' '), seconds));
+      Maps.filterValues(campaign.lostS, seconds -> seconds > 0)
+          .forEach((use, seconds) -> spentS.put(use.replace('_', ' '), seconds));
     }
     return spentS;
   }
@@ -163,16 +180,16 @@ public record CampaignResult(
   }
 
   private static Table tableOf(List<State> states) {
-    Table table = new Table("lost copies", "dead links", "slow GPUs", "step");
+    Table table = new Table("lost replicas", "dead links", "slow GPUs", "step");
     states.stream()
         .sorted(
-            Comparator.comparingInt(State::lostCopies)
+            Comparator.comparingInt(State::lostReplicas)
                 .thenComparingInt(State::deadLinks)
                 .thenComparingInt(State::slowGpus))
         .forEach(
             state ->
                 table.add(
-                    Words.count(state.lostCopies),
+                    Words.count(state.lostReplicas),
                     Words.count(state.deadLinks),
                     Words.count(state.slowGpus),
                     state.stepTimeS == null ? "-" : Time.describeSeconds(state.stepTimeS)));

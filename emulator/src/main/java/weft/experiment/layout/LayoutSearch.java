@@ -1,9 +1,5 @@
 package weft.experiment.layout;
 
-import weft.scenario.read.WorkloadInput;
-import java.util.function.Supplier;
-import weft.scenario.read.WorkloadReaders;
-
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -11,10 +7,13 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import weft.analysis.result.Result;
 import weft.experiment.run.ScenarioPool;
+import weft.scenario.read.WorkloadInput;
+import weft.scenario.read.WorkloadReaders;
 import weft.scenario.spec.Scenario;
 import weft.workload.core.WorkloadKind;
 import weft.workload.core.WorkloadReport;
@@ -27,7 +26,7 @@ import weft.workload.core.WorkloadReport;
 public final class LayoutSearch {
   public static final int USUAL_TOP = 8;
 
-private static final int BATCH = 4;
+  private static final int BATCH = 4;
   private static final int MOST_RUNS = 40;
   private static final double MOST_CHUNK_HOPS = 4e8;
 
@@ -54,17 +53,43 @@ private static final int BATCH = 4;
   }
 
   /** The best layouts that a scenario leaves open. The pool is opened only if there are any. */
-  public static RankedLayouts of(WorkloadKind kind, WorkloadInput input, Function<List<String>, Scenario> scenarioWith, Supplier<ScenarioPool> pools, int top, boolean every) {
-    List<WorkloadKind.Layout> layouts = kind.layouts(input).orElseThrow(() -> input.settings().refuse(WorkloadReaders.TYPE, "only one job of training or serving has layouts to search"));
+  public static RankedLayouts of(
+      WorkloadKind kind,
+      WorkloadInput input,
+      Function<List<String>, Scenario> scenarioWith,
+      Supplier<ScenarioPool> pools,
+      int top,
+      boolean every) {
+    List<WorkloadKind.Layout> layouts =
+        kind.layouts(input)
+            .orElseThrow(
+                () ->
+                    input
+                        .settings()
+                        .refuse(
+                            WorkloadReaders.TYPE,
+                            "only one job of training or serving has layouts to search"));
     if (layouts.isEmpty()) {
-      throw input.settings().refuse(WorkloadReaders.TYPE, "no layout suits the keys that are given and fits the GPUs' memory; give fewer keys, or more GPUs");
+      throw input
+          .settings()
+          .refuse(
+              WorkloadReaders.TYPE,
+              "no layout suits the keys that are given and fits the GPUs' memory; give fewer keys,"
+                  + " or more GPUs");
     }
     try (ScenarioPool pool = pools.get()) {
-      return new LayoutSearch(set -> scenarioWith.apply(Stream.concat(set.stream(), kind.trialSettings().stream()).toList()), pool).among(layouts, top, every).top(top);
+      return new LayoutSearch(
+              set ->
+                  scenarioWith.apply(
+                      Stream.concat(set.stream(), kind.trialSettings().stream()).toList()),
+              pool)
+          .among(layouts, top, every)
+          .top(top);
     }
   }
 
-  /** At least {@code fewest} are emulated, if there are so many. With {@code every}, all are that
+  /**
+   * At least {@code fewest} are emulated, if there are so many. With {@code every}, all are that
    * their bounds do not rule out.
    */
   public RankedLayouts among(List<WorkloadKind.Layout> layouts, int fewest, boolean every) {

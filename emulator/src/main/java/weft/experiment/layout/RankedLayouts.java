@@ -1,9 +1,5 @@
 package weft.experiment.layout;
 
-import weft.analysis.result.Result;
-import weft.output.chart.Units;
-import weft.output.chart.Figures;
-
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Streams;
@@ -11,7 +7,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import weft.analysis.result.Result;
 import weft.input.Words;
+import weft.output.chart.Figures;
+import weft.output.chart.Units;
 import weft.output.text.Json;
 import weft.output.text.Table;
 import weft.workload.core.WorkloadBlock;
@@ -36,9 +35,11 @@ public record RankedLayouts(int fitting, int emulated, List<Entry> layouts) {
     return new RankedLayouts(fitting, emulated, layouts.stream().limit(count).toList());
   }
 
-  public String text() { return table() + "\n" + advice(); }
+  public String text() {
+    return table() + "\n" + advice();
+  }
 
-public Table table() {
+  public Table table() {
     List<String> keys =
         layouts.stream().flatMap(entry -> entry.set.keySet().stream()).distinct().toList();
     List<WorkloadReport.Headline> figures =
@@ -64,17 +65,34 @@ public Table table() {
                           }))
               .toArray(String[]::new));
     }
-    return table; }
+    return table;
+  }
 
   /** The time of each layout that is an answer. */
   public String svg() {
-    return Figures.row(List.of(), "Time of a step, or of the slowest requests", layouts.stream().map(entry -> {
-      double us = entry.workload.report().filter(any -> entry.status.equals(Result.COMPLETED)).map(report -> report.tailUs().orElse(1e6 * report.stepS(0))).orElse(0.0);
-      return new Figures.Bar(String.join(" ", settingsOf(entry.set)).replace("workload.", ""), us, us > 0 ? Units.MICROS.apply(us) : entry.status);
-    }).toList());
+    return Figures.row(
+        List.of(),
+        "Time of a step, or of the slowest requests",
+        layouts.stream()
+            .map(
+                entry -> {
+                  double us =
+                      entry
+                          .workload
+                          .report()
+                          .filter(any -> entry.status.equals(Result.COMPLETED))
+                          .map(report -> report.tailUs().orElse(1e6 * report.stepS(0)))
+                          .orElse(0.0);
+                  return new Figures.Bar(
+                      String.join(" ", settingsOf(entry.set)).replace("workload.", ""),
+                      us,
+                      us > 0 ? Units.MICROS.apply(us) : entry.status);
+                })
+            .toList());
   }
 
-  public String advice() { return "Of "
+  public String advice() {
+    return "Of "
         + Words.count(fitting)
         + " layouts that fit, "
         + Words.count(emulated)

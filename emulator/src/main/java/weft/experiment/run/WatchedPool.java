@@ -1,11 +1,15 @@
 package weft.experiment.run;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.List;
 
-/** A pool that shows each run to a watcher as it starts, and does something more when it is closed. */
-public record WatchedPool(ScenarioPool pool, Consumer<CompletableFuture<?>> watcher, Runnable onClose) implements ScenarioPool {
+/**
+ * A pool that shows each run to a watcher as it starts, and does something more when it is closed.
+ */
+public record WatchedPool(
+    ScenarioPool pool, Consumer<CompletableFuture<?>> watcher, Runnable onClose)
+    implements ScenarioPool {
   @Override
   public List<CompletableFuture<ScenarioTask.Output>> start(List<ScenarioTask> tasks) {
     List<CompletableFuture<ScenarioTask.Output>> outputs = pool.start(tasks);

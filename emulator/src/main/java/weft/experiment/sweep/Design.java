@@ -84,8 +84,16 @@ public record Design(
   }
 
   /** A design that has been run on a cluster. */
-  public static Design of(String run, Map<String, String> settings, List<Outcome> seeds, ClusterSpec cluster, Optional<Weaknesses.Failure> worst) {
-    return new Design(run, settings, seeds,
+  public static Design of(
+      String run,
+      Map<String, String> settings,
+      List<Outcome> seeds,
+      ClusterSpec cluster,
+      Optional<Weaknesses.Failure> worst) {
+    return new Design(
+        run,
+        settings,
+        seeds,
         Optional.of(Ratings.of(cluster)),
         seeds.stream()
             .flatMap(

@@ -1,7 +1,5 @@
 package weft.experiment.sweep;
 
-import java.util.stream.Collectors;
-
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Comparator;
@@ -11,6 +9,7 @@ import java.util.function.DoubleFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
 import weft.output.chart.Chart;
 import weft.output.chart.Figures;
 import weft.output.chart.Units;
@@ -40,12 +39,25 @@ public final class DesignPlot {
                     + "x";
   }
 
-  /** The same, with each design under its settings. A bare number says nothing on a bar, and so gets its key. */
+  /**
+   * The same, with each design under its settings. A bare number says nothing on a bar, and so gets
+   * its key.
+   */
   public String svg() {
-    return svg(design -> design.settings().keySet().stream().map(key -> (designs.label(design, key).matches("[\\d.]+") ? key.substring(key.indexOf('.') + 1) + " " : "") + designs.label(design, key)).collect(Collectors.joining(", ")));
+    return svg(
+        design ->
+            design.settings().keySet().stream()
+                .map(
+                    key ->
+                        (designs.label(design, key).matches("[\\d.]+")
+                                ? key.substring(key.indexOf('.') + 1) + " "
+                                : "")
+                            + designs.label(design, key))
+                .collect(Collectors.joining(", ")));
   }
 
-  /** Each design as a bar, unless they are very many, and the two fronts if their clusters differ.
+  /**
+   * Each design as a bar, unless they are very many, and the two fronts if their clusters differ.
    */
   public String svg(Function<Design, String> label) {
     List<Figures.Bar> bars =

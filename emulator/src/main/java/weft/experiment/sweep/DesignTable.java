@@ -28,9 +28,13 @@ public record DesignTable(Designs designs) {
     List<List<String>> cells = cells();
     Table table = new Table(cells.get(0).toArray(String[]::new));
     cells.stream().skip(1).forEach(row -> table.add(row.toArray(String[]::new)));
-    return table + notes(); }
+    return table + notes();
+  }
 
-/** What stands under the lines. */ public String notes() { return reasons(designs::number) + legend(); }
+  /** What stands under the lines. */
+  public String notes() {
+    return reasons(designs::number) + legend();
+  }
 
   /** A column for each design. */
   public String byColumns() {

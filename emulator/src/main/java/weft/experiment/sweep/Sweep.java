@@ -1,25 +1,25 @@
 package weft.experiment.sweep;
 
-import weft.experiment.weakest.FailureSearch;
-import java.util.Map;
-import java.nio.file.Files;
-import weft.experiment.run.ScenarioPool;
-import weft.engine.plan.Forecast;
-import weft.experiment.weakest.Weaknesses;
-import java.util.function.Consumer;
-import java.util.stream.Collectors;
-import java.util.function.Function;
-import java.util.List;
-import java.util.LinkedHashMap;
-import java.util.Optional;
-import weft.engine.plan.RunPlan;
-import java.nio.file.Path;
-import java.util.LinkedHashSet;
 import com.google.common.collect.Lists;
-import java.util.function.BiConsumer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import weft.input.Words;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import weft.engine.plan.Forecast;
+import weft.engine.plan.RunPlan;
+import weft.experiment.run.ScenarioPool;
+import weft.experiment.weakest.FailureSearch;
+import weft.experiment.weakest.Weaknesses;
 import weft.input.BadInputException;
+import weft.input.Words;
 import weft.scenario.spec.Scenario;
 
 /** Every combination of some settings, checked and ready to run. */
@@ -36,8 +36,16 @@ public final class Sweep {
   private record Combination(
       Map<String, String> settings, List<SweptRun> seeds, Optional<BadInputException> refusal) {}
 
-  /** {@code scenarioWith} reads the scenario with some overrides, and {@code requireFit} refuses a run that is too large. */
-  public Sweep(Function<List<String>, Scenario> scenarioWith, List<String> axes, int seeds, List<String> worstTiers, BiConsumer<RunPlan, Forecast> requireFit) {
+  /**
+   * {@code scenarioWith} reads the scenario with some overrides, and {@code requireFit} refuses a
+   * run that is too large.
+   */
+  public Sweep(
+      Function<List<String>, Scenario> scenarioWith,
+      List<String> axes,
+      int seeds,
+      List<String> worstTiers,
+      BiConsumer<RunPlan, Forecast> requireFit) {
     this.scenarioWith = scenarioWith;
     this.seeds = seeds;
     this.worstTiers = worstTiers;
@@ -53,20 +61,43 @@ public final class Sweep {
 
   /** How many runs it has made, of how many. */
   public String describeWork() {
-    return newRuns + " of " + combinations.stream().mapToInt(each -> each.seeds.size()).sum() + " runs were new";
+    return newRuns
+        + " of "
+        + combinations.stream().mapToInt(each -> each.seeds.size()).sum()
+        + " runs were new";
   }
 
   /** Makes the runs that a folder lacks, and writes the table and the plot there. */
   public Designs run(Path where, ScenarioPool pool, List<String> fields, Consumer<String> warn) {
     SweepFolder folder = new SweepFolder(where, pool.build());
     Map<Path, SweptRun> missing = new LinkedHashMap<>();
-    combinations.stream().flatMap(each -> each.seeds.stream()).filter(run -> !Files.exists(folder.runOf(run.source()))).forEach(run -> missing.put(folder.runOf(run.source()), run));
+    combinations.stream()
+        .flatMap(each -> each.seeds.stream())
+        .filter(run -> !Files.exists(folder.runOf(run.source())))
+        .forEach(run -> missing.put(folder.runOf(run.source()), run));
     SweptRun.makeAll(missing, pool, warn);
     newRuns = missing.size();
-    Designs designs = new Designs(combinations.stream().map(each -> each.refusal.map(why -> Design.refused(each.settings, why))
-        .orElseGet(() -> Design.read(each.seeds.stream().map(run -> folder.runOf(run.source())).toList(), worstFailure(each.seeds.get(0), pool, warn)).with(each.settings))).toList(), fields);
+    Designs designs =
+        new Designs(
+            combinations.stream()
+                .map(
+                    each ->
+                        each.refusal
+                            .map(why -> Design.refused(each.settings, why))
+                            .orElseGet(
+                                () ->
+                                    Design.read(
+                                            each.seeds.stream()
+                                                .map(run -> folder.runOf(run.source()))
+                                                .toList(),
+                                            worstFailure(each.seeds.get(0), pool, warn))
+                                        .with(each.settings)))
+                .toList(),
+            fields);
     folder.write(designs);
-    designs.idleKeys().forEach(key -> warn.accept(Words.quote(key) + " changed nothing in these runs"));
+    designs
+        .idleKeys()
+        .forEach(key -> warn.accept(Words.quote(key) + " changed nothing in these runs"));
     return designs;
   }
 
@@ -121,7 +152,8 @@ public final class Sweep {
   }
 
   /** A design that fails by itself has none. */
-  private Optional<Weaknesses.Failure> worstFailure(SweptRun run, ScenarioPool pool, Consumer<String> warn) {
+  private Optional<Weaknesses.Failure> worstFailure(
+      SweptRun run, ScenarioPool pool, Consumer<String> warn) {
     if (worstTiers.isEmpty()) {
       return Optional.empty();
     }

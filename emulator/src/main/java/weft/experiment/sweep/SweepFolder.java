@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.stream.Collectors;
 import org.apache.commons.io.file.PathUtils;
 import weft.input.BadInputException;
 import weft.output.report.DraftFolder;
@@ -57,7 +56,7 @@ public final class SweepFolder {
     try {
       Files.writeString(folder.resolve("sweep.csv"), new DesignCsv(designs).text());
       Files.writeString(folder.resolve("sweep.svg"), new DesignPlot(designs).svg());
-} catch (IOException e) {
+    } catch (IOException e) {
       throw unwritable(e);
     }
   }
@@ -66,6 +65,4 @@ public final class SweepFolder {
     return new BadInputException(
         "--out " + folder, "the folder could not be written: " + e.getMessage());
   }
-
-
 }

@@ -14,6 +14,13 @@ public final class Units {
       joules -> scaled(joules, "J", "kJ", "MJ", "GJ", "TJ");
   public static final DoubleFunction<String> DOLLARS =
       usd -> "$" + scaled(usd, "", "k", "M", "B").strip();
+  public static final DoubleFunction<String> PERCENT =
+      share ->
+          BigDecimal.valueOf(100 * share)
+                  .round(new MathContext(3))
+                  .stripTrailingZeros()
+                  .toPlainString()
+              + "%";
   public static final DoubleFunction<String> BYTES =
       bytes -> scaled(bytes, "B", "kB", "MB", "GB", "TB");
 

@@ -14,7 +14,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
-import org.apache.commons.csv.CSVRecord;
 import weft.input.Words;
 import weft.output.chart.Svg;
 import weft.topology.DeviceKind;
@@ -42,9 +41,6 @@ final class HeatMap {
   /** From the names of an imported fabric to those that give a kind and a number. */
   private final Map<String, String> ownNames = new HashMap<>();
 
-  /** Whether the table has the times; an older one has only the bytes. */
-  private boolean timed;
-
   private record PortLoad(
       int device, int port, String name, String peer, double load, String queue) {}
 
@@ -57,22 +53,7 @@ final class HeatMap {
   }
 
   Optional<String> svg() {
-    double full =
-        timed
-            ? 1
-            : byKind.values().stream()
-                .flatMap(List::stream)
-                .mapToDouble(PortLoad::load)
-                .reduce(1, Math::max);
-    Svg svg =
-        new Svg()
-            .text(
-                LEFT,
-                14,
-                "start",
-                timed
-                    ? "Share of the run that a port sent for:"
-                    : "Bytes sent, against the busiest port:");
+    Svg svg = new Svg().text(LEFT, 14, "start", "Share of the run that a port sent for:");
     for (int shade = 0; shade < SHADES.size(); shade++) {
       svg.add(
           "<rect x='%d' y='6' width='20' height='10' fill='%s'/>",
@@ -82,16 +63,16 @@ final class HeatMap {
         .text(424, 14, "start", "100%. Ports go down; grey is idle, a frame is blamed.");
     double top = 24;
     for (Map.Entry<DeviceKind, List<PortLoad>> kind : byKind.entrySet()) {
-      top = draw(svg, Words.of(kind.getKey()), kind.getValue(), full, top) + 22;
+      top = draw(svg, Words.of(kind.getKey()), kind.getValue(), top) + 22;
     }
     return byKind.isEmpty() ? Optional.empty() : Optional.of(svg.document(WIDTH, (int) top, 1.4));
   }
 
-  private void add(CSVRecord row, double runUs) {
+  private void add(TableRow row, double runUs) {
     String name = ownNames.getOrDefault(row.get("device"), row.get("device"));
     int slash = name.indexOf('/');
     Preconditions.checkArgument(slash > 0);
-    timed = row.isMapped("busy_us");
+
     int device = Integer.parseUnsignedInt(name.substring(slash + 1));
     int port = Integer.parseUnsignedInt(row.get("port"));
     Preconditions.checkArgument((device | port) >>> Integer.bitCount(Topology.MOST_DEVICES) == 0);
@@ -105,16 +86,14 @@ final class HeatMap {
                 port,
                 row.get("device"),
                 row.get("peer"),
-                timed
-                    ? StoredRun.number(row, "busy_us") / Math.max(1e-6, runUs)
-                    : StoredRun.number(row, "wire_bytes"),
+                row.number("busy_us") / Math.max(1e-6, runUs),
                 row.get("max_queue_bytes").isEmpty()
                     ? "not emulated"
-                    : new Bytes((long) StoredRun.number(row, "max_queue_bytes")).toString()));
+                    : new Bytes((long) row.number("max_queue_bytes")).toString()));
   }
 
   /** Devices go across and ports down. Returns where the grid ends. */
-  private double draw(Svg svg, String kind, List<PortLoad> cells, double full, double top) {
+  private double draw(Svg svg, String kind, List<PortLoad> cells, double top) {
     int devices = cells.stream().mapToInt(PortLoad::device).max().orElseThrow() + 1;
     int ports = cells.stream().mapToInt(PortLoad::port).max().orElseThrow() + 1;
     int columns = Math.min(MOST_COLUMNS, devices);
@@ -140,7 +119,7 @@ final class HeatMap {
         .forEach(
             entry -> {
               PortLoad cell = entry.getValue();
-              double share = Math.min(1, cell.load / full);
+              double share = Math.min(1, cell.load);
               svg.add(
                   "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='%s'%s><title>%s:"
                       + " %.0f%%, queue %s</title></rect>",
@@ -151,7 +130,7 @@ final class HeatMap {
                   SHADES.get((int) Math.min(SHADES.size() - 1, share * SHADES.size())),
                   isBlamed(cell) ? " stroke='#000' stroke-width='1.5'" : "",
                   Svg.escape(cell.name + "[" + cell.port + "]:" + cell.peer),
-                  100 * (timed ? cell.load : share),
+                  100 * cell.load,
                   cell.queue);
             });
     shown.values().stream()

@@ -89,7 +89,7 @@ public final class HtmlReport {
                 .orElse(""),
         TimelineChart.svg(tracks.stream().filter(onPath).toList(), result.timeUs()));
     report.jobs(result);
-    Optional<String> requests = ReportCharts.serving(run);
+    Optional<String> requests = ReportCharts.overTime(run, "serving.csv");
     report.figure("Requests", requests);
     report.figure("The fabric", new HeatMap(run).svg());
     if (requests.isPresent()) {
@@ -98,7 +98,7 @@ public final class HtmlReport {
           "With engine.shortcuts on, the links' load leaves out the exchanges whose times were"
               + " reused.");
     }
-    report.figure("Over time", ReportCharts.load(run));
+    report.figure("Over time", ReportCharts.overTime(run, "load.csv"));
     report.figure("Flow completion times", ReportCharts.flows(run));
     report.figure(
         "Timeline",
@@ -154,12 +154,12 @@ public final class HtmlReport {
             .toList();
     element(
         "p",
-        result.idealUs() == null
+        result.ofRequests()
             ? "Where the slowest 1% of the requests spent their time."
             : "Had only compute and the GPUs' own links limited it, the "
                 + (result.job().isPresent() ? "job" : "run")
                 + " would have taken "
-                + Time.ofMicros(result.idealUs())
+                + Time.ofMicros(Objects.requireNonNull(result.idealUs()))
                 + "."
                 + (shown.isEmpty() ? " Nothing else cost it as much as 1%." : ""));
     page.append(result.job().isPresent() ? "<table>\n" : "<table id='diagnosis'>\n");

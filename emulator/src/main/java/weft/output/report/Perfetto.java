@@ -6,7 +6,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.apache.commons.csv.CSVRecord;
 import weft.input.Words;
 import weft.output.text.Json;
 
@@ -58,9 +57,9 @@ public final class Perfetto {
                                 "pid",
                                 LOAD,
                                 "ts",
-                                StoredRun.number(row, "from_us"),
+                                row.number("from_us"),
                                 "args",
-                                Map.of("value", StoredRun.number(row, column))))));
+                                Map.of("value", row.number(column))))));
     return Json.compact(Map.of("traceEvents", trace.events)) + "\n";
   }
 
@@ -89,21 +88,19 @@ public final class Perfetto {
   }
 
   /** Flows of one GPU overlap, so each is an asynchronous slice. */
-  private void addFlow(CSVRecord row) {
+  private void addFlow(TableRow row) {
     if (flows++ < MOST_FLOWS) {
-      double startUs = StoredRun.number(row, "start_us");
+      double startUs = row.number("start_us");
       events.add(
           flowEvent("b", row, startUs)
-              .put(
-                  "args",
-                  ImmutableMap.of("to", row.get("dst"), "bytes", StoredRun.number(row, "bytes")))
+              .put("args", ImmutableMap.of("to", row.get("dst"), "bytes", row.number("bytes")))
               .buildOrThrow());
-      events.add(flowEvent("e", row, startUs + StoredRun.number(row, "fct_us")).buildOrThrow());
+      events.add(flowEvent("e", row, startUs + row.number("fct_us")).buildOrThrow());
     }
   }
 
   /** Perfetto pairs a beginning with its end by all of these but the time. */
-  private ImmutableMap.Builder<String, Object> flowEvent(String phase, CSVRecord row, double atUs) {
+  private ImmutableMap.Builder<String, Object> flowEvent(String phase, TableRow row, double atUs) {
     return ImmutableMap.<String, Object>builder()
         .put("ph", phase)
         .put("cat", "flow")

@@ -1,13 +1,10 @@
 package weft.output.report;
 
 import it.unimi.dsi.fastutil.doubles.DoubleArrayList;
-import java.math.BigDecimal;
-import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.DoubleFunction;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -26,63 +23,33 @@ final class ReportCharts {
 
   private ReportCharts() {}
 
-  static Optional<String> load(StoredRun run) {
-    List<Chart.Series> busy =
-        Stream.of("fabric", "scale_up", "compute")
-            .map(column -> steps(run, "load.csv", column, column.replace('_', '-')))
-            .filter(series -> series.points().stream().anyMatch(point -> point.y() > 0))
-            .toList();
-    List<Chart.Point> faults = faultsOf(run);
-    return busy.isEmpty()
-        ? Optional.empty()
-        : Optional.of(
-            Figures.of(
-                    Chart.linear(
-                            "Utilisation, as the mean of all links or GPUs",
-                            Units.MICROS,
-                            ReportCharts::percent,
-                            busy)
-                        .marking(faults))
-                + Figures.of(
-                    Chart.linear(
-                            "Bytes in the queues of the fabric",
-                            Units.MICROS,
-                            Units.BYTES,
-                            List.of(steps(run, "load.csv", "queued_bytes", "")))
-                        .marking(faults)));
-  }
-
-  static Optional<String> serving(StoredRun run) {
-    DoubleFunction<String> millis = ms -> Units.MICROS.apply(1e3 * ms);
-    return steps(run, "serving.csv", "tokens_per_s", "").points().isEmpty()
-        ? Optional.empty()
-        : Optional.of(
-            Stream.of(
-                    Chart.linear(
-                        "Time to first token", Units.MICROS, millis, percentiles(run, "ttft")),
-                    Chart.linear(
-                        "Time between tokens, by when a request ended",
-                        Units.MICROS,
-                        millis,
-                        percentiles(run, "token")),
-                    Chart.linear(
-                        "Tokens a second, of the requests that ended",
-                        Units.MICROS,
-                        count -> Words.count(Math.round(count)),
-                        List.of(steps(run, "serving.csv", "tokens_per_s", ""))),
-                    Chart.linear(
-                        "Requests within the objective",
-                        Units.MICROS,
-                        ReportCharts::percent,
-                        List.of(steps(run, "serving.csv", "within_slo", ""))))
-                .map(chart -> Figures.of(chart.marking(faultsOf(run))))
-                .collect(Collectors.joining()));
-  }
-
-  private static List<Chart.Series> percentiles(StoredRun run, String figure) {
-    return Stream.of("p50", "p99")
-        .map(name -> steps(run, "serving.csv", figure + "_" + name + "_ms", name))
-        .toList();
+  /**
+   * The charts of one table. A line that never leaves zero is left out, if it is one of several.
+   */
+  static Optional<String> overTime(StoredRun run, String table) {
+    return Optional.of(
+            ChartSpec.drawnFrom(table)
+                .map(
+                    spec -> {
+                      List<Chart.Series> all =
+                          Objects.requireNonNull(spec.stored()).stream()
+                              .map(line -> steps(run, table, line))
+                              .toList();
+                      List<Chart.Series> shown =
+                          all.stream()
+                              .filter(
+                                  series ->
+                                      series.points().stream()
+                                          .anyMatch(point -> all.size() == 1 || point.y() > 0))
+                              .toList();
+                      return shown.isEmpty()
+                          ? ""
+                          : Figures.of(
+                              Chart.linear(spec.title(), Units.MICROS, spec.label(), shown)
+                                  .marking(faultsOf(run)));
+                    })
+                .collect(Collectors.joining()))
+        .filter(charts -> !charts.isEmpty());
   }
 
   private static List<Chart.Point> faultsOf(StoredRun run) {
@@ -100,7 +67,7 @@ final class ReportCharts {
 
   static Optional<String> flows(StoredRun run) {
     DoubleArrayList timesUs = new DoubleArrayList();
-    run.rows("flows.csv", row -> timesUs.add(StoredRun.number(row, "fct_us")));
+    run.rows("flows.csv", row -> timesUs.add(row.number("fct_us")));
     timesUs.sort(null);
     int points = Math.min(PERCENTILES, timesUs.size());
     List<Chart.Point> curve =
@@ -120,7 +87,7 @@ final class ReportCharts {
                         + Words.count(timesUs.size())
                         + " flows that took at most this long",
                     Units.MICROS,
-                    ReportCharts::percent,
+                    Units.PERCENT,
                     List.of(new Chart.Series("", Chart.Style.LINE, curve)))));
   }
 
@@ -149,26 +116,18 @@ final class ReportCharts {
             .toList());
   }
 
-  private static Chart.Series steps(StoredRun run, String table, String column, String name) {
+  private static Chart.Series steps(StoredRun run, String table, ChartSpec.Line line) {
     List<Chart.Point> points = new ArrayList<>();
+    double scale = Objects.requireNonNullElse(line.scale(), 1.0);
     run.rows(
         table,
         row ->
             Stream.of("from_us", "to_us")
-                .filter(end -> !row.get(column).isEmpty())
+                .filter(end -> !row.get(line.column()).isEmpty())
                 .forEach(
                     end ->
                         points.add(
-                            new Chart.Point(
-                                StoredRun.number(row, end), StoredRun.number(row, column)))));
-    return new Chart.Series(name, Chart.Style.LINE, points);
-  }
-
-  private static String percent(double share) {
-    return BigDecimal.valueOf(100 * share)
-            .round(new MathContext(3))
-            .stripTrailingZeros()
-            .toPlainString()
-        + "%";
+                            new Chart.Point(row.number(end), scale * row.number(line.column())))));
+    return new Chart.Series(line.name(), Chart.Style.LINE, points);
   }
 }

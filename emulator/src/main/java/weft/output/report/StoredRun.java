@@ -1,7 +1,6 @@
 package weft.output.report;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.google.common.base.Preconditions;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Reader;
@@ -12,12 +11,14 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
 import org.apache.commons.io.input.BOMInputStream;
 import weft.analysis.result.Result;
 import weft.input.BadInputException;
+import weft.input.BadValueException;
 import weft.input.TextFile;
 import weft.output.text.Json;
 import weft.scenario.read.ScenarioEdits;
@@ -53,7 +54,7 @@ public record StoredRun(Path folder, Result result) {
   public static Result resultOf(String file, String json) {
     Result result;
     try {
-      result = Json.readWhole(json, Result.class);
+      result = Json.readWhole(FormatOneMigration.result(json), Result.class);
     } catch (JsonProcessingException e) {
       throw new BadInputException(
           file + (e.getLocation() == null ? "" : ":" + e.getLocation().getLineNr()),
@@ -83,7 +84,7 @@ public record StoredRun(Path folder, Result result) {
   }
 
   /** Hands over each row of a table. A folder need not have it. */
-  void rows(String table, Consumer<CSVRecord> visitor) {
+  void rows(String table, Consumer<TableRow> visitor) {
     Path file = folder.resolve(table);
     if (!Files.exists(file)) {
       return;
@@ -93,22 +94,17 @@ public record StoredRun(Path folder, Result result) {
             new InputStreamReader(
                 BOMInputStream.builder().setPath(file).get(), StandardCharsets.UTF_8);
         CSVParser parser = TABLE.parse(text)) {
+      UnaryOperator<TableRow> migration =
+          FormatOneMigration.rows(folder, table, parser.getHeaderNames());
       for (CSVRecord row : parser) {
         line = parser.getCurrentLineNumber();
-        visitor.accept(row);
+        visitor.accept(migration.apply(row::get));
       }
-    } catch (IOException | UncheckedIOException | IllegalArgumentException e) {
+    } catch (IOException | UncheckedIOException | IllegalArgumentException | BadValueException e) {
       throw new BadInputException(
           file + ":" + line,
           "this is not the table that Weft wrote; remove the file, or run the folder's scenario"
               + " again");
     }
-  }
-
-  /** A figure of a row. None is negative. */
-  static double number(CSVRecord row, String column) {
-    double number = Double.parseDouble(row.get(column));
-    Preconditions.checkArgument(number >= 0 && Double.isFinite(number));
-    return number;
   }
 }

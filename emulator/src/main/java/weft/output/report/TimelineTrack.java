@@ -90,21 +90,17 @@ record TimelineTrack(Section group, String name, List<Interval> spans) {
         "spans.csv",
         row ->
             ranks
-                .computeIfAbsent((long) StoredRun.number(row, "rank"), rank -> new ArrayList<>())
-                .add(
-                    new Interval(
-                        row.get("doing"),
-                        StoredRun.number(row, "from_us"),
-                        StoredRun.number(row, "to_us"))));
+                .computeIfAbsent((long) row.number("rank"), rank -> new ArrayList<>())
+                .add(new Interval(row.get("doing"), row.number("from_us"), row.number("to_us"))));
     if (ranks.isEmpty()) {
       List<Interval> activity = activityOf(run);
       run.rows(
           "ranks.csv",
           row ->
               ranks.put(
-                  (long) StoredRun.number(row, "rank"),
+                  (long) row.number("rank"),
                   run.result().status().equals(Result.COMPLETED)
-                      ? until(activity, StoredRun.number(row, "last_finish_us"))
+                      ? until(activity, row.number("last_finish_us"))
                       : activity));
     }
     return ranks.entrySet().stream()
@@ -127,8 +123,8 @@ record TimelineTrack(Section group, String name, List<Interval> spans) {
                             .add(
                                 new Interval(
                                     row.get("cause"),
-                                    StoredRun.number(row, "from_us"),
-                                    StoredRun.number(row, "to_us"),
+                                    row.number("from_us"),
+                                    row.number("to_us"),
                                     row.get("target")))));
     return lines.entrySet().stream()
         .map(line -> new TimelineTrack(Section.CRITICAL_PATH, line.getKey(), line.getValue()))
@@ -180,8 +176,7 @@ record TimelineTrack(Section group, String name, List<Interval> spans) {
         "load.csv",
         row -> {
           String doing =
-              Stream.of("fabric", "scale_up", "compute")
-                          .anyMatch(column -> StoredRun.number(row, column) > 0)
+              Stream.of("fabric", "scale_up", "compute").anyMatch(column -> row.number(column) > 0)
                       || run.result().faults().isEmpty()
                   ? "running"
                   : "stalled";
@@ -189,8 +184,8 @@ record TimelineTrack(Section group, String name, List<Interval> spans) {
           spans.add(
               new Interval(
                   doing,
-                  goesOn ? spans.remove(spans.size() - 1).fromUs : StoredRun.number(row, "from_us"),
-                  StoredRun.number(row, "to_us")));
+                  goesOn ? spans.remove(spans.size() - 1).fromUs : row.number("from_us"),
+                  row.number("to_us")));
         });
     return spans.isEmpty() ? List.of(new Interval("running", 0, run.result().timeUs())) : spans;
   }

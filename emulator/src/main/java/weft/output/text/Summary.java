@@ -282,18 +282,7 @@ public final class Summary {
             .toList();
     for (Result.Explanation each : shown) {
       String whose = each.job().map(name -> Words.quote(name) + ": ").orElse("");
-      Double idealUs = each.idealUs();
-      if (idealUs == null) {
-        lines.add("Diagnosis", "%swhere the slowest 1%% of the requests spent their time", whose);
-      } else {
-        lines.add(
-            "Diagnosis",
-            "%sthe ideal of %s is %.0f%% of the %s",
-            whose,
-            Time.ofMicros(idealUs),
-            each.timeUs() == 0 ? 100 : 100 * idealUs / each.timeUs(),
-            each.job().isPresent() ? "job" : "run");
-      }
+      lines.add("Diagnosis", "%s%s", whose, each.describe());
       each.findings().stream()
           .filter(finding -> finding.share() >= Finding.LEAST_SHOWN)
           .limit(FINDINGS_SHOWN)

@@ -41,5 +41,8 @@ public final class Table {
         + "s";
   }
 
-/** The headings, and then each row. */ public List<List<String>> cells() { return List.copyOf(rows); }
+  /** The headings, and then each row. */
+  public List<List<String>> cells() {
+    return List.copyOf(rows);
+  }
 }

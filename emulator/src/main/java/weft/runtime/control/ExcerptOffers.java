@@ -6,10 +6,10 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import weft.engine.core.Crew;
 import weft.engine.reuse.excerpt.ExcerptRunner;
 import weft.runtime.exchange.RunMessage;
 import weft.runtime.membership.ShardPlacement;
+import weft.runtime.shard.ShardThreads;
 import weft.scenario.spec.ScenarioSource;
 
 /** Makes tasks of the excerpts that a run offers, for the members that the run is not on. */
@@ -24,9 +24,13 @@ final class ExcerptOffers implements AutoCloseable {
     @Override
     public byte[] run(Context context) {
       Member member = context.member();
-      try (Crew crew = new Crew(context.threads())) {
+      try (ShardThreads shardThreads = new ShardThreads(context.threads())) {
         return new ExcerptRunner(
-                member.planOf(source), context.hosts(), crew, member.excerpts(), Optional.empty())
+                member.planOf(source),
+                context.hosts(),
+                shardThreads,
+                member.excerpts(),
+                Optional.empty())
             .emulateOffer(excerpt);
       }
     }

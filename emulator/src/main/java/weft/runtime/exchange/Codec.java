@@ -1,7 +1,5 @@
 package weft.runtime.exchange;
 
-import weft.workload.progress.Backlog;
-
 import com.esotericsoftware.kryo.Kryo;
 import com.esotericsoftware.kryo.Serializer;
 import com.esotericsoftware.kryo.io.Input;
@@ -30,6 +28,7 @@ import weft.event.FaultImpacts;
 import weft.event.TrafficCounters;
 import weft.input.TextFile;
 import weft.scenario.spec.ScenarioSource;
+import weft.workload.progress.Backlog;
 import weft.workload.progress.ProgressLog;
 import weft.workload.progress.ReplayLog;
 import weft.workload.progress.RoundsDone;
@@ -107,7 +106,9 @@ public final class Codec {
           RunMessage.Assignment.class,
           RunMessage.TaskDone.class,
           RunMessage.Refusal.class,
-          RunMessage.Counted.class, Backlog.class, Backlog.ReplicaChange.class,
+          RunMessage.Counted.class,
+          Backlog.class,
+          Backlog.ReplicaChange.class,
           ReplayLog.class,
           ReplayLog.JobRun.class,
           ReplayLog.Interference.class);

@@ -2,7 +2,7 @@ package weft.runtime.shard;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.List;
-import weft.engine.core.ShardTeam;
+import weft.engine.core.LocalShards;
 import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.JobAttempts;
 import weft.engine.recovery.JobStanding;
@@ -10,14 +10,14 @@ import weft.units.Time;
 
 /** Finds the jobs that have stalled, or restart by plan. Every member keeps an equal one. */
 final class JobWatchdog {
-  private final ShardTeam team;
+  private final LocalShards localShards;
   private final long watchdogPs;
 
   /** The next time at which a job can have stalled, or may restart. */
   private long checkPs;
 
-  JobWatchdog(ShardTeam team, long watchdogPs) {
-    this.team = team;
+  JobWatchdog(LocalShards localShards, long watchdogPs) {
+    this.localShards = localShards;
     this.watchdogPs = watchdogPs;
     resume(watchdogPs, 0);
   }
@@ -33,7 +33,7 @@ final class JobWatchdog {
 
   /** Goes on from a time, with a check that was due then. The faults may have changed. */
   void resume(long duePs, long nowPs) {
-    checkPs = Math.min(duePs, team.any().attempts().nextPlannedRestartPs(nowPs));
+    checkPs = Math.min(duePs, localShards.any().attempts().nextPlannedRestartPs(nowPs));
   }
 
   /** A job will move at a time, which is sooner than it said. */
@@ -44,14 +44,14 @@ final class JobWatchdog {
   /** Begins the job's next phase, if it has one. */
   boolean beginsNextPhase(long endedPs) {
     checkPs = deadlinePs(endedPs);
-    return team.any().attempts().hasNextPhase()
+    return localShards.any().attempts().hasNextPhase()
         && recover(
             new AttemptEnd(endedPs, new AttemptEnd.Reached(0, 0), AttemptEnd.Reason.PHASE_OVER, 0));
   }
 
   /** Makes the check that is due. */
   void check(List<JobStanding> standings) {
-    JobAttempts attempts = team.any().attempts();
+    JobAttempts attempts = localShards.any().attempts();
     long nextPs = Time.NEVER_PS;
     for (int job = 0; job < standings.size(); job++) {
       JobStanding standing = standings.get(job);
@@ -71,6 +71,6 @@ final class JobWatchdog {
 
   @CanIgnoreReturnValue
   private boolean recover(AttemptEnd end) {
-    return team.each(shard -> shard.recover(end)).get(0);
+    return localShards.each(shard -> shard.recover(end)).get(0);
   }
 }

@@ -4,11 +4,11 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import weft.engine.core.Crew;
 import weft.engine.core.DeviceHost;
+import weft.engine.core.LocalShards;
+import weft.engine.core.ParallelLoop;
 import weft.engine.core.Partition;
 import weft.engine.core.Shard;
-import weft.engine.core.ShardTeam;
 import weft.engine.plan.RunPlan;
 import weft.engine.reuse.skipping.RoundSkipper;
 import weft.engine.reuse.skipping.Skipping;
@@ -19,7 +19,7 @@ import weft.runtime.exchange.RunMessage;
  *
  * @param restored false if they are at the start of the run
  */
-record MemberShards(ShardTeam team, Skipping skipping, boolean restored) {
+record MemberShards(LocalShards local, Skipping skipping, boolean restored) {
   /** Builds them from a save, if there is one that still holds. */
   static MemberShards build(
       RunPlan plan,
@@ -27,7 +27,7 @@ record MemberShards(ShardTeam team, Skipping skipping, boolean restored) {
       RunMessage.@Nullable Saved saved,
       int self,
       List<DeviceHost> hosts,
-      Crew crew) {
+      ParallelLoop parallel) {
     Optional<Skipping> restored =
         Optional.ofNullable(saved)
             .flatMap(
@@ -38,7 +38,7 @@ record MemberShards(ShardTeam team, Skipping skipping, boolean restored) {
     int first = setup.firstShards().get(self);
     Partition partition = new Partition(plan, setup.shards());
     List<Shard> shards =
-        crew.make(
+        parallel.make(
             hosts.size(),
             index -> {
               Shard shard =
@@ -57,10 +57,10 @@ record MemberShards(ShardTeam team, Skipping skipping, boolean restored) {
             });
     if (restored.isPresent() && !shards.get(0).attempts().holdUnder(plan.scenario().faults())) {
       hosts.forEach(DeviceHost::stopAll);
-      return build(plan, setup, null, self, hosts, crew);
+      return build(plan, setup, null, self, hosts, parallel);
     }
     return new MemberShards(
-        new ShardTeam(shards, first, partition.shards(), crew),
+        new LocalShards(shards, first, partition.shards(), parallel),
         restored.orElseGet(() -> plan.skipsRounds() ? new RoundSkipper(plan) : Skipping.NONE),
         restored.isPresent());
   }

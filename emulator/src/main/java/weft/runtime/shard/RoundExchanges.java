@@ -5,8 +5,8 @@ import java.util.Deque;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weft.engine.core.LocalShards;
 import weft.engine.core.ShardStatus;
-import weft.engine.core.ShardTeam;
 import weft.engine.recovery.JobStanding;
 import weft.runtime.exchange.ClockControl;
 import weft.runtime.exchange.MessageRouter;
@@ -54,19 +54,20 @@ final class RoundExchanges {
   }
 
   /** Hands the events of those exchanges to the shards. */
-  void deliverTo(ShardTeam team) {
-    arrived.forEach(from -> team.accept(from.removeFirst().events()));
+  void deliverTo(LocalShards localShards) {
+    arrived.forEach(from -> localShards.accept(from.removeFirst().events()));
   }
 
   void send(
-      ShardTeam team,
+      LocalShards localShards,
       @Nullable List<JobStanding> standings,
       long roundHops,
       @Nullable ClockControl control) {
-    ShardStatus status = team.status();
+    ShardStatus status = localShards.status();
     for (int peer = 0; peer < arrived.size(); peer++) {
       long[][] events =
-          team.takeOutbound(setup.firstShards().get(peer), setup.firstShards().get(peer + 1));
+          localShards.takeOutbound(
+              setup.firstShards().get(peer), setup.firstShards().get(peer + 1));
       RunMessage.Exchange exchange =
           new RunMessage.Exchange(status, standings, roundHops, control, events);
       if (peer == self) {

@@ -7,9 +7,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import weft.engine.core.LocalShards;
 import weft.engine.core.RunEnding;
 import weft.engine.core.ShardStatus;
-import weft.engine.core.ShardTeam;
 import weft.engine.plan.RunPlan;
 import weft.engine.recovery.JobStanding;
 import weft.engine.reuse.skipping.Skipping;
@@ -49,7 +49,7 @@ final class RoundLoop implements RunLoop {
   private final SaveTimer saveTimer;
   private final long stopAtPs;
   private JobWatchdog watchdog;
-  private ShardTeam team;
+  private LocalShards localShards;
   private Skipping skipping;
 
   /** Only the first member has one. */
@@ -84,13 +84,13 @@ final class RoundLoop implements RunLoop {
     this.plan = plan;
     this.setup = setup;
     this.work = work;
-    team = shards.team();
+    localShards = shards.local();
     skipping = shards.skipping();
     exchanges = new RoundExchanges(self, router, setup);
     samples = new RoundSamples(shards, router, work, setup.live());
     saveTimer = new SaveTimer(setup.saves(), plan.topology().devices() / setup.entities().size());
     stopAtPs = plan.stopAtPs();
-    watchdog = new JobWatchdog(team, plan.scenario().recovery().watchdog().ps());
+    watchdog = new JobWatchdog(localShards, plan.scenario().recovery().watchdog().ps());
     if (setup.saved() != null && shards.restored()) {
       resume(setup.saved());
     }
@@ -130,7 +130,7 @@ final class RoundLoop implements RunLoop {
       if (nowNanos - turnStartedNanos > TURN_NANOS) {
         return Optional.of(Duration.ZERO);
       }
-      exchanges.deliverTo(team);
+      exchanges.deliverTo(localShards);
       busiestHops += all.hops();
       step(all, Objects.requireNonNull(all.control()));
       if (nowNanos - reportedNanos > PROGRESS_NANOS && !replaying) {
@@ -201,11 +201,11 @@ final class RoundLoop implements RunLoop {
     if (control.save() && !replaying) {
       save();
     }
-    long hops = team.runRound(startPs);
-    roundHops = team.busiestHops();
+    long hops = localShards.runRound(startPs);
+    roundHops = localShards.busiestHops();
     rounds++;
-    nowPs = Math.max(nowPs, team.any().roundEndPs());
-    skip(team.any().roundEndPs(), hops);
+    nowPs = Math.max(nowPs, localShards.any().roundEndPs());
+    skip(localShards.any().roundEndPs(), hops);
     sampleIfAsked(control);
     exchange(null);
     waiting = exchanges.hasPeers();
@@ -235,24 +235,24 @@ final class RoundLoop implements RunLoop {
    * repair that has moved.
    */
   private void amend(Scenario amended) {
-    if (skipping.hasSkipped() || !team.any().attempts().holdUnder(amended.faults())) {
+    if (skipping.hasSkipped() || !localShards.any().attempts().holdUnder(amended.faults())) {
       MemberShards again = restart.apply(amended);
-      team = again.team();
+      localShards = again.local();
       skipping = again.skipping();
-      watchdog = new JobWatchdog(team, amended.recovery().watchdog().ps());
+      watchdog = new JobWatchdog(localShards, amended.recovery().watchdog().ps());
       rounds = 0;
       busiestHops = 0;
       replaying = true;
       samples.follow(again);
     } else {
-      team.change(shard -> shard.setFaults(amended.faults()));
+      localShards.change(shard -> shard.setFaults(amended.faults()));
       skipping.setFaults(amended.faults());
       watchdog.resume(watchdog.checkPs(), nowPs);
     }
   }
 
   private void skip(long atPs, long hops) {
-    if (skipping.act(team, atPs, hops)) {
+    if (skipping.act(localShards, atPs, hops)) {
       watchdog.expectProgress(atPs);
     }
   }
@@ -262,7 +262,7 @@ final class RoundLoop implements RunLoop {
     nowPs = Math.max(nowPs, checkPs);
     if (standings == null) {
       // Counting takes a walk over all ranks, so it gets an exchange of its own.
-      exchange(team.standings());
+      exchange(localShards.standings());
       return;
     }
     watchdog.check(standings);
@@ -290,16 +290,19 @@ final class RoundLoop implements RunLoop {
         ActorMessage.COORDINATOR,
         new RunMessage.Finished(
             skipping.report(
-                team,
+                localShards,
                 kind == RunEnding.Kind.CANCELLED ? atPs : nowPs,
                 shard -> shard.report(status.progressPs(), kind == RunEnding.Kind.STALLED)),
-            new RunEnding(kind, atPs, status.progressPs(), team.any().attempts().ends()),
+            new RunEnding(kind, atPs, status.progressPs(), localShards.any().attempts().ends()),
             exchangeStats()));
   }
 
   private void exchange(@Nullable List<JobStanding> standings) {
     exchanges.send(
-        team, standings, roundHops, clock == null ? null : clock.control(nowPs, saveTimer.isDue()));
+        localShards,
+        standings,
+        roundHops,
+        clock == null ? null : clock.control(nowPs, saveTimer.isDue()));
     roundHops = 0;
   }
 
@@ -309,7 +312,11 @@ final class RoundLoop implements RunLoop {
         saveTimer.attempt(
             () ->
                 new RunMessage.Saved(
-                    nowPs, watchdog.checkPs(), exchangeStats(), team.save(), skipping.save())));
+                    nowPs,
+                    watchdog.checkPs(),
+                    exchangeStats(),
+                    localShards.save(),
+                    skipping.save())));
   }
 
   private void resume(RunMessage.Saved saved) {
@@ -322,6 +329,6 @@ final class RoundLoop implements RunLoop {
   }
 
   private ExchangeStats exchangeStats() {
-    return new ExchangeStats(rounds, busiestHops, earlierBytes + team.exchangedBytes());
+    return new ExchangeStats(rounds, busiestHops, earlierBytes + localShards.exchangedBytes());
   }
 }

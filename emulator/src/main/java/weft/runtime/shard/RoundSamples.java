@@ -37,23 +37,23 @@ final class RoundSamples {
   /** Goes on with other shards. */
   void follow(MemberShards others) {
     shards = others;
-    meteredHops = shards.team().counters().chunkHops;
+    meteredHops = shards.local().counters().chunkHops;
     samplers.clear();
     if (live) {
-      shards.team().change(shard -> samplers.put(shard, shard.sampler()));
+      shards.local().change(shard -> samplers.put(shard, shard.sampler()));
     }
   }
 
   /** The next sample covers only what happens after a time. */
   void beginAt(long nowPs) {
     sampledPs = nowPs;
-    shards.skipping().creditUntil(shards.team(), nowPs);
+    shards.skipping().creditUntil(shards.local(), nowPs);
     samplers.values().forEach(sampler -> sampler.recent(nowPs, shards.skipping()::bookedAt));
   }
 
   void sendProgress(long nowPs) {
-    shards.skipping().creditUntil(shards.team(), nowPs);
-    TrafficCounters counters = shards.team().counters();
+    shards.skipping().creditUntil(shards.local(), nowPs);
+    TrafficCounters counters = shards.local().counters();
     work.countWork(counters.chunkHops - meteredHops, nowPs);
     meteredHops = counters.chunkHops;
     router.send(
@@ -98,7 +98,7 @@ final class RoundSamples {
   }
 
   private <T> List<T> read(long nowPs, Function<PortSampler, T> reading) {
-    shards.skipping().creditUntil(shards.team(), nowPs);
-    return shards.team().each(shard -> reading.apply(Objects.requireNonNull(samplers.get(shard))));
+    shards.skipping().creditUntil(shards.local(), nowPs);
+    return shards.local().each(shard -> reading.apply(Objects.requireNonNull(samplers.get(shard))));
   }
 }

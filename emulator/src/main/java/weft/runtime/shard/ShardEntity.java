@@ -17,7 +17,6 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 import org.apache.pekko.cluster.sharding.typed.javadsl.EntityTypeKey;
 import org.jspecify.annotations.Nullable;
-import weft.engine.core.Crew;
 import weft.engine.core.DeviceHost;
 import weft.engine.core.Shard;
 import weft.engine.plan.Forecast;
@@ -48,7 +47,7 @@ public final class ShardEntity {
   private int devices;
   private @Nullable MessageRouter router;
   private @Nullable RunLoop rounds;
-  private @Nullable Crew crew;
+  private @Nullable ShardThreads shardThreads;
   private @Nullable RemoteHelpers helpers;
   private long heapBytes;
   private boolean released;
@@ -124,8 +123,8 @@ public final class ShardEntity {
     }
     rounds = null;
     helpers = null;
-    if (crew != null) {
-      crew.close();
+    if (shardThreads != null) {
+      shardThreads.close();
     }
   }
 
@@ -186,8 +185,8 @@ public final class ShardEntity {
                             () -> newRouter.send(ActorMessage.COORDINATOR, question))))
             : null;
     // More threads than cores would only take turns at every barrier.
-    crew =
-        new Crew(
+    shardThreads =
+        new ShardThreads(
             Ints.min(setup.threads(), hosts.size(), Runtime.getRuntime().availableProcessors()));
     rounds =
         plan.playsOperations()
@@ -195,8 +194,9 @@ public final class ShardEntity {
                 plan,
                 setup,
                 newRouter,
-                new ExcerptRunner(plan, hosts, crew, excerpts, Optional.ofNullable(helpers)))
-            : roundLoop(plan, setup, newRouter, hosts, crew);
+                new ExcerptRunner(
+                    plan, hosts, shardThreads, excerpts, Optional.ofNullable(helpers)))
+            : roundLoop(plan, setup, newRouter, hosts, shardThreads);
     newRouter.send(ActorMessage.COORDINATOR, new RunMessage.Ready());
   }
 
@@ -220,9 +220,9 @@ public final class ShardEntity {
       RunMessage.Setup setup,
       MessageRouter newRouter,
       List<DeviceHost> hosts,
-      Crew threads) {
+      ShardThreads threads) {
     MemberShards shards = MemberShards.build(plan, setup, setup.saved(), self, hosts, threads);
-    devices = shards.team().shards().stream().mapToInt(Shard::devices).sum();
+    devices = shards.local().shards().stream().mapToInt(Shard::devices).sum();
     work.countDevices(devices);
     return new RoundLoop(
         shards,

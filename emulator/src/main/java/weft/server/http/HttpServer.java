@@ -20,7 +20,6 @@ import org.apache.pekko.http.javadsl.model.HttpRequest;
 import org.apache.pekko.http.javadsl.model.HttpResponse;
 import org.apache.pekko.http.javadsl.model.headers.RawHeader;
 import weft.input.BadInputException;
-import weft.input.RefusedRequestException;
 import weft.input.Words;
 
 /** Answers HTTP on one port. */

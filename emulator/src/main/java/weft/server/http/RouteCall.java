@@ -10,7 +10,6 @@ import org.apache.pekko.http.javadsl.model.HttpHeader;
 import org.apache.pekko.http.javadsl.model.HttpRequest;
 import weft.input.BadInputException;
 import weft.input.BadValueException;
-import weft.input.RefusedRequestException;
 import weft.input.TextFile;
 
 /** A request that has found its route. */

@@ -1,7 +1,5 @@
 package weft.server.live;
 
-import weft.workload.progress.Backlog;
-
 import com.google.common.primitives.Doubles;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -9,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import weft.engine.core.RankSums;
 import weft.event.TrafficCounters;
 import weft.units.Time;
+import weft.workload.progress.Backlog;
 import weft.workload.progress.Served;
 
 /**
@@ -36,13 +35,20 @@ public record ChartPoint(
     @Nullable Steps training,
     @Nullable Requests serving) {
   /**
-   * The requests of the last second or so. Those that wait beyond the objective count as if they ended now. A mean is absent if
-   * there is nothing to take it of.
+   * The requests of the last second or so. Those that wait beyond the objective count as if they
+   * ended now. A mean is absent if there is nothing to take it of.
    *
    * @param waiting the requests that have come and not ended
    * @param failed since the run began
    */
-  public record Requests(@Nullable Double ttftUs, @Nullable Double tokenUs, double tokensPerS, @Nullable Double withinSlo, long waiting, long overdue, long failed) {
+  public record Requests(
+      @Nullable Double ttftUs,
+      @Nullable Double tokenUs,
+      double tokensPerS,
+      @Nullable Double withinSlo,
+      long waiting,
+      long overdue,
+      long failed) {
     static Requests between(Served was, Served is, double seconds) {
       Backlog backlog = is.backlog();
       long firsts = is.firstTokens() - was.firstTokens() + backlog.unanswered();
@@ -50,16 +56,31 @@ public record ChartPoint(
       long judged = finished + is.failed() - was.failed() + backlog.overdue();
       long tokens = is.tokens() - was.tokens();
       return new Requests(
-          firsts > 0 ? 1e6 * (is.firstTokenS() - was.firstTokenS() + backlog.waitedS()) / firsts : null,
-          tokens > finished ? 1e6 * (is.laterTokenS() - was.laterTokenS()) / (tokens - finished) : null,
+          firsts > 0
+              ? 1e6 * (is.firstTokenS() - was.firstTokenS() + backlog.waitedS()) / firsts
+              : null,
+          tokens > finished
+              ? 1e6 * (is.laterTokenS() - was.laterTokenS()) / (tokens - finished)
+              : null,
           tokens / seconds,
           judged > 0 ? (double) (is.withinSlo() - was.withinSlo()) / judged : null,
-          backlog.open(), backlog.overdue(), is.failed());
+          backlog.open(),
+          backlog.overdue(),
+          is.failed());
     }
 
     /** A quiet second keeps the means before it, unless requests are stuck. */
     Requests after(@Nullable Requests earlier) {
-      return earlier == null || overdue > 0 ? this : new Requests(ttftUs == null ? earlier.ttftUs : ttftUs, tokenUs == null ? earlier.tokenUs : tokenUs, tokensPerS, withinSlo == null ? earlier.withinSlo : withinSlo, waiting, overdue, failed);
+      return earlier == null || overdue > 0
+          ? this
+          : new Requests(
+              ttftUs == null ? earlier.ttftUs : ttftUs,
+              tokenUs == null ? earlier.tokenUs : tokenUs,
+              tokensPerS,
+              withinSlo == null ? earlier.withinSlo : withinSlo,
+              waiting,
+              overdue,
+              failed);
     }
   }
 
@@ -72,7 +93,12 @@ public record ChartPoint(
   /** One tier of links. */
   public record Tier(double utilisation, double peakUtilisation, long peakQueueBytes) {}
 
-  /** A request's tokens count when it ends, so requests are taken over a longer time: since {@code earlier}. */ static ChartPoint between(long number, Snapshot earlier, Snapshot before, Snapshot now, boolean collective) {
+  /**
+   * A request's tokens count when it ends, so requests are taken over a longer time: since {@code
+   * earlier}.
+   */
+  static ChartPoint between(
+      long number, Snapshot earlier, Snapshot before, Snapshot now, boolean collective) {
     TrafficCounters was = before.counters();
     TrafficCounters is = now.counters();
     RankSums ranks = now.ranks();
@@ -118,7 +144,9 @@ public record ChartPoint(
         ranks.served().equals(Served.NONE)
             ? null
             : Requests.between(
-                earlier.ranks().served(), ranks.served(), Time.seconds((double) Math.max(1, now.nowPs() - earlier.nowPs()))));
+                earlier.ranks().served(),
+                ranks.served(),
+                Time.seconds((double) Math.max(1, now.nowPs() - earlier.nowPs()))));
   }
 
   boolean works() {

@@ -1,7 +1,5 @@
 package weft.server.live;
 
-import weft.fault.DeviceNames;
-
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.DoubleSummaryStatistics;
@@ -17,13 +15,14 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.engine.core.PortFigure;
+import weft.fault.DeviceNames;
 import weft.fault.HealthTimeline;
 import weft.fault.LinkState;
 import weft.fault.TargetResolver;
 import weft.input.BadValueException;
-import weft.input.RefusedRequestException;
 import weft.input.Words;
 import weft.scenario.spec.Scenario;
+import weft.server.http.RefusedRequestException;
 import weft.topology.DeviceKind;
 import weft.topology.Link;
 import weft.topology.Slice;
@@ -42,7 +41,8 @@ public final class FabricMap {
   private static final int SWITCHES_PER_TRAY = 2;
 
   private final Topology topology;
-  private final TargetResolver targets; private final DeviceNames names;
+  private final TargetResolver targets;
+  private final DeviceNames names;
   private final HealthTimeline health;
   private final PortLoads portLoads;
   private final long nowPs;
@@ -61,12 +61,17 @@ public final class FabricMap {
   public record Strip(
       String kind, int[] indices, double[] values, int[] states, @Nullable Integer perTray) {}
 
-  /** A device's ports that are plugged in, of which the first {@code downlinks} lead down. {@code numbers} are those on its panel. */
+  /**
+   * A device's ports that are plugged in, of which the first {@code downlinks} lead down. {@code
+   * numbers} are those on its panel.
+   */
   public record Row(
       String name,
       int state,
       int downlinks,
-      int[] ports, int[] numbers, List<String> peers,
+      int[] ports,
+      int[] numbers,
+      List<String> peers,
       double[] out,
       double[] in,
       int[] states) {}
@@ -80,9 +85,10 @@ public final class FabricMap {
       List<Row> rows,
       int[] faults,
       @Nullable List<Zone> rack,
-      TorusMap.@Nullable Chips torus, List<PortLoads.HotPort> hotPorts) {}
+      TorusMap.@Nullable Chips torus,
+      List<PortLoads.HotPort> hotPorts) {}
 
-/** The whole cluster, in zones or as a torus. */
+  /** The whole cluster, in zones or as a torus. */
   public record Overview(List<Zone> zones, TorusMap.@Nullable Chips torus) {}
 
   /** A link, with every figure of both its directions. */
@@ -100,7 +106,8 @@ public final class FabricMap {
   FabricMap(Scenario scenario, HealthTimeline health, PortLoads portLoads, long nowPs) {
     this.topology = scenario.cluster().topology();
     this.targets = scenario.cluster().targets();
-    this.names = scenario.cluster().names(); this.health = health;
+    this.names = scenario.cluster().names();
+    this.health = health;
     this.portLoads = portLoads;
     this.nowPs = nowPs;
     List<Integer> groups = topology.nodesPerGroup();
@@ -115,11 +122,13 @@ public final class FabricMap {
   public Overview overview(PortFigure figure) {
     Optional<TorusMap.Chips> torus = new TorusMap(topology, this).of(gpu -> true, figure);
     if (torus.isPresent() || !hasRacks()) {
-      return new Overview(torus.isPresent() ? above(figure, DeviceKind.OCS) : pods(figure), torus.orElse(null));
+      return new Overview(
+          torus.isPresent() ? above(figure, DeviceKind.OCS) : pods(figure), torus.orElse(null));
     }
     return new Overview(
         Stream.concat(
-                above(figure, DeviceKind.OCS, DeviceKind.CORE, DeviceKind.SPINE, DeviceKind.LEAF).stream(),
+                above(figure, DeviceKind.OCS, DeviceKind.CORE, DeviceKind.SPINE, DeviceKind.LEAF)
+                    .stream(),
                 IntStream.range(0, topology.nodes()).mapToObj(node -> rack(node, figure)))
             .toList(),
         null);
@@ -127,7 +136,18 @@ public final class FabricMap {
 
   /** The zone of all switches of some kinds, if there are any. */
   private List<Zone> above(PortFigure figure, DeviceKind... kinds) {
-    List<Strip> strips = Stream.of(kinds).filter(kind -> topology.count(kind) > 0).map(kind -> strip(kind, IntStream.range(topology.first(kind), topology.first(kind) + topology.count(kind)), figure, null)).toList();
+    List<Strip> strips =
+        Stream.of(kinds)
+            .filter(kind -> topology.count(kind) > 0)
+            .map(
+                kind ->
+                    strip(
+                        kind,
+                        IntStream.range(
+                            topology.first(kind), topology.first(kind) + topology.count(kind)),
+                        figure,
+                        null))
+            .toList();
     return strips.isEmpty() ? List.of() : List.of(new Zone("", strips));
   }
 
@@ -148,7 +168,8 @@ public final class FabricMap {
 
   private Zone rack(int node, PortFigure figure) {
     int first = topology.first(DeviceKind.NVSWITCH) + node * topology.nvSwitchesPerNode();
-    return new Zone(rackName(node),
+    return new Zone(
+        rackName(node),
         List.of(
             strip(
                 DeviceKind.NVSWITCH,
@@ -242,7 +263,10 @@ public final class FabricMap {
         faults,
         isRack ? List.of(rack(topology.nodeOf(devices.get(0)), figure)) : null,
         devices.size() > Topology.LARGEST_SERVER_GPUS
-            ? new TorusMap(topology, this).of(Set.copyOf(devices)::contains, figure).orElse(null) : null, portLoads.hottest(names, Set.copyOf(devices)::contains)); }
+            ? new TorusMap(topology, this).of(Set.copyOf(devices)::contains, figure).orElse(null)
+            : null,
+        portLoads.hottest(names, Set.copyOf(devices)::contains));
+  }
 
   /** The link at one of a device's ports. */
   public LinkDetail link(String name, int port) {
@@ -311,7 +335,9 @@ public final class FabricMap {
         topology.name(device),
         stateOf(device),
         (int) links.stream().filter(link -> link.peer() < device).count(),
-        ports, IntStream.of(ports).map(port -> names.portNumber(device, port)).toArray(), links.stream().map(link -> topology.name(link.peer())).toList(),
+        ports,
+        IntStream.of(ports).map(port -> names.portNumber(device, port)).toArray(),
+        links.stream().map(link -> topology.name(link.peer())).toList(),
         IntStream.of(ports).mapToDouble(port -> figure.of(portLoads.cell(device, port))).toArray(),
         links.stream()
             .mapToDouble(link -> figure.of(portLoads.cell(link.peer(), link.peerPort())))

@@ -1,11 +1,11 @@
 package weft.server.live;
 
-import weft.fault.FaultType;
 import java.util.Comparator;
-import weft.scenario.spec.RecoverySpec;
-import weft.input.Words;
-import weft.fault.Fault;
 import java.util.Optional;
+import weft.fault.Fault;
+import weft.fault.FaultType;
+import weft.input.Words;
+import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.Scenario;
 
 /** A job that does nothing: since when, on what, and what will happen at the end of the wait. */
@@ -13,18 +13,30 @@ public record Hang(double sinceUs, String on, double untilUs, String then) {
   /** After a loss, a job that is idle for so many times the detection waits for a timeout. */
   private static final int DETECTIONS = 3;
 
-  /** Present if nothing has been delivered or computed for long, since a fault that stops traffic. */
+  /**
+   * Present if nothing has been delivered or computed for long, since a fault that stops traffic.
+   */
   static Optional<Hang> of(Scenario scenario, Snapshot now, long sincePs) {
     RecoverySpec recovery = scenario.recovery();
-    long patiencePs = now.counters().droppedBytes > 0 ? Math.min(recovery.timeout().ps(), DETECTIONS * recovery.detection().ps()) : recovery.timeout().ps();
+    long patiencePs =
+        now.counters().droppedBytes > 0
+            ? Math.min(recovery.timeout().ps(), DETECTIONS * recovery.detection().ps())
+            : recovery.timeout().ps();
     if (scenario.workload().goesOnThroughFaults() || now.nowPs() - sincePs <= patiencePs) {
       return Optional.empty();
     }
     // A fault that is over may have lost something that only a timeout brings back.
     return scenario.faults().stream()
         .filter(fault -> fault.atPs() >= 0 || now.nowPs() - sincePs > recovery.timeout().ps())
-        .filter(fault -> fault.atPs() <= now.nowPs() && !fault.type().slowsLinks() && fault.type() != FaultType.DRAIN && fault.endPs() >= sincePs - patiencePs)
-        .max(Comparator.<Fault, Boolean>comparing(fault -> fault.type().killsGpus()).thenComparingLong(Fault::atPs))
+        .filter(
+            fault ->
+                fault.atPs() <= now.nowPs()
+                    && !fault.type().slowsLinks()
+                    && fault.type() != FaultType.DRAIN
+                    && fault.endPs() >= sincePs - patiencePs)
+        .max(
+            Comparator.<Fault, Boolean>comparing(fault -> fault.type().killsGpus())
+                .thenComparingLong(Fault::atPs))
         .map(fault -> on(fault, recovery, now, sincePs));
   }
 
@@ -32,7 +44,8 @@ public record Hang(double sinceUs, String on, double untilUs, String then) {
     String name = Words.of(fault.type()) + " on " + fault.target().name();
     long nowPs = now.nowPs();
     if (now.ranks().restartPs() > nowPs) {
-      return new Hang(sincePs / 1e6, name, now.ranks().restartPs() / 1e6, "the job will start again");
+      return new Hang(
+          sincePs / 1e6, name, now.ranks().restartPs() / 1e6, "the job will start again");
     }
     long deadlinePs = Math.max(sincePs, now.ranks().restartPs()) + recovery.watchdog().ps();
     long timeouts = (nowPs - sincePs) / recovery.timeout().ps() + 1;
@@ -41,12 +54,27 @@ public record Hang(double sinceUs, String on, double untilUs, String then) {
     if (!fault.type().killsGpus() && !repaired && fault.endPs() < Math.min(deadlinePs, retryPs)) {
       return new Hang(sincePs / 1e6, name, fault.endPs() / 1e6, "the fault will end");
     }
-    if (!fault.type().killsGpus() && timeouts <= recovery.retries() && retryPs < deadlinePs && (repaired || timeouts == 1)) {
-      return new Hang(sincePs / 1e6, name + (repaired ? ", which is repaired" : "") + ": what it lost is sent again only after a timeout of " + recovery.timeout(), retryPs / 1e6, "the senders will try again");
+    if (!fault.type().killsGpus()
+        && timeouts <= recovery.retries()
+        && retryPs < deadlinePs
+        && (repaired || timeouts == 1)) {
+      return new Hang(
+          sincePs / 1e6,
+          name
+              + (repaired ? ", which is repaired" : "")
+              + ": what it lost is sent again only after a timeout of "
+              + recovery.timeout(),
+          retryPs / 1e6,
+          "the senders will try again");
     }
     boolean restarts = recovery.policy() != RecoverySpec.Policy.ABORT;
-    return new Hang(sincePs / 1e6,
-        name + (fault.type().killsGpus() ? ", whose ranks no repair brings back" : repaired ? ", which was repaired after a connection had run out of retries" : ""),
-        (deadlinePs + (restarts ? recovery.restart().ps() : 0)) / 1e6, restarts ? "the job will start again" : "the watchdog will end the job");
+    return new Hang(
+        sincePs / 1e6,
+        name
+            + (fault.type().killsGpus()
+                ? ", whose ranks no repair brings back"
+                : repaired ? ", which was repaired after a connection had run out of retries" : ""),
+        (deadlinePs + (restarts ? recovery.restart().ps() : 0)) / 1e6,
+        restarts ? "the job will start again" : "the watchdog will end the job");
   }
 }

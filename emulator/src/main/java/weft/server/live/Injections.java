@@ -3,8 +3,8 @@ package weft.server.live;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import weft.input.RefusedRequestException;
 import weft.scenario.read.ScenarioEdits;
+import weft.server.http.RefusedRequestException;
 
 /** Adds faults to a live run, and repairs them. */
 public final class Injections {

@@ -13,12 +13,12 @@ import weft.analysis.run.FinishedRun;
 import weft.engine.core.RunEnding;
 import weft.engine.plan.Forecast;
 import weft.engine.plan.RunPlan;
-import weft.input.RefusedRequestException;
 import weft.runtime.control.Member;
 import weft.runtime.control.Run;
 import weft.runtime.control.RunRequest;
 import weft.runtime.membership.ShardPlacement;
 import weft.scenario.spec.Scenario;
+import weft.server.http.RefusedRequestException;
 import weft.units.Time;
 
 /** One run, from the queue to its result, with all that is needed to steer it. */

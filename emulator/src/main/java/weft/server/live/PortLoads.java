@@ -1,11 +1,10 @@
 package weft.server.live;
 
-import java.util.function.IntPredicate;
-
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import weft.engine.core.PortFigure;
 import weft.engine.core.ShardSample;
@@ -13,8 +12,8 @@ import weft.fault.DeviceNames;
 import weft.topology.Topology;
 
 /** A {@link PortFigure} for every port of a cluster. It never changes. */
-public final class PortLoads { private static final int HOT_PORTS = 10;
-
+public final class PortLoads {
+  private static final int HOT_PORTS = 10;
 
   private final Topology topology;
   private final int[] firstPort;
@@ -81,7 +80,8 @@ public final class PortLoads { private static final int HOT_PORTS = 10;
     Queue<int[]> top = new PriorityQueue<>(cooler);
     long least = -1;
     for (int device = 0; device < topology.devices(); device++) {
-      int ports = ofDevice.test(device) ? firstPort[device + 1] - firstPort[device] : 0; for (int port = 0; port < ports; port++) {
+      int ports = ofDevice.test(device) ? firstPort[device + 1] - firstPort[device] : 0;
+      for (int port = 0; port < ports; port++) {
         if (cell(device, port) > Math.max(0, least)) {
           top.add(new int[] {device, port});
           if (top.size() > HOT_PORTS) {

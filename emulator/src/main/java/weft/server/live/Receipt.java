@@ -3,7 +3,7 @@ package weft.server.live;
 import com.google.common.hash.Hashing;
 import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
-import weft.input.RefusedRequestException;
+import weft.server.http.RefusedRequestException;
 
 /**
  * What a request with an {@code Idempotency-Key} has created.

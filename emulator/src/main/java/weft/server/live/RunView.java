@@ -1,21 +1,15 @@
 package weft.server.live;
 
-import java.util.Map;
-import weft.workload.core.WorkloadReport;
-import weft.engine.plan.RunPlan;
-
-import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import weft.fault.Fault;
-import weft.fault.FaultType;
+import weft.engine.plan.RunPlan;
 import weft.fault.HealthTimeline;
-import weft.input.Words;
-import weft.scenario.spec.RecoverySpec;
 import weft.scenario.spec.Scenario;
 import weft.units.Time;
+import weft.workload.core.WorkloadReport;
 
 /** What the page and the metrics show of a run. */
 public final class RunView {
@@ -38,8 +32,6 @@ public final class RunView {
       @Nullable Hang hang,
       List<Double> moments) {}
 
-
-
   /**
    * What does not change while a run goes on, and what its result falls short by.
    *
@@ -47,14 +39,32 @@ public final class RunView {
    * @param needsPace whether it would use up the clock at once without one
    * @param names what an imported fabric's operator calls Weft's devices
    */
-  public record Facts(double pace, boolean needsPace, boolean reusesTimes, boolean hasFiles, Map<String, String> names, @Nullable String shortcoming) {}
+  public record Facts(
+      double pace,
+      boolean needsPace,
+      boolean reusesTimes,
+      boolean hasFiles,
+      Map<String, String> names,
+      @Nullable String shortcoming) {}
 
   public Facts facts() {
     Scenario scenario = run.scenario();
-    boolean endless = !run.status().over() && !scenario.workload().ends() && RunPlan.of(scenario).isEndlessReuse();
-    Optional<WorkloadReport> report = run.status().digest() == null ? Optional.empty() : run.result().workload().report();
-    return new Facts(scenario.engine().pace(), endless, scenario.engine().shortcuts(), !scenario.source().files().isEmpty(), scenario.cluster().imported().aliases().shown(),
-        report.flatMap(own -> own.shortcoming(scenario.cluster().gpuMemoryBytes())).map(WorkloadReport.Shortcoming::reason).orElse(null));
+    boolean endless =
+        !run.status().over()
+            && !scenario.workload().ends()
+            && RunPlan.of(scenario).isEndlessReuse();
+    Optional<WorkloadReport> report =
+        run.status().digest() == null ? Optional.empty() : run.result().workload().report();
+    return new Facts(
+        scenario.engine().pace(),
+        endless,
+        scenario.engine().shortcuts(),
+        !scenario.source().files().isEmpty(),
+        scenario.cluster().imported().aliases().shown(),
+        report
+            .flatMap(own -> own.shortcoming(scenario.cluster().gpuMemoryBytes()))
+            .map(WorkloadReport.Shortcoming::reason)
+            .orElse(null));
   }
 
   RunView(LiveRun run) {
@@ -102,5 +112,12 @@ public final class RunView {
     return FaultView.of(run.scenario(), number, run.nowPs() + AT_ONCE_PS);
   }
 
-Optional<Hang> hang() { return run.status().over() ? Optional.empty() : Hang.of(run.scenario(), run.telemetry().totals(), Time.ofMicros(run.telemetry().lastWorkUs()).ps()); }
+  Optional<Hang> hang() {
+    return run.status().over()
+        ? Optional.empty()
+        : Hang.of(
+            run.scenario(),
+            run.telemetry().totals(),
+            Time.ofMicros(run.telemetry().lastWorkUs()).ps());
+  }
 }

@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import weft.input.RefusedRequestException;
+import weft.server.http.RefusedRequestException;
 
 /**
  * Lets one change of a run happen at a time, and refuses a request that would have to wait long.

@@ -5,9 +5,9 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
-import weft.input.RefusedRequestException;
 import weft.runtime.control.Run;
 import weft.runtime.exchange.RunMessage;
+import weft.server.http.RefusedRequestException;
 import weft.units.Time;
 
 /** Lets a program take a run forward step by step, and read its ports in between. */

@@ -1,18 +1,15 @@
 package weft.server.live;
 
-import weft.workload.progress.Served;
-import java.util.HashSet;
-import java.util.ArrayDeque;
-import weft.workload.progress.Backlog;
-import java.util.Deque;
-import java.util.Set;
-
 import com.google.common.primitives.Ints;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import weft.analysis.result.Result;
@@ -22,6 +19,8 @@ import weft.runtime.exchange.RunMessage;
 import weft.scenario.spec.Scenario;
 import weft.topology.Topology;
 import weft.units.Time;
+import weft.workload.progress.Backlog;
+import weft.workload.progress.Served;
 
 /**
  * Turns one run's samples into charts and a heat map, and keeps its events. Any thread may call.
@@ -29,7 +28,6 @@ import weft.units.Time;
 public final class Telemetry {
   private static final int MOST_FRAMES = 1200;
   private static final int MOST_EVENTS = 500;
-  
 
   /** The maps of earlier times may have this many ports together, within the limits below. */
   private static final int KEPT_CELLS = 2_000_000;
@@ -47,7 +45,9 @@ public final class Telemetry {
   private double lastWorkUs;
   private @Nullable PortLoads portLoads;
   private Snapshot snapshot = Snapshot.start();
-  private final Deque<Snapshot> lastSecond = new ArrayDeque<>(List.of(snapshot)); private final Set<Backlog.ReplicaChange> noted = new HashSet<>(); private @Nullable ChartPoint latest;
+  private final Deque<Snapshot> lastSecond = new ArrayDeque<>(List.of(snapshot));
+  private final Set<Backlog.ReplicaChange> noted = new HashSet<>();
+  private @Nullable ChartPoint latest;
   private @Nullable Reading reading;
   private RunMessage.@Nullable Counted counts;
 
@@ -138,8 +138,6 @@ public final class Telemetry {
     return lastWorkUs;
   }
 
-
-
   public synchronized void note(long nowPs, String kind, String text) {
     if (events.size() == MOST_EVENTS) {
       events.remove(0);
@@ -155,7 +153,14 @@ public final class Telemetry {
     Snapshot now = Snapshot.of(parts, topology.gpus());
     long number = frames.isEmpty() ? 1 : frames.get(frames.size() - 1).number() + 1;
     ChartPoint frame =
-        ChartPoint.between(number, overall ? Snapshot.start() : secondBefore(now), overall ? Snapshot.start() : snapshot, now, repeatsOneOperation); noteChanges(snapshot, now); snapshot = now;
+        ChartPoint.between(
+            number,
+            overall ? Snapshot.start() : secondBefore(now),
+            overall ? Snapshot.start() : snapshot,
+            now,
+            repeatsOneOperation);
+    noteChanges(snapshot, now);
+    snapshot = now;
     portLoads = portLoads().with(parts);
     latest = latest == null ? frame : frame.after(latest);
     reading = new Reading(now, latest, portLoads.hottest(names, device -> true));
@@ -178,7 +183,9 @@ public final class Telemetry {
   /** The latest sample that is a second older, or else the first. Only serving needs any. */
   private Snapshot secondBefore(Snapshot now) {
     Snapshot earlier = lastSecond.remove();
-    while (!lastSecond.isEmpty() && (lastSecond.element().nowPs() <= now.nowPs() - Time.SECOND_PS || now.ranks().served().equals(Served.NONE))) {
+    while (!lastSecond.isEmpty()
+        && (lastSecond.element().nowPs() <= now.nowPs() - Time.SECOND_PS
+            || now.ranks().served().equals(Served.NONE))) {
       earlier = lastSecond.remove();
     }
     lastSecond.addFirst(earlier);
@@ -190,7 +197,10 @@ public final class Telemetry {
     if (now.ranks().restarts() > before.ranks().restarts()) {
       note(now.ranks().restartPs(), "restart", "Restart " + now.ranks().restarts() + " of the job");
     }
-    now.ranks().served().backlog().changes().stream().filter(noted::add).forEach(change -> note(change.atPs(), change.returned() ? "repaired" : "lost", change.text()));
+    now.ranks().served().backlog().changes().stream()
+        .filter(noted::add)
+        .forEach(
+            change -> note(change.atPs(), change.returned() ? "repaired" : "lost", change.text()));
   }
 
   /** The totals of the latest sample. */

@@ -13,8 +13,18 @@ final class ServingSeries {
   static void write(Exporter.Rows rows, String id, Served totals, ChartPoint.Requests recent) {
     countEnded(rows, id, "finished", totals.finished());
     countEnded(rows, id, "failed", totals.failed());
-    gauge(rows, id, "waiting.requests", "Requests that have come and not ended", (double) recent.waiting());
-    gauge(rows, id, "overdue.requests", "Those of them that can no longer meet the objective", (double) recent.overdue());
+    gauge(
+        rows,
+        id,
+        "waiting.requests",
+        "Requests that have come and not ended",
+        (double) recent.waiting());
+    gauge(
+        rows,
+        id,
+        "overdue.requests",
+        "Those of them that can no longer meet the objective",
+        (double) recent.overdue());
     gauge(
         rows,
         id,

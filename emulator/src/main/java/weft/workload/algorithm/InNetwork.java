@@ -2,8 +2,8 @@ package weft.workload.algorithm;
 
 import java.util.Optional;
 import weft.topology.DeviceKind;
-import weft.topology.ListedFabric;
 import weft.topology.Topology;
+import weft.topology.listed.ListedFabric;
 import weft.traffic.Operation;
 import weft.workload.schedule.Algorithm;
 import weft.workload.schedule.CollectiveRequest;

@@ -23,9 +23,9 @@ import weft.trace.Trace;
 import weft.transport.ChunkSizes;
 import weft.workload.algorithm.Algorithms;
 import weft.workload.core.ChunkChoice;
-import weft.workload.core.Course;
 import weft.workload.core.Demand;
 import weft.workload.core.GroupTraffic;
+import weft.workload.core.RoundSchedule;
 import weft.workload.core.Scripted;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadEvidence;
@@ -60,7 +60,7 @@ public final class CollectiveWorkload implements Workload, Scripted {
   private final long repetitions;
   private final long finishedBefore;
   private final Supplier<GroupTraffic> traffic;
-  private final Supplier<Course> course = Suppliers.memoize(this::newCourse);
+  private final Supplier<RoundSchedule> roundSchedule = Suppliers.memoize(this::newSchedule);
   private final Supplier<CollectiveTraffic.RelayWait> relayWait;
   private final CollectivePlan plan;
   private final Kernel inSwitch;
@@ -111,8 +111,8 @@ public final class CollectiveWorkload implements Workload, Scripted {
   }
 
   @Override
-  public Course course() {
-    return course.get();
+  public RoundSchedule roundSchedule() {
+    return roundSchedule.get();
   }
 
   @Override
@@ -346,14 +346,14 @@ public final class CollectiveWorkload implements Workload, Scripted {
             / bytes);
   }
 
-  private Course newCourse() {
+  private RoundSchedule newSchedule() {
     Script script = new Script();
     int compute = script.add("compute", new Task.Compute(spec.compute().ps(), Task.Compute.GPU));
     script.require(
         script.add("collective", new Task.Collective(spec.op(), spec.size().count(), 0)),
         compute,
         true);
-    return new Course(
+    return new RoundSchedule(
         Trace.ofStages(ranks, List.of(script), List.of(RankGroup.strided(1, ranks))),
         repetitions,
         Optional.empty());

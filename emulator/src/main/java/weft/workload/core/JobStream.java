@@ -17,7 +17,7 @@ public interface JobStream {
   /**
    * A job's work on some GPUs.
    *
-   * @param steps {@link Course#FOREVER} if only its duration ends them
+   * @param steps {@link RoundSchedule#FOREVER} if only its duration ends them
    * @param pattern equal for jobs that do the same, whatever their sizes
    * @param variant equal for jobs of one size whose operations were planned alike
    */

@@ -5,11 +5,11 @@ import weft.workload.progress.ProgressLog;
 
 /** A workload that is rounds of scripts. Its operations repeat, so their times can be reused. */
 public interface Scripted {
-  Course course();
+  RoundSchedule roundSchedule();
 
   /** How many neighbouring ranks of a script wait for each other all the time. */
-  default int teamRanks() {
-    return course().step().width();
+  default int replicaRanks() {
+    return roundSchedule().step().width();
   }
 
   /**

@@ -213,4 +213,12 @@ public interface WorkloadReport {
   static double percentile(double[] sorted, int percent) {
     return sorted[(int) (((long) sorted.length * percent + 99) / 100) - 1];
   }
+
+  /**
+   * Whether it is judged by its requests, which arrive however fast it is, and so has no ideal
+   * time.
+   */
+  default boolean servesRequests() {
+    return false;
+  }
 }

@@ -18,11 +18,11 @@ import weft.scenario.spec.Scenario;
 import weft.topology.Topology;
 import weft.transport.ChunkSizes;
 import weft.units.Time;
-import weft.workload.core.Course;
 import weft.workload.core.Demand;
 import weft.workload.core.DetailTable;
 import weft.workload.core.JobStream;
 import weft.workload.core.PlacedJob;
+import weft.workload.core.RoundSchedule;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
@@ -110,8 +110,8 @@ final class ReplayWorkload implements Workload, JobStream {
                       List.of(),
                       Time.NEVER_PS),
                   pattern.repeats()
-                      ? Course.FOREVER
-                      : workload.scripted().orElseThrow().course().steps(),
+                      ? RoundSchedule.FOREVER
+                      : workload.scripted().orElseThrow().roundSchedule().steps(),
                   pattern.number(),
                   variant);
             });
@@ -127,7 +127,7 @@ final class ReplayWorkload implements Workload, JobStream {
                 0,
                 List.of())
             .workload();
-    if (workload.scripted().filter(own -> own.course().checkpoints().isEmpty()).isEmpty()) {
+    if (workload.scripted().filter(own -> own.roundSchedule().checkpoints().isEmpty()).isEmpty()) {
       throw new BadInputException(
           pattern.place(),
           "jobs that have a duration, or do not all fit at once, repeat one step each; use a"

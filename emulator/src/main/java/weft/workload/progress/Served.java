@@ -16,7 +16,8 @@ public record Served(
     long tokens,
     double laterTokenS,
     long cachedTokens,
-    long preemptions, Backlog backlog) {
+    long preemptions,
+    Backlog backlog) {
   public static final Served NONE = new Served(0, 0, 0, 0, 0, 0, 0, 0, 0, Backlog.NONE);
   public static final Served FAILURE = new Served(0, 1, 0, 0, 0, 0, 0, 0, 0, Backlog.NONE);
   public static final Served PREEMPTION = new Served(0, 0, 0, 0, 0, 0, 0, 0, 1, Backlog.NONE);
@@ -29,9 +30,11 @@ public record Served(
     return new Served(1, 0, withinSlo ? 1 : 0, 0, 0, tokens, laterTokenS, 0, 0, Backlog.NONE);
   }
 
-  public static Served waiting(Backlog backlog) { return new Served(0, 0, 0, 0, 0, 0, 0, 0, 0, backlog); }
+  public static Served waiting(Backlog backlog) {
+    return new Served(0, 0, 0, 0, 0, 0, 0, 0, 0, backlog);
+  }
 
-public Served and(Served other) {
+  public Served and(Served other) {
     return new Served(
         finished + other.finished,
         failed + other.failed,
@@ -41,6 +44,7 @@ public Served and(Served other) {
         tokens + other.tokens,
         laterTokenS + other.laterTokenS,
         cachedTokens + other.cachedTokens,
-        preemptions + other.preemptions, backlog.and(other.backlog));
+        preemptions + other.preemptions,
+        backlog.and(other.backlog));
   }
 }

@@ -13,9 +13,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The requests of one replica: those that wait, and the batch and the KV cache of each lane. A
- * request's cache grows with its tokens. When a lane's is full, its youngest request is put out,
- * and later read again. Without preemption, room is set aside for all tokens.
+ * The requests of one replica: those that wait, and the batch and the KV cache of each tensor
+ * group. A request's cache grows with its tokens. When a tensor group's is full, its youngest
+ * request is put out, and later read again. Without preemption, room is set aside for all tokens.
  */
 final class Batches {
   /**
@@ -40,7 +40,7 @@ final class Batches {
     /** The leader that has its cache, if this replica only decodes. */
     final int source;
 
-    int lane = -1;
+    int tensorGroup = -1;
     int generated;
 
     /** While its cache is being sent: who gets it, and how many GPUs have yet to finish. */
@@ -79,10 +79,10 @@ final class Batches {
     this.replica = replica;
     running =
         Stream.<List<Sequence>>generate(ArrayList::new)
-            .limit(replica.lanes())
+            .limit(replica.tensorGroups())
             .collect(Collectors.toCollection(ArrayList::new));
-    members = new int[replica.lanes()];
-    usedBytes = new long[replica.lanes()];
+    members = new int[replica.tensorGroups()];
+    usedBytes = new long[replica.tensorGroups()];
   }
 
   Optional<Sequence> find(int id) {
@@ -101,21 +101,24 @@ final class Batches {
     waiting.add(sequence);
   }
 
-  /** Gives the oldest requests a lane, the one with the least to do, as long as there is room. */
+  /**
+   * Gives the oldest requests a tensor group, the one with the least to do, as long as there is
+   * room.
+   */
   void admit(Consumer<Sequence> onAdmitted) {
     while (!waiting.isEmpty()) {
       Sequence next = waiting.element();
       boolean isFetched = replica.role() == Replica.Role.DECODE && !next.preempted;
-      int lane = laneFor(bytesOf(next), isFetched);
-      if (lane < 0) {
+      int tensorGroup = tensorGroupFor(bytesOf(next), isFetched);
+      if (tensorGroup < 0) {
         return;
       }
       waiting.remove();
-      next.lane = lane;
-      members[lane]++;
+      next.tensorGroup = tensorGroup;
+      members[tensorGroup]++;
       hold(next, bytesOf(next));
       if (!isFetched) {
-        running.get(lane).add(next);
+        running.get(tensorGroup).add(next);
       }
       if (!next.preempted) {
         onAdmitted.accept(next);
@@ -127,7 +130,7 @@ final class Batches {
   void join(Sequence sequence) {
     sequence.read = sequence.toRead;
     sequence.generated = 1;
-    running.get(sequence.lane).add(sequence);
+    running.get(sequence.tensorGroup).add(sequence);
   }
 
   /**
@@ -135,7 +138,7 @@ final class Batches {
    * the chunk allows. Empty if there is nothing to do.
    */
   List<ModelCosts.Work> plan(Consumer<Sequence> onPreempted) {
-    IntStream.range(0, running.size()).forEach(lane -> grow(lane, onPreempted));
+    IntStream.range(0, running.size()).forEach(tensorGroup -> grow(tensorGroup, onPreempted));
     return running.stream().allMatch(List::isEmpty)
         ? List.of()
         : running.stream().map(this::plan).toList();
@@ -148,8 +151,8 @@ final class Batches {
   void complete(Consumer<Sequence> onFirstToken, Consumer<Sequence> onFinished) {
     List<Sequence> finished = new ArrayList<>();
     double tokensEach = spec.costs().drafts().tokensEach();
-    for (List<Sequence> lane : running) {
-      lane.removeIf(
+    for (List<Sequence> tensorGroup : running) {
+      tensorGroup.removeIf(
           sequence -> {
             if (sequence.planned == 0) {
               return false;
@@ -182,25 +185,25 @@ final class Batches {
   /** Frees its place and its room. */
   void remove(int id) {
     Sequence sequence = byId.remove(id);
-    if (sequence != null && sequence.lane < 0) {
+    if (sequence != null && sequence.tensorGroup < 0) {
       waiting.remove(sequence);
     } else if (sequence != null) {
-      leaveLane(sequence);
+      leaveTensorGroup(sequence);
     }
   }
 
   /** Negative if none has room. */
-  private int laneFor(long bytes, boolean isFetched) {
+  private int tensorGroupFor(long bytes, boolean isFetched) {
     int best = -1;
     double least = Double.MAX_VALUE;
-    for (int lane = 0; lane < members.length; lane++) {
-      double keptFree = members[lane] > 0 && spec.limits().preempts() ? KEPT_FREE : 0;
-      if (members[lane] < spec.limits().batch()
-          && usedBytes[lane] + bytes <= (1 - keptFree) * replica.cacheBytes()) {
-        long unread = isFetched ? 0 : unreadTokens(lane);
-        double load = unread + (double) usedBytes[lane] / replica.cacheBytes();
+    for (int tensorGroup = 0; tensorGroup < members.length; tensorGroup++) {
+      double keptFree = members[tensorGroup] > 0 && spec.limits().preempts() ? KEPT_FREE : 0;
+      if (members[tensorGroup] < spec.limits().batch()
+          && usedBytes[tensorGroup] + bytes <= (1 - keptFree) * replica.cacheBytes()) {
+        long unread = isFetched ? 0 : unreadTokens(tensorGroup);
+        double load = unread + (double) usedBytes[tensorGroup] / replica.cacheBytes();
         if (unread < spec.limits().chunkTokens() && load < least) {
-          best = lane;
+          best = tensorGroup;
           least = load;
         }
       }
@@ -208,12 +211,12 @@ final class Batches {
     return best;
   }
 
-  private void grow(int lane, Consumer<Sequence> onPreempted) {
-    List<Sequence> batch = running.get(lane);
+  private void grow(int tensorGroup, Consumer<Sequence> onPreempted) {
+    List<Sequence> batch = running.get(tensorGroup);
     batch.forEach(sequence -> hold(sequence, bytesOf(sequence)));
-    while (usedBytes[lane] > replica.cacheBytes() && !batch.isEmpty()) {
+    while (usedBytes[tensorGroup] > replica.cacheBytes() && !batch.isEmpty()) {
       Sequence youngest = batch.get(batch.size() - 1);
-      leaveLane(youngest);
+      leaveTensorGroup(youngest);
       youngest.preempted = true;
       youngest.toRead = youngest.request.promptTokens() + youngest.generated;
       youngest.read = 0;
@@ -234,21 +237,21 @@ final class Batches {
   }
 
   private void hold(Sequence sequence, long bytes) {
-    usedBytes[sequence.lane] += bytes - sequence.heldBytes;
+    usedBytes[sequence.tensorGroup] += bytes - sequence.heldBytes;
     sequence.heldBytes = bytes;
   }
 
-  private void leaveLane(Sequence sequence) {
-    running.get(sequence.lane).remove(sequence);
-    members[sequence.lane]--;
+  private void leaveTensorGroup(Sequence sequence) {
+    running.get(sequence.tensorGroup).remove(sequence);
+    members[sequence.tensorGroup]--;
     hold(sequence, 0);
-    sequence.lane = -1;
+    sequence.tensorGroup = -1;
   }
 
-  private ModelCosts.Work plan(List<Sequence> lane) {
+  private ModelCosts.Work plan(List<Sequence> tensorGroup) {
     int decodes = 0;
     long cachedBytes = 0;
-    for (Sequence sequence : lane) {
+    for (Sequence sequence : tensorGroup) {
       if (sequence.decodes()) {
         sequence.planned = 1;
         decodes++;
@@ -261,7 +264,7 @@ final class Batches {
     int promptTokens = 0;
     int prompts = 0;
     double attentionFlops = 0;
-    for (Sequence sequence : lane) {
+    for (Sequence sequence : tensorGroup) {
       if (!sequence.decodes() && promptTokens < budget) {
         sequence.planned = Math.min(budget - promptTokens, sequence.toRead - sequence.read);
         promptTokens += sequence.planned;
@@ -275,9 +278,9 @@ final class Batches {
         promptTokens, decodeTokens, decodes + prompts, attentionFlops, cachedBytes);
   }
 
-  private long unreadTokens(int lane) {
+  private long unreadTokens(int tensorGroup) {
     long tokens = 0;
-    for (Sequence sequence : running.get(lane)) {
+    for (Sequence sequence : running.get(tensorGroup)) {
       tokens += sequence.toRead - sequence.read;
     }
     return tokens;

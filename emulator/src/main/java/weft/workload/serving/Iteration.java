@@ -84,7 +84,7 @@ final class Iteration {
                 spansNodes(replica.tp())),
             new Exchanges(
                 Signal.VISIT_EXPERTS,
-                replica.shape().stageLanes() > 1 ? costs.expertLayers() : 0,
+                replica.shape().stageTensorGroups() > 1 ? costs.expertLayers() : 0,
                 spansNodes(replica.shape().stageRanks())),
             new Exchanges(Signal.PASS_ON, replica.shape().pp() - 1, spansNodes(replica.ranks())));
   }
@@ -116,15 +116,15 @@ final class Iteration {
   }
 
   /** Begins an iteration. It ends with {@link Signal#GO_ON}. */
-  void begin(List<ModelCosts.Work> lanes) {
+  void begin(List<ModelCosts.Work> tensorGroups) {
     startPs = rank.nowPs();
-    gpuPs = Math.min(Rank.LONGEST_COMPUTE_PS, times.gpuPs(lanes) / speed);
-    hostPs = times.hostPs(lanes);
+    gpuPs = Math.min(Rank.LONGEST_COMPUTE_PS, times.gpuPs(tensorGroups) / speed);
+    hostPs = times.hostPs(tensorGroups);
     networkPs = 0;
-    overlaps = times.overlaps(lanes);
+    overlaps = times.overlaps(tensorGroups);
     int tokens =
-        lanes.stream()
-            .map(lane -> overlaps ? lane.half() : lane)
+        tensorGroups.stream()
+            .map(tensorGroup -> overlaps ? tensorGroup.half() : tensorGroup)
             .mapToInt(ModelCosts.Work::tokens)
             .max()
             .orElseThrow();

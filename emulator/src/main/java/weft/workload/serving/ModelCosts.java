@@ -78,7 +78,7 @@ record ModelCosts(
   }
 
   /**
-   * What one lane does in an iteration.
+   * What one tensor group does in an iteration.
    *
    * @param decodeTokens with the drafts
    * @param attentionFlops of its prompts
@@ -165,8 +165,8 @@ record ModelCosts(
    */
   record Iterations(ModelCosts costs, Replica replica, Weights weights, int expertLayers) {
     /** Of the slowest micro-batch, through all stages. */
-    double gpuPs(List<Work> lanes) {
-      return Lists.partition(lanes, replica.shape().stageLanes()).stream()
+    double gpuPs(List<Work> tensorGroups) {
+      return Lists.partition(tensorGroups, replica.shape().stageTensorGroups()).stream()
           .mapToDouble(
               own ->
                   overlaps(own)
@@ -177,36 +177,36 @@ record ModelCosts(
     }
 
     /** Whether the batches are cut in two. */
-    boolean overlaps(List<Work> lanes) {
+    boolean overlaps(List<Work> tensorGroups) {
       return costs.software.overlaps
-          && replica.shape().stageLanes() > 1
-          && lanes.stream().anyMatch(lane -> lane.tokens() > 1);
+          && replica.shape().stageTensorGroups() > 1
+          && tensorGroups.stream().anyMatch(tensorGroup -> tensorGroup.tokens() > 1);
     }
 
     double launchPs() {
       return costs.software.launchPs * costs.model.layers();
     }
 
-    double hostPs(List<Work> lanes) {
+    double hostPs(List<Work> tensorGroups) {
       Software software = costs.software;
       return software.iterationPs
-          + lanes.stream()
+          + tensorGroups.stream()
               .mapToDouble(
-                  lane ->
-                      lane.sequences * software.sequencePs
-                          + lane.promptTokens * software.promptTokenPs)
+                  tensorGroup ->
+                      tensorGroup.sequences * software.sequencePs
+                          + tensorGroup.promptTokens * software.promptTokenPs)
               .max()
               .orElseThrow();
     }
 
-    private double microBatchPs(List<Work> lanes) {
+    private double microBatchPs(List<Work> tensorGroups) {
       double slowestPs = 0;
       double tokens = 0;
       int sequences = 0;
-      for (Work lane : lanes) {
-        tokens += lane.tokens();
-        sequences = Math.max(sequences, lane.sequences);
-        slowestPs = Math.max(slowestPs, lanePs(lane));
+      for (Work tensorGroup : tensorGroups) {
+        tokens += tensorGroup.tokens();
+        sequences = Math.max(sequences, tensorGroup.sequences);
+        slowestPs = Math.max(slowestPs, tensorGroupPs(tensorGroup));
       }
       int layers = costs.model.layers();
       double layersPs =
@@ -219,7 +219,7 @@ record ModelCosts(
           + (1 + drafts) * widePs(sequences, costs.outputWeights() / replica.tp());
     }
 
-    private double lanePs(Work lane) {
+    private double tensorGroupPs(Work tensorGroup) {
       Gpus gpus = costs.gpus;
       double cachedPsPerByte =
           Math.max(
@@ -227,11 +227,12 @@ record ModelCosts(
               (1 + costs.drafts.tokens)
                   * replica.cache().flopsPerByte()
                   / gpus.attentionFlopsPerPs);
-      return widePs(lane.tokens(), weights.wide / replica.tp())
-          + narrowPs(lane.tokens() * weights.narrow / replica.tp(), weights.narrow / replica.tp())
-          + lane.attentionFlops / replica.tp() / gpus.attentionFlopsPerPs
-          + lane.cachedBytes * cachedPsPerByte
-          + (double) lane.tokens()
+      return widePs(tensorGroup.tokens(), weights.wide / replica.tp())
+          + narrowPs(
+              tensorGroup.tokens() * weights.narrow / replica.tp(), weights.narrow / replica.tp())
+          + tensorGroup.attentionFlops / replica.tp() / gpus.attentionFlopsPerPs
+          + tensorGroup.cachedBytes * cachedPsPerByte
+          + (double) tensorGroup.tokens()
               * costs.model.layers()
               * costs.model.hidden()
               * HIDDEN_TOUCHES

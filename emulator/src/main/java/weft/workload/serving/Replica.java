@@ -4,9 +4,9 @@ import java.util.stream.IntStream;
 import weft.workload.expert.ExpertTraffic;
 
 /**
- * One copy of the model, on neighbouring ranks, stage after stage. It has a lane for each {@code
- * tp} of them, with a batch and a KV cache of its own. The lanes of one micro-batch share the
- * experts, and so work in step. A pipeline keeps a micro-batch in each stage.
+ * One copy of the model, on neighbouring ranks, stage after stage. It has a tensor group for each
+ * {@code tp} of them, with a batch and a KV cache of its own. The tensor groups of one micro-batch
+ * share the experts, and so work in step. A pipeline keeps a micro-batch in each stage.
  *
  * @param first its first rank, which leads it
  * @param cacheBytes what each GPU has left for the KV cache
@@ -30,7 +30,7 @@ record Replica(
       return Math.max(tp, ep);
     }
 
-    int stageLanes() {
+    int stageTensorGroups() {
       return stageRanks() / tp;
     }
 
@@ -47,7 +47,7 @@ record Replica(
     return shape.ranks();
   }
 
-  int lanes() {
+  int tensorGroups() {
     return ranks() / tp();
   }
 

@@ -43,7 +43,7 @@ final class ReplicaLeader {
       case CACHE_ARRIVED ->
           batches
               .find(id)
-              .filter(own -> own.lane >= 0 && own.generated == 0)
+              .filter(own -> own.tensorGroup >= 0 && own.generated == 0)
               .ifPresent(
                   own -> {
                     batches.join(own);
@@ -92,7 +92,7 @@ final class ReplicaLeader {
     batches.admit(
         own -> {
           if (replica.role() == Replica.Role.DECODE) {
-            rank.signal(own.source, Signal.FETCH_CACHE.token(own.id, firstOfLane(own)));
+            rank.signal(own.source, Signal.FETCH_CACHE.token(own.id, firstOfTensorGroup(own)));
           } else {
             tell(Signal.BEGAN, own);
           }
@@ -102,7 +102,7 @@ final class ReplicaLeader {
   private void sendCache(Batches.Sequence own, int destination) {
     own.destination = destination;
     own.sending = replica.tp();
-    IntStream.range(firstOfLane(own), firstOfLane(own) + replica.tp())
+    IntStream.range(firstOfTensorGroup(own), firstOfTensorGroup(own) + replica.tp())
         .forEach(member -> rank.signal(member, Signal.SEND_CACHE.token(own.id, destination)));
   }
 
@@ -113,8 +113,8 @@ final class ReplicaLeader {
     batches.remove(own.id);
   }
 
-  private int firstOfLane(Batches.Sequence own) {
-    return replica.first() + own.lane * replica.tp();
+  private int firstOfTensorGroup(Batches.Sequence own) {
+    return replica.first() + own.tensorGroup * replica.tp();
   }
 
   private void tell(Signal signal, Batches.Sequence own) {

@@ -1,22 +1,21 @@
 package weft.workload.serving;
 
 import java.util.ArrayList;
-import java.util.LongSummaryStatistics;
-import weft.workload.progress.Backlog;
-import weft.input.Words;
-
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weft.input.Words;
 import weft.program.GpuHost;
 import weft.program.Rank;
 import weft.units.Time;
+import weft.workload.progress.Backlog;
 import weft.workload.progress.ProgressLog;
 import weft.workload.progress.Served;
 
@@ -47,9 +46,11 @@ final class RequestRouter {
   private int arrived;
   private long lastFaultChangePs = Long.MIN_VALUE;
   private boolean checking;
-  private Served served = Served.NONE; private final List<Backlog.ReplicaChange> changes = new ArrayList<>();
+  private Served served = Served.NONE;
+  private final List<Backlog.ReplicaChange> changes = new ArrayList<>();
 
-/** When it last heard anything. */ private long seenPs;
+  /** When it last heard anything. */
+  private long seenPs;
 
   /** A replica as the router knows it. */
   private static final class Station {
@@ -58,7 +59,8 @@ final class RequestRouter {
     long loadTokens;
     long repairedPs = -1;
     long restartedPs = -1;
-    boolean up = true; boolean loading;
+    boolean up = true;
+    boolean loading;
 
     Station(Replica replica) {
       this.replica = replica;
@@ -89,22 +91,57 @@ final class RequestRouter {
   }
 
   Served served() {
-    List<Open> overdue = open.entrySet().stream().filter(each -> isOverdue(requests.get(each.getKey()), each.getValue())).map(Map.Entry::getValue).toList();
-    LongSummaryStatistics waitedPs = overdue.stream().filter(request -> request.firstTokenPs < 0).mapToLong(request -> seenPs - request.sentPs).summaryStatistics();
-    return served.and(Served.waiting(new Backlog(open.size(), overdue.size(), waitedPs.getCount(), Time.seconds(waitedPs.getAverage()) * waitedPs.getCount(), changes)));
+    List<Open> overdue =
+        open.entrySet().stream()
+            .filter(each -> isOverdue(requests.get(each.getKey()), each.getValue()))
+            .map(Map.Entry::getValue)
+            .toList();
+    LongSummaryStatistics waitedPs =
+        overdue.stream()
+            .filter(request -> request.firstTokenPs < 0)
+            .mapToLong(request -> seenPs - request.sentPs)
+            .summaryStatistics();
+    return served.and(
+        Served.waiting(
+            new Backlog(
+                open.size(),
+                overdue.size(),
+                waitedPs.getCount(),
+                Time.seconds(waitedPs.getAverage()) * waitedPs.getCount(),
+                changes)));
   }
 
   private boolean isOverdue(Request asked, Open request) {
-    return !(request.firstTokenPs < 0 ? job.spec().limits().isWithinSlo(seenPs - request.sentPs, 0) : job.spec().limits().isWithinSlo(request.firstTokenPs - request.sentPs, asked.tokenPs(seenPs - request.firstTokenPs)));
+    return !(request.firstTokenPs < 0
+        ? job.spec().limits().isWithinSlo(seenPs - request.sentPs, 0)
+        : job.spec()
+            .limits()
+            .isWithinSlo(
+                request.firstTokenPs - request.sentPs,
+                asked.tokenPs(seenPs - request.firstTokenPs)));
   }
 
   private void note(Station station, String what) {
     Replica replica = station.replica;
-    changes.add(new Backlog.ReplicaChange(seenPs, station.up, "The " + (stations.values().stream().allMatch(other -> other.replica.role() == replica.role()) ? "" : Words.of(replica.role()) + " ") + "replica from rank " + replica.first() + " " + what));
+    changes.add(
+        new Backlog.ReplicaChange(
+            seenPs,
+            station.up,
+            "The "
+                + (stations.values().stream()
+                        .allMatch(other -> other.replica.role() == replica.role())
+                    ? ""
+                    : Words.of(replica.role()) + " ")
+                + "replica from rank "
+                + replica.first()
+                + " "
+                + what));
   }
 
   void onSignal(Signal signal, int id, int leader) {
-    seenPs = rank.nowPs(); Open request = open.get(id); Station station = stations.get(leader);
+    seenPs = rank.nowPs();
+    Open request = open.get(id);
+    Station station = stations.get(leader);
     if (signal == Signal.NEXT_REQUEST) {
       takeArrivals();
     } else if (signal == Signal.CHECK_HEALTH) {
@@ -181,7 +218,7 @@ final class RequestRouter {
       Replica replica = station.replica;
       station.cached.add(
           requests.get(id),
-          replica.lanes() * replica.cache().tokensIn(replica.cacheBytes())
+          replica.tensorGroups() * replica.cache().tokensIn(replica.cacheBytes())
               - station.loadTokens
               + requests.get(id).promptTokens());
     }
@@ -238,7 +275,9 @@ final class RequestRouter {
         if (died && station.up) {
           lose(station);
         }
-        if (!station.up) { bringBack(station, nowPs - Math.max(station.repairedPs, station.restartedPs)); }
+        if (!station.up) {
+          bringBack(station, nowPs - Math.max(station.repairedPs, station.restartedPs));
+        }
       }
     }
     for (Map.Entry<Integer, Open> each : List.copyOf(open.entrySet())) {
@@ -262,7 +301,9 @@ final class RequestRouter {
     station.loading = soundPs >= 0 && !station.up;
   }
 
-  private void lose(Station station) { station.up = false; note(station, "is lost");
+  private void lose(Station station) {
+    station.up = false;
+    note(station, "is lost");
     station.cached.clear();
     station.replica.members().forEach(member -> rank.signal(member, Signal.RESET.token(0, 0)));
     open.forEach(

@@ -42,8 +42,8 @@ final class ServingLayouts {
 
   /** So many replicas of one layout. */
   private record Pool(Replica replica, ModelCosts.Iterations times, int count) {
-    int lanes() {
-      return count * replica.lanes();
+    int tensorGroups() {
+      return count * replica.tensorGroups();
     }
   }
 
@@ -71,7 +71,7 @@ final class ServingLayouts {
       List<Pool> decoders = pools(Replica.Role.DECODE, decodeGpus, ServingKeys.DECODE);
       List<Pool> readers =
           pools(Replica.Role.PREFILL, gpus, ServingKeys.PREFILL).stream()
-              .sorted(Comparator.comparingDouble(pool -> promptPs(pool) / pool.lanes()))
+              .sorted(Comparator.comparingDouble(pool -> promptPs(pool) / pool.tensorGroups()))
               .limit(PAIRED)
               .toList();
       for (Pool reading : readers) {
@@ -180,7 +180,7 @@ final class ServingLayouts {
             limits.batch(),
             replica.cacheBytes()
                 / Math.max(1.0, (double) replica.cache().bytesOf((long) (prompt + output))));
-    double each = Math.max(1, open / decoding.lanes());
+    double each = Math.max(1, open / decoding.tensorGroups());
     int batch = (int) Math.max(1, Math.min(each, room));
     double decodePs =
         output
@@ -194,13 +194,13 @@ final class ServingLayouts {
                     batch,
                     0,
                     batch * replica.cache().bytesOf((long) (prompt + output / 2))));
-    double promptsPs = Math.max(1, open / reading.lanes()) * promptPs(reading);
+    double promptsPs = Math.max(1, open / reading.tensorGroups()) * promptPs(reading);
     return reading.equals(decoding)
         ? decodePs + promptsPs
         : Math.max(decodePs + promptPs(reading), promptsPs);
   }
 
-  /** For one lane, in full chunks. */
+  /** For one tensor group, in full chunks. */
   private double promptPs(Pool pool) {
     double prompts = limits.chunkTokens() / prompt;
     return iterationPs(
@@ -216,7 +216,7 @@ final class ServingLayouts {
 
   private double iterationPs(Pool pool, ModelCosts.Work work) {
     Replica.Shape shape = pool.replica.shape();
-    List<ModelCosts.Work> lanes = Collections.nCopies(pool.replica.lanes(), work);
+    List<ModelCosts.Work> tensorGroups = Collections.nCopies(pool.replica.tensorGroups(), work);
     double stateBytes = (double) work.tokens() * costs.model().hidden() * ModelCosts.VALUE_BYTES;
     double sumsPs =
         shape.tp() == 1
@@ -226,7 +226,7 @@ final class ServingLayouts {
                 * exchangePs(
                     2 * stateBytes * (shape.tp() - 1) / shape.tp(), shape.tp(), shape.tp());
     double visitsPs =
-        shape.stageLanes() == 1
+        shape.stageTensorGroups() == 1
             ? 0
             : 2
                 * costs.expertLayers()
@@ -234,8 +234,8 @@ final class ServingLayouts {
                     stateBytes * costs.model().experts().topK() / shape.tp(),
                     shape.stageRanks(),
                     1);
-    return pool.times.gpuPs(lanes)
-        + pool.times.hostPs(lanes)
+    return pool.times.gpuPs(tensorGroups)
+        + pool.times.hostPs(tensorGroups)
         + sumsPs
         + visitsPs
         + (shape.pp() - 1) * exchangePs(stateBytes, shape.ranks(), 1);

@@ -160,8 +160,8 @@ final class ServingProgram implements RankProgram {
   }
 
   /**
-   * Each GPU of the receiving lane gets its part, in equal shares from the GPUs here that stand
-   * opposite it.
+   * Each GPU of the receiving tensor group gets its part, in equal shares from the GPUs here that
+   * stand opposite it.
    */
   private void sendCache(Rank rank, int request, int destination) {
     int ownTp = replica().tp();

@@ -126,4 +126,9 @@ public record ServingReport(
     }
     return lines;
   }
+
+  @Override
+  public boolean servesRequests() {
+    return true;
+  }
 }

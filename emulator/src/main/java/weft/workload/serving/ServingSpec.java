@@ -26,8 +26,9 @@ record ServingSpec(
   /**
    * What the scheduler keeps to.
    *
-   * @param batch the sequences of one lane
-   * @param chunkTokens the tokens of one lane's iteration, past which prompts wait or are cut
+   * @param batch the sequences of one tensor group
+   * @param chunkTokens the tokens of one tensor group's iteration, past which prompts wait or are
+   *     cut
    * @param clients that each send their next request when the last has ended; empty if requests
    *     come at their own times
    * @param preempts whether a KV cache grows with its request, and is not set aside whole

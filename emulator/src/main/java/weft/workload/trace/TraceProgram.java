@@ -11,7 +11,7 @@ import weft.trace.Script;
 import weft.trace.Task;
 import weft.trace.Trace;
 import weft.units.Time;
-import weft.workload.core.Course;
+import weft.workload.core.RoundSchedule;
 import weft.workload.core.ScriptCursor;
 import weft.workload.progress.ProgressLog;
 import weft.workload.progress.RoundGate;
@@ -32,7 +32,7 @@ final class TraceProgram implements RankProgram, ScriptCursor.Host {
   private static final int STORE = Integer.MAX_VALUE;
 
   private final TraceWorkload workload;
-  private final Course course;
+  private final RoundSchedule roundSchedule;
   private final int rankNumber;
   private final ProgressLog progress;
   private final RoundGate gate;
@@ -57,11 +57,11 @@ final class TraceProgram implements RankProgram, ScriptCursor.Host {
       ProgressLog progress,
       RunningCollectives collectives) {
     this.workload = workload;
-    this.course = workload.course();
+    this.roundSchedule = workload.roundSchedule();
     this.rankNumber = rankNumber;
     this.progress = progress;
     this.collectives = collectives;
-    this.gate = progress.gateFor(rankNumber, course.cycleRounds());
+    this.gate = progress.gateFor(rankNumber, roundSchedule.cycleRounds());
     this.cursor = nextCursor();
     progress.follow(gate.counting(this::row));
   }
@@ -72,7 +72,7 @@ final class TraceProgram implements RankProgram, ScriptCursor.Host {
 
   @Override
   public boolean done() {
-    return rounds.count() + gate.skippedRounds() == course.rounds();
+    return rounds.count() + gate.skippedRounds() == roundSchedule.rounds();
   }
 
   @Override
@@ -111,9 +111,9 @@ final class TraceProgram implements RankProgram, ScriptCursor.Host {
   @Override
   public void startTransfer(int task, Script.Node node) {
     Rank rank = Objects.requireNonNull(device);
-    Trace trace = course.step();
+    Trace trace = roundSchedule.step();
     // A peer can be one step ahead, so odd steps have numbers of their own.
-    int odd = (int) (course.stepsIn(rounds.count()) % 2);
+    int odd = (int) (roundSchedule.stepsIn(rounds.count()) % 2);
     if (node.task() instanceof Task.Collective collective) {
       collectives.start(
           rank,
@@ -178,7 +178,8 @@ final class TraceProgram implements RankProgram, ScriptCursor.Host {
       return;
     }
     rounds =
-        rounds.plus(1, rank.nowPs() - roundStartPs, rank.nowPs(), course.saves(rounds.count()));
+        rounds.plus(
+            1, rank.nowPs() - roundStartPs, rank.nowPs(), roundSchedule.saves(rounds.count()));
     spentPs = ProgressLog.RankRow.spentSum(spentPs, cursor.spentPs(), 1);
     if (!gate.parks(rounds.count(), rank.nowPs())) {
       beginNextRound(rank);
@@ -195,15 +196,15 @@ final class TraceProgram implements RankProgram, ScriptCursor.Host {
   private ScriptCursor nextCursor() {
     long round = rounds.count() + gate.skippedRounds();
     return new ScriptCursor(
-        course.traceOf(round).scriptOf(rankNumber),
-        course.saves(round)
+        roundSchedule.traceOf(round).scriptOf(rankNumber),
+        roundSchedule.saves(round)
             ? ScriptCursor.Listener.NOBODY
             : workload.listenerFor(rankNumber, progress),
         this);
   }
 
   private long bytesOf(int message) {
-    List<Long> all = course.step().messageBytes();
+    List<Long> all = roundSchedule.step().messageBytes();
     return all.get(message % all.size());
   }
 

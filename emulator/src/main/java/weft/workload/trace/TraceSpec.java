@@ -4,8 +4,8 @@ import java.util.Optional;
 import weft.input.Words;
 import weft.trace.Trace;
 import weft.workload.collective.CollectiveSpec;
-import weft.workload.core.Course;
 import weft.workload.core.PlannableSpec;
+import weft.workload.core.RoundSchedule;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadRequest;
 
@@ -18,7 +18,7 @@ public record TraceSpec(String label, Trace trace, CollectiveSpec template)
     implements PlannableSpec {
   @Override
   public Workload plan(WorkloadRequest request) {
-    return new TraceWorkload(this, new Course(trace, 1, Optional.empty()), request);
+    return new TraceWorkload(this, new RoundSchedule(trace, 1, Optional.empty()), request);
   }
 
   @Override

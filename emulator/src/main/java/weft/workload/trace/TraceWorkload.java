@@ -18,10 +18,10 @@ import weft.trace.Task;
 import weft.trace.Trace;
 import weft.transport.ChunkSizes;
 import weft.workload.core.ChunkChoice;
-import weft.workload.core.Course;
 import weft.workload.core.Demand;
 import weft.workload.core.EndedAttempt;
 import weft.workload.core.GroupTraffic;
+import weft.workload.core.RoundSchedule;
 import weft.workload.core.Scripted;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadEvidence;
@@ -43,18 +43,18 @@ public class TraceWorkload implements Workload, Scripted {
   private final Topology topology;
   private final Trace trace;
   private final GroupPlans plans;
-  private final Course course;
+  private final RoundSchedule roundSchedule;
   private final Demand demand;
   private final ChunkSizes messageChunks;
   private ChunkSizes largestChunks;
 
-  /** The step of the course is the spec's trace. */
-  protected TraceWorkload(TraceSpec spec, Course course, WorkloadRequest request) {
+  /** The step of the schedule is the spec's trace. */
+  protected TraceWorkload(TraceSpec spec, RoundSchedule roundSchedule, WorkloadRequest request) {
     Scenario scenario = request.scenario();
     this.topology = scenario.cluster().topology();
     this.trace = spec.trace();
 
-    this.course = course;
+    this.roundSchedule = roundSchedule;
     this.plans = new GroupPlans(request, trace.groups(), spec.template());
     long[] sampled = Demand.spread(trace.ranks(), SAMPLED_RANKS);
     double weight = (double) trace.ranks() / sampled.length;
@@ -100,7 +100,9 @@ public class TraceWorkload implements Workload, Scripted {
                     .max()
                     .orElse(0),
             Optional.empty(),
-            course.steps() == Course.FOREVER ? Double.POSITIVE_INFINITY : (double) course.steps());
+            roundSchedule.steps() == RoundSchedule.FOREVER
+                ? Double.POSITIVE_INFINITY
+                : (double) roundSchedule.steps());
   }
 
   protected final Trace trace() {
@@ -108,23 +110,23 @@ public class TraceWorkload implements Workload, Scripted {
   }
 
   @Override
-  public Course course() {
-    return course;
+  public RoundSchedule roundSchedule() {
+    return roundSchedule;
   }
 
   @Override
   public long repetitions() {
-    return course.steps();
+    return roundSchedule.steps();
   }
 
   @Override
   public long repetitionsIn(long rounds) {
-    return course.stepsIn(rounds);
+    return roundSchedule.stepsIn(rounds);
   }
 
   @Override
   public long repetitionsKept(EndedAttempt attempt) {
-    return course.keptSteps(attempt);
+    return roundSchedule.keptSteps(attempt);
   }
 
   GroupPlans.Plan planOf(Task.Collective collective, int rank) {

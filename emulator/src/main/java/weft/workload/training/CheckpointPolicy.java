@@ -8,7 +8,7 @@ import weft.trace.Script;
 import weft.trace.Task;
 import weft.trace.Trace;
 import weft.units.Time;
-import weft.workload.core.Course;
+import weft.workload.core.RoundSchedule;
 
 /**
  * When a training job saves its state, and how.
@@ -20,14 +20,14 @@ import weft.workload.core.Course;
 record CheckpointPolicy(long everySteps, Optional<Time> time, long backgroundPs) {
   private static final int HOST_STREAM = 1;
 
-  Course.Checkpoints of(Training training, Trace step) {
+  RoundSchedule.Checkpoints of(Training training, Trace step) {
     int ranks = training.layout().ranks();
     Task save =
         time.<Task>map(stated -> new Task.Compute(stated.ps(), HOST_STREAM))
             .orElseGet(() -> new Task.Store((long) Math.ceil(training.checkpointBytes() / ranks)));
     Script script = new Script();
     script.add("checkpoint", save);
-    return new Course.Checkpoints(
+    return new RoundSchedule.Checkpoints(
         Trace.ofStages(ranks, List.of(script), List.of()),
         everySteps,
         LongMath.divide(

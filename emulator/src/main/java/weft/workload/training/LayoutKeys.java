@@ -115,19 +115,21 @@ final class LayoutKeys {
    * that any number fits.
    */
   private int gpusUsed(Settings settings, ParallelLayout.ExpertSplit experts, int available) {
-    double copy =
+    double replica =
         (double) settings.get(key("tp")) * settings.get(key("cp")) * settings.get(key("pp"));
     if (settings.isGiven(key("dp"))) {
-      if (copy * settings.get(key("dp")) > available) {
+      if (replica * settings.get(key("dp")) > available) {
         throw settings.refuse(
             key("dp"),
             "tp, cp, pp and dp multiply to more than the " + Words.count(available) + " GPUs");
       }
-      return (int) (copy * settings.get(key("dp")));
+      return (int) (replica * settings.get(key("dp")));
     }
     long held = (long) experts.ep() * experts.tp();
     double unit =
-        copy * held / LongMath.gcd((long) settings.get(key("tp")) * settings.get(key("cp")), held);
+        replica
+            * held
+            / LongMath.gcd((long) settings.get(key("tp")) * settings.get(key("cp")), held);
     return countsMicroBatches(settings) && unit <= available
         ? available - available % (int) unit
         : available;
@@ -144,7 +146,7 @@ final class LayoutKeys {
               + microBatch
               + " on "
               + Words.count(dp)
-              + " data-parallel copies");
+              + " replicas");
     }
     return batch / microBatch / dp;
   }

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import weft.units.Time;
-import weft.workload.core.Course;
+import weft.workload.core.RoundSchedule;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.progress.ProgressLog;
 
@@ -20,7 +20,7 @@ import weft.workload.progress.ProgressLog;
  */
 record StepAccount(
     Training training,
-    Course course,
+    RoundSchedule roundSchedule,
     List<ProgressLog.RankRow> ranks,
     WorkloadOutcome outcome,
     long stepsDone,
@@ -28,7 +28,7 @@ record StepAccount(
     double fullSteps) {
   TrainingReport report(double peakTflops) {
     long rounds = outcome.rounds();
-    long lastSteps = course.stepsIn(rounds);
+    long lastSteps = roundSchedule.stepsIn(rounds);
     // A run that is stopped ends within a step, which counts only against the goodput.
     long untilPs =
         outcome.completed() || lastSteps == 0
@@ -85,7 +85,7 @@ record StepAccount(
         .mapToDouble(
             rank ->
                 Time.seconds((double) ps.applyAsLong(rank))
-                    / Math.max(1, course.stepsIn(rank.rounds().count())))
+                    / Math.max(1, roundSchedule.stepsIn(rank.rounds().count())))
         .average()
         .orElse(0);
   }

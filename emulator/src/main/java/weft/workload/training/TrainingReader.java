@@ -18,7 +18,7 @@ import weft.settings.Schema;
 import weft.settings.Settings;
 import weft.settings.Values;
 import weft.workload.collective.CollectiveReader;
-import weft.workload.core.Course;
+import weft.workload.core.RoundSchedule;
 import weft.workload.core.WorkloadKind;
 import weft.workload.expert.ExpertKeys;
 import weft.workload.model.ModelKeys;
@@ -139,7 +139,7 @@ public final class TrainingReader {
             training.model().name(),
             training.trace(kernels),
             CollectiveReader.template(settings, cluster.topology())),
-        settings.get(STEPS).orElse(Course.FOREVER),
+        settings.get(STEPS).orElse(RoundSchedule.FOREVER),
         checkpoints.read(input, training),
         Optional.of(checkpoints.savingTime(input, training)),
         placement(input, layout.ranks()),

@@ -6,11 +6,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import weft.input.Words;
 import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.Scenario;
@@ -20,8 +18,7 @@ import weft.workload.core.WorkloadEvidence;
 import weft.workload.core.WorkloadReport;
 
 /**
- * A training job. Its times are those of one step, as the mean over the steps and ranks. Results of
- * the first release lack the fields from {@code checkpointS} on.
+ * A training job. Its times are those of one step, as the mean over the steps and ranks.
  *
  * @param exposedS the time that GPUs waited for each kind of collective
  * @param bubbleS the time that they waited for other stages, or for the slowest rank at the end
@@ -43,13 +40,13 @@ public record TrainingReport(
     double bubbleS,
     double restartS,
     double memoryBytes,
-    @Nullable Double checkpointS,
-    @Nullable Double healthyStepTimeS,
-    @Nullable Long stepsDone,
-    @Nullable Long stepsLost,
-    @Nullable Double goodput,
-    @Nullable Double stepsPerS,
-    @Nullable String flopConvention)
+    double checkpointS,
+    double healthyStepTimeS,
+    long stepsDone,
+    long stepsLost,
+    double goodput,
+    double stepsPerS,
+    String flopConvention)
     implements WorkloadReport {
   static final String CAUSAL = "causal";
   static final String UNMASKED = "unmasked";
@@ -63,7 +60,7 @@ public record TrainingReport(
    */
   @Override
   public List<Scenario> referenceRuns(Scenario scenario, boolean booked) {
-    return booked || scenario.faults().isEmpty() || stepsPerS == null
+    return booked || scenario.faults().isEmpty()
         ? List.of()
         : List.of(
             scenario
@@ -75,8 +72,7 @@ public record TrainingReport(
 
   @Override
   public WorkloadReport withReferenceRuns(List<WorkloadBlock> outcomes) {
-    double healthyS =
-        Objects.requireNonNull(outcomes.get(0).as(TrainingReport.class).healthyStepTimeS);
+    double healthyS = outcomes.get(0).as(TrainingReport.class).healthyStepTimeS;
     return new TrainingReport(
         stepTimeS,
         tokensPerS,
@@ -91,7 +87,7 @@ public record TrainingReport(
         healthyS,
         stepsDone,
         stepsLost,
-        Math.min(1, Objects.requireNonNull(stepsPerS) * healthyS),
+        Math.min(1, stepsPerS * healthyS),
         stepsPerS,
         flopConvention);
   }
@@ -111,9 +107,9 @@ public record TrainingReport(
                         tokensPerS,
                         tflopsPerGpu,
                         100 * mfu,
-                        Objects.requireNonNullElse(flopConvention, UNMASKED),
+                        flopConvention,
                         memoryBytes / 1e9))));
-    if (healthyStepTimeS != null && goodput != null && hasGoodputToShow()) {
+    if (hasGoodputToShow()) {
       lines.add(
           Map.entry(
               "Goodput",
@@ -130,8 +126,7 @@ public record TrainingReport(
 
   @Override
   public Optional<WorkDone> workDone() {
-    return Optional.ofNullable(stepsDone)
-        .map(steps -> new WorkDone(steps, Optional.of(tokensPerS * stepTimeS)));
+    return Optional.of(new WorkDone(stepsDone, Optional.of(tokensPerS * stepTimeS)));
   }
 
   @Override
@@ -150,7 +145,7 @@ public record TrainingReport(
   }
 
   private boolean hasGoodputToShow() {
-    return goodput != null && (goodput < WHOLE || !Objects.equals(stepsDone, 1L));
+    return goodput < WHOLE || stepsDone != 1;
   }
 
   @Override
@@ -172,7 +167,7 @@ public record TrainingReport(
     Map<String, Double> parts = new LinkedHashMap<>(Map.of(WorkloadEvidence.COMPUTE, computeS));
     parts.putAll(exposedS);
     parts.put(WorkloadEvidence.BUBBLE, bubbleS);
-    parts.put(WorkloadEvidence.CHECKPOINT, Objects.requireNonNullElse(checkpointS, 0.0));
+    parts.put(WorkloadEvidence.CHECKPOINT, checkpointS);
     return parts;
   }
 

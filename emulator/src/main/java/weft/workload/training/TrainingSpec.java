@@ -9,8 +9,8 @@ import weft.scenario.read.ScenarioEdits;
 import weft.scenario.spec.Scenario;
 import weft.scenario.spec.WorkloadSpec;
 import weft.units.Time;
-import weft.workload.core.Course;
 import weft.workload.core.PlannableSpec;
+import weft.workload.core.RoundSchedule;
 import weft.workload.core.Workload;
 import weft.workload.core.WorkloadRequest;
 import weft.workload.trace.TraceSpec;
@@ -19,7 +19,7 @@ import weft.workload.trace.TraceSpec;
  * A training job.
  *
  * @param step the trace of one step, on all replicas
- * @param steps {@link Course#FOREVER} if they never end
+ * @param steps {@link RoundSchedule#FOREVER} if they never end
  * @param resize gives the scenario another number of data-parallel replicas
  */
 public record TrainingSpec(
@@ -39,14 +39,14 @@ public record TrainingSpec(
         fitted.equals(training)
             ? step
             : new TraceSpec(step.label(), fitted.trace(kernels), step.template());
-    Optional<Course.Checkpoints> saving =
+    Optional<RoundSchedule.Checkpoints> saving =
         checkpoints.map(policy -> policy.of(fitted, trace.trace()));
-    Course whole = new Course(trace.trace(), steps, saving);
+    RoundSchedule whole = new RoundSchedule(trace.trace(), steps, saving);
     long savedSteps = request.earlier().stream().mapToLong(whole::keptSteps).sum();
     return new TrainingWorkload(
         this,
         trace,
-        ends() ? new Course(trace.trace(), Math.max(1, steps - savedSteps), saving) : whole,
+        ends() ? new RoundSchedule(trace.trace(), Math.max(1, steps - savedSteps), saving) : whole,
         request);
   }
 
@@ -92,7 +92,7 @@ public record TrainingSpec(
 
   @Override
   public boolean ends() {
-    return steps != Course.FOREVER;
+    return steps != RoundSchedule.FOREVER;
   }
 
   @Override

@@ -4,13 +4,12 @@ import com.google.common.collect.Maps;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import weft.trace.Task;
 import weft.units.Time;
-import weft.workload.core.Course;
 import weft.workload.core.DetailTable;
 import weft.workload.core.EndedAttempt;
+import weft.workload.core.RoundSchedule;
 import weft.workload.core.ScriptCursor;
 import weft.workload.core.WorkloadOutcome;
 import weft.workload.core.WorkloadReport;
@@ -29,8 +28,9 @@ final class TrainingWorkload extends TraceWorkload {
   private final List<EndedAttempt> earlier;
   private final double peakTflops;
 
-  TrainingWorkload(TrainingSpec spec, TraceSpec step, Course course, WorkloadRequest request) {
-    super(step, course, request);
+  TrainingWorkload(
+      TrainingSpec spec, TraceSpec step, RoundSchedule roundSchedule, WorkloadRequest request) {
+    super(step, roundSchedule, request);
     this.spec = spec;
     earlier = request.earlier();
     training = spec.within(request.ranks());
@@ -38,7 +38,7 @@ final class TrainingWorkload extends TraceWorkload {
   }
 
   @Override
-  public int teamRanks() {
+  public int replicaRanks() {
     return training.layout().modelParallelRanks();
   }
 
@@ -101,8 +101,7 @@ final class TrainingWorkload extends TraceWorkload {
         .map(
             step ->
                 Maps.transformValues(
-                    step.splitS(),
-                    seconds -> seconds * Time.SECOND_PS * Objects.requireNonNull(step.stepsDone())))
+                    step.splitS(), seconds -> seconds * Time.SECOND_PS * step.stepsDone()))
         .orElse(Map.of());
   }
 
@@ -110,14 +109,14 @@ final class TrainingWorkload extends TraceWorkload {
   private Optional<TrainingReport> stepOf(WorkloadOutcome outcome) {
     List<ProgressLog.RankRow> ranks =
         outcome.ranks().stream().limit(training.layout().ranks()).toList();
-    long lastSteps = course().stepsIn(outcome.rounds());
+    long lastSteps = roundSchedule().stepsIn(outcome.rounds());
     long done = lastSteps;
     long lost = 0;
     double replicaSteps = (double) lastSteps * training.layout().dp();
     for (EndedAttempt attempt : earlier) {
-      long saved = course().keptSteps(attempt);
+      long saved = roundSchedule().keptSteps(attempt);
       done += saved;
-      lost += course().stepsIn(attempt.rounds()) - saved;
+      lost += roundSchedule().stepsIn(attempt.rounds()) - saved;
       replicaSteps += (double) saved * spec.within(attempt.ranks()).layout().dp();
     }
     return done == 0
@@ -125,7 +124,7 @@ final class TrainingWorkload extends TraceWorkload {
         : Optional.of(
             new StepAccount(
                     spec.training(),
-                    course(),
+                    roundSchedule(),
                     ranks,
                     outcome,
                     done,

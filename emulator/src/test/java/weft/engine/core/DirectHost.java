@@ -6,7 +6,7 @@ import weft.device.Device;
 import weft.event.EventBatch;
 
 /** Calls devices where a run would tell their actors. */
-final class DirectHost implements DeviceHost {
+public final class DirectHost implements DeviceHost {
   private final Map<Integer, Device> devices = new HashMap<>();
 
   @Override

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,11 +25,16 @@ class SavedShardTest {
   private static final int ROUNDS_BEFORE = 25;
   private static final int ROUNDS_AFTER = 200;
 
-  private final Crew crew = new Crew(1);
+  private final ParallelLoop parallel = (count, each) -> IntStream.range(0, count).forEach(each);
 
   static List<Path> scenarios() throws IOException {
     try (Stream<Path> files = Files.list(Path.of("../tests/pinned"))) {
-      return files.filter(file -> file.toString().endsWith(".conf")).sorted().toList();
+      // A replay has no shards of its own: it is a series of short runs.
+      return files
+          .filter(file -> file.toString().endsWith(".conf"))
+          .filter(file -> !file.endsWith("replay.conf"))
+          .sorted()
+          .toList();
     }
   }
 
@@ -37,14 +43,15 @@ class SavedShardTest {
   void theCopiesDoWhatTheOriginalsDo(Path file) {
     RunPlan plan = wholePlan(file);
     Partition partition = new Partition(plan, SHARDS);
-    ShardTeam original = team(index -> new Shard(plan, partition, index, true, new DirectHost()));
+    LocalShards original =
+        localShards(index -> new Shard(plan, partition, index, true, new DirectHost()));
     original.change(Shard::start);
     run(original, ROUNDS_BEFORE);
 
     List<byte[]> saved = original.save();
     RunPlan again = wholePlan(file);
-    ShardTeam copy =
-        team(
+    LocalShards copy =
+        localShards(
             index ->
                 Shard.restore(
                     saved.get(index), again, new Partition(again, SHARDS), new DirectHost()));
@@ -69,12 +76,13 @@ class SavedShardTest {
                     List.of(new TextFile("t.cm", flows))),
                 List.of()));
     Partition partition = new Partition(plan, SHARDS);
-    ShardTeam original = team(index -> new Shard(plan, partition, index, true, new DirectHost()));
+    LocalShards original =
+        localShards(index -> new Shard(plan, partition, index, true, new DirectHost()));
     original.change(Shard::start);
     run(original, ROUNDS_BEFORE);
     List<byte[]> saved = original.save();
-    ShardTeam copy =
-        team(index -> Shard.restore(saved.get(index), plan, partition, new DirectHost()));
+    LocalShards copy =
+        localShards(index -> Shard.restore(saved.get(index), plan, partition, new DirectHost()));
     run(original, ROUNDS_AFTER);
     run(copy, ROUNDS_AFTER);
     assertThat(copy.counters().digest).isEqualTo(original.counters().digest).isNotZero();
@@ -90,15 +98,17 @@ class SavedShardTest {
     return RunPlan.of(ScenarioReader.read(file, List.of("engine.shortcuts=off")));
   }
 
-  private ShardTeam team(IntFunction<Shard> maker) {
-    ShardTeam team = new ShardTeam(crew.make(SHARDS, maker), 0, SHARDS, crew);
-    team.change(Shard::spawnAll);
-    return team;
+  private LocalShards localShards(IntFunction<Shard> maker) {
+    LocalShards localShards = new LocalShards(parallel.make(SHARDS, maker), 0, SHARDS, parallel);
+    localShards.change(Shard::spawnAll);
+    return localShards;
   }
 
-  private static void run(ShardTeam team, int rounds) {
-    for (int round = 0; round < rounds && team.status().nextRoundPs() != Time.NEVER_PS; round++) {
-      team.runRound(team.status().nextRoundPs());
+  private static void run(LocalShards localShards, int rounds) {
+    for (int round = 0;
+        round < rounds && localShards.status().nextRoundPs() != Time.NEVER_PS;
+        round++) {
+      localShards.runRound(localShards.status().nextRoundPs());
     }
   }
 }

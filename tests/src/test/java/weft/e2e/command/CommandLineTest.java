@@ -26,6 +26,7 @@ class CommandLineTest {
     Cli cli = Cli.process(folder, command.substring("./weft ".length()).replaceFirst(" *#.*", ""));
     assertThat(cli.status()).isZero();
     assertThat(cli.out()).contains("all-reduce", "completed", "busbw");
+    assertThat(cli.out().lines()).containsSubsequence(Manual.opening("README.md").output());
   }
 
   @Test

@@ -43,7 +43,12 @@ public class FormatOneTest {
         .contains(run.result().digest(), "Diagnosis", "Timeline");
     // That job stays within one node, so no port of a fabric sent anything.
     if (!name.equals("training")) {
-      assertThat(folder.resolve(HtmlReport.FILE)).content().contains("The fabric");
+      assertThat(folder.resolve(HtmlReport.FILE))
+          .content()
+          .contains("The fabric", "Share of the run that a port sent for");
+    }
+    if (name.equals("training")) {
+      assertThat(Json.tree(run.result()).at("/training/steps_done").asInt()).isEqualTo(1);
     }
     assertThat(Perfetto.of(run)).contains("rank 0");
     assertThat(Design.read(folder).ratings().orElseThrow().capexUsd()).isPositive();

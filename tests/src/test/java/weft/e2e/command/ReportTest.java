@@ -182,7 +182,7 @@ class ReportTest {
     String report = Files.readString(run.resolve(HtmlReport.FILE));
     assertThat(report).contains("stalled", "node-down node/2");
     assertThat(
-            Pattern.compile("fill='(#\\w+)'[^>]*><title>gpu/\\d+:leaf")
+            Pattern.compile("fill='(#\\w+)'[^>]*><title>gpu/\\d+\\[0]:leaf")
                 .matcher(report)
                 .results()
                 .map(cell -> cell.group(1)))

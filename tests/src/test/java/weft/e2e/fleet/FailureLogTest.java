@@ -23,7 +23,8 @@ import weft.workload.training.TrainingReport;
 class FailureLogTest {
   private static final String JOB =
       "cluster { preset = superpod-h100, gpus = 32 }, workload { type = training, model { layers ="
-          + " 2, hidden = 1024, heads = 8 }, sequence = 1024, micro-batches = 1, tp = 8 }\n"
+          + " 2, hidden = 1024, heads = 8, vocab = 8192 }, sequence = 1024, micro-batches = 1, tp ="
+          + " 8 }\n"
           + "recovery { watchdog = 1min, restart = 9min }, campaign { duration = 1d,"
           + " checkpoint-time = 1min, checkpoint-interval = 59min, failures.file = f.csv }";
 

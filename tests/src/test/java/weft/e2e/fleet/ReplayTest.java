@@ -10,6 +10,7 @@ import com.google.common.collect.ImmutableMap;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -42,6 +43,8 @@ class ReplayTest {
       CLUSTER
           + "jobs { file = log, workloads = [{ workload { type = collective, op = all-reduce, size"
           + " = 64KiB } }] }";
+
+  private static final Map<String, Double> PAIRS = new HashMap<>();
 
   @TempDir private Path folder;
 
@@ -177,16 +180,20 @@ class ReplayTest {
     return Runs.complete(Runs.read(LOGGED, List.of(new TextFile("log", log)), overrides));
   }
 
+  /** Long enough for the two jobs to drift out of the step in which they began. */
   private static double slowdownInPair(String victim, String culprit) {
     String pair =
         CLUSTER
             + "jobs = ["
-            + job(victim, "start = 0", ", repeat = 6")
+            + job(victim, "start = 0", ", repeat = 30")
             + "\n"
-            + job(culprit, "start = 0", ", repeat = 24")
+            + job(culprit, "start = 0", ", repeat = 120")
             + "]";
-    return Runs.run(pair).jobSummaries().get(0).timeUs()
-        / Runs.run(pair, "only-job=" + victim).timeUs();
+    return PAIRS.computeIfAbsent(
+        pair,
+        text ->
+            Runs.run(text).jobSummaries().get(0).timeUs()
+                / Runs.run(text, "only-job=" + victim).timeUs());
   }
 
   private static String job(String name, String times, String repeat) {

@@ -1,8 +1,5 @@
 package weft.e2e.support;
 
-import org.apache.commons.io.function.Uncheck;
-import java.nio.file.StandardOpenOption;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
@@ -11,9 +8,11 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.Uncheck;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.Assumptions;
@@ -29,8 +28,14 @@ public final class Needs {
   public static void require(boolean present, String what) {
     if (!present && System.getenv("CI") == null) {
       System.err.println("SKIPPED: a test needs " + what);
-      Optional.ofNullable(System.getenv("WEFT_SKIPPED")).ifPresent(list -> Uncheck.run(() -> Files.writeString(Path.of(list), what + "\n", StandardOpenOption.APPEND)));
- Assumptions.abort(what + " is absent");
+      Optional.ofNullable(System.getenv("WEFT_SKIPPED"))
+          .ifPresent(
+              list ->
+                  Uncheck.run(
+                      () ->
+                          Files.writeString(
+                              Path.of(list), what + "\n", StandardOpenOption.APPEND)));
+      Assumptions.abort(what + " is absent");
     }
     assertThat(present).as(what).isTrue();
   }
@@ -54,7 +59,9 @@ public final class Needs {
 
   /** Waits as long as the slowest machine may take. */
   public static ConditionFactory soon() {
-    return Awaitility.await().atMost(Duration.ofMinutes(2)).pollInSameThread();
+    return Awaitility.await()
+        .atMost(Duration.ofSeconds(Long.getLong("weft.patience", 120)))
+        .pollInSameThread();
   }
 
   /** Headless Chromium, with its profile in a folder. */

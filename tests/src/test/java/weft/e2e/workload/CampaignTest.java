@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -18,6 +19,7 @@ import weft.scenario.read.ScenarioReader;
 import weft.scenario.spec.CampaignSpec;
 import weft.scenario.spec.Scenario;
 
+@Order(9)
 class CampaignTest {
   /** Four nodes that fail about as often as Llama 3's 2,048. */
   private static final String SMALL =
@@ -73,7 +75,7 @@ class CampaignTest {
         .isSorted()
         .doesNotHaveDuplicates();
     assertThat(reports.get(1).states())
-        .extracting(CampaignResult.State::lostCopies)
+        .extracting(CampaignResult.State::lostReplicas)
         .containsExactlyInAnyOrder(0, 1, 2, 3);
   }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import weft.analysis.run.FinishedRun;
 import weft.bench.ContendedScenario;
@@ -14,6 +15,7 @@ import weft.e2e.support.Runs;
 import weft.scenario.spec.Scenario;
 
 /** A sample of {@code tests/bench reuse}, held to its limits. */
+@Order(6)
 class DrawnContentionTest {
   private static final int CASES = 10;
 

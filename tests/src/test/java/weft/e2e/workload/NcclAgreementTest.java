@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.util.List;
 import java.util.function.Function;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -20,6 +21,7 @@ import weft.traffic.Operation;
 import weft.workload.collective.CollectiveReport;
 
 /** Weft against nccl-tests on real machines. */
+@Order(6)
 class NcclAgreementTest {
   private static final CollectiveTimer BENCH = new CollectiveTimer(Runs.pool());
 
@@ -27,7 +29,7 @@ class NcclAgreementTest {
   void theMeasuredTimesAreReproduced() {
     List<Measurement> rows = measurements();
     LogComparison all = new LogComparison(rows, BENCH.timesUs(rows, List.of()));
-    assertThat(all.meanError(row -> true)).isLessThan(0.06);
+    assertThat(all.meanError(row -> true)).isLessThan(0.057);
     assertThat(all.meanError(Measurement::isLarge)).isLessThan(0.05);
     Function<Measurement, List<Object>> kind =
         row -> List.of(row.collective().preset(), row.collective().gpus(), row.collective().op());
@@ -51,7 +53,7 @@ class NcclAgreementTest {
             .filter(row -> row.collective().gpus() < 1000)
             .toList();
     LogComparison all = new LogComparison(rows, BENCH.timesUs(rows, List.of()));
-    assertThat(all.meanError(row -> true)).isLessThan(0.08);
+    assertThat(all.meanError(row -> true)).isLessThan(0.055);
     for (SizeBand band : SizeBand.values()) {
       assertThat(all.meanError(row -> row.band() == band)).as(band.words()).isLessThan(0.12);
     }

@@ -12,6 +12,7 @@ import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -34,6 +35,7 @@ import weft.workload.core.Finding;
 import weft.workload.job.JobsSpec;
 
 /** NVL72 racks, the MI300X, DeepEP and long distances, against what is known of them. */
+@Order(4)
 class NewMachinesTest {
   private static final CollectiveTimer TIMER = new CollectiveTimer(Runs.pool());
   private static final String EXPERTS =
@@ -41,7 +43,7 @@ class NewMachinesTest {
       cluster { preset = gb200-nvl72, gpus = 256 }
       workload {
         type = training, model = deepseek-v3, model.layers = 8, framework = megatron-core
-        sequence = 4096, global-batch = 256, ep = 64, expert-exchange = deepep
+        sequence = 512, global-batch = 256, ep = 64, expert-exchange = deepep
       }
       """;
 
@@ -55,8 +57,8 @@ class NewMachinesTest {
         IntStream.range(0, rows.size())
             .mapToDouble(row -> Math.abs(rows.get(row).error(timesUs[row])))
             .summaryStatistics();
-    assertThat(errors.getAverage()).isLessThan(0.1);
-    assertThat(errors.getMax()).isLessThan(0.3);
+    assertThat(errors.getAverage()).isLessThan(0.076);
+    assertThat(errors.getMax()).isLessThan(0.24);
   }
 
   /**
@@ -102,18 +104,10 @@ class NewMachinesTest {
                     .isTrue());
   }
 
-  /** The manual names the faults that are left. */
+  /** A sample of {@code tests/bench curves}. */
   @Test
   void timesGrowEvenlyAndNcclChoosesWell() {
-    CurveCheck check = new CurveCheck(TIMER);
-    assertThat(
-            CurveCheck.drawn(1, 24).stream()
-                .flatMap(one -> check.faultsOf(one).stream())
-                .map(fault -> fault.substring(0, fault.indexOf(':'))))
-        .isSubsetOf(
-            "all_reduce of 8 MiB on 40 of dgx1-p100",
-            "all_reduce of 8 MiB on 17 of dgx2-v100",
-            "all_reduce of 64 MiB on 21 of scaleup-a");
+    assertThat(new CurveCheck(TIMER).newFaults(11)).isEmpty();
   }
 
   @Test
@@ -140,7 +134,7 @@ class NewMachinesTest {
                             - 1))
             .summaryStatistics();
     assertThat(errors.getAverage()).isLessThan(0.06);
-    assertThat(errors.getMax()).isLessThan(0.35);
+    assertThat(errors.getMax()).isLessThan(0.335);
   }
 
   @Test

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -29,6 +30,7 @@ import weft.server.live.LiveRun;
 import weft.workload.training.TrainingReport;
 
 /** A job lives through its repairs in the same way in a run and in a campaign. */
+@Order(9)
 class RepairsTest {
   private static final String QUICK =
       "cluster { preset = superpod-h100, gpus = 32 }, recovery { watchdog = 5ms, restart = 2ms,"

@@ -37,7 +37,7 @@ class TrainingAgreementTest {
   @Test
   void deepSeekV3TakesAboutTwentySecondsAStep() {
     assertThat(Runs.example("deepseek-v3").workload().as(TrainingReport.class).stepTimeS())
-        .isCloseTo(20, withinPercentage(20));
+        .isCloseTo(20, withinPercentage(14));
   }
 
   @ParameterizedTest

@@ -173,7 +173,7 @@ final class AuditedScripts {
     List<PlayedRound> played = new ArrayList<>();
     new RoundPlay(scripts, running, new RoundPlay.Player(0, 0, true, own), played::add).start();
     while (played.isEmpty()) {
-      running.agenda().step();
+      running.eventQueue().step();
     }
     return played.get(0);
   }

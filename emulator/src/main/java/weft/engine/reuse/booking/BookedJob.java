@@ -14,8 +14,8 @@ import weft.engine.recovery.AttemptEnd;
 import weft.engine.reuse.route.Footprint;
 import weft.engine.reuse.sharing.PortLoad;
 import weft.units.Time;
-import weft.workload.core.Course;
 import weft.workload.core.PlacedJob;
+import weft.workload.core.RoundSchedule;
 
 /**
  * Takes one attempt at a job through its rounds. Beside rivals it plays them until its pace has
@@ -43,8 +43,8 @@ final class BookedJob {
   private final Booker run;
   private final PlacedJob spec;
   private final Attempt attempt;
-  private final Course course;
-  private final Agenda agenda;
+  private final RoundSchedule roundSchedule;
+  private final EventQueue eventQueue;
   private final FaultCalendar calendar;
   private final Map<Boolean, AuditedScripts> scripts = new HashMap<>();
   private final PlayedPace pace;
@@ -83,17 +83,17 @@ final class BookedJob {
     this.number = number;
     this.spec = spec;
     this.attempt = attempt;
-    agenda = run.running().agenda();
+    eventQueue = run.running().eventQueue();
     calendar = run.running().calendar();
-    course = spec.scripted().course();
+    roundSchedule = spec.scripted().roundSchedule();
     bookedUntilPs = spec.startPs();
     pace = new PlayedPace(run.jobCount());
     // Jobs that start together have all arrived before any of them looks at its rivals.
-    agenda.at(
+    eventQueue.at(
         spec.startPs(),
         () -> {
           arrive();
-          agenda.at(spec.startPs(), this::nextRound);
+          eventQueue.at(spec.startPs(), this::nextRound);
         });
   }
 
@@ -177,7 +177,7 @@ final class BookedJob {
     playing = false;
     Repeat own = repeat;
     if (own != null) {
-      rounds += own.booking.finishedBy(agenda.nowPs());
+      rounds += own.booking.finishedBy(eventQueue.nowPs());
       run.running().ports().remove(own);
     }
     leave();
@@ -190,7 +190,7 @@ final class BookedJob {
   }
 
   private boolean isRunning() {
-    return !over && spec.startPs() <= agenda.nowPs();
+    return !over && spec.startPs() <= eventQueue.nowPs();
   }
 
   /** The mean of its played steps, with their delay in proportion to the rivals' load now. */
@@ -226,9 +226,9 @@ final class BookedJob {
 
   private void nextRound() {
     run.onNextRound();
-    List<Integer> acting = calendar.actingAt(agenda.nowPs());
-    AuditedScripts next = scriptsOf(course.saves(rounds));
-    if (!course.saves(rounds)) {
+    List<Integer> acting = calendar.actingAt(eventQueue.nowPs());
+    AuditedScripts next = scriptsOf(roundSchedule.saves(rounds));
+    if (!roundSchedule.saves(rounds)) {
       run.ledger().noteHealthyStep(number, next.healthy().takenPs);
     }
     long roomPs = roomPs(next.scripts());
@@ -242,13 +242,13 @@ final class BookedJob {
     if (!(hasRoom
         && (pacedBeside == 0
             ? repeatAlone(next, acting, roomPs)
-            : !course.saves(rounds) && repeatBeside(next, acting, roomPs)))) {
+            : !roundSchedule.saves(rounds) && repeatBeside(next, acting, roomPs)))) {
       play(next, roomPs);
     }
   }
 
   private void play(AuditedScripts next, long roomPs) {
-    long fromPs = agenda.nowPs();
+    long fromPs = eventQueue.nowPs();
     int paceAtStart = paces;
     playing = true;
     new RoundPlay(
@@ -282,7 +282,7 @@ final class BookedJob {
                       round.error);
               run.ledger().add(booking);
               bookedUntilPs = booking.untilPs();
-              agenda.at(bookedUntilPs, () -> finish(booking));
+              eventQueue.at(bookedUntilPs, () -> finish(booking));
             })
         .start();
   }
@@ -325,7 +325,7 @@ final class BookedJob {
   private long repeat(
       AuditedScripts next, PlayedRound like, long takenPs, long roomPs, double error) {
     long periodPs = Math.max(1, takenPs);
-    long count = Math.min(course.alikeFrom(rounds), roomPs / periodPs);
+    long count = Math.min(roundSchedule.alikeFrom(rounds), roomPs / periodPs);
     if (count > 0) {
       List<Integer> acting = pacedUnder;
       Repeat begun =
@@ -334,7 +334,7 @@ final class BookedJob {
               new Booking(
                   number,
                   attempt.number(),
-                  agenda.nowPs(),
+                  eventQueue.nowPs(),
                   count,
                   periodPs,
                   like,
@@ -355,7 +355,7 @@ final class BookedJob {
   /** The round that is under way keeps its pace. */
   private void cutRepeatShort() {
     Repeat own = repeat;
-    long count = own == null ? 0 : own.booking.finishedBy(agenda.nowPs() - 1) + 1;
+    long count = own == null ? 0 : own.booking.finishedBy(eventQueue.nowPs() - 1) + 1;
     if (own != null && count < own.booking.count()) {
       own.booking = run.ledger().shorten(own.booking, count);
       planEnd(own);
@@ -366,7 +366,7 @@ final class BookedJob {
   private void planEnd(Repeat own) {
     Booking planned = own.booking;
     bookedUntilPs = planned.untilPs();
-    agenda.at(
+    eventQueue.at(
         bookedUntilPs,
         () -> {
           if (own.booking == planned && !over) {
@@ -389,7 +389,7 @@ final class BookedJob {
               ? bookedUntilPs
               : savedPs;
     }
-    over = stalled || rounds == course.rounds();
+    over = stalled || rounds == roundSchedule.rounds();
     if (over) {
       leave();
       run.onOver(this);
@@ -400,7 +400,7 @@ final class BookedJob {
 
   /** How long the faults are sure to stay as they are. */
   private long roomPs(RoundScripts next) {
-    long nowPs = agenda.nowPs();
+    long nowPs = eventQueue.nowPs();
     boolean dying =
         IntStream.range(0, calendar.faults().size())
             .anyMatch(

@@ -33,11 +33,11 @@ public final class BookedRanks {
       PlacedJob job = jobs.get(number);
       JobProgress progress =
           new JobProgress(job.scripted(), bookingsOf(number), ledger.healthyStepPs(number));
-      int busyRanks = job.scripted().course().step().ranks();
-      int teamRanks = job.scripted().teamRanks();
-      for (int first = 0; first < busyRanks; first += teamRanks) {
+      int busyRanks = job.scripted().roundSchedule().step().ranks();
+      int replicaRanks = job.scripted().replicaRanks();
+      for (int first = 0; first < busyRanks; first += replicaRanks) {
         ProgressLog.RankRow row = progress.rowOf(first);
-        job.ranks().subList(first, first + teamRanks).forEach(rank -> rows.add(row.of(rank)));
+        job.ranks().subList(first, first + replicaRanks).forEach(rank -> rows.add(row.of(rank)));
       }
       job.ranks()
           .subList(busyRanks, job.ranks().size())
@@ -129,7 +129,7 @@ public final class BookedRanks {
               : rounds.endPs()
                   - lastFinished.round().takenPs
                   + own.apply(lastFinished.round()).finishedPs();
-      boolean done = rounds.count() == scripted.course().rounds();
+      boolean done = rounds.count() == scripted.roundSchedule().rounds();
       if (scripted.keepsEveryRound()) {
         return new ProgressLog.RankRow(rank, done, rounds.count(), finishedPs, rounds, spentPs);
       }
@@ -141,7 +141,7 @@ public final class BookedRanks {
         int ended = found < 0 ? -found - 1 : found;
         ProgressLog.RankRow last = own.apply(underWay.round());
         done =
-            rounds.count() == scripted.course().rounds() - 1
+            rounds.count() == scripted.roundSchedule().rounds() - 1
                 && last.done()
                 && last.finishedPs() <= withinPs;
         tasks += Math.min(ended, last.finished());

@@ -49,7 +49,7 @@ public final class BookedTotals {
       booking
           .costsPs()
           .forEach((fault, ps) -> costsPs.row(fault).merge(booking.job(), ps * share, Double::sum));
-      round.passages.values().stream()
+      round.transitions.values().stream()
           .filter(each -> finished > 0 || each.getKey() <= withinPs)
           .forEach(each -> observed.merge(each.getValue(), 1.0, Double::sum));
       if (round.stalled && withinPs >= round.takenPs) {

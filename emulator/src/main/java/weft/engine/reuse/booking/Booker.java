@@ -32,7 +32,7 @@ public final class Booker {
   private final ScriptLibrary library;
   private final Ledger ledger;
   private final RunningOperations running;
-  private final Agenda agenda;
+  private final EventQueue eventQueue;
   private final Neighbours neighbours;
   private final JobAttempts attempts;
   private final Corrections betweenJobs;
@@ -40,7 +40,7 @@ public final class Booker {
   private final List<BookedJob> jobs = new ArrayList<>();
   private final boolean several;
 
-  /** The times at which the agenda looks for jobs that restart by plan. */
+  /** The times at which the event queue looks for jobs that restart by plan. */
   private final Set<Long> restartsPs = new HashSet<>();
 
   private int watchdogs;
@@ -57,14 +57,14 @@ public final class Booker {
     boolean rehearses =
         booker.several
             && booker.attempts.jobs().stream()
-                .anyMatch(job -> job.scripted().course().rounds() < FEW_ROUNDS);
+                .anyMatch(job -> job.scripted().roundSchedule().rounds() < FEW_ROUNDS);
     for (int rehearsal = 0; rehearses && rehearsal < MOST_REHEARSALS; rehearsal++) {
       Booker trial =
           new Booker(
               plan.withFaults(List.of()), library, new Ledger(), betweenJobs, job -> true, false);
       for (BookedJob job : List.copyOf(trial.jobs)) {
         while (job.rounds() == 0 && !job.isOver()) {
-          trial.agenda.step();
+          trial.eventQueue.step();
         }
       }
       rehearses = trial.corrected;
@@ -89,7 +89,7 @@ public final class Booker {
             new FaultCalendar(scenario.faults(), scenario.recovery(), Optional.empty()),
             library.classes(),
             Optional.of(betweenJobs));
-    agenda = running.agenda();
+    eventQueue = running.eventQueue();
     neighbours = new Neighbours(library.recorder().index());
     attempts =
         new JobAttempts(
@@ -107,8 +107,8 @@ public final class Booker {
 
   /** Does a little of the work. Returns false if there is none. */
   public boolean step() {
-    boolean stepped = agenda.step();
-    if (hasNews && agenda.nextPs() > agenda.nowPs()) {
+    boolean stepped = eventQueue.step();
+    if (hasNews && eventQueue.nextPs() > eventQueue.nowPs()) {
       publish();
     }
     return stepped;
@@ -166,8 +166,8 @@ public final class Booker {
   void onLoadsChanged() {
     if (!loadsChanged) {
       loadsChanged = true;
-      agenda.at(
-          agenda.nowPs(),
+      eventQueue.at(
+          eventQueue.nowPs(),
           () -> {
             loadsChanged =
                 false; // Rivals can only be met in their true phases if all play again together.
@@ -194,7 +194,7 @@ public final class Booker {
     }
     watchdogs++;
     long deadlinePs = job.bookedUntilPs() + plan.scenario().recovery().watchdog().ps();
-    agenda.at(
+    eventQueue.at(
         deadlinePs,
         () -> {
           watchdogs--;
@@ -204,11 +204,11 @@ public final class Booker {
 
   /** When some job may next restart by plan. */
   long nextPlannedRestartPs() {
-    return attempts.nextPlannedRestartPs(agenda.nowPs() - 1);
+    return attempts.nextPlannedRestartPs(eventQueue.nowPs() - 1);
   }
 
   private void recover(BookedJob job, AttemptEnd.Reason reason) {
-    AttemptEnd end = new AttemptEnd(agenda.nowPs(), job.reached(), reason, job.number);
+    AttemptEnd end = new AttemptEnd(eventQueue.nowPs(), job.reached(), reason, job.number);
     ledger.add(end);
     attempts.recover(end);
     PlacedJob again = attempts.jobs().get(job.number);
@@ -221,9 +221,9 @@ public final class Booker {
   }
 
   private void planRestarts() {
-    long atPs = attempts.nextPlannedRestartPs(agenda.nowPs());
+    long atPs = attempts.nextPlannedRestartPs(eventQueue.nowPs());
     if (atPs != Time.NEVER_PS && restartsPs.add(atPs)) {
-      agenda.at(
+      eventQueue.at(
           atPs,
           () -> {
             for (BookedJob job : List.copyOf(jobs)) {
@@ -272,8 +272,8 @@ public final class Booker {
   }
 
   private void runUntil(long ps) {
-    while (ledger.ending().isEmpty() && agenda.nextPs() <= ps) {
-      agenda.step();
+    while (ledger.ending().isEmpty() && eventQueue.nextPs() <= ps) {
+      eventQueue.step();
     }
   }
 
@@ -281,6 +281,6 @@ public final class Booker {
   private void publish() {
     hasNews = jobs.stream().allMatch(job -> job.knownUntilPs() == Time.NEVER_PS);
     ledger.knownUntil(
-        jobs.stream().mapToLong(BookedJob::knownUntilPs).reduce(agenda.nextPs(), Math::min));
+        jobs.stream().mapToLong(BookedJob::knownUntilPs).reduce(eventQueue.nextPs(), Math::min));
   }
 }

@@ -18,7 +18,7 @@ import weft.units.Time;
 
 /**
  * One operation on its way. It goes at the pace that its share of the ports allows. Where a fault
- * comes or goes under it, that passage is emulated at its own time.
+ * comes or goes under it, that transition is emulated at its own time.
  */
 final class OperationRun implements SharedPorts.User {
   private static final double ROUNDING = 1e-9;
@@ -40,10 +40,10 @@ final class OperationRun implements SharedPorts.User {
   /** The share of the operation that is still to do. */
   private double left = 1;
 
-  /** Null during a passage. */
+  /** Null during a transition. */
   private @Nullable Timing timing;
 
-  /** Its timing before the passage. */
+  /** Its timing before the transition. */
   private Optional<Timing> before = Optional.empty();
 
   private int[] parts = {};
@@ -58,7 +58,7 @@ final class OperationRun implements SharedPorts.User {
   /** The ranks that carry out an operation. */
   interface Participants {
     /** The parts of the operation whose time counts for them. */
-    int[] parts(Timing timing, boolean inPassage);
+    int[] parts(Timing timing, boolean inTransition);
 
     /** The parts of the operation whose traffic they stand for. */
     Timing.Parts loadedParts();
@@ -71,7 +71,7 @@ final class OperationRun implements SharedPorts.User {
     /** How much sooner than the whole operation their part ends. */
     double leadPs(Timing timing);
 
-    void book(Occurrence what, long fromPs, long toPs, double amount, boolean inPassage);
+    void book(Occurrence what, long fromPs, long toPs, double amount, boolean inTransition);
 
     void onDelay(int fault, double ps);
 
@@ -88,9 +88,9 @@ final class OperationRun implements SharedPorts.User {
     this.ranks = ranks;
   }
 
-  /** Goes on from now: by a passage if a fault is settling, and else at the recorded pace. */
+  /** Goes on from now: by a transition if a fault is settling, and else at the recorded pace. */
   void proceed() {
-    long nowPs = running.agenda().nowPs();
+    long nowPs = running.eventQueue().nowPs();
     FaultCalendar calendar = running.calendar();
     List<Integer> acting = calendar.actingAt(nowPs);
     OptionalInt settling =
@@ -99,7 +99,7 @@ final class OperationRun implements SharedPorts.User {
             : threats(acting)
                 .filter(
                     position ->
-                        calendar.isSettling(position, nowPs) && needsPassage(position, acting))
+                        calendar.isSettling(position, nowPs) && needsTransition(position, acting))
                 .findFirst();
     if (settling.isPresent()) {
       pass(settling.getAsInt(), 0, 0);
@@ -125,16 +125,16 @@ final class OperationRun implements SharedPorts.User {
 
   /** Some fault has come, gone or settled. */
   void onChange() {
-    long nowPs = running.agenda().nowPs();
+    long nowPs = running.eventQueue().nowPs();
     FaultCalendar calendar = running.calendar();
     List<Integer> acting = calendar.actingAt(nowPs);
     OptionalInt changed =
         threats(allPositions())
             .filter(position -> calendar.changesWithin(position, nowPs, nowPs))
             .findFirst();
-    if (changed.isPresent() && needsPassage(changed.getAsInt(), acting)) {
+    if (changed.isPresent() && needsTransition(changed.getAsInt(), acting)) {
       count();
-      double share = operation.passageShare(calendar.faults(), with(acting, changed.getAsInt()));
+      double share = operation.transitionShare(calendar.faults(), with(acting, changed.getAsInt()));
       double back = Math.min(1 - left, Math.max(share / 2, share - left));
       pass(changed.getAsInt(), back, settle(back));
     } else if (!operation.timingUnder(calendar.faults(), acting).equals(timing)) {
@@ -174,7 +174,7 @@ final class OperationRun implements SharedPorts.User {
   }
 
   private void meet(@Nullable Contention next) {
-    long nowPs = running.agenda().nowPs();
+    long nowPs = running.eventQueue().nowPs();
     if (contention != null) {
       contendedPs += (double) (nowPs - contentionFromPs);
       longest =
@@ -198,7 +198,7 @@ final class OperationRun implements SharedPorts.User {
     stretch = newStretch;
     int planned = ++version;
     running
-        .agenda()
+        .eventQueue()
         .at(
             countedPs + Math.round(left * alonePs * stretch),
             () -> {
@@ -219,17 +219,17 @@ final class OperationRun implements SharedPorts.User {
    * A short operation is emulated whole around any change. A long one only while it can lose data
    * or be stopped.
    */
-  private boolean needsPassage(int position, List<Integer> acting) {
+  private boolean needsTransition(int position, List<Integer> acting) {
     Fault fault = running.calendar().faults().get(position);
-    return (fault.activeAt(running.agenda().nowPs())
+    return (fault.activeAt(running.eventQueue().nowPs())
             && !fault.type().slowsLinks()
             && fault.type() != FaultType.LINK_ERRORS)
         || (left > 0
-            && operation.passageShare(running.calendar().faults(), with(acting, position)) == 1);
+            && operation.transitionShare(running.calendar().faults(), with(acting, position)) == 1);
   }
 
   private void count() {
-    long nowPs = running.agenda().nowPs();
+    long nowPs = running.eventQueue().nowPs();
     left = Math.max(0, left - (nowPs - countedPs) / stretch / alonePs);
     countedPs = nowPs;
   }
@@ -270,19 +270,19 @@ final class OperationRun implements SharedPorts.User {
    * it has reached, and {@code unbooked} of that has yet to be booked.
    */
   private void pass(int cause, double back, double unbooked) {
-    long nowPs = running.agenda().nowPs();
+    long nowPs = running.eventQueue().nowPs();
     FaultCalendar calendar = running.calendar();
     long startPs = nowPs - Math.round(back * alonePs);
     List<Integer> open = with(calendar.actingAt(nowPs), cause);
-    Recorder.Passage passage;
+    Recorder.Transition transition;
     double takenPs;
     Timing base = before.orElse(operation.healthy());
     int[] own = ranks.parts(base, true);
-    // A fault that comes before the passage is over has to be in it.
+    // A fault that comes before the transition is over has to be in it.
     while (true) {
       int known = open.size();
-      Recorder.Passage tried = running.passage(operation, open, startPs);
-      passage = tried;
+      Recorder.Transition tried = running.transition(operation, open, startPs);
+      transition = tried;
       takenPs =
           IntStream.of(own)
               .mapToDouble(
@@ -292,36 +292,36 @@ final class OperationRun implements SharedPorts.User {
                           : tried.takenPs()[part])
               .max()
               .orElseThrow();
-      long lastPs = startPs + (Double.isFinite(takenPs) ? (long) takenPs : passage.progressPs());
+      long lastPs = startPs + (Double.isFinite(takenPs) ? (long) takenPs : transition.progressPs());
       open = withThreatsWithin(open, startPs, lastPs);
       if (open.size() == known) {
         break;
       }
     }
-    double gained = Math.min(left, passage.share() - back);
+    double gained = Math.min(left, transition.share() - back);
     double healthyPs = operation.healthy().takenPs(own);
     long bookFromPs = nowPs - Math.round(unbooked * alonePs);
     if (Double.isInfinite(takenPs)) {
-      ranks.onStuck(startPs + passage.progressPs(), passage.occurrence());
+      ranks.onStuck(startPs + transition.progressPs(), transition.occurrence());
       return;
     }
     double spentPs =
         Math.max(
-            (gained + back) * healthyPs * Math.min(1, takenPs / passage.share() / healthyPs),
-            takenPs - (passage.share() - back - gained) * healthyPs);
-    passage
+            (gained + back) * healthyPs * Math.min(1, takenPs / transition.share() / healthyPs),
+            takenPs - (transition.share() - back - gained) * healthyPs);
+    transition
         .occurrence()
         .divide(spentPs - (gained + back) * healthyPs, cause)
         .forEach(ranks::onDelay);
     metFaultUnharmed =
-        passage.occurrence().observed().orElseThrow().report().counters().droppedBytes == 0;
-    Occurrence what = passage.occurrence();
+        transition.occurrence().observed().orElseThrow().report().counters().droppedBytes == 0;
+    Occurrence what = transition.occurrence();
     running
-        .agenda()
+        .eventQueue()
         .at(
             startPs + Math.round(spentPs),
             () -> {
-              ranks.book(what, bookFromPs, running.agenda().nowPs(), gained + unbooked, true);
+              ranks.book(what, bookFromPs, running.eventQueue().nowPs(), gained + unbooked, true);
               left -= gained;
               if (left > ROUNDING) {
                 proceed();

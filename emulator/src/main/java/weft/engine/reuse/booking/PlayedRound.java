@@ -24,16 +24,16 @@ final class PlayedRound {
 
   final RoundScripts scripts;
 
-  /** The team of each lane. */
-  final int[] lanes;
+  /** The replicas that are played. */
+  final int[] replicas;
 
-  /** By stage and lane: where its ranks stand at the end. */
+  /** By stage and played replica: where its ranks stand at the end. */
   final List<List<ProgressLog.RankRow>> rows = new ArrayList<>();
 
-  /** By stage: when each task of the last lane ended. */
+  /** By stage: when each task of the last played replica ended. */
   final List<LongArrayList> taskEndsPs = new ArrayList<>();
 
-  /** The timeline of the last lane, if it is kept. */
+  /** The timeline of the last played replica, if it is kept. */
   final ProgressLog spans = new ProgressLog();
 
   /**
@@ -46,10 +46,10 @@ final class PlayedRound {
   final List<Occurrence.Observed> stuck = new ArrayList<>();
 
   /**
-   * The excerpts that ran at their own time, and when they ended. Each covers all lanes, so a task
-   * has only its first.
+   * The excerpts that ran at their own time, and when they ended. Each covers all played replicas,
+   * so a task has only its first.
    */
-  final Map<Long, Map.Entry<Long, Occurrence.Observed>> passages = new LinkedHashMap<>();
+  final Map<Long, Map.Entry<Long, Occurrence.Observed>> transitions = new LinkedHashMap<>();
 
   /** Until it was over or, if it stalled, until the last thing moved. */
   long takenPs;
@@ -76,9 +76,9 @@ final class PlayedRound {
 
   private record Booked(Occurrence what, long fromPs, long toPs, double amount) {}
 
-  PlayedRound(RoundScripts scripts, int[] lanes) {
+  PlayedRound(RoundScripts scripts, int[] replicas) {
     this.scripts = scripts;
-    this.lanes = lanes;
+    this.replicas = replicas;
   }
 
   /** Books an amount of an occurrence, spread evenly between two times. */
@@ -136,10 +136,14 @@ final class PlayedRound {
     }
   }
 
-  /** Where a rank stands at the end: as its own lane does, or as the one that stands for it. */
+  /**
+   * Where a rank stands at the end: as its own played replica does, or as the one that stands for
+   * it.
+   */
   ProgressLog.RankRow rowOf(int rank) {
-    int lane = Ints.indexOf(lanes, scripts.teamOf(rank));
-    return rows.get(rank / scripts.trace().width()).get(lane < 0 ? lanes.length - 1 : lane);
+    int playedIndex = Ints.indexOf(replicas, scripts.replicaOf(rank));
+    return rows.get(rank / scripts.trace().width())
+        .get(playedIndex < 0 ? replicas.length - 1 : playedIndex);
   }
 
   CriticalPath path() {

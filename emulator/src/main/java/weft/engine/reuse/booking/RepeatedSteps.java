@@ -116,9 +116,9 @@ public final class RepeatedSteps {
             .toList();
     for (int at = 0; at < startsPs.length; at++) {
       unfinished.add(players.get(at));
-      running.agenda().at(startsPs[at], players.get(at)::play);
+      running.eventQueue().at(startsPs[at], players.get(at)::play);
     }
-    while (!unfinished.isEmpty() && running.agenda().step()) {
+    while (!unfinished.isEmpty() && running.eventQueue().step()) {
       work++;
     }
     work += running.ports().solved();
@@ -150,7 +150,7 @@ public final class RepeatedSteps {
     }
 
     void play() {
-      boolean counts = running.agenda().nowPs() >= countsFromPs;
+      boolean counts = running.eventQueue().nowPs() >= countsFromPs;
       new RoundPlay(
               step.scripts.scripts(),
               running,
@@ -182,9 +182,9 @@ public final class RepeatedSteps {
           new SharedPorts.MeanLoad(step.job, () -> step.scripts.meanLoad(calendar, step.acting));
       running.ports().add(load);
       running
-          .agenda()
+          .eventQueue()
           .at(
-              running.agenda().nowPs() + gapPs / round.takenPs * round.takenPs,
+              running.eventQueue().nowPs() + gapPs / round.takenPs * round.takenPs,
               () -> {
                 running.ports().remove(load);
                 play();

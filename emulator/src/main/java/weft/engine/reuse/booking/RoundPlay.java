@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
@@ -14,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import weft.engine.path.Blame;
 import weft.engine.path.Cause;
 import weft.engine.reuse.timing.Occurrence;
+import weft.engine.reuse.timing.SlowGpus;
 import weft.engine.reuse.timing.Timing;
 import weft.fault.Fault;
 import weft.program.Rank;
@@ -25,27 +25,27 @@ import weft.workload.progress.ProgressLog;
 import weft.workload.progress.RoundsDone;
 
 /**
- * Plays one round of a job. A lane is one team in every stage, and the ranks of a team move as one.
- * The first lane also takes on whatever strikes a team that is not played, after the round has
- * begun.
+ * Plays one round of a job. A replica is played in every stage, and its ranks there move as one.
+ * The first also takes on whatever strikes a replica that is not played, after the round has begun.
  */
 final class RoundPlay {
   private final RoundScripts scripts;
   private final RunningOperations running;
   private final Player player;
-  private final Agenda agenda;
+  private final EventQueue events;
   private final List<Fault> faults;
   private final List<Integer> actingAtStart;
   private final PlayedRound round;
   private final long startPs;
   private final Consumer<PlayedRound> onEnd;
-  private final List<List<Team>> teams = new ArrayList<>();
+  private final List<List<PlayedReplica>> replicas = new ArrayList<>();
 
-  /** The teams that have reached a collective, by its number and their share of the stage. */
+  /** The replicas that have reached a collective, by its number and their share of the stage. */
   private final Map<Long, List<Arrival>> gathering = new HashMap<>();
 
   /**
-   * By a message's number and lane: the receive that waits for it, or null if it has come first.
+   * By a message's number and played replica: the receive that waits for it, or null if it has come
+   * first.
    */
   private final Map<Long, @Nullable Arrival> messages = new HashMap<>();
 
@@ -57,7 +57,7 @@ final class RoundPlay {
   /** The step that has just ended. Whatever begins now has waited for it. */
   private @Nullable PathStep latest;
 
-  private record Arrival(Team team, int task) {}
+  private record Arrival(PlayedReplica replica, int task) {}
 
   /**
    * The job whose round it is.
@@ -73,22 +73,22 @@ final class RoundPlay {
     this.scripts = scripts;
     this.running = running;
     this.onEnd = onEnd;
-    agenda = running.agenda();
-    startPs = agenda.nowPs();
+    events = running.eventQueue();
+    startPs = events.nowPs();
     progressPs = startPs;
     faults = running.calendar().faults();
     actingAtStart = running.calendar().actingAt(startPs);
-    round = new PlayedRound(scripts, scripts.lanes(faults, actingAtStart));
+    round = new PlayedRound(scripts, scripts.replicas(faults, actingAtStart));
     for (int stage = 0; stage < scripts.trace().scripts().size(); stage++) {
-      List<Team> own = new ArrayList<>();
-      for (int lane = 0; lane < round.lanes.length; lane++) {
+      List<PlayedReplica> own = new ArrayList<>();
+      for (int index = 0; index < round.replicas.length; index++) {
         own.add(
-            new Team(
+            new PlayedReplica(
                 stage,
-                lane,
-                player.keepsSpans && isTypical(lane) ? round.spans : new ProgressLog()));
+                index,
+                player.keepsSpans && isTypical(index) ? round.spans : new ProgressLog()));
       }
-      teams.add(own);
+      replicas.add(own);
       round.taskEndsPs.add(new LongArrayList());
     }
     IntStream.range(0, faults.size())
@@ -103,34 +103,34 @@ final class RoundPlay {
     after(
         0,
         () ->
-            teams.stream()
+            replicas.stream()
                 .flatMap(List::stream)
-                .filter(Team::isAlive)
-                .forEach(team -> team.cursor.start(0)));
+                .filter(PlayedReplica::isAlive)
+                .forEach(replica -> replica.cursor.start(0)));
   }
 
   private void strike(int fault, int rank, long attemptStartPs) {
-    int lane = Ints.indexOf(round.lanes, scripts.teamOf(rank));
-    Team team = teams.get(rank / scripts.trace().width()).get(Math.max(0, lane));
-    team.deadFromPs =
-        Math.min(team.deadFromPs, running.calendar().killsAtPs(fault, attemptStartPs));
-    if (faults.get(fault).type().slowsLinks() && (lane >= 0 || !actingAtStart.contains(fault))) {
-      team.slowedBy.computeIfAbsent(rank, key -> new ArrayList<>()).add(fault);
+    int index = Ints.indexOf(round.replicas, scripts.replicaOf(rank));
+    PlayedReplica replica = replicas.get(rank / scripts.trace().width()).get(Math.max(0, index));
+    replica.deadFromPs =
+        Math.min(replica.deadFromPs, running.calendar().killsAtPs(fault, attemptStartPs));
+    if (faults.get(fault).type().slowsLinks() && (index >= 0 || !actingAtStart.contains(fault))) {
+      replica.slowGpus.add(rank, fault);
     }
   }
 
-  private boolean isTypical(int lane) {
-    return lane == round.lanes.length - 1;
+  private boolean isTypical(int index) {
+    return index == round.replicas.length - 1;
   }
 
   private long elapsedPs() {
-    return agenda.nowPs() - startPs;
+    return events.nowPs() - startPs;
   }
 
   private void after(long ps, Runnable action) {
     busy++;
-    agenda.at(
-        agenda.nowPs() + ps,
+    events.at(
+        events.nowPs() + ps,
         () -> {
           action.run();
           release();
@@ -141,22 +141,23 @@ final class RoundPlay {
     if (--busy > 0) {
       return;
     }
-    round.stalled = teams.stream().flatMap(List::stream).anyMatch(team -> !team.cursor.done());
+    round.stalled =
+        replicas.stream().flatMap(List::stream).anyMatch(replica -> !replica.cursor.done());
     round.takenPs = progressPs - startPs;
     round.endWith(latest);
-    teams.forEach(
+    replicas.forEach(
         own ->
             round.rows.add(
                 own.stream()
                     .map(
-                        team ->
+                        replica ->
                             new ProgressLog.RankRow(
                                 0,
-                                team.cursor.done(),
-                                team.cursor.finished(),
-                                team.finishedPs,
+                                replica.cursor.done(),
+                                replica.cursor.finished(),
+                                replica.finishedPs,
                                 RoundsDone.NONE,
-                                team.cursor.spentPs()))
+                                replica.cursor.spentPs()))
                     .toList()));
     onEnd.accept(round);
   }
@@ -166,26 +167,25 @@ final class RoundPlay {
     if (receive == null) {
       messages.put(message, null);
     } else {
-      receive.team.end(receive.task);
+      receive.replica.end(receive.task);
     }
   }
 
-  /** One team in one stage. */
-  private final class Team implements ScriptCursor.Host {
+  /** One replica in one stage. */
+  private final class PlayedReplica implements ScriptCursor.Host {
     private final int stage;
-    private final int lane;
+    private final int index;
     private final ScriptCursor cursor;
 
-    /** By rank, the faults that slow its GPU at some time. */
-    private final Map<Integer, List<Integer>> slowedBy = new TreeMap<>();
+    private final SlowGpus slowGpus = new SlowGpus();
 
     private long deadFromPs = Time.NEVER_PS;
     private long finishedPs;
     private Blame slowing = Blame.on(Cause.COMPUTE);
 
-    Team(int stage, int lane, ProgressLog log) {
+    PlayedReplica(int stage, int index, ProgressLog log) {
       this.stage = stage;
-      this.lane = lane;
+      this.index = index;
       cursor =
           new ScriptCursor(
               scripts.trace().scripts().get(stage), scripts.listenerFor(stage, log), this);
@@ -193,18 +193,18 @@ final class RoundPlay {
 
     int gpu() {
       return scripts.gpuOf(
-          stage * scripts.trace().width() + round.lanes[lane] * scripts.teamRanks());
+          stage * scripts.trace().width() + round.replicas[index] * scripts.replicaRanks());
     }
 
     boolean isAlive() {
-      return agenda.nowPs() < deadFromPs;
+      return events.nowPs() < deadFromPs;
     }
 
     void end(int task) {
-      progressPs = Math.max(progressPs, Math.min(agenda.nowPs(), deadFromPs));
+      progressPs = Math.max(progressPs, Math.min(events.nowPs(), deadFromPs));
       if (isAlive()) {
         finishedPs = elapsedPs();
-        if (isTypical(lane)) {
+        if (isTypical(index)) {
           round.taskEndsPs.get(stage).add(finishedPs);
         }
         cursor.end(task, finishedPs);
@@ -217,7 +217,7 @@ final class RoundPlay {
       long takesPs = compute.ps();
       if (compute.stream() == Task.Compute.GPU) {
         takesPs = slowedPs(compute.ps());
-        if (isTypical(lane)) {
+        if (isTypical(index)) {
           round.book(
               PlayedRound.COMPUTE,
               elapsedPs(),
@@ -247,10 +247,10 @@ final class RoundPlay {
     @Override
     public void startTransfer(int task, Script.Node node) {
       Arrival own = new Arrival(this, task);
-      long inLane = (long) node.match() * round.lanes.length + lane;
+      long messageKey = (long) node.match() * round.replicas.length + index;
       if (node.task() instanceof Task.Receive) {
-        if (messages.containsKey(inLane)) {
-          messages.remove(inLane);
+        if (messages.containsKey(messageKey)) {
+          messages.remove(messageKey);
           PathStep waitedFor = latest;
           after(
               0,
@@ -259,22 +259,25 @@ final class RoundPlay {
                 end(task);
               });
         } else {
-          messages.put(inLane, own);
+          messages.put(messageKey, own);
         }
         return;
       }
       TimedOperation operation = scripts.operationOf(stage, task);
       List<Arrival> members = List.of(own);
       if (node.task() instanceof Task.Collective) {
-        int span = Math.max(scripts.teamRanks(), operation.operation().span());
-        IntUnaryOperator shareOf = team -> team * scripts.teamRanks() / span;
-        int share = shareOf.applyAsInt(round.lanes[lane]);
+        int span = Math.max(scripts.replicaRanks(), operation.operation().span());
+        IntUnaryOperator shareOf = replica -> replica * scripts.replicaRanks() / span;
+        int share = shareOf.applyAsInt(round.replicas[index]);
         long key = (long) node.match() << 32 | share;
         members = gathering.computeIfAbsent(key, any -> new ArrayList<>());
         members.add(own);
         if (members.size()
             < operation.operation().scripts()
-                * IntStream.of(round.lanes).map(shareOf).filter(other -> other == share).count()) {
+                * IntStream.of(round.replicas)
+                    .map(shareOf)
+                    .filter(other -> other == share)
+                    .count()) {
           return;
         }
         gathering.remove(key);
@@ -283,36 +286,23 @@ final class RoundPlay {
       new OperationRun(
               running,
               operation,
-              new Members(operation, members, node.task() instanceof Task.Send ? inLane : -1))
+              new Members(operation, members, node.task() instanceof Task.Send ? messageKey : -1))
           .proceed();
     }
 
-    /** A team computes at the speed of its slowest GPU. */
     private long slowedPs(long workPs) {
-      double slowest = 1;
-      int blamed = Fault.NONE;
-      for (List<Integer> own : slowedBy.values()) {
-        List<Integer> acting =
-            own.stream().filter(running.calendar().actingAt(agenda.nowPs())::contains).toList();
-        double speed =
-            acting.stream()
-                .mapToDouble(position -> faults.get(position).level())
-                .reduce(1, (a, b) -> a * b);
-        if (speed < slowest) {
-          slowest = speed;
-          blamed = acting.get(0);
-        }
+      SlowGpus.Speed speed = slowGpus.slowest(faults, running.calendar().actingAt(events.nowPs()));
+      if (speed.fault() == Fault.NONE) {
+        return workPs;
       }
-      long takesPs = (long) Math.min(Rank.LONGEST_COMPUTE_PS, workPs / slowest);
-      if (blamed != Fault.NONE) {
-        round.delaysPs.merge(blamed, (double) (takesPs - workPs), Double::sum);
-        slowing = Blame.onFault(faults, blamed);
-      }
-      return slowest == 1 ? workPs : takesPs;
+      long takesPs = (long) Math.min(Rank.LONGEST_COMPUTE_PS, workPs / speed.share());
+      round.delaysPs.merge(speed.fault(), (double) (takesPs - workPs), Double::sum);
+      slowing = Blame.onFault(faults, speed.fault());
+      return takesPs;
     }
   }
 
-  /** The teams that carry out one operation together. */
+  /** The replicas that carry out one operation together. */
   private final class Members implements OperationRun.Participants {
     private final TimedOperation operation;
     private final List<Arrival> arrivals;
@@ -320,7 +310,7 @@ final class RoundPlay {
     /** The key of its message; negative unless it is a send. */
     private final long message;
 
-    private final int laneBits;
+    private final int playedBits;
     private final Timing.Parts loadedParts;
     private final @Nullable PathStep before = latest;
 
@@ -333,25 +323,24 @@ final class RoundPlay {
       this.operation = operation;
       this.arrivals = arrivals;
       this.message = message;
-      laneBits =
-          arrivals.stream().mapToInt(arrival -> 1 << arrival.team.lane).reduce(0, (a, b) -> a | b);
-      loadedParts = operation.loadedParts(round.lanes, laneBits);
+      playedBits =
+          arrivals.stream()
+              .mapToInt(arrival -> 1 << arrival.replica.index)
+              .reduce(0, (a, b) -> a | b);
+      loadedParts = operation.loadedParts(round.replicas, playedBits);
     }
 
     @Override
-    public int[] parts(Timing timing, boolean inPassage) {
+    public int[] parts(Timing timing, boolean inTransition) {
       boolean changed =
-          inPassage || !running.calendar().actingAt(agenda.nowPs()).equals(actingAtStart);
+          inTransition || !running.calendar().actingAt(events.nowPs()).equals(actingAtStart);
       if (operation.operation().span() == scripts.trace().width()
-          || (changed && (laneBits & 1) == 1 && round.lanes.length < scripts.teams())) {
+          || (changed && (playedBits & 1) == 1 && round.replicas.length < scripts.replicas())) {
         return operation.allParts();
       }
       return arrivals.size() == 1
-          ? operation.partsOf(round.lanes[arrivals.get(0).team.lane])
-          : arrivals.stream()
-              .flatMapToInt(
-                  arrival -> IntStream.of(operation.partsOf(round.lanes[arrival.team.lane])))
-              .toArray();
+          ? partsOf(arrivals.get(0))
+          : arrivals.stream().map(this::partsOf).flatMapToInt(IntStream::of).toArray();
     }
 
     @Override
@@ -375,13 +364,13 @@ final class RoundPlay {
     }
 
     @Override
-    public void book(Occurrence what, long fromPs, long toPs, double amount, boolean inPassage) {
-      if (hasTypicalLane()) {
+    public void book(Occurrence what, long fromPs, long toPs, double amount, boolean inTransition) {
+      if (hasTypicalReplica()) {
         round.book(what, Math.max(0, fromPs - startPs), toPs - startPs, amount);
       }
-      if (inPassage && amount > 0) {
-        round.passages.putIfAbsent(
-            (long) arrivals.get(0).team.stage << 32 | arrivals.get(0).task,
+      if (inTransition && amount > 0) {
+        round.transitions.putIfAbsent(
+            (long) arrivals.get(0).replica.stage << 32 | arrivals.get(0).task,
             Map.entry(elapsedPs(), what.observed().orElseThrow()));
       }
     }
@@ -401,11 +390,11 @@ final class RoundPlay {
         round.anyContention.add(met);
       }
       long deadFromPs =
-          arrivals.stream().mapToLong(arrival -> arrival.team.deadFromPs).min().orElseThrow();
-      progressPs = Math.max(progressPs, Math.min(agenda.nowPs(), deadFromPs));
-      if (agenda.nowPs() < deadFromPs) {
+          arrivals.stream().mapToLong(arrival -> arrival.replica.deadFromPs).min().orElseThrow();
+      progressPs = Math.max(progressPs, Math.min(events.nowPs(), deadFromPs));
+      if (events.nowPs() < deadFromPs) {
         latest = stepUntil(elapsedPs(), met);
-        arrivals.forEach(arrival -> arrival.team.end(arrival.task));
+        arrivals.forEach(arrival -> arrival.replica.end(arrival.task));
         if (message >= 0) {
           after(
               leadPs,
@@ -431,7 +420,7 @@ final class RoundPlay {
       Timing healthy = operation.healthy();
       return new PathStep(
           before,
-          arrivals.get(arrivals.size() - 1).team.gpu(),
+          arrivals.get(arrivals.size() - 1).replica.gpu(),
           toPs,
           healthy.takenPs(parts(healthy, false)),
           healthy.shares(),
@@ -441,8 +430,12 @@ final class RoundPlay {
           met);
     }
 
-    private boolean hasTypicalLane() {
-      return laneBits >> (round.lanes.length - 1) == 1;
+    private int[] partsOf(Arrival arrival) {
+      return operation.partsOf(round.replicas[arrival.replica.index]);
+    }
+
+    private boolean hasTypicalReplica() {
+      return playedBits >> (round.replicas.length - 1) == 1;
     }
   }
 }

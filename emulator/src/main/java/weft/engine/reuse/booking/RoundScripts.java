@@ -30,13 +30,13 @@ import weft.workload.progress.ProgressLog;
 
 /** One kind of round of one job, on the GPUs that the job has in an attempt. */
 final class RoundScripts {
-  /** The slowest teams are played, and one of middling speed that stands for the others. */
-  private static final int MOST_LANES = 4;
+  /** The slowest replicas are played, and one of middling speed that stands for the others. */
+  private static final int MOST_PLAYED = 4;
 
   private final Scripted scripted;
   private final Trace trace;
   private final boolean saves;
-  private final int teamRanks;
+  private final int replicaRanks;
   private final Placement placement;
   private final List<List<@Nullable TimedOperation>> byTask = new ArrayList<>();
   private final List<TimedOperation> operations;
@@ -58,8 +58,10 @@ final class RoundScripts {
     this.scripted = scripted;
     this.saves = saves;
     trace =
-        saves ? scripted.course().checkpoints().orElseThrow().trace() : scripted.course().step();
-    teamRanks = scripted.teamRanks();
+        saves
+            ? scripted.roundSchedule().checkpoints().orElseThrow().trace()
+            : scripted.roundSchedule().step();
+    replicaRanks = scripted.replicaRanks();
     placement = new Placement(plan.topology(), gpus.subList(0, trace.ranks()));
     computePs = trace.scripts().stream().mapToLong(Script::gpuPs).toArray();
     List<List<@Nullable StageOperation>> listed = StageOperation.byTask(scripted, trace);
@@ -74,7 +76,9 @@ final class RoundScripts {
                         gpus::get,
                         variant,
                         new PlacedOperation.Recurrence(
-                            saves ? 1 : (double) operation.count() * scripted.course().steps(),
+                            saves
+                                ? 1
+                                : (double) operation.count() * scripted.roundSchedule().steps(),
                             computePs[0] / operation.count()),
                         plan.topology(),
                         plan.reuse()
@@ -91,8 +95,8 @@ final class RoundScripts {
               placed,
               recorder,
               recorder.healthy(placed, recorded, classes),
-              teams(),
-              teamRanks,
+              replicas(),
+              replicaRanks,
               gpu -> placement.numberOf(gpu) >= 0));
     }
     for (List<@Nullable StageOperation> own : listed) {
@@ -111,12 +115,12 @@ final class RoundScripts {
     return saves;
   }
 
-  int teams() {
-    return trace.width() / teamRanks;
+  int replicas() {
+    return trace.width() / replicaRanks;
   }
 
-  int teamRanks() {
-    return teamRanks;
+  int replicaRanks() {
+    return replicaRanks;
   }
 
   List<TimedOperation> operations() {
@@ -153,44 +157,45 @@ final class RoundScripts {
     return placement.deviceOf(rank);
   }
 
-  int teamOf(int rank) {
-    return rank % trace.width() / teamRanks;
+  int replicaOf(int rank) {
+    return rank % trace.width() / replicaRanks;
   }
 
   /**
-   * The teams to play while some faults act, slowest first. The last is the one that stands for the
-   * others.
+   * The replicas to play while some faults act, slowest first. The last is the one that stands for
+   * the others.
    */
-  int[] lanes(List<Fault> faults, List<Integer> acting) {
-    double[] sumsPs = new double[teams()];
-    for (TimedOperation each : teams() == 1 ? List.<TimedOperation>of() : operations) {
+  int[] replicas(List<Fault> faults, List<Integer> acting) {
+    double[] sumsPs = new double[replicas()];
+    for (TimedOperation each : replicas() == 1 ? List.<TimedOperation>of() : operations) {
       Timing timing = each.timingUnder(faults, acting);
       Arrays.setAll(
           sumsPs,
-          team -> sumsPs[team] + each.operation().count() * timing.takenPs(each.partsOf(team)));
+          replica ->
+              sumsPs[replica] + each.operation().count() * timing.takenPs(each.partsOf(replica)));
     }
     for (int position : acting) {
       Fault fault = faults.get(position);
       ranksOf(fault)
           .filter(rank -> fault.type().slowsLinks())
-          .map(rank -> rank - rank % teamRanks)
+          .map(rank -> rank - rank % replicaRanks)
           .distinct()
           .forEach(
               rank ->
-                  sumsPs[teamOf(rank)] +=
+                  sumsPs[replicaOf(rank)] +=
                       computePs[rank / trace.width()] * (1 / fault.level() - 1));
     }
     List<Integer> slowestFirst =
-        IntStream.range(0, teams())
+        IntStream.range(0, replicas())
             .boxed()
-            .sorted(Comparator.comparingDouble(team -> -sumsPs[team]))
+            .sorted(Comparator.comparingDouble(replica -> -sumsPs[replica]))
             .toList();
-    if (teams() <= MOST_LANES) {
+    if (replicas() <= MOST_PLAYED) {
       return Ints.toArray(slowestFirst);
     }
-    int middling = slowestFirst.get(teams() / 2 + 1);
+    int middling = slowestFirst.get(replicas() / 2 + 1);
     return IntStream.concat(
-            IntStream.range(0, MOST_LANES - 1)
+            IntStream.range(0, MOST_PLAYED - 1)
                 .filter(at -> at == 0 || sumsPs[slowestFirst.get(at)] > sumsPs[middling])
                 .map(slowestFirst::get),
             IntStream.of(middling))

@@ -12,25 +12,26 @@ import weft.units.Time;
 
 /** The operations that are under way on one clock, and share the ports. */
 final class RunningOperations {
-  private final Agenda agenda = new Agenda();
+  private final EventQueue eventQueue = new EventQueue();
   private final FaultCalendar calendar;
   private final SharedPorts ports;
   private final Optional<Corrections> betweenJobs;
   private final Set<OperationRun> runs = new LinkedHashSet<>();
-  private final Map<TimedOperation, LastPassage> passages = new HashMap<>();
+  private final Map<TimedOperation, LastTransition> transitions = new HashMap<>();
   private long watchedPs = -1;
 
-  private record LastPassage(List<Integer> faults, long startPs, Recorder.Passage passage) {}
+  private record LastTransition(
+      List<Integer> faults, long startPs, Recorder.Transition transition) {}
 
   RunningOperations(
       FaultCalendar calendar, PortClasses classes, Optional<Corrections> betweenJobs) {
-    ports = new SharedPorts(agenda, classes);
+    ports = new SharedPorts(eventQueue, classes);
     this.betweenJobs = betweenJobs;
     this.calendar = calendar;
   }
 
-  Agenda agenda() {
-    return agenda;
+  EventQueue eventQueue() {
+    return eventQueue;
   }
 
   FaultCalendar calendar() {
@@ -38,22 +39,22 @@ final class RunningOperations {
   }
 
   /**
-   * The passage of an operation from a time on. Its last one serves again if every device knows the
-   * same of the faults, at its start and its end.
+   * The transition of an operation from a time on. Its last one serves again if every device knows
+   * the same of the faults, at its start and its end.
    */
-  Recorder.Passage passage(TimedOperation operation, List<Integer> faults, long startPs) {
-    LastPassage last = passages.get(operation);
+  Recorder.Transition transition(TimedOperation operation, List<Integer> faults, long startPs) {
+    LastTransition last = transitions.get(operation);
     if (last != null && last.faults.equals(faults) && last.startPs <= startPs) {
-      long movingPs = (long) (operation.healthy().longestPs() * last.passage.share());
-      long endPs = last.passage.progressPs();
+      long movingPs = (long) (operation.healthy().longestPs() * last.transition.share());
+      long endPs = last.transition.progressPs();
       if (calendar.isQuiet(faults, last.startPs, startPs + movingPs)
           && calendar.isQuiet(faults, last.startPs + endPs - movingPs, startPs + endPs)) {
-        return last.passage;
+        return last.transition;
       }
     }
-    Recorder.Passage passage = operation.passage(calendar.faults(), faults, startPs);
-    passages.put(operation, new LastPassage(faults, startPs, passage));
-    return passage;
+    Recorder.Transition transition = operation.transition(calendar.faults(), faults, startPs);
+    transitions.put(operation, new LastTransition(faults, startPs, transition));
+    return transition;
   }
 
   SharedPorts ports() {
@@ -77,10 +78,10 @@ final class RunningOperations {
   }
 
   private void watchFaults() {
-    long changePs = calendar.nextChangePs(agenda.nowPs());
+    long changePs = calendar.nextChangePs(eventQueue.nowPs());
     if (changePs != watchedPs && changePs != Time.NEVER_PS) {
       watchedPs = changePs;
-      agenda.at(
+      eventQueue.at(
           changePs,
           () -> {
             List.copyOf(runs).forEach(OperationRun::onChange);

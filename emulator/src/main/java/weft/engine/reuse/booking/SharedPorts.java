@@ -22,7 +22,7 @@ final class SharedPorts {
   /** More are solved at most once in this share of the time of their middling operation. */
   private static final double LEAST_GAP = 0.2;
 
-  private final Agenda agenda;
+  private final EventQueue eventQueue;
   private final PortClasses classes;
   private final Map<User, RateSolver.@Nullable Variable<User>> users = new LinkedHashMap<>();
   private RateSolver<User> solver = new RateSolver<>();
@@ -70,8 +70,8 @@ final class SharedPorts {
     }
   }
 
-  SharedPorts(Agenda agenda, PortClasses classes) {
-    this.agenda = agenda;
+  SharedPorts(EventQueue eventQueue, PortClasses classes) {
+    this.eventQueue = eventQueue;
     this.classes = classes;
   }
 
@@ -114,10 +114,10 @@ final class SharedPorts {
   private void solveSoon() {
     if (!solveIsDue && (solver.isStale() || rebuilt)) {
       solveIsDue = true;
-      if (agenda.nowPs() >= nextSolvePs) {
-        agenda.last(this::solve);
+      if (eventQueue.nowPs() >= nextSolvePs) {
+        eventQueue.last(this::solve);
       } else {
-        agenda.at(nextSolvePs, this::solve);
+        eventQueue.at(nextSolvePs, this::solve);
       }
     }
   }
@@ -146,7 +146,7 @@ final class SharedPorts {
       if (set.size() > FEW_RIVALS) {
         double middlingPs = middlingPs(parties);
         nextSolvePs =
-            agenda.nowPs()
+            eventQueue.nowPs()
                 + (long) (LEAST_GAP * middlingPs * (1 - (double) FEW_RIVALS / set.size()));
       }
       boolean betweenJobs = set.stream().anyMatch(each -> each.owner().job() != first.job());

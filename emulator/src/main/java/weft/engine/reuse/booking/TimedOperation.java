@@ -17,7 +17,7 @@ final class TimedOperation {
   private final PlacedOperation placed;
   private final Recorder recorder;
   private final Timing healthy;
-  private final int[][] partsOfTeam;
+  private final int[][] partsOfReplica;
   private final int[] allParts;
   private final IntPredicate isMember;
   private final Map<List<Integer>, Timing> byFaults = new HashMap<>();
@@ -31,17 +31,18 @@ final class TimedOperation {
       PlacedOperation placed,
       Recorder recorder,
       Timing healthy,
-      int teams,
-      int teamRanks,
+      int replicas,
+      int replicaRanks,
       IntPredicate isMember) {
     this.placed = placed;
     this.recorder = recorder;
     this.healthy = healthy;
     this.isMember = isMember;
     last = healthy;
-    partsOfTeam =
-        IntStream.range(0, teams)
-            .mapToObj(team -> placed.partsAt(team * teamRanks, (team + 1) * teamRanks))
+    partsOfReplica =
+        IntStream.range(0, replicas)
+            .mapToObj(
+                replica -> placed.partsAt(replica * replicaRanks, (replica + 1) * replicaRanks))
             .toArray(int[][]::new);
     allParts = IntStream.range(0, placed.parts()).toArray();
   }
@@ -54,23 +55,23 @@ final class TimedOperation {
     return healthy;
   }
 
-  int[] partsOf(int team) {
-    return partsOfTeam[team];
+  int[] partsOf(int replica) {
+    return partsOfReplica[replica];
   }
 
   /**
-   * The parts that some lanes stand for: their own teams', and with the last lane all that no lane
+   * The parts that some played replicas stand for: their own, and with the last all that no other
    * plays.
    */
-  Timing.Parts loadedParts(int[] lanes, int laneBits) {
-    boolean typical = laneBits >> (lanes.length - 1) == 1;
-    if (laneBits == (1 << lanes.length) - 1) {
+  Timing.Parts loadedParts(int[] replicas, int playedBits) {
+    boolean typical = playedBits >> (replicas.length - 1) == 1;
+    if (playedBits == (1 << replicas.length) - 1) {
       return Timing.Parts.ALL;
     }
     return new Timing.Parts(
-        IntStream.range(0, lanes.length)
-            .filter(lane -> (laneBits >> lane & 1) == (typical ? 0 : 1))
-            .flatMap(lane -> IntStream.of(partsOf(lanes[lane])))
+        IntStream.range(0, replicas.length)
+            .filter(playedIndex -> (playedBits >> playedIndex & 1) == (typical ? 0 : 1))
+            .flatMap(playedIndex -> IntStream.of(partsOf(replicas[playedIndex])))
             .distinct()
             .boxed()
             .toList(),
@@ -111,12 +112,12 @@ final class TimedOperation {
     return touching.get(position);
   }
 
-  double passageShare(List<Fault> faults, List<Integer> open) {
-    return recorder.passageShare(placed, faults, considered(faults, open));
+  double transitionShare(List<Fault> faults, List<Integer> open) {
+    return recorder.transitionShare(placed, faults, considered(faults, open));
   }
 
-  Recorder.Passage passage(List<Fault> faults, List<Integer> open, long startPs) {
-    return recorder.passage(placed, faults, considered(faults, open), startPs);
+  Recorder.Transition transition(List<Fault> faults, List<Integer> open, long startPs) {
+    return recorder.transition(placed, faults, considered(faults, open), startPs);
   }
 
   /** Its threats; and after a cut any fault, because the detour may meet it. */

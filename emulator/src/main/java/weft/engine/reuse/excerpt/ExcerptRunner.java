@@ -19,13 +19,13 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import weft.engine.core.Crew;
 import weft.engine.core.DeviceHost;
+import weft.engine.core.LocalShards;
+import weft.engine.core.ParallelLoop;
 import weft.engine.core.Partition;
 import weft.engine.core.Shard;
 import weft.engine.core.ShardReport;
 import weft.engine.core.ShardStatus;
-import weft.engine.core.ShardTeam;
 import weft.engine.core.StateCodec;
 import weft.engine.path.Culprits;
 import weft.engine.path.LoggedMessages;
@@ -51,7 +51,7 @@ public final class ExcerptRunner {
   private final RunPlan plan;
   private final ScenarioSource job;
   private final List<DeviceHost> hosts;
-  private final Crew crew;
+  private final ParallelLoop parallel;
   private final ExcerptCache cache;
   private final Map<Integer, Partition> partitions = new HashMap<>();
   private final LongAdder chunkHops = new LongAdder();
@@ -71,11 +71,11 @@ public final class ExcerptRunner {
   public ExcerptRunner(
       RunPlan plan,
       List<DeviceHost> hosts,
-      Crew crew,
+      ParallelLoop parallel,
       ExcerptCache cache,
       Optional<ExcerptHelpers> helpers) {
     this.helpers = helpers;
-    this.crew = crew;
+    this.parallel = parallel;
     this.plan = plan;
     this.hosts = hosts;
     this.cache = cache;
@@ -182,38 +182,41 @@ public final class ExcerptRunner {
   public List<List<ProgressLog.RankRow>> stepsOf(RunPlan whole, int gpus, int steps, long lookPs) {
     return onOwnDevices(
         () -> {
-          ShardTeam team = teamFor(whole, gpus);
-          team.change(Shard::start);
+          LocalShards localShards = shardsFor(whole, gpus);
+          localShards.change(Shard::start);
           List<List<ProgressLog.RankRow>> rows = new ArrayList<>();
           // A rank has no row until it has started.
           long untilPs =
-              team.any().jobs().stream().mapToLong(PlacedJob::startPs).max().orElseThrow() + 1;
-          ShardStatus last = run(team, false, untilPs);
+              localShards.any().jobs().stream().mapToLong(PlacedJob::startPs).max().orElseThrow()
+                  + 1;
+          ShardStatus last = run(localShards, false, untilPs);
           for (int wanted : new int[] {1, steps}) {
             while (!isStuck(last)
-                && !team.standings().stream()
+                && !localShards.standings().stream()
                     .allMatch(job -> job.done() || job.reached().rounds() >= wanted)) {
               untilPs += lookPs;
-              last = run(team, false, untilPs);
+              last = run(localShards, false, untilPs);
             }
             rows.add(
-                team.each(shard -> shard.report(team.any().roundEndPs(), false).ranks()).stream()
+                localShards
+                    .each(shard -> shard.report(localShards.any().roundEndPs(), false).ranks())
+                    .stream()
                     .flatMap(List::stream)
                     .toList());
           }
-          emulatedBytes.add(team.counters().deliveredBytes);
+          emulatedBytes.add(localShards.counters().deliveredBytes);
           return rows;
         });
   }
 
-  private ShardTeam teamFor(RunPlan run, int gpus) {
+  private LocalShards shardsFor(RunPlan run, int gpus) {
     int threads = Ints.constrainToRange(gpus / GPUS_PER_THREAD, 1, hosts.size());
     Partition partition = partitions.computeIfAbsent(threads, count -> new Partition(plan, count));
-    return new ShardTeam(
-        crew.make(threads, index -> new Shard(run, partition, index, false, hosts.get(index))),
+    return new LocalShards(
+        parallel.make(threads, index -> new Shard(run, partition, index, false, hosts.get(index))),
         0,
         threads,
-        crew);
+        parallel);
   }
 
   private Excerpt.Outcome emulateHere(Request request) {
@@ -224,7 +227,7 @@ public final class ExcerptRunner {
     try {
       return emulation.get();
     } finally {
-      crew.run(hosts.size(), index -> hosts.get(index).stopAll());
+      parallel.run(hosts.size(), index -> hosts.get(index).stopAll());
     }
   }
 
@@ -244,18 +247,19 @@ public final class ExcerptRunner {
     all.forEach(each -> gpus.or(each.gpus()));
 
     RunPlan struck = plan.withFaults(excerpt.faults());
-    ShardTeam team = teamFor(struck, gpus.cardinality());
+    LocalShards localShards = shardsFor(struck, gpus.cardinality());
     ProgramSource source =
         ExcerptPrograms.together(all, plan.topology().gpus(), excerpt.headStartPs());
-    team.change(shard -> shard.start(gpus, source, excerpt.freeShares(), excerpt.startPs()));
+    localShards.change(shard -> shard.start(gpus, source, excerpt.freeShares(), excerpt.startPs()));
     List<double[]> runsPs = new ArrayList<>();
     long startPs = excerpt.startPs() + excerpt.headStartPs();
     while (true) {
-      ShardStatus last = run(team, excerpt.runs() > 1, Time.NEVER_PS);
+      ShardStatus last = run(localShards, excerpt.runs() > 1, Time.NEVER_PS);
       runsPs.add(programs.takenPs(startPs));
       boolean stuck = Double.isInfinite(Doubles.max(runsPs.get(runsPs.size() - 1)));
       if (stuck || runsPs.size() == excerpt.runs()) {
-        List<ShardReport> reports = team.each(shard -> shard.report(last.progressPs(), stuck));
+        List<ShardReport> reports =
+            localShards.each(shard -> shard.report(last.progressPs(), stuck));
         ShardReport report = merged(reports);
         return new Excerpt.Outcome(
             runsPs,
@@ -274,8 +278,8 @@ public final class ExcerptRunner {
                     tag -> "")
                 .shares());
       }
-      long againPs = Math.max(last.progressPs() + excerpt.gapPs(), team.any().roundEndPs());
-      team.change(shard -> shard.wake(programs.gpus(), againPs, MemberProgram.AGAIN));
+      long againPs = Math.max(last.progressPs() + excerpt.gapPs(), localShards.any().roundEndPs());
+      localShards.change(shard -> shard.wake(programs.gpus(), againPs, MemberProgram.AGAIN));
       startPs = againPs;
     }
   }
@@ -284,13 +288,13 @@ public final class ExcerptRunner {
    * Runs until a time, or until the watchdog fires or nothing is left to do, and returns the last
    * status. Without {@code drain}, it ends as soon as every program is done.
    */
-  private ShardStatus run(ShardTeam team, boolean drain, long untilPs) {
+  private ShardStatus run(LocalShards localShards, boolean drain, long untilPs) {
     while (!abandoned && !Thread.currentThread().isInterrupted()) {
-      ShardStatus all = team.status();
+      ShardStatus all = localShards.status();
       if ((!drain && all.unfinishedRanks() == 0) || isStuck(all) || all.nextRoundPs() >= untilPs) {
         return all;
       }
-      chunkHops.add(team.runRound(all.nextRoundPs()));
+      chunkHops.add(localShards.runRound(all.nextRoundPs()));
     }
     throw new CancellationException();
   }

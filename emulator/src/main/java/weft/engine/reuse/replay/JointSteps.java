@@ -167,7 +167,7 @@ final class JointSteps {
               .mapToDouble(
                   job ->
                       job.gpus().stream()
-                          .limit(job.scripted().course().step().ranks())
+                          .limit(job.scripted().roundSchedule().step().ranks())
                           .mapToDouble(
                               gpu ->
                                   stepPs(

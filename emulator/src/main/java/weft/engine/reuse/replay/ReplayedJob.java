@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 import weft.engine.reuse.booking.Ledger;
 import weft.engine.reuse.booking.RepeatedSteps;
 import weft.units.Time;
-import weft.workload.core.Course;
 import weft.workload.core.JobStream;
+import weft.workload.core.RoundSchedule;
 import weft.workload.progress.ReplayLog;
 
 /** A job on its GPUs, with what it has done since it was last booked. */
@@ -104,10 +104,10 @@ final class ReplayedJob {
 
   /** When it will end, if its pace holds. */
   long endPs() {
-    long allSteps = work.map(JobStream.Work::steps).orElse(Course.FOREVER);
+    long allSteps = work.map(JobStream.Work::steps).orElse(RoundSchedule.FOREVER);
     return Math.min(
         durationPs == Time.NEVER_PS ? durationPs : startPs + durationPs,
-        allSteps == Course.FOREVER
+        allSteps == RoundSchedule.FOREVER
             ? Time.NEVER_PS
             : (long) Math.ceil(nowPs + Math.max(0, allSteps - steps - 1e-9) * stepPs()));
   }

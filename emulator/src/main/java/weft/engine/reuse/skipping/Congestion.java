@@ -11,9 +11,9 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 import weft.device.Device;
+import weft.engine.core.LocalShards;
 import weft.engine.core.Shard;
 import weft.engine.core.ShardInsight;
-import weft.engine.core.ShardTeam;
 import weft.engine.reuse.route.PortIndex;
 import weft.event.FaultImpacts;
 import weft.event.TrafficCounters;
@@ -55,9 +55,9 @@ final class Congestion {
   private final Map<Integer, double[]> byFault = new TreeMap<>();
 
   /** What the shards have counted so far. */
-  static Congestion of(ShardTeam team, PortIndex index) {
+  static Congestion of(LocalShards localShards, PortIndex index) {
     Congestion all = new Congestion();
-    for (Shard shard : team.shards()) {
+    for (Shard shard : localShards.shards()) {
       ShardInsight insight = shard.insight();
       all.counters.addCongestion(insight.counters(), 1);
       all.deliveredBytes += (double) insight.counters().deliveredBytes;

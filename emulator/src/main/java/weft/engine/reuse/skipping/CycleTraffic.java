@@ -10,9 +10,9 @@ import weft.engine.reuse.route.StreamRouter;
 import weft.engine.reuse.timing.PlacedOperation;
 import weft.trace.Script;
 import weft.trace.Trace;
-import weft.workload.core.Course;
 import weft.workload.core.GroupOperation;
 import weft.workload.core.PlacedJob;
+import weft.workload.core.RoundSchedule;
 
 /**
  * What one cycle of a job's rounds puts on the cluster, by its routes.
@@ -21,12 +21,12 @@ import weft.workload.core.PlacedJob;
  */
 record CycleTraffic(Footprint footprint, double payloadBytes, double computePs) {
   static CycleTraffic of(PlacedJob job, RunPlan plan, FabricState state) {
-    Course course = job.scripted().course();
+    RoundSchedule roundSchedule = job.scripted().roundSchedule();
     Map<Footprint, Double> times = new LinkedHashMap<>();
     double[] payloadBytes = {0};
     double computePs = 0;
-    for (Trace trace : course.traces()) {
-      long rounds = course.timesInCycle(trace);
+    for (Trace trace : roundSchedule.traces()) {
+      long rounds = roundSchedule.timesInCycle(trace);
       computePs +=
           (double) rounds
               * trace.width()

@@ -13,11 +13,11 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import weft.engine.core.BookedPort;
+import weft.engine.core.LocalShards;
 import weft.engine.core.Shard;
 import weft.engine.core.ShardReport;
 import weft.engine.core.ShardReport.Audit;
 import weft.engine.core.ShardSample;
-import weft.engine.core.ShardTeam;
 import weft.engine.core.StateCodec;
 import weft.engine.plan.RunPlan;
 import weft.engine.recovery.JobStanding;
@@ -130,40 +130,41 @@ public final class RoundSkipper implements Skipping {
   }
 
   @Override
-  public boolean act(ShardTeam team, long nowPs, long roundHops) {
+  public boolean act(LocalShards localShards, long nowPs, long roundHops) {
     hops += roundHops;
-    sampled.look(team, nowPs, hops, changes, traffic);
+    sampled.look(localShards, nowPs, hops, changes, traffic);
     boolean interrupted =
-        followAttempts(team) || (duePs != Time.NEVER_PS && hasAWaitingJobMoved(team));
+        followAttempts(localShards) || (duePs != Time.NEVER_PS && hasAWaitingJobMoved(localShards));
     if (interrupted) {
       waiting.clear();
-      jobs.values().forEach(job -> job.cutShort(team, nowPs));
+      jobs.values().forEach(job -> job.cutShort(localShards, nowPs));
       disturb(nowPs);
     }
-    boolean cycleEnded = takeEnds(team);
+    boolean cycleEnded = takeEnds(localShards);
     if (!cycleEnded && !interrupted && nowPs < duePs) {
       return false;
     }
     for (SkippingJob job : jobs.values()) {
       if (job.duePs() <= nowPs) {
-        job.resume(team, Math.max(nowPs, team.any().roundEndPs())).ifPresent(traffic::close);
+        job.resume(localShards, Math.max(nowPs, localShards.any().roundEndPs()))
+            .ifPresent(traffic::close);
         allBackPs = Longs.max(allBackPs, nowPs, job.times.lastEndPs());
       }
     }
     if (cycleEnded && jobs.values().stream().noneMatch(SkippingJob::isSkipping)) {
-      review(team, nowPs);
+      review(localShards, nowPs);
     }
-    team.refresh();
+    localShards.refresh();
     duePs = jobs.values().stream().mapToLong(SkippingJob::duePs).min().orElse(Time.NEVER_PS);
     return interrupted;
   }
 
   @Override
-  public void creditUntil(ShardTeam team, long nowPs) {
+  public void creditUntil(LocalShards localShards, long nowPs) {
     traffic.setOpen(
         Stream.concat(
-                jobs.values().stream().flatMap(job -> job.creditUntil(team, nowPs).stream()),
-                sampled.open(team, nowPs).stream())
+                jobs.values().stream().flatMap(job -> job.creditUntil(localShards, nowPs).stream()),
+                sampled.open(localShards, nowPs).stream())
             .toList());
   }
 
@@ -185,29 +186,31 @@ public final class RoundSkipper implements Skipping {
 
   @Override
   public List<ShardReport> report(
-      ShardTeam team, long nowPs, Function<Shard, ShardReport> ofShard) {
+      LocalShards localShards, long nowPs, Function<Shard, ShardReport> ofShard) {
     traffic.setOpen(List.of());
-    sampled.close(team, nowPs, traffic);
+    sampled.close(localShards, nowPs, traffic);
     for (SkippingJob job : jobs.values()) {
-      job.creditUntil(team, nowPs).ifPresent(traffic::close);
-      job.stop(team, nowPs);
+      job.creditUntil(localShards, nowPs).ifPresent(traffic::close);
+      job.stop(localShards, nowPs);
     }
     double error =
         jobs.values().stream()
             .mapToDouble(job -> job.errorBy(job.isSkipping() ? nowPs : job.times.lastEndPs()))
-            .reduce(Math.max(earlierError, sampled.errorBy(team, nowPs)), Math::max);
-    Congestion emulated = Congestion.of(team, index);
+            .reduce(Math.max(earlierError, sampled.errorBy(localShards, nowPs)), Math::max);
+    Congestion emulated = Congestion.of(localShards, index);
     return traffic.complete(
-        team.each(ofShard), emulated, new Audit(error, emulated.deliveredBytes, new long[0], null));
+        localShards.each(ofShard),
+        emulated,
+        new Audit(error, emulated.deliveredBytes, new long[0], null));
   }
 
   /** Takes note of each job's new attempt. Returns whether there is one. */
-  private boolean followAttempts(ShardTeam team) {
-    if (team.any().attempts().endCount() == attemptEnds) {
+  private boolean followAttempts(LocalShards localShards) {
+    if (localShards.any().attempts().endCount() == attemptEnds) {
       return false;
     }
-    attemptEnds = team.any().attempts().endCount();
-    List<PlacedJob> placed = team.any().jobs();
+    attemptEnds = localShards.any().attempts().endCount();
+    List<PlacedJob> placed = localShards.any().jobs();
     for (int number = 0; number < placed.size(); number++) {
       PlacedJob job = placed.get(number);
       SkippingJob before = jobs.get(number);
@@ -222,14 +225,17 @@ public final class RoundSkipper implements Skipping {
     return true;
   }
 
-  private boolean hasAWaitingJobMoved(ShardTeam team) {
+  private boolean hasAWaitingJobMoved(LocalShards localShards) {
     return waiting.entrySet().stream()
-        .anyMatch(job -> progressPs(team, team.any().jobs().get(job.getKey())) > job.getValue());
+        .anyMatch(
+            job ->
+                progressPs(localShards, localShards.any().jobs().get(job.getKey()))
+                    > job.getValue());
   }
 
-  private static long progressPs(ShardTeam team, PlacedJob job) {
+  private static long progressPs(LocalShards localShards, PlacedJob job) {
     long latestPs = job.startPs();
-    for (Shard shard : team.shards()) {
+    for (Shard shard : localShards.shards()) {
       TrafficCounters counters = shard.insight().counters();
       for (int gpu : job.gpus()) {
         latestPs = Math.max(latestPs, counters.progressPsOf(gpu));
@@ -239,8 +245,8 @@ public final class RoundSkipper implements Skipping {
   }
 
   /** Returns whether some job has ended a cycle on all of its ranks. */
-  private boolean takeEnds(ShardTeam team) {
-    for (Shard shard : team.shards()) {
+  private boolean takeEnds(LocalShards localShards) {
+    for (Shard shard : localShards.shards()) {
       shard.gates().takeEnds(ends);
     }
     if (ends.isEmpty()) {
@@ -251,7 +257,7 @@ public final class RoundSkipper implements Skipping {
     for (RoundGate.CycleEnd end : ends) {
       SkippingJob job = byRank.get(end.rank());
       if (job != null && end.atPs() >= job.startPs && job.times.add(end)) {
-        job.onCycle(team, duePs == Time.NEVER_PS ? allBackPs : Time.NEVER_PS);
+        job.onCycle(localShards, duePs == Time.NEVER_PS ? allBackPs : Time.NEVER_PS);
         any = true;
       }
     }
@@ -266,7 +272,7 @@ public final class RoundSkipper implements Skipping {
   }
 
   /** Finds who is active under which conditions, and skips if their paces allow. */
-  private void review(ShardTeam team, long nowPs) {
+  private void review(LocalShards localShards, long nowPs) {
     long calmUntilPs = disturbedPs > orderedPs ? disturbedPs : faultChangePs;
     for (; faultChangePs <= nowPs; faultChangePs = changes.nextPs(faultChangePs)) {
       disturb(faultChangePs);
@@ -274,14 +280,15 @@ public final class RoundSkipper implements Skipping {
     }
     if (!endsAJob) {
       jobs.values()
-          .forEach(job -> job.settleWarmUp(team, job.lastCyclePs(), allBackPs, calmUntilPs));
+          .forEach(job -> job.settleWarmUp(localShards, job.lastCyclePs(), allBackPs, calmUntilPs));
     }
-    List<PlacedJob> placed = team.any().jobs();
-    List<JobStanding> standings = team.standings();
+    List<PlacedJob> placed = localShards.any().jobs();
+    List<JobStanding> standings = localShards.standings();
     Map<Integer, Long> waitedBefore = waiting;
     waiting = new TreeMap<>();
     List<Integer> active = new ArrayList<>();
-    long changePs = Math.min(faultChangePs, team.any().attempts().nextPlannedRestartPs(nowPs));
+    long changePs =
+        Math.min(faultChangePs, localShards.any().attempts().nextPlannedRestartPs(nowPs));
     for (int number = 0; number < placed.size(); number++) {
       long startPs = placed.get(number).startPs();
       long progressPs = standings.get(number).progressPs();
@@ -300,11 +307,11 @@ public final class RoundSkipper implements Skipping {
       }
     }
     if (!active.isEmpty() && jobs.keySet().containsAll(active) && !changes.bouncesAt(nowPs)) {
-      measure(team, nowPs, active, changePs);
+      measure(localShards, nowPs, active, changePs);
     }
   }
 
-  private void measure(ShardTeam team, long nowPs, List<Integer> active, long changePs) {
+  private void measure(LocalShards localShards, long nowPs, List<Integer> active, long changePs) {
     List<SkippingJob> measured =
         active.stream().map(number -> Objects.requireNonNull(jobs.get(number))).toList();
     measured.forEach(job -> job.times.forgetBefore(Math.max(changedPs, allBackPs)));
@@ -314,7 +321,7 @@ public final class RoundSkipper implements Skipping {
     }
     if (fromPs != measuredFromPs || atStart == null) {
       measuredFromPs = fromPs;
-      atStart = Congestion.of(team, index);
+      atStart = Congestion.of(localShards, index);
       judgedCycles = 0;
     }
     List<CycleTimes.Pace> paces =
@@ -329,7 +336,7 @@ public final class RoundSkipper implements Skipping {
       measured
           .get(at)
           .settleWarmUp(
-              team,
+              localShards,
               paces.get(at).cyclePs(),
               allBackPs,
               disturbedPs > orderedPs ? 0 : Time.NEVER_PS);
@@ -337,11 +344,11 @@ public final class RoundSkipper implements Skipping {
         measured.get(at).audit(paces.get(at).cyclePs());
       }
     }
-    boolean patient = isPatient(team, measured);
+    boolean patient = isPatient(localShards, measured);
     SkipPlan skip = new SkipPlan(measured, paces, nowPs, changePs, changedPs, patient);
     // One cycle will do to confirm a pace, or to follow the end of a rival where more are dear.
     if (cycles > 1 || audits || (!patient && orderedPs >= disturbedPs)) {
-      skip.cycles().ifPresent(counts -> order(team, active, skip, counts));
+      skip.cycles().ifPresent(counts -> order(localShards, active, skip, counts));
     }
   }
 
@@ -349,23 +356,24 @@ public final class RoundSkipper implements Skipping {
    * Whether more emulation costs little. A first skip that is shorter than what went before would
    * save little too.
    */
-  private boolean isPatient(ShardTeam team, List<SkippingJob> measured) {
+  private boolean isPatient(LocalShards localShards, List<SkippingJob> measured) {
     return hops < PATIENT_HOPS
-        || (double) team.counters().deliveredBytes < PATIENT_SHARE * traffic.closedBytes()
+        || (double) localShards.counters().deliveredBytes < PATIENT_SHARE * traffic.closedBytes()
         || (!hasSkipped
             && measured.stream().allMatch(job -> job.cyclesToSkip() < 2 * job.times.ended()));
   }
 
-  private void order(ShardTeam team, List<Integer> active, SkipPlan skip, long[] counts) {
-    Congestion congestion = Congestion.of(team, index).add(Objects.requireNonNull(atStart), -1);
+  private void order(LocalShards localShards, List<Integer> active, SkipPlan skip, long[] counts) {
+    Congestion congestion =
+        Congestion.of(localShards, index).add(Objects.requireNonNull(atStart), -1);
     FabricState state = new FabricState(plan.scenario(), index, changes.activeAt(skip.nowPs()));
-    List<PlacedJob> placed = team.any().jobs();
+    List<PlacedJob> placed = localShards.any().jobs();
     endsAJob = false;
     for (int at = 0; at < counts.length; at++) {
       SkippingJob job = skip.jobs().get(at);
       endsAJob |= counts[at] == job.cyclesToSkip();
       job.order(
-          team,
+          localShards,
           counts[at],
           skip.paces().get(at).cyclePs(),
           skip.error(at),

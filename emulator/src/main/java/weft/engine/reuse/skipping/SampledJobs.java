@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
-import weft.engine.core.ShardTeam;
+import weft.engine.core.LocalShards;
 import weft.engine.plan.RunPlan;
 import weft.engine.recovery.JobStanding;
 import weft.engine.reuse.route.FabricState;
@@ -47,22 +47,27 @@ final class SampledJobs {
   }
 
   /** Closes what has been booked, if it is time to look again. */
-  void look(ShardTeam team, long nowPs, long hops, FaultChanges changes, SkippedTraffic traffic) {
+  void look(
+      LocalShards localShards,
+      long nowPs,
+      long hops,
+      FaultChanges changes,
+      SkippedTraffic traffic) {
     if (nowPs < duePs && (duePs == Time.NEVER_PS || nowPs < faultChangePs)) {
       return;
     }
-    List<PlacedJob> jobs = team.any().jobs();
+    List<PlacedJob> jobs = localShards.any().jobs();
     if (jobs.stream().noneMatch(job -> job.workload().booksOperations())) {
       duePs = Time.NEVER_PS;
       return;
     }
-    close(team, nowPs, traffic);
+    close(localShards, nowPs, traffic);
     List<Fault> active = changes.activeAt(nowPs);
     if (!active.equals(routedUnder)) {
       routed.clear();
       routedUnder = active;
     }
-    List<JobStanding> standings = jobs.size() == 1 ? List.of() : team.standings();
+    List<JobStanding> standings = jobs.size() == 1 ? List.of() : localShards.standings();
     duePs = nowPs + Math.max(SHORTEST_GAP_PS, nowPs / LOOKS);
     follow(changes);
     boolean hasRivals =
@@ -73,7 +78,9 @@ final class SampledJobs {
                         && !standings.get(job).done()
                         && jobs.get(job).startPs() < duePs);
     missesRivals = hasRivals && hops > MOST_HOPS_BESIDE_RIVALS;
-    team.shards().forEach(shard -> shard.gates().booked().setHasRivals(hasRivals && !missesRivals));
+    localShards
+        .shards()
+        .forEach(shard -> shard.gates().booked().setHasRivals(hasRivals && !missesRivals));
   }
 
   /** Takes the faults, at whose changes the routes change. */
@@ -81,22 +88,22 @@ final class SampledJobs {
     faultChangePs = changes.nextPs(lookedPs);
   }
 
-  void close(ShardTeam team, long nowPs, SkippedTraffic traffic) {
-    open(team, nowPs).forEach(traffic::close);
-    team.shards().forEach(shard -> shard.gates().booked().clear());
+  void close(LocalShards localShards, long nowPs, SkippedTraffic traffic) {
+    open(localShards, nowPs).forEach(traffic::close);
+    localShards.shards().forEach(shard -> shard.gates().booked().clear());
     missedPs += missesRivals ? nowPs - lookedPs : 0;
     lookedPs = nowPs;
   }
 
   /** What has been booked since the last look. */
-  List<SkippedTraffic.Stretch> open(ShardTeam team, long nowPs) {
+  List<SkippedTraffic.Stretch> open(LocalShards localShards, long nowPs) {
     Map<BookedOperations.Key, Double> times = new TreeMap<>();
-    team.shards().forEach(shard -> times.putAll(shard.gates().booked().times()));
+    localShards.shards().forEach(shard -> times.putAll(shard.gates().booked().times()));
     return times.entrySet().stream()
         .map(
             each ->
                 new SkippedTraffic.Stretch(
-                    routed.computeIfAbsent(each.getKey(), key -> route(team, key)),
+                    routed.computeIfAbsent(each.getKey(), key -> route(localShards, key)),
                     each.getValue(),
                     Math.min(lookedPs, nowPs - 1),
                     nowPs,
@@ -105,18 +112,18 @@ final class SampledJobs {
   }
 
   /** The share of the time until now by which the bookings may be off. */
-  double errorBy(ShardTeam team, long nowPs) {
+  double errorBy(LocalShards localShards, long nowPs) {
     return (missedPs
-            + team.shards().stream()
+            + localShards.shards().stream()
                 .mapToDouble(shard -> shard.gates().booked().doubtPs())
                 .max()
                 .orElse(0))
         / Math.max(1, nowPs);
   }
 
-  private CycleTraffic route(ShardTeam team, BookedOperations.Key key) {
+  private CycleTraffic route(LocalShards localShards, BookedOperations.Key key) {
     PlacedJob job =
-        team.any().jobs().stream()
+        localShards.any().jobs().stream()
             .filter(each -> each.ranks().contains(key.rank()))
             .findFirst()
             .orElseThrow();

@@ -3,10 +3,10 @@ package weft.engine.reuse.skipping;
 import java.util.List;
 import java.util.function.Function;
 import weft.engine.core.BookedPort;
+import weft.engine.core.LocalShards;
 import weft.engine.core.Shard;
 import weft.engine.core.ShardReport;
 import weft.engine.core.ShardSample;
-import weft.engine.core.ShardTeam;
 import weft.fault.Fault;
 import weft.units.Time;
 
@@ -23,12 +23,12 @@ public interface Skipping {
   /**
    * Looks at what has happened by a time. Returns whether a job will now move sooner than it said.
    */
-  default boolean act(ShardTeam team, long nowPs, long roundHops) {
+  default boolean act(LocalShards localShards, long nowPs, long roundHops) {
     return false;
   }
 
   /** Brings the ranks' progress and the booked traffic up to a time. */
-  default void creditUntil(ShardTeam team, long nowPs) {}
+  default void creditUntil(LocalShards localShards, long nowPs) {}
 
   /** Whether it has relied on the faults to come, so that another one means starting again. */
   default boolean hasSkipped() {
@@ -53,8 +53,8 @@ public interface Skipping {
 
   /** The reports of a run that ends now, with what has been booked. */
   default List<ShardReport> report(
-      ShardTeam team, long nowPs, Function<Shard, ShardReport> ofShard) {
-    return team.each(ofShard);
+      LocalShards localShards, long nowPs, Function<Shard, ShardReport> ofShard) {
+    return localShards.each(ofShard);
   }
 
   /** All its state. */

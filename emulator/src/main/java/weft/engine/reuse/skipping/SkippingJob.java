@@ -6,12 +6,12 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import weft.engine.core.LocalShards;
 import weft.engine.core.Shard;
-import weft.engine.core.ShardTeam;
 import weft.program.GpuHost;
 import weft.units.Time;
-import weft.workload.core.Course;
 import weft.workload.core.PlacedJob;
+import weft.workload.core.RoundSchedule;
 import weft.workload.progress.RoundGate;
 
 /** One attempt at a job that has rounds: emulated, on its way to its gates, or parked at them. */
@@ -67,11 +67,11 @@ final class SkippingJob {
   private record WarmUp(long fromCycles, long fromPs, long toCycles, long toPs) {}
 
   SkippingJob(PlacedJob job) {
-    Course course = job.scripted().course();
+    RoundSchedule roundSchedule = job.scripted().roundSchedule();
     startPs = job.startPs();
-    ranks = new ArrayList<>(job.ranks().subList(0, course.step().ranks()));
+    ranks = new ArrayList<>(job.ranks().subList(0, roundSchedule.step().ranks()));
     gpus = new ArrayList<>(job.gpus());
-    cycles = course.cycles();
+    cycles = roundSchedule.cycles();
     times = new CycleTimes(ranks.size(), startPs);
   }
 
@@ -117,37 +117,37 @@ final class SkippingJob {
   }
 
   /** Has its ranks park as soon as all can, and then skip some cycles. */
-  void order(ShardTeam team, long count, double atCyclePs, double error, Sample like) {
+  void order(LocalShards localShards, long count, double atCyclePs, double error, Sample like) {
     Skip ordered = new Skip(like, times.furthest() + 1, skipFromPs(atCyclePs), count);
     skip = ordered;
     cyclePs = atCyclePs;
     paceError = error;
     warmUp = null;
-    forEachGate(team, (gate, gpu, shard) -> gate.closeAfter(ordered.afterCycles));
+    forEachGate(localShards, (gate, gpu, shard) -> gate.closeAfter(ordered.afterCycles));
   }
 
   /**
    * All ranks have ended a cycle. {@code allBackPs} is when the last rival came back from its skip.
    */
-  void onCycle(ShardTeam team, long allBackPs) {
+  void onCycle(LocalShards localShards, long allBackPs) {
     Skip own = skip;
     if (own != null && times.ended() == own.afterCycles) {
       own.lastParkedPs = times.lastEndPs();
       forEachGate(
-          team,
+          localShards,
           (gate, gpu, shard) -> own.firstParkedPs = Math.min(own.firstParkedPs, gate.parkedPs()));
-      expectProgress(team, endPs(own));
+      expectProgress(localShards, endPs(own));
     } else if (warmUp != null && warmUp.toPs < allBackPs) {
       warmUp = new WarmUp(warmUp.fromCycles, warmUp.fromPs, times.ended(), times.lastEndPs());
     }
   }
 
   /** Counts the warm-up as if it had gone at a pace, if it is over and ended before a time. */
-  void settleWarmUp(ShardTeam team, double atCyclePs, long allBackPs, long beforePs) {
+  void settleWarmUp(LocalShards localShards, double atCyclePs, long allBackPs, long beforePs) {
     if (warmUp != null && warmUp.toPs >= allBackPs && warmUp.toCycles > warmUp.fromCycles) {
       if (warmUp.toPs < beforePs) {
         latePs += (warmUp.toCycles - warmUp.fromCycles) * atCyclePs - (warmUp.toPs - warmUp.fromPs);
-        forEachGate(team, (gate, gpu, shard) -> gate.setLate(Math.round(latePs)));
+        forEachGate(localShards, (gate, gpu, shard) -> gate.setLate(Math.round(latePs)));
       }
       warmUp = null;
     }
@@ -161,12 +161,12 @@ final class SkippingJob {
   }
 
   /** Ends its skip with the cycle that is under way at a time. */
-  void cutShort(ShardTeam team, long nowPs) {
+  void cutShort(LocalShards localShards, long nowPs) {
     if (skip != null) {
       skip.cycles =
           Math.min(skip.cycles, (long) Math.max(0, Math.ceil((nowPs - skip.fromPs) / cyclePs)));
       if (isParked(skip)) {
-        expectProgress(team, endPs(skip));
+        expectProgress(localShards, endPs(skip));
       }
     }
   }
@@ -175,13 +175,13 @@ final class SkippingJob {
    * Lets its ranks go on, none before a time. One that has stalled on its way to the gates skips
    * nothing.
    */
-  Optional<SkippedTraffic.Stretch> resume(ShardTeam team, long earliestPs) {
+  Optional<SkippedTraffic.Stretch> resume(LocalShards localShards, long earliestPs) {
     Skip own = Objects.requireNonNull(skip);
     long count = isParked(own) ? own.cycles : 0;
     // A rank that was further ahead than the skip is long loses some of its lead.
     long shiftPs = count == 0 ? 0 : shiftPs(own, count);
     forEachGate(
-        team,
+        localShards,
         (gate, gpu, shard) -> {
           gate.closeAfter(Long.MAX_VALUE);
           if (gate.parkedPs() != Time.NEVER_PS) {
@@ -207,7 +207,7 @@ final class SkippingJob {
   /**
    * Tells its parked ranks how far they have come by a time, and returns their traffic until then.
    */
-  Optional<SkippedTraffic.Stretch> creditUntil(ShardTeam team, long nowPs) {
+  Optional<SkippedTraffic.Stretch> creditUntil(LocalShards localShards, long nowPs) {
     Skip own = skip;
     if (own == null || !isParked(own) || nowPs <= own.lastParkedPs) {
       return Optional.empty();
@@ -215,7 +215,7 @@ final class SkippingJob {
     long count =
         (long) Doubles.constrainToRange((nowPs - own.fromPs) / cyclePs, 0, (double) own.cycles);
     forEachGate(
-        team,
+        localShards,
         (gate, gpu, shard) ->
             gate.credit(
                 new RoundGate.Skip(
@@ -232,10 +232,10 @@ final class SkippingJob {
   }
 
   /** The run ends while the job skips. Its ranks have been credited until then. */
-  void stop(ShardTeam team, long nowPs) {
+  void stop(LocalShards localShards, long nowPs) {
     if (skip != null) {
       errorPs += paceError * Math.max(0, nowPs - skip.fromPs);
-      forEachGate(team, (gate, gpu, shard) -> gate.noteSkip((GpuHost) shard.device(gpu)));
+      forEachGate(localShards, (gate, gpu, shard) -> gate.noteSkip((GpuHost) shard.device(gpu)));
     }
   }
 
@@ -260,16 +260,16 @@ final class SkippingJob {
     return Math.max(0, own.fromPs + Math.round(count * cyclePs) - own.lastParkedPs);
   }
 
-  private void expectProgress(ShardTeam team, long atPs) {
-    team.shards().forEach(shard -> shard.insight().counters().expectProgress(gpus, atPs));
+  private void expectProgress(LocalShards localShards, long atPs) {
+    localShards.shards().forEach(shard -> shard.insight().counters().expectProgress(gpus, atPs));
   }
 
   private interface GateVisitor {
     void visit(RoundGate gate, int gpu, Shard shard);
   }
 
-  private void forEachGate(ShardTeam team, GateVisitor visitor) {
-    for (Shard shard : team.shards()) {
+  private void forEachGate(LocalShards localShards, GateVisitor visitor) {
+    for (Shard shard : localShards.shards()) {
       for (int at = 0; at < ranks.size(); at++) {
         int gpu = gpus.get(at);
         shard

@@ -46,9 +46,9 @@ public final class OperationClasses {
 
   /** The times of an operation: from its class, or else from {@code emulate}. */
   Recorder.Recorded timesOf(
-      PlacedOperation operation, Survey survey, Supplier<Recorder.Recorded> emulate) {
-    int[] order = survey.worstFirst();
-    double boundPs = survey.boundPs()[order[0]];
+      PlacedOperation operation, RouteAnalysis routeAnalysis, Supplier<Recorder.Recorded> emulate) {
+    int[] order = routeAnalysis.worstFirst();
+    double boundPs = routeAnalysis.boundPs()[order[0]];
     List<Object> key = operation.classOf(order[0]);
     List<Sample> known = samples.computeIfAbsent(key, any -> new ArrayList<>());
     Optional<Sample> nearest =
@@ -58,9 +58,11 @@ public final class OperationClasses {
       double hops = (double) like.recorded.outcome().report().counters().chunkHops;
       if (hops > auditHops || (known.size() > 1 && ratio(like.boundPs, boundPs) < LIKE_BOUNDS)) {
         return new Recorder.Recorded(
-            IntStream.of(order).mapToDouble(part -> like.psAt(survey.boundPs()[part])).toArray(),
+            IntStream.of(order)
+                .mapToDouble(part -> like.psAt(routeAnalysis.boundPs()[part]))
+                .toArray(),
             like.recorded.outcome(),
-            like.recorded.times() * survey.payloadBytes() / Math.max(1, like.payloadBytes),
+            like.recorded.times() * routeAnalysis.payloadBytes() / Math.max(1, like.payloadBytes),
             false,
             errors.getOrDefault(key, 0.0),
             like.recorded.shares());
@@ -70,7 +72,7 @@ public final class OperationClasses {
     Recorder.Recorded own = emulate.get();
     nearest.ifPresent(like -> errors.put(key, Math.abs(like.psAt(boundPs) / own.takenPs()[0] - 1)));
     if (Double.isFinite(own.takenPs()[0])) {
-      known.add(new Sample(own, boundPs, survey.payloadBytes()));
+      known.add(new Sample(own, boundPs, routeAnalysis.payloadBytes()));
     }
     return own;
   }

@@ -32,7 +32,7 @@ public final class Recorder {
   private final RunPlan plan;
   private final ExcerptRunner runner;
   private final PortIndex index;
-  private final Map<List<Object>, Survey> surveys = new HashMap<>();
+  private final Map<List<Object>, RouteAnalysis> routeAnalyses = new HashMap<>();
   private final Map<List<Fault>, FabricState> states = new HashMap<>();
   private final IdentityHashMap<Fault, int[]> struckPorts = new IdentityHashMap<>();
 
@@ -42,7 +42,8 @@ public final class Recorder {
    * @param takenPs for each part; NaN for one that no fault strikes
    * @param share of the operation that this covers
    */
-  public record Passage(double[] takenPs, double share, long progressPs, Occurrence occurrence) {}
+  public record Transition(
+      double[] takenPs, double share, long progressPs, Occurrence occurrence) {}
 
   /**
    * The times of a healthy operation's parts, worst first, for like operations to take.
@@ -77,9 +78,9 @@ public final class Recorder {
     Set<List<Object>> seen = new HashSet<>();
     for (PlacedOperation operation :
         runner.hasHelpers() ? operations : List.<PlacedOperation>of()) {
-      Survey survey = survey(operation, List.of());
-      if (seen.add(likenessOf(operation, survey))) {
-        excerpts(operation, survey, List.of()).offer();
+      RouteAnalysis routeAnalysis = routeAnalysis(operation, List.of());
+      if (seen.add(likenessOf(operation, routeAnalysis))) {
+        excerpts(operation, routeAnalysis, List.of()).offer();
       }
     }
   }
@@ -92,9 +93,9 @@ public final class Recorder {
       PlacedOperation operation,
       Map<List<Object>, Recorded> recorded,
       Optional<OperationClasses> classes) {
-    Survey survey = survey(operation, List.of());
-    int[] order = survey.worstFirst();
-    List<Object> likeness = likenessOf(operation, survey);
+    RouteAnalysis routeAnalysis = routeAnalysis(operation, List.of());
+    int[] order = routeAnalysis.worstFirst();
+    List<Object> likeness = likenessOf(operation, routeAnalysis);
     boolean isFirst = !recorded.containsKey(likeness);
     Recorded like =
         recorded.computeIfAbsent(
@@ -103,25 +104,28 @@ public final class Recorder {
                 classes
                     .map(
                         shared ->
-                            shared.timesOf(operation, survey, () -> recordOf(operation, survey)))
-                    .orElseGet(() -> recordOf(operation, survey)));
+                            shared.timesOf(
+                                operation, routeAnalysis, () -> recordOf(operation, routeAnalysis)))
+                    .orElseGet(() -> recordOf(operation, routeAnalysis)));
     double[] takenPs = new double[order.length];
     IntStream.range(0, order.length).forEach(at -> takenPs[order[at]] = like.takenPs[at]);
     return new Timing(
         operation,
         List.of(),
-        like.isOwn && isInDoubt(survey, like.outcome),
+        like.isOwn && isInDoubt(routeAnalysis, like.outcome),
         like.error,
         takenPs,
         like.outcome,
         new Occurrence(
-            survey.footprint(),
-            survey.payloadBytes(),
+            routeAnalysis.footprint(),
+            routeAnalysis.payloadBytes(),
             Optional.of(
                 new Occurrence.Observed(
                     like.outcome.report(),
                     like.times,
-                    isFirst && like.isOwn ? 1 / survey.shareOf(operation) / like.outcome.runs() : 0,
+                    isFirst && like.isOwn
+                        ? 1 / routeAnalysis.shareOf(operation) / like.outcome.runs()
+                        : 0,
                     List.of(),
                     false))),
         Fault.NONE,
@@ -129,63 +133,68 @@ public final class Recorder {
         like.shares);
   }
 
-  private Recorded recordOf(PlacedOperation operation, Survey survey) {
-    SurveyedExcerpts.Times times = excerpts(operation, survey, List.of()).times();
+  private Recorded recordOf(PlacedOperation operation, RouteAnalysis routeAnalysis) {
+    ChosenExcerpts.Times times = excerpts(operation, routeAnalysis, List.of()).times();
     Excerpt.Outcome outcome = times.outcome();
     double[] wholePs = times.wholePs();
-    int[] standIns = survey.standIns();
+    int[] standIns = routeAnalysis.standIns();
     return new Recorded(
-        IntStream.of(survey.worstFirst())
-            .mapToDouble(part -> survey.partPs(part, standIns[part], wholePs, 1))
+        IntStream.of(routeAnalysis.worstFirst())
+            .mapToDouble(part -> routeAnalysis.partPs(part, standIns[part], wholePs, 1))
             .toArray(),
         outcome,
-        operation.parts() / survey.shareOf(operation) / survey.chosen().length / outcome.runs(),
+        operation.parts()
+            / routeAnalysis.shareOf(operation)
+            / routeAnalysis.chosen().length
+            / outcome.runs(),
         true,
         0,
-        survey.sharesOfWorst(outcome.shares(), wholePs, plan.scenario(), index));
+        routeAnalysis.sharesOfWorst(outcome.shares(), wholePs, plan.scenario(), index));
   }
 
   /** Times an operation under the lasting faults at some positions of a list. */
   public Timing struck(
       PlacedOperation operation, Timing healthy, List<Fault> all, List<Integer> lasting) {
-    Survey before = survey(operation, List.of());
+    RouteAnalysis before = routeAnalysis(operation, List.of());
     List<Integer> positions = relevant(operation, all, lasting);
     List<Fault> faults = positions.stream().map(position -> all.get(position).settled()).toList();
-    Survey survey = survey(operation, faults);
-    SurveyedExcerpts excerpts = excerpts(operation, survey, faults);
-    SurveyedExcerpts.Times times = excerpts.times();
+    RouteAnalysis routeAnalysis = routeAnalysis(operation, faults);
+    ChosenExcerpts excerpts = excerpts(operation, routeAnalysis, faults);
+    ChosenExcerpts.Times times = excerpts.times();
     Excerpt.Outcome outcome = times.outcome();
     double[] wholePs = times.wholePs();
-    int[] standIns = survey.standIns();
+    int[] standIns = routeAnalysis.standIns();
     double[] takenPs =
         IntStream.range(0, operation.parts())
             .mapToDouble(
                 part ->
-                    survey.isStruckOrChosen(part, standIns[part])
-                        ? survey.partPs(part, standIns[part], wholePs, 1)
-                        : healthy.partPs(part) + survey.boundPs()[part] - before.boundPs()[part])
+                    routeAnalysis.isStruckOrChosen(part, standIns[part])
+                        ? routeAnalysis.partPs(part, standIns[part], wholePs, 1)
+                        : healthy.partPs(part)
+                            + routeAnalysis.boundPs()[part]
+                            - before.boundPs()[part])
             .toArray();
-    double share = survey.shareOf(operation);
+    double share = routeAnalysis.shareOf(operation);
     FabricState state = stateUnder(faults);
     return new Timing(
         operation,
         faults,
-        isInDoubt(survey, outcome),
+        isInDoubt(routeAnalysis, outcome),
         0,
         takenPs,
         outcome,
         new Occurrence(
-            withEmulated(survey, outcome, share, excerpts.hasRandomLosses()),
-            survey.payloadBytes(),
+            withEmulated(routeAnalysis, outcome, share, excerpts.hasRandomLosses()),
+            routeAnalysis.payloadBytes(),
             Optional.of(
                 new Occurrence.Observed(
                     outcome.report(),
-                    struckOverEmulated(survey) / share / outcome.runs(),
+                    struckOverEmulated(routeAnalysis) / share / outcome.runs(),
                     1 / share / outcome.runs(),
                     positions,
                     false)),
             outcome.shares()),
-        blamed(survey, before, state, all, positions),
+        blamed(routeAnalysis, before, state, all, positions),
         state,
         healthy.shares());
   }
@@ -193,32 +202,33 @@ public final class Recorder {
   /**
    * Emulates an operation from a time on, under the faults at some positions as they come and go.
    */
-  public Passage passage(
+  public Transition transition(
       PlacedOperation operation, List<Fault> all, List<Integer> open, long startPs) {
     List<Integer> positions = relevant(operation, all, open);
     List<Fault> faults = positions.stream().map(all::get).toList();
-    Survey survey = survey(operation, faults.stream().map(Fault::settled).toList());
-    Excerpt.Outcome outcome = excerpts(operation, survey, faults).from(startPs);
-    double share = survey.shareOf(operation);
-    int[] standIns = survey.standIns();
+    RouteAnalysis routeAnalysis =
+        routeAnalysis(operation, faults.stream().map(Fault::settled).toList());
+    Excerpt.Outcome outcome = excerpts(operation, routeAnalysis, faults).from(startPs);
+    double share = routeAnalysis.shareOf(operation);
+    int[] standIns = routeAnalysis.standIns();
     double[] takenPs =
         IntStream.range(0, operation.parts())
             .mapToDouble(
                 part ->
-                    survey.isStruckOrChosen(part, standIns[part])
-                        ? survey.partPs(part, standIns[part], outcome.takenPs(), share)
+                    routeAnalysis.isStruckOrChosen(part, standIns[part])
+                        ? routeAnalysis.partPs(part, standIns[part], outcome.takenPs(), share)
                         : Double.NaN)
             .toArray();
-    return new Passage(
+    return new Transition(
         takenPs,
         share,
         outcome.progressPs(),
         new Occurrence(
-            withEmulated(survey, outcome, share, true),
-            survey.payloadBytes(),
+            withEmulated(routeAnalysis, outcome, share, true),
+            routeAnalysis.payloadBytes(),
             Optional.of(
                 new Occurrence.Observed(
-                    outcome.report(), struckOverEmulated(survey), 1, positions, true)),
+                    outcome.report(), struckOverEmulated(routeAnalysis), 1, positions, true)),
             outcome.shares()));
   }
 
@@ -234,9 +244,9 @@ public final class Recorder {
     return index;
   }
 
-  /** The share of an operation that a passage under these faults would cover. */
-  public double passageShare(PlacedOperation operation, List<Fault> all, List<Integer> open) {
-    return survey(
+  /** The share of an operation that a transition under these faults would cover. */
+  public double transitionShare(PlacedOperation operation, List<Fault> all, List<Integer> open) {
+    return routeAnalysis(
             operation,
             relevant(operation, all, open).stream()
                 .map(position -> all.get(position).settled())
@@ -250,11 +260,12 @@ public final class Recorder {
    */
   private List<Integer> relevant(
       PlacedOperation operation, List<Fault> all, List<Integer> positions) {
-    Footprint healthy = survey(operation, List.of()).footprint();
+    Footprint healthy = routeAnalysis(operation, List.of()).footprint();
     List<Integer> direct =
         positions.stream().filter(position -> touches(all.get(position), healthy)).toList();
     Footprint detour =
-        survey(operation, direct.stream().map(position -> all.get(position).settled()).toList())
+        routeAnalysis(
+                operation, direct.stream().map(position -> all.get(position).settled()).toList())
             .footprint();
     return positions.stream()
         .filter(
@@ -267,13 +278,13 @@ public final class Recorder {
    * the fabric.
    */
   private Footprint withEmulated(
-      Survey survey, Excerpt.Outcome outcome, double share, boolean strays) {
+      RouteAnalysis routeAnalysis, Excerpt.Outcome outcome, double share, boolean strays) {
     if (!strays) {
-      return survey.footprint();
+      return routeAnalysis.footprint();
     }
     Footprint.Builder sums = new Footprint.Builder(index);
-    sums.add(survey.footprint(), 1);
-    Footprint chosen = survey.chosenFootprint();
+    sums.add(routeAnalysis.footprint(), 1);
+    Footprint chosen = routeAnalysis.chosenFootprint();
     for (int i = 0; i < chosen.ports().length; i++) {
       if (index.isListed(chosen.ports()[i])) {
         sums.add(chosen.ports()[i], -chosen.wireBytes()[i]);
@@ -289,7 +300,11 @@ public final class Recorder {
 
   /** The fault whose links the operation needs longest, or needed before they died. */
   private int blamed(
-      Survey survey, Survey before, FabricState state, List<Fault> all, List<Integer> positions) {
+      RouteAnalysis routeAnalysis,
+      RouteAnalysis before,
+      FabricState state,
+      List<Fault> all,
+      List<Integer> positions) {
     ToDoubleFunction<Integer> neededPs =
         position ->
             IntStream.of(struckPorts.computeIfAbsent(all.get(position), index::struckBy))
@@ -298,7 +313,7 @@ public final class Recorder {
                         state.busyPs(
                             port,
                             Math.max(
-                                survey.footprint().bytesOn(port),
+                                routeAnalysis.footprint().bytesOn(port),
                                 before.footprint().bytesOn(port))))
                 .max()
                 .orElse(0);
@@ -314,19 +329,22 @@ public final class Recorder {
    * Whether queues formed in an excerpt that left out groups on its ports, or steps under
    * congestion control.
    */
-  private static boolean isInDoubt(Survey survey, Excerpt.Outcome outcome) {
+  private static boolean isInDoubt(RouteAnalysis routeAnalysis, Excerpt.Outcome outcome) {
     TrafficCounters counters = outcome.report().counters();
     return counters.ecnMarks > 0
-        ? !survey.freeShares().isEmpty() || survey.steps() < Integer.MAX_VALUE
-        : !survey.freeShares().isEmpty()
-            && survey.boundPs()[survey.chosen()[0]]
-                > NOTABLY_MORE * survey.chosenBoundPs()[survey.chosen()[0]];
+        ? !routeAnalysis.freeShares().isEmpty() || routeAnalysis.steps() < Integer.MAX_VALUE
+        : !routeAnalysis.freeShares().isEmpty()
+            && routeAnalysis.boundPs()[routeAnalysis.chosen()[0]]
+                > NOTABLY_MORE * routeAnalysis.chosenBoundPs()[routeAnalysis.chosen()[0]];
   }
 
-  private static double struckOverEmulated(Survey survey) {
-    return (double) DoubleStream.of(survey.exposurePs()).filter(ps -> ps > 0).count()
+  private static double struckOverEmulated(RouteAnalysis routeAnalysis) {
+    return (double) DoubleStream.of(routeAnalysis.exposurePs()).filter(ps -> ps > 0).count()
         / Math.max(
-            1, IntStream.of(survey.chosen()).filter(part -> survey.exposurePs()[part] > 0).count());
+            1,
+            IntStream.of(routeAnalysis.chosen())
+                .filter(part -> routeAnalysis.exposurePs()[part] > 0)
+                .count());
   }
 
   /** The fabric under lasting faults. */
@@ -334,21 +352,22 @@ public final class Recorder {
     return states.computeIfAbsent(faults, key -> new FabricState(plan.scenario(), index, faults));
   }
 
-  private Survey survey(PlacedOperation operation, List<Fault> faults) {
-    return surveys.computeIfAbsent(
+  private RouteAnalysis routeAnalysis(PlacedOperation operation, List<Fault> faults) {
+    return routeAnalyses.computeIfAbsent(
         List.of(operation.identity(), faults),
-        key -> Survey.of(operation, plan.scenario(), index, operation.limits(), faults));
+        key -> RouteAnalysis.of(operation, plan.scenario(), index, operation.limits(), faults));
   }
 
-  private SurveyedExcerpts excerpts(PlacedOperation operation, Survey survey, List<Fault> faults) {
-    return new SurveyedExcerpts(
-        runner, index, plan.scenario().network(), operation, survey, faults);
+  private ChosenExcerpts excerpts(
+      PlacedOperation operation, RouteAnalysis routeAnalysis, List<Fault> faults) {
+    return new ChosenExcerpts(
+        runner, index, plan.scenario().network(), operation, routeAnalysis, faults);
   }
 
-  private static List<Object> likenessOf(PlacedOperation operation, Survey survey) {
+  private static List<Object> likenessOf(PlacedOperation operation, RouteAnalysis routeAnalysis) {
     return List.of(
         operation.kind(),
         operation.limits(),
-        IntStream.of(survey.worstFirst()).mapToObj(survey.likeness()::get).toList());
+        IntStream.of(routeAnalysis.worstFirst()).mapToObj(routeAnalysis.likeness()::get).toList());
   }
 }

@@ -13,7 +13,7 @@ import weft.fault.Fault;
  * @param end empty if neither a stall nor the next phase has ended it
  * @param next the attempt that starts the job again
  */
-public record Stint(
+public record Allocation(
     int job, long startPs, List<Integer> gpus, Optional<AttemptEnd> end, Optional<Attempt> next) {
   /** Whether a fault strikes one of its GPUs. */
   public boolean isHitBy(Fault fault) {

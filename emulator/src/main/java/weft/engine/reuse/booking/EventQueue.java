@@ -10,7 +10,7 @@ import weft.units.Time;
  * The clock of the operations, and what is due on it. Actions at one time keep the order in which
  * they were added.
  */
-final class Agenda {
+final class EventQueue {
   private final Queue<Item> items =
       new PriorityQueue<>(Comparator.comparingLong(Item::atPs).thenComparingLong(Item::number));
   private long nowPs;

@@ -40,7 +40,7 @@ import weft.workload.core.GroupTraffic;
  * @param freeShares what the other parts leave of their ports
  * @param steps how many of its steps to emulate
  */
-record Survey(
+record RouteAnalysis(
     Footprint footprint,
     double payloadBytes,
     double[] boundPs,
@@ -56,7 +56,7 @@ record Survey(
 
   private static final double LIKE_EXPOSURES = 1.25;
 
-  static Survey of(
+  static RouteAnalysis of(
       PlacedOperation operation,
       Scenario scenario,
       PortIndex index,
@@ -106,7 +106,7 @@ record Survey(
               reuse.excerptHops());
       own = routed.footprint(RoutedStreams.among(chosen));
     }
-    return new Survey(
+    return new RouteAnalysis(
         footprint,
         payloadBytes[0],
         boundPs,

@@ -14,7 +14,7 @@ import weft.event.TrafficCounters;
  * The shards of a run that are in one JVM, which have consecutive numbers. They run each round
  * together, and read each other's batches in place. Events for shards elsewhere are gathered.
  */
-public final class ShardTeam {
+public final class LocalShards {
   private static final long[] NO_EVENTS = {};
 
   /** A round of fewer chunk-hops is over before another thread could help. */
@@ -22,7 +22,7 @@ public final class ShardTeam {
 
   private final List<Shard> shards;
   private final int first;
-  private final Crew crew;
+  private final ParallelLoop parallel;
   private final List<List<LongArrayList>> inboxes;
   private final List<LongArrayList> outbound;
   private final ShardStatus[] statuses;
@@ -33,10 +33,10 @@ public final class ShardTeam {
   private long exchangedBytes;
 
   /** The first shard has the number {@code first}, among {@code all} shards of the run. */
-  public ShardTeam(List<Shard> shards, int first, int all, Crew crew) {
+  public LocalShards(List<Shard> shards, int first, int all, ParallelLoop parallel) {
     this.shards = shards;
     this.first = first;
-    this.crew = crew;
+    this.parallel = parallel;
     inboxes = Stream.<List<LongArrayList>>generate(ArrayList::new).limit(shards.size()).toList();
     outbound = Stream.generate(LongArrayList::new).limit(all).toList();
     statuses = new ShardStatus[shards.size()];
@@ -68,7 +68,7 @@ public final class ShardTeam {
 
   /** Does something to each shard between rounds, once it has all its events. */
   public <T> List<T> each(Function<Shard, T> action) {
-    return crew.make(
+    return parallel.make(
         shards.size(),
         index -> {
           takeInbox(index);
@@ -89,7 +89,7 @@ public final class ShardTeam {
 
   /** Each shard's state. A batch that is still unread would be saved with its sender. */
   public List<byte[]> save() {
-    crew.run(shards.size(), this::takeInbox);
+    parallel.run(shards.size(), this::takeInbox);
     return each(Shard::save);
   }
 
@@ -113,7 +113,7 @@ public final class ShardTeam {
         runRound(index, startPs);
       }
     } else {
-      crew.run(shards.size(), index -> runRound(index, startPs));
+      parallel.run(shards.size(), index -> runRound(index, startPs));
     }
     lastRoundHops = 0;
     busiestHops = 0;
@@ -146,7 +146,7 @@ public final class ShardTeam {
     return batches;
   }
 
-  /** Takes what another team's {@link #takeOutbound} had for these shards. */
+  /** Takes what another JVM's {@link #takeOutbound} had for these shards. */
   public void accept(long[][] batches) {
     for (int index = 0; index < batches.length; index++) {
       if (batches[index].length > 0) {

@@ -1,4 +1,4 @@
-package weft.input;
+package weft.server.http;
 
 /** A well-formed request that cannot be met as things stand. */
 public final class RefusedRequestException extends RuntimeException {

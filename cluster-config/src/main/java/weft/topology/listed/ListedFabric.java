@@ -1,4 +1,4 @@
-package weft.topology;
+package weft.topology.listed;
 
 import java.util.Arrays;
 import java.util.HashMap;
@@ -12,6 +12,19 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import weft.topology.ClosShape;
+import weft.topology.DeviceCounts;
+import weft.topology.DeviceKind;
+import weft.topology.FabricLayout;
+import weft.topology.Graph;
+import weft.topology.Link;
+import weft.topology.LinkSpec;
+import weft.topology.Medium;
+import weft.topology.NextHops;
+import weft.topology.NicSharing;
+import weft.topology.RailClos;
+import weft.topology.ScaleUpDomain;
+import weft.topology.Topology;
 import weft.units.Bandwidth;
 
 /**

@@ -1,4 +1,4 @@
-package weft.topology;
+package weft.topology.listed;
 
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
+import weft.topology.ClosShape;
+import weft.topology.NextHops;
 
 /**
  * A switch's routes in a fabric of any shape. Equal-cost ports need not be adjacent, so they are

@@ -11,7 +11,7 @@ import weft.trace.Trace;
  *
  * @param steps {@link #FOREVER} if they never end
  */
-public record Course(Trace step, long steps, Optional<Checkpoints> checkpoints) {
+public record RoundSchedule(Trace step, long steps, Optional<Checkpoints> checkpoints) {
   public static final long FOREVER = Long.MAX_VALUE;
 
   /**

@@ -1,19 +1,15 @@
-package weft.e2e.server;
+package weft.e2e.page;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.regex.Pattern;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -22,67 +18,36 @@ import org.openqa.selenium.Keys;
 import org.openqa.selenium.interactions.Actions;
 import weft.e2e.support.Api;
 import weft.e2e.support.Browser;
-import weft.e2e.support.Cli;
 import weft.e2e.support.Needs;
 import weft.e2e.support.Runs;
 
 /** The live page in headless Chromium, on a server with two workers. */
+@Order(5)
 class PageTest {
-  private static final String ENDLESS =
-      "\n"
-          + "workload { type = collective, op = all-reduce, size = 4MiB, repeat = forever },"
-          + " engine.pace = 7000";
-  private static final String EDITOR = "document.querySelector('.CodeMirror').CodeMirror";
-  private static final List<Cli.Started> PROCESSES = new ArrayList<>();
+  private static final String ENDLESS = ServedPage.ENDLESS;
+  private static final String EDITOR = ServedPage.EDITOR;
 
-  @TempDir private static Path folder;
-  private static Browser page;
-  private static Api api;
+  @RegisterExtension static final ServedPage SERVED = new ServedPage(2);
 
-  @BeforeAll
-  static void start() throws Exception {
-    page = Browser.in(folder);
-    PROCESSES.add(Cli.start(folder, "-Xmx512m", "serve --port 0 --token secret"));
-    api = new Api(Api.of(PROCESSES.get(0)).url(), "Authorization", "Bearer secret");
-    for (int worker = 0; worker < 2; worker++) {
-      PROCESSES.add(
-          Cli.start(folder, "-Xmx384m", "worker --token secret --join " + api.hostPort()));
-    }
-    page.driver().get(api.url() + "/#token=secret");
-    page.awaitText("#workers", "Workers");
+  @TempDir private Path folder;
+  private final Browser page = SERVED.browser();
+  private final Api api = SERVED.api();
+
+  @Test
+  void theTokenLeavesTheAddressAndIsAskedForWhenItIsMissing() {
     assertThat(page.driver().getCurrentUrl()).doesNotContain("secret");
     page.driver().executeScript("sessionStorage.clear(); location.reload()");
     page.type("#token", "wrong\n");
     page.awaitText("#login-error", "token");
+    SERVED.looksRight("token");
     page.type("#token", "secret\n");
     page.awaitText("#workers", "Workers: 2");
-  }
-
-  @AfterAll
-  static void stop() throws Exception {
-    if (page != null) {
-      page.close();
-    }
-    for (Cli.Started process : PROCESSES) {
-      process.close();
-    }
-  }
-
-  @AfterEach
-  void leave() throws Exception {
-    for (JsonNode run : api.get("/api/runs").json()) {
-      api.post("/api/runs/" + run.get("id").asText() + "/cancel", "");
-    }
-    page.driver().executeScript("document.querySelectorAll('dialog').forEach(d => d.close())");
-    page.driver().manage().window().setSize(new Dimension(1600, 1000));
-    assertThat(page.driver().manage().logs().get("browser").getAll())
-        .allMatch(entry -> entry.getMessage().matches(".*(status of 40[014]|Password field).*"));
   }
 
   @Test
   void clickingALinkBreaksItOnTwoWorkersAndTheChartsRespond() throws Exception {
     String run =
-        open(
+        SERVED.open(
             "cluster { preset = superpod-h100, gpus = 32, radix = 8 }, recovery { nic-bypass = off,"
                 + " timeout = 300us, retries = 1000 }, engine.shortcuts = off"
                 + ENDLESS);
@@ -97,6 +62,7 @@ class PageTest {
     assertThat(page.shown("[aria-label='leaf/0:gpu/0']").getDomAttribute("data-state"))
         .isEqualTo("2");
     assertThat(api.get(run + "/faults").json()).hasSize(1);
+    SERVED.looksRight("link");
     page.click("#timeline .repair");
     page.awaitText("#chart-throughput .key", "delivered [1-9]");
     page.awaitText("#timeline li", "Repaired: link-down on gpu/0:leaf/0");
@@ -107,19 +73,20 @@ class PageTest {
 
   @Test
   void aHangIsShownAndCanBeSkipped() throws Exception {
-    open(Files.readString(Runs.ROOT.resolve("examples/live.conf")));
+    SERVED.open(Files.readString(Runs.ROOT.resolve("examples/live.conf")));
     page.awaitText("#chart-throughput .key", "delivered [1-9]");
     page.type("#find", "node/5\n");
     page.click("[data-type=node-down]");
-    page.awaitText("#hang", "hangs since .* on .*node/5.*At about");
+    page.awaitText("#hang", "has hung since .* on .*node/5.*At about");
     page.awaitText("#run-status", "hanging");
+    SERVED.looksRight("hang");
     page.click("#hang button");
     page.awaitText("#run-status", "failed");
   }
 
   @Test
   void faultsTakeTheirValuesAndThePlaceIsKept() throws Exception {
-    String run = open("cluster { preset = superpod-h100, gpus = 32, radix = 8 }" + ENDLESS);
+    String run = SERVED.open("cluster { preset = superpod-h100, gpus = 32, radix = 8 }" + ENDLESS);
     page.awaitText("#pace :checked", "143");
     page.type("#find", "leaf/3/1\n");
     page.awaitText("#inspector h3", "leaf/3");
@@ -140,7 +107,7 @@ class PageTest {
     page.driver().navigate().back();
     page.awaitText("#inspector h3", "leaf/0:spine/0");
     page.driver().manage().window().setSize(new Dimension(1100, 800));
-    assertThat(overflows(".bar")).isFalse();
+    assertThat(SERVED.overflows(".bar")).isFalse();
     page.driver().get(api.url() + "/#run=999");
     page.awaitText("#welcome-title", "(?i)There is no run 999");
   }
@@ -149,7 +116,7 @@ class PageTest {
   @CsvSource({"tpu-v4, 128, cube/0", "gb200-nvl72, 144, rack/1"})
   void aCubeOrARackOpensAndBreaks(String preset, int gpus, String part) throws Exception {
     String run =
-        open(
+        SERVED.open(
             "cluster { preset = "
                 + preset
                 + ", gpus = "
@@ -159,6 +126,7 @@ class PageTest {
                 + "\nworkload.size = 64KiB");
     page.type("#find", part + "\n");
     page.awaitText("#inspector h3", part);
+    SERVED.looksRight(preset + "-part");
     assertThat(page.all("#wiring *").size()).isLessThan(300);
     page.click("[data-type=node-down]");
     Needs.soon().until(() -> api.get(run + "/faults").text().contains(part));
@@ -172,7 +140,8 @@ class PageTest {
     page.click("#new-run");
     page.shown(".CodeMirror");
     assertThat(page.shown("#example").getText()).doesNotContain("my-machine", "serving-2023");
-    write("cluster { preset = fat-tree, gpus = 16 }\nworkload { type = flows, file = mine.csv }");
+    SERVED.write(
+        "cluster { preset = fat-tree, gpus = 16 }\nworkload { type = flows, file = mine.csv }");
     page.awaitText("#launch-error", ":2: .*mine.csv");
     page.shown(".wrong-line");
     page.shown("#example").sendKeys("all-reduce");
@@ -199,14 +168,15 @@ class PageTest {
     page.click("[aria-label='Compare run " + (before + 1) + "']");
     page.click("[aria-label='Compare run " + (before + 2) + "']");
     page.click("#compare");
-    page.awaitText("#comparison", "cluster.link-speed.*400Gbps.*10Gbps.*Flow p99");
+    page.awaitText("#differences", "cluster.link-speed.*400Gbps.*10Gbps");
+    page.awaitText("#comparison", "Flow p99");
     page.shown(".overlays canvas");
   }
 
   @Test
   void aPastRunHasItsWarningsDiagnosisAndReport() throws Exception {
     String run =
-        open(
+        SERVED.open(
             "cluster { preset = superpod-h100, gpus = 8 }, workload { type = training, model ="
                 + " llama3-70b, sequence = 1024, tp = 8, micro-batches = 1 }, faults = [{ at = 1ms,"
                 + " type = gpu-slow, to = 0.5, target = gpu/3 }]");
@@ -219,6 +189,7 @@ class PageTest {
     page.awaitText("#fault-costs", "gpu-slow");
     page.awaitText("#downloads", "Save scenario.*Save report.*Save folder");
     page.shown("#path rect");
+    SERVED.looksRight("result");
     page.driver()
         .get(
             Files.writeString(folder.resolve("report.html"), api.get(run + "/report").ok().text())
@@ -227,7 +198,8 @@ class PageTest {
     page.driver().manage().window().setSize(new Dimension(390, 800));
     page.awaitText("body", "llama3-70b.*superpod-h100|superpod-h100.*llama3-70b");
     page.awaitText("body", "GB on a GPU");
-    assertThat(overflows("html")).isFalse();
+    assertThat(SERVED.overflows("html, .figure, table")).isFalse();
+    SERVED.looksRight("report");
     page.driver().get(api.url());
   }
 
@@ -235,31 +207,9 @@ class PageTest {
   void aNameStaysText() throws Exception {
     String markup = "<img src=x onerror=alert(1)>";
     api.post(
-            "/api/runs?name=" + URLEncoder.encode(markup, StandardCharsets.UTF_8), ServerTest.SMALL)
+            "/api/runs?name=" + URLEncoder.encode(markup, StandardCharsets.UTF_8), ServedPage.SMALL)
         .ok();
     page.awaitText("#runs .cut", Pattern.quote(markup));
     assertThat(page.all("#runs img")).isEmpty();
-  }
-
-  private static String open(String scenario) throws Exception {
-    String run = api.submit(scenario);
-    String id = run.substring(run.lastIndexOf('/') + 1);
-    page.driver().get(api.url() + "/#run=" + id);
-    page.driver().navigate().refresh();
-    page.awaitText("#run-status", "running|completed");
-    return run;
-  }
-
-  private static void write(String scenario) {
-    page.driver().executeScript(EDITOR + ".setValue(arguments[0])", scenario);
-  }
-
-  private static boolean overflows(String selector) {
-    return Boolean.TRUE.equals(
-        page.driver()
-            .executeScript(
-                "return [...document.querySelectorAll(arguments[0])].some(e => e.scrollWidth >"
-                    + " e.clientWidth + 1)",
-                selector));
   }
 }

@@ -15,13 +15,13 @@ import weft.scenario.spec.CongestionSpec;
 import weft.scenario.spec.NetworkSpec;
 import weft.workload.core.GroupTraffic;
 
-/** The excerpts that time the parts which a survey has chosen, under some faults. */
-record SurveyedExcerpts(
+/** The excerpts that time the parts which a route analysis has chosen, under some faults. */
+record ChosenExcerpts(
     ExcerptRunner runner,
     PortIndex index,
     NetworkSpec network,
     PlacedOperation operation,
-    Survey survey,
+    RouteAnalysis routeAnalysis,
     List<Fault> faults) {
   private static final int MOST_RUNS = 12;
 
@@ -51,7 +51,7 @@ record SurveyedExcerpts(
 
   /** Steps that were left out take what the later ones took. */
   private double[] wholePs(double[] firstPs) {
-    double share = survey.shareOf(operation);
+    double share = routeAnalysis.shareOf(operation);
     Optional<Excerpt.Outcome> second =
         second().filter(any -> Double.isFinite(Doubles.max(firstPs))).map(runner::outcomeOf);
     if (second.isEmpty()) {
@@ -77,7 +77,7 @@ record SurveyedExcerpts(
   }
 
   private ExcerptRunner.Request first(long startPs) {
-    return request(survey.steps(), 1, startPs);
+    return request(routeAnalysis.steps(), 1, startPs);
   }
 
   /**
@@ -85,13 +85,13 @@ record SurveyedExcerpts(
    * could show.
    */
   private Optional<ExcerptRunner.Request> second() {
-    if (hasRandomLosses() || (survey.shareOf(operation) == 1 && repetitions() == 0)) {
+    if (hasRandomLosses() || (routeAnalysis.shareOf(operation) == 1 && repetitions() == 0)) {
       return Optional.empty();
     }
     return Optional.of(
-        survey.shareOf(operation) < 1
-            ? request(survey.steps() / ReusePlan.LONG_OVER_SHORT, 1, 0)
-            : request(survey.steps(), repetitions(), 0));
+        routeAnalysis.shareOf(operation) < 1
+            ? request(routeAnalysis.steps() / ReusePlan.LONG_OVER_SHORT, 1, 0)
+            : request(routeAnalysis.steps(), repetitions(), 0));
   }
 
   private int repetitions() {
@@ -101,32 +101,32 @@ record SurveyedExcerpts(
   private ExcerptRunner.Request request(int steps, int repetitions, long startPs) {
     return new ExcerptRunner.Request(
         operation.excerpt(
-            survey.chosen(),
+            routeAnalysis.chosen(),
             steps,
             repetitions,
             operation.trafficOf(0).repeats().computePs(),
             runs(),
             faults,
             startPs,
-            survey.freeShares()),
-        List.of(operation.trafficOf(survey.chosen())));
+            routeAnalysis.freeShares()),
+        List.of(operation.trafficOf(routeAnalysis.chosen())));
   }
 
   /**
    * A queue pair's congestion control remembers its last use, so a recurring operation is run
-   * several times. A passage happens only once.
+   * several times. A transition happens only once.
    */
   private int runs() {
     boolean remembers =
         !(network.congestion() instanceof CongestionSpec.Off)
             && operation.trafficOf(0).repeats().count() == 1
             && faults.stream().allMatch(fault -> fault.atPs() < 0)
-            && IntStream.of(survey.chosenFootprint().ports())
+            && IntStream.of(routeAnalysis.chosenFootprint().ports())
                 .anyMatch(port -> !index.model(port).scaleUp());
     double affordable =
         operation.limits().excerptHops()
-            / survey.shareOf(operation)
-            / IntStream.of(survey.chosen()).mapToDouble(operation::chunkHopsOf).sum();
+            / routeAnalysis.shareOf(operation)
+            / IntStream.of(routeAnalysis.chosen()).mapToDouble(operation::chunkHopsOf).sum();
     return remembers
         ? (int)
             Math.min(operation.occurrences(), Doubles.constrainToRange(affordable, 2, MOST_RUNS))
