@@ -63,7 +63,8 @@ async function drawRun(id) {
   };
   drawHeading(update, watched);
   drawNotices(update, watched.facts, () => steer("skip"));
-  drawFigures(update);
+  if (update.run.digest && update.latest?.training) watched.result ??= await get(`runs/${id}/result`);
+  drawFigures(update, watched.result?.training);
   drawTimeline(run, update);
   drawCharts(watched.frames, update.faults, run.over);
   await drawFabric(run);

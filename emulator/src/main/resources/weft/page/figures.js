@@ -30,7 +30,7 @@ export const runFigures = (result) => [
   result.replay && ["Mean wait", time(result.replay.mean_queued_us)],
   ["Pauses", count(result.network.pfc_pauses)],
   ["Dropped", bytes(result.bytes.dropped)],
-  result.energy && ["Mean power", `${count(1000 * result.energy.mean_kw)}W`],
+  result.energy && ["Mean power", `${count(1000 * result.energy.mean_kw)}W`.replace(/[kMG]?W$/, " $&")],
 ].filter(Boolean);
 
 /** One of several jobs, in a line. */

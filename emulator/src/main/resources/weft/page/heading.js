@@ -60,9 +60,11 @@ function workFigures(latest) {
   ];
 }
 
-export function drawFigures({ run, faults, latest }) {
+/** A run that is over shows the step and the goodput of its result, which has measured a healthy step. */
+export function drawFigures({ run, faults, latest }, training) {
+  const shown = training ? { ...latest, training: { step_us: 1e6 * training.step_time_s, goodput: training.goodput } } : latest;
   const lasting = faults.filter((fault) => fault.active).length;
-  const figures = [["Time", run.time_us, time], ...workFigures(latest), ["Faults", lasting, String, lasting > 0]]
+  const figures = [["Time", run.time_us, time], ...workFigures(shown), ["Faults", lasting, String, lasting > 0]]
     .map(([label, value, show, alarm]) => [label, value == null ? "–" : show(value), alarm]);
   refill(byId("figures"), figures, () => tiles(figures));
 }

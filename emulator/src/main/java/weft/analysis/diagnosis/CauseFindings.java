@@ -68,7 +68,7 @@ record CauseFindings(Scenario scenario, JobAccount job) {
                     .thenComparing(Map.Entry::getValue))
             .orElseThrow();
     Blame blame = most.getKey();
-    boolean isPlace = blame.target().contains("/");
+    boolean isPlace = Blame.isPlace(blame.target());
     // Short queues form everywhere, and the path meets some by chance.
     boolean named = isPlace && blame.cause() != Cause.QUEUEING && share >= NOTABLE;
     Advice advice =

@@ -14,6 +14,11 @@ public record Blame(Cause cause, String target, int fault) {
   public static final String FABRIC = "fabric";
   public static final String SCALE_UP = "scale-up";
 
+  /** Whether a target is a device or a link, under any name. */
+  public static boolean isPlace(String target) {
+    return !List.of("", "?", FABRIC, SCALE_UP).contains(target);
+  }
+
   public static Blame on(Cause cause) {
     return on(cause, "");
   }

@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import weft.engine.path.Blame;
 import weft.input.Words;
 import weft.output.text.Json;
 
@@ -74,7 +75,7 @@ public final class Perfetto {
                         "ph",
                         "X",
                         "name",
-                        span.place().contains("/")
+                        Blame.isPlace(span.place())
                             ? span.doing() + " at " + span.place()
                             : span.doing(),
                         "pid",

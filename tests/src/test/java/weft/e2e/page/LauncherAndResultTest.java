@@ -206,8 +206,8 @@ class LauncherAndResultTest {
         "sweep | workload { type = collective, op = all-reduce, size = 1MiB } | 100Gbps",
         "plan | workload { type = training, model { layers = 2, hidden = 1024, heads = 8, vocab ="
             + " 1024 }, sequence = 1024, global-batch = 4 } | tp",
-        "campaign | workload { type = training, model = llama3-8b, sequence = 1024, tp = 8 },"
-            + " campaign { duration = 10d, seeds = 2 } | \\d%"
+        "campaign | workload { type = training, model = llama3-8b, sequence = 1024, tp = 8,"
+            + " micro-batches = 1 }, campaign { duration = 10d, seeds = 2 } | \\d%"
       })
   void aStudyIsStartedAndFollowedToItsTableAndPlot(String kind, String workload, String cell) {
     SERVED.draft(kind, "cluster { preset = superpod-h100, gpus = 16 }\n" + workload, List.of());

@@ -82,7 +82,9 @@ class LiveViewTest {
 
   @Test
   void anEndlessRunHasNoProgressAndFasterPacesAndItsRestartIsInTheTimeline() throws Exception {
-    SERVED.open(TRAINING + "recovery { policy = shrink, watchdog = 5s, restart = 1min }");
+    SERVED.open(
+        TRAINING
+            + "engine.round-hops = 0, recovery { policy = shrink, watchdog = 5s, restart = 1min }");
     page.awaitText("#pace :checked", "^1(.0+)? s a second");
     assertThat(page.shown("#pace").getText())
         .doesNotContain("flat out")
@@ -97,10 +99,13 @@ class LiveViewTest {
 
   @Test
   void aJobThatOutlastsTheRepairOfItsNvSwitchSaysWhy() throws Exception {
-    SERVED.open(
-        "cluster { preset = gb200-nvl72, gpus = 144 }"
-            + ServedPage.ENDLESS
-            + "\nengine.pace = 2000");
+    String run =
+        SERVED.open(
+            "cluster { preset = gb200-nvl72, gpus = 144 }"
+                + ServedPage.ENDLESS
+                + "\n"
+                + "workload.algorithm = nvls-tree, recovery.detection = 100us, engine.pace ="
+                + " 2000");
     page.awaitText("#hint", "rack");
     SERVED.looksRight("nvl72");
     page.type("#find", "rack/1\n");
@@ -108,8 +113,10 @@ class LiveViewTest {
     page.type("#find", "nvswitch/0\n");
     page.click("[data-type=switch-down]");
     page.awaitText("#hang", "switch-down on nvswitch/0");
+    api.awaitTime(run, api.get(run + "/faults").json().at("/0/at_us").asDouble() + 3300);
     page.click("#timeline .repair");
-    page.awaitText("#hang", "repaired.*(timeout|retries)");
+    page.awaitText("#hang", "repaired.*(twice as long|out of retries)");
+    SERVED.looksRight("hang-after-repair");
   }
 
   @ParameterizedTest

@@ -182,6 +182,7 @@ class PageTest {
                 + " type = gpu-slow, to = 0.5, target = gpu/3 }]");
     page.awaitText("#run-status", "completed");
     page.awaitText("#notices", "GB on a GPU");
+    SERVED.awaitFigure("Goodput", "5\\d%");
     page.shown("#scrub").sendKeys(Keys.HOME);
     page.awaitText("#scrub-time", "\\d");
     page.click("#show-result");

@@ -74,7 +74,11 @@ final class ServedPage implements BeforeAllCallback, AfterEachCallback, AfterAll
     page.driver().executeScript("document.querySelectorAll('dialog').forEach(d => d.close())");
     page.driver().manage().window().setSize(new Dimension(1600, 1000));
     assertThat(page.driver().manage().logs().get("browser").getAll())
-        .allMatch(entry -> entry.getMessage().matches(".*(status of 40[014]|Password field).*"));
+        .allMatch(
+            entry ->
+                entry
+                    .getMessage()
+                    .matches(".*(status of 40[014]|Password field|willReadFrequently).*"));
   }
 
   @Override
@@ -197,7 +201,10 @@ final class ServedPage implements BeforeAllCallback, AfterEachCallback, AfterAll
         photograph(screen + "-" + width);
         Needs.soon()
             .alias(screen + " at " + width)
-            .until(() -> !overflows("html, dialog[open], #reader-body, .bar, header"));
+            .until(
+                () ->
+                    !overflows("html, dialog[open], #reader-body, .bar, header")
+                        && !partsOverlap());
       } finally {
         page.driver().executeCdpCommand("Emulation.clearDeviceMetricsOverride", Map.of());
       }
@@ -215,5 +222,14 @@ final class ServedPage implements BeforeAllCallback, AfterEachCallback, AfterAll
                   Path.of(pictures, name + ".png"),
                   page.driver().getScreenshotAs(OutputType.BYTES)));
     }
+  }
+
+  private boolean partsOverlap() {
+    return Boolean.TRUE.equals(
+        page.driver()
+            .executeScript(
+                "return [...document.querySelectorAll('#reader[open] #reader-body > * + *')].some(e"
+                    + " => e.getBoundingClientRect().top <"
+                    + " e.previousElementSibling.getBoundingClientRect().bottom - 1)"));
   }
 }

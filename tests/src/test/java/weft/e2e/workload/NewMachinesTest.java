@@ -40,10 +40,10 @@ class NewMachinesTest {
   private static final CollectiveTimer TIMER = new CollectiveTimer(Runs.pool());
   private static final String EXPERTS =
       """
-      cluster { preset = gb200-nvl72, gpus = 256 }
+      cluster { preset = gb200-nvl72, gpus = 128 }
       workload {
         type = training, model = deepseek-v3, model.layers = 8, framework = megatron-core
-        sequence = 512, global-batch = 256, ep = 64, expert-exchange = deepep
+        sequence = 4096, global-batch = 128, ep = 64, expert-exchange = deepep
       }
       """;
 
@@ -142,7 +142,7 @@ class NewMachinesTest {
     Scenario scenario = Runs.read(EXPERTS, List.of());
     Result placed = Runs.finish(scenario, 1).result();
     assertThat(Summary.of(scenario, placed))
-        .contains("64 of the 72 GPUs of each NVLink domain, in 4 domains");
+        .contains("64 of the 72 GPUs of each NVLink domain, in 2 domains");
     Result forced = Runs.run(EXPERTS, "cluster.segment=all");
     assertThat(forced.timeUs()).isGreaterThan(1.3 * placed.timeUs());
     Finding worst = forced.diagnosis().get(0);
