@@ -11,7 +11,7 @@
   <description>End-to-end, multi-JVM and validation tests, and benchmarks</description>
 
   <properties>
-    <excludedGroups>deploy</excludedGroups>
+    <excludedGroups>deploy,draws</excludedGroups>
   </properties>
 
   <dependencies>

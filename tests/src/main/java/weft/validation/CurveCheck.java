@@ -1,6 +1,5 @@
 package weft.validation;
 
-import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -10,12 +9,8 @@ import java.util.stream.Stream;
 import weft.catalogue.Presets;
 import weft.experiment.calibration.CollectiveCase;
 import weft.experiment.calibration.CollectiveTimer;
-import weft.experiment.run.MemberPool;
 import weft.experiment.run.ScenarioPool;
 import weft.input.Words;
-import weft.runtime.control.Member;
-import weft.runtime.membership.Membership;
-import weft.runtime.shard.WorkCounters;
 import weft.scenario.keys.ClusterKeys;
 import weft.scenario.read.ScenarioReader;
 import weft.scenario.read.StarterScenario;
@@ -37,37 +32,11 @@ public record CurveCheck(CollectiveTimer timer) {
   private static final double MOST_OVER_BEST = 1.5;
   private static final int LARGEST_EXPONENT = 32;
 
-  /** The faults that are left, which the manual names. */
-  private static final List<String> KNOWN =
-      List.of(
-          "all_reduce of 8 MiB on 40 of dgx1-p100:",
-          "all_reduce of 8 MiB on 17 of dgx2-v100:",
-          "all_reduce of 64 MiB on 21 of scaleup-a:");
-
-  /** Checks every drawn case, and fails on a fault that is not known. */
-  public static void main(String[] args) {
-    List<String> faults =
-        new CurveCheck(
-                new CollectiveTimer(
-                    new MemberPool(Member.found(Membership.local(), new WorkCounters()))))
-            .newFaults(1);
-    System.out.println(faults.isEmpty() ? "No case has a new fault." : String.join("\n", faults));
-    Runtime.getRuntime().halt(faults.isEmpty() ? 0 : 1);
-  }
-
-  /** Those of one in so many of the drawn cases. */
-  public List<String> newFaults(int oneIn) {
-    return Lists.partition(drawn(1, 24), oneIn).stream()
-        .flatMap(some -> faultsOf(some.get(0)).stream())
-        .filter(fault -> KNOWN.stream().noneMatch(fault::startsWith))
-        .toList();
-  }
-
   /**
    * So many cases for each preset. The operations take turns, and the counts of GPUs and the sizes
    * are drawn.
    */
-  private static List<CollectiveCase> drawn(long seed, int each) {
+  public static List<CollectiveCase> drawn(long seed, int each) {
     Random random = new Random(seed);
     List<CollectiveCase> cases = new ArrayList<>();
     for (String preset : Presets.NAMES) {
@@ -103,7 +72,7 @@ public record CurveCheck(CollectiveTimer timer) {
   }
 
   /** In words; none if the case and the one of twice its size are sound. */
-  private List<String> faultsOf(CollectiveCase one) {
+  public List<String> faultsOf(CollectiveCase one) {
     Scenario scenario = one.scenario();
     List<AlgorithmName> others =
         CollectivePlan.candidatesOf(scenario).stream()

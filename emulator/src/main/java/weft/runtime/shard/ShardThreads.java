@@ -16,6 +16,9 @@ import weft.engine.core.ParallelLoop;
  * thread that has not woken.
  */
 public final class ShardThreads implements ParallelLoop, AutoCloseable {
+  /** Waking a parked thread takes as long as a small round, so the caller first yields so often. */
+  private static final int SPINS = 400;
+
   private final @Nullable ForkJoinPool pool;
 
   /** The calling thread is one of the {@code threads}. */
@@ -24,6 +27,7 @@ public final class ShardThreads implements ParallelLoop, AutoCloseable {
   }
 
   @Override
+  @SuppressWarnings("ThreadPriorityCheck")
   public void run(int count, IntConsumer each) {
     if (pool == null) {
       IntStream.range(0, count).forEach(each);
@@ -41,6 +45,9 @@ public final class ShardThreads implements ParallelLoop, AutoCloseable {
     takeEach.run();
     Throwable failure = null;
     for (FutureTask<Void> task : tasks) {
+      for (int spins = 0; spins < SPINS && !task.isDone(); spins++) {
+        Thread.yield();
+      }
       try {
         Uninterruptibles.getUninterruptibly(task);
       } catch (ExecutionException e) {

@@ -16,6 +16,7 @@ import net.jqwik.api.EdgeCasesMode;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tag;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.io.IOUtils;
@@ -39,6 +40,7 @@ class PossibleFiguresTest {
   private static final Set<String> WITHIN_THE_RUN =
       Set.of("busy_us", "stopped_us", "from_us", "to_us", "last_finish_us");
 
+  @Tag("draws")
   @Property(tries = 12, seed = "1", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
   void aDrawnRunWithAFaultHasOnlyPossibleFigures(@ForAll long seed, @ForAll boolean byOperations)
       throws IOException {

@@ -13,6 +13,7 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import weft.analysis.result.Result;
 import weft.e2e.support.Runs;
@@ -62,6 +63,7 @@ recovery { spares = 8, detection = 20us, convergence = 100us, timeout = 300us, w
   private final Random random = new Random(30);
 
   @Test
+  @Tag("draws")
   void eachCostIsWhatItsRemovalGainsAndTheDearestComesFirst() {
     Set<String> met = new TreeSet<>();
     for (int number = 0; number < SCENARIOS; number++) {

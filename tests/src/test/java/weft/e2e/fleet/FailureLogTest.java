@@ -28,6 +28,9 @@ class FailureLogTest {
           + "recovery { watchdog = 1min, restart = 9min }, campaign { duration = 1d,"
           + " checkpoint-time = 1min, checkpoint-interval = 59min, failures.file = f.csv }";
 
+  /** Of the day: the restart that an elastic job does without. */
+  private static final double RESTART_SHARE = 9.0 / 1440;
+
   @TempDir private Path folder;
 
   @Test
@@ -41,7 +44,8 @@ class FailureLogTest {
   void anElasticJobLosesLessThanOneThatShrinks() throws IOException {
     JsonNode elastic = campaign("--set campaign.policy=elastic");
     assertThat(elastic.get("goodput").asDouble())
-        .isGreaterThan(campaign("--set campaign.policy=shrink").get("goodput").asDouble() + 0.01);
+        .isGreaterThan(
+            campaign("--set campaign.policy=shrink").get("goodput").asDouble() + RESTART_SHARE);
     assertThat(elastic.at("/lost_s/shrunk").asDouble())
         .isCloseTo(6.15 * 3600 / 4, withinPercentage(10));
   }

@@ -225,8 +225,8 @@ class LauncherAndResultTest {
   void aReplayHasItsJobsOverTimeWhoSlowedWhomAndItsAudit() throws Exception {
     SERVED.draft(
         "run",
-        Files.readString(Runs.ROOT.resolve("examples/replay.conf")),
-        List.of(Runs.ROOT.resolve("examples/fleet/sacct.txt")));
+        Files.readString(Runs.ROOT.resolve("tests/pinned/replay.conf")),
+        List.of(Runs.ROOT.resolve("tests/pinned/files/sacct.txt")));
     result(SERVED.startWith("#start"));
     page.shown("#job-timeline rect");
     page.awaitText("#interference", "1\\.\\d+");

@@ -84,7 +84,8 @@ class LiveViewTest {
   void anEndlessRunHasNoProgressAndFasterPacesAndItsRestartIsInTheTimeline() throws Exception {
     SERVED.open(
         TRAINING
-            + "engine.round-hops = 0, recovery { policy = shrink, watchdog = 5s, restart = 1min }");
+            + "engine { whole-hops = 0, round-hops = 0 }, recovery { policy = shrink, watchdog ="
+            + " 5s, restart = 1min }");
     page.awaitText("#pace :checked", "^1(.0+)? s a second");
     assertThat(page.shown("#pace").getText())
         .doesNotContain("flat out")

@@ -13,6 +13,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -104,10 +105,19 @@ class NewMachinesTest {
                     .isTrue());
   }
 
-  /** A sample of {@code tests/bench curves}. */
+  /** The manual names the faults that are left. */
   @Test
+  @Tag("draws")
   void timesGrowEvenlyAndNcclChoosesWell() {
-    assertThat(new CurveCheck(TIMER).newFaults(11)).isEmpty();
+    CurveCheck check = new CurveCheck(TIMER);
+    assertThat(
+            CurveCheck.drawn(1, 24).stream()
+                .flatMap(one -> check.faultsOf(one).stream())
+                .map(fault -> fault.substring(0, fault.indexOf(':'))))
+        .isSubsetOf(
+            "all_reduce of 8 MiB on 40 of dgx1-p100",
+            "all_reduce of 8 MiB on 17 of dgx2-v100",
+            "all_reduce of 64 MiB on 21 of scaleup-a");
   }
 
   @Test

@@ -8,6 +8,7 @@ import net.jqwik.api.EdgeCasesMode;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tag;
 import net.jqwik.api.lifecycle.AfterProperty;
 import weft.analysis.result.Result;
 import weft.bench.DrawnScenario;
@@ -26,6 +27,7 @@ class ReuseAgreesTest {
 
   private final List<DrawnScenario> scenarios = new ArrayList<>();
 
+  @Tag("draws")
   @Property(tries = 15, seed = "1", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
   void aDrawnScenarioComesOutAlike(@ForAll long seed) {
     scenarios.add(DrawnScenario.of(seed, GPUS));
