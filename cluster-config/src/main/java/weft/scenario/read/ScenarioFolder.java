@@ -1,5 +1,10 @@
 package weft.scenario.read;
 
+import java.util.Map;
+import java.util.Objects;
+import java.util.HashMap;
+import org.apache.commons.io.FilenameUtils;
+
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -67,7 +72,14 @@ public interface ScenarioFolder {
    * The files that came with a scenario. A browser sends no folders, so a name also finds the one
    * file that has its last part.
    */
-  record Attached(List<Submission.Attachment> files) implements ScenarioFolder {
+  final class Attached implements ScenarioFolder {
+private final List<Submission.Attachment> files;
+
+/** For each file that was read, the path by which the scenario named it. */
+private final Map<String, String> namedAs = new HashMap<>();
+
+Attached(List<Submission.Attachment> files) { this.files = files; }
+
     @Override
     public TextFile open(String name, int maxMebibytes) {
       return TextFile.of(name, bytes(name, maxMebibytes));
@@ -80,10 +92,12 @@ public interface ScenarioFolder {
 
     @Override
     public byte[] bytes(String name, int maxMebibytes) {
-      return find(name)
-          .orElseThrow(
-              () -> new BadInputException(name, "this file did not come with the scenario"))
-          .bytes();
+      Submission.Attachment file = find(name).orElseThrow(() -> new BadInputException(name, "this file did not come with the scenario"));
+String path = Objects.requireNonNullElse(FilenameUtils.normalize(name), name);
+if (!namedAs.computeIfAbsent(file.name(), any -> path).equals(path)) {
+  throw new BadInputException(name, "the scenario also names another file called " + file.name() + ", and only one is attached; give them different names");
+}
+return file.bytes();
     }
 
     private Optional<Submission.Attachment> find(String name) {

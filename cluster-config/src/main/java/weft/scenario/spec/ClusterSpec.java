@@ -217,4 +217,7 @@ public record ClusterSpec(
         costUsd,
         energy);
   }
+
+/** For payload, over all of a GPU's NVLinks; 0 if it has none. */
+public double nvlinkPsPerByte() { return nvlink.map(links -> links.payloadRate(links.linksPerGpu()).psPerByte()).orElse(0.0); }
 }

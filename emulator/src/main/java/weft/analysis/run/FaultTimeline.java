@@ -1,5 +1,7 @@
 package weft.analysis.run;
 
+import weft.fault.CircuitTimeline;
+
 import com.google.common.base.Strings;
 import java.util.BitSet;
 import java.util.Collection;
@@ -82,7 +84,7 @@ record FaultTimeline(
             successorOf(fault)
                 .filter(next -> killedRank(fault))
                 .flatMap(Attempt::rewiring)
-                .map(Attempt.Rewiring::readyPs)
+                .map(CircuitTimeline.Change::readyPs)
                 .orElse(Time.NEVER_PS)),
         micros(fault.endPs()),
         micros(recoveredPs(fault, own, lostBytes, detectedPs)),

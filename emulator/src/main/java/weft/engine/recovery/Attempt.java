@@ -1,5 +1,7 @@
 package weft.engine.recovery;
 
+import weft.fault.CircuitTimeline;
+
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +33,7 @@ public record Attempt(
     Progress progress,
     Workload workload,
     Optional<Slice> slice,
-    Optional<Rewiring> rewiring,
+    Optional<CircuitTimeline.Change> rewiring,
     Optional<JobTurn> turn) {
 
   /** One of several jobs leaves its GPUs, and starts on others unless it is given up. */
@@ -46,13 +48,7 @@ public record Attempt(
    */
   public record Progress(int phase, long beganPs, List<EndedAttempt> earlier, boolean relocated) {}
 
-  /**
-   * A change of circuits.
-   *
-   * @param settledPs when the mirrors have moved
-   * @param readyPs when the links are up
-   */
-  public record Rewiring(long atPs, long settledPs, long readyPs, int circuits, String change) {}
+
 
   /** False if it only gives a job up. */
   public boolean startsRanks() {

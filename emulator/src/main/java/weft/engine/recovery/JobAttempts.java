@@ -1,5 +1,7 @@
 package weft.engine.recovery;
 
+import weft.fault.CircuitTimeline;
+
 import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import java.util.ArrayList;
@@ -263,11 +265,11 @@ public final class JobAttempts {
     Optional<Slice> slice =
         last.slice()
             .map(before -> scenario.phases().get(phase).slice().orElseThrow().on(before.cubes()));
-    Optional<Attempt.Rewiring> rewiring =
+    Optional<CircuitTimeline.Change> rewiring =
         slice
             .filter(next -> !next.toString().equals(last.slice().orElseThrow().toString()))
             .map(next -> rewiring(atPs, next, last.slice().orElseThrow() + " to " + next));
-    long startPs = rewiring.map(Attempt.Rewiring::readyPs).orElse(atPs);
+    long startPs = rewiring.map(CircuitTimeline.Change::readyPs).orElse(atPs);
     start(
         startPs,
         last.gpus(),
@@ -289,12 +291,12 @@ public final class JobAttempts {
                           at ->
                               "cube/" + next.cubes().get(at) + " for cube/" + slice.cubes().get(at))
                       .toList();
-              Optional<Attempt.Rewiring> rewiring =
+              Optional<CircuitTimeline.Change> rewiring =
                   swaps.isEmpty()
                       ? Optional.empty()
                       : Optional.of(rewiring(grant.atPs(), next, Words.some(swaps)));
               start(
-                  rewiring.map(Attempt.Rewiring::readyPs).orElse(grant.atPs())
+                  rewiring.map(CircuitTimeline.Change::readyPs).orElse(grant.atPs())
                       + scenario.recovery().restart().ps(),
                   next.chips(),
                   after(end, false),
@@ -372,7 +374,7 @@ public final class JobAttempts {
         relocated);
   }
 
-  private Attempt.Rewiring rewiring(long atPs, Slice next, String change) {
+  private CircuitTimeline.Change rewiring(long atPs, Slice next, String change) {
     ClusterSpec cluster = scenario.cluster();
     ClusterSpec.NvLink links = cluster.nvlink().orElseThrow();
     long settledPs = atPs + cluster.ocs().mirrorTime().ps();
@@ -380,7 +382,7 @@ public final class JobAttempts {
         Math.max(
             cluster.ocs().linkUpTime().ps(),
             CROSSINGS_TO_DRAIN * (links.latency().ps() + links.fibreLatency().ps()));
-    return new Attempt.Rewiring(
+    return new CircuitTimeline.Change(
         atPs,
         settledPs,
         settledPs + linkUpPs,
@@ -393,7 +395,7 @@ public final class JobAttempts {
       List<Integer> gpus,
       Attempt.Progress progress,
       Optional<Slice> slice,
-      Optional<Attempt.Rewiring> rewiring) {
+      Optional<CircuitTimeline.Change> rewiring) {
     JobPhase phase = scenario.phases().get(progress.phase());
     add(
         startPs,
@@ -419,7 +421,7 @@ public final class JobAttempts {
       Attempt.Progress progress,
       Workload workload,
       Optional<Slice> slice,
-      Optional<Attempt.Rewiring> rewiring) {
+      Optional<CircuitTimeline.Change> rewiring) {
     attempts.add(
         new Attempt(
             attempts.size(),

@@ -34,10 +34,7 @@ public record MachineCosts(
 
   @Override
   public double nvlinkPsPerByte() {
-    return cluster
-        .nvlink()
-        .map(nvlink -> nvlink.payloadRate(nvlink.linksPerGpu()).psPerByte())
-        .orElse(0.0);
+    return cluster.nvlinkPsPerByte();
   }
 
   @Override

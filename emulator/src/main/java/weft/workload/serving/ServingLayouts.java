@@ -247,10 +247,7 @@ final class ServingLayouts {
     return ranks <= node
         ? EXCHANGE_PS
             + bytes
-                * cluster
-                    .nvlink()
-                    .map(links -> links.payloadRate(links.linksPerGpu()).psPerByte())
-                    .orElse(0.0)
+                * cluster.nvlinkPsPerByte()
         : 3 * EXCHANGE_PS + bytes * cluster.linkSpeed().psPerByte() / Math.min(nics, node);
   }
 }

@@ -201,10 +201,7 @@ final class StepEstimate {
   private double psPerByte(int spannedRanks, int nics) {
     Topology topology = cluster.topology();
     double nearPs =
-        cluster
-            .nvlink()
-            .map(links -> links.payloadRate(links.linksPerGpu()).psPerByte())
-            .orElse(0.0);
+        cluster.nvlinkPsPerByte();
     double farPs =
         cluster.linkSpeed().psPerByte()
             * topology.gpusPerNode()
