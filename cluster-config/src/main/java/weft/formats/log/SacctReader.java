@@ -54,7 +54,7 @@ public final class SacctReader {
     List<LoggedJob> all = new ArrayList<>();
     SacctReader reader = null;
     for (InputLine line :
-        InputLine.of(file, false).filter(each -> !each.text().startsWith("#")).toList()) {
+        InputLine.of(file, false).filter(each -> !each.text().matches("#.*|[\\s|]*")).toList()) {
       if (reader == null) {
         reader = headerIn(line, warnings);
       } else if (!namesIn(line).equals(reader.header)) {
@@ -106,9 +106,10 @@ public final class SacctReader {
     if (COLUMNS.stream().allMatch(column -> names.contains(nameOf(column)))) {
       return new SacctReader(names);
     }
-    if (names.size() > 2 || nameOf(line.text()).matches(".*\\bjobid\\b.*")) {
+    boolean isTable = names.stream().filter(name -> !name.isEmpty()).count() > 2;
+    if (isTable || nameOf(line.text()).matches(".*\\bjobid\\b.*")) {
       throw line.refuse(
-          names.size() > 2
+          isTable
               ? "the header must name "
                   + String.join(", ", COLUMNS)
                   + "; give sacct those with -o, and leave out -n"

@@ -13,7 +13,7 @@ import weft.input.Words;
 final class Timestamps {
   private static final Pattern ISO =
       Pattern.compile(
-          "(?i)(\\d{4}-\\d\\d-\\d\\d)(?:[T"
+          "(?i)(\\d{4}[-/]\\d\\d[-/]\\d\\d)(?:[T"
               + " ](\\d\\d:\\d\\d(?::\\d\\d(?:\\.\\d{1,9})?)?)\\h?(Z|UTC|[+-]\\d\\d(?::?\\d\\d)?)?)?");
 
   private Timestamps() {}
@@ -29,7 +29,9 @@ final class Timestamps {
         String zone = Objects.requireNonNullElse(iso.group(3), "Z");
         LocalDateTime time =
             LocalDateTime.parse(
-                iso.group(1) + "T" + Objects.requireNonNullElse(iso.group(2), "00:00"));
+                iso.group(1).replace('/', '-')
+                    + "T"
+                    + Objects.requireNonNullElse(iso.group(2), "00:00"));
         return time.toInstant(zone.matches("[+-].*") ? ZoneOffset.of(zone) : ZoneOffset.UTC)
                 .toEpochMilli()
             / 1e3;

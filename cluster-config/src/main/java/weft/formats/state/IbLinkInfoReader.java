@@ -52,9 +52,11 @@ final class IbLinkInfoReader {
             "a device, or a port of one, as iblinkinfo prints them; is the line cut short?");
       }
     }
-    if (readings.isEmpty() && !file.text().isBlank()) {
+    if (readings.isEmpty()) {
       throw new BadInputException(
-          file.name(), "no ports were found; is it the output of iblinkinfo?");
+          file.name(),
+          "no ports were found; is it the whole output of iblinkinfo? For a healthy fabric, leave"
+              + " cluster.state out");
     }
     return readings;
   }

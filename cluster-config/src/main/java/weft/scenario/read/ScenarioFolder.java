@@ -1,15 +1,14 @@
 package weft.scenario.read;
 
-import java.util.Map;
-import java.util.Objects;
-import java.util.HashMap;
-import org.apache.commons.io.FilenameUtils;
-
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import org.apache.commons.io.FilenameUtils;
 import weft.input.BadInputException;
 import weft.input.TextFile;
 import weft.scenario.spec.Submission;
@@ -73,12 +72,14 @@ public interface ScenarioFolder {
    * file that has its last part.
    */
   final class Attached implements ScenarioFolder {
-private final List<Submission.Attachment> files;
+    private final List<Submission.Attachment> files;
 
-/** For each file that was read, the path by which the scenario named it. */
-private final Map<String, String> namedAs = new HashMap<>();
+    /** For each file that was read, the path by which the scenario named it. */
+    private final Map<String, String> namedAs = new HashMap<>();
 
-Attached(List<Submission.Attachment> files) { this.files = files; }
+    Attached(List<Submission.Attachment> files) {
+      this.files = files;
+    }
 
     @Override
     public TextFile open(String name, int maxMebibytes) {
@@ -92,12 +93,19 @@ Attached(List<Submission.Attachment> files) { this.files = files; }
 
     @Override
     public byte[] bytes(String name, int maxMebibytes) {
-      Submission.Attachment file = find(name).orElseThrow(() -> new BadInputException(name, "this file did not come with the scenario"));
-String path = Objects.requireNonNullElse(FilenameUtils.normalize(name), name);
-if (!namedAs.computeIfAbsent(file.name(), any -> path).equals(path)) {
-  throw new BadInputException(name, "the scenario also names another file called " + file.name() + ", and only one is attached; give them different names");
-}
-return file.bytes();
+      Submission.Attachment file =
+          find(name)
+              .orElseThrow(
+                  () -> new BadInputException(name, "this file did not come with the scenario"));
+      String path = Objects.requireNonNullElse(FilenameUtils.normalize(name), name);
+      if (!namedAs.computeIfAbsent(file.name(), any -> path).equals(path)) {
+        throw new BadInputException(
+            name,
+            "the scenario also names another file called "
+                + file.name()
+                + ", and only one is attached; give them different names");
+      }
+      return file.bytes();
     }
 
     private Optional<Submission.Attachment> find(String name) {

@@ -218,6 +218,8 @@ public record ClusterSpec(
         energy);
   }
 
-/** For payload, over all of a GPU's NVLinks; 0 if it has none. */
-public double nvlinkPsPerByte() { return nvlink.map(links -> links.payloadRate(links.linksPerGpu()).psPerByte()).orElse(0.0); }
+  /** For payload, over all of a GPU's NVLinks; 0 if it has none. */
+  public double nvlinkPsPerByte() {
+    return nvlink.map(links -> links.payloadRate(links.linksPerGpu()).psPerByte()).orElse(0.0);
+  }
 }

@@ -1,7 +1,5 @@
 package weft.analysis.run;
 
-import weft.fault.CircuitTimeline;
-
 import com.google.common.base.Strings;
 import java.util.BitSet;
 import java.util.Collection;
@@ -19,6 +17,7 @@ import weft.engine.recovery.Attempt;
 import weft.engine.recovery.AttemptEnd;
 import weft.engine.recovery.UsableGpus;
 import weft.event.FaultImpacts;
+import weft.fault.CircuitTimeline;
 import weft.fault.Fault;
 import weft.fault.FaultType;
 import weft.fault.HealthTimeline;

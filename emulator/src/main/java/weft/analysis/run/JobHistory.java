@@ -36,14 +36,26 @@ record JobHistory(Scenario scenario, JobAttempts job, long endPs) {
         .toList();
   }
 
-/** Null except on a cluster with optical switches. */
-@Nullable List<Result.Reconfiguration> reconfigurations() {
- Optional<CircuitTimeline> circuits = job.health().circuits();
- if (circuits.isEmpty() && job.current().slice().isEmpty()) { return null; }
- return circuits.map(timeline -> timeline.changes().stream()).orElseGet(() -> job.attempts().stream().flatMap(attempt -> attempt.rewiring().stream()))
-   .filter(change -> change.atPs() <= endPs)
-   .map(change -> new Result.Reconfiguration(change.atPs() / 1e6, change.settledPs() / 1e6, change.readyPs() / 1e6, change.circuits(), change.cause())).toList();
-}
+  /** Null except on a cluster with optical switches. */
+  @Nullable List<Result.Reconfiguration> reconfigurations() {
+    Optional<CircuitTimeline> circuits = job.health().circuits();
+    if (circuits.isEmpty() && job.current().slice().isEmpty()) {
+      return null;
+    }
+    return circuits
+        .map(timeline -> timeline.changes().stream())
+        .orElseGet(() -> job.attempts().stream().flatMap(attempt -> attempt.rewiring().stream()))
+        .filter(change -> change.atPs() <= endPs)
+        .map(
+            change ->
+                new Result.Reconfiguration(
+                    change.atPs() / 1e6,
+                    change.settledPs() / 1e6,
+                    change.readyPs() / 1e6,
+                    change.circuits(),
+                    change.cause()))
+        .toList();
+  }
 
   /** Null for a job of one phase. */
   @Nullable List<Result.PhaseReport> phases(boolean completed) {

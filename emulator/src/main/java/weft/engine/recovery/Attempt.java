@@ -1,11 +1,10 @@
 package weft.engine.recovery;
 
-import weft.fault.CircuitTimeline;
-
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import weft.fault.CircuitTimeline;
 import weft.program.ProgramSource;
 import weft.program.RankProgram;
 import weft.topology.Slice;
@@ -47,8 +46,6 @@ public record Attempt(
    * @param relocated true if the workload has to plan for ranks on any GPUs
    */
   public record Progress(int phase, long beganPs, List<EndedAttempt> earlier, boolean relocated) {}
-
-
 
   /** False if it only gives a job up. */
   public boolean startsRanks() {

@@ -1,7 +1,5 @@
 package weft.engine.recovery;
 
-import weft.fault.CircuitTimeline;
-
 import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import java.util.ArrayList;
@@ -11,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
+import weft.fault.CircuitTimeline;
 import weft.fault.Fault;
 import weft.fault.HealthTimeline;
 import weft.input.Words;

@@ -245,9 +245,7 @@ final class ServingLayouts {
     ClusterSpec cluster = input.cluster();
     int node = cluster.topology().gpusPerNode();
     return ranks <= node
-        ? EXCHANGE_PS
-            + bytes
-                * cluster.nvlinkPsPerByte()
+        ? EXCHANGE_PS + bytes * cluster.nvlinkPsPerByte()
         : 3 * EXCHANGE_PS + bytes * cluster.linkSpeed().psPerByte() / Math.min(nics, node);
   }
 }

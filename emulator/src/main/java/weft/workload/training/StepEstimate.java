@@ -200,8 +200,7 @@ final class StepEstimate {
 
   private double psPerByte(int spannedRanks, int nics) {
     Topology topology = cluster.topology();
-    double nearPs =
-        cluster.nvlinkPsPerByte();
+    double nearPs = cluster.nvlinkPsPerByte();
     double farPs =
         cluster.linkSpeed().psPerByte()
             * topology.gpusPerNode()

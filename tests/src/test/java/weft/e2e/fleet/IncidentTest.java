@@ -92,6 +92,13 @@ class IncidentTest {
         .hasMessageEndingWith("leaf1 has no link at port 9; it has links at 1-3");
   }
 
+  @Test
+  void anEmptyExportIsNotAHealthyFabric() {
+    assertThatThrownBy(
+            () -> twoLeaves("\n", "cluster.state.file=state", "cluster.state.format=iblinkinfo"))
+        .hasMessageContaining("no ports were found");
+  }
+
   @ParameterizedTest
   @CsvSource({"iblinkinfo.txt, iblinkinfo, 1", "ibdiagnet2.db_csv, ibdiagnet, 2"})
   void theToolsOutputGivesTheNarrowLinkAndSkipsTheUnusedPort(

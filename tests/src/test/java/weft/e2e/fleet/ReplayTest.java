@@ -100,6 +100,18 @@ class ReplayTest {
   }
 
   @Test
+  void aLogThatWentThroughASpreadsheetIsReadAlike() {
+    assertThat(
+            logged(
+                    "Monday|||\r\n"
+                        + "JobID|Start|End|NodeList\r\n"
+                        + "|||\r\n"
+                        + "1|2026/03/02 08:00|2026-03-02T08:01:00|n1\r\n")
+                .timeUs())
+        .isEqualTo(60e6);
+  }
+
+  @Test
   void withAnotherPlacementJobsQueueAndAShortOneGoesAhead() {
     String log =
         "JobID|Start|End|NodeList\n"

@@ -25,7 +25,7 @@ class ReferenceAgreementTest {
         ReferenceCase.ofNs3(
             Runs.sharedData("references/ns3/results.csv"), Runs.sharedData("hpcc/fat.txt"))) {
       if (!one.name().startsWith("websearch")) {
-        ReferenceCase.Outcome exact = runWithin(one, 15);
+        ReferenceCase.Outcome exact = runWithin(one, 9.5);
         errors.accept(Math.abs(exact.meanUs() / one.meanUs() - 1));
         errors.accept(Math.abs(exact.tailUs() / one.tailUs() - 1));
         assertThat(exact.count())
@@ -33,7 +33,7 @@ class ReferenceAgreementTest {
             .isBetween(one.count() / 2, one.count() * 2);
       }
     }
-    assertThat(errors.getAverage()).isPositive().isLessThan(0.05);
+    assertThat(errors.getAverage()).isPositive().isLessThan(0.023);
   }
 
   @Test

@@ -112,13 +112,22 @@ class LauncherAndResultTest {
     page.awaitText("#differences", "the file .*mine.csv");
   }
 
-  @Test void oneFileDoesNotStandForTwoInDifferentFolders() throws Exception {
-String job = "{ gpus = 4, workload { type = flows, file = FOLDER/mine.csv } }\n";
-SERVED.draft("run", "cluster { preset = fat-tree, gpus = 16 }, jobs = [" + job.replace("FOLDER", "a") + job.replace("FOLDER", "b") + "]", List.of(Files.writeString(folder.resolve("mine.csv"), "src,dst,bytes,start_us\n0,1,9000,0\n")));
-page.awaitText("#launch-error", "another file called mine.csv");
-}
+  @Test
+  void oneFileDoesNotStandForTwoInDifferentFolders() throws Exception {
+    String job = "{ gpus = 4, workload { type = flows, file = FOLDER/mine.csv } }\n";
+    SERVED.draft(
+        "run",
+        "cluster { preset = fat-tree, gpus = 16 }, jobs = ["
+            + job.replace("FOLDER", "a")
+            + job.replace("FOLDER", "b")
+            + "]",
+        List.of(
+            Files.writeString(folder.resolve("mine.csv"), "src,dst,bytes,start_us\n0,1,9000,0\n")));
+    page.awaitText("#launch-error", "another file called mine.csv");
+  }
 
-@Test void aBinaryTraceArrivesWhole() throws Exception {
+  @Test
+  void aBinaryTraceArrivesWhole() throws Exception {
     Path traces = Runs.sharedData("chakra/all_reduce_8");
     String scenario =
         "cluster { preset = superpod-h100, gpus = 8 }, workload { type = trace, format = chakra,"

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import weft.analysis.run.FinishedRun;
 import weft.bench.ContendedScenario;
@@ -20,6 +21,7 @@ class DrawnContentionTest {
   private static final int CASES = 10;
 
   @Test
+  @Tag("draws")
   void reuseAgreesWithTheWholeRuns() {
     Function<Scenario, FinishedRun> run = scenario -> Runs.finish(scenario, 1);
     List<ReuseBenchmark.Outcome> outcomes =

@@ -30,7 +30,7 @@ class NcclAgreementTest {
     List<Measurement> rows = measurements();
     LogComparison all = new LogComparison(rows, BENCH.timesUs(rows, List.of()));
     assertThat(all.meanError(row -> true)).isLessThan(0.057);
-    assertThat(all.meanError(Measurement::isLarge)).isLessThan(0.05);
+    assertThat(all.meanError(Measurement::isLarge)).isLessThan(0.037);
     Function<Measurement, List<Object>> kind =
         row -> List.of(row.collective().preset(), row.collective().gpus(), row.collective().op());
     rows.stream()
@@ -40,7 +40,7 @@ class NcclAgreementTest {
             one ->
                 assertThat(all.meanError(row -> kind.apply(row).equals(one)))
                     .as(one.toString())
-                    .isLessThan(0.15));
+                    .isLessThan(0.12));
   }
 
   /** The runs on 1,440 GPUs take minutes, and are left to tests/validate. */
@@ -53,9 +53,9 @@ class NcclAgreementTest {
             .filter(row -> row.collective().gpus() < 1000)
             .toList();
     LogComparison all = new LogComparison(rows, BENCH.timesUs(rows, List.of()));
-    assertThat(all.meanError(row -> true)).isLessThan(0.055);
+    assertThat(all.meanError(row -> true)).isLessThan(0.054);
     for (SizeBand band : SizeBand.values()) {
-      assertThat(all.meanError(row -> row.band() == band)).as(band.words()).isLessThan(0.12);
+      assertThat(all.meanError(row -> row.band() == band)).as(band.words()).isLessThan(0.09);
     }
     rows.stream()
         .map(row -> row.collective().op())
@@ -64,7 +64,7 @@ class NcclAgreementTest {
             op ->
                 assertThat(all.meanError(row -> row.collective().op() == op))
                     .as(op.testName())
-                    .isLessThan(0.12));
+                    .isLessThan(0.067));
   }
 
   /** From issue 309 of NVIDIA's nccl-tests. */

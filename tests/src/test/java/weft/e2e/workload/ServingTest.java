@@ -70,8 +70,8 @@ class ServingTest {
       tokenError +=
           Math.abs(report.tokenMs().mean() / Double.parseDouble(cell.apply("token_ms")) - 1);
     }
-    assertThat(prefillError / (lines.size() - 1)).isLessThan(0.15);
-    assertThat(tokenError / (lines.size() - 1)).isLessThan(0.10);
+    assertThat(prefillError / (lines.size() - 1)).isLessThan(0.127);
+    assertThat(tokenError / (lines.size() - 1)).isLessThan(0.033);
   }
 
   @ParameterizedTest

@@ -51,12 +51,12 @@ class TodaysServingTest {
             .map(row -> row.ratios(new ScenarioRunner(Runs.MEMBER), List.of()))
             .toList();
     double[] ofTokens = ratios.stream().mapToDouble(both -> Math.abs(both[1] - 1)).toArray();
-    assertThat(Quantiles.median().compute(ofTokens)).isLessThan(0.1);
-    assertThat(Quantiles.percentiles().index(90).compute(ofTokens)).isLessThan(0.3);
+    assertThat(Quantiles.median().compute(ofTokens)).isLessThan(0.09);
+    assertThat(Quantiles.percentiles().index(90).compute(ofTokens)).isLessThan(0.24);
     assertThat(
             Quantiles.median()
                 .compute(ratios.stream().mapToDouble(both -> Math.abs(both[0] - 1)).toArray()))
-        .isLessThan(0.35);
+        .isLessThan(0.335);
   }
 
   @Test

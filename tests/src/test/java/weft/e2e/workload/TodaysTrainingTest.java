@@ -44,8 +44,8 @@ class TodaysTrainingTest {
             .filter(run -> run.gpus() <= 64)
             .mapToDouble(run -> Math.abs(run.error(new ScenarioRunner(Runs.MEMBER), List.of())))
             .summaryStatistics();
-    assertThat(errors.getAverage()).isLessThan(0.07);
-    assertThat(errors.getMax()).isLessThan(0.2);
+    assertThat(errors.getAverage()).isLessThan(0.058);
+    assertThat(errors.getMax()).isLessThan(0.186);
   }
 
   @ParameterizedTest

@@ -30,8 +30,8 @@ class TrainingAgreementTest {
             .mapToDouble(run -> Math.abs(run.error(runner, List.of())))
             .summaryStatistics();
     assertThat(errors.getCount()).isEqualTo(rows);
-    assertThat(errors.getAverage()).isLessThan(0.04);
-    assertThat(errors.getMax()).isLessThan(0.1);
+    assertThat(errors.getAverage()).isLessThan(0.032);
+    assertThat(errors.getMax()).isLessThan(0.062);
   }
 
   @Test
@@ -44,10 +44,10 @@ class TrainingAgreementTest {
   @CsvSource({"16, 118, 195", "32, 155, 273", "64, 173, 314", "128, 192, 369", "256, 194, 360"})
   void decodingTakesWhatDeepEpPublishes(int ranks, double dispatchUs, double combineUs) {
     assertThat(Runs.example("deepep", "cluster.gpus=" + ranks).timeUs())
-        .isCloseTo(dispatchUs, withinPercentage(15));
+        .isCloseTo(dispatchUs, withinPercentage(4));
     assertThat(
             Runs.example("deepep", "cluster.gpus=" + ranks, "workload.direction=combine").timeUs())
-        .isCloseTo(combineUs, withinPercentage(15));
+        .isCloseTo(combineUs, withinPercentage(11.5));
   }
 
   @Test
