@@ -52,7 +52,7 @@ function workFigures(latest) {
   }
   return [
     ...(latest?.training
-      ? [["Step", latest.training.step_us, time], ["Goodput", latest.training.goodput, percent]]
+      ? [[latest.training.label ?? "Step", latest.training.step_us, time], ["Goodput", latest.training.goodput, percent]]
       : [["Throughput", latest?.throughput_gbs, rate], ["Collective", latest?.collective_us, time]]),
     ["Computing", latest?.gpu_computing, percent],
     ["Links busy", latest?.gpu_busy, percent],
@@ -62,7 +62,7 @@ function workFigures(latest) {
 
 /** A run that is over shows the step and the goodput of its result, which has measured a healthy step. */
 export function drawFigures({ run, faults, latest }, training) {
-  const shown = training ? { ...latest, training: { step_us: 1e6 * training.step_time_s, goodput: training.goodput } } : latest;
+  const shown = training ? { ...latest, training: { label: "Mean step", step_us: 1e6 * training.step_time_s, goodput: training.goodput } } : latest;
   const lasting = faults.filter((fault) => fault.active).length;
   const figures = [["Time", run.time_us, time], ...workFigures(shown), ["Faults", lasting, String, lasting > 0]]
     .map(([label, value, show, alarm]) => [label, value == null ? "–" : show(value), alarm]);
