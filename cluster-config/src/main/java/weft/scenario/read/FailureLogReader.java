@@ -50,7 +50,7 @@ final class FailureLogReader {
     HostGpus named = new HostGpus(cluster, List.of());
     boolean anonymous = firsts.stream().noneMatch(each -> named.has(each.host()));
     int gpusEach = HostGpus.gpusEach(cluster.topology());
-    int inCluster = (cluster.topology().gpus() - 1) / gpusEach + 1;
+    int inCluster = HostGpus.count(cluster.topology());
     int hosts =
         anonymous
             ? settings.given(keys.logHosts()).orElse(Math.max(inCluster, numbers.size()))

@@ -81,7 +81,7 @@ public final class HostGpus {
             "the cluster has no host "
                 + Words.quote(host)
                 + ", as it has only "
-                + Words.count((topology.gpus() - 1) / gpusEach(topology) + 1)
+                + Words.count(count(topology))
                 + "; raise cluster.gpus");
       }
       return ContiguousSet.closedOpen(
@@ -100,5 +100,10 @@ public final class HostGpus {
       throw new BadValueException(Words.quote(host) + " is a switch, and no host");
     }
     return gpus;
+  }
+
+  /** The hosts of a cluster. The last may have fewer GPUs. */
+  static int count(Topology topology) {
+    return (topology.gpus() - 1) / gpusEach(topology) + 1;
   }
 }

@@ -14,13 +14,7 @@ public final class Units {
       joules -> scaled(joules, "J", "kJ", "MJ", "GJ", "TJ");
   public static final DoubleFunction<String> DOLLARS =
       usd -> "$" + scaled(usd, "", "k", "M", "B").strip();
-  public static final DoubleFunction<String> PERCENT =
-      share ->
-          BigDecimal.valueOf(100 * share)
-                  .round(new MathContext(3))
-                  .stripTrailingZeros()
-                  .toPlainString()
-              + "%";
+  public static final DoubleFunction<String> PERCENT = share -> threeDigits(100 * share) + "%";
   public static final DoubleFunction<String> BYTES =
       bytes -> scaled(bytes, "B", "kB", "MB", "GB", "TB");
 
@@ -44,11 +38,10 @@ public final class Units {
 
   private static String scaled(double value, String... units) {
     int power = (int) Math.max(0, Math.min(units.length - 1, Math.floor(Math.log10(value) / 3)));
-    return BigDecimal.valueOf(value / Math.pow(1000, power))
-            .round(new MathContext(3))
-            .stripTrailingZeros()
-            .toPlainString()
-        + " "
-        + units[power];
+    return threeDigits(value / Math.pow(1000, power)) + " " + units[power];
+  }
+
+  private static String threeDigits(double value) {
+    return BigDecimal.valueOf(value).round(new MathContext(3)).stripTrailingZeros().toPlainString();
   }
 }

@@ -23,33 +23,31 @@ final class ReportCharts {
 
   private ReportCharts() {}
 
-  /**
-   * The charts of one table. A line that never leaves zero is left out, if it is one of several.
-   */
+  /** The charts of one table. */
   static Optional<String> overTime(StoredRun run, String table) {
-    return Optional.of(
-            ChartSpec.drawnFrom(table)
-                .map(
-                    spec -> {
-                      List<Chart.Series> all =
-                          Objects.requireNonNull(spec.stored()).stream()
-                              .map(line -> steps(run, table, line))
-                              .toList();
-                      List<Chart.Series> shown =
-                          all.stream()
-                              .filter(
-                                  series ->
-                                      series.points().stream()
-                                          .anyMatch(point -> all.size() == 1 || point.y() > 0))
-                              .toList();
-                      return shown.isEmpty()
-                          ? ""
-                          : Figures.of(
-                              Chart.linear(spec.title(), Units.MICROS, spec.label(), shown)
-                                  .marking(faultsOf(run)));
-                    })
-                .collect(Collectors.joining()))
-        .filter(charts -> !charts.isEmpty());
+    String charts =
+        ChartSpec.drawnFrom(table)
+            .map(spec -> draw(run, table, spec))
+            .collect(Collectors.joining());
+    return charts.isEmpty() ? Optional.empty() : Optional.of(charts);
+  }
+
+  /**
+   * A line that never leaves zero is left out, if it is one of several. Without lines it is empty.
+   */
+  private static String draw(StoredRun run, String table, ChartSpec spec) {
+    List<ChartSpec.Line> lines = Objects.requireNonNull(spec.stored());
+    List<Chart.Series> shown =
+        lines.stream()
+            .map(line -> steps(run, table, line))
+            .filter(
+                series ->
+                    series.points().stream().anyMatch(point -> lines.size() == 1 || point.y() > 0))
+            .toList();
+    return shown.isEmpty()
+        ? ""
+        : Figures.of(
+            Chart.linear(spec.title(), Units.MICROS, spec.label(), shown).marking(faultsOf(run)));
   }
 
   private static List<Chart.Point> faultsOf(StoredRun run) {
